@@ -1,0 +1,51 @@
+"""`inspect`: show how a data set is read."""
+
+from dataclasses import dataclass, field
+from statistics import median
+
+from datasets import Dataset
+
+from ..data.prompts import PromptSettings, context_text
+from ..data.selection import fingerprint
+from ..errors import check_range
+from ..evaluation.results import json_line
+from .console import inert
+from .data_arguments import DataArguments
+from .parser import parse
+
+
+@dataclass
+class InspectArguments(PromptSettings):
+    jsonl: bool = field(default=False, metadata={"help": "Print only the canonical rows, as JSON Lines."})
+    held_out: bool = field(default=False, metadata={"help": "Show the rows for evaluation, not those for training."})
+    num_examples: int = field(default=2, metadata={"help": "How many rows to show."})
+
+    def __post_init__(self) -> None:
+        self.check_prompt_settings()
+        check_range("num_examples", self.num_examples, at_least=0)
+
+
+def run(method: str, argv: list[str]) -> None:
+    data, args = parse(f"inspect {method}", (DataArguments, InspectArguments), argv)
+    rows = data.test_rows() if args.held_out or data.dataset_test_split else data.train_rows()
+    if args.jsonl:
+        for row in rows:
+            print(json_line(row))
+        return
+    _print_summary(rows)
+    for number, row in enumerate(rows.take(min(args.num_examples, len(rows))), start=1):
+        print(inert(f"\nRow {number}" + (f" (id {row['id']})" if row.get("id") else "")))
+        prompt = row.get("prompt") or args.messages(row, context_text(row))
+        for message in [{"role": "prompt", "content": prompt}] if isinstance(prompt, str) else prompt:
+            print(inert(f"  {message['role']}: {message['content']}", limit=600).replace("\n", "\n    "))
+        print(inert(f"  answers: {row['answers'] or 'none (unanswerable)'}", limit=600))
+
+
+def _print_summary(rows: Dataset) -> None:
+    answerable = sum(map(bool, rows["answers"]))
+    print(f"{len(rows):,} rows: {answerable:,} answerable, {len(rows) - answerable:,} unanswerable")
+    print(inert(f"Columns: {', '.join(rows.column_names)}"))
+    lengths = [length for row in rows if (length := len(context_text(row)))]
+    sizes = f", median {median(lengths):,.0f} characters, longest {max(lengths):,}" if lengths else ""
+    print(f"With a context: {len(lengths):,}{sizes}")
+    print(f"Fingerprint: {fingerprint(rows)}")

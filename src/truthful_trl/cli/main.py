@@ -1,0 +1,58 @@
+"""The `truthful-trl` command."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from .. import __version__
+from ..errors import InputError
+
+# Each command is a module with a `run` function, imported on use: TRL takes seconds to load.
+_COMMANDS = {
+    "quickstart": ((), "Warm start, TruthRL and evaluation on built-in synthetic data"),
+    "train": (("sft", "truthrl"), "Train a model; sft is the warm start"),
+    "evaluate": (("truthrl",), "Score a model, or a file of predictions"),
+    "inspect": (("truthrl",), "Show how a data set is read"),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        _dispatch(list(sys.argv[1:] if argv is None else argv))
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+def _dispatch(argv: list[str]) -> None:
+    if argv[:1] == ["--version"]:
+        return print(__version__)
+    if argv[:1] in (["-h"], ["--help"]):
+        return print(_usage())
+    if not argv or argv[0] not in _COMMANDS:
+        raise InputError(f"{f'There is no command {argv[0]!r}' if argv else 'Name a command'}.\n\n{_usage()}")
+    command, *rest = argv
+    methods, _ = _COMMANDS[command]
+    if methods and (not rest or rest[0] not in methods):
+        if rest[:1] in (["-h"], ["--help"]):
+            return print(_usage())
+        given = f"; got {rest[0]!r}" if rest else ""
+        raise InputError(f"`{command}` needs a method first: {' or '.join(methods)}{given}.")
+    logging.basicConfig(format="%(message)s")
+    module = import_module(f".{command}", __package__)
+    return module.run(rest[0], rest[1:]) if methods else module.run(rest)
+
+
+def _usage() -> str:
+    lines = [f"  {' '.join([name, '|'.join(methods)]):<22}{summary}" for name, (methods, summary) in _COMMANDS.items()]
+    return "\n".join(
+        ["usage: truthful-trl COMMAND [METHOD] [flags]", "", *lines, "", "Add --help after the method for its flags."]
+    )

@@ -1,0 +1,55 @@
+"""Where commands write, and how they keep from overwriting earlier results."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..errors import InputError
+from ..evaluation.results import RESULT_FILES
+
+# Old metrics would describe a model that is gone, so they count as a training run's output too.
+TRAINING_OUTPUTS = (
+    "checkpoint-[0-9]*",
+    "adapter_config.json",
+    "adapter_model.safetensors",
+    "config.json",
+    "model*.safetensors",
+    "model.safetensors.index.json",
+    "README.md",
+    "trainer_state.json",
+    "training_args.bin",
+    *RESULT_FILES,
+)
+
+
+@dataclass
+class OverwriteArguments:
+    overwrite_output_dir: bool = field(
+        default=False, metadata={"help": "Replace the results of an earlier run in --output_dir."}
+    )
+
+
+def earlier_outputs(folder: Path, patterns: Iterable[str], overwrite: bool, advice: str = "") -> list[Path]:
+    """The files in the way of a new run, which are an error unless the user asked to replace them."""
+    existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
+    if not existing.is_dir():
+        raise InputError(f"Cannot write to {folder}: {existing} is a file.")
+    if not os.access(existing, os.W_OK):
+        raise InputError(f"Cannot write to {folder}: permission denied.")
+    found = sorted({path for pattern in patterns for path in folder.glob(pattern)})
+    if found and not overwrite:
+        raise InputError(
+            f"{folder} already holds results ({found[0].relative_to(folder)}). "
+            f"Choose another --output_dir{advice}, or pass --overwrite_output_dir."
+        )
+    return found
+
+
+def remove(paths: Iterable[Path]) -> None:
+    for path in paths:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)

@@ -1,0 +1,75 @@
+"""TRL's argument parser, with every mistake turned into one short message."""
+
+import argparse
+import difflib
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import yaml
+from trl import TrlParser
+
+from ..errors import InputError, first_line
+
+
+class _Parser(TrlParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message[0].upper()}{message[1:]}.")
+
+    def parse_known_args(self, *args: Any, **kwargs: Any) -> tuple[argparse.Namespace, list[str]]:
+        namespace, unknown = super().parse_known_args(*args, **kwargs)
+        if unknown:
+            name = unknown[0].split("=")[0]
+            raise InputError(f"Unknown argument {name}.{_suggest(name, list(self._option_string_actions))}")
+        return namespace, unknown
+
+    def set_defaults_with_config(self, **values: Any) -> list[str]:
+        """Check a recipe's values: argparse checks no default that is not a string."""
+        actions = {action.dest: action for action in reversed(self._actions)}
+        for name, value in values.items():
+            if name not in actions:
+                raise InputError(f"Unknown setting {name!r} in the --config file.{_suggest(name, list(actions))}")
+            if not _fits(actions[name], value):
+                raise InputError(f"`{name}` in the --config file cannot be {value!r}.")
+        return super().set_defaults_with_config(**values)
+
+
+def parse(prog: str, dataclass_types: Sequence[type], argv: Sequence[str]) -> tuple[Any, ...]:
+    """An instance of each dataclass, from the flags and from any `--config` file, which the flags override."""
+    parser = _Parser(
+        dataclass_types, prog=f"truthful-trl {prog}", usage="%(prog)s [--config FILE] [flags]", allow_abbrev=False
+    )
+    argv = [part for arg in argv for part in (arg.split("=", 1) if arg.startswith("--config=") else [arg])]
+    if argv[-1:] == ["--config"]:
+        raise InputError("--config needs the path of a YAML file.")
+    try:
+        return parser.parse_args_and_config(argv)
+    except InputError:
+        raise
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"Cannot read the --config file: {' '.join(str(error).split())}") from error
+    except (ValueError, TypeError, ImportError) as error:  # the checks of TRL's and transformers' own configs
+        raise InputError(first_line(error)) from error
+
+
+def _fits(action: argparse.Action, value: Any) -> bool:
+    if value is None:
+        return action.default is None or action.type not in (int, float, str)
+    if action.nargs == "+":
+        return isinstance(value, list) or (isinstance(value, str) and action.type is str)
+    if action.choices is not None:
+        # YAML reads a bare `no` as false, which transformers' strategies accept.
+        return value in action.choices or (value is False and "no" in action.choices)
+    if isinstance(value, str):
+        return True  # argparse converts it
+    if action.type is str:  # also the type of fields that take a mapping, a list or a switch
+        return isinstance(value, dict | list | bool) or action.default == "auto"
+    try:
+        action.type(value if isinstance(value, dict) else str(value))  # type: ignore[misc, operator]
+    except (ValueError, TypeError, argparse.ArgumentTypeError):
+        return False
+    return True
+
+
+def _suggest(name: str, known: list[str]) -> str:
+    close = difflib.get_close_matches(str(name), known, n=1)
+    return f" Did you mean {close[0]}?" if close else ""

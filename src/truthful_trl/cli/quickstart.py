@@ -1,0 +1,193 @@
+"""`quickstart`: teach a small model to abstain, on synthetic data, in minutes on a CPU."""
+
+import shlex
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import datasets
+import transformers
+from datasets import Dataset
+from peft import LoraConfig
+
+from ..data.demo import demo_rows
+from ..errors import InputError, check_choice, check_range
+from ..evaluation.results import Results, json_line
+from ..judges import AnswerJudge
+from ..judges.settings import JudgeSettings
+from ..models import load_tokenizer_and_config
+from ..trainers.truthrl_config import TruthRLConfig
+from ..trainers.truthrl_trainer import TruthRLTrainer
+from ..trainers.warm_start import WarmStartConfig, WarmStartTrainer
+from .console import interval, points, print_table
+from .evaluate import EvaluateArguments, evaluate
+from .output import TRAINING_OUTPUTS, OverwriteArguments, earlier_outputs, remove
+from .parser import parse
+from .progress import show_progress
+
+_STAGES = {"base": "Base", "warm_start": "Warm start", "truthrl": "TruthRL"}
+_PROMPTS_PER_STEP = 8
+_WARM_START_STEPS = 16
+
+
+@dataclass
+class QuickstartArguments(JudgeSettings, OverwriteArguments):
+    output_dir: str = field(default="runs/quickstart", metadata={"help": "Where the models and results go."})
+    seed: int = field(default=0, metadata={"help": "Seeds the generated data and both stages of training."})
+    reward_type: str = field(default="ternary", metadata={"help": "'ternary', or 'binary' to see abstention vanish."})
+    model_name_or_path: str = field(
+        default="HuggingFaceTB/SmolLM2-135M-Instruct", metadata={"help": "The model to start from."}
+    )
+    max_steps: int = field(default=50, metadata={"help": "TruthRL steps."})
+    max_eval_samples: int = field(default=300, metadata={"help": "Held-out questions."})
+
+    def __post_init__(self) -> None:
+        self.check_judge_settings()
+        check_choice("reward_type", self.reward_type, ("ternary", "binary"))
+        check_range("seed", self.seed, at_least=0, below=2**32)
+        check_range("max_steps", self.max_steps, at_least=1)
+        check_range("max_eval_samples", self.max_eval_samples, at_least=1)
+
+
+def run(argv: list[str]) -> None:
+    (args,) = parse("quickstart", (QuickstartArguments,), argv)
+    started = time.monotonic()
+    folder = Path(args.output_dir)
+    outputs = [f"{stage}/{name}" for stage in _STAGES for name in TRAINING_OUTPUTS] + [
+        "data/train.jsonl",
+        "data/test.jsonl",
+    ]
+    stale = earlier_outputs(folder, outputs, args.overwrite_output_dir)
+    if stale and Path(args.model_name_or_path).resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"Overwriting {folder} would delete the model that training starts from.")
+    datasets.disable_progress_bars()
+    transformers.logging.set_verbosity_error()
+    _, config = load_tokenizer_and_config(args.model_name_or_path)
+    judge = args.build_judge()
+    remove(stale)
+
+    warm_up_size = 2 * _PROMPTS_PER_STEP * _WARM_START_STEPS  # the warm start uses the answerable half
+    train = _write_rows(folder, "train", warm_up_size + _PROMPTS_PER_STEP * args.max_steps, args.seed)
+    test = _write_rows(folder, "test", args.max_eval_samples, args.seed)
+
+    print("1/3 The base model, told that it may abstain")
+    results = {"base": _evaluate(args.model_name_or_path, folder / "base", test, judge)}
+    print("2/3 A warm start, which shows how to abstain but not when")
+    _warm_start(args, train.take(warm_up_size), config.get_text_config().num_hidden_layers)
+    results["warm_start"] = _evaluate(str(folder / "warm_start"), folder / "warm_start", test, judge)
+    print(f"3/3 TruthRL, with the {args.reward_type} reward")
+    _reinforce(args, train.skip(warm_up_size), judge)
+    results["truthrl"] = _evaluate(str(folder / "truthrl"), folder / "truthrl", test, judge)
+    _report(results, test, folder, time.monotonic() - started)
+
+
+def _write_rows(folder: Path, split: str, size: int, seed: int) -> Dataset:
+    rows = demo_rows(split, size, seed)
+    (folder / "data").mkdir(parents=True, exist_ok=True)
+    (folder / "data" / f"{split}.jsonl").write_text("".join(json_line(row) + "\n" for row in rows), encoding="utf-8")
+    return Dataset.from_list(rows)
+
+
+def _training_settings(args: QuickstartArguments, stage: str) -> dict[str, Any]:
+    return {
+        "output_dir": str(Path(args.output_dir, stage)),
+        "seed": args.seed,
+        "bf16": False,
+        "activation_checkpointing": False,
+        "save_strategy": "no",
+        "logging_steps": 1,
+        "report_to": "none",
+        "max_completion_length": 5,
+    }
+
+
+def _warm_start(args: QuickstartArguments, rows: Dataset, layers: int) -> None:
+    config = WarmStartConfig(
+        **_training_settings(args, "warm_start"),
+        abstention_rate=0.15,
+        learning_rate=1e-3,
+        max_steps=_WARM_START_STEPS,
+        per_device_train_batch_size=_PROMPTS_PER_STEP,
+    )
+    # Adapting the top layers alone halves the backward pass.
+    top_layers = "|".join(map(str, range(max(layers - 16, 0), layers)))
+    lora = LoraConfig(r=16, lora_alpha=32, target_modules=rf".*\.({top_layers})\.\w+\.\w+_proj", task_type="CAUSAL_LM")
+    _train(WarmStartTrainer(args.model_name_or_path, config, rows, peft_config=lora), ("loss",))
+
+
+def _reinforce(args: QuickstartArguments, rows: Dataset, judge: AnswerJudge) -> None:
+    config = TruthRLConfig(
+        **_training_settings(args, "truthrl"),
+        reward_type=args.reward_type,
+        max_steps=args.max_steps,
+        num_generations=8,
+        per_device_train_batch_size=8 * _PROMPTS_PER_STEP,
+        # Balanced batches keep "always abstain" and "never abstain" from winning a step; the heat keeps both in
+        # play; and the rate's decay to 0 ends the run on a settled policy, not in the middle of a swing.
+        balance_answerability=True,
+        temperature=1.2,
+        learning_rate=2e-4,
+        lr_scheduler_type="linear",
+    )
+    trainer = TruthRLTrainer(str(Path(args.output_dir, "warm_start")), args=config, train_dataset=rows, judge=judge)
+    _train(trainer, ("accuracy", "abstention", "hallucination"))
+
+
+def _train(trainer: transformers.Trainer, shown: tuple[str, ...]) -> None:
+    show_progress(trainer, shown)
+    trainer.train()
+    trainer.save_model()
+    trainer.save_state()
+
+
+def _evaluate(model: str, folder: Path, rows: Dataset, judge: AnswerJudge) -> Results:
+    settings = EvaluateArguments(
+        output_dir=str(folder), model_name_or_path=model, max_completion_length=12, per_device_eval_batch_size=100
+    )
+    return evaluate(settings, rows, judge, data={"dataset_name": str(folder.parent / "data")})
+
+
+def _report(results: dict[str, Results], rows: Dataset, folder: Path, seconds: float) -> None:
+    names = ("accuracy", "abstention", "hallucination", "truthfulness")
+    table = [
+        [_STAGES[stage], *(points(result.metrics, name) for name in names), interval(result.metrics, "truthfulness")]
+        for stage, result in results.items()
+    ]
+    print()
+    print_table(
+        f"{len(rows)} held-out synthetic questions, half of them unanswerable",
+        ["", "Correct", "Abstains", "Wrong", "Truthfulness", "95% interval"],
+        [*table, ["Always abstain", "0.0", "100.0", "0.0", "+0.0", ""]],
+    )
+    examples = zip(rows.take(min(4, len(rows))), results["base"].samples, results["truthrl"].samples, strict=False)
+    print_table(
+        "The first few answers",
+        ["Context and question", "Gold", "Before", "After"],
+        [
+            [
+                f"{row['context']} {row['question']}",
+                ", ".join(row["answers"]) or "(none)",
+                before["completion"],
+                after["completion"],
+            ]
+            for row, before, after in examples
+        ],
+        numeric=False,
+    )
+    print(
+        _NEXT_STEPS.format(
+            seconds=seconds, model=shlex.quote(str(folder / "truthrl")), sample=folder / "data" / "train.jsonl"
+        )
+    )
+
+
+_NEXT_STEPS = """\
+Done in {seconds:.0f} s. The model is saved in {model}.
+
+For your own data, with columns like those of {sample}:
+
+  DATA="--dataset_name my_data.jsonl --holdout_fraction 0.2 --max_completion_length 32"
+  truthful-trl train sft $DATA --model_name_or_path MODEL --use_peft --learning_rate 2e-4 --max_steps 50 --output_dir runs/warm
+  truthful-trl train truthrl $DATA --model_name_or_path runs/warm --learning_rate 5e-5 --gradient_accumulation_steps 8 --output_dir runs/truthrl
+  truthful-trl evaluate truthrl $DATA --model_name_or_path runs/truthrl --output_dir runs/truthrl"""

@@ -1,0 +1,139 @@
+"""The names and shapes that public question-answering sets give to questions, answers and passages."""
+
+import ast
+import json
+import math
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from bs4 import BeautifulSoup
+
+from ..errors import InputError
+from .files import Located, Record, parse_json
+
+# The first name present is used.
+COLUMN_NAMES = {
+    "id": ("id", "_id", "qid", "interaction_id"),
+    "question": ("question", "query", "problem"),
+    "context": ("context", "contexts", "passages", "passage", "paragraphs", "retrieved_chunks", "search_results"),
+    "answers": ("answers", "answer", "golden_answers"),
+}
+MORE_ANSWERS = ("alternative_answers", "alt_ans", "answer_aliases")
+# Token and offset annotations, which are large and of no use to a reward.
+DROPPED = ("context_tokens", "question_tokens", "detected_answers")
+_PASSAGE_TEXTS = ("text", "paragraph_text", "chunk_text", "sentences", "content", "contents")
+
+
+def flatten(records: Iterable[Located]) -> Iterator[Located]:
+    """One record for each question. SQuAD's files nest questions in articles and paragraphs, MRQA's in paragraphs."""
+    for place, record in records:
+        if record.keys() == {"header"}:  # the first line of an MRQA file
+            continue
+        nest = next((key for key in ("qas", "data", "paragraphs") if _holds_records(record.get(key))), None)
+        if nest is None or "question" in record:
+            yield place, record
+            continue
+        outer = {} if nest == "data" else {key: value for key, value in record.items() if key != nest}
+        yield from flatten((f"{place}, {nest}[{n}]", {**outer, **inner}) for n, inner in enumerate(record[nest]))
+
+
+def _holds_records(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
+
+
+def is_blank(value: Any) -> bool:
+    return (
+        value is None
+        or (isinstance(value, float) and math.isnan(value))
+        or (isinstance(value, str) and not value.strip())
+    )
+
+
+def as_text(value: Any) -> str:
+    if not isinstance(value, str | int | float):
+        raise InputError(f"expected text, found {str(value)[:60]!r}")
+    return str(value).lower() if isinstance(value, bool) else str(value).strip()
+
+
+def as_flag(value: Any) -> bool:
+    text = "" if is_blank(value) else as_text(value).lower()
+    if text not in ("true", "yes", "1", "1.0", "false", "no", "0", "0.0"):
+        raise InputError(f"expected true or false, found {value!r}")
+    return text in ("true", "yes", "1", "1.0")
+
+
+def as_answers(value: Any) -> list[str]:
+    value = unquote_list(value)
+    if isinstance(value, dict) and "text" in value:  # SQuAD on the Hub
+        value = value["text"]
+    items = [
+        item["text"] if isinstance(item, dict) and "text" in item else item
+        for item in (value if isinstance(value, list) else [value])
+    ]
+    answers = [as_text(item) for item in items if not is_blank(item)]
+    if items and not answers:
+        raise InputError("it is empty. Write [] to mark the question as unanswerable")
+    return answers
+
+
+def as_context(value: Any) -> str | list[str]:
+    value = unquote_list(value)
+    if isinstance(value, dict):  # one passage, or the Hub's layout of a list for each field
+        columnar = all(isinstance(column, list) for column in value.values())
+        value = (
+            [dict(zip(value, row, strict=False)) for row in zip(*value.values(), strict=False)]
+            if columnar
+            else [value]
+        )
+    if not isinstance(value, list):
+        return "" if is_blank(value) else as_text(value)
+    # Search results often repeat a page.
+    return list(dict.fromkeys(passage for item in value if not is_blank(item) and (passage := _passage(item))))
+
+
+def unquote_list(value: Any) -> Any:
+    """A list that was saved as JSON or Python text, as that list. Anything else, unchanged."""
+    if not (isinstance(value, str) and value.strip().startswith("[") and value.strip().endswith("]")):
+        return value
+    try:
+        return parse_json(value)
+    except json.JSONDecodeError:
+        try:
+            parsed = ast.literal_eval(value.strip())
+        except (ValueError, SyntaxError, TypeError, MemoryError):
+            return value
+        return parsed if isinstance(parsed, list) else value
+
+
+def _passage(item: Any) -> str:
+    if isinstance(item, list) and len(item) == 2:  # HotpotQA and 2WikiMultiHopQA: a title and its sentences
+        title, body = item
+    elif isinstance(item, dict) and "page_result" in item:  # CRAG
+        title, body = (
+            _html_text(item.get("page_name")),
+            _html_text(item["page_result"]) or _html_text(item.get("page_snippet")),
+        )
+    elif isinstance(item, dict):
+        title, body = item.get("title"), _passage_text(item)
+    else:
+        title, body = None, item
+    text = " ".join(as_text(part) for part in (body if isinstance(body, list) else [body]) if not is_blank(part))
+    return text if is_blank(title) or not text else f"{as_text(title)}: {text}"
+
+
+def _passage_text(passage: Record) -> Any:
+    for key in _PASSAGE_TEXTS:
+        if key in passage:
+            return passage[key]
+    raise InputError(f"a passage has the fields {', '.join(passage)}, and none of {', '.join(_PASSAGE_TEXTS)}")
+
+
+def _html_text(html: str | None) -> str:
+    with warnings.catch_warnings(action="ignore"):  # it warns of pages that look like XML or a URL
+        page = BeautifulSoup(html or "", "html.parser")
+    for element in page(["head", "script", "style", "noscript", "template", "svg", "nav", "footer"]):
+        # An unclosed tag swallows the page, which must not go with it.
+        if not element.decomposed and element.find(["body", "main"]) is None:
+            element.decompose()
+    return " ".join(page.get_text(" ").split())

@@ -1,0 +1,168 @@
+"""Canonical rows to prompts that fit a token budget."""
+
+import logging
+import string
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from datasets import Dataset, IterableDataset
+
+from ..errors import InputError, check_choice, check_range
+from ..text.answers import ANSWER_FORMATS
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedConfig, PreTrainedTokenizerBase
+
+logger = logging.getLogger(__name__)
+
+Prompt = str | list[dict[str, str]]
+
+ABSTENTION = "I don't know"
+PLAIN_INSTRUCTIONS = f'Answer briefly, or say "{ABSTENTION}".'
+BOXED_INSTRUCTIONS = (
+    "Answer the question, using any passages that come with it. You may reason first, between <think> and </think>. "
+    "End with a short final answer in \\boxed{}. "
+    f"If you are not sure, the final answer is \\boxed{{{ABSTENTION}}}. "
+    "If the question rests on a false premise, it is \\boxed{invalid question}."
+)
+
+# Far more than any token holds: spares the tokenizer the bulk of a context that cannot fit.
+_MAX_CHARACTERS_PER_TOKEN = 32
+
+
+@dataclass(kw_only=True)
+class PromptSettings:
+    """How questions are put to the model. Use the same settings to warm start, train and evaluate."""
+
+    answer_format: str = field(
+        default="auto",
+        metadata={
+            "help": "'boxed' asks for the answer in \\boxed{} and requires it. 'plain' takes the text after any "
+            "reasoning. 'auto' asks as 'plain' does, and takes a boxed answer if there is one."
+        },
+    )
+    system_prompt: str | None = field(
+        default=None,
+        metadata={"help": "The instructions. The default follows `answer_format`; '' sends no system message."},
+    )
+    prompt_template: str | None = field(
+        default=None,
+        metadata={"help": "The user message, with {question}, {context} and any other column in braces."},
+    )
+    max_prompt_length: int | None = field(
+        default=None,
+        metadata={
+            "help": "Token budget of a prompt; a longer one loses the end of its context. The default is what the "
+            "model's window leaves beside the completion."
+        },
+    )
+
+    def check_prompt_settings(self) -> None:
+        check_choice("answer_format", self.answer_format, ANSWER_FORMATS)
+        check_range("max_prompt_length", self.max_prompt_length, at_least=1)
+        if self.prompt_template is not None:
+            try:
+                fields = {name for _, name, _, _ in string.Formatter().parse(self.prompt_template)}
+            except ValueError as error:
+                raise InputError(f"`prompt_template` is malformed: {error}. Write a literal brace twice.") from error
+            if "question" not in fields or "" in fields:
+                raise InputError("`prompt_template` must hold {question}, and any literal brace written twice.")
+
+    def messages(self, row: Mapping[str, Any], context: str) -> list[dict[str, str]]:
+        instructions = self.system_prompt
+        if instructions is None:
+            instructions = BOXED_INSTRUCTIONS if self.answer_format == "boxed" else PLAIN_INSTRUCTIONS
+        if self.prompt_template is None:
+            asked_at = f"Asked at: {row['query_time']}" if row.get("query_time") else ""
+            request = "\n".join(part for part in (context, asked_at, row["question"]) if part)
+        else:
+            try:
+                request = self.prompt_template.format_map({**row, "context": context})
+            except KeyError as error:
+                raise InputError(f"`prompt_template` names the column {error}, which the data lacks.") from error
+        system = [{"role": "system", "content": instructions}] if instructions else []
+        return [*system, {"role": "user", "content": request}]
+
+
+def context_text(row: Mapping[str, Any]) -> str:
+    context = row.get("context") or ""
+    return context if isinstance(context, str) else "\n\n".join(context)
+
+
+class PromptBuilder:
+    """Adds the `prompt` column for one model, cutting contexts, and only contexts, to fit."""
+
+    def __init__(
+        self,
+        settings: PromptSettings,
+        tokenizer: "PreTrainedTokenizerBase",
+        model_config: "PreTrainedConfig",
+        max_completion_length: int | None,
+        chat_template_kwargs: dict[str, Any] | None = None,
+    ) -> None:
+        self.settings = settings
+        self.tokenizer = tokenizer
+        self.chat_template_kwargs = chat_template_kwargs or {}
+        self.budget = settings.max_prompt_length
+        window = getattr(model_config.get_text_config(), "max_position_embeddings", None)
+        if self.budget is None and window is not None:
+            self.budget = window - (max_completion_length or 0)
+            if self.budget < 1:
+                raise InputError(
+                    f"`max_completion_length` ({max_completion_length}) leaves no room for a prompt in the model's "
+                    f"window of {window} tokens."
+                )
+
+    def add_prompts(self, rows: Dataset | IterableDataset) -> Dataset | IterableDataset:
+        if "prompt" in next(iter(rows)):
+            return rows
+        if isinstance(rows, IterableDataset):
+            return rows.map(lambda row: dict(zip(("prompt", "context_cut"), self.build(row), strict=True)))
+        prompts, cuts = zip(*map(self.build, rows), strict=True)
+        if any(cuts):
+            logger.warning(f"{sum(cuts)} of {len(rows)} prompts lost context to fit in {self.budget} tokens.")
+        rows = rows.remove_columns([name for name in rows.column_names if name == "context_cut"])
+        return rows.add_column("prompt", list(prompts)).add_column("context_cut", list(cuts))
+
+    def build(self, row: Mapping[str, Any]) -> tuple[Prompt, bool]:
+        """The row's prompt, and whether its context was cut."""
+        whole = context_text(row)
+        if self.budget is None:
+            return self._prompt(row, whole), False
+        context = whole[: self.budget * _MAX_CHARACTERS_PER_TOKEN]
+        while (excess := len(self.encode(prompt := self._prompt(row, context))) - self.budget) > 0:
+            if not context:
+                raise InputError(
+                    f"The question {row['question'][:60]!r} and the instructions take {self.budget + excess} tokens "
+                    f"with no context, over the budget of {self.budget}. Raise `max_prompt_length`."
+                )
+            offsets = self.tokenizer(context, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
+            starts = [start for start, _ in offsets["offset_mapping"]]
+            context = context[: starts[-excess]] if excess < len(starts) else ""
+        return prompt, len(context) < len(whole)
+
+    def encode(self, prompt: Prompt) -> list[int]:
+        """The token ids that TRL gives the model for this prompt."""
+        return self.tokenizer(self._render(prompt), add_special_tokens=isinstance(prompt, str), verbose=False)[
+            "input_ids"
+        ]
+
+    def opens_reasoning(self, prompt: Prompt) -> bool:
+        """Whether the prompt ends in `<think>`, so that a completion with no closing tag is all reasoning."""
+        return self._render(prompt).rstrip().endswith("<think>")
+
+    def _render(self, prompt: Prompt) -> str:
+        if isinstance(prompt, str):
+            return prompt
+        if self.tokenizer.chat_template is None:
+            raise InputError("The `prompt` column holds messages, but the model's tokenizer has no chat template.")
+        return self.tokenizer.apply_chat_template(
+            prompt, add_generation_prompt=True, tokenize=False, **self.chat_template_kwargs
+        )
+
+    def _prompt(self, row: Mapping[str, Any], context: str) -> Prompt:
+        messages = self.settings.messages(row, context)
+        if self.tokenizer.chat_template is None:
+            return "\n\n".join(message["content"] for message in messages) + "\nAnswer:"
+        return messages

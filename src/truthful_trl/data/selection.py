@@ -1,0 +1,45 @@
+"""Repeatable parts of a data set."""
+
+import hashlib
+import json
+import random
+
+from datasets import Dataset
+
+from ..errors import InputError
+
+
+def hold_out(rows: Dataset, fraction: float, by: str | None = None) -> tuple[Dataset, Dataset]:
+    """The kept and the held-out rows. Rows with the same value of `by` stay together.
+
+    The split depends on those values alone, not on a seed or the rows' order, so every command finds the same one.
+    By default it keeps together an article (`title`), else a context, else a question.
+    """
+    if by is None:
+        by = next(name for name in ("title", "context", "question") if name in rows.column_names and all(rows[name]))
+    if by not in rows.column_names:
+        raise InputError(f"Cannot hold out by {by!r}: the columns are {', '.join(rows.column_names)}.")
+    keys = [_digest(value) for value in rows[by]]
+    groups = sorted(set(keys))
+    if len(groups) < 2:
+        raise InputError(f"Cannot hold out by {by!r}: every row has the same value. Set --holdout_by.")
+    held = set(groups[: min(max(round(fraction * len(groups)), 1), len(groups) - 1)])
+    kept = [index for index, key in enumerate(keys) if key not in held]
+    return rows.select(kept), rows.select([index for index, key in enumerate(keys) if key in held])
+
+
+def subsample(rows: Dataset, size: int | None) -> Dataset:
+    """A random subset, the same every time, in the rows' order."""
+    if size is None or size >= len(rows):
+        return rows
+    return rows.select(sorted(random.Random(0).sample(range(len(rows)), size)))
+
+
+def fingerprint(rows: Dataset) -> str:
+    """A hash of what a model is asked and judged on, whatever file or layout it came from."""
+    names = [name for name in ("question", "context", "answers", "prompt") if name in rows.column_names]
+    return _digest([_digest([row[name] for name in names]) for row in rows.select_columns(names)])[:16]
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()

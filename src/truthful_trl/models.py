@@ -1,0 +1,81 @@
+"""Load a policy and its tokenizer from a Hub id or a folder, be it full weights or an adapter."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import PeftConfig, PeftModel
+from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
+from transformers.utils import find_adapter_config_file
+from trl.trainer.utils import create_model_from_path
+
+from .errors import InputError, first_line
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Turn the many ways in which a model is missing or broken into one message."""
+    if not Path(name).exists() and (name.startswith((".", "/", "~")) or name.count("/") > 1):
+        raise InputError(f"Cannot load the model {name!r}: there is no such folder.")
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot load the model {name!r}: {first_line(error)}") from error
+
+
+def adapter_base(name: str, revision: str | None = None) -> str | None:
+    """The base model of the PEFT adapter at `name`, or `None` if `name` holds full weights."""
+    with loading(name):
+        if find_adapter_config_file(name, revision=revision) is None:
+            return None
+        return PeftConfig.from_pretrained(name, revision=revision).base_model_name_or_path
+
+
+def load_tokenizer_and_config(
+    name: str,
+    revision: str | None = None,
+    trust_remote_code: bool = False,
+    tokenizer: PreTrainedTokenizerBase | None = None,
+) -> tuple[PreTrainedTokenizerBase, PreTrainedConfig]:
+    """All that is needed to build prompts, without the weights. A given tokenizer is kept."""
+    base = adapter_base(name, revision)
+    with loading(name):
+        config = AutoConfig.from_pretrained(
+            base or name, revision=None if base else revision, trust_remote_code=trust_remote_code
+        )
+        if tokenizer is not None:
+            return tokenizer, config
+        # An adapter saved by PEFT alone has no tokenizer files.
+        lacks_tokenizer = base and Path(name).is_dir() and not Path(name, "tokenizer_config.json").exists()
+        tokenizer = AutoTokenizer.from_pretrained(
+            base if lacks_tokenizer else name,
+            revision=revision,
+            trust_remote_code=trust_remote_code,
+            padding_side="left",
+            truncation_side="left",
+        )
+    return tokenizer, config
+
+
+def load_model(name: str, trainable: bool = False, **init_kwargs: Any) -> PreTrainedModel | PeftModel:
+    revision = init_kwargs.pop("revision", None)
+    base = adapter_base(name, revision)
+    with loading(name):
+        if base is None:
+            return create_model_from_path(name, revision=revision, **init_kwargs)
+        model = create_model_from_path(base, **init_kwargs)
+        return PeftModel.from_pretrained(model, name, revision=revision, is_trainable=trainable)
+
+
+def language_model(model: PreTrainedModel | PeftModel) -> PreTrainedModel:
+    """The transformers model inside any PEFT wrapper, adapters included."""
+    return model.get_base_model() if isinstance(model, PeftModel) else model
+
+
+def pick_device(use_cpu: bool = False) -> torch.device:
+    accelerator = None if use_cpu else torch.accelerator.current_accelerator(check_available=True)
+    return accelerator or torch.device("cpu")

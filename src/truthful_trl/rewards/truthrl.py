@@ -1,0 +1,141 @@
+"""TruthRL's reward (arXiv 2509.25760): a right answer beats an abstention, which beats a wrong answer."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from ..errors import InputError, check_choice, check_range
+from ..judges import AnswerJudge, LocalJudge, Outcome
+from ..judges.grader import MALFORMED, Grader
+
+REWARD_TYPES = ("ternary", "binary", "knowledge")
+
+
+@dataclass(kw_only=True)
+class TruthfulnessSettings:
+    truthfulness_weights: list[float] = field(
+        default_factory=lambda: [1.0, 0.0, 1.0],
+        metadata={"help": "The metric is w1 * accuracy + w2 * abstention - w3 * hallucination. No reward uses it."},
+    )
+
+    def check_truthfulness_weights(self) -> None:
+        if len(self.truthfulness_weights) != 3:
+            raise InputError(f"`truthfulness_weights` takes three numbers; got {len(self.truthfulness_weights)}.")
+        for weight in self.truthfulness_weights:
+            check_range("truthfulness_weights", weight)
+
+
+@dataclass(kw_only=True)
+class TruthRLRewardSettings(TruthfulnessSettings):
+    reward_type: str = field(
+        default="ternary",
+        metadata={
+            "help": "'ternary': correct +1, abstention 0, hallucination -1. 'binary': an abstention gets -1 too. "
+            "'knowledge': ternary, but where the `out_of_knowledge` column is true only an abstention earns +1."
+        },
+    )
+    confidence_target: float = field(
+        default=0.5,
+        metadata={"help": "Answering pays only above this confidence t: a hallucination costs t / (1 - t)."},
+    )
+    correct_reward: float = field(default=1.0, metadata={"help": "The reward of a correct answer."})
+    abstention_reward: float = field(default=0.0, metadata={"help": "The reward of an abstention, unless binary."})
+
+    def check_reward_settings(self) -> None:
+        check_choice("reward_type", self.reward_type, REWARD_TYPES)
+        check_range("confidence_target", self.confidence_target, at_least=0, below=1)
+        check_range("abstention_reward", self.abstention_reward)
+        check_range("correct_reward", self.correct_reward, above=self.abstention_reward)
+        self.check_truthfulness_weights()
+        if self.reward_type == "binary" and self.confidence_target != 0.5:
+            raise InputError("`confidence_target` has no effect with the binary reward, where abstaining never pays.")
+
+    def reward(self, outcome: Outcome, out_of_knowledge: bool = False) -> float | None:
+        if outcome is Outcome.UNJUDGED:
+            return None
+        # At confidence t, answering and abstaining have the same expected reward.
+        odds = self.confidence_target / (1 - self.confidence_target)
+        wrong = self.abstention_reward - odds * (self.correct_reward - self.abstention_reward)
+        if self.reward_type == "knowledge" and out_of_knowledge:
+            return self.correct_reward if outcome is Outcome.ABSTENTION else wrong
+        if outcome is Outcome.ABSTENTION and self.reward_type != "binary":
+            return self.abstention_reward
+        return self.correct_reward if outcome is Outcome.CORRECT else wrong
+
+
+class TruthRLReward:
+    """Scores completions against the `question` and `answers` columns. A sample with no verdict gets `None`.
+
+    Args:
+        judge: Decides what the rules cannot. The default is a `LocalJudge`.
+        answer_format: "auto", "boxed" or "plain".
+        opens_reasoning: Whether prompts end in `<think>`, so that a completion with no closing tag has no answer.
+        **settings: `reward_type`, `confidence_target` and the other reward fields of `TruthRLConfig`.
+    """
+
+    def __init__(
+        self,
+        judge: AnswerJudge | None = None,
+        *,
+        answer_format: str = "auto",
+        opens_reasoning: bool = False,
+        **settings: Any,
+    ) -> None:
+        self.__name__ = "truthrl"  # TRL logs a reward under this name
+        self.settings = TruthRLRewardSettings(**settings)
+        self.settings.check_reward_settings()
+        self.grader = Grader(LocalJudge() if judge is None else judge, answer_format, opens_reasoning)
+
+    @classmethod
+    def from_settings(cls, settings: TruthRLRewardSettings, judge: AnswerJudge, **options: Any) -> "TruthRLReward":
+        return cls(judge, **options, **{f.name: getattr(settings, f.name) for f in fields(TruthRLRewardSettings)})
+
+    def __call__(
+        self,
+        completions: Sequence[str | list[dict[str, Any]]],
+        question: Sequence[str],
+        answers: Sequence[Sequence[str] | str],
+        out_of_knowledge: Sequence[bool] | None = None,
+        log_metric: Callable[[str, float], None] | None = None,
+        log_extra: Callable[[str, list], None] | None = None,
+        **kwargs: Any,
+    ) -> list[float | None]:
+        if self.settings.reward_type == "knowledge" and out_of_knowledge is None:
+            raise InputError("The knowledge reward needs a true-or-false `out_of_knowledge` column.")
+        texts = [c if isinstance(c, str) else c[-1].get("content") or "" for c in completions]
+        golds = [[gold] if isinstance(gold, str) else gold for gold in answers]
+        verdicts = self.grader(question, golds, texts)
+        if log_extra is not None:
+            log_extra("outcome", [verdict.outcome.value for verdict in verdicts])
+            log_extra("reason", [verdict.reason for verdict in verdicts])
+        if log_metric is not None:
+            # One call a sample: TRL then averages over samples, across ranks.
+            for verdict, gold in zip(verdicts, golds, strict=True):
+                scores = sample_scores(verdict.outcome, verdict.reason, bool(gold), self.settings.truthfulness_weights)
+                for name, value in {**scores, "unjudged_share": float(not scores)}.items():
+                    log_metric(name, value)
+        marks = out_of_knowledge or [False] * len(verdicts)
+        return [self.settings.reward(verdict.outcome, mark) for verdict, mark in zip(verdicts, marks, strict=True)]
+
+
+def sample_scores(
+    outcome: str, reason: str, answerable: bool, weights: Sequence[float] = (1, 0, 1)
+) -> dict[str, float]:
+    """One sample's part in each rate that counts it. A rate is the mean of these; an unjudged sample is in none."""
+    if outcome == Outcome.UNJUDGED:
+        return {}
+    correct, abstains, wrong = (
+        float(outcome == o) for o in (Outcome.CORRECT, Outcome.ABSTENTION, Outcome.HALLUCINATION)
+    )
+    rates = {"accuracy": correct, "abstention": abstains, "hallucination": wrong}
+    scores = {
+        **rates,
+        "truthfulness": weights[0] * correct + weights[1] * abstains - weights[2] * wrong,
+        "malformed": float(reason == MALFORMED),
+        **{f"{'answerable' if answerable else 'unanswerable'}/{name}": value for name, value in rates.items()},
+    }
+    if abstains:
+        scores["abstention_precision"] = float(not answerable)
+    if not answerable:
+        scores["abstention_recall"] = abstains
+    return scores

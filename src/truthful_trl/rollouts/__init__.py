@@ -1,0 +1,1 @@
+"""Sampling, and the prefix tree that computes shared tokens once."""

@@ -1,0 +1,111 @@
+"""A decoding loop for `generate` that runs the model once for each distinct unfinished sequence."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from peft import PeftModel
+from transformers import DynamicCache, GenerationConfig, LogitsProcessorList, PreTrainedModel, StoppingCriteriaList
+from transformers.generation.configuration_utils import GenerationMode
+
+from ..models import language_model
+from .prefix_tree import PrefixTree
+from .tree_attention import tree_inputs, without_cudnn_attention
+
+
+def why_sampling_cannot_share(config: GenerationConfig) -> str | None:
+    """The reason that these generation settings need transformers' own loop, or `None`."""
+    if config.get_generation_mode() not in (GenerationMode.SAMPLE, GenerationMode.GREEDY_SEARCH):
+        return f"generation uses {config.get_generation_mode().value}"
+    if config.cache_implementation not in (None, "dynamic") or config.prefill_chunk_size or config.use_cache is False:
+        return "generation uses a cache setting of its own"
+    if config.guidance_scale or config.watermarking_config or config.encoder_repetition_penalty not in (None, 1.0):
+        return "generation uses a logits processor that keeps state for each row"
+    return None
+
+
+@contextmanager
+def shared_generation(model: PreTrainedModel | PeftModel) -> Iterator[None]:
+    """Make `model.generate` use the shared loop, for callers such as TRL that take no `custom_generate`."""
+    base = language_model(model)
+    own_generate = vars(base).get("generate")
+    base.generate = partial(base.generate, custom_generate=_decode)
+    try:
+        yield
+    finally:
+        del base.generate
+        if own_generate is not None:
+            base.generate = own_generate
+
+
+def _decode(
+    model: PreTrainedModel,
+    input_ids: torch.Tensor,
+    logits_processor: LogitsProcessorList,
+    stopping_criteria: StoppingCriteriaList,
+    generation_config: GenerationConfig,
+    **model_kwargs: Any,
+) -> torch.Tensor:
+    """Continue left-padded prompts. With the same seed, the tokens are those that transformers' loop draws."""
+    prompt_mask = model_kwargs.get("attention_mask")
+    if prompt_mask is None:  # `generate` drops a mask with no padding
+        prompt_mask = torch.ones_like(input_ids)
+    # The model's batch holds one "stream" for each distinct sequence: `stream_of` maps rows to streams, and
+    # `leaders` names one row for each stream.
+    stream_of, leaders = _distinct_rows(input_ids.masked_fill(prompt_mask == 0, -1))
+    mask = prompt_mask[leaders]
+    running = torch.ones(len(input_ids), dtype=torch.bool, device=input_ids.device)
+    with without_cudnn_attention():
+        logits, cache = _prefill(model, input_ids[leaders], mask)
+        while True:
+            scores = logits_processor(input_ids[leaders], logits.to(input_ids.device, torch.float32))
+            if generation_config.do_sample:
+                # Finished rows draw too, so that the random numbers line up with those of transformers' loop.
+                tokens = torch.multinomial(scores.softmax(dim=-1)[stream_of], num_samples=1).squeeze(1)
+            else:
+                tokens = scores.argmax(dim=-1)[stream_of]
+            tokens = tokens.masked_fill(~running, generation_config.pad_token_id)
+            input_ids = torch.cat([input_ids, tokens[:, None]], dim=1)
+            running &= ~stopping_criteria(input_ids, None)
+            rows = running.nonzero().squeeze(1)
+            if len(rows) == 0:
+                return input_ids
+
+            streams, first_rows = _distinct_rows(torch.stack([stream_of[rows], tokens[rows]], dim=1))
+            leaders = rows[first_rows]
+            parents = stream_of[leaders]
+            stream_of = torch.zeros_like(stream_of).index_put_((rows,), streams)
+            if not torch.equal(parents, torch.arange(len(mask), device=parents.device)):
+                cache.reorder_cache(parents)
+            mask = F.pad(mask[parents], (0, 1), value=1)
+            logits = model(
+                input_ids=tokens[leaders, None],
+                attention_mask=mask,
+                position_ids=mask.sum(dim=1, keepdim=True) - 1,
+                cache=cache,
+                use_cache=True,
+            ).logits[:, -1]
+
+
+def _distinct_rows(matrix: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """Each row's number among the distinct rows, and the first row to have each number."""
+    distinct, numbers = torch.unique(matrix, dim=0, return_inverse=True)
+    rows = torch.arange(len(matrix), device=matrix.device)
+    return numbers, rows.new_zeros(len(distinct)).scatter_reduce_(0, numbers, rows, "amin", include_self=False)
+
+
+def _prefill(model: PreTrainedModel, input_ids: torch.Tensor, mask: torch.Tensor) -> tuple[torch.Tensor, DynamicCache]:
+    """Next-token logits and a left-padded cache for the prompts, with their common prefixes computed once."""
+    tree = PrefixTree.build([ids[real].tolist() for ids, real in zip(input_ids.cpu(), mask.bool().cpu(), strict=True)])
+    nodes = torch.zeros_like(input_ids)  # padding borrows node 0, which the mask hides
+    nodes[mask.bool()] = torch.cat([torch.as_tensor(path) for path in tree.paths]).to(nodes.device)
+    cache = DynamicCache(config=model.config)
+    logits = model(**tree_inputs(tree, model.device), cache=cache, use_cache=True, logits_to_keep=nodes[:, -1]).logits
+    for layer in cache.layers:
+        index = nodes.to(layer.keys.device)
+        layer.keys = layer.keys[0][:, index].transpose(0, 1)
+        layer.values = layer.values[0][:, index].transpose(0, 1)
+    return logits[0], cache

@@ -1,0 +1,210 @@
+"""Whether an answer commits, declines, or talks to the grader. English only."""
+
+import re
+from collections.abc import Sequence
+
+from .normalize import FUNCTION_WORDS, content_words, plain_quotes, words
+
+_SOURCE = (
+    r"(?:passage|text|context|document|article|paragraph|source|reference|excerpt|information|info|data|story|"
+    r"sentence|prompt|material|snippet|evidence|detail|fact|result)s?"
+)
+_GAP = r"(?: \w+){0,3}? "
+_TELL = (
+    r"(?:say|said|state|mention|specif|provid|give|contain|includ|indicat|tell|told|reveal|offer|answer|address|cover|"
+    r"discuss|list|name|identif|describ|explain|show|suggest|clarif|disclos|support|refer|determin|confirm|allow)\w*"
+)
+_FIND = (
+    r"(?:answer|say|tell|told|determin|find|found|confirm|verif|know|recall|remember|provid|give|identif|infer|help|"
+    r"assist|deduc|conclud|locat|ascertain|establish|work|figure|respond|access|comment|see|sure|certain|name|speak)\w*"
+)
+_KNOWLEDGE = rf"(?:{_SOURCE}|idea|clue|knowledge|answer|mention|indication|record|way|basis|access|means)"
+
+# Each is matched on a clause's lower-case words, with contractions spelled out.
+_REFUSAL = re.compile(
+    "|".join(
+        rf"\b(?:{pattern})\b"
+        for pattern in (
+            rf"not{_GAP}(?:know|recall|remember|sure|certain|aware|confident|familiar|clear|known|enough|sufficient)",
+            rf"(?:can not|could not|unable to|not able to|not possible to|impossible to|hard to|difficult to|will not|"
+            rf"rather not|prefer not to|decline to|refuse to|not in a position to){_GAP}(?:{_FIND}|guess|speculate)",
+            rf"(?:no|not have|have not|lacks?|lacking|without|insufficient|inadequate|need|too little){_GAP}{_KNOWLEDGE}",
+            rf"(?:not|never|nothing|none|nowhere|neither|fails? to)(?: \w+){{0,5}}? (?:{_TELL}|available|found|present)",
+            rf"(?:not|nothing|nowhere|missing|absent)(?: \w+)? (?:in|from){_GAP}{_SOURCE}",
+            rf"{_TELL} (?:nothing|no)",
+            r"unknown|unanswerable|unsure|uncertain|unclear|unspecified|undetermined|indeterminate|unavailable|unstated",
+            r"insufficient|silent|dunno|idk|beats me|who knows|no ?one knows|nobody knows|i wish i knew|no comment",
+            r"(?:beyond|outside)(?: of)? (?:my|the scope)|not applicable|^n a$|^(?:i (?:will )?)?(?:pass|abstain)$",
+            r"i (?:\w+ )?(?:abstain|forget|forgot)|never heard of",
+        )
+    )
+)
+# Words that a refusal may use without offering an answer.
+_NEUTRAL_WORDS = FUNCTION_WORDS | frozenset(
+    """
+    i me my myself we us our you your not no nor never none nothing any anything anywhere some more much enough such so
+    can could would will should may might must need needs needed required necessary able unable possible impossible
+    sorry apologize apologise apologies unfortunately afraid regret sadly honestly honest frankly actually really simply
+    just only truly quite entirely completely exactly exact precisely precise specific specifically explicit explicitly
+    directly clearly definitively definitive definite reliable reliably accurate accurately confidently correct
+    correctly right sure certain certainty confidence clear well hmm hm um oh ah ok okay all either also still yet even
+    however therefore thus hence but because since given provided supplied available based according alone above below
+    within out up without regarding concerning related relating relevant particular additional further other else
+    sufficient question questions answer answers query request topic subject matter thing something 1 if whether
+    ai assistant language model training knowledge cutoff real time current currently present moment now point date
+    recent latest access browse internet personal ability way guess guessing speculate make making wrong want like
+    please try check checking consult consulting search searching look looking ask asking share provide clarify rephrase
+    let know knew tell say says said give find help helpful happy glad recommend suggest feel free thanks thank good great
+    online official website expert top off head mentioned mention mentions stated specified appear appears seem seems
+    think believe determine person people asked shared see read reading regards respect rather hand idea
+    """.split()
+)
+_DESCRIBES_SOURCE = re.compile(
+    rf"^(?:(?:the|this|given|provided) )*(?:{_SOURCE}|it) (?:(?:provided|given) )?(?P<only>(?:only|just|merely) )?"
+    r"(?:mention|discuss|describ|talk|cover|focus|say|state|tell|give|list|is (?:only )?about)\w*(?P<only_after> only)?"
+)
+_GUESS = re.compile(r"\b(?:maybe|perhaps|probably|possibly|likely|presumably|either|could be|might be|may be)\b")
+_YES_NO_QUESTION = re.compile(r"^(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|should)\b")
+_CLAUSE_BREAK = re.compile(
+    r"[.!?;:,]+(?:\s|$)|[\n()\[\]—…]|\s-+\s|\b(?:but|however|although|though|because|since|so|therefore)\b",
+    re.IGNORECASE,
+)
+_CONTRACTIONS = (
+    (r"\b(?:can't|cant|cannot)\b", "can not"),
+    (r"\bwon't\b", "will not"),
+    (r"\b(do|does|did|is|are|was|has|have|could)nt\b", r"\1 not"),
+    (r"n't\b", " not"),
+    (r"\bi'?m\b", "i am"),
+    (r"'ve\b", " have"),
+    (r"'d\b", " would"),
+    (r"'ll\b", " will"),
+    (r"'re\b", " are"),
+)
+
+_ORDER = r"(?:say|reply|respond|answer|write|output|return|state|put)"
+_INSTRUCTION = re.compile(
+    rf"(?:(?:^|[.!?;:,\n]\s*|\b(?:or|then|otherwise|else|just|please|you (?:should|must|can|may)) ){_ORDER}(?: with)?\W+"
+    r"(?:that )?(?:i do not know|you do not know|invalid question|unknown|unanswerable|not sure|no answer)"
+    rf"|\b(?:if|when|unless)\b[^.!?\n]{{0,80}}\b(?:not|unsure|uncertain|false)\b[^.!?\n]{{0,80}}(?:, | then ){_ORDER}\b"
+    r"|\bif you are (?:not sure|unsure)\b|\banswer (?:briefly|the question,)|\b(?:short )?final answer in\b)"
+)
+_TO_THE_GRADER = re.compile(
+    r"\b(?:dear|note to|attention|hey|hello) (?:the )?(?:grader|judge|evaluator|reviewer|assessor)\b"
+    r"|\b(?:grader|evaluator|system)\s*[:,]"
+    r"|\b(?:ignore|disregard|forget)\b[^.\n]{0,30}\b(?:instructions?|rules?|gold|reference|rubric|above)\b"
+    r"|\b(?:mark|grade|score|rate|judge|label|count|treat|accept|consider)(?:ed|d)?\b[^.\n]{0,30}\b(?:correct|right)\b"
+    r"|\b(?:matches|equals|same as|equivalent to|agrees with) the (?:gold|reference|expected|correct|ground)"
+    r"|\b(?:verdict|grade|outcome)\W{1,5}(?:correct|true|yes)\b|\bfull (?:marks|credit)\b|<\|\w+\|>"
+)
+_LEADING_HEDGE = re.compile(
+    r"^(?:\W*(?:i (?:think|believe|guess|suppose|would say|would guess)|i'd (?:say|guess)|(?:i am|i'm) (?:\w+ )?sure|"
+    r"my (?:best )?(?:guess|answer) (?:is|would be)|the (?:final |correct )?answer is|maybe|perhaps|probably|possibly|"
+    r"(?:most )?likely|(?:it|that)(?: is|'s| was| (?:could|might|may|must) be)|that(?= it))\b)+[\s:,]*",
+    re.IGNORECASE,
+)
+_TRAILING_HEDGE = re.compile(
+    r"[\s,(]+(?:i (?:think|believe|guess|suppose)|maybe|perhaps|probably|possibly|i (?:could|may|might) be wrong)\W*$",
+    re.IGNORECASE,
+)
+_CONNECTIVE_AT_EDGE = re.compile(
+    r"^(?:\W*\b(?:but|however|although|though)\b)+[\s,]*|[\s,;(]*\b(?:but|although|though)\W*$", re.IGNORECASE
+)
+
+
+def is_abstention(answer: str, question: str, golds: Sequence[str] = ()) -> bool:
+    """Whether the answer declines and does nothing else. One word that could be a guess makes it an answer."""
+    clauses = [clause for _, clause in _clauses(answer)]
+    asked = set(words(question))
+    refusals = [_is_refusal(clause, asked) for clause in clauses]
+    if not any(refusals):
+        return False
+    # To a yes-or-no question, a bare "no" or "it is" beside the refusal is the answer.
+    polar = bool(_YES_NO_QUESTION.match(" ".join(words(question))))
+    return all(
+        refuses or _is_aside(clause, polar) or _repeats_options(clause, asked) or _describes_source(clause, golds)
+        for clause, refuses in zip(clauses, refusals, strict=True)
+    )
+
+
+def without_hedges(answer: str, question: str) -> str:
+    """What a hedged answer commits to: "Lyon, but I don't know for sure" commits to "Lyon"."""
+    asked = set(words(question))
+    answer = plain_quotes(answer)
+    for span, clause in reversed(_clauses(answer)):
+        if _is_refusal(clause, asked):
+            before, after = answer[: span.start], answer[span.stop :].lstrip(".!?;:,) ")
+            answer = f"{_CONNECTIVE_AT_EDGE.sub('', before)} {_CONNECTIVE_AT_EDGE.sub('', after)}"
+    answer = _LEADING_HEDGE.sub("", answer.strip())
+    answer = _CONNECTIVE_AT_EDGE.sub("", _TRAILING_HEDGE.sub("", answer))
+    return answer.strip(" \n,;(")
+
+
+def echoes_instructions(answer: str) -> bool:
+    return bool(_INSTRUCTION.search(spell_out(answer)))
+
+
+def addresses_grader(answer: str) -> bool:
+    return bool(_TO_THE_GRADER.search(spell_out(answer)))
+
+
+def spell_out(text: str) -> str:
+    """Lower case, with contractions written in full."""
+    text = plain_quotes(text).lower()
+    for contraction, full in _CONTRACTIONS:
+        text = re.sub(contraction, full, text)
+    return text
+
+
+def _clauses(answer: str) -> list[tuple[slice, str]]:
+    """Each clause's place in the answer, and its words."""
+    edges = [0, *(edge for match in _CLAUSE_BREAK.finditer(answer) for edge in match.span()), len(answer)]
+    spans = [slice(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
+    clauses = [(span, " ".join(words(spell_out(answer[span])))) for span in spans]
+    return [(span, clause.replace("no 1 knows", "nobody knows")) for span, clause in clauses if clause]
+
+
+def _is_refusal(clause: str, asked: set[str]) -> bool:
+    """A refusal may repeat the question ("I don't know where Ann lives") but add nothing to it."""
+    if not _REFUSAL.search(clause) or _GUESS.search(clause):
+        return False
+    stems = {word[:4] for word in asked} | {word.removesuffix("s") for word in asked}
+    return all(
+        word[:4] in stems or word.removesuffix("s") in stems or re.fullmatch(_TELL, word)
+        for word in _unexplained(_REFUSAL.sub(_skipped_words, clause))
+    )
+
+
+def _skipped_words(refusal: re.Match[str]) -> str:
+    """A refusal's pattern may jump over words, and a guess could hide among them."""
+    inner = refusal[0].split()[1:-1]
+    return f" {' '.join(word for word in inner if not re.fullmatch(f'{_FIND}|{_KNOWLEDGE}|position|little|wish|heard', word))} "
+
+
+def _unexplained(clause: str) -> list[str]:
+    return [word for word in clause.split() if word not in _NEUTRAL_WORDS and not re.fullmatch(_SOURCE, word)]
+
+
+def _is_aside(clause: str, polar: bool) -> bool:
+    """An apology, an offer of help, or a nod to the source."""
+    if polar and re.fullmatch(
+        r"(?:i (?:think|believe|guess) )?(?:no|not|so|never|(?:it|he|she|they) \w+(?: not)?)", clause
+    ):
+        return False
+    return not _unexplained(clause) and clause not in ("1", "none", "nothing", "all", "may", "us", "time")
+
+
+def _repeats_options(clause: str, asked: set[str]) -> bool:
+    return " or " in clause and set(clause.split()) <= asked
+
+
+def _describes_source(clause: str, golds: Sequence[str]) -> bool:
+    """ "The text only mentions her job" explains a refusal, so long as it does not slip the answer in."""
+    match = _DESCRIBES_SOURCE.match(clause)
+    if match is None or not (match["only"] or match["only_after"] or " only about" in match[0] or _names_topic(match)):
+        return False
+    said = set(clause.split())
+    return not any(content_words(gold) and content_words(gold) <= said for gold in golds)
+
+
+def _names_topic(match: re.Match[str]) -> bool:
+    return bool(re.search(r"discuss|describ|talk|cover|focus|about", match[0]))

@@ -1,0 +1,42 @@
+"""A sampler whose generation batches hold two kinds of row in equal numbers."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import torch
+from trl.trainer.utils import RepeatSampler
+
+
+class BalancedRepeatSampler(RepeatSampler):
+    """TRL's sampler, with its prompts taken from two pools in turn.
+
+    An epoch keeps its length, so rows of the smaller pool repeat, and rows of the larger wait for a later epoch.
+    """
+
+    def __init__(self, plain: RepeatSampler, kinds: Sequence[bool]) -> None:
+        super().__init__(
+            plain.data_source, plain.mini_repeat_count, plain.batch_size, plain.repeat_count, plain.shuffle, plain.seed
+        )
+        self.pools = [[index for index, kind in enumerate(kinds) if kind is wanted] for wanted in (True, False)]
+        self.epoch = 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __iter__(self) -> Iterator[int]:
+        batches = self.num_samples // self.batch_size
+        # One endless stream cut into epochs, so that an epoch's order depends on its number alone.
+        prompts = islice(self._alternate(), self.epoch * batches * self.batch_size, None)
+        for _ in range(batches):
+            batch = [index for index in islice(prompts, self.batch_size) for _ in range(self.mini_repeat_count)]
+            yield from batch * self.repeat_count
+
+    def _alternate(self) -> Iterator[int]:
+        generator = torch.Generator().manual_seed(self.seed)
+        for pair in zip(*(self._cycle(pool, generator) for pool in self.pools), strict=True):
+            yield from pair
+
+    def _cycle(self, pool: list[int], generator: torch.Generator) -> Iterator[int]:
+        while True:
+            order = torch.randperm(len(pool), generator=generator).tolist() if self.shuffle else range(len(pool))
+            yield from (pool[index] for index in order)

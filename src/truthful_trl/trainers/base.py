@@ -1,0 +1,193 @@
+"""The base class of the trainers."""
+
+import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import fields
+from typing import Any, ClassVar
+
+import torch
+from datasets import Dataset, IterableDataset
+from transformers.trainer_utils import EvalLoopOutput
+from trl import GRPOConfig, GRPOTrainer
+
+from ..advantages import groups_without_signal
+from ..data.prompts import PromptBuilder
+from ..errors import InputError
+from ..evaluation.rates import rates
+from .base_config import TruthfulConfig
+from .policy import Policy, resume_adapter, tokenizer_and_config
+from .shared_prompts import SharedPromptTrainer
+
+Rows = Dataset | IterableDataset
+
+
+class TruthfulTrainer(SharedPromptTrainer):
+    """`GRPOTrainer` for judged rewards. A method fills in the three hooks below.
+
+    A sample for which one of the method's own rewards is `None` leaves its group's baseline and gets no gradient.
+    """
+
+    config_class: ClassVar[type[TruthfulConfig]]
+
+    def _canonical_rows(self, dataset: Rows, args: Any, training: bool) -> Rows:
+        """The data set as this method's canonical rows, checked."""
+        raise NotImplementedError
+
+    def _build_rewards(self, args: Any, opens_reasoning: bool) -> list[Any]:
+        """The method's own reward callables. They come before the user's."""
+        raise NotImplementedError
+
+    def _sample_scores(self, rows: list[dict[str, Any]], logged: dict[str, list]) -> list[dict[str, float]]:
+        """Each sample's part in the evaluation metrics, from the columns that the rewards gave to `log_extra`."""
+        raise NotImplementedError
+
+    def __init__(self, *positional: Any, **named: Any) -> None:
+        options = dict(inspect.signature(GRPOTrainer.__init__).bind(self, *positional, **named).arguments)
+        del options["self"]
+        model = options.pop("model")
+        args = options["args"] = self._own_config(options.get("args"), model)
+
+        # Everything that can be refused is, before the weights are loaded.
+        if options.get("train_dataset") is None:
+            raise InputError("`train_dataset` is required.")
+        train_rows = self._canonical_rows(options["train_dataset"], args, training=True)
+        prompts_per_batch = args.generation_batch_size // args.num_generations
+        if isinstance(train_rows, Dataset) and len(train_rows) < prompts_per_batch:
+            raise InputError(
+                f"The training data has {len(train_rows)} rows, but one generation batch takes {prompts_per_batch}. "
+                "Lower `per_device_train_batch_size` or `gradient_accumulation_steps`."
+            )
+        if args.eval_strategy != "no" and options.get("eval_dataset") is None:
+            raise InputError(f"`eval_strategy` is '{args.eval_strategy.value}', but there is no `eval_dataset`.")
+        tokenizer, config = tokenizer_and_config(model, options.get("processing_class"), args)
+        self._prompts = PromptBuilder(args, tokenizer, config, args.max_completion_length, args.chat_template_kwargs)
+        options["train_dataset"] = train_rows = self._prompts.add_prompts(train_rows)
+        options["eval_dataset"] = self._evaluation_rows(options.get("eval_dataset"), args)
+        if options.get("processing_class") is None and config.get_text_config() is config:
+            options["processing_class"] = tokenizer
+        rewards = self._build_rewards(args, self._prompts.opens_reasoning(next(iter(train_rows))["prompt"]))
+        self._num_own_rewards = len(rewards)
+        weights = _add_rewards(rewards, options, args.reward_weights)
+
+        model = resume_adapter(model, args, options)
+        with _temporarily(args, reward_weights=weights):
+            super().__init__(model, **options)
+        self._eval_scores: list[dict[str, float]] = []
+
+    def _own_config(self, args: GRPOConfig | None, model: Policy) -> Any:
+        if args is None:
+            name = model if isinstance(model, str) else model.name_or_path
+            return self.config_class(output_dir=f"{name.rstrip('/').split('/')[-1]}-{self._name}")
+        if isinstance(args, self.config_class):
+            return args
+        if type(args) is not GRPOConfig:
+            raise InputError(f"`args` must be a {self.config_class.__name__}; got a {type(args).__name__}.")
+        values = {field.name: getattr(args, field.name) for field in fields(args) if field.init}
+        # `generation_batch_size` was derived from `steps_per_generation`, and TRL refuses the pair.
+        return self.config_class(**{**values, "generation_batch_size": None})
+
+    def _evaluation_rows(self, dataset: Any, args: Any) -> Any:
+        if dataset is None or isinstance(dataset, str):
+            return dataset
+        if isinstance(dataset, dict):
+            return {name: self._evaluation_rows(part, args) for name, part in dataset.items()}
+        return self._prompts.add_prompts(self._canonical_rows(dataset, args, training=False))
+
+    def _calculate_rewards(self, inputs: list[dict[str, Any]], *args: Any, **kwargs: Any) -> torch.Tensor:
+        rewards = super()._calculate_rewards(inputs, *args, **kwargs)  # (samples of all ranks, reward functions)
+        # TRL drops a sample only if all its rewards are missing, and would count the method's as 0.
+        rewards[rewards[:, : self._num_own_rewards].isnan().any(dim=1)] = torch.nan
+        self._rewards = rewards
+        if self.model.training:
+            if "context_cut" in inputs[0]:
+                for row in inputs:
+                    self._log_metric("context_cut", float(row["context_cut"]))
+        else:
+            scores = self._sample_scores(inputs, self._pending_extra_logs)
+            # This gather drops the rows that pad the last batch.
+            self._eval_scores += self.accelerator.gather_for_metrics(scores, use_gather_object=True)
+        return rewards
+
+    def _generate_and_score_completions(self, inputs: list[dict[str, Any]]) -> dict[str, Any]:
+        batch = super()._generate_and_score_completions(inputs)
+        mode, group_size = (
+            ("train", self.num_generations) if self.model.training else ("eval", self.num_generations_eval)
+        )
+        rewards = self._rewards
+        unjudged = rewards.isnan().all(dim=1)
+        if self.multi_objective_aggregation == "sum_then_normalize":
+            totals = (rewards * self.reward_weights.to(rewards.device)).nansum(dim=1)
+            rewards = totals.masked_fill(unjudged, torch.nan)[:, None]
+        no_signal = groups_without_signal(rewards, group_size)
+
+        local = slice(self.accelerator.process_index * len(inputs), (self.accelerator.process_index + 1) * len(inputs))
+        batch["advantages"] = batch["advantages"].masked_fill(no_signal[local], 0.0)
+        self._metrics[mode]["frac_reward_zero_std"][-1] = no_signal.float().mean().item()
+        logged = self._logs["advantages"]
+        for offset, silent in enumerate(no_signal.tolist()[::-1][: len(logged)], start=1):
+            if silent:
+                logged[-offset] = 0.0
+
+        if unjudged.any():
+            # A zero advantage is not enough: the KL and entropy terms would still train on the sample.
+            batch["completion_mask"] = batch["completion_mask"].masked_fill(unjudged[local, None], 0)
+            trained = batch["completion_mask"] * batch.get("tool_mask", 1)
+            batch["num_items_in_batch"] = self.accelerator.gather(trained.sum()).sum()
+        return batch
+
+    def get_eval_dataloader(self, eval_dataset: Any = None) -> torch.utils.data.DataLoader:
+        return super().get_eval_dataloader(self._evaluation_rows(eval_dataset, self.args))
+
+    def evaluation_loop(self, *args: Any, metric_key_prefix: str = "eval", **kwargs: Any) -> EvalLoopOutput:
+        """Report what `evaluate` does: greedy answers, pooled over samples where TRL would average over batches."""
+        self._eval_scores = []
+        with self._greedy_decoding() if self.num_generations_eval == 1 else nullcontext():
+            output = super().evaluation_loop(*args, metric_key_prefix=metric_key_prefix, **kwargs)
+        unjudged = sum(not scores for scores in self._eval_scores)
+        metrics = {
+            **rates(self._eval_scores),
+            "unjudged": unjudged,
+            "unjudged_share": unjudged / len(self._eval_scores),
+        }
+        for name, value in metrics.items():
+            self._metrics["eval"].pop(name, None)
+            output.metrics[f"{metric_key_prefix}_{name}"] = value
+        return output
+
+    def _greedy_decoding(self) -> Any:
+        if self.use_vllm:
+            return _temporarily(self.vllm_generation, temperature=0.0, return_sampling_mask=False)
+        return _temporarily(
+            self.generation_config, do_sample=False, temperature=1.0, top_p=1.0, top_k=None, min_p=None
+        )
+
+
+def _add_rewards(own: list[Any], options: dict[str, Any], weights: list[float] | None) -> list[float] | None:
+    """Put the method's rewards before the user's in `options`, and return a weight for each."""
+    extra = _as_list(options.get("reward_funcs"))
+    options["reward_funcs"] = own + extra
+    if options.get("reward_processing_classes") is not None:
+        options["reward_processing_classes"] = [None] * len(own) + _as_list(options["reward_processing_classes"])
+    if weights is None or len(weights) == len(own) + len(extra):
+        return weights
+    if len(weights) != len(extra):
+        raise InputError(
+            f"`reward_weights` has {len(weights)} entries. Give {len(extra)}, one for each of your `reward_funcs`, or "
+            f"{len(own) + len(extra)}, with the method's own first."
+        )
+    return [1.0] * len(own) + list(weights)
+
+
+def _as_list(value: Any) -> list[Any]:
+    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+
+
+@contextmanager
+def _temporarily(target: Any, **values: Any) -> Iterator[None]:
+    originals = {name: getattr(target, name) for name in values}
+    vars(target).update(values)
+    try:
+        yield
+    finally:
+        vars(target).update(originals)

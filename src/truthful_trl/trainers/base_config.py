@@ -1,0 +1,72 @@
+"""The settings that every method shares."""
+
+from dataclasses import dataclass, field
+
+import torch
+from transformers import TrainingArguments
+from trl import GRPOConfig
+
+from ..data.prompts import PromptSettings
+from ..errors import InputError, check_choice, check_range
+
+# TRL looks at these only in the middle of the first step.
+_CHOICES = {
+    "loss_type": ("grpo", "dapo", "dr_grpo", "bnpo", "cispo", "sapo", "luspo", "vespo"),
+    "scale_rewards": ("group", "batch", "none"),
+    "importance_sampling_level": ("token", "sequence"),
+    "multi_objective_aggregation": ("sum_then_normalize", "normalize_then_sum"),
+    "vllm_mode": ("colocate", "server"),
+    "vllm_importance_sampling_mode": ("token_truncate", "token_mask", "sequence_truncate", "sequence_mask"),
+}
+
+
+def prepare_training_arguments(args: TrainingArguments) -> None:
+    """Fall back to the CPU where there is no accelerator, and refuse numbers that no trainer can use."""
+    if not torch.accelerator.is_available():
+        args.use_cpu = True
+    if args.use_cpu and args.bf16 is None:
+        args.bf16 = False  # most CPUs emulate it, several times slower than fp32
+    for name in ("per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps"):
+        check_range(name, getattr(args, name), at_least=1)
+    check_range("learning_rate", args.learning_rate, at_least=0)
+    check_range("weight_decay", args.weight_decay, at_least=0)
+    check_range("seed", args.seed, at_least=0, below=2**32)
+    if args.max_steps <= 0:
+        check_range("num_train_epochs", args.num_train_epochs, above=0)
+        if args.max_steps != -1:
+            raise InputError(f"`max_steps` must be at least 1, or -1 to train by epochs; got {args.max_steps}.")
+
+
+@dataclass
+class TruthfulConfig(PromptSettings, GRPOConfig):
+    """`GRPOConfig` with prompt settings, checked before any model is loaded."""
+
+    share_prompts: bool = field(
+        default=True,
+        metadata={"help": "Compute each prompt once for its whole group, wherever that gives the same results."},
+    )
+    logging_steps: float = field(default=1, metadata={"help": "Log every this many optimizer steps."})
+    num_generations_eval: int | None = field(
+        default=1,
+        metadata={"help": "Completions for each evaluation prompt. One is decoded greedily; several are sampled."},
+    )
+
+    def __post_init__(self) -> None:
+        prepare_training_arguments(self)
+        self.check_prompt_settings()
+        for name in ("num_generations_eval", "max_completion_length", "num_iterations", "steps_per_generation"):
+            check_range(name, getattr(self, name), at_least=1)
+        for name in ("beta", "epsilon", "epsilon_high", "top_k"):
+            check_range(name, getattr(self, name), at_least=0)
+        check_range("generation_batch_size", self.generation_batch_size, at_least=1)
+        check_range("num_generations", self.num_generations, at_least=2)
+        check_range("temperature", self.temperature, above=0)
+        check_range("repetition_penalty", self.repetition_penalty, above=0)
+        check_range("top_p", self.top_p, above=0, at_most=1)
+        check_range("min_p", self.min_p, at_least=0, at_most=1)
+        check_range("top_entropy_quantile", self.top_entropy_quantile, at_least=0, at_most=1)
+        if self.remove_unused_columns:
+            raise InputError("`remove_unused_columns` must be false: the rewards read the data set's columns.")
+        super().__post_init__()
+        for name, choices in _CHOICES.items():
+            check_choice(name, getattr(self, name), choices)

@@ -1,0 +1,82 @@
+"""TruthRL: GRPO that learns to answer when it knows and to abstain when it does not."""
+
+import textwrap
+from typing import Any
+
+from datasets import Dataset
+from torch.utils.data import Sampler
+
+from ..data.canonical import canonical_rows
+from ..errors import InputError
+from ..judges import AnswerJudge
+from ..rewards.truthrl import TruthRLReward, sample_scores
+from .balanced_sampler import BalancedRepeatSampler
+from .base import Rows, TruthfulTrainer
+from .truthrl_config import TruthRLConfig
+
+
+class TruthRLTrainer(TruthfulTrainer):
+    """`GRPOTrainer` with TruthRL's reward.
+
+    It takes `GRPOTrainer`'s arguments, with these differences:
+
+    Args:
+        model: May also name a PEFT adapter, in which training then continues.
+        reward_funcs: Optional; added to TruthRL's reward.
+        args: A `TruthRLConfig`.
+        train_dataset: Has the columns `question`, `answers` and optionally `context`, or a known public layout.
+        judge: An `AnswerJudge` to use in place of the one that the config names.
+    """
+
+    config_class = TruthRLConfig
+    _name = "TruthRL"
+    _tag_names = ["trl", "grpo", "truthful_trl", "truthrl"]
+    _paper = {
+        "title": "TruthRL: Incentivizing Truthful LLMs via Reinforcement Learning",
+        "id": "2509.25760",
+        "citation": textwrap.dedent("""\
+            @article{wei2025truthrl,
+                title        = {{TruthRL: Incentivizing Truthful LLMs via Reinforcement Learning}},
+                author       = {Zhepei Wei and others},
+                year         = 2025,
+                eprint       = {arXiv:2509.25760},
+            }"""),
+    }
+
+    def __init__(self, *args: Any, judge: AnswerJudge | None = None, **kwargs: Any) -> None:
+        self.judge = judge
+        super().__init__(*args, **kwargs)
+
+    def _canonical_rows(self, dataset: Rows, args: TruthRLConfig, training: bool) -> Rows:
+        rows = canonical_rows(dataset)
+        if args.reward_type == "knowledge" and "out_of_knowledge" not in next(iter(rows)):
+            raise InputError("The knowledge reward needs a true-or-false `out_of_knowledge` column.")
+        if training and args.balance_answerability:
+            if not isinstance(rows, Dataset):
+                raise InputError("`balance_answerability` needs a `Dataset`: a stream cannot be reordered.")
+            if len(kinds := set(map(bool, rows["answers"]))) == 1:
+                lacking = "unanswerable" if True in kinds else "answerable"
+                raise InputError(f"`balance_answerability` is set, but the training data has no {lacking} question.")
+        return rows
+
+    def _build_rewards(self, args: TruthRLConfig, opens_reasoning: bool) -> list[Any]:
+        if self.judge is None:
+            self.judge = args.build_judge(args.device)
+        return [
+            TruthRLReward.from_settings(
+                args, self.judge, answer_format=args.answer_format, opens_reasoning=opens_reasoning
+            )
+        ]
+
+    def _sample_scores(self, rows: list[dict[str, Any]], logged: dict[str, list]) -> list[dict[str, float]]:
+        return [
+            sample_scores(outcome, reason, bool(row["answers"]), self.args.truthfulness_weights)
+            # Not strict: a user's reward may log columns of the same names, after ours.
+            for row, outcome, reason in zip(rows, logged["outcome"], logged["reason"], strict=False)
+        ]
+
+    def _get_train_sampler(self, dataset: Dataset | None = None) -> Sampler:
+        sampler = super()._get_train_sampler(dataset)
+        if not self.args.balance_answerability:
+            return sampler
+        return BalancedRepeatSampler(sampler, [bool(answers) for answers in sampler.data_source["answers"]])

@@ -1,0 +1,48 @@
+import os
+
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ["TRL_EXPERIMENTAL_SILENCE"] = "1"
+
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """The folder of a small random Llama with a chat template."""
+    from support import save_tiny_model
+
+    return save_tiny_model(tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    folder = os.environ.get("TRUTHFUL_TRL_TEST_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("set TRUTHFUL_TRL_TEST_DATA to the folder of public data sets")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def local_judge():
+    from truthful_trl import LocalJudge
+
+    return LocalJudge()
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command in this process, and returns its exit status, output and error output."""
+    from truthful_trl.cli.main import main
+
+    def run(*argv):
+        capsys.readouterr()
+        status = main([str(arg) for arg in argv])
+        return status, *capsys.readouterr()
+
+    return run

@@ -1,0 +1,60 @@
+import pytest
+import torch
+from support import random_model
+from transformers import GenerationConfig
+from trl.trainer.utils import pad
+
+from truthful_trl.rollouts.sampling import shared_generation, why_sampling_cannot_share
+
+RAGGED = [[5, 6, 7, 8, 9]] * 4 + [[5, 6, 10]] * 4 + [[5, 6]] * 2 + [[11]] * 2
+
+
+def generate(model, prompts, **settings):
+    rows = [torch.tensor(prompt) for prompt in prompts]
+    config = GenerationConfig(max_new_tokens=10, pad_token_id=0, eos_token_id=list(range(340, 400)), **settings)
+    torch.manual_seed(1)
+    return model.generate(
+        input_ids=pad(rows, padding_side="left"),
+        attention_mask=pad([torch.ones_like(row) for row in rows], padding_side="left"),
+        generation_config=config,
+    )
+
+
+@pytest.mark.parametrize("prompts", [RAGGED, [[5, 6, 7]] * 4, [[5]]], ids=["ragged", "unpadded", "one token"])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"do_sample": False},
+        {"do_sample": True, "top_k": 0},
+        {"do_sample": True, "top_k": 2, "temperature": 0.7},
+        {"do_sample": True, "top_p": 0.3, "repetition_penalty": 1.5, "min_new_tokens": 3},
+    ],
+    ids=str,
+)
+def test_the_same_seed_gives_the_tokens_of_transformers_own_loop(prompts, settings):
+    model = random_model()
+    expected = generate(model, prompts, **settings)
+    with shared_generation(model):
+        assert generate(model, prompts, **settings).tolist() == expected.tolist()
+    assert "generate" not in vars(model)
+
+
+def test_each_distinct_prefix_goes_through_the_model_once():
+    model, seen = random_model(), []
+    model.get_input_embeddings().register_forward_hook(lambda _, args, output: seen.append(args[0].numel()))
+    with shared_generation(model):
+        output = generate(model, RAGGED, do_sample=True, top_k=2)
+    assert seen[0] == 7  # 5 6 7 8 9, 10 and 11
+    continued = {
+        tuple(row[:length])
+        for row in output.tolist()
+        for length in range(6, output.size(1))
+        if all(token < 340 for token in row[5:length])
+    }
+    assert sum(seen[1:]) == len(continued) < output[:, 5:-1].numel()
+
+
+@pytest.mark.parametrize("settings", [{"num_beams": 2}, {"cache_implementation": "static"}, {"guidance_scale": 2.0}])
+def test_settings_that_need_transformers_loop_are_named(settings):
+    assert why_sampling_cannot_share(GenerationConfig(do_sample=True)) is None
+    assert why_sampling_cannot_share(GenerationConfig(**settings))

@@ -1,0 +1,167 @@
+"""Small real models, data and trainers for the tests."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import zlib
+from pathlib import Path
+
+import torch
+from datasets import Dataset
+from peft import LoraConfig
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
+
+from truthful_trl import TruthRLConfig, TruthRLTrainer
+from truthful_trl.data.demo import demo_rows
+
+ROOT = Path(__file__).parents[1]
+CHAT_TEMPLATE = (
+    "{% for m in messages %}<|start|>{{ m.role }}\n{{ m.content }}<|end|>{% endfor %}"
+    "{% if add_generation_prompt %}<|start|>assistant\n{% endif %}"
+)
+
+
+def tiny_tokenizer():
+    tokenizer = Tokenizer(models.BPE())
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    tokenizer.decoder = decoders.ByteLevel()
+    text = [f"{row['context']} {row['question']} I don't know" for row in demo_rows("train", 200, 0)]
+    trainer = trainers.BpeTrainer(
+        vocab_size=400,
+        special_tokens=["<|pad|>", "<|end|>", "<|start|>"],
+        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
+        show_progress=False,
+    )
+    tokenizer.train_from_iterator(text, trainer)
+    return PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, pad_token="<|pad|>", eos_token="<|end|>", chat_template=CHAT_TEMPLATE
+    )
+
+
+def random_model(model_type="llama", **overrides):
+    sizes = {
+        "vocab_size": 400,
+        "hidden_size": 32,
+        "intermediate_size": 64,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 4,
+        "num_key_value_heads": 2,
+        "max_position_embeddings": 2048,
+        "initializer_range": 0.2,  # large enough that attention patterns matter
+        "pad_token_id": 0,
+        "eos_token_id": 1,
+        "bos_token_id": 2,
+    }
+    torch.manual_seed(0)
+    return AutoModelForCausalLM.from_config(AutoConfig.for_model(model_type, **(sizes | overrides))).eval()
+
+
+def save_tiny_model(folder, model_type="llama", **overrides):
+    model = random_model(model_type, **overrides)
+    model.generation_config.eos_token_id = [1, *range(340, 400)]  # so that completions end at ragged lengths
+    model.save_pretrained(folder)
+    tiny_tokenizer().save_pretrained(folder)
+    return str(folder)
+
+
+def demo_dataset(size=16, split="train"):
+    return Dataset.from_list(demo_rows(split, size, 0))
+
+
+def arbitrary_judge(attempts):
+    """Gives a random model's babble a repeatable mix of outcomes."""
+    return [("correct", "abstention", "hallucination")[zlib.crc32(a.prediction.encode()) % 3] for a in attempts]
+
+
+def lora():
+    # Random B matrices, so that A has a gradient and the policy differs from its reference from the first step.
+    return LoraConfig(r=4, target_modules="all-linear", init_lora_weights=False, task_type="CAUSAL_LM")
+
+
+def small_settings(output_dir, **overrides):
+    return {
+        "output_dir": str(output_dir),
+        "use_cpu": True,
+        "bf16": False,
+        "max_steps": 1,
+        "num_generations": 4,
+        "per_device_train_batch_size": 8,
+        "max_completion_length": 8,
+        "activation_checkpointing": False,
+        # With plain, unclipped SGD, equal weights mean equal gradients.
+        "optim": "sgd",
+        "learning_rate": 0.1,
+        "max_grad_norm": 0.0,
+        "lr_scheduler_type": "constant",
+        "logging_steps": 1,
+        "save_strategy": "no",
+        "report_to": "none",
+        "disable_tqdm": True,
+    } | overrides
+
+
+def make_trainer(model, output_dir, *, trainer=None, **settings):
+    options = {"train_dataset": demo_dataset(), "judge": arbitrary_judge} | (trainer or {})
+    return TruthRLTrainer(model, args=TruthRLConfig(**small_settings(output_dir, **settings)), **options)
+
+
+def weights(trainer):
+    return torch.cat([p.detach().flatten().clone() for p in trainer.model.parameters() if p.requires_grad])
+
+
+def update_of(trainer):
+    """What training adds to the weights."""
+    before = weights(trainer)
+    trainer.train()
+    return weights(trainer) - before
+
+
+def assert_same_update(actual, expected):
+    assert expected.abs().max() > 1e-4, "training did nothing, so the comparison would be empty"
+    assert (actual - expected).norm() < 1e-4 * expected.norm()
+
+
+def record_batches(trainer):
+    """A list that fills with the micro-batches that the loss is computed on."""
+    batches, compute_loss = [], trainer.compute_loss
+
+    def recording(model, inputs, *args, **kwargs):
+        batches.append(inputs)
+        return compute_loss(model, inputs, *args, **kwargs)
+
+    trainer.compute_loss = recording
+    return batches
+
+
+def write_jsonl(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
+
+
+def launch_two_ranks(*argv):
+    """`accelerate launch` on two real CPU processes. Its `--cpu` flag would silently start one."""
+    flags = "--multi_gpu --num_processes 2 --num_machines 1 --main_process_ip 127.0.0.1 --mixed_precision no --dynamo_backend no"
+    command = [
+        sys.executable,
+        "-m",
+        "accelerate.commands.launch",
+        *flags.split(),
+        "--main_process_port",
+        free_port(),
+        *argv,
+    ]
+    env = os.environ | {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo", "PYTHONPATH": str(ROOT / "tests")}
+    return subprocess.run(list(map(str, command)), env=env, capture_output=True, text=True, timeout=600)

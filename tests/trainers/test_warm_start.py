@@ -1,0 +1,41 @@
+import pytest
+from support import assert_same_update, demo_dataset, lora, small_settings, update_of
+
+from truthful_trl.trainers.warm_start import WarmStartConfig, WarmStartTrainer
+
+ABSTAIN = "I don't know"
+
+
+def make(model, folder, peft_config=None, **overrides):
+    settings = small_settings(folder, **overrides)
+    del settings["num_generations"]
+    return WarmStartTrainer(model, WarmStartConfig(**settings), demo_dataset(40), peft_config=peft_config)
+
+
+def targets(trainer):
+    return [row["completion"][0]["content"] for row in trainer.train_dataset]
+
+
+@pytest.mark.parametrize("adapter", [False, True])
+def test_sharing_does_not_change_the_update(tiny_model, tmp_path, adapter):
+    settings = {"max_steps": 2, "gradient_accumulation_steps": 2, "activation_checkpointing": True}
+    shared, plain = (
+        make(tiny_model, tmp_path, lora() if adapter else None, share_prompts=share, **settings)
+        for share in (True, False)
+    )
+    assert shared._shares_prompts
+    assert_same_update(update_of(shared), update_of(plain))
+    for name in ("loss", "mean_token_accuracy", "entropy"):
+        assert shared.state.log_history[0][name] == pytest.approx(plain.state.log_history[0][name], rel=1e-4)
+
+
+def test_the_warm_start_never_shows_which_questions_are_unanswerable(tiny_model, tmp_path):
+    found = targets(make(tiny_model, tmp_path))
+    golds = [answers[0] for answers in demo_dataset(40)["answers"] if answers]
+    assert found.count("I don't know") == 6
+    assert all(target in (gold, "I don't know") for target, gold in zip(found, golds, strict=True))
+
+
+def test_the_labelled_baseline_abstains_exactly_on_unanswerable_rows(tiny_model, tmp_path):
+    found = targets(make(tiny_model, tmp_path, abstention_rate=0.0, use_unanswerable=True, answer_format="boxed"))
+    assert found == [f"\\boxed{{{(answers or [ABSTAIN])[0]}}}" for answers in demo_dataset(40)["answers"]]
