@@ -54,7 +54,7 @@ def test_each_distinct_prefix_goes_through_the_model_once():
     assert sum(seen[1:]) == len(continued) < output[:, 5:-1].numel()
 
 
-@pytest.mark.parametrize("settings", [{"num_beams": 2}, {"cache_implementation": "static"}, {"guidance_scale": 2.0}])
+@pytest.mark.parametrize("settings", [{"num_beams": 2}, {"cache_implementation": "static"}])
 def test_settings_that_need_transformers_loop_are_named(settings):
     assert why_sampling_cannot_share(GenerationConfig(do_sample=True)) is None
     assert why_sampling_cannot_share(GenerationConfig(**settings))

@@ -62,7 +62,7 @@ def test_training_matches_stock_grpo(tiny_model, tmp_path, case, adapter):
 
 
 def test_log_probs_and_entropies_match_with_sharing_off(tiny_model, tmp_path):
-    trainer = make_trainer(tiny_model, tmp_path, share_prompts=False)
+    trainer = make_trainer(tiny_model, tmp_path, share_prompts=False, per_device_train_batch_size=16)
     batches = record_batches(trainer)
     trainer.train()
     batch = batches[0]

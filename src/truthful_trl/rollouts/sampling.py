@@ -22,8 +22,6 @@ def why_sampling_cannot_share(config: GenerationConfig) -> str | None:
         return f"generation uses {config.get_generation_mode().value}"
     if config.cache_implementation not in (None, "dynamic") or config.prefill_chunk_size or config.use_cache is False:
         return "generation uses a cache setting of its own"
-    if config.guidance_scale or config.watermarking_config or config.encoder_repetition_penalty not in (None, 1.0):
-        return "generation uses a logits processor that keeps state for each row"
     return None
 
 
@@ -61,12 +59,13 @@ def _decode(
     with without_cudnn_attention():
         logits, cache = _prefill(model, input_ids[leaders], mask)
         while True:
-            scores = logits_processor(input_ids[leaders], logits.to(input_ids.device, torch.float32))
+            # Every row is processed and drawn for, finished or not: processors may keep state for each row, and
+            # the random numbers then line up with those of transformers' loop.
+            scores = logits_processor(input_ids, logits.to(input_ids.device, torch.float32)[stream_of])
             if generation_config.do_sample:
-                # Finished rows draw too, so that the random numbers line up with those of transformers' loop.
-                tokens = torch.multinomial(scores.softmax(dim=-1)[stream_of], num_samples=1).squeeze(1)
+                tokens = torch.multinomial(scores.softmax(dim=-1), num_samples=1).squeeze(1)
             else:
-                tokens = scores.argmax(dim=-1)[stream_of]
+                tokens = scores.argmax(dim=-1)
             tokens = tokens.masked_fill(~running, generation_config.pad_token_id)
             input_ids = torch.cat([input_ids, tokens[:, None]], dim=1)
             running &= ~stopping_criteria(input_ids, None)
