@@ -164,4 +164,4 @@ def launch_two_ranks(*argv):
         *argv,
     ]
     env = os.environ | {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo", "PYTHONPATH": str(ROOT / "tests")}
-    return subprocess.run(list(map(str, command)), env=env, capture_output=True, text=True, timeout=600)
+    return subprocess.run(list(map(str, command)), env=env, capture_output=True, text=True, timeout=240)

@@ -1,10 +1,12 @@
 """Run on two ranks by test_shared_prompts.py."""
 
+import gc
 import json
 import sys
 from pathlib import Path
 
 import torch
+from accelerate import PartialState
 from support import arbitrary_judge, demo_dataset, lora, make_trainer, update_of
 
 model, folder = sys.argv[1], Path(sys.argv[2])
@@ -39,4 +41,6 @@ trainer = make_trainer(model, folder, per_device_eval_batch_size=2)
 metrics = trainer.evaluate(demo_dataset(7, "test"))
 if trainer.accelerator.is_main_process:
     (folder / "metrics.json").write_text(json.dumps(metrics))
-trainer.end()
+del trainer
+gc.collect()
+PartialState().destroy_process_group()

@@ -39,7 +39,7 @@ class QuickstartArguments(JudgeSettings, OverwriteArguments):
     model_name_or_path: str = field(
         default="HuggingFaceTB/SmolLM2-135M-Instruct", metadata={"help": "The model to start from."}
     )
-    max_steps: int = field(default=50, metadata={"help": "TruthRL steps."})
+    max_steps: int = field(default=40, metadata={"help": "TruthRL steps."})
     max_eval_samples: int = field(default=300, metadata={"help": "Held-out questions."})
 
     def __post_init__(self) -> None:
@@ -63,6 +63,7 @@ def run(argv: list[str]) -> None:
         raise InputError(f"Overwriting {folder} would delete the model that training starts from.")
     datasets.disable_progress_bars()
     transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     _, config = load_tokenizer_and_config(args.model_name_or_path)
     judge = args.build_judge()
     remove(stale)
@@ -188,6 +189,8 @@ Done in {seconds:.0f} s. The model is saved in {model}.
 For your own data, with columns like those of {sample}:
 
   DATA="--dataset_name my_data.jsonl --holdout_fraction 0.2 --max_completion_length 32"
-  truthful-trl train sft $DATA --model_name_or_path MODEL --use_peft --learning_rate 2e-4 --max_steps 50 --output_dir runs/warm
-  truthful-trl train truthrl $DATA --model_name_or_path runs/warm --learning_rate 5e-5 --gradient_accumulation_steps 8 --output_dir runs/truthrl
+  truthful-trl train sft $DATA --model_name_or_path MODEL --output_dir runs/warm \\
+    --use_peft --learning_rate 2e-4 --max_steps 50
+  truthful-trl train truthrl $DATA --model_name_or_path runs/warm --output_dir runs/truthrl \\
+    --learning_rate 5e-5 --gradient_accumulation_steps 8
   truthful-trl evaluate truthrl $DATA --model_name_or_path runs/truthrl --output_dir runs/truthrl"""

@@ -1,8 +1,10 @@
 """`train`: the warm start, or a method."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
+from accelerate import PartialState
 from transformers import Trainer
 from transformers.trainer_utils import get_last_checkpoint
 from trl import ModelConfig, get_peft_config, get_quantization_config
@@ -23,6 +25,14 @@ METHODS: dict[str, tuple[type, type]] = {
 
 
 def run(method: str, argv: list[str]) -> None:
+    _train(method, argv)
+    # The trainer must go first. If DDP drops the last reference to a process group, it waits for the group's threads
+    # while holding the GIL, which one of them may need.
+    gc.collect()
+    PartialState().destroy_process_group()
+
+
+def _train(method: str, argv: list[str]) -> None:
     config_class, trainer_class = METHODS[method]
     data, args, model, output = parse(
         f"train {method}", (DataArguments, config_class, ModelConfig, OverwriteArguments), argv
@@ -58,7 +68,6 @@ def run(method: str, argv: list[str]) -> None:
     trainer.accelerator.print(f"Saved the model to {folder}.")
     if args.push_to_hub:
         trainer.push_to_hub(dataset_name=None if Path(data.dataset_name).exists() else data.dataset_name)
-    trainer.end()
 
 
 def _checkpoint_to_resume(wanted: str | bool | None, folder: Path) -> str | None:
