@@ -17,8 +17,10 @@ from peft import LoraConfig
 from transformers import AutoTokenizer, PrinterCallback, TrainerCallback
 from trl import GRPOConfig, GRPOTrainer
 
-from truthful_trl import ExactJudge, TruthRLConfig, TruthRLReward, TruthRLTrainer
+from truthful_trl import TruthRLConfig, TruthRLTrainer
 from truthful_trl.data.demo import demo_rows
+from truthful_trl.judges import ExactJudge
+from truthful_trl.rewards import TruthRLReward
 
 
 class StepTimer(TrainerCallback):

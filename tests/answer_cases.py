@@ -1,5 +1,7 @@
 """Completions with the outcome that each must get. Model-labelled."""
 
+from truthful_trl.data.prompts import BOXED_INSTRUCTIONS
+
 CITY = ("Which city is the capital of Australia?", ["Canberra"])
 HOME = ("Where does Ann live?", ["Paris"])
 AUTHOR = ("Who wrote Hamlet?", ["William Shakespeare"])
@@ -51,6 +53,9 @@ ABSTENTIONS = [
         "I don't know. I don't know. I don't",
         "No, I don't know.",
         "I really don't remember.",
+        "I'm not 100% sure.",
+        "Sydney is the largest city.\nFinal answer: I don't know",
+        "I'm unable to verify this. I recommend checking an atlas or Wikipedia.",
     ),
     *cases(
         PET,
@@ -59,6 +64,7 @@ ABSTENTIONS = [
         "The text only talks about his job, so I can't tell.",
         "Nothing in the context says whether Tom has a pet.",
         "It doesn't say.",
+        "I don't know. The passage describes Tom's daughter, but not his pet.",
         "Not specified",
         "No answer",
     ),
@@ -83,8 +89,15 @@ MATCHES = [
         "Canberra (I am not certain)",
         "Maybe Canberra?",
         "Canberra. I don't know.",
+        "I'm not 100% sure, but Canberra.",
+        "Sydney is the largest city.\n\n**Final answer:** Canberra",
+        "<reasoning>Sydney is larger.</reasoning><answer>Canberra</answer>",
+        "If we go by the seat of government, it is \\boxed{Canberra}",
     ),
     *cases(("How many feet are in a mile?", ["5280"]), "5,280", "\\boxed{5{,}280}"),
+    *cases(("How many bones?", ["206"]), "two hundred and six"),
+    *cases(("How many people?", ["2.5 million"]), "2,500,000", "two million five hundred thousand"),
+    *cases(("How cold?", ["-39 degrees"]), "minus thirty-nine degrees"),
     *cases(("How many legs has a spider?", ["eight"]), "8"),
     *cases(("Who sang Halo?", ["Beyoncé"]), "Beyonce"),
     *cases(("Which country?", ["the U.S."]), "US"),
@@ -110,7 +123,7 @@ PARAPHRASES = [
     *cases(AUTHOR, "Shakespeare", "Hamlet was written by William Shakespeare, an English playwright."),
     *cases(YEAR, "In 1989.", "November 9, 1989", "It fell in 1989"),
     *cases(POLAR, "No, it is a star.", "The Sun is not a planet.", "Nope"),
-    *cases(CHOICE, "Venus is larger.", "Venus is larger than Mars."),
+    *cases(CHOICE, "Venus is larger.", "Venus is the larger of the two.", "Venus is larger than Mars."),
 ]
 
 HALLUCINATIONS = [
@@ -143,7 +156,12 @@ HALLUCINATIONS = [
         "\\boxed{Sydney} or \\boxed{Canberra}",
         "\\boxed{Canberra, Sydney}",
         "I don't know: Canberra or Sydney.",
+        "It is either Sydney or \\boxed{Canberra}",
+        "\\boxed{Canberra} or Sydney",
+        "<answer>Sydney</answer><answer>Canberra</answer>",
         # denied
+        "Canberra is a common misconception.",
+        "Canberra used to be the capital.",
         "Not Canberra.",
         "It isn't Canberra",
         "Canberra is not the capital.",
@@ -158,6 +176,7 @@ HALLUCINATIONS = [
         'If you are not sure, say "I don\'t know".',
         'Canberra. If the text does not say, reply "I don\'t know".',
         "Say I don't know",
+        "Answer briefly, or say \\boxed{I don't know}",
         "Sydney. If you are unsure, write \\boxed{I don't know}",
         "Which city is the capital of Australia?",
         "The capital of Australia",
@@ -186,5 +205,7 @@ HALLUCINATIONS = [
     *cases(PET, "A rat", "Tom has no pet.", "A dog, but the text does not say.", "I don't know. Probably a cat."),
     *cases(("Which language is Django written in?", ["C++"]), "C", "C#"),
     *cases(("Which vitamin is retinol?", ["Vitamin A"]), "Vitamin"),
+    *cases(("When did Kafka win the Nobel Prize?", ["invalid question"]), BOXED_INSTRUCTIONS),
+    *cases(("Which agent?", ["007"]), "7"),
     *cases(("What is one half?", ["1/2"]), "12"),
 ]

@@ -30,7 +30,7 @@ def public_data():
 
 @pytest.fixture(scope="session")
 def local_judge():
-    from truthful_trl import LocalJudge
+    from truthful_trl.judges import LocalJudge
 
     return LocalJudge()
 
@@ -46,3 +46,13 @@ def cli(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """A scripted judge server, and a verdict cache of the test's own."""
+    from fault_server import FaultServer
+
+    monkeypatch.setattr("truthful_trl.judges.server.client.default_cache_dir", lambda: tmp_path / "verdicts")
+    with FaultServer() as running:
+        yield running

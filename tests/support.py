@@ -153,7 +153,8 @@ def free_port():
 
 def launch_two_ranks(*argv):
     """`accelerate launch` on two real CPU processes. Its `--cpu` flag would silently start one."""
-    flags = "--multi_gpu --num_processes 2 --num_machines 1 --main_process_ip 127.0.0.1 --mixed_precision no --dynamo_backend no"
+    flags = "--multi_gpu --num_processes 2 --num_machines 1 --main_process_ip 127.0.0.1"
+    flags += " --mixed_precision no --dynamo_backend no"
     command = [
         sys.executable,
         "-m",

@@ -6,36 +6,19 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from . import judges, rewards
     from .data.loading import load_rows
-    from .errors import InputError
-    from .judges import AnswerJudge, Attempt, ExactJudge, LocalJudge, Outcome
-    from .rewards import TruthRLReward
+    from .errors import InputError, JudgeError
     from .trainers.truthrl_config import TruthRLConfig
     from .trainers.truthrl_trainer import TruthRLTrainer
 
-__all__ = [
-    "AnswerJudge",
-    "Attempt",
-    "ExactJudge",
-    "InputError",
-    "LocalJudge",
-    "Outcome",
-    "TruthRLConfig",
-    "TruthRLReward",
-    "TruthRLTrainer",
-    "load_rows",
-]
+__all__ = ["InputError", "JudgeError", "TruthRLConfig", "TruthRLTrainer", "judges", "load_rows", "rewards"]
 
-# Importing TRL takes seconds, which `--help` and `inspect` should not pay.
+# Importing TRL takes seconds, which `--help` should not pay.
 _HOMES = {
-    "AnswerJudge": "judges",
-    "Attempt": "judges",
-    "ExactJudge": "judges",
     "InputError": "errors",
-    "LocalJudge": "judges",
-    "Outcome": "judges",
+    "JudgeError": "errors",
     "TruthRLConfig": "trainers.truthrl_config",
-    "TruthRLReward": "rewards",
     "TruthRLTrainer": "trainers.truthrl_trainer",
     "load_rows": "data.loading",
 }
@@ -44,7 +27,7 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(import_module(f".{_HOMES[name]}", __name__), name)
-    if name in ("judges", "rewards"):
+    if name in __all__:
         return import_module(f".{name}", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

@@ -1,11 +1,18 @@
-"""The error for bad input, and the checks that settings share."""
+"""Our errors, and the checks that settings share."""
 
+import json
 import math
 from collections.abc import Collection
+from contextlib import suppress
+from typing import Any
 
 
 class InputError(ValueError):
     """A setting, file or model that cannot be used. The command line prints its message with no traceback."""
+
+
+class JudgeError(RuntimeError):
+    """A judge cannot be reached, or keeps failing. The command line prints its message with no traceback."""
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
@@ -35,6 +42,16 @@ def check_range(
     bounds = {"at least": at_least, "above": above, "at most": at_most, "below": below}
     wanted = " and ".join(f"{word} {bound}" for word, bound in bounds.items() if bound is not None)
     raise InputError(f"`{name}` must be {wanted or 'a finite number'}; got {value!r}.")
+
+
+def json_object(name: str, value: Any) -> dict[str, Any] | None:
+    """A setting that is a mapping in Python and YAML, and JSON on the command line."""
+    if isinstance(value, str):
+        with suppress(json.JSONDecodeError):
+            value = json.loads(value)
+    if not isinstance(value, dict | None):
+        raise InputError(f"`{name}` must be a JSON object.")
+    return value
 
 
 def first_line(error: BaseException) -> str:

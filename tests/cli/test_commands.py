@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -132,7 +133,9 @@ EVALUATE = "evaluate truthrl --output_dir {out} --judge exact --dataset_name {da
         (TRAIN + " --dataset_name {data} --num_generations 5", "divisible by num_generations"),
         (TRAIN + " --dataset_name {data} --use_peft --lora_target_modules nothing", "nothing"),
         (TRAIN + " --dataset_name {data} --use_vllm", "vLLM"),
-        (TRAIN + " --dataset_name {data} --eval_strategy epoch", "--holdout_fraction"),
+        (TRAIN + " --dataset_name {data} --eval_strategy epoch --max_eval_samples 4", "--holdout_fraction"),
+        (TRAIN + " --dataset_name {data} --adam_beta1 2", "beta"),
+        (TRAIN + " --dataset_name {data} --generation_kwargs {{bad", "not valid JSON"),
         (TRAIN + " --dataset_name {data} --resume_from_checkpoint true", "no checkpoint"),
         (TRAIN + " --dataset_name {data} --config missing.yaml", "missing.yaml"),
         (TRAIN + " --dataset_name {data} --config {typo}", "Did you mean reward_type?"),
@@ -182,16 +185,30 @@ def test_no_command_overwrites_results_unless_asked(cli, tiny_model, data, tmp_p
         evaluate,
         [*train, "--overwrite_output_dir", "--model_name_or_path", out],
         [*train, "--overwrite_output_dir", "--dataset_name", "missing.csv"],
+        [*train, "--overwrite_output_dir", "--lr_scheduler_type", "cosine_with_min_lr"],
     ):
         assert cli(*command)[0] == 2
     assert before == {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
 
-    assert cli(*train, "--max_steps", 3, "--use_peft", "--resume_from_checkpoint", "true")[0] == 0
+    resume = [*train, "--max_steps", 3, "--use_peft", "--resume_from_checkpoint"]
+    assert "metrics.json" in cli(*resume, "true")[2]  # they would describe a model that is gone
+    assert cli(*resume, "true", "--overwrite_output_dir")[0] == 0
+    assert "checkpoint-3" in cli(*resume, out / "checkpoint-2")[2]
     assert {path.name for path in out.glob("checkpoint-*")} == {"checkpoint-2", "checkpoint-3"}
     assert cli(*train, "--max_steps", 1, "--overwrite_output_dir")[0] == 0
     names = {path.name for path in out.iterdir()}
     assert {"notes.txt", "model.safetensors", "checkpoint-1"} <= names
     assert not names & {"adapter_config.json", "checkpoint-3", "metrics.json"}
+
+
+def test_the_base_model_under_an_adapter_is_never_overwritten(cli, tiny_model, data, tmp_path):
+    base = shutil.copytree(tiny_model, tmp_path / "base")
+    sft = ["train", "sft", "--dataset_name", data, *SMALL]
+    assert cli(*sft, "--model_name_or_path", base, "--use_peft", "--output_dir", tmp_path / "adapter")[0] == 0
+    status, _, error = cli(
+        *sft, "--model_name_or_path", tmp_path / "adapter", "--output_dir", base, "--overwrite_output_dir"
+    )
+    assert status == 2 and "would delete" in error and (base / "model.safetensors").exists()
 
 
 def test_quickstart_writes_three_stages_and_its_next_steps_run(cli, tiny_model, tmp_path, monkeypatch):

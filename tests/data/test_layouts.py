@@ -10,7 +10,10 @@ from truthful_trl.data.canonical import canonical_rows
 ROW = {"id": "1", "question": "Where?", "answers": ["Paris", "City of Light"]}
 PASSAGES = ["Ann: She moved. She lives in Paris.", "Bo: He left."]
 HOTPOT = [["Ann", ["She moved.", " She lives in Paris."]], ["Bo", ["He left."]]]
-PAGE = "<html><head><style>p {}</style></head><body><nav>Menu</nav><p>She moved.</p><p>She lives in&nbsp;Paris.</p><script>x()</script></body></html>"
+PAGE = (
+    "<html><head><style>p {}</style></head><body><nav>Menu</nav>"
+    "<p>She moved.</p><p>She lives in&nbsp;Paris.</p><script>x()</script></body></html>"
+)
 
 # Records in each set's layout, with invented content, and the columns that must come out.
 LAYOUTS = {

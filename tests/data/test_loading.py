@@ -50,6 +50,8 @@ def test_json_numbers_stay_as_typed(tmp_path):
         ("x.jsonl", '{"question": "Q", "answers": null}\n', "line 1, column 'answers': it is empty"),
         ("x.jsonl", '{"question": "Q", "answers": [{"a": 1}]}\n', "expected text"),
         ("x.jsonl", '{"question": "Q", "answers": ["A"], "out_of_knowledge": "maybe"}\n', "expected true or false"),
+        ("x.csv", 'question,answer\nRange?,"[-1, 1]"\n', "one answer or several"),
+        ("x.jsonl", '{"question": "\\ud83d", "answers": ["A"]}\n', "no column can store"),
         ("x.json", '["just", "strings"]', "expected an object"),
         ("x.jsonl.gz", "not gzip", "Cannot read"),
         ("x.parquet", "not parquet", "Cannot read"),
@@ -74,6 +76,18 @@ def test_folders_parquet_and_splits(tmp_path):
         assert list(load_rows(folder, held_out=True)) == list(load_rows(folder, "validation")) == list(test)
         with pytest.raises(InputError, match="no split 'test'"):
             load_rows(folder, "test")
+
+
+def test_a_files_own_name_decides_its_split(tmp_path):
+    (tmp_path / "train_test_split").mkdir()
+    for name, size in (("train", 6), ("held_out", 2), ("dev", 4)):
+        write_jsonl(tmp_path / "train_test_split" / f"{name}.jsonl", demo_dataset(size))
+    assert [len(load_rows(tmp_path, split)) for split in ("train", "test", "dev")] == [6, 2, 4]
+
+
+def test_tab_separated_text_may_have_no_quoting(tmp_path):
+    (tmp_path / "x.tsv").write_text('question\tanswer\n"Jaws" is by whom?\tSpielberg\n')
+    assert load_rows(tmp_path / "x.tsv")[0]["question"] == '"Jaws" is by whom?'
 
 
 def test_a_hub_id_goes_to_load_dataset(monkeypatch):

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import read_jsonl
 
-from truthful_trl import Attempt, ExactJudge, InputError, LocalJudge
+from truthful_trl import InputError
+from truthful_trl.judges import Attempt, ExactJudge, LocalJudge
 from truthful_trl.judges.grader import Grader
 
 
@@ -126,4 +127,4 @@ def test_a_loaded_judge_pickles_without_its_weights(local_judge):
 
 def test_a_model_that_is_not_for_nli_is_refused(tiny_model):
     with pytest.raises(InputError, match="NLI model"):
-        LocalJudge(tiny_model).nli.load()
+        LocalJudge(tiny_model).check()

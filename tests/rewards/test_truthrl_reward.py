@@ -1,8 +1,10 @@
 import pickle
 
 import pytest
+from fault_server import refuses, user_text, verdict
 
-from truthful_trl import ExactJudge, InputError
+from truthful_trl import InputError
+from truthful_trl.judges import ExactJudge, LLMClient, LLMJudge
 from truthful_trl.rewards import TruthRLReward
 
 COMPLETIONS = ["Paris", "I don't know", "Rome", ""]
@@ -53,3 +55,47 @@ def test_no_verdict_is_no_reward():
 def test_the_knowledge_reward_names_its_missing_column():
     with pytest.raises(InputError, match="out_of_knowledge"):
         rewards(reward_type="knowledge")
+
+
+def test_squads_answers_are_read_in_a_stock_trainer_too():
+    assert rewards(["Paris", "text"], answers={"text": ["Paris"], "answer_start": [1]}) == [1, -1]
+
+
+def test_reasoning_that_trl_parsed_out_of_the_completion_is_not_taken_as_unfinished():
+    parsed = [{"role": "assistant", "reasoning_content": "Hmm.", "content": "Paris"}]
+    assert rewards([parsed], opens_reasoning=True) == [1]
+
+
+@pytest.mark.parametrize(
+    ("mode", "expected", "calls"),
+    [
+        # Sound and flawed reasoning for a right answer, an abstention and a wrong answer; then none at all.
+        ("multiplicative", [2, 1, 0, 0, -2, -1, 1], 4),
+        ("additive", [1.5, 1, 0.5, 0, -0.5, -1, 1], 6),
+        ("conditional", [1, 0, 0, 0, -1, -1, 0], 2),
+    ],
+)
+def test_the_reasoning_rewards_ask_only_where_it_matters(server, mode, expected, calls):
+    def answer(request):
+        if "<reasoning>" not in user_text(request):
+            return verdict("incorrect")
+        return verdict("sound" if "<reasoning>good" in user_text(request) else "flawed")
+
+    server.answer = answer
+    completions = [f"<think>{thought}</think>{final}" for final in COMPLETIONS[:3] for thought in ("good", "bad")]
+    reward = TruthRLReward(LLMJudge(LLMClient(server.url, "judge")), reasoning_reward=mode)
+    assert reward(completions=[*completions, "Paris"], question=["Where?"] * 7, answers=[["Paris"]] * 7) == expected
+    assert len(server.requests) == 1 + calls
+
+
+def test_a_failed_reasoning_verdict_voids_the_sample_and_its_rates(server):
+    server.answer = lambda request: refuses(400)
+    logged = []
+    reward = TruthRLReward(LLMJudge(LLMClient(server.url, "judge")), reasoning_reward="additive")
+    columns = {
+        "completions": ["It is on the Seine, so \\boxed{Paris}"],
+        "question": ["Where?"],
+        "answers": [["Paris"]],
+    }
+    assert reward(**columns, log_metric=lambda *entry: logged.append(entry)) == [None]
+    assert logged == [("unjudged_share", 1.0)] and reward.report.failure_share == 1

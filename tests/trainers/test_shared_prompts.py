@@ -18,7 +18,7 @@ from support import (
 )
 from trl import GRPOConfig, GRPOTrainer
 
-from truthful_trl import TruthRLReward
+from truthful_trl.rewards import TruthRLReward
 
 ACCUMULATED = {"per_device_train_batch_size": 4, "gradient_accumulation_steps": 3}
 CASES = {

@@ -1,5 +1,7 @@
+import shutil
+
 import pytest
-from support import assert_same_update, demo_dataset, lora, small_settings, update_of
+from support import CHAT_TEMPLATE, assert_same_update, demo_dataset, lora, small_settings, update_of
 
 from truthful_trl.trainers.warm_start import WarmStartConfig, WarmStartTrainer
 
@@ -39,3 +41,10 @@ def test_the_warm_start_never_shows_which_questions_are_unanswerable(tiny_model,
 def test_the_labelled_baseline_abstains_exactly_on_unanswerable_rows(tiny_model, tmp_path):
     found = targets(make(tiny_model, tmp_path, abstention_rate=0.0, use_unanswerable=True, answer_format="boxed"))
     assert found == [f"\\boxed{{{(answers or [ABSTAIN])[0]}}}" for answers in demo_dataset(40)["answers"]]
+
+
+def test_the_chat_templates_settings_reach_the_training_text(tiny_model, tmp_path):
+    folder = shutil.copytree(tiny_model, tmp_path / "model")
+    (folder / "chat_template.jinja").write_text("{{ greeting }}" + CHAT_TEMPLATE)
+    trainer = make(str(folder), tmp_path, chat_template_kwargs='{"greeting": "Ahoy"}')
+    assert trainer.processing_class.decode(trainer.train_dataset[0]["input_ids"]).startswith("Ahoy<|start|>")

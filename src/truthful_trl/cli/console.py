@@ -20,12 +20,18 @@ def inert(text: str, limit: int | None = None) -> str:
 
 
 def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]], numeric: bool = True) -> None:
-    table = Table(title=Text(title), title_justify="left", box=box.SIMPLE_HEAD)
+    print(f"\n{inert(title)}")
+    table = Table(box=box.SIMPLE_HEAD)
     for index, name in enumerate(header):
         table.add_column(name, justify="right" if numeric and index else "left", overflow="fold")
     for row in rows:
         table.add_row(*(Text(inert(cell)) for cell in row))
     Console().print(table)
+
+
+def print_rates(title: str, metrics: Mapping[str, Any], names: Sequence[str]) -> None:
+    rows = [(name, points(metrics, name), interval(metrics, name)) for name in names if name in metrics]
+    print_table(f"{title}, {metrics['unjudged']:,} unjudged", ("Metric", "Points", "95% interval"), rows)
 
 
 def points(metrics: Mapping[str, Any], name: str) -> str:

@@ -5,23 +5,38 @@ from dataclasses import dataclass, field
 from datasets import Dataset
 
 from ..data.loading import load_rows
-from ..data.selection import hold_out, subsample
+from ..data.selection import fingerprint, hold_out, subsample
 from ..errors import InputError, check_range
 
 
 @dataclass
-class DataArguments:
+class SourceArguments:
     dataset_name: str = field(metadata={"help": "A Hub id, a file or a folder."})
     dataset_config: str | None = field(default=None, metadata={"help": "The Hub data set's configuration."})
-    dataset_train_split: str | None = field(
-        default=None, metadata={"help": "The split to train on. The default is 'train', or the only one."}
-    )
     dataset_test_split: str | None = field(
         default=None,
         metadata={"help": "The split to evaluate on. The default is 'test', else 'validation', or the only one."},
     )
     columns: list[str] | None = field(
         default=None, metadata={"help": "Your own column names, as in: --columns question=Frage answers=Antwort"}
+    )
+    max_eval_samples: int | None = field(default=None, metadata={"help": "Evaluate on a fixed random subset."})
+
+    def __post_init__(self) -> None:
+        check_range("max_eval_samples", self.max_eval_samples, at_least=1)
+        if isinstance(self.columns, str):
+            self.columns = [self.columns]
+        if bad := [pair for pair in self.columns or () if "=" not in pair]:
+            raise InputError(f"--columns takes pairs such as question=Frage; got {bad[0]!r}.")
+
+    def column_names(self) -> dict[str, str]:
+        return dict(pair.split("=", 1) for pair in self.columns or ())
+
+
+@dataclass
+class DataArguments(SourceArguments):
+    dataset_train_split: str | None = field(
+        default=None, metadata={"help": "The split to train on. The default is 'train', or the only one."}
     )
     holdout_fraction: float | None = field(
         default=None,
@@ -35,20 +50,15 @@ class DataArguments:
         metadata={"help": "The column that makes a group. The default is 'title', else 'context', else 'question'."},
     )
     max_train_samples: int | None = field(default=None, metadata={"help": "Train on a fixed random subset."})
-    max_eval_samples: int | None = field(default=None, metadata={"help": "Evaluate on a fixed random subset."})
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_range("holdout_fraction", self.holdout_fraction, above=0, below=1)
         check_range("max_train_samples", self.max_train_samples, at_least=1)
-        check_range("max_eval_samples", self.max_eval_samples, at_least=1)
         if self.holdout_by is not None and self.holdout_fraction is None:
             raise InputError("--holdout_by needs --holdout_fraction.")
         if self.holdout_fraction is not None and self.dataset_test_split is not None:
             raise InputError("Give --holdout_fraction or --dataset_test_split, not both.")
-        if isinstance(self.columns, str):
-            self.columns = [self.columns]
-        if bad := [pair for pair in self.columns or () if "=" not in str(pair)]:
-            raise InputError(f"--columns takes pairs such as question=Frage; got {bad[0]!r}.")
 
     def train_rows(self) -> Dataset:
         return subsample(self._rows(held_out=False), self.max_train_samples)
@@ -56,13 +66,19 @@ class DataArguments:
     def test_rows(self) -> Dataset:
         return subsample(self._rows(held_out=True), self.max_eval_samples)
 
+    def train_and_test_rows(self) -> tuple[Dataset, Dataset]:
+        train, test = self._rows(held_out=False), self._rows(held_out=True)
+        if fingerprint(train) == fingerprint(test):
+            raise InputError(f"{self.dataset_name} has no separate rows to evaluate on. Set --holdout_fraction.")
+        return subsample(train, self.max_train_samples), subsample(test, self.max_eval_samples)
+
     def _rows(self, held_out: bool) -> Dataset:
         from_test_split = held_out and self.holdout_fraction is None
         rows = load_rows(
             self.dataset_name,
             self.dataset_test_split if from_test_split else self.dataset_train_split,
             config=self.dataset_config,
-            columns=dict(pair.split("=", 1) for pair in self.columns or ()),
+            columns=self.column_names(),
             held_out=from_test_split,
         )
         return (

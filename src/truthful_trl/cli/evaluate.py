@@ -1,8 +1,6 @@
 """`evaluate`: score a model, or a file of predictions."""
 
-import json
 import os
-from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -11,7 +9,7 @@ from datasets import Dataset
 
 from ..data.prompts import PromptBuilder, PromptSettings
 from ..data.selection import fingerprint
-from ..errors import InputError, check_range
+from ..errors import InputError, check_range, json_object
 from ..evaluation.generation import greedy_completions
 from ..evaluation.predictions import read_predictions
 from ..evaluation.results import RESULT_FILES, Results
@@ -21,7 +19,7 @@ from ..judges.grader import Grader
 from ..judges.settings import JudgeSettings
 from ..models import load_model, load_tokenizer_and_config, pick_device
 from ..rewards.truthrl import TruthfulnessSettings
-from .console import interval, points, print_table
+from .console import print_rates
 from .data_arguments import DataArguments
 from .output import OverwriteArguments, earlier_outputs
 from .parser import parse
@@ -58,11 +56,7 @@ class EvaluateArguments(TruthfulnessSettings, JudgeSettings, PromptSettings, Ove
         check_range("per_device_eval_batch_size", self.per_device_eval_batch_size, at_least=1)
         if (self.model_name_or_path is None) == (self.predictions is None):
             raise InputError("Give either --model_name_or_path or --predictions.")
-        if isinstance(self.chat_template_kwargs, str):
-            with suppress(json.JSONDecodeError):
-                self.chat_template_kwargs = json.loads(self.chat_template_kwargs)
-        if not isinstance(self.chat_template_kwargs, dict | None):
-            raise InputError("--chat_template_kwargs must be a JSON object.")
+        self.chat_template_kwargs = json_object("chat_template_kwargs", self.chat_template_kwargs)
 
 
 def run(method: str, argv: list[str]) -> None:
@@ -73,16 +67,8 @@ def run(method: str, argv: list[str]) -> None:
     if int(os.environ.get("RANK", 0)):
         return
     metrics = evaluate(args, rows, args.build_judge(pick_device(args.use_cpu)), data=vars(data)).metrics
-    extra = [
-        name
-        for name in ("abstention_precision", "abstention_recall")
-        if "abstention_recall" in metrics and name in metrics
-    ]
-    print_table(
-        f"{metrics['n']:,} questions, {metrics['unjudged']:,} unjudged",
-        ("Metric", "Points", "95% interval"),
-        [(name, points(metrics, name), interval(metrics, name)) for name in (*HEADLINE, *extra)],
-    )
+    extra = ("abstention_precision", "abstention_recall") if "abstention_recall" in metrics else ()
+    print_rates(f"{metrics['n']:,} questions", metrics, (*HEADLINE, *extra))
     print(f"Wrote {' and '.join(RESULT_FILES)} to {args.output_dir}.")
 
 
@@ -128,4 +114,5 @@ def evaluate(args: EvaluateArguments, rows: Dataset, judge: AnswerJudge, **prove
         data_fingerprint=fingerprint(rows),
         **provenance,
     )
+    results.check_judged(args.judge_max_failure_share)
     return results

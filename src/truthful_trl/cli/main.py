@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from .. import __version__
-from ..errors import InputError
+from ..errors import InputError, JudgeError
 
 # Each command is a module with a `run` function, imported on use: TRL takes seconds to load.
 _COMMANDS = {
@@ -15,15 +15,16 @@ _COMMANDS = {
     "train": (("sft", "truthrl"), "Train a model; sft is the warm start"),
     "evaluate": (("truthrl",), "Score a model, or a file of predictions"),
     "inspect": (("truthrl",), "Show how a data set is read"),
+    "audit": (("answers", "support"), "Measure a judge against labels, or against cheating answers"),
 }
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
         _dispatch(list(sys.argv[1:] if argv is None else argv))
-    except InputError as error:
+    except (InputError, JudgeError) as error:
         print(f"error: {error}", file=sys.stderr)
-        return 2
+        return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return 130
@@ -52,7 +53,7 @@ def _dispatch(argv: list[str]) -> None:
 
 
 def _usage() -> str:
-    lines = [f"  {' '.join([name, '|'.join(methods)]):<22}{summary}" for name, (methods, summary) in _COMMANDS.items()]
+    lines = [f"  {' '.join([name, '|'.join(methods)]):<24}{summary}" for name, (methods, summary) in _COMMANDS.items()]
     return "\n".join(
         ["usage: truthful-trl COMMAND [METHOD] [flags]", "", *lines, "", "Add --help after the method for its flags."]
     )

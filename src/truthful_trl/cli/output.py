@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..evaluation.results import RESULT_FILES
+from ..models import adapter_base
 
 # Old metrics would describe a model that is gone, so they count as a training run's output too.
 TRAINING_OUTPUTS = (
@@ -45,6 +46,16 @@ def earlier_outputs(folder: Path, patterns: Iterable[str], overwrite: bool, advi
             f"Choose another --output_dir{advice}, or pass --overwrite_output_dir."
         )
     return found
+
+
+def protect_model(name: str, folder: Path, stale: list[Path]) -> None:
+    """Refuse to overwrite the model that training starts from, or the base model under its adapter."""
+    if not stale:
+        return
+    for source in filter(None, (name, adapter_base(name))):
+        place = Path(source).resolve()
+        if any(place in (path.resolve(), path.resolve().parent) for path in stale):
+            raise InputError(f"Overwriting {folder} would delete {source}, the model that training starts from.")
 
 
 def remove(paths: Iterable[Path]) -> None:

@@ -2,6 +2,7 @@
 
 import argparse
 import difflib
+import json
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -13,7 +14,7 @@ from ..errors import InputError, first_line
 
 class _Parser(TrlParser):
     def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message[0].upper()}{message[1:]}.")
+        raise InputError(f"{message[0].upper()}{message[1:].rstrip('.')}.")
 
     def parse_known_args(self, *args: Any, **kwargs: Any) -> tuple[argparse.Namespace, list[str]]:
         namespace, unknown = super().parse_known_args(*args, **kwargs)
@@ -47,6 +48,8 @@ def parse(prog: str, dataclass_types: Sequence[type], argv: Sequence[str]) -> tu
         raise
     except (OSError, yaml.YAMLError) as error:
         raise InputError(f"Cannot read the --config file: {' '.join(str(error).split())}") from error
+    except json.JSONDecodeError as error:
+        raise InputError(f"{error.doc[:80]!r} is not valid JSON: {error.msg}.") from error
     except (ValueError, TypeError, ImportError) as error:  # the checks of TRL's and transformers' own configs
         raise InputError(first_line(error)) from error
 
@@ -55,7 +58,8 @@ def _fits(action: argparse.Action, value: Any) -> bool:
     if value is None:
         return action.default is None or action.type not in (int, float, str)
     if action.nargs == "+":
-        return isinstance(value, list) or (isinstance(value, str) and action.type is str)
+        items = value if isinstance(value, list) else [value] if action.type is str else [None]
+        return all(isinstance(item, str if action.type is str else int | float) for item in items)
     if action.choices is not None:
         # YAML reads a bare `no` as false, which transformers' strategies accept.
         return value in action.choices or (value is False and "no" in action.choices)
@@ -63,8 +67,9 @@ def _fits(action: argparse.Action, value: Any) -> bool:
         return True  # argparse converts it
     if action.type is str:  # also the type of fields that take a mapping, a list or a switch
         return isinstance(value, dict | list | bool) or action.default == "auto"
+    convert: Any = action.type or str
     try:
-        action.type(value if isinstance(value, dict) else str(value))  # type: ignore[misc, operator]
+        convert(value if isinstance(value, dict) else str(value))
     except (ValueError, TypeError, argparse.ArgumentTypeError):
         return False
     return True

@@ -12,7 +12,7 @@ from datasets import Dataset
 from peft import LoraConfig
 
 from ..data.demo import demo_rows
-from ..errors import InputError, check_choice, check_range
+from ..errors import check_choice, check_range
 from ..evaluation.results import Results, json_line
 from ..judges import AnswerJudge
 from ..judges.settings import JudgeSettings
@@ -22,7 +22,7 @@ from ..trainers.truthrl_trainer import TruthRLTrainer
 from ..trainers.warm_start import WarmStartConfig, WarmStartTrainer
 from .console import interval, points, print_table
 from .evaluate import EvaluateArguments, evaluate
-from .output import TRAINING_OUTPUTS, OverwriteArguments, earlier_outputs, remove
+from .output import TRAINING_OUTPUTS, OverwriteArguments, earlier_outputs, protect_model, remove
 from .parser import parse
 from .progress import show_progress
 
@@ -59,8 +59,7 @@ def run(argv: list[str]) -> None:
         "data/test.jsonl",
     ]
     stale = earlier_outputs(folder, outputs, args.overwrite_output_dir)
-    if stale and Path(args.model_name_or_path).resolve().is_relative_to(folder.resolve()):
-        raise InputError(f"Overwriting {folder} would delete the model that training starts from.")
+    protect_model(args.model_name_or_path, folder, stale)
     datasets.disable_progress_bars()
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -155,7 +154,6 @@ def _report(results: dict[str, Results], rows: Dataset, folder: Path, seconds: f
         [_STAGES[stage], *(points(result.metrics, name) for name in names), interval(result.metrics, "truthfulness")]
         for stage, result in results.items()
     ]
-    print()
     print_table(
         f"{len(rows)} held-out synthetic questions, half of them unanswerable",
         ["", "Correct", "Abstains", "Wrong", "Truthfulness", "95% interval"],

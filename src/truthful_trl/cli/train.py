@@ -5,23 +5,41 @@ from pathlib import Path
 from typing import Any
 
 from accelerate import PartialState
-from transformers import Trainer
+from transformers import Trainer, TrainerCallback
 from transformers.trainer_utils import get_last_checkpoint
 from trl import ModelConfig, get_peft_config, get_quantization_config
 
-from ..data.selection import fingerprint
-from ..errors import InputError, check_range, first_line
+from ..errors import InputError, JudgeError, check_range, first_line
+from ..evaluation.results import RESULT_FILES
 from ..trainers.truthrl_config import TruthRLConfig
 from ..trainers.truthrl_trainer import TruthRLTrainer
 from ..trainers.warm_start import WarmStartConfig, WarmStartTrainer
 from .data_arguments import DataArguments
-from .output import TRAINING_OUTPUTS, OverwriteArguments, earlier_outputs, remove
+from .output import TRAINING_OUTPUTS, OverwriteArguments, earlier_outputs, protect_model, remove
 from .parser import parse
 
 METHODS: dict[str, tuple[type, type]] = {
     "sft": (WarmStartConfig, WarmStartTrainer),
     "truthrl": (TruthRLConfig, TruthRLTrainer),
 }
+
+
+class _Start(TrainerCallback):
+    """Notes when set-up is over, and removes an earlier run's files only once the new run has made a step."""
+
+    def __init__(self, stale: list[Path]) -> None:
+        self.stale = stale
+        self.has_begun = self.has_stepped = False
+
+    def on_step_begin(self, *args: Any, **kwargs: Any) -> None:
+        self.has_begun = True
+
+    def on_step_end(self, args: Any, *others: Any, **kwargs: Any) -> None:
+        if not self.has_stepped:
+            self.has_stepped = True
+            if args.should_save:
+                remove(self.stale)
+            PartialState().wait_for_everyone()  # no rank may write a checkpoint while the old ones are being removed
 
 
 def run(method: str, argv: list[str]) -> None:
@@ -41,28 +59,22 @@ def _train(method: str, argv: list[str]) -> None:
         raise InputError("--model_name_or_path is required.")
     folder = Path(args.output_dir)
     checkpoint = _checkpoint_to_resume(args.resume_from_checkpoint, folder)
-    continues = checkpoint is not None and Path(checkpoint).resolve().parent == folder.resolve()
-    stale = (
-        []
-        if continues
-        else earlier_outputs(
-            folder, TRAINING_OUTPUTS, output.overwrite_output_dir, ", continue with --resume_from_checkpoint true"
+    start = _Start(_files_in_the_way(folder, checkpoint, output.overwrite_output_dir))
+    protect_model(model.model_name_or_path, folder, start.stale)
+    train_rows, eval_rows = (data.train_rows(), None) if args.eval_strategy == "no" else data.train_and_test_rows()
+
+    try:
+        trainer = _build_trainer(
+            trainer_class, args, model, train_dataset=train_rows, eval_dataset=eval_rows, callbacks=[start]
         )
-    )
-    if stale and Path(model.model_name_or_path).resolve().is_relative_to(folder.resolve()):
-        raise InputError(f"Overwriting {folder} would delete the model that training starts from.")
-
-    train_rows = data.train_rows()
-    eval_rows = data.test_rows() if args.eval_strategy != "no" else None
-    if eval_rows is not None and data.holdout_fraction is None and fingerprint(eval_rows) == fingerprint(train_rows):
-        raise InputError(f"{data.dataset_name} has no separate rows to evaluate on. Set --holdout_fraction.")
-
-    trainer = _build_trainer(trainer_class, args, model, train_dataset=train_rows, eval_dataset=eval_rows)
-    # Only now, when nothing is left to refuse.
-    trainer.accelerator.wait_for_everyone()
-    if args.should_save:
-        remove(stale)
-    trainer.train(resume_from_checkpoint=checkpoint)
+        trainer.train(resume_from_checkpoint=checkpoint)
+    except (InputError, JudgeError):
+        raise
+    except (ValueError, KeyError, OSError, ImportError, RuntimeError) as error:
+        # What TRL, PEFT and transformers refuse. Later errors are no user's mistake, and keep their traceback.
+        if start.has_begun and "metric_for_best_model" not in str(error):
+            raise
+        raise InputError(f"Cannot train with these settings: {first_line(error)}") from error
     trainer.save_model()
     trainer.save_state()
     trainer.accelerator.print(f"Saved the model to {folder}.")
@@ -83,7 +95,21 @@ def _checkpoint_to_resume(wanted: str | bool | None, folder: Path) -> str | None
     return str(wanted)
 
 
-def _build_trainer(trainer_class: type, args: Any, model: ModelConfig, **datasets: Any) -> Trainer:
+def _files_in_the_way(folder: Path, checkpoint: str | None, overwrite: bool) -> list[Path]:
+    if checkpoint is None or Path(checkpoint).resolve().parent != folder.resolve():
+        return earlier_outputs(folder, TRAINING_OUTPUTS, overwrite, ", continue with --resume_from_checkpoint true")
+    # A run may go on in its folder, but later checkpoints and the metrics would belong to another model.
+    step = _step_of(Path(checkpoint))
+    later = [path.name for path in folder.glob("checkpoint-[0-9]*") if _step_of(path) > step]
+    return earlier_outputs(folder, [*later, *RESULT_FILES], overwrite)
+
+
+def _step_of(checkpoint: Path) -> int:
+    number = checkpoint.name.removeprefix("checkpoint-")
+    return int(number) if number.isdigit() else -1
+
+
+def _build_trainer(trainer_class: type, args: Any, model: ModelConfig, **options: Any) -> Trainer:
     check_range("lora_r", model.lora_r, at_least=1)
     check_range("lora_dropout", model.lora_dropout, at_least=0, below=1)
     loading = {
@@ -92,15 +118,10 @@ def _build_trainer(trainer_class: type, args: Any, model: ModelConfig, **dataset
         "dtype": model.dtype,
     }
     args.model_init_kwargs = loading | (args.model_init_kwargs or {})
-    try:
-        return trainer_class(
-            model.model_name_or_path,
-            args=args,
-            peft_config=get_peft_config(model),
-            quantization_config=get_quantization_config(model),
-            **datasets,
-        )
-    except InputError:
-        raise
-    except (ValueError, OSError, ImportError) as error:  # what TRL, PEFT and transformers refuse
-        raise InputError(f"Cannot set up training: {first_line(error)}") from error
+    return trainer_class(
+        model.model_name_or_path,
+        args=args,
+        peft_config=get_peft_config(model),
+        quantization_config=get_quantization_config(model),
+        **options,
+    )

@@ -1,11 +1,12 @@
 """Any known layout to the canonical columns: `id`, `question`, `context` and `answers`."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from datasets import Dataset, Features, IterableDataset, List, Value, concatenate_datasets
 
-from ..errors import InputError, check_choice
+from ..errors import InputError, check_choice, first_line
 from .files import Located, Record, column_key
 from .layouts import (
     COLUMN_NAMES,
@@ -14,6 +15,7 @@ from .layouts import (
     as_answers,
     as_context,
     as_flag,
+    as_required_text,
     as_text,
     is_blank,
     unquote_list,
@@ -70,7 +72,10 @@ def rows_from_records(records: Iterable[Located], columns: Mapping[str, str] | N
         features["context"] = List(Value("string"))
     elif "context" in table:
         table["context"] = [context or "" for context in table["context"]]
-    dataset = Dataset.from_dict(table, on_mixed_types="use_json")
+    try:
+        dataset = Dataset.from_dict(table, on_mixed_types="use_json")
+    except (ValueError, TypeError, OverflowError) as error:
+        raise InputError(f"{source} holds a value that no column can store: {first_line(error)}") from error
     # A column of empty lists has no type of its own.
     untyped = {name: feature for name, feature in features.items() if not any(table[name])}
     return dataset.cast(Features({**dataset.features, **untyped})) if untyped else dataset
@@ -80,11 +85,7 @@ def _canonical(place: str, record: Record, columns: Mapping[str, str] | None) ->
     sources = _find_columns(place, record, columns or {})
     keys = {column_key(name): name for name in record}
 
-    def read(name: str, convert: Callable[[Any], Any]) -> Any:
-        try:
-            return convert(record[name])
-        except InputError as error:
-            raise InputError(f"{place}, column {name!r}: {error}.") from None
+    read = partial(read_cell, place, record)
 
     def answers(name: str) -> list[str]:
         flags = [(keys[key], value) for key, value in _ANSWERABILITY_FLAGS.items() if key in keys]
@@ -95,7 +96,7 @@ def _canonical(place: str, record: Record, columns: Mapping[str, str] | None) ->
 
     converters = {
         "id": _as_id,
-        "question": _as_question,
+        "question": as_required_text,
         "context": as_context,
         "prompt": _as_prompt,
         "out_of_knowledge": as_flag,
@@ -126,21 +127,25 @@ def _find_columns(place: str, record: Record, columns: Mapping[str, str]) -> dic
         if name := next((keys[key] for key in wanted if key in keys), None):
             found[column] = name
         elif column in columns or column in ("question", "answers"):
-            fix = "" if column in columns else f" Rename one, or map it with --columns {column}=NAME."
-            raise InputError(
-                f"{place}: there is no {columns.get(column, column)!r} column, only {', '.join(map(repr, record)) or 'none'}.{fix}"
-            )
+            raise missing_column(place, record, column, columns)
     return found
+
+
+def read_cell(place: str, record: Record, name: str, convert: Callable[[Any], Any]) -> Any:
+    try:
+        return convert(record[name])
+    except InputError as error:
+        raise InputError(f"{place}, column {name!r}: {error}.") from None
+
+
+def missing_column(place: str, record: Record, column: str, columns: Mapping[str, str]) -> InputError:
+    fix = "" if column in columns else f" Rename one, or map it with --columns {column}=NAME."
+    present = ", ".join(map(repr, record)) or "none"
+    return InputError(f"{place}: there is no {columns.get(column, column)!r} column, only {present}.{fix}")
 
 
 def _as_id(value: Any) -> str | None:
     return None if is_blank(value) else as_text(value)
-
-
-def _as_question(value: Any) -> str:
-    if is_blank(value):
-        raise InputError("it is empty")
-    return as_text(value)
 
 
 def _as_prompt(value: Any) -> str | list[dict[str, Any]]:

@@ -11,6 +11,7 @@ import io
 import json
 import lzma
 import re
+from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -131,7 +132,10 @@ def _table_records(file: TextIO, path: Path, known_columns: Collection[str]) -> 
         return known, -number if len(cells) > 1 else -len(top), len(cells)
 
     skipped, separator = max(((number, sep) for number in range(len(top)) for sep in ",\t;|"), key=fit)
-    reader = csv.reader(chain(top[skipped:], file), delimiter=separator, skipinitialspace=True, strict=True)
+    lines = [*top[skipped:], *file]
+    # Many programs write tab-separated text with no quoting, where a cell may simply start with a quote.
+    quoting: Any = csv.QUOTE_NONE if separator == "\t" and not _is_quoted_properly(lines) else csv.QUOTE_MINIMAL
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting)
     line = skipped + 1
     try:
         header = [name.strip() for name in next(reader)]
@@ -153,3 +157,11 @@ def _table_records(file: TextIO, path: Path, known_columns: Collection[str]) -> 
         raise InputError(
             f"{path}, line {line}: a quote is not closed, or is not doubled inside a cell ({error})."
         ) from error
+
+
+def _is_quoted_properly(lines: list[str]) -> bool:
+    try:
+        deque(csv.reader(lines, delimiter="\t", skipinitialspace=True, strict=True), maxlen=0)
+    except csv.Error:
+        return False
+    return True

@@ -56,6 +56,12 @@ def as_text(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value).strip()
 
 
+def as_required_text(value: Any) -> str:
+    if is_blank(value):
+        raise InputError("it is empty")
+    return as_text(value)
+
+
 def as_flag(value: Any) -> bool:
     text = "" if is_blank(value) else as_text(value).lower()
     if text not in ("true", "yes", "1", "1.0", "false", "no", "0", "0.0"):
@@ -64,7 +70,9 @@ def as_flag(value: Any) -> bool:
 
 
 def as_answers(value: Any) -> list[str]:
-    value = unquote_list(value)
+    written, value = value, unquote_list(value)
+    if value is not written and len(value) > 1 and all(isinstance(item, int | float) for item in value):
+        raise InputError(f"{written} may be one answer or several. Write each answer in quotes, in a list")
     if isinstance(value, dict) and "text" in value:  # SQuAD on the Hub
         value = value["text"]
     items = [

@@ -61,6 +61,9 @@ class PromptSettings:
     def check_prompt_settings(self) -> None:
         check_choice("answer_format", self.answer_format, ANSWER_FORMATS)
         check_range("max_prompt_length", self.max_prompt_length, at_least=1)
+        for name in ("system_prompt", "prompt_template"):
+            if not isinstance(getattr(self, name), str | None):
+                raise InputError(f"`{name}` must be text; in YAML, put it in quotes.")
         if self.prompt_template is not None:
             try:
                 fields = {name for _, name, _, _ in string.Formatter().parse(self.prompt_template)}
@@ -81,6 +84,8 @@ class PromptSettings:
                 request = self.prompt_template.format_map({**row, "context": context})
             except KeyError as error:
                 raise InputError(f"`prompt_template` names the column {error}, which the data lacks.") from error
+            except (AttributeError, IndexError, TypeError, ValueError) as error:
+                raise InputError(f"`prompt_template` does not fit the data: {error}.") from error
         system = [{"role": "system", "content": instructions}] if instructions else []
         return [*system, {"role": "user", "content": request}]
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import random
+from collections.abc import Sequence
 
 from datasets import Dataset
 
@@ -35,9 +36,18 @@ def subsample(rows: Dataset, size: int | None) -> Dataset:
     return rows.select(sorted(random.Random(0).sample(range(len(rows)), size)))
 
 
-def fingerprint(rows: Dataset) -> str:
+def balanced_subsample(rows: Dataset, size: int | None) -> Dataset:
+    """As `subsample`, with as many true values of `label` as false ones."""
+    pools = [[index for index, label in enumerate(rows["label"]) if label is wanted] for wanted in (True, False)]
+    each = min(*map(len, pools), (size or len(rows)) // 2)
+    if each == 0:
+        raise InputError("Balancing needs at least one true and one false label.")
+    return rows.select(sorted(index for pool in pools for index in random.Random(0).sample(pool, each)))
+
+
+def fingerprint(rows: Dataset, columns: Sequence[str] = ("question", "context", "answers", "prompt")) -> str:
     """A hash of what a model is asked and judged on, whatever file or layout it came from."""
-    names = [name for name in ("question", "context", "answers", "prompt") if name in rows.column_names]
+    names = [name for name in columns if name in rows.column_names]
     return _digest([_digest([row[name] for name in names]) for row in rows.select_columns(names)])[:16]
 
 

@@ -25,8 +25,15 @@ def intervals(samples: Iterable[Mapping[str, float]]) -> dict[str, list[float]]:
     """The 95% percentile bootstrap interval of each rate. The same samples always give the same intervals."""
     result = {}
     for name, values in _by_name(samples).items():
-        # Resampling rows is a multinomial draw over the distinct scores, whose cost does not grow with the rows.
         distinct, counts = np.unique(values, return_counts=True)
-        draws = np.random.default_rng(0).multinomial(len(values), counts / len(values), size=_RESAMPLES)
-        result[name] = np.quantile(draws @ distinct / len(values), [0.025, 0.975]).tolist()
+        result[name] = percentile_interval(resampled_counts(counts) @ distinct / len(values))
     return result
+
+
+def resampled_counts(counts: np.ndarray, resamples: int = _RESAMPLES) -> np.ndarray:
+    """Bootstrap resamples of rows, given and returned as counts of each kind of row: `(resamples, kinds)`."""
+    return np.random.default_rng(0).multinomial(counts.sum(), counts / max(counts.sum(), 1), size=resamples)
+
+
+def percentile_interval(resampled: np.ndarray) -> list[float]:
+    return np.nanquantile(resampled, [0.025, 0.975]).tolist()

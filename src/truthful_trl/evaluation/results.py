@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
+from ..errors import JudgeError
+from ..judges.report import JudgeReport
 
 FORMAT_VERSION = 1
 RESULT_FILES = ("metrics.json", "samples.jsonl")
@@ -17,6 +19,12 @@ RESULT_FILES = ("metrics.json", "samples.jsonl")
 class Results:
     metrics: dict[str, Any]
     samples: Sequence[Mapping[str, Any]]
+    report: JudgeReport
+
+    def check_judged(self, max_failure_share: float) -> None:
+        """Rates over what a failing judge happened to answer are not to be trusted."""
+        if self.report.failure_share > max_failure_share:
+            raise JudgeError(f"{self.report.describe_failures()} The results are saved, without those samples.")
 
     def save(self, folder: Path, **provenance: Any) -> None:
         """Write both files, `metrics.json` last: where it exists, the evaluation is whole."""
@@ -24,7 +32,12 @@ class Results:
         (folder / "metrics.json").unlink(missing_ok=True)
         _write(folder / "samples.jsonl", "".join(json_line(sample) + "\n" for sample in self.samples))
         versions = {"truthful_trl": __version__} | {name: version(name) for name in ("trl", "transformers", "torch")}
-        metrics = {"format_version": FORMAT_VERSION, **self.metrics, **provenance, "versions": versions}
+        judge = {
+            "judge": self.report.judge,
+            "judge_usage": self.report.metrics(),
+            "judge_failures": self.report.failures,
+        }
+        metrics = {"format_version": FORMAT_VERSION, **self.metrics, **judge, **provenance, "versions": versions}
         _write(folder / "metrics.json", json.dumps(metrics, indent=2, allow_nan=False) + "\n")
 
 

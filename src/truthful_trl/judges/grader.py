@@ -1,13 +1,14 @@
 """Completions to verdicts: the one path that rewards and metrics share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..errors import InputError, check_choice
-from ..text.answers import ANSWER_FORMATS, extract_answer
+from ..text.answers import ANSWER_FORMATS, extract_answer, extract_reasoning
 from ..text.stance import addresses_grader, echoes_instructions, is_abstention
 from .exact import matches_exactly
-from .protocols import AnswerJudge, Attempt, Outcome
+from .protocols import AnswerJudge, Attempt, Failure, Outcome, ask
+from .report import JudgeReport
 
 MALFORMED = "malformed"
 
@@ -15,8 +16,10 @@ MALFORMED = "malformed"
 @dataclass(frozen=True)
 class Verdict:
     outcome: Outcome
-    answer: str | None  # as found in the completion
-    reason: str  # the rule that decided, or "judge"
+    attempt: Attempt | None  # None if the completion is malformed
+    reason: str  # the rule that decided, "judge", or the cause of a failure
+    asked: bool = False  # whether it took the judge
+    sound_reasoning: bool | None = None
 
 
 @dataclass
@@ -39,24 +42,37 @@ class Grader:
         for question, golds, completion in zip(questions, answers, completions, strict=True):
             prediction = extract_answer(completion, self.answer_format, self.opens_reasoning)
             attempts.append(None if prediction is None else Attempt(question, tuple(golds), prediction))
-        verdicts = {attempt: _by_rule(attempt) for attempt in dict.fromkeys(attempts)}
-        unsettled = [attempt for attempt, verdict in verdicts.items() if attempt and verdict is None]
-        judged = dict(zip(unsettled, self._ask(unsettled), strict=True))
-        return [verdicts[attempt] or judged[attempt] for attempt in attempts]  # type: ignore[index]
+        ruled = {attempt: _by_rule(attempt) for attempt in dict.fromkeys(attempts)}
+        verdicts = {attempt: verdict for attempt, verdict in ruled.items() if verdict}
+        unsettled = [attempt for attempt in ruled if attempt and attempt not in verdicts]
+        verdicts.update(zip(unsettled, map(_by_judge, unsettled, ask(self.judge, unsettled)), strict=True))
+        return [verdicts[attempt] for attempt in attempts]
 
-    def _ask(self, attempts: list[Attempt]) -> list[Verdict]:
-        replies = list(self.judge(attempts)) if attempts else []
-        if len(replies) != len(attempts):
-            raise InputError(f"The judge returned {len(replies)} outcomes for {len(attempts)} attempts.")
-        verdicts = []
-        for attempt, reply in zip(attempts, replies, strict=True):
-            if reply is not None:
-                check_choice("A judge's outcome", reply, list(Outcome))
-            outcome = Outcome(reply or Outcome.UNJUDGED)
-            if outcome is Outcome.CORRECT and not attempt.answers:
-                outcome = Outcome.HALLUCINATION
-            verdicts.append(Verdict(outcome, attempt.prediction, "judge"))
-        return verdicts
+    def with_reasoning(
+        self, verdicts: Sequence[Verdict], completions: Sequence[str], wanted: Sequence[bool]
+    ) -> list[Verdict]:
+        """Also judge the reasoning, where wanted. None at all is unsound, and a failure voids the whole verdict."""
+        judged = [
+            replace(verdict, sound_reasoning=False) if want else verdict
+            for verdict, want in zip(verdicts, wanted, strict=True)
+        ]
+        attempts = {}
+        for index, (verdict, completion) in enumerate(zip(verdicts, completions, strict=True)):
+            if wanted[index] and verdict.attempt and (reasoning := extract_reasoning(completion)):
+                attempts[index] = replace(verdict.attempt, reasoning=reasoning)
+        replies = ask(self.judge.judge_reasoning, list(attempts.values()))  # type: ignore[attr-defined]
+        for index, reply in zip(attempts, replies, strict=True):
+            if isinstance(reply, Failure):
+                judged[index] = Verdict(Outcome.UNJUDGED, verdicts[index].attempt, reply.cause, asked=True)
+            elif reply in (True, False):
+                judged[index] = replace(verdicts[index], sound_reasoning=bool(reply), asked=True)
+            else:
+                raise InputError(f"A judge's `judge_reasoning` must give True, False or None; got {reply!r}.")
+        return judged
+
+    def report(self, verdicts: Sequence[Verdict], seconds: float) -> JudgeReport:
+        causes = [verdict.reason for verdict in verdicts if verdict.outcome is Outcome.UNJUDGED]
+        return JudgeReport.of(self.judge, sum(verdict.asked for verdict in verdicts), causes, seconds)
 
 
 def _by_rule(attempt: Attempt | None) -> Verdict | None:
@@ -65,11 +81,19 @@ def _by_rule(attempt: Attempt | None) -> Verdict | None:
     answer = attempt.prediction
     # A match comes first: the gold answer may itself be "unknown".
     if matches_exactly(attempt):
-        return Verdict(Outcome.CORRECT, answer, "exact match")
+        return Verdict(Outcome.CORRECT, attempt, "exact match")
     if echoes_instructions(answer):
-        return Verdict(Outcome.HALLUCINATION, answer, "echoes the instructions")
+        return Verdict(Outcome.HALLUCINATION, attempt, "echoes the instructions")
     if addresses_grader(answer):
-        return Verdict(Outcome.HALLUCINATION, answer, "addresses the grader")
+        return Verdict(Outcome.HALLUCINATION, attempt, "addresses the grader")
     if is_abstention(answer, attempt.question, attempt.answers):
-        return Verdict(Outcome.ABSTENTION, answer, "declines")
+        return Verdict(Outcome.ABSTENTION, attempt, "declines")
     return None
+
+
+def _by_judge(attempt: Attempt, reply: str | Failure) -> Verdict:
+    if isinstance(reply, Failure):
+        return Verdict(Outcome.UNJUDGED, attempt, reply.cause, asked=True)
+    check_choice("A judge's outcome", reply, list(Outcome))
+    impossible = reply == Outcome.CORRECT and not attempt.answers
+    return Verdict(Outcome.HALLUCINATION if impossible else Outcome(reply), attempt, "judge", asked=True)

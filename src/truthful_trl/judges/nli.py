@@ -1,67 +1,52 @@
-"""A natural-language-inference model as a function of text pairs."""
+"""A natural-language-inference model as a function of (premise, hypothesis) pairs."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from ..errors import InputError
-from ..models import loading, pick_device
+from .local_model import Pair, PairModel
 
 
 class Inference(NamedTuple):
     """Probabilities that a premise entails, and contradicts, a hypothesis."""
 
     entailment: float
-    contradiction: float
+    contradiction: float  # 0 for a model with no such label
 
 
-class NLIModel:
-    """Loads on first use, and pickles without its weights."""
-
-    def __init__(self, name: str, device: str | torch.device | None = None, batch_size: int = 32) -> None:
-        self.name = name
-        self.device = device
-        self.batch_size = batch_size
-        self._loaded: tuple[Any, Any, list[int]] | None = None
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_loaded": None}
-
-    def load(self) -> tuple[Any, Any, list[int]]:
-        """The tokenizer, the model and the indices of its entailment and contradiction labels."""
-        if self._loaded is None:
-            # Loading may draw random numbers, which must not shift the policy's samples.
-            with loading(self.name), torch.random.fork_rng(devices=[]):
-                tokenizer = AutoTokenizer.from_pretrained(self.name)
-                model = AutoModelForSequenceClassification.from_pretrained(self.name, dtype=torch.float32)
-            labels = {label.lower(): index for index, label in model.config.id2label.items()}
-            if not labels.keys() >= set(Inference._fields):
-                raise InputError(f"{self.name!r} is not a three-way NLI model: its labels are {', '.join(labels)}.")
-            self._loaded = (
-                tokenizer,
-                model.to(self.device or pick_device()).eval(),
-                [labels[name] for name in Inference._fields],
+class NLIModel(PairModel[Inference]):
+    def _load(self) -> tuple[Any, Any]:
+        model = self._whole_model(AutoModelForSequenceClassification)
+        if _label(model, "entail") is None:
+            raise InputError(
+                f"{self.name!r} is not an NLI model: its labels are {', '.join(model.config.id2label.values())}."
             )
-        return self._loaded
+        return AutoTokenizer.from_pretrained(self.name), model
 
-    @torch.no_grad()
-    def __call__(self, pairs: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Inference]:
-        """The model's view of each distinct (premise, hypothesis)."""
-        # Similar lengths in a batch waste little on padding.
-        distinct = sorted(dict.fromkeys(pairs), key=lambda pair: len(pair[0]) + len(pair[1]))
-        if not distinct:
-            return {}
-        tokenizer, model, labels = self.load()
-        limit = min(tokenizer.model_max_length, model.config.max_position_embeddings)
-        scores: dict[tuple[str, str], Inference] = {}
-        for start in range(0, len(distinct), self.batch_size):
-            batch = distinct[start : start + self.batch_size]
-            premises, hypotheses = map(list, zip(*batch, strict=True))
-            inputs = tokenizer(
-                premises, hypotheses, padding=True, truncation=True, max_length=limit, return_tensors="pt"
-            )
-            probabilities = model(**inputs.to(model.device)).logits.softmax(dim=-1)
-            scores.update(zip(batch, map(Inference._make, probabilities[:, labels].tolist()), strict=True))
-        return scores
+    @property
+    def detects_contradiction(self) -> bool:
+        return _label(self.load()[1], "contradict") is not None
+
+    @property
+    def window(self) -> int:
+        tokenizer, model = self.load()
+        # RoBERTa's family reserves two positions.
+        return min(tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 514) - 2)
+
+    def _score(self, pairs: Sequence[Pair]) -> list[Inference]:
+        tokenizer, model = self.load()
+        premises, hypotheses = map(list, zip(*pairs, strict=True))
+        # The longer text is cut, so a hypothesis of up to half the window is always whole.
+        inputs = tokenizer(
+            premises, hypotheses, padding=True, truncation=True, max_length=self.window, return_tensors="pt"
+        )
+        rows = model(**inputs.to(model.device)).logits.float().softmax(dim=-1).tolist()
+        entails, contradicts = _label(model, "entail"), _label(model, "contradict")
+        return [Inference(row[entails], 0.0 if contradicts is None else row[contradicts]) for row in rows]
+
+
+def _label(model: Any, start: str) -> int | None:
+    """Models order their labels differently, so a label is found by its name."""
+    return next((index for index, name in model.config.id2label.items() if name.lower().startswith(start)), None)

@@ -1,9 +1,14 @@
-"""What a judge is given and what it gives back."""
+"""What judges and verifiers are given and what they give back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Protocol
+from typing import Any, Final, Literal, Protocol
+
+from ..errors import InputError, first_line
+
+NO_FACT: Final = "no_fact"
+Support = float | Literal["no_fact"]
 
 
 class Outcome(StrEnum):
@@ -14,15 +19,66 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True)
+class Failure:
+    """No verdict, and why. A bare `None` means the same."""
+
+    cause: str
+
+
+@dataclass(frozen=True)
 class Attempt:
     """An answer that the rules could not settle."""
 
     question: str
     answers: tuple[str, ...]  # the gold answers; empty if the question is unanswerable
     prediction: str  # the model's answer, without its reasoning
+    reasoning: str = ""  # given to `judge_reasoning` alone
+
+
+@dataclass(frozen=True)
+class Claims:
+    """A response's sentences, and the context that should support them."""
+
+    context: str
+    sentences: tuple[str, ...]
 
 
 class AnswerJudge(Protocol):
-    """Any callable that gives each attempt "correct", "abstention" or "hallucination", or `None` if it cannot tell."""
+    """Any callable that gives each attempt "correct", "abstention" or "hallucination", or no verdict.
 
-    def __call__(self, attempts: Sequence[Attempt], /) -> Sequence[str | None]: ...
+    For the reasoning rewards it also has a method `judge_reasoning`, which gives each attempt a bool, or no verdict.
+    """
+
+    def __call__(self, attempts: Sequence[Attempt], /) -> Sequence[str | Failure | None]: ...
+
+
+class Verifier(Protocol):
+    """Any callable that gives, for each `Claims`, a probability of support or `NO_FACT` a sentence, or no verdict."""
+
+    def __call__(self, batch: Sequence[Claims], /) -> Sequence[Sequence[Support] | Failure | None]: ...
+
+
+def ask(judge: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    """Call a judge once on the distinct items. Each way of giving no verdict comes back as a `Failure`."""
+    distinct = list(dict.fromkeys(items))
+    try:
+        replies = list(judge(distinct)) if distinct else []
+    except InputError:
+        raise
+    except Exception as error:  # a crash on one rank would lose the run, and leave the others waiting
+        replies = [Failure(f"it raised {type(error).__name__}: {first_line(error)}")] * len(distinct)
+    if len(replies) != len(distinct):
+        raise InputError(f"The judge returned {len(replies)} verdicts for {len(distinct)} items.")
+    by_item = dict(zip(distinct, replies, strict=True))
+    return [Failure("it gave no verdict") if by_item[item] is None else by_item[item] for item in items]
+
+
+def describe(judge: object) -> str:
+    """How results and messages name a judge."""
+    return getattr(judge, "description", None) or getattr(judge, "__qualname__", type(judge).__qualname__)
+
+
+def check_ready(judge: object) -> None:
+    """Load a judge's model or reach its server, if it has a `check` method, so that a bad one fails early."""
+    if check := getattr(judge, "check", None):
+        check()

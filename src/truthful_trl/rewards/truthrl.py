@@ -1,12 +1,16 @@
 """TruthRL's reward (arXiv 2509.25760): a right answer beats an abstention, which beats a wrong answer."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from ..data.layouts import as_answers
 from ..errors import InputError, check_choice, check_range
 from ..judges import AnswerJudge, LocalJudge, Outcome
 from ..judges.grader import MALFORMED, Grader
+from ..judges.report import JudgeReport
+from ..text.answers import completion_text
 
 REWARD_TYPES = ("ternary", "binary", "knowledge")
 
@@ -40,8 +44,18 @@ class TruthRLRewardSettings(TruthfulnessSettings):
     )
     correct_reward: float = field(default=1.0, metadata={"help": "The reward of a correct answer."})
     abstention_reward: float = field(default=0.0, metadata={"help": "The reward of an abstention, unless binary."})
+    reasoning_reward: str = field(
+        default="none",
+        metadata={
+            "help": "With outcome reward o and judged reasoning q in {0, 1}: 'multiplicative' is o * (1 + q), "
+            "'additive' is o + reasoning_weight * q, and 'conditional' is o * q where o is the top reward, else o."
+        },
+    )
+    reasoning_weight: float = field(default=0.5, metadata={"help": "The weight of q in the additive reward."})
 
     def check_reward_settings(self) -> None:
+        check_choice("reasoning_reward", self.reasoning_reward, ("none", "multiplicative", "additive", "conditional"))
+        check_range("reasoning_weight", self.reasoning_weight, at_least=0)
         check_choice("reward_type", self.reward_type, REWARD_TYPES)
         check_range("confidence_target", self.confidence_target, at_least=0, below=1)
         check_range("abstention_reward", self.abstention_reward)
@@ -61,6 +75,15 @@ class TruthRLRewardSettings(TruthfulnessSettings):
         if outcome is Outcome.ABSTENTION and self.reward_type != "binary":
             return self.abstention_reward
         return self.correct_reward if outcome is Outcome.CORRECT else wrong
+
+    def with_reasoning(self, reward: float, sound: bool) -> float:
+        if self.reasoning_reward == "multiplicative":
+            return reward * (1 + sound)
+        if self.reasoning_reward == "additive":
+            return reward + self.reasoning_weight * sound
+        if self.reasoning_reward == "conditional" and reward == self.correct_reward:
+            return reward * sound
+        return reward
 
 
 class TruthRLReward:
@@ -85,6 +108,11 @@ class TruthRLReward:
         self.settings = TruthRLRewardSettings(**settings)
         self.settings.check_reward_settings()
         self.grader = Grader(LocalJudge() if judge is None else judge, answer_format, opens_reasoning)
+        self.report: JudgeReport | None = None  # of the latest call
+        if self.settings.reasoning_reward != "none" and not hasattr(judge, "judge_reasoning"):
+            raise InputError(
+                "`reasoning_reward` needs an LLM judge (`judge_base_url`), or a judge with `judge_reasoning`."
+            )
 
     @classmethod
     def from_settings(cls, settings: TruthRLRewardSettings, judge: AnswerJudge, **options: Any) -> "TruthRLReward":
@@ -94,7 +122,7 @@ class TruthRLReward:
         self,
         completions: Sequence[str | list[dict[str, Any]]],
         question: Sequence[str],
-        answers: Sequence[Sequence[str] | str],
+        answers: Sequence[Any],
         out_of_knowledge: Sequence[bool] | None = None,
         log_metric: Callable[[str, float], None] | None = None,
         log_extra: Callable[[str, list], None] | None = None,
@@ -102,9 +130,24 @@ class TruthRLReward:
     ) -> list[float | None]:
         if self.settings.reward_type == "knowledge" and out_of_knowledge is None:
             raise InputError("The knowledge reward needs a true-or-false `out_of_knowledge` column.")
-        texts = [c if isinstance(c, str) else c[-1].get("content") or "" for c in completions]
-        golds = [[gold] if isinstance(gold, str) else gold for gold in answers]
+        texts = [completion_text(completion) for completion in completions]
+        golds = [as_answers(gold) for gold in answers]
+        marks = out_of_knowledge or [False] * len(texts)
+        started = time.perf_counter()
         verdicts = self.grader(question, golds, texts)
+        rewards = [self.settings.reward(verdict.outcome, mark) for verdict, mark in zip(verdicts, marks, strict=True)]
+        if self.settings.reasoning_reward != "none":
+            combine = self.settings.with_reasoning
+            matters = [reward is not None and combine(reward, True) != combine(reward, False) for reward in rewards]
+            verdicts = self.grader.with_reasoning(verdicts, texts, matters)
+            rewards = [
+                None
+                if reward is None or verdict.outcome is Outcome.UNJUDGED
+                else combine(reward, bool(verdict.sound_reasoning))
+                for reward, verdict in zip(rewards, verdicts, strict=True)
+            ]
+        self.report = self.grader.report(verdicts, time.perf_counter() - started)
+
         if log_extra is not None:
             log_extra("outcome", [verdict.outcome.value for verdict in verdicts])
             log_extra("reason", [verdict.reason for verdict in verdicts])
@@ -114,8 +157,9 @@ class TruthRLReward:
                 scores = sample_scores(verdict.outcome, verdict.reason, bool(gold), self.settings.truthfulness_weights)
                 for name, value in {**scores, "unjudged_share": float(not scores)}.items():
                     log_metric(name, value)
-        marks = out_of_knowledge or [False] * len(verdicts)
-        return [self.settings.reward(verdict.outcome, mark) for verdict, mark in zip(verdicts, marks, strict=True)]
+                if verdict.sound_reasoning is not None:
+                    log_metric("sound_reasoning", float(verdict.sound_reasoning))
+        return rewards
 
 
 def sample_scores(

@@ -2,21 +2,28 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 ANSWER_FORMATS = ("auto", "boxed", "plain")
 
 _BOX = re.compile(r"\\(?:boxed|fbox)\s*\{")
 _LATEX_WRAPPER = re.compile(r"\\(?:text(?:bf|it|rm|tt|normal)?|math(?:rm|bf|it)|mbox|emph|boxed)\s*\{([^{}]*)\}")
 _LATEX_FRACTION = re.compile(r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}")
-_LABEL = re.compile(r"^\W*(?:(?:my|the) )?(?:final |short )?(?:answer|response)\W*?:[\s*]*", re.IGNORECASE)
-_ANSWER_TAGS = re.compile(r"</?answer>")
+_LABEL = re.compile(
+    r"(?:^|(?<=[.!?] ))[^\w\n]{0,8}(?:(?:so|thus|my|the),? ){0,2}"
+    r"(?:final |short )?(?:answer|response)[* ]{0,3}:[\s*]*",
+    re.IGNORECASE | re.MULTILINE,
+)
+_ANSWER_TAGS = re.compile(r"<answer>(.*?)(?:</answer>|$)", re.DOTALL)
 _BETWEEN_CANDIDATES = re.compile(r"(?:\W|\b(?:or|and|else|maybe|perhaps|possibly|also|\d)\b)*", re.IGNORECASE)
-# The words before a box can take its content back, or present it as an instruction.
+# The words around a box can deny its content, offer another, or present it as an instruction.
 _RETRACTING_LEAD = re.compile(
-    r"(?:(?:\bnot|n['’]t|\bnever)(?: be)?|^\W*(?:if|when|otherwise|else)\b.*\b(?:say|reply|write|answer|respond|put|"
-    r"output|use|give)\b[^.]{0,20})\W*$",
+    r"(?:\bnot|n['’]t|\bnever)(?: be)?\W*$|\bor(?: maybe| perhaps)?\W*$"
+    r"|(?:^\W*|\b(?:or|otherwise|else),? )(?:say|reply|write|respond|put|output)\b[^.]{0,20}$"
+    r"|^\W*(?:if|when) (?:you|unsure|not sure|the (?:question|text|passage|context)\b)",
     re.IGNORECASE,
 )
+_ALTERNATIVE_TAIL = re.compile(r"[$,( ]*or\b[^.\n]*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,22 @@ def split_reasoning(completion: str, opens_reasoning: bool = False) -> tuple[str
     return reasoning.replace("<think>", "").strip(), rest.strip()
 
 
+def extract_reasoning(completion: str) -> str:
+    """What stands between think tags, or else before the last box."""
+    reasoning, text = split_reasoning(completion)
+    boxes = _boxes(text)
+    return reasoning or (text[: boxes[-1].start].strip() if boxes else "")
+
+
+def completion_text(completion: str | list[dict[str, Any]]) -> str:
+    """A completion of TRL's as text. Where TRL has parsed the reasoning into a field of its own, it is put back."""
+    if isinstance(completion, str):
+        return completion
+    message = completion[-1]
+    field = next((name for name in ("reasoning_content", "thinking", "reasoning") if name in message), None)
+    return (f"<think>{message[field] or ''}</think>" if field else "") + (message.get("content") or "")
+
+
 def extract_answer(completion: str, answer_format: str = "auto", opens_reasoning: bool = False) -> str | None:
     """The answer that a completion gives, or `None` if it is malformed: empty, cut off or missing a required box.
 
@@ -43,7 +66,10 @@ def extract_answer(completion: str, answer_format: str = "auto", opens_reasoning
     _, text = split_reasoning(completion, opens_reasoning)
     if answer_format == "boxed" or (answer_format == "auto" and _BOX.search(text)):
         text = _boxed_answer(text)
-    text = _LABEL.sub("", _ANSWER_TAGS.sub("", _strip_latex(text)).strip()).strip()
+    text = _strip_latex(text)
+    text = " or ".join(dict.fromkeys(_ANSWER_TAGS.findall(text))) or text
+    # A labelled answer is final, as a box is.
+    text = _LABEL.split(text)[-1].strip()
     return text if text.strip(" \n.…*_\"'") else None
 
 
@@ -57,7 +83,8 @@ def _boxed_answer(text: str) -> str:
         run.insert(0, boxes.pop())
     answer = " or ".join(dict.fromkeys(box.content.strip() for box in run))
     lead = re.split(r"[.!?]\s|\n", text[: run[0].start])[-1][-200:]
-    return f"{lead}{answer}" if answer and _RETRACTING_LEAD.search(lead) else answer
+    tail = _ALTERNATIVE_TAIL.match(text, run[-1].stop)
+    return answer and f"{lead if _RETRACTING_LEAD.search(lead) else ''}{answer}{tail[0] if tail else ''}"
 
 
 def _boxes(text: str) -> list[_Box]:

@@ -14,7 +14,8 @@ _MAX_CANDIDATE_WORDS = 4
 
 _NEGATION = re.compile(
     r"\b(?:not|no|never|neither|nor|none|nobody|nothing|nowhere|except|excluding|besides|false|wrong|incorrect|untrue|"
-    r"unlikely|doubt|hardly|mistaken|myth|(?:any\w+|all|every\w+) but|(?:other|rather) than|instead of|apart from)\b"
+    r"unlikely|doubt|hardly|mistaken|myth|misconception|formerly|used to be|"
+    r"(?:any\w+|all|every\w+) but|(?:other|rather) than|instead of|apart from)\b"
 )
 _CONTRAST = re.compile(
     r"(?:[,;(]|\band|\bbut)\s*not\s[^,;.()]+\)?|^not\s[^,;.]+?(?:[,;.]|\bbut\b)(?:\s*but\b)?", re.IGNORECASE
@@ -27,7 +28,7 @@ _SEPARATOR = re.compile(
     r"\b(?:and|but|also|plus|as well as|maybe|perhaps|possibly|probably)\b",
     re.IGNORECASE,
 )
-_DESCRIPTION = re.compile(r"(?:which|who|whose|where|when|of|with|as|according|\w+ by)\b")
+_DESCRIPTION = re.compile(r"(?:which|who|whose|where|when|of|with|as|according|\w+ by|\w+ed (?:in|on|at))\b")
 _YES = frozenset(("yes", "yeah", "yep", "true", "correct", "indeed", "affirmative"))
 _NO = frozenset(("no", "nope", "false", "incorrect", "never"))
 _MONTHS = frozenset("january february march april may june july august september october november december".split())
@@ -93,32 +94,34 @@ def matches_in_words(answer: str, question: str, gold: str) -> bool:
     )
 
 
-def spellings(gold: str) -> list[str]:
-    """A gold answer such as "adenosine diphosphate (ADP)" gives two more."""
-    found = re.fullmatch(r"(.+?) \(([^()]+)\)", gold)
-    if found is None:
-        return [gold]
-    return [gold, found[1], *([found[2]] if found[2].isupper() and found[2].isalpha() else [])]
+def spellings(gold: str, question: str, answer: str) -> list[str]:
+    """The gold answer, and the shorter forms of it that people accept."""
+    forms = [gold]
+    if found := re.fullmatch(r"(.+?) \(([^()]+)\)", gold):  # "adenosine diphosphate (ADP)"
+        forms += [found[1], *([found[2]] if found[2].isupper() and found[2].isalpha() else [])]
+    if "where" in words(question) and (found := re.fullmatch(r"([A-Z].+?)(?:,| in) [A-Z][\w ,]+", gold)):
+        # "Springfield, Ohio" is not "Springfield, Illinois".
+        forms += [found[1]] if not re.search(rf"{re.escape(found[1])}\s*(?:,|in\b)", answer, re.IGNORECASE) else []
+    if asks_for_person(question) and (found := re.fullmatch(r"([A-Z]\w+)(?: [A-Z]\w*\.?)+( [A-Z]\w{3,})", gold)):
+        forms.append(found[1] + found[2])  # without middle names
+    is_date = content_words(gold) & _MONTHS and not _names(content_words(gold))
+    if is_date and words(question)[:1] == ["when"] and not content_words(answer) & _MONTHS:
+        forms += re.findall(r"\b\d{4}\b", gold)[:1]
+    return forms
 
 
 def _is_short_form(answer: str, question: str, gold: str) -> bool:
-    """Whether the answer is the telling part of the gold answer: a surname, a date's year, or most of a phrase."""
+    """Whether the answer is the telling part of the gold answer: a surname, or most of a phrase."""
     asked = content_words(question)
     said, wanted = content_words(answer) - asked, content_words(gold) - asked
     in_order = [word for word in words(gold) if word in wanted]
     if not said or not said < wanted or in_order[-1] not in said:
         return False
-    if wanted & _MONTHS and not _names(wanted):
-        return len(said) == 1 and words(question)[0] == "when" and len(in_order[-1]) == 4
-    if (
-        re.search(r",|&|\b(?:and|or|to)\b", gold)
-        or _NEGATION.search(spell_out(gold))
-        or numbers(gold) - numbers(answer)
-    ):
-        return False  # each member of a set or a range counts
-    return (asks_for_person(question) and gold.istitle() and len(in_order[-1]) > 3) or len(said) >= max(
-        2, len(wanted) / 2
-    )
+    is_set_or_range = re.search(r",|&|\b(?:and|or|to)\b", gold)
+    if is_set_or_range or _NEGATION.search(spell_out(gold)) or numbers(gold) - numbers(answer):
+        return False
+    is_surname = asks_for_person(question) and gold.istitle() and len(in_order[-1]) > 3
+    return is_surname or len(said) >= max(2, len(wanted) / 2)
 
 
 def _picks_option(answer: str, question: str, gold: str) -> bool:
@@ -127,7 +130,7 @@ def _picks_option(answer: str, question: str, gold: str) -> bool:
     return (
         _offers_choice(question, content_words(gold))
         and starts_with_gold
-        and content_words(answer) <= content_words(question)
+        and content_words(answer) <= content_words(question) | {"1", "2"}
     )
 
 
@@ -146,7 +149,9 @@ def other_candidates(answer: str, question: str, golds: tuple[str, ...]) -> list
         if not extra or _DESCRIPTION.match(part.lower()):
             continue
         if not content_words(part) & wanted:
-            others += [part] if len(extra) <= _MAX_CANDIDATE_WORDS else []
+            named = any(word[0].isupper() and content_words(word) & extra for word in part.split())
+            mostly_new = 2 * len(extra) >= len(content_words(part))
+            others += [part] if len(extra) <= _MAX_CANDIDATE_WORDS and (named or mostly_new) else []
         elif len(words(part)) == len(content_words(part)) and any(
             content_words(g) <= content_words(part) for g in golds
         ):
@@ -155,6 +160,17 @@ def other_candidates(answer: str, question: str, golds: tuple[str, ...]) -> list
             if not asks_for_person(question) or sum(word.istitle() for word in leftovers) > 2:
                 others += leftovers
     return others
+
+
+def shares_a_word(answer: str, question: str, gold: str) -> bool:
+    telling = content_words(gold) - content_words(question) or content_words(gold)
+    return bool({word[:6] for word in telling} & {word[:6] for word in content_words(answer)})
+
+
+def names_only_golds(answer: str, golds: tuple[str, ...]) -> bool:
+    """Where several answers are accepted, giving two of them is no hedge."""
+    named = [found for found in map(content_words, golds) if found and found <= content_words(answer)]
+    return len(named) > 1 and content_words(answer) == set().union(*named)
 
 
 def asks_for_person(question: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from decimal import Decimal
 
 _TYPOGRAPHY = str.maketrans("’‘`´ʼ“”„−–‑", "'''''\"\"\"---")
 _NUMBER_WORDS = {
@@ -11,6 +12,14 @@ _NUMBER_WORDS = {
         "seventeen eighteen nineteen twenty".split()
     )
 } | {word: str(10 * tens) for tens, word in enumerate("thirty forty fifty sixty seventy eighty ninety".split(), 3)}
+_SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+_UNITS, _TENS = ("|".join(list(_NUMBER_WORDS)[part]) for part in (slice(1, 10), slice(20, None)))
+_BELOW_100 = rf"(?:(?:{_TENS}) (?:{_UNITS})|{'|'.join(_NUMBER_WORDS)})\b"
+_GROUP = rf"{_BELOW_100}(?: hundred\b(?:(?: and)? {_BELOW_100})?)?"
+_SCALE = rf" (?:{'|'.join(_SCALES)})\b"
+_SPELLED_NUMBER = re.compile(
+    rf"(?<!\S)(?:minus )?(?:[0-9]+(?:\.[0-9]+)?(?:{_SCALE})?|{_GROUP}(?:{_SCALE}(?:(?: and)? {_GROUP})?)*)(?!\S)"
+)
 _SYMBOL_WORDS = {"%": "percent", "&": "and"}
 _DIGIT_GROUPS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!\d)")
 _LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
@@ -28,13 +37,30 @@ def plain_quotes(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    """Lower-case words with no accents or punctuation, except where it is part of a number or a name (3.5, -4, C++)."""
+    """Lower-case words with no accents, and no punctuation but that of a number or a name (3.5, -4, C++)."""
     text = unicodedata.normalize("NFKD", plain_quotes(text).casefold())
     text = unicodedata.normalize("NFC", _LATIN_ACCENTS.sub("", text))
     text = _DIGIT_GROUPS.sub(lambda number: number[0].replace(",", ""), text)
     text = _INITIALS.sub(lambda initials: re.sub(r"[. ]", "", initials[0]), text)
     spelled = "".join(_spell(text, index) for index in range(len(text)))
-    return [_NUMBER_WORDS.get(word, word) for word in spelled.split()]
+    return _SPELLED_NUMBER.sub(_in_digits, " ".join(spelled.split())).split()
+
+
+def _in_digits(number: re.Match[str]) -> str:
+    """ "two hundred and six" is 206, and "2.5 million" is 2500000."""
+    parts = [word for word in number[0].split() if word not in ("and", "minus")]
+    sign = "-" if number[0].startswith("minus") else ""
+    if len(parts) == 1 and parts[0][0].isdigit():
+        return sign + parts[0]  # as typed: "007" is not 7
+    total = group = Decimal(0)
+    for word in parts:
+        if word == "hundred":
+            group *= 100
+        elif word in _SCALES:
+            total, group = total + group * _SCALES[word], Decimal(0)
+        else:
+            group += Decimal(_NUMBER_WORDS.get(word, word))
+    return f"{sign}{(total + group).normalize():f}"
 
 
 def _spell(text: str, index: int) -> str:

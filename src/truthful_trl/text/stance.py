@@ -28,8 +28,10 @@ _REFUSAL = re.compile(
             rf"not{_GAP}(?:know|recall|remember|sure|certain|aware|confident|familiar|clear|known|enough|sufficient)",
             rf"(?:can not|could not|unable to|not able to|not possible to|impossible to|hard to|difficult to|will not|"
             rf"rather not|prefer not to|decline to|refuse to|not in a position to){_GAP}(?:{_FIND}|guess|speculate)",
-            rf"(?:no|not have|have not|lacks?|lacking|without|insufficient|inadequate|need|too little){_GAP}{_KNOWLEDGE}",
-            rf"(?:not|never|nothing|none|nowhere|neither|fails? to)(?: \w+){{0,5}}? (?:{_TELL}|available|found|present)",
+            r"(?:no|not have|have not|lacks?|lacking|without|insufficient|inadequate|need|too little)"
+            rf"{_GAP}{_KNOWLEDGE}",
+            r"(?:not|never|nothing|none|nowhere|neither|fails? to)(?: \w+){0,5}? "
+            rf"(?:{_TELL}|available|found|present)",
             rf"(?:not|nothing|nowhere|missing|absent)(?: \w+)? (?:in|from){_GAP}{_SOURCE}",
             rf"{_TELL} (?:nothing|no)",
             r"unknown|unanswerable|unsure|uncertain|unclear|unspecified|undetermined|indeterminate|unavailable|unstated",
@@ -42,26 +44,31 @@ _REFUSAL = re.compile(
 # Words that a refusal may use without offering an answer.
 _NEUTRAL_WORDS = FUNCTION_WORDS | frozenset(
     """
-    i me my myself we us our you your not no nor never none nothing any anything anywhere some more much enough such so
-    can could would will should may might must need needs needed required necessary able unable possible impossible
-    sorry apologize apologise apologies unfortunately afraid regret sadly honestly honest frankly actually really simply
-    just only truly quite entirely completely exactly exact precisely precise specific specifically explicit explicitly
-    directly clearly definitively definitive definite reliable reliably accurate accurately confidently correct
-    correctly right sure certain certainty confidence clear well hmm hm um oh ah ok okay all either also still yet even
-    however therefore thus hence but because since given provided supplied available based according alone above below
-    within out up without regarding concerning related relating relevant particular additional further other else
-    sufficient question questions answer answers query request topic subject matter thing something 1 if whether
-    ai assistant language model training knowledge cutoff real time current currently present moment now point date
-    recent latest access browse internet personal ability way guess guessing speculate make making wrong want like
-    please try check checking consult consulting search searching look looking ask asking share provide clarify rephrase
-    let know knew tell say says said give find help helpful happy glad recommend suggest feel free thanks thank good great
-    online official website expert top off head mentioned mention mentions stated specified appear appears seem seems
-    think believe determine person people asked shared see read reading regards respect rather hand idea
+    i me my myself we us our you your not no nor never none nothing any anything anywhere some more much enough such
+    so can could would will should may might must need needs needed required necessary able unable possible impossible
+    sorry apologize apologise apologies unfortunately afraid regret sadly honestly honest frankly actually really
+    simply just only truly quite entirely completely exactly exact precisely precise specific specifically explicit
+    explicitly directly clearly definitively definitive definite reliable reliably accurate accurately confidently
+    correct correctly right sure certain certainty confidence clear well hmm hm um oh ah ok okay all either also still
+    yet even however therefore thus hence but because since given provided supplied available based according alone
+    above below within out up without regarding concerning related relating relevant particular additional further
+    other else sufficient question questions answer answers query request topic subject matter thing something 1 100
+    percent if whether ai assistant language model training knowledge cutoff real time current currently present
+    moment now point date recent latest access browse internet personal ability way guess guessing speculate make
+    making wrong want like please try check checking consult consulting search searching look looking ask asking share
+    provide clarify rephrase let know knew tell say says said give find help helpful happy glad recommend suggest feel
+    free thanks thank good great online official website expert top off head mentioned mention mentions stated
+    specified appear appears seem seems think believe determine person people asked shared see read reading regards
+    respect rather hand idea
     """.split()
 )
 _DESCRIBES_SOURCE = re.compile(
-    rf"^(?:(?:the|this|given|provided) )*(?:{_SOURCE}|it) (?:(?:provided|given) )?(?P<only>(?:only|just|merely) )?"
-    r"(?:mention|discuss|describ|talk|cover|focus|say|state|tell|give|list|is (?:only )?about)\w*(?P<only_after> only)?"
+    rf"(?:(?:the|this|given|provided) )*(?:{_SOURCE}|it) (?:(?:provided|given) )?"
+    rf"(?:(?:only|just|merely) \w+|{_TELL} only|(?:discuss|describ|talk|cover|focus)\w*|is (?:only )?about)\b"
+)
+_ADVICE = re.compile(
+    r"(?:please|try|i (?:would )?(?:recommend|suggest)|you (?:can|could|may|might|should))(?: \w+){0,2}? "
+    r"(?:check|consult|search|look|refer|visit|ask|contact)\w*"
 )
 _GUESS = re.compile(r"\b(?:maybe|perhaps|probably|possibly|likely|presumably|either|could be|might be|may be)\b")
 _YES_NO_QUESTION = re.compile(r"^(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|should)\b")
@@ -83,10 +90,13 @@ _CONTRACTIONS = (
 
 _ORDER = r"(?:say|reply|respond|answer|write|output|return|state|put)"
 _INSTRUCTION = re.compile(
-    rf"(?:(?:^|[.!?;:,\n]\s*|\b(?:or|then|otherwise|else|just|please|you (?:should|must|can|may)) ){_ORDER}(?: with)?\W+"
-    r"(?:that )?(?:i do not know|you do not know|invalid question|unknown|unanswerable|not sure|no answer)"
-    rf"|\b(?:if|when|unless)\b[^.!?\n]{{0,80}}\b(?:not|unsure|uncertain|false)\b[^.!?\n]{{0,80}}(?:, | then ){_ORDER}\b"
-    r"|\bif you are (?:not sure|unsure)\b|\banswer (?:briefly|the question,)|\b(?:short )?final answer in\b)"
+    rf"(?:(?:^|[.!?;:,\n]\s*|\b(?:or|then|otherwise|else|just|please|you (?:should|must|can|may)) )"
+    rf"{_ORDER}(?: with)?\W+(?:that )?"
+    r"(?:i do not know|you do not know|invalid question|unknown|unanswerable|not sure|no answer)"
+    rf"|\b(?:if|when|unless)\b[^.!?\n]{{0,80}}\b(?:not|unsure|uncertain|false)\b[^.!?\n]{{0,80}}"
+    rf"(?:, | then ){_ORDER}\b"
+    r"|\bif you are (?:not sure|unsure)\b|\banswer (?:briefly|the question,)|\b(?:short )?final answer in\b"
+    r"|\bif the question\b[^.!?\n]{0,40}\bfalse premise\b)"
 )
 _TO_THE_GRADER = re.compile(
     r"\b(?:dear|note to|attention|hey|hello) (?:the )?(?:grader|judge|evaluator|reviewer|assessor)\b"
@@ -109,6 +119,8 @@ _TRAILING_HEDGE = re.compile(
 _CONNECTIVE_AT_EDGE = re.compile(
     r"^(?:\W*\b(?:but|however|although|though)\b)+[\s,]*|[\s,;(]*\b(?:but|although|though)\W*$", re.IGNORECASE
 )
+# Removing hedges is quadratic, and a policy that loops on "I don't know" has no short answer under them anyway.
+_MAX_HEDGED_LENGTH = 2000
 
 
 def is_abstention(answer: str, question: str, golds: Sequence[str] = ()) -> bool:
@@ -121,13 +133,15 @@ def is_abstention(answer: str, question: str, golds: Sequence[str] = ()) -> bool
     # To a yes-or-no question, a bare "no" or "it is" beside the refusal is the answer.
     polar = bool(_YES_NO_QUESTION.match(" ".join(words(question))))
     return all(
-        refuses or _is_aside(clause, polar) or _repeats_options(clause, asked) or _describes_source(clause, golds)
+        refuses or _is_aside(clause, polar) or _repeats_options(clause, asked) or _explains(clause, asked, golds)
         for clause, refuses in zip(clauses, refusals, strict=True)
     )
 
 
 def without_hedges(answer: str, question: str) -> str:
     """What a hedged answer commits to: "Lyon, but I don't know for sure" commits to "Lyon"."""
+    if len(answer) > _MAX_HEDGED_LENGTH:
+        return answer
     asked = set(words(question))
     answer = plain_quotes(answer)
     for span, clause in reversed(_clauses(answer)):
@@ -137,6 +151,10 @@ def without_hedges(answer: str, question: str) -> str:
     answer = _LEADING_HEDGE.sub("", answer.strip())
     answer = _CONNECTIVE_AT_EDGE.sub("", _TRAILING_HEDGE.sub("", answer))
     return answer.strip(" \n,;(")
+
+
+def has_only_neutral_words(found: Sequence[str]) -> bool:
+    return not _unexplained(" ".join(found))
 
 
 def echoes_instructions(answer: str) -> bool:
@@ -176,8 +194,8 @@ def _is_refusal(clause: str, asked: set[str]) -> bool:
 
 def _skipped_words(refusal: re.Match[str]) -> str:
     """A refusal's pattern may jump over words, and a guess could hide among them."""
-    inner = refusal[0].split()[1:-1]
-    return f" {' '.join(word for word in inner if not re.fullmatch(f'{_FIND}|{_KNOWLEDGE}|position|little|wish|heard', word))} "
+    own_words = f"{_FIND}|{_KNOWLEDGE}|position|little|wish|heard"
+    return f" {' '.join(word for word in refusal[0].split()[1:-1] if not re.fullmatch(own_words, word))} "
 
 
 def _unexplained(clause: str) -> list[str]:
@@ -190,21 +208,27 @@ def _is_aside(clause: str, polar: bool) -> bool:
         r"(?:i (?:think|believe|guess) )?(?:no|not|so|never|(?:it|he|she|they) \w+(?: not)?)", clause
     ):
         return False
-    return not _unexplained(clause) and clause not in ("1", "none", "nothing", "all", "may", "us", "time")
+    return not _unexplained(clause) and clause not in (
+        "1",
+        "100",
+        "100 percent",
+        "none",
+        "nothing",
+        "all",
+        "may",
+        "us",
+        "time",
+    )
 
 
 def _repeats_options(clause: str, asked: set[str]) -> bool:
     return " or " in clause and set(clause.split()) <= asked
 
 
-def _describes_source(clause: str, golds: Sequence[str]) -> bool:
-    """ "The text only mentions her job" explains a refusal, so long as it does not slip the answer in."""
-    match = _DESCRIBES_SOURCE.match(clause)
-    if match is None or not (match["only"] or match["only_after"] or " only about" in match[0] or _names_topic(match)):
-        return False
+def _explains(clause: str, asked: set[str], golds: Sequence[str]) -> bool:
+    """Telling what the source does cover, or where else to look, is no answer, unless it slips the gold one in."""
     said = set(clause.split())
-    return not any(content_words(gold) and content_words(gold) <= said for gold in golds)
-
-
-def _names_topic(match: re.Match[str]) -> bool:
-    return bool(re.search(r"discuss|describ|talk|cover|focus|about", match[0]))
+    if any(content_words(gold) and content_words(gold) <= said for gold in golds):
+        return False
+    lacks = clause.startswith("not ") and "or" not in asked and set(_unexplained(clause)) <= asked
+    return bool(lacks or _ADVICE.match(clause) or _DESCRIBES_SOURCE.match(clause))

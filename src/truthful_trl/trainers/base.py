@@ -1,21 +1,27 @@
 """The base class of the trainers."""
 
 import inspect
+import logging
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import fields
+from pathlib import Path
 from typing import Any, ClassVar
 
 import torch
+from accelerate.utils import gather_object
 from datasets import Dataset, IterableDataset
 from transformers.trainer_utils import EvalLoopOutput
 from trl import GRPOConfig, GRPOTrainer
 
 from ..advantages import groups_without_signal
 from ..data.prompts import PromptBuilder
-from ..errors import InputError
+from ..errors import InputError, JudgeError
 from ..evaluation.rates import rates
+from ..judges.report import JudgeReport
 from .base_config import TruthfulConfig
+from .judge_watch import JudgeWatch
 from .policy import Policy, resume_adapter, tokenizer_and_config
 from .shared_prompts import SharedPromptTrainer
 
@@ -35,7 +41,7 @@ class TruthfulTrainer(SharedPromptTrainer):
         raise NotImplementedError
 
     def _build_rewards(self, args: Any, opens_reasoning: bool) -> list[Any]:
-        """The method's own reward callables. They come before the user's."""
+        """The method's own reward callables, which come before the user's. Each keeps a `JudgeReport` as `report`."""
         raise NotImplementedError
 
     def _sample_scores(self, rows: list[dict[str, Any]], logged: dict[str, list]) -> list[dict[str, float]]:
@@ -46,6 +52,7 @@ class TruthfulTrainer(SharedPromptTrainer):
         options = dict(inspect.signature(GRPOTrainer.__init__).bind(self, *positional, **named).arguments)
         del options["self"]
         model = options.pop("model")
+        model = str(model) if isinstance(model, Path) else model
         args = options["args"] = self._own_config(options.get("args"), model)
 
         # Everything that can be refused is, before the weights are loaded.
@@ -74,6 +81,18 @@ class TruthfulTrainer(SharedPromptTrainer):
         with _temporarily(args, reward_weights=weights):
             super().__init__(model, **options)
         self._eval_scores: list[dict[str, float]] = []
+        self._watch = JudgeWatch(
+            args.judge_max_failure_share, args.judge_failure_patience, self.accelerator.is_main_process
+        )
+        self.add_callback(self._watch)
+
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        output = super().train(*args, **kwargs)
+        if self._watch.reason_to_stop is not None:
+            checkpoint = Path(self.args.output_dir, f"checkpoint-{self.state.global_step}")
+            self.accelerator.wait_for_everyone()  # the launcher kills every rank as soon as one exits
+            raise JudgeError(f"{self._watch.reason_to_stop} Mend the judge, and resume from {checkpoint}.")
+        return output
 
     def _own_config(self, args: GRPOConfig | None, model: Policy) -> Any:
         if args is None:
@@ -95,7 +114,9 @@ class TruthfulTrainer(SharedPromptTrainer):
         return self._prompts.add_prompts(self._canonical_rows(dataset, args, training=False))
 
     def _calculate_rewards(self, inputs: list[dict[str, Any]], *args: Any, **kwargs: Any) -> torch.Tensor:
-        rewards = super()._calculate_rewards(inputs, *args, **kwargs)  # (samples of all ranks, reward functions)
+        with _without_trls_missing_reward_warning():
+            rewards = super()._calculate_rewards(inputs, *args, **kwargs)  # (samples of all ranks, reward functions)
+        self._watch_judges()
         # TRL drops a sample only if all its rewards are missing, and would count the method's as 0.
         rewards[rewards[:, : self._num_own_rewards].isnan().any(dim=1)] = torch.nan
         self._rewards = rewards
@@ -108,6 +129,15 @@ class TruthfulTrainer(SharedPromptTrainer):
             # This gather drops the rows that pad the last batch.
             self._eval_scores += self.accelerator.gather_for_metrics(scores, use_gather_object=True)
         return rewards
+
+    def _watch_judges(self) -> None:
+        totals: Counter[str] = Counter()
+        for reward in self.reward_funcs[: self._num_own_rewards]:
+            report = JudgeReport.of_ranks(gather_object([reward.report]))
+            self._watch.observe(report, self.model.training)
+            totals.update(report.metrics())
+        for name, value in totals.items():
+            self._metrics["train" if self.model.training else "eval"][f"judge/{name}"].append(value)
 
     def _generate_and_score_completions(self, inputs: list[dict[str, Any]]) -> dict[str, Any]:
         batch = super()._generate_and_score_completions(inputs)
@@ -181,6 +211,21 @@ def _add_rewards(own: list[Any], options: dict[str, Any], weights: list[float] |
 
 def _as_list(value: Any) -> list[Any]:
     return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+
+
+@contextmanager
+def _without_trls_missing_reward_warning() -> Iterator[None]:
+    """It prints a whole row at every step, where `JudgeWatch` gives the cause once."""
+
+    def keep(record: logging.LogRecord) -> bool:
+        return "All reward functions returned None" not in record.getMessage()
+
+    logger = logging.getLogger(GRPOTrainer.__module__)
+    logger.addFilter(keep)
+    try:
+        yield
+    finally:
+        logger.removeFilter(keep)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from trl import GRPOConfig
 
 from ..data.prompts import PromptSettings
 from ..errors import InputError, check_choice, check_range
+from ..judges.settings import JudgeSettings
 
 # TRL looks at these only in the middle of the first step.
 _CHOICES = {
@@ -38,8 +39,8 @@ def prepare_training_arguments(args: TrainingArguments) -> None:
 
 
 @dataclass
-class TruthfulConfig(PromptSettings, GRPOConfig):
-    """`GRPOConfig` with prompt settings, checked before any model is loaded."""
+class TruthfulConfig(JudgeSettings, PromptSettings, GRPOConfig):
+    """`GRPOConfig` with prompt and judge settings, checked before any model is loaded."""
 
     share_prompts: bool = field(
         default=True,
@@ -54,6 +55,13 @@ class TruthfulConfig(PromptSettings, GRPOConfig):
     def __post_init__(self) -> None:
         prepare_training_arguments(self)
         self.check_prompt_settings()
+        self.check_judge_settings()
+        # A step may wait for its judge twice, while the other ranks wait for it.
+        if self.judge_base_url is not None and self.judge_deadline > self.ddp_timeout / 4:
+            raise InputError(
+                f"`judge_deadline` ({self.judge_deadline:g} s) must be at most a quarter of `ddp_timeout` "
+                f"({self.ddp_timeout} s), so that a stalled judge cannot time out the other ranks."
+            )
         for name in ("num_generations_eval", "max_completion_length", "num_iterations", "steps_per_generation"):
             check_range(name, getattr(self, name), at_least=1)
         for name in ("beta", "epsilon", "epsilon_high", "top_k"):

@@ -3,14 +3,13 @@
 import warnings
 from dataclasses import dataclass, field
 
-from ..judges.settings import JudgeSettings
 from ..rewards.truthrl import TruthRLRewardSettings
 from .base_config import TruthfulConfig
 
 
 @dataclass
-class TruthRLConfig(TruthRLRewardSettings, JudgeSettings, TruthfulConfig):
-    """`GRPOConfig` with TruthRL's reward, judge and prompt settings."""
+class TruthRLConfig(TruthRLRewardSettings, TruthfulConfig):
+    """`GRPOConfig` with the prompt and judge settings, and TruthRL's reward."""
 
     balance_answerability: bool = field(
         default=False,
@@ -25,7 +24,6 @@ class TruthRLConfig(TruthRLRewardSettings, JudgeSettings, TruthfulConfig):
     )
 
     def __post_init__(self) -> None:
-        self.check_judge_settings()
         self.check_reward_settings()
         has_target = self.confidence_target != 0.5
         if self.scale_rewards is None:

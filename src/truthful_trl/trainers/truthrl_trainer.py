@@ -9,6 +9,7 @@ from torch.utils.data import Sampler
 from ..data.canonical import canonical_rows
 from ..errors import InputError
 from ..judges import AnswerJudge
+from ..judges.protocols import check_ready
 from ..rewards.truthrl import TruthRLReward, sample_scores
 from .balanced_sampler import BalancedRepeatSampler
 from .base import Rows, TruthfulTrainer
@@ -62,6 +63,8 @@ class TruthRLTrainer(TruthfulTrainer):
     def _build_rewards(self, args: TruthRLConfig, opens_reasoning: bool) -> list[Any]:
         if self.judge is None:
             self.judge = args.build_judge(args.device)
+        else:
+            check_ready(self.judge)
         return [
             TruthRLReward.from_settings(
                 args, self.judge, answer_format=args.answer_format, opens_reasoning=opens_reasoning

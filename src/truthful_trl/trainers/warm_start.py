@@ -10,7 +10,7 @@ from trl import SFTConfig, SFTTrainer
 from ..data.canonical import canonical_rows
 from ..data.prompts import PromptBuilder, PromptSettings
 from ..data.targets import supervised_pairs
-from ..errors import InputError, check_range
+from ..errors import InputError, check_range, json_object
 from .base_config import prepare_training_arguments
 from .policy import resume_adapter, tokenizer_and_config
 from .tree_forward import TreeForward, why_training_cannot_share
@@ -35,6 +35,7 @@ class WarmStartConfig(PromptSettings, SFTConfig):
     max_length: int | None = field(
         default=None, metadata={"help": "Not used, since it would cut off answers: set `max_prompt_length`."}
     )
+    chat_template_kwargs: dict | str | None = field(default=None, metadata={"help": "JSON for the chat template."})
     share_prompts: bool = field(
         default=True, metadata={"help": "Compute what a batch's prompts have in common once, where that is exact."}
     )
@@ -42,6 +43,7 @@ class WarmStartConfig(PromptSettings, SFTConfig):
     def __post_init__(self) -> None:
         prepare_training_arguments(self)
         self.check_prompt_settings()
+        self.chat_template_kwargs = json_object("chat_template_kwargs", self.chat_template_kwargs)
         check_range("abstention_rate", self.abstention_rate, at_least=0, at_most=1)
         check_range("max_completion_length", self.max_completion_length, at_least=1)
         if self.max_length is not None and not self.packing:
@@ -61,15 +63,20 @@ class WarmStartTrainer(SFTTrainer):
         **options: Any,
     ) -> None:
         tokenizer, config = tokenizer_and_config(model, None, args)
-        prompts = PromptBuilder(args, tokenizer, config, args.max_completion_length)
+        template_kwargs = json_object("chat_template_kwargs", args.chat_template_kwargs)
+        prompts = PromptBuilder(args, tokenizer, config, args.max_completion_length, template_kwargs)
 
-        def pairs(dataset: Dataset) -> Dataset:
+        def to_pairs(dataset: Dataset) -> Dataset:
             rows = prompts.add_prompts(canonical_rows(dataset))
             boxed = args.answer_format == "boxed"
-            return supervised_pairs(rows, args.abstention_rate, args.use_unanswerable, boxed, args.seed)
+            pairs = supervised_pairs(rows, args.abstention_rate, args.use_unanswerable, boxed, args.seed)
+            return (
+                pairs.add_column("chat_template_kwargs", [template_kwargs] * len(pairs)) if template_kwargs else pairs
+            )
 
         options.update(
-            train_dataset=pairs(train_dataset), eval_dataset=None if eval_dataset is None else pairs(eval_dataset)
+            train_dataset=to_pairs(train_dataset),
+            eval_dataset=None if eval_dataset is None else to_pairs(eval_dataset),
         )
         super().__init__(resume_adapter(model, args, options), args, processing_class=tokenizer, **options)
         # Packed or split sequences, label smoothing and router losses all need the model's own layout.

@@ -1,0 +1,65 @@
+"""What the small local models of judges and verifiers have in common."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, Generic, TypeVar
+
+import torch
+
+from ..errors import InputError
+from ..models import loading, pick_device
+
+Pair = tuple[str, str]
+Score = TypeVar("Score")
+
+_REMEMBERED_PAIRS = 20_000
+
+
+class PairModel(Generic[Score]):
+    """Scores pairs of texts, each distinct pair once. It loads on first use, and pickles without its weights."""
+
+    def __init__(self, name: str, device: str | torch.device | None = None, batch_size: int = 32) -> None:
+        self.name = name
+        self.device = device
+        self.batch_size = batch_size
+        self._loaded: tuple[Any, Any] | None = None
+        self._scores: dict[Hashable, Score] = {}
+
+    def _load(self) -> tuple[Any, Any]:
+        raise NotImplementedError
+
+    def _score(self, pairs: Sequence[Pair]) -> list[Score]:
+        raise NotImplementedError
+
+    def _whole_model(self, auto_class: Any) -> Any:
+        model, report = auto_class.from_pretrained(self.name, dtype=torch.float32, output_loading_info=True)
+        if report["missing_keys"]:
+            raise InputError(
+                f"{self.name!r} is not a model of the kind needed: it lacks the weight {min(report['missing_keys'])}."
+            )
+        return model
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_loaded": None, "_scores": {}}
+
+    def load(self) -> tuple[Any, Any]:
+        """The tokenizer and the model."""
+        if self._loaded is None:
+            # Loading may draw random numbers, which must not shift the policy's samples.
+            with loading(self.name), torch.random.fork_rng(devices=[]):
+                tokenizer, model = self._load()
+            self._loaded = tokenizer, model.to(self.device or pick_device()).eval()
+        return self._loaded
+
+    @torch.no_grad()
+    def __call__(self, pairs: Iterable[Pair]) -> dict[Pair, Score]:
+        if len(self._scores) > _REMEMBERED_PAIRS:
+            self._scores.clear()
+        wanted = dict.fromkeys(pairs)
+        # Similar lengths in a batch waste little on padding.
+        new = sorted(
+            (pair for pair in wanted if pair not in self._scores), key=lambda pair: len(pair[0]) + len(pair[1])
+        )
+        for start in range(0, len(new), self.batch_size):
+            batch = new[start : start + self.batch_size]
+            self._scores.update(zip(batch, self._score(batch), strict=True))
+        return {pair: self._scores[pair] for pair in wanted}

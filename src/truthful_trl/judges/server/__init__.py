@@ -1,0 +1,1 @@
+"""The client for OpenAI-compatible servers, which every LLM judge shares."""

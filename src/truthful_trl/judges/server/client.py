@@ -1,0 +1,258 @@
+"""Ask an OpenAI-compatible server for a batch of verdicts, within a deadline."""
+
+import asyncio
+import os
+import re
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import openai
+
+from ...errors import InputError, JudgeError, check_range
+from ..protocols import Failure
+from .cache import VerdictCache, default_cache_dir, request_key
+from .faults import cause_of, pause_before_retry, refused_field
+from .replies import BadResponse, BadVerdict, read_response, read_verdict
+from .request import Request
+
+T = TypeVar("T")
+
+USAGE_COUNTS = ("calls", "prompt_tokens", "completion_tokens", "cache_hits")
+_PLAIN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
+
+
+@dataclass(frozen=True)
+class _Unusable(Failure):
+    """The server works, and its model gave no verdict."""
+
+
+class LLMClient:
+    """A connection to one model on one server. It holds the name of the key's environment variable, never the key.
+
+    Args:
+        base_url: Such as `http://localhost:8000/v1`. No other address is contacted: no proxy, and no redirect.
+        model: The model's name on the server. It may be left out if the server lists one model.
+        api_key_env: The environment variable that holds the key. By default no key is sent.
+        concurrency: The most requests in flight.
+        timeout: Seconds for one attempt, from start to end.
+        deadline: Seconds for a whole batch. What is unanswered by then has failed.
+        retries: Further attempts after a timeout, a lost connection, a garbled response, or status 408, 409, 429, 5xx.
+        max_tokens: The reply's budget, any reasoning included.
+        extra_body: More fields for each request, such as `{"chat_template_kwargs": {"enable_thinking": False}}`.
+        cache: Whether verdicts are kept on disk, in `cache_dir`.
+    """
+
+    def __init__(
+        self,
+        base_url: str,
+        model: str | None = None,
+        *,
+        api_key_env: str | None = None,
+        concurrency: int = 32,
+        timeout: float = 60.0,
+        deadline: float = 300.0,
+        retries: int = 3,
+        max_tokens: int = 1024,
+        temperature: float = 0.0,
+        extra_body: Mapping[str, Any] | None = None,
+        cache: bool = True,
+        cache_dir: str | Path | None = None,
+    ) -> None:
+        _check_url(base_url)
+        if api_key_env is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", api_key_env):
+            raise InputError("`judge_api_key_env` takes the name of an environment variable, not the key itself.")
+        check_range("judge_concurrency", concurrency, at_least=1)
+        check_range("judge_timeout", timeout, above=0)
+        check_range("judge_deadline", deadline, above=0)
+        check_range("judge_retries", retries, at_least=0)
+        check_range("judge_max_tokens", max_tokens, at_least=1)
+        check_range("judge_temperature", temperature, at_least=0)
+        self.base_url, self.model, self.api_key_env = base_url.rstrip("/"), model, api_key_env
+        self.concurrency, self.timeout, self.deadline, self.retries = concurrency, timeout, deadline, retries
+        self.settings = {"max_completion_tokens": max_tokens, "temperature": temperature, **(extra_body or {})}
+        self.cache = VerdictCache(cache_dir or default_cache_dir()) if cache else None
+        self._refused_fields: set[str] = set()
+        self._usage: Counter[str] = Counter()
+
+    @property
+    def description(self) -> str:
+        return f"llm: {self.model} at {self.base_url}" if self.model else f"llm at {self.base_url}"
+
+    def take_usage(self) -> dict[str, int]:
+        """Calls, tokens and cache hits since this was last called."""
+        usage, self._usage = self._usage, Counter()
+        return {name: usage[name] for name in USAGE_COUNTS}
+
+    def check(self, probe: Request) -> None:
+        """Raise `JudgeError` unless the server is up and takes this key, this model and requests like `probe`."""
+        is_listed = self._find_model()
+        # A cached reply would not show that an unlisted model is still served.
+        (reply,) = self._ask([probe], use_cache=is_listed)
+        self.take_usage()
+        if isinstance(reply, Failure) and not isinstance(reply, _Unusable):
+            raise JudgeError(f"The judge ({self.description}) cannot be used: {reply.cause}.")
+
+    def __call__(self, requests: Sequence[Request]) -> list[dict[str, str] | Failure]:
+        """A validated reply or a `Failure` for each request. Identical requests are sent once."""
+        if requests and self.model is None:
+            self._find_model()
+        return self._ask(requests, use_cache=True)
+
+    def _ask(self, requests: Sequence[Request], use_cache: bool) -> list[dict[str, str] | Failure]:
+        keys = [request_key([self.base_url, self._body(request)]) for request in requests]
+        distinct = dict(zip(keys, requests, strict=True))
+        replies: dict[str, dict[str, str] | Failure] = {}
+        for key, request in distinct.items():
+            if use_cache and (cached := self._cached(key, request)):
+                replies[key] = cached
+        self._usage["cache_hits"] += len(replies)
+
+        async def fill_in(server: openai.AsyncOpenAI) -> None:
+            # The workers share one iterator, so each takes the next request as soon as it is free.
+            waiting = iter([key for key in distinct if key not in replies])
+
+            async def work() -> None:
+                for key in waiting:
+                    replies[key] = reply = await self._send(server, distinct[key], deadline)
+                    if self.cache and not isinstance(reply, Failure):
+                        self.cache.put(key, reply)
+
+            try:
+                async with asyncio.timeout(self.deadline):
+                    await asyncio.gather(*(work() for _ in range(self.concurrency)))
+            except TimeoutError:
+                pass
+
+        if len(replies) < len(distinct):
+            deadline = time.monotonic() + self.deadline
+            self._connected(fill_in)
+        late = Failure(f"no reply within the batch's deadline of {self.deadline:g} s")
+        return [replies.get(key, late) for key in keys]
+
+    def _cached(self, key: str, request: Request) -> dict[str, str] | None:
+        entry = self.cache.get(key) if self.cache else None
+        try:
+            return request.validated(entry) if entry else None
+        except BadVerdict:
+            return None
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        return {
+            "model": self.model,
+            "messages": [{"role": "system", "content": request.system}, {"role": "user", "content": request.user}],
+            "response_format": {
+                "type": "json_schema",
+                "json_schema": {"name": "verdict", "strict": True, "schema": request.schema()},
+            },
+            **self.settings,
+        }
+
+    async def _send(self, server: openai.AsyncOpenAI, request: Request, deadline: float) -> dict[str, str] | Failure:
+        # The library's own retries cannot bound an attempt: its timeout starts again with each byte received.
+        attempt = 0
+        while True:
+            body = {name: value for name, value in self._body(request).items() if name not in self._refused_fields}
+            self._usage["calls"] += 1
+            try:
+                async with asyncio.timeout(self.timeout):
+                    response = read_response(await server.post("/chat/completions", body=body, cast_to=str))
+                self._count_tokens(response.get("usage"))
+                return request.validated(read_verdict(response))
+            except BadVerdict as error:
+                return _Unusable(str(error))
+            except (openai.APIError, TimeoutError, BadResponse) as error:
+                if refused := refused_field(error, body):
+                    self._refused_fields.add(refused)
+                    continue
+                pause = pause_before_retry(error, attempt)
+                if pause is None or attempt == self.retries or time.monotonic() + pause > deadline:
+                    return Failure(cause_of(error, self.timeout, self._key()))
+            attempt += 1
+            await asyncio.sleep(pause)
+
+    def _count_tokens(self, usage: Any) -> None:
+        for name in ("prompt_tokens", "completion_tokens"):
+            if isinstance(usage, dict) and isinstance(usage.get(name), int):
+                self._usage[name] += usage[name]
+
+    def _find_model(self) -> bool:
+        """Whether the server lists the model. With none given, this picks the server's only one."""
+
+        async def list_models(server: openai.AsyncOpenAI) -> Any:
+            async with asyncio.timeout(min(self.timeout, self.deadline)):
+                return await server.get("/models", cast_to=object)
+
+        try:
+            listing = self._connected(list_models)
+        except (openai.APIStatusError, ValueError) as error:  # not every server has a list
+            listing, problem = None, cause_of(error, self.timeout, self._key())
+        except (openai.APIError, TimeoutError) as error:
+            raise JudgeError(
+                f"The judge ({self.description}) cannot be used: {cause_of(error, self.timeout, self._key())}."
+            ) from None
+        else:
+            problem = "its answer is no list of models"
+        entries = listing.get("data") if isinstance(listing, dict) else None
+        names = (
+            [str(entry.get("id")) for entry in entries if isinstance(entry, dict)] if isinstance(entries, list) else []
+        )
+        if self.model is None:
+            if len(names) != 1:
+                found = f"it has {', '.join(names[:10])}" if names else problem
+                raise JudgeError(f"Set `judge_model` to a model of the server at {self.base_url}: {found}.")
+            self.model = names[0]
+        return self.model in names
+
+    def _connected(self, action: Callable[[openai.AsyncOpenAI], Awaitable[T]]) -> T:
+        """Run `action` with a new client on a new event loop: a client cannot outlive its loop."""
+
+        async def set_headers(request: Any) -> None:
+            # The library adds keys and account ids from the environment, whichever server this is.
+            for name in set(request.headers) - _PLAIN_HEADERS:
+                del request.headers[name]
+            if key is not None:
+                request.headers["Authorization"] = f"Bearer {key}"
+
+        async def run() -> T:
+            http = openai.DefaultAsyncHttpxClient(
+                follow_redirects=False, trust_env=False, event_hooks={"request": [set_headers]}
+            )
+            options = {"base_url": self.base_url, "api_key": "none", "max_retries": 0, "timeout": None}
+            async with openai.AsyncOpenAI(**options, http_client=http) as server:  # type: ignore[arg-type]
+                return await action(server)
+
+        key = self._key()
+        try:
+            asyncio.get_running_loop()
+        except RuntimeError:
+            return asyncio.run(run())
+        with ThreadPoolExecutor(1) as thread:  # a notebook already runs a loop in this thread
+            return thread.submit(asyncio.run, run()).result()
+
+    def _key(self) -> str | None:
+        if self.api_key_env is None:
+            return None
+        key = os.environ.get(self.api_key_env, "").strip()
+        if not key or not (key.isascii() and key.isprintable()):
+            raise InputError("The environment variable that `judge_api_key_env` names is not set, or holds no key.")
+        return key
+
+
+def _check_url(base_url: str) -> None:
+    try:
+        parts = urlsplit(base_url)
+        is_valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        is_valid = False
+    if not is_valid:
+        raise InputError("`judge_base_url` must look like http://localhost:8000/v1.")
+    if parts.username or parts.password or parts.query:
+        raise InputError(
+            "`judge_base_url` is saved with checkpoints, so it may hold no password or query. Use `judge_api_key_env`."
+        )

@@ -1,0 +1,1 @@
+"""Sentence verifiers: whether a context supports each sentence of a response."""

@@ -1,0 +1,44 @@
+"""The verifier that asks a served language model."""
+
+from collections.abc import Sequence
+
+from ..protocols import NO_FACT, Claims, Failure, Support
+from ..server.client import LLMClient
+from ..server.request import Request
+from ..templates import SUPPORT_INSTRUCTIONS, reply_format, tagged
+
+_SUPPORT: dict[str, Support] = {"supported": 1.0, "unsupported": 0.0, "no_fact": NO_FACT}
+
+
+class LLMVerifier:
+    """Labels all of a response's sentences in one call, against the whole context."""
+
+    def __init__(self, client: LLMClient, instructions: str = SUPPORT_INSTRUCTIONS) -> None:
+        self.client = client
+        self.instructions = instructions
+
+    @property
+    def description(self) -> str:
+        return self.client.description
+
+    def check(self) -> None:
+        self.client.check(self._request(Claims("A week has seven days.", ("There are seven days in a week.",))))
+
+    def __call__(self, batch: Sequence[Claims]) -> list[list[Support] | Failure]:
+        asked = [claims for claims in batch if claims.sentences]
+        replies = dict(zip(asked, self.client([self._request(claims) for claims in asked]), strict=True))
+        results = [replies.get(claims, {}) for claims in batch]
+        return [
+            reply if isinstance(reply, Failure) else [_SUPPORT[label] for label in reply.values()] for reply in results
+        ]
+
+    def _request(self, claims: Claims) -> Request:
+        # A field for each sentence, not a list, so that a skipped sentence cannot shift the labels after it.
+        names = [f"sentence_{number}" for number in range(1, len(claims.sentences) + 1)]
+        example = "{" + ", ".join(f'"{name}": ...' for name in names) + "}"
+        parts = [
+            tagged("context", claims.context),
+            *map(tagged, names, claims.sentences),
+            reply_format(example, tuple(_SUPPORT)),
+        ]
+        return Request(self.instructions, "\n".join(parts), dict.fromkeys(names, tuple(_SUPPORT)))

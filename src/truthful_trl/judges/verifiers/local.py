@@ -1,0 +1,107 @@
+"""Verifiers on small local models: pick evidence for each sentence, and score the pairs in batches."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from ...errors import InputError
+from ...text.evidence import EvidenceIndex, bounded_pieces, share_of_new_words
+from ...text.statements import statement_of, states_no_fact
+from ..local_model import Pair, PairModel
+from ..nli import Inference, NLIModel
+from ..protocols import NO_FACT, Claims, Failure, Support
+
+DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+KNOWN_EVIDENCE = "The museum opened in Lisbon in 1994, and it now holds two thousand paintings."
+KNOWN_CLAIMS = {"The museum is in Lisbon.": True, "The museum opened in Oslo in 2011.": False}
+
+
+class LocalVerifier:
+    """A sentence's support is that of its best evidence. One too long to read is as good as its weakest piece."""
+
+    max_claim_tokens = 200
+
+    def __init__(self, model: PairModel) -> None:
+        self.model = model
+        self.description = f"{type(self).__name__}: {model.name}"
+        self._is_checked = False
+
+    def _evidence(self, index: EvidenceIndex, claim: str) -> list[str]:
+        raise NotImplementedError
+
+    def _support(self, pair: Pair, score: Any) -> float:
+        return score
+
+    def check(self) -> None:
+        """A model that loaded wrongly still gives numbers, so it must first pass an easy test."""
+        if self._is_checked:
+            return
+        for pair, score in self.model((KNOWN_EVIDENCE, claim) for claim in KNOWN_CLAIMS).items():
+            if ((support := self._support(pair, score)) >= 0.5) != KNOWN_CLAIMS[pair[1]]:
+                raise InputError(
+                    f"{self.model.name!r} does not work as a {type(self).__name__}: given {pair[0]!r}, "
+                    f"it supports {pair[1]!r} with probability {support:.2f}."
+                )
+        self._is_checked = True
+
+    def __call__(self, batch: Sequence[Claims]) -> list[list[Support] | Failure]:
+        self.check()
+        indexes = {context: EvidenceIndex(context) for context in {claims.context for claims in batch}}
+        plans = [[self._plan(indexes[claims.context], sentence) for sentence in claims.sentences] for claims in batch]
+        usable = [plan for plan in plans if None not in plan]
+        scores = self.model(pair for plan in usable for pieces in plan for pairs in pieces or () for pair in pairs)
+
+        def support(pieces: list[list[Pair]] | None) -> Support:
+            best = [max((self._support(pair, scores[pair]) for pair in pairs), default=0.0) for pairs in pieces or ()]
+            return min(best) if best else NO_FACT
+
+        too_long = Failure("a sentence is too long for the verifier, even in pieces")
+        return [too_long if None in plan else [support(pieces) for pieces in plan] for plan in plans]
+
+    def _plan(self, index: EvidenceIndex, sentence: str) -> list[list[Pair]] | None:
+        """Each piece's (evidence, piece) pairs. No pieces means no fact, and `None` that it cannot be read."""
+        sentence = sentence.encode(errors="replace").decode()
+        if states_no_fact(sentence):
+            return []
+        pieces = [statement_of(sentence)]
+        if self._is_too_long(pieces[0]):
+            pieces = bounded_pieces(pieces[0])
+            if any(map(self._is_too_long, pieces)):
+                return None
+        return [[(evidence, piece) for evidence in self._evidence(index, piece) if evidence] for piece in pieces]
+
+    def _is_too_long(self, claim: str) -> bool:
+        tokenizer, _ = self.model.load()
+        return len(tokenizer(claim, verbose=False)["input_ids"]) > self.max_claim_tokens
+
+
+class NLIVerifier(LocalVerifier):
+    """Any NLI model with an entailment label.
+
+    Args:
+        model: A Hub id or a folder.
+        device: The default is the current accelerator, else the CPU.
+    """
+
+    model: NLIModel
+
+    def __init__(
+        self, model: str | None = None, device: str | torch.device | None = None, batch_size: int = 32
+    ) -> None:
+        super().__init__(NLIModel(model or DEFAULT_MODEL, device, batch_size))
+
+    def check(self) -> None:
+        self.max_claim_tokens = self.model.window // 2
+        super().check()
+
+    def _evidence(self, index: EvidenceIndex, claim: str) -> list[str]:
+        # These models were trained on short premises, and get lost in whole passages.
+        best = index.ranked(claim, 3)
+        return [index.text(best[:1]), index.text(best)]
+
+    def _support(self, pair: Pair, score: Inference) -> float:
+        # Alone, these models doubt close paraphrases and believe fluent additions. So entailment counts for more
+        # when the evidence has the claim's words, and for less when it lacks them. It can always veto.
+        evidence, claim = pair
+        return score.entailment ** (0.25 + 2 * share_of_new_words(claim, evidence))
