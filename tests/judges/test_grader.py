@@ -126,5 +126,5 @@ def test_a_loaded_judge_pickles_without_its_weights(local_judge):
 
 
 def test_a_model_that_is_not_for_nli_is_refused(tiny_model):
-    with pytest.raises(InputError, match="NLI model"):
+    with pytest.raises(InputError, match="not a model of the kind needed"):
         LocalJudge(tiny_model).check()

@@ -77,7 +77,7 @@ def as_answers(value: Any) -> list[str]:
         value = value["text"]
     items = [
         item["text"] if isinstance(item, dict) and "text" in item else item
-        for item in (value if isinstance(value, list) else [value])
+        for item in (value if isinstance(value, list | tuple) else [value])
     ]
     answers = [as_text(item) for item in items if not is_blank(item)]
     if items and not answers:
