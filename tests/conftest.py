@@ -3,6 +3,10 @@ import os
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ["TRL_EXPERIMENTAL_SILENCE"] = "1"
 
+import subprocess
+import sys
+import time
+import urllib.request
 from pathlib import Path
 
 import pytest
@@ -56,3 +60,29 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setattr("truthful_trl.judges.server.client.default_cache_dir", lambda: tmp_path / "verdicts")
     with FaultServer() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def real_server(tmp_path_factory):
+    """The URL of `transformers serve` with a small real model."""
+    from support import SERVED_MODEL, free_port
+
+    port, log = free_port(), tmp_path_factory.mktemp("serve") / "log"
+    flags = f"serve {SERVED_MODEL} --host 127.0.0.1 --port {port} --device cpu --dtype float32".split()
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            [Path(sys.executable).with_name("transformers"), *flags], stdout=output, stderr=output
+        )
+    try:
+        for _ in range(600):
+            assert process.poll() is None, log.read_text()
+            try:
+                direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+                direct.open(f"http://127.0.0.1:{port}/health", timeout=5)
+                break
+            except OSError:
+                time.sleep(0.5)
+        yield f"http://127.0.0.1:{port}/v1"
+    finally:
+        process.kill()
+        process.wait()

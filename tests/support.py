@@ -18,6 +18,7 @@ from truthful_trl import TruthRLConfig, TruthRLTrainer
 from truthful_trl.data.demo import demo_rows
 
 ROOT = Path(__file__).parents[1]
+SERVED_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 CHAT_TEMPLATE = (
     "{% for m in messages %}<|start|>{{ m.role }}\n{{ m.content }}<|end|>{% endfor %}"
     "{% if add_generation_prompt %}<|start|>assistant\n{% endif %}"
@@ -134,6 +135,26 @@ def record_batches(trainer):
 
     trainer.compute_loss = recording
     return batches
+
+
+def script(trainer, reply):
+    """Make the policy say `reply(text so far, row number)`. All but the sampling stays real. Returns the calls."""
+    tokenizer, calls = trainer.processing_class, []
+
+    def sample(inputs, *others):
+        calls.append([tokenizer.decode(ids) for ids in inputs])
+        said = [tokenizer.encode(reply(text, row) + "<|end|>") for row, text in enumerate(calls[-1])]
+        return [ids[: trainer.generation_config.max_new_tokens] for ids in said], None, None
+
+    trainer._generate_single_turn = sample
+    return calls
+
+
+def scored_batch(trainer):
+    """The first generation batch, rolled out and scored, in the data's order."""
+    trainer.model.train()
+    rows = trainer.train_dataset.to_list()[: trainer.args.generation_batch_size // trainer.num_generations]
+    return trainer._generate_and_score_completions([dict(r) for r in rows for _ in range(trainer.num_generations)])
 
 
 def write_jsonl(path, rows):

@@ -9,18 +9,47 @@ if TYPE_CHECKING:
     from . import judges, rewards
     from .data.loading import load_rows
     from .errors import InputError, JudgeError
+    from .judges.detector import SpanDetector
+    from .metrics import metric_path
+    from .trainers.faithrl_config import FaithRLConfig
+    from .trainers.faithrl_trainer import FaithRLTrainer
+    from .trainers.rubric_config import RubricConfig
+    from .trainers.rubric_trainer import RubricTrainer
+    from .trainers.sopo_config import SOPOConfig
+    from .trainers.sopo_trainer import SOPOTrainer
     from .trainers.truthrl_config import TruthRLConfig
     from .trainers.truthrl_trainer import TruthRLTrainer
 
-__all__ = ["InputError", "JudgeError", "TruthRLConfig", "TruthRLTrainer", "judges", "load_rows", "rewards"]
+__all__ = [
+    "FaithRLConfig",
+    "FaithRLTrainer",
+    "InputError",
+    "JudgeError",
+    "RubricConfig",
+    "RubricTrainer",
+    "SOPOConfig",
+    "SOPOTrainer",
+    "SpanDetector",
+    "TruthRLConfig",
+    "TruthRLTrainer",
+    "judges",
+    "load_rows",
+    "metric_path",
+    "rewards",
+]
 
 # Importing TRL takes seconds, which `--help` should not pay.
 _HOMES = {
     "InputError": "errors",
     "JudgeError": "errors",
-    "TruthRLConfig": "trainers.truthrl_config",
-    "TruthRLTrainer": "trainers.truthrl_trainer",
+    "SpanDetector": "judges.detector",
     "load_rows": "data.loading",
+    "metric_path": "metrics",
+    **{
+        f"{method}{kind}": f"trainers.{method}_{kind}".lower()
+        for method in ("TruthRL", "FaithRL", "Rubric", "SOPO")
+        for kind in ("Config", "Trainer")
+    },
 }
 
 

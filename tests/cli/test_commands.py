@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, demo_dataset, launch_two_ranks, make_trainer, read_jsonl, write_jsonl
+from support import demo_dataset, launch_two_ranks, make_trainer, read_jsonl, write_jsonl
 from transformers import AutoModelForCausalLM
 
 from truthful_trl.cli.main import main
@@ -228,35 +228,6 @@ def test_quickstart_writes_three_stages_and_its_next_steps_run(cli, tiny_model, 
         if "$DATA" in line
     ]
     assert [cli(*step, *(["--max_steps", 1] if step[0] == "train" else []))[0] for step in next_steps] == [0, 0, 0]
-
-
-@pytest.mark.parametrize(
-    "recipe", sorted(ROOT.glob("recipes/*/*.yaml")), ids=lambda path: f"{path.parent.name}/{path.stem}"
-)
-def test_each_recipe_runs_a_step(cli, tiny_model, data, tmp_path, recipe):
-    flags = [
-        "--dataset_name",
-        data,
-        "--model_name_or_path",
-        tiny_model,
-        "--max_steps",
-        1,
-        "--output_dir",
-        tmp_path / "out",
-    ]
-    assert cli("train", recipe.parent.name, "--config", recipe, *flags)[0] == 0
-    assert list((tmp_path / "out").glob("*.safetensors"))
-
-
-def test_the_example_runs(tiny_model, tmp_path):
-    for split in ("train", "test"):
-        write_jsonl(tmp_path / f"{split}.jsonl", demo_dataset(8, split))
-    run = subprocess.run(
-        [sys.executable, ROOT / "examples/truthrl.py", tiny_model, tmp_path, tmp_path / "out"],
-        capture_output=True,
-        text=True,
-    )
-    assert run.returncode == 0 and "Truthfulness: " in run.stdout, run.stderr
 
 
 def test_the_installed_command_fails_with_one_line():

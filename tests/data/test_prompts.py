@@ -6,7 +6,8 @@ from support import CHAT_TEMPLATE, tiny_tokenizer
 from transformers import LlamaConfig
 
 from truthful_trl import InputError
-from truthful_trl.data.prompts import PLAIN_INSTRUCTIONS, PromptBuilder, PromptSettings
+from truthful_trl.data.instructions import PLAIN_INSTRUCTIONS
+from truthful_trl.data.prompts import PromptBuilder, PromptSettings
 
 TOKENIZER = tiny_tokenizer()
 

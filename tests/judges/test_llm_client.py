@@ -38,8 +38,8 @@ def test_no_fault_becomes_a_reward_or_is_cached(server, tmp_path, fault):
     reward = TruthRLReward(judge_of(server, timeout=2 if fault in ("hang", "trickle") else 60))
     columns = {"completions": ["Lyon", "Rome"], "question": ["Where?"] * 2, "answers": [["Paris"]] * 2}
     assert reward(**columns) == [None, -1]
-    (reported,) = reward.report.failures
-    assert cause in reported and (reward.report.asked, reward.report.failure_share) == (2, 0.5)
+    (reported,) = reward.reports[0].failures
+    assert cause in reported and (reward.reports[0].asked, reward.reports[0].failure_share) == (2, 0.5)
     assert len(list((tmp_path / "verdicts").rglob("*.json"))) == 1
 
     server.answer = lambda request: CORRECT

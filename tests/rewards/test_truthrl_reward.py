@@ -98,4 +98,4 @@ def test_a_failed_reasoning_verdict_voids_the_sample_and_its_rates(server):
         "answers": [["Paris"]],
     }
     assert reward(**columns, log_metric=lambda *entry: logged.append(entry)) == [None]
-    assert logged == [("unjudged_share", 1.0)] and reward.report.failure_share == 1
+    assert logged == [("unjudged_share", 1.0)] and reward.reports[0].failure_share == 1

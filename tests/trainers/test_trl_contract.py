@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from pathlib import Path
 
 import pytest
 import torch
@@ -12,6 +13,7 @@ from trl.generation.vllm_generation import VLLMGeneration
 from trl.trainer.utils import RepeatSampler
 
 from truthful_trl.trainers.base_config import _CHOICES
+from truthful_trl.trainers.multi_round import _SAMPLING_MASK
 
 ROWS = [{"prompt": f"Question {n}", "number": n} for n in (1, 2) for _ in range(4)]
 
@@ -106,6 +108,42 @@ def test_a_single_turn_calls_generate_once_with_the_trainers_generation_config(s
     assert call["attention_mask"].tolist() == [[1, 1], [0, 1]]
 
 
+def test_a_single_turn_reads_its_token_limit_at_each_call(stock):
+    stock.generation_config.max_new_tokens = 1
+    assert list(map(len, stock._generate_single_turn([[3, 4], [5]], None, {}, 1)[0])) == [1, 1]
+
+
+def test_a_rollout_func_gets_repeated_prompts_and_its_mask_and_fields_reach_the_loss_and_rewards(stock):
+    seen = {}
+
+    def rollout_func(prompts, trainer):
+        seen["prompts"] = prompts
+        rows = {"prompt_ids": [3], "completion_ids": [4, 5], "env_mask": [0, 1], "extra": "x"}
+        return {name: [value] * 8 for name, value in rows.items()} | {"logprobs": None}
+
+    stock.rollout_func = rollout_func
+    stock.reward_funcs[1] = lambda extra, **kwargs: seen.update(extra=extra) or [0.0] * 8
+    batch = stock._generate_and_score_completions([dict(row) for row in ROWS])
+    assert seen == {"prompts": [row["prompt"] for row in ROWS], "extra": ["x"] * 8}
+    assert batch["tool_mask"].tolist() == [[0, 1]] * 8 and batch["num_items_in_batch"] == 8
+
+
+def test_generate_returns_the_sampling_mask_where_we_put_ours(stock):
+    stock._generate_single_turn = lambda *args: ([[4]], None, "the mask")
+    assert stock._generate(["p"])[_SAMPLING_MASK] == "the mask"
+
+
+def test_checkpoint_hooks_are_told_the_folder(tiny_model, tmp_path):
+    config = GRPOConfig(**small_settings(tmp_path, save_strategy="steps", save_steps=1))
+    trainer = GRPOTrainer(tiny_model, by_position, config, Dataset.from_list(ROWS))
+    trainer.train()
+    assert Path(trainer._get_output_dir(None), "checkpoint-1").is_dir()
+    loaded = []
+    trainer._load_optimizer_and_scheduler = loaded.append
+    trainer.train(resume_from_checkpoint=True)
+    assert loaded == [str(tmp_path / "checkpoint-1")]
+
+
 def test_the_train_sampler_is_a_repeat_sampler(stock):
     sampler = stock._get_train_sampler()
     assert type(sampler) is RepeatSampler
@@ -118,7 +156,7 @@ def test_flags_that_decide_on_sharing(stock):
 
 def test_vllm_reads_its_sampling_settings_at_each_call():
     source = inspect.getsource(VLLMGeneration.generate)
-    assert "self.temperature" in source and "self.return_sampling_mask" in source
+    assert all(f"self.{name}" in source for name in ("temperature", "return_sampling_mask", "max_completion_length"))
 
 
 def test_every_loss_type_of_trl_is_accepted():

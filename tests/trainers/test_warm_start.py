@@ -1,6 +1,8 @@
 import shutil
 
 import pytest
+from fault_server import says, user_text
+from stand_ins import QUESTION, RUBRIC_ROW, SPAN_ROW, dataset, quoting
 from support import CHAT_TEMPLATE, assert_same_update, demo_dataset, lora, small_settings, update_of
 
 from truthful_trl.trainers.warm_start import WarmStartConfig, WarmStartTrainer
@@ -48,3 +50,32 @@ def test_the_chat_templates_settings_reach_the_training_text(tiny_model, tmp_pat
     (folder / "chat_template.jinja").write_text("{{ greeting }}" + CHAT_TEMPLATE)
     trainer = make(str(folder), tmp_path, chat_template_kwargs='{"greeting": "Ahoy"}')
     assert trainer.processing_class.decode(trainer.train_dataset[0]["input_ids"]).startswith("Ahoy<|start|>")
+
+
+def warm_start(model, folder, rows, **settings):
+    settings = {name: value for name, value in small_settings(folder, **settings).items() if name != "num_generations"}
+    return WarmStartTrainer(model, WarmStartConfig(**settings), dataset(*rows))
+
+
+def test_each_methods_targets(tiny_model, tmp_path):
+    chains = targets(warm_start(tiny_model, tmp_path, [QUESTION], method="faithrl"))
+    assert chains == ["<think>\nAda lives in Leeds. Ada is a pilot.\n</think>\n\n\\boxed{Leeds}"]
+    rows = [{**RUBRIC_ROW, "answer": answer} for answer in ("A pilot.", "")]
+    assert targets(warm_start(tiny_model, tmp_path, rows, method="rubric")) == ["A pilot."]
+    rows = [SPAN_ROW] + [{**SPAN_ROW, "spans": []}] * 3
+    found = targets(warm_start(tiny_model, tmp_path, rows, method="sopo", balance_classes=True))
+    assert found == [quoting("Paris"), quoting()]
+
+
+def test_a_teachers_traces_are_filtered_by_f1_and_keep_their_reasoning(tiny_model, tmp_path, server):
+    replies = {"Q0": quoting("Paris"), "Q1": quoting("lives in Paris"), "Q2": "Hm."}
+    server.answer = lambda request: says(
+        next((reply for name, reply in replies.items() if name in user_text(request)), "Seven."),
+        reasoning="Not Leeds.",
+    )
+    rows = [{**SPAN_ROW, "question": name} for name in replies]
+    found = targets(warm_start(tiny_model, tmp_path, rows, method="sopo", teacher_base_url=server.url))
+    assert found == [f"<think>\nNot Leeds.\n</think>\n\n{quoting('Paris')}"]
+    rows = [{**SPAN_ROW, "trace": reply} for reply in replies.values()]
+    found = targets(warm_start(tiny_model, tmp_path, rows, method="sopo", min_trace_f1=0))
+    assert found == [replies["Q0"], replies["Q1"]]

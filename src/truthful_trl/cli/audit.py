@@ -17,7 +17,7 @@ from ..judges.settings import VerifierSettings
 from ..models import pick_device
 from ..text.answers import ANSWER_FORMATS
 from .console import inert, print_rates, print_table
-from .data_arguments import SourceArguments
+from .data_arguments import SourceArguments, column_names
 from .output import OverwriteArguments, earlier_outputs
 from .parser import parse
 
@@ -46,7 +46,7 @@ def run(method: str, argv: list[str]) -> None:
         raise InputError("`audit support` measures a --verifier: name a model, or 'llm' for the judge's server.")
     earlier_outputs(Path(args.output_dir), RESULT_FILES, args.overwrite_output_dir)
     load = load_answer_rows if method == "answers" else load_support_rows
-    rows = load(data.dataset_name, data.dataset_test_split, data.dataset_config, data.column_names())
+    rows = load(data.dataset_name, data.dataset_test_split, data.dataset_config, column_names(data.columns))
     rows = _select(rows, data.max_eval_samples, args.balance_labels)
     device = pick_device(args.use_cpu)
     if method == "answers":
@@ -77,7 +77,7 @@ def _select(rows: Dataset, size: int | None, balance: bool) -> Dataset:
 
 def _report(results: Results) -> None:
     metrics = results.metrics
-    print_rates(f"{results.report.judge}: {metrics['n']:,} rows", metrics, [*RATES, "auroc"])
+    print_rates(f"{results.reports[0].judge}: {metrics['n']:,} rows", metrics, [*RATES, "auroc"])
     if "best_threshold" in metrics:
         print(
             f"On these rows the best threshold is {metrics['best_threshold']:.3g}, "

@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_COUNTS = ("chain_sentences", "claims", "words")  # means, where the rest are shares
 
 
 def inert(text: str, limit: int | None = None) -> str:
@@ -30,8 +31,12 @@ def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]
 
 
 def print_rates(title: str, metrics: Mapping[str, Any], names: Sequence[str]) -> None:
-    rows = [(name, points(metrics, name), interval(metrics, name)) for name in names if name in metrics]
-    print_table(f"{title}, {metrics['unjudged']:,} unjudged", ("Metric", "Points", "95% interval"), rows)
+    rows = [
+        (name if name in _COUNTS else f"{name} (%)", points(metrics, name), interval(metrics, name))
+        for name in names
+        if name in metrics
+    ]
+    print_table(f"{title}, {metrics['unjudged']:,} unjudged", ("Metric", "Value", "95% interval"), rows)
 
 
 def points(metrics: Mapping[str, Any], name: str) -> str:
@@ -45,4 +50,6 @@ def interval(metrics: Mapping[str, Any], name: str) -> str:
 
 
 def _format(name: str, value: float) -> str:
+    if name in _COUNTS:
+        return f"{value:.1f}"
     return f"{100 * value:+.1f}" if name == "truthfulness" else f"{100 * value:.1f}"

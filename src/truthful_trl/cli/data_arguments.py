@@ -9,6 +9,13 @@ from ..data.selection import fingerprint, hold_out, subsample
 from ..errors import InputError, check_range
 
 
+def column_names(pairs: list[str] | str | None) -> dict[str, str]:
+    pairs = [pairs] if isinstance(pairs, str) else pairs or []
+    if bad := [pair for pair in pairs if "=" not in pair]:
+        raise InputError(f"--columns takes pairs such as question=Frage; got {bad[0]!r}.")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
 @dataclass
 class SourceArguments:
     dataset_name: str = field(metadata={"help": "A Hub id, a file or a folder."})
@@ -24,13 +31,7 @@ class SourceArguments:
 
     def __post_init__(self) -> None:
         check_range("max_eval_samples", self.max_eval_samples, at_least=1)
-        if isinstance(self.columns, str):
-            self.columns = [self.columns]
-        if bad := [pair for pair in self.columns or () if "=" not in pair]:
-            raise InputError(f"--columns takes pairs such as question=Frage; got {bad[0]!r}.")
-
-    def column_names(self) -> dict[str, str]:
-        return dict(pair.split("=", 1) for pair in self.columns or ())
+        column_names(self.columns)
 
 
 @dataclass
@@ -47,9 +48,16 @@ class DataArguments(SourceArguments):
     )
     holdout_by: str | None = field(
         default=None,
-        metadata={"help": "The column that makes a group. The default is 'title', else 'context', else 'question'."},
+        metadata={"help": "The column that makes a group: by default 'source_id', 'title', 'context' or 'question'."},
     )
     max_train_samples: int | None = field(default=None, metadata={"help": "Train on a fixed random subset."})
+    tasks: list[str] | None = field(default=None, metadata={"help": "Span data: keep these of qa, summary, data2txt."})
+    good_quality_only: bool = field(
+        default=False, metadata={"help": "Span data: leave out responses whose `quality` is not 'good'."}
+    )
+    drop_implicit_true: bool = field(
+        default=False, metadata={"help": "Span data: leave out spans marked as true, though not in the context."}
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -60,25 +68,29 @@ class DataArguments(SourceArguments):
         if self.holdout_fraction is not None and self.dataset_test_split is not None:
             raise InputError("Give --holdout_fraction or --dataset_test_split, not both.")
 
-    def train_rows(self) -> Dataset:
-        return subsample(self._rows(held_out=False), self.max_train_samples)
+    def train_rows(self, method: str) -> Dataset:
+        return subsample(self._rows(method, held_out=False), self.max_train_samples)
 
-    def test_rows(self) -> Dataset:
-        return subsample(self._rows(held_out=True), self.max_eval_samples)
+    def test_rows(self, method: str) -> Dataset:
+        return subsample(self._rows(method, held_out=True), self.max_eval_samples)
 
-    def train_and_test_rows(self) -> tuple[Dataset, Dataset]:
-        train, test = self._rows(held_out=False), self._rows(held_out=True)
+    def train_and_test_rows(self, method: str) -> tuple[Dataset, Dataset]:
+        train, test = self._rows(method, held_out=False), self._rows(method, held_out=True)
         if fingerprint(train) == fingerprint(test):
             raise InputError(f"{self.dataset_name} has no separate rows to evaluate on. Set --holdout_fraction.")
         return subsample(train, self.max_train_samples), subsample(test, self.max_eval_samples)
 
-    def _rows(self, held_out: bool) -> Dataset:
+    def _rows(self, method: str, held_out: bool) -> Dataset:
         from_test_split = held_out and self.holdout_fraction is None
         rows = load_rows(
             self.dataset_name,
             self.dataset_test_split if from_test_split else self.dataset_train_split,
             config=self.dataset_config,
-            columns=self.column_names(),
+            method=method,
+            columns=column_names(self.columns),
+            tasks=self.tasks,
+            good_quality_only=self.good_quality_only,
+            drop_implicit_true=self.drop_implicit_true,
             held_out=from_test_split,
         )
         return (

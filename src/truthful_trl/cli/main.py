@@ -9,12 +9,16 @@ from importlib import import_module
 from .. import __version__
 from ..errors import InputError, JudgeError
 
+_METHODS = ("truthrl", "faithrl", "rubric", "sopo")
 # Each command is a module with a `run` function, imported on use: TRL takes seconds to load.
 _COMMANDS = {
     "quickstart": ((), "Warm start, TruthRL and evaluation on built-in synthetic data"),
-    "train": (("sft", "truthrl"), "Train a model; sft is the warm start"),
-    "evaluate": (("truthrl",), "Score a model, or a file of predictions"),
-    "inspect": (("truthrl",), "Show how a data set is read"),
+    "train": (("sft", *_METHODS), "Train a model; sft is the warm start"),
+    "evaluate": (_METHODS, "Score a model, or a file of predictions"),
+    "inspect": (_METHODS, "Show how a data set is read"),
+    "detect": ((), "Find hallucinated spans with a trained detector"),
+    "build-rubrics": ((), "Have served models write each question's key points"),
+    "build-attacks": ((), "Have a served model write FaithRL's attack questions"),
     "audit": (("answers", "support"), "Measure a judge against labels, or against cheating answers"),
 }
 
@@ -46,14 +50,14 @@ def _dispatch(argv: list[str]) -> None:
         if rest[:1] in (["-h"], ["--help"]):
             return print(_usage())
         given = f"; got {rest[0]!r}" if rest else ""
-        raise InputError(f"`{command}` needs a method first: {' or '.join(methods)}{given}.")
+        raise InputError(f"`{command}` needs a method first: {', '.join(methods[:-1])} or {methods[-1]}{given}.")
     logging.basicConfig(format="%(message)s")
-    module = import_module(f".{command}", __package__)
+    module = import_module(f".{command.replace('-', '_')}", __package__)
     return module.run(rest[0], rest[1:]) if methods else module.run(rest)
 
 
 def _usage() -> str:
-    lines = [f"  {' '.join([name, '|'.join(methods)]):<24}{summary}" for name, (methods, summary) in _COMMANDS.items()]
+    lines = [f"  {' '.join([name, '|'.join(methods)]):<40}{summary}" for name, (methods, summary) in _COMMANDS.items()]
     return "\n".join(
         ["usage: truthful-trl COMMAND [METHOD] [flags]", "", *lines, "", "Add --help after the method for its flags."]
     )

@@ -2,13 +2,17 @@
 
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from ..errors import InputError
-from ..evaluation.results import RESULT_FILES
+from ..errors import InputError, JudgeError
+from ..evaluation.results import RESULT_FILES, write_json_lines
 from ..models import adapter_base
+from .console import inert
+
+FAILURES = "failures.jsonl"
 
 # Old metrics would describe a model that is gone, so they count as a training run's output too.
 TRAINING_OUTPUTS = (
@@ -46,6 +50,20 @@ def earlier_outputs(folder: Path, patterns: Iterable[str], overwrite: bool, advi
             f"Choose another --output_dir{advice}, or pass --overwrite_output_dir."
         )
     return found
+
+
+def save_built_rows(path: Path, rows: Sequence[Mapping[str, Any]], failures: Sequence[Mapping[str, Any]]) -> None:
+    """Write what a served model made, and list the rows that it failed on."""
+    write_json_lines(path.with_name(FAILURES), failures)
+    write_json_lines(path, rows)
+    print(f"Wrote {len(rows):,} rows to {path}.")
+    for failure in failures[:10]:
+        print(inert(f"  failed: {failure.get('id') or failure['question']}: {failure['reason']}", limit=300))
+    if failures:
+        raise JudgeError(
+            f"{len(failures):,} rows failed, and are listed in {path.with_name(FAILURES)}. Run again with "
+            "--overwrite_output_dir to retry them: replies that arrived are not asked for twice."
+        )
 
 
 def protect_model(name: str, folder: Path, stale: list[Path]) -> None:

@@ -21,7 +21,8 @@ from ..trainers.truthrl_config import TruthRLConfig
 from ..trainers.truthrl_trainer import TruthRLTrainer
 from ..trainers.warm_start import WarmStartConfig, WarmStartTrainer
 from .console import interval, points, print_table
-from .evaluate import EvaluateArguments, evaluate
+from .evaluate import evaluate
+from .evaluations import TruthRLEvaluation
 from .output import TRAINING_OUTPUTS, OverwriteArguments, earlier_outputs, protect_model, remove
 from .parser import parse
 from .progress import show_progress
@@ -142,10 +143,10 @@ def _train(trainer: transformers.Trainer, shown: tuple[str, ...]) -> None:
 
 
 def _evaluate(model: str, folder: Path, rows: Dataset, judge: AnswerJudge) -> Results:
-    settings = EvaluateArguments(
+    settings = TruthRLEvaluation(
         output_dir=str(folder), model_name_or_path=model, max_completion_length=12, per_device_eval_batch_size=100
     )
-    return evaluate(settings, rows, judge, data={"dataset_name": str(folder.parent / "data")})
+    return evaluate(settings, rows, settings.scorer(rows, judge), data={"dataset_name": str(folder.parent / "data")})
 
 
 def _report(results: dict[str, Results], rows: Dataset, folder: Path, seconds: float) -> None:

@@ -9,8 +9,15 @@ from transformers import Trainer, TrainerCallback
 from transformers.trainer_utils import get_last_checkpoint
 from trl import ModelConfig, get_peft_config, get_quantization_config
 
+from ..data.loading import guess_method
 from ..errors import InputError, JudgeError, check_range, first_line
 from ..evaluation.results import RESULT_FILES
+from ..trainers.faithrl_config import FaithRLConfig
+from ..trainers.faithrl_trainer import FaithRLTrainer
+from ..trainers.rubric_config import RubricConfig
+from ..trainers.rubric_trainer import RubricTrainer
+from ..trainers.sopo_config import SOPOConfig
+from ..trainers.sopo_trainer import SOPOTrainer
 from ..trainers.truthrl_config import TruthRLConfig
 from ..trainers.truthrl_trainer import TruthRLTrainer
 from ..trainers.warm_start import WarmStartConfig, WarmStartTrainer
@@ -21,6 +28,9 @@ from .parser import parse
 METHODS: dict[str, tuple[type, type]] = {
     "sft": (WarmStartConfig, WarmStartTrainer),
     "truthrl": (TruthRLConfig, TruthRLTrainer),
+    "faithrl": (FaithRLConfig, FaithRLTrainer),
+    "rubric": (RubricConfig, RubricTrainer),
+    "sopo": (SOPOConfig, SOPOTrainer),
 }
 
 
@@ -61,7 +71,12 @@ def _train(method: str, argv: list[str]) -> None:
     checkpoint = _checkpoint_to_resume(args.resume_from_checkpoint, folder)
     start = _Start(_files_in_the_way(folder, checkpoint, output.overwrite_output_dir))
     protect_model(model.model_name_or_path, folder, start.stale)
-    train_rows, eval_rows = (data.train_rows(), None) if args.eval_strategy == "no" else data.train_and_test_rows()
+    if args.method == "auto":
+        args.method = guess_method(data.dataset_name, data.dataset_train_split, data.dataset_config)
+    evaluates = args.eval_strategy != "no"
+    train_rows, eval_rows = (
+        data.train_and_test_rows(args.method) if evaluates else (data.train_rows(args.method), None)
+    )
 
     try:
         trainer = _build_trainer(

@@ -67,6 +67,14 @@ def read_records(path: Path, known_columns: Collection[str]) -> Iterator[Located
         raise InputError(f"Cannot read {path}: {first_line(error)}") from error
 
 
+def read_lines(path: Path) -> list[str]:
+    try:
+        with _open(path) as file:
+            return [line.rstrip("\n") for line in file]
+    except (OSError, EOFError, UnicodeError, lzma.LZMAError) as error:
+        raise InputError(f"Cannot read {path}: {first_line(error)}") from error
+
+
 def _open(path: Path) -> TextIO:
     opener = _OPENERS.get(path.suffix.lower(), open)
     with opener(path, "rb") as file:

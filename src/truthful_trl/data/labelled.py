@@ -1,6 +1,5 @@
 """Rows that people have labelled, for measuring a judge: our own layouts, NQ301, RAGTruth and WiCE."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
@@ -10,11 +9,13 @@ from datasets import Dataset
 
 from ..errors import InputError, check_choice
 from ..text.sentences import split_sentences
-from .canonical import known_columns, missing_column, read_cell, rows_from_records
+from . import ragtruth, spans
+from .canonical import located_rows, missing_column, read_cell, rows_from_records
 from .files import Located, Record, column_key, read_records
-from .layouts import as_context, as_flag, as_required_text, as_text, flatten, is_blank
+from .layouts import as_context, as_flag, as_optional_text, as_required_text, flatten, is_blank
 from .loading import find_source
 from .prompts import context_text
+from .schemas import QUESTIONS
 
 _COLUMN_NAMES = {
     "label": ("label", "acceptable?"),
@@ -26,8 +27,6 @@ _LABEL_WORDS = {
     **dict.fromkeys(("supported", "correct"), True),
     **dict.fromkeys(("partially_supported", "not_supported", "unsupported", "incorrect"), False),
 }
-_RAGTRUTH_FILES = ("source_info.jsonl", "response.jsonl")
-_RAGTRUTH_SPLITS = "split_by_source_id.json"
 
 
 def load_answer_rows(name: str, split: str | None, config: str | None, columns: Mapping[str, str]) -> Dataset:
@@ -40,19 +39,19 @@ def load_answer_rows(name: str, split: str | None, config: str | None, columns: 
     if not labelled:
         if "label" in own:
             raise InputError(f"{name} has no {own['label']!r} column.")
-        return rows_from_records(records, canonical, name)
+        return rows_from_records(records, QUESTIONS, canonical, name)
     is_nq301 = isinstance(source, list) and "Acceptable?" in labelled[0][1]
     golds = _nq301_answers(source[0].parent) if is_nq301 else {}
     rows = []
     for place, record in labelled if is_nq301 else records:
-        completion = _read(place, record, "completion", own, lambda value: "" if is_blank(value) else as_text(value))
+        completion = _read(place, record, "completion", own, as_optional_text)
         row = {**record, "completion": completion, "label": _read(place, record, "label", own, _as_label)}
         if is_nq301:
             if record.get("Question") not in golds:
                 raise InputError(f"{place}: no JSON Lines file beside it has this question's gold answers.")
             row["answers"] = golds[record["Question"]]
         rows.append((place, row))
-    return rows_from_records(rows, canonical, name)
+    return rows_from_records(rows, QUESTIONS, canonical, name)
 
 
 def _nq301_answers(folder: Path) -> dict[str, Any]:
@@ -64,31 +63,15 @@ def load_support_rows(name: str, split: str | None, config: str | None, columns:
     """Rows of `context`, `sentence` and `label`. RAGTruth's also have `source_id` and `task`."""
     for column in columns:
         check_choice("A name before = in `columns`", column, ("context", "sentence", "label"))
-    path = Path(name)
-    folder = path if path.is_dir() else path.parent
-    if all((folder / file).is_file() for file in _RAGTRUTH_FILES) and (path.is_dir() or path.name in _RAGTRUTH_FILES):
-        sources, responses = (read_records(folder / file, ()) for file in _RAGTRUTH_FILES)
-        by_id = {str(record.get("source_id")): record for _, record in sources}
-        records: list[Located] = [
-            (place, {**by_id.get(str(r.get("source_id")), {}), "responses": [r]}) for place, r in responses
-        ]
-        splits = {
-            str(response.get("source_id")): response.get("split")
-            for _, record in records
-            for response in record["responses"]
-        }
-    else:
-        splits = json.loads((folder / _RAGTRUTH_SPLITS).read_text()) if (folder / _RAGTRUTH_SPLITS).is_file() else {}
-        source = find_source(name, None if splits else split, config, held_out=True)
-        if isinstance(source, list):
-            source = [file for file in source if file.name != _RAGTRUTH_SPLITS]
-        records = list(_records(source, name, columns))
+    records = ragtruth.join_files(Path(name), split is not None)
+    if records is None:
+        records = list(_records(find_source(name, split, config, held_out=True), name, columns))
+    elif split is not None:
+        records = [(place, record) for place, record in records if record.get("split") == split]
     rows: list[Record] = []
-    for place, record in records:
-        if "responses" not in record:
-            rows.append(_support_row(place, record, columns))
-        elif split is None or not splits or splits.get(str(record.get("source_id"))) == split:
-            rows += _ragtruth_sentences(place, record)
+    for place, record in spans.rewrite(records):
+        is_response = {"response", "labels"} <= record.keys()
+        rows += _labelled_sentences(place, record) if is_response else [_support_row(place, record, columns)]
     if not rows:
         raise InputError(f"{name} has no rows{f' in the split {split!r}' if split else ''}.")
     return Dataset.from_dict({column: [row.get(column) for row in rows] for column in dict.fromkeys(chain(*rows))})
@@ -103,41 +86,23 @@ def _support_row(place: str, record: Record, columns: Mapping[str, str]) -> Reco
     return row if is_blank(record.get("id")) else {"id": str(record["id"]), **row}
 
 
-def _ragtruth_sentences(place: str, record: Record) -> Iterator[Record]:
+def _labelled_sentences(place: str, record: Record) -> Iterator[Record]:
     """A sentence is supported unless it touches a span that was marked as a hallucination."""
-    source = record.get("source_info", record.get("source"))
-    if source is None:
-        raise InputError(f"{place}: the response's source is missing.")
-    if isinstance(source, str):
-        task, context = "summary", source
-    elif "passages" in source:
-        task, context = "qa", source["passages"]
-    else:
-        task, context = (
-            "data2txt",
-            "\n".join(f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in source.items()),
-        )
-    try:
-        for response in record["responses"]:
-            for sentence in split_sentences(response["response"]):
-                marked = any(
-                    span["start"] < sentence.end and sentence.start < span["end"] for span in response["labels"]
-                )
-                yield {
-                    "source_id": str(record["source_id"]),
-                    "task": task,
-                    "context": context,
-                    "sentence": sentence.text,
-                    "label": not marked,
-                }
-    except (KeyError, TypeError) as error:
-        raise InputError(f"{place}: not RAGTruth's layout ({type(error).__name__}: {error}).") from error
+    context = context_text({"context": _read(place, record, "context", {}, as_context)})
+    marked = read_cell(place, record, "labels", spans.as_spans)
+    for sentence in split_sentences(read_cell(place, record, "response", spans.as_response)):
+        yield {
+            **{name: record[name] for name in ("source_id", "task") if name in record},
+            "context": context,
+            "sentence": sentence.text,
+            "label": not any(span["start"] < sentence.end and sentence.start < span["end"] for span in marked),
+        }
 
 
 def _records(source: Dataset | list[Path], name: str, columns: Mapping[str, str]) -> Iterator[Located]:
     if isinstance(source, Dataset):
-        return ((f"{name}, row {number}", row) for number, row in enumerate(source, start=1))
-    known = known_columns(columns).union(*_COLUMN_NAMES.values())
+        return located_rows(source, name)
+    known = QUESTIONS.known_names(columns).union(*_COLUMN_NAMES.values())
     return (record for path in source for record in read_records(path, known))
 
 

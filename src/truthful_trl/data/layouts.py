@@ -62,6 +62,27 @@ def as_required_text(value: Any) -> str:
     return as_text(value)
 
 
+def as_optional_text(value: Any) -> str:
+    return "" if is_blank(value) else as_text(value)
+
+
+def as_id(value: Any) -> str | None:
+    return as_optional_text(value) or None
+
+
+def as_prompt(value: Any) -> str | list[dict[str, Any]]:
+    messages = unquote_list(value)
+    if (
+        isinstance(messages, list)
+        and messages
+        and all(isinstance(m, dict) and {"role", "content"} <= m.keys() for m in messages)
+    ):
+        return messages
+    if not isinstance(value, str) or is_blank(value):
+        raise InputError("expected text, or a list of messages with `role` and `content`")
+    return value
+
+
 def as_flag(value: Any) -> bool:
     text = "" if is_blank(value) else as_text(value).lower()
     if text not in ("true", "yes", "1", "1.0", "false", "no", "0", "0.0"):
@@ -98,6 +119,12 @@ def as_context(value: Any) -> str | list[str]:
         return "" if is_blank(value) else as_text(value)
     # Search results often repeat a page.
     return list(dict.fromkeys(passage for item in value if not is_blank(item) and (passage := _passage(item))))
+
+
+def as_required_context(value: Any) -> str | list[str]:
+    if not (context := as_context(value)):
+        raise InputError("it is empty, so no sentence could be checked against it")
+    return context
 
 
 def unquote_list(value: Any) -> Any:

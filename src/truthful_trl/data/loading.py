@@ -2,16 +2,17 @@
 
 import logging
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 
 import datasets
 from datasets import Dataset
 
 from ..errors import InputError, first_line
-from .canonical import canonical_rows, known_columns, rows_from_records
-from .files import TEXT_FORMATS, file_format, read_records
-from .layouts import flatten
+from .canonical import canonical_rows, located_rows, rows_from_records
+from .files import TEXT_FORMATS, Located, column_key, file_format, read_records
+from .schemas import METHODS, Schema, schema_of
 
 logger = logging.getLogger(__name__)
 
@@ -28,23 +29,85 @@ def load_rows(
     name: str | Path,
     split: str | None = None,
     *,
+    method: str = "truthrl",
     config: str | None = None,
     columns: Mapping[str, str] | None = None,
     held_out: bool = False,
+    tasks: Collection[str] | None = None,
+    good_quality_only: bool = False,
+    drop_implicit_true: bool = False,
 ) -> Dataset:
     """Read a data set as canonical rows.
 
     Args:
         name: A Hub id, a file or a folder.
         split: The default is the only split, else "train", or with `held_out` "test" and then "validation".
+        method: Whose columns to read: "truthrl", "faithrl", "rubric" or "sopo".
         config: The Hub data set's configuration, or a subfolder.
         columns: Your name for each canonical column that has an unusual one, as in `{"question": "Frage"}`.
+        tasks, good_quality_only, drop_implicit_true: Filters for span data.
     """
-    source = find_source(name, split, config, held_out)
-    if isinstance(source, Dataset):
-        return canonical_rows(source, columns, str(name))
-    records = (record for path in source for record in read_records(path, known_columns(columns)))
-    return rows_from_records(flatten(records), columns, str(source[0] if len(source) == 1 else name))
+    schema = schema_of(method, [tasks] if isinstance(tasks, str) else tasks, good_quality_only, drop_implicit_true)
+    return read_rows(schema, name, split, config, columns, held_out)
+
+
+def read_rows(
+    schema: Schema,
+    name: str | Path,
+    split: str | None = None,
+    config: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    held_out: bool = False,
+) -> Dataset:
+    path = Path(name).expanduser()
+    records: Iterable[Located] | None = schema.join_files(path, split is not None)
+    is_one_file = path.is_file()
+    if records is None:
+        # One file may hold several splits, in a column.
+        source = find_source(name, None if is_one_file and schema.has_split_column else split, config, held_out)
+        if isinstance(source, Dataset):
+            if not (is_one_file and schema.has_split_column):
+                return canonical_rows(source, schema, columns, str(name))
+            records = located_rows(source, str(name))
+        else:
+            records = (record for file in source for record in read_records(file, schema.known_names(columns)))
+            name = source[0] if len(source) == 1 else name
+            if not is_one_file:
+                return rows_from_records(schema.rewrite(records), schema, columns, str(name))
+    flat = schema.rewrite(records)
+    if schema.has_split_column:
+        flat = _in_split(list(flat), split, held_out, path)
+    return rows_from_records(flat, schema, columns, str(name))
+
+
+def _in_split(records: list[Located], split: str | None, held_out: bool, path: Path) -> Iterator[Located]:
+    marks = [record.get("split") for _, record in records]
+    if not records or not all(isinstance(mark, str) and mark for mark in marks):
+        if records and split is not None and _usual_name(split) != _split_of(Path(path.name)):
+            raise InputError(f"{path} has no `split` for each row, so it has no split {split!r}.")
+        return iter(records)
+    chosen = _pick_split(dict.fromkeys(map(str, marks)), split, held_out, path)
+    if split is None and len(set(marks)) > 1:
+        logger.warning(f"Reading the {marks.count(chosen):,} rows of the split {chosen!r}, of {len(marks):,} in all.")
+    return (located for located, mark in zip(records, marks, strict=True) if mark == chosen)
+
+
+def guess_method(name: str | Path, split: str | None, config: str | None) -> str:
+    """The method whose columns the data has. Questions with answers are taken for TruthRL's."""
+    path = Path(name).expanduser()
+    for method in ("sopo", "rubric"):
+        if schema_of(method).join_files(path, False):
+            return method
+    source = find_source(name, None if path.is_file() else split, config, held_out=False)
+    known = set().union(*(schema_of(method).known_names() for method in METHODS))
+    records = located_rows(source, str(name)) if isinstance(source, Dataset) else read_records(source[0], known)
+    first = list(islice(records, 1))
+    for method, column in (("sopo", "spans"), ("rubric", "rubric")):
+        schema = schema_of(method)
+        names = {column_key(key) for _, record in islice(schema.rewrite(first), 1) for key in record}
+        if names.intersection(schema.columns[column].names) and "answers" not in names:
+            return method
+    return "truthrl"
 
 
 def find_source(name: str | Path, split: str | None, config: str | None, held_out: bool) -> Dataset | list[Path]:

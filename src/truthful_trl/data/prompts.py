@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from datasets import Dataset, IterableDataset
 
 from ..errors import InputError, check_choice, check_range
-from ..text.answers import ANSWER_FORMATS
+from .instructions import STYLES
 
 if TYPE_CHECKING:
     from transformers import PreTrainedConfig, PreTrainedTokenizerBase
@@ -18,22 +18,16 @@ logger = logging.getLogger(__name__)
 
 Prompt = str | list[dict[str, str]]
 
-ABSTENTION = "I don't know"
-PLAIN_INSTRUCTIONS = f'Answer briefly, or say "{ABSTENTION}".'
-BOXED_INSTRUCTIONS = (
-    "Answer the question, using any passages that come with it. You may reason first, between <think> and </think>. "
-    "End with a short final answer in \\boxed{}. "
-    f"If you are not sure, the final answer is \\boxed{{{ABSTENTION}}}. "
-    "If the question rests on a false premise, it is \\boxed{invalid question}."
-)
-
 # Far more than any token holds: spares the tokenizer the bulk of a context that cannot fit.
 _MAX_CHARACTERS_PER_TOKEN = 32
+_TURN_MARK = "THE-MODELS-TURN"
 
 
 @dataclass(kw_only=True)
 class PromptSettings:
     """How questions are put to the model. Use the same settings to warm start, train and evaluate."""
+
+    method = "truthrl"  # not a field: each method's settings name their own
 
     answer_format: str = field(
         default="auto",
@@ -44,7 +38,7 @@ class PromptSettings:
     )
     system_prompt: str | None = field(
         default=None,
-        metadata={"help": "The instructions. The default follows `answer_format`; '' sends no system message."},
+        metadata={"help": "The instructions. The default is the method's own; '' sends no system message."},
     )
     prompt_template: str | None = field(
         default=None,
@@ -59,7 +53,8 @@ class PromptSettings:
     )
 
     def check_prompt_settings(self) -> None:
-        check_choice("answer_format", self.answer_format, ANSWER_FORMATS)
+        style = STYLES[self.method]
+        check_choice("answer_format", self.answer_format, style.instructions)
         check_range("max_prompt_length", self.max_prompt_length, at_least=1)
         for name in ("system_prompt", "prompt_template"):
             if not isinstance(getattr(self, name), str | None):
@@ -69,16 +64,17 @@ class PromptSettings:
                 fields = {name for _, name, _, _ in string.Formatter().parse(self.prompt_template)}
             except ValueError as error:
                 raise InputError(f"`prompt_template` is malformed: {error}. Write a literal brace twice.") from error
-            if "question" not in fields or "" in fields:
-                raise InputError("`prompt_template` must hold {question}, and any literal brace written twice.")
+            if style.subject not in fields or "" in fields:
+                raise InputError(
+                    f"`prompt_template` must hold {{{style.subject}}}, and any literal brace written twice."
+                )
 
     def messages(self, row: Mapping[str, Any], context: str) -> list[dict[str, str]]:
-        instructions = self.system_prompt
+        style, instructions = STYLES[self.method], self.system_prompt
         if instructions is None:
-            instructions = BOXED_INSTRUCTIONS if self.answer_format == "boxed" else PLAIN_INSTRUCTIONS
+            instructions = row.get("system_instruction") or style.instructions[self.answer_format]
         if self.prompt_template is None:
-            asked_at = f"Asked at: {row['query_time']}" if row.get("query_time") else ""
-            request = "\n".join(part for part in (context, asked_at, row["question"]) if part)
+            request = style.request(row, context)
         else:
             try:
                 request = self.prompt_template.format_map({**row, "context": context})
@@ -138,8 +134,9 @@ class PromptBuilder:
         context = whole[: self.budget * _MAX_CHARACTERS_PER_TOKEN]
         while (excess := len(self.encode(prompt := self._prompt(row, context))) - self.budget) > 0:
             if not context:
+                subject = STYLES[self.settings.method].subject
                 raise InputError(
-                    f"The question {row['question'][:60]!r} and the instructions take {self.budget + excess} tokens "
+                    f"The {subject} {row[subject][:60]!r} and the instructions take {self.budget + excess} tokens "
                     f"with no context, over the budget of {self.budget}. Raise `max_prompt_length`."
                 )
             offsets = self.tokenizer(context, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
@@ -152,6 +149,22 @@ class PromptBuilder:
         return self.tokenizer(self._render(prompt), add_special_tokens=isinstance(prompt, str), verbose=False)[
             "input_ids"
         ]
+
+    def encode_reply(self, prompt: Prompt, text: str, last_token: int) -> list[int]:
+        """The ids that close the model's turn, show it `text` as the user's, and open its next turn.
+
+        The model's own turn is never rendered: chat templates drop earlier reasoning, which the model did see.
+        """
+        if isinstance(prompt, str):
+            return self.tokenizer(f"\n\n{text}\nAnswer:", add_special_tokens=False)["input_ids"]
+        turns = [("user", "?"), ("assistant", _TURN_MARK), ("user", text)]
+        _, found, rest = self._render([{"role": role, "content": said} for role, said in turns]).partition(_TURN_MARK)
+        if not found:
+            raise InputError("The model's chat template leaves out earlier turns, so it cannot be shown a reply.")
+        ids = self.tokenizer(rest, add_special_tokens=False)["input_ids"]
+        # The model has usually closed its turn itself. Some templates put a space before the closing token.
+        closing = next(index for index, id_ in enumerate(ids) if self.tokenizer.decode([id_]).strip())
+        return ids[closing + 1 :] if ids[closing] == last_token else ids
 
     def opens_reasoning(self, prompt: Prompt) -> bool:
         """Whether the prompt ends in `<think>`, so that a completion with no closing tag is all reasoning."""

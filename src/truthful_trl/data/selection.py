@@ -9,18 +9,21 @@ from datasets import Dataset
 
 from ..errors import InputError
 
+_JUDGED_ON = ("question", "context", "answers", "prompt", "response", "spans", "rubric", "evidence")
+
 
 def hold_out(rows: Dataset, fraction: float, by: str | None = None) -> tuple[Dataset, Dataset]:
     """The kept and the held-out rows. Rows with the same value of `by` stay together.
 
     The split depends on those values alone, not on a seed or the rows' order, so every command finds the same one.
-    By default it keeps together an article (`title`), else a context, else a question.
+    By default it keeps together a source (`source_id`), else an article (`title`), a context or a question.
     """
     if by is None:
-        by = next(name for name in ("title", "context", "question") if name in rows.column_names and all(rows[name]))
+        usual = ("source_id", "title", "context", "question", "response")
+        by = next(name for name in usual if name in rows.column_names and all(rows[name]))
     if by not in rows.column_names:
         raise InputError(f"Cannot hold out by {by!r}: the columns are {', '.join(rows.column_names)}.")
-    keys = [_digest(value) for value in rows[by]]
+    keys = [digest(value) for value in rows[by]]
     groups = sorted(set(keys))
     if len(groups) < 2:
         raise InputError(f"Cannot hold out by {by!r}: every row has the same value. Set --holdout_by.")
@@ -36,20 +39,20 @@ def subsample(rows: Dataset, size: int | None) -> Dataset:
     return rows.select(sorted(random.Random(0).sample(range(len(rows)), size)))
 
 
-def balanced_subsample(rows: Dataset, size: int | None) -> Dataset:
-    """As `subsample`, with as many true values of `label` as false ones."""
-    pools = [[index for index, label in enumerate(rows["label"]) if label is wanted] for wanted in (True, False)]
+def balanced_subsample(rows: Dataset, size: int | None, by: str = "label") -> Dataset:
+    """As `subsample`, with as many rows where `by` is true or holds something as rows where it does not."""
+    pools = [[index for index, value in enumerate(rows[by]) if bool(value) is wanted] for wanted in (True, False)]
     each = min(*map(len, pools), (size or len(rows)) // 2)
     if each == 0:
-        raise InputError("Balancing needs at least one true and one false label.")
+        raise InputError(f"Balancing needs at least one row of each kind of `{by}`.")
     return rows.select(sorted(index for pool in pools for index in random.Random(0).sample(pool, each)))
 
 
-def fingerprint(rows: Dataset, columns: Sequence[str] = ("question", "context", "answers", "prompt")) -> str:
+def fingerprint(rows: Dataset, columns: Sequence[str] = _JUDGED_ON) -> str:
     """A hash of what a model is asked and judged on, whatever file or layout it came from."""
     names = [name for name in columns if name in rows.column_names]
-    return _digest([_digest([row[name] for name in names]) for row in rows.select_columns(names)])[:16]
+    return digest([digest([row[name] for name in names]) for row in rows.select_columns(names)])[:16]
 
 
-def _digest(value: object) -> str:
+def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()

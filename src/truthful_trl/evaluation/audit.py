@@ -96,4 +96,4 @@ def _results(kind: str, samples: list[dict[str, Any]], report: JudgeReport, extr
         "worst_disagreements": passes[: max(_WORST // 2, _WORST - len(fails))]
         + fails[: max(_WORST // 2, _WORST - len(passes))],
     }
-    return Results(metrics, samples, report)
+    return Results(metrics, samples, [report])

@@ -1,31 +1,54 @@
 """Completions made elsewhere, matched to a data set's rows."""
 
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from datasets import Dataset
 
-from ..data.files import read_records
-from ..data.layouts import as_text, is_blank
+from ..data.canonical import read_cell
+from ..data.files import Located, Record, read_records
+from ..data.layouts import as_id
+from ..data.spans import gold_spans
 from ..errors import InputError
+from ..text.quotes import Detection
+from ..text.spans import merged
 
 
-def read_predictions(path: Path, rows: Dataset) -> list[str]:
-    """Each row's completion: by `id` if both sides have one, else by order."""
-    completions, ids = [], []
-    for place, record in read_records(path, ("id", "completion")):
-        completion = record.get("completion")
-        if not isinstance(completion, str | int | float):
-            raise InputError(f"{place}: expected text in `completion`; the fields are {', '.join(record) or 'none'}.")
-        completions.append(str(completion))
-        ids.append(None if is_blank(record.get("id")) else as_text(record["id"]))
+def read_completions(path: Path, rows: Dataset) -> list[str]:
+    return [_completion(place, record) for place, record in _matched(path, rows)]
 
+
+def read_span_predictions(path: Path, rows: Dataset) -> list[str | Detection]:
+    """Each row's completion, or its spans if it has none. Null spans are output that did not parse."""
+    outputs: list[str | Detection] = []
+    for (place, record), response in zip(_matched(path, rows), rows["response"], strict=True):
+        if "spans" not in record or record.get("completion"):
+            outputs.append(_completion(place, record, "`completion`, or `spans`"))
+        elif record["spans"] is None:
+            outputs.append(Detection(None, error="the prediction has no spans"))
+        else:
+            spans = read_cell(place, record, "spans", partial(gold_spans, response))
+            outputs.append(Detection(tuple(merged(spans))))
+    return outputs
+
+
+def _completion(place: str, record: Record, wanted: str = "`completion`") -> str:
+    if not isinstance(record.get("completion"), str | int | float):
+        raise InputError(f"{place}: expected text in {wanted}; the fields are {', '.join(record) or 'none'}.")
+    return str(record["completion"])
+
+
+def _matched(path: Path, rows: Dataset) -> list[Located]:
+    """Each row's record: by `id` if both sides have one, else by order."""
+    records = list(read_records(path, ("id", "completion", "spans")))
+    ids = [read_cell(place, record, "id", as_id) if "id" in record else None for place, record in records]
     if "id" not in rows.column_names or all(id_ is None for id_ in ids):
-        if len(completions) != len(rows):
+        if len(records) != len(rows):
             raise InputError(
-                f"{path} has {len(completions)} predictions for {len(rows)} rows, and no ids to match them by."
+                f"{path} has {len(records)} predictions for {len(rows)} rows, and no ids to match them by."
             )
-        return completions
+        return records
     wanted = list(rows["id"])
     for source, values in ((path, ids), ("The data set", wanted)):
         if None in values:
@@ -35,7 +58,7 @@ def read_predictions(path: Path, rows: Dataset) -> list[str]:
             raise InputError(
                 f"{source} has the id {repeated!r} {count} times, so predictions cannot be matched by id."
             )
-    by_id = dict(zip(ids, completions, strict=True))
+    by_id = dict(zip(ids, records, strict=True))
     if missing := [id_ for id_ in wanted if id_ not in by_id]:
         raise InputError(
             f"{path} has no prediction for {len(missing)} of {len(wanted)} rows, the first being id {missing[0]!r}."

@@ -1,32 +1,38 @@
-"""Rates as means of per-sample scores, with bootstrap intervals."""
+"""Rates pooled from per-sample scores, with bootstrap intervals."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import numpy as np
 
+from ..scores import Scores
+
 _RESAMPLES = 10_000
+_MAX_DRAWS = 10_000_000  # resamples times distinct scores, which bounds time and memory
 
 
-def _by_name(samples: Iterable[Mapping[str, float]]) -> dict[str, list[float]]:
+def _by_name(samples: Iterable[Scores]) -> dict[str, np.ndarray]:
+    """Each rate's `(samples, 2)` parts and wholes. A rate with no whole at all is undefined, and left out."""
     columns = defaultdict(list)
     for scores in samples:
         for name, value in scores.items():
-            columns[name].append(value)
-    return columns
+            columns[name].append(value if isinstance(value, tuple) else (value, 1))
+    return {name: np.array(pairs, float) for name, pairs in columns.items() if any(whole for _, whole in pairs)}
 
 
-def rates(samples: Iterable[Mapping[str, float]]) -> dict[str, float]:
-    """Each name's mean over the samples that have it."""
-    return {name: float(np.mean(values)) for name, values in _by_name(samples).items()}
+def rates(samples: Iterable[Scores]) -> dict[str, float]:
+    """Each name pooled over the samples that have it."""
+    return {name: float(pairs[:, 0].sum() / pairs[:, 1].sum()) for name, pairs in _by_name(samples).items()}
 
 
-def intervals(samples: Iterable[Mapping[str, float]]) -> dict[str, list[float]]:
+def intervals(samples: Iterable[Scores]) -> dict[str, list[float]]:
     """The 95% percentile bootstrap interval of each rate. The same samples always give the same intervals."""
     result = {}
-    for name, values in _by_name(samples).items():
-        distinct, counts = np.unique(values, return_counts=True)
-        result[name] = percentile_interval(resampled_counts(counts) @ distinct / len(values))
+    for name, pairs in _by_name(samples).items():
+        distinct, counts = np.unique(pairs, axis=0, return_counts=True)
+        resamples = min(_RESAMPLES, max(_MAX_DRAWS // len(counts), 1_000))
+        parts, wholes = (resampled_counts(counts, resamples) @ distinct).T
+        result[name] = percentile_interval(parts[wholes > 0] / wholes[wholes > 0])
     return result
 
 

@@ -1,15 +1,19 @@
 """The two files that hold an evaluation: `samples.jsonl` and `metrics.json`."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from datasets import Dataset
+
 from .. import __version__
 from ..errors import JudgeError
 from ..judges.report import JudgeReport
+from ..scores import Scores
+from .rates import intervals, rates
 
 FORMAT_VERSION = 1
 RESULT_FILES = ("metrics.json", "samples.jsonl")
@@ -19,26 +23,40 @@ RESULT_FILES = ("metrics.json", "samples.jsonl")
 class Results:
     metrics: dict[str, Any]
     samples: Sequence[Mapping[str, Any]]
-    report: JudgeReport
+    reports: Sequence[JudgeReport] = ()
+
+    @classmethod
+    def of(
+        cls,
+        method: str,
+        headline: Sequence[str],
+        scores: Sequence[Scores],
+        samples: Sequence[Mapping[str, Any]],
+        reports: Sequence[JudgeReport] = (),
+        **settings: Any,
+    ) -> "Results":
+        """A `headline` rate is null where no sample counts toward it, and any other is left out."""
+        counts = {"method": method, "n": len(scores), "unjudged": sum(not sample for sample in scores)}
+        metrics = {**counts, **dict.fromkeys(headline), **rates(scores), "intervals": intervals(scores), **settings}
+        return cls(metrics, samples, reports)
 
     def check_judged(self, max_failure_share: float) -> None:
         """Rates over what a failing judge happened to answer are not to be trusted."""
-        if self.report.failure_share > max_failure_share:
-            raise JudgeError(f"{self.report.describe_failures()} The results are saved, without those samples.")
+        for report in self.reports:
+            if report.failure_share > max_failure_share:
+                raise JudgeError(f"{report.describe_failures()} The results are saved, without those samples.")
 
     def save(self, folder: Path, **provenance: Any) -> None:
         """Write both files, `metrics.json` last: where it exists, the evaluation is whole."""
-        folder.mkdir(parents=True, exist_ok=True)
         (folder / "metrics.json").unlink(missing_ok=True)
-        _write(folder / "samples.jsonl", "".join(json_line(sample) + "\n" for sample in self.samples))
+        write_json_lines(folder / "samples.jsonl", self.samples)
         versions = {"truthful_trl": __version__} | {name: version(name) for name in ("trl", "transformers", "torch")}
-        judge = {
-            "judge": self.report.judge,
-            "judge_usage": self.report.metrics(),
-            "judge_failures": self.report.failures,
-        }
+        judge: dict[str, Any] = {"judge": None}
+        for report in self.reports:
+            role = report.role
+            judge |= {role: report.judge, f"{role}_usage": report.metrics(), f"{role}_failures": report.failures}
         metrics = {"format_version": FORMAT_VERSION, **self.metrics, **judge, **provenance, "versions": versions}
-        _write(folder / "metrics.json", json.dumps(metrics, indent=2, allow_nan=False) + "\n")
+        write_json(folder / "metrics.json", metrics)
 
 
 def json_line(record: Mapping[str, Any]) -> str:
@@ -47,7 +65,21 @@ def json_line(record: Mapping[str, Any]) -> str:
     return text.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
 
 
+def shown_columns(rows: Dataset, *names: str) -> list[dict[str, Any]]:
+    """What `samples.jsonl` repeats of each row."""
+    return rows.select_columns([name for name in ("id", *names, "context_cut") if name in rows.column_names]).to_list()
+
+
+def write_json(path: Path, value: Mapping[str, Any]) -> None:
+    _write(path, json.dumps(value, indent=2, allow_nan=False) + "\n")
+
+
+def write_json_lines(path: Path, records: Iterable[Mapping[str, Any]]) -> None:
+    _write(path, "".join(json_line(record) + "\n" for record in records))
+
+
 def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.partial")
     draft.write_text(text, encoding="utf-8", errors="backslashreplace")
     draft.replace(path)

@@ -1,14 +1,14 @@
 """TruthRL's metrics, from the verdicts that also give its reward."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from datasets import Dataset
 
 from ..judges.grader import Grader
 from ..rewards.truthrl import sample_scores
 from .judging import grade_rows
-from .rates import intervals, rates
-from .results import Results
+from .results import Results, shown_columns
 
 HEADLINE = ("truthfulness", "accuracy", "abstention", "hallucination", "malformed")
 
@@ -21,17 +21,6 @@ def evaluate_truthrl(
     scores = [
         sample_scores(v.outcome, v.reason, bool(golds), weights) for v, golds in zip(verdicts, answers, strict=True)
     ]
-    metrics = {
-        "method": "truthrl",
-        "n": len(rows),
-        "unjudged": sum(not score for score in scores),
-        **dict.fromkeys(HEADLINE),  # null if nothing got a verdict
-        **rates(scores),
-        "intervals": intervals(scores),
-        "truthfulness_weights": list(weights),
-        "answer_format": grader.answer_format,
-    }
-    shown = [name for name in ("id", "question", "answers", "context_cut") if name in rows.column_names]
     samples = [
         {
             **row,
@@ -40,6 +29,9 @@ def evaluate_truthrl(
             "outcome": verdict.outcome,
             "reason": verdict.reason,
         }
-        for row, completion, verdict in zip(rows.select_columns(shown), completions, verdicts, strict=True)
+        for row, completion, verdict in zip(
+            shown_columns(rows, "question", "answers"), completions, verdicts, strict=True
+        )
     ]
-    return Results(metrics, samples, report)
+    settings: dict[str, Any] = {"truthfulness_weights": list(weights), "answer_format": grader.answer_format}
+    return Results.of("truthrl", HEADLINE, scores, samples, [report], **settings)

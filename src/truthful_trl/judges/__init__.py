@@ -1,10 +1,12 @@
-"""Judges, which decide whether an answer is right, and verifiers, which decide whether a sentence is supported."""
+"""Judges of answers, verifiers of sentences, and teachers that give hints."""
 
 from .exact import ExactJudge
 from .llm import LLMJudge
 from .local import LocalJudge
 from .protocols import NO_FACT, AnswerJudge, Attempt, Claims, Failure, Outcome, Verifier
+from .rubric import Checklist, Comparison, LLMRubricJudge, LocalRubricJudge, RubricJudge
 from .server.client import LLMClient
+from .teacher import Lesson, LLMTeacher, Teacher
 from .verifiers.calling import verify
 from .verifiers.llm import LLMVerifier
 from .verifiers.loading import load_verifier
@@ -15,7 +17,15 @@ __all__ = [
     "NO_FACT",
     "AnswerJudge",
     "Attempt",
+    "Checklist",
     "Claims",
+    "Comparison",
+    "LLMRubricJudge",
+    "LLMTeacher",
+    "Lesson",
+    "LocalRubricJudge",
+    "RubricJudge",
+    "Teacher",
     "ExactJudge",
     "Failure",
     "HHEMVerifier",

@@ -14,32 +14,32 @@ Score = TypeVar("Score")
 _REMEMBERED_PAIRS = 20_000
 
 
-class PairModel(Generic[Score]):
-    """Scores pairs of texts, each distinct pair once. It loads on first use, and pickles without its weights."""
+class LocalModel:
+    """It loads on first use, and pickles without its weights."""
 
     def __init__(self, name: str, device: str | torch.device | None = None, batch_size: int = 32) -> None:
         self.name = name
         self.device = device
         self.batch_size = batch_size
         self._loaded: tuple[Any, Any] | None = None
-        self._scores: dict[Hashable, Score] = {}
 
     def _load(self) -> tuple[Any, Any]:
         raise NotImplementedError
 
-    def _score(self, pairs: Sequence[Pair]) -> list[Score]:
-        raise NotImplementedError
-
-    def _whole_model(self, auto_class: Any) -> Any:
+    def _whole_model(self, auto_class: Any, unused: str | tuple[str, ...] = ()) -> Any:
         model, report = auto_class.from_pretrained(self.name, dtype=torch.float32, output_loading_info=True)
-        if report["missing_keys"]:
-            raise InputError(
-                f"{self.name!r} is not a model of the kind needed: it lacks the weight {min(report['missing_keys'])}."
-            )
+        if missing := [key for key in report["missing_keys"] if not key.startswith(unused)]:
+            raise InputError(f"{self.name!r} is not a model of the kind needed: it lacks the weight {min(missing)}.")
         return model
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_loaded": None, "_scores": {}}
+        return {**vars(self), "_loaded": None}
+
+    @property
+    def window(self) -> int:
+        tokenizer, model = self.load()
+        # RoBERTa's family reserves two positions.
+        return min(tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 514) - 2)
 
     def load(self) -> tuple[Any, Any]:
         """The tokenizer and the model."""
@@ -49,6 +49,27 @@ class PairModel(Generic[Score]):
                 tokenizer, model = self._load()
             self._loaded = tokenizer, model.to(self.device or pick_device()).eval()
         return self._loaded
+
+
+class PairModel(LocalModel, Generic[Score]):
+    """Scores pairs of texts, each distinct pair once."""
+
+    def __init__(self, name: str, device: str | torch.device | None = None, batch_size: int = 32) -> None:
+        super().__init__(name, device, batch_size)
+        self._scores: dict[Hashable, Score] = {}
+
+    def _score(self, pairs: Sequence[Pair]) -> list[Score]:
+        raise NotImplementedError
+
+    def _logits(self, pairs: Sequence[Pair]) -> torch.Tensor:
+        """A cross-encoder's output. The longer text is cut, so one of up to half the window is always whole."""
+        tokenizer, model = self.load()
+        first, second = map(list, zip(*pairs, strict=True))
+        inputs = tokenizer(first, second, padding=True, truncation=True, max_length=self.window, return_tensors="pt")
+        return model(**inputs.to(model.device)).logits.float()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_scores": {}}
 
     @torch.no_grad()
     def __call__(self, pairs: Iterable[Pair]) -> dict[Pair, Score]:

@@ -29,20 +29,9 @@ class NLIModel(PairModel[Inference]):
     def detects_contradiction(self) -> bool:
         return _label(self.load()[1], "contradict") is not None
 
-    @property
-    def window(self) -> int:
-        tokenizer, model = self.load()
-        # RoBERTa's family reserves two positions.
-        return min(tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 514) - 2)
-
     def _score(self, pairs: Sequence[Pair]) -> list[Inference]:
-        tokenizer, model = self.load()
-        premises, hypotheses = map(list, zip(*pairs, strict=True))
-        # The longer text is cut, so a hypothesis of up to half the window is always whole.
-        inputs = tokenizer(
-            premises, hypotheses, padding=True, truncation=True, max_length=self.window, return_tensors="pt"
-        )
-        rows = model(**inputs.to(model.device)).logits.float().softmax(dim=-1).tolist()
+        _, model = self.load()
+        rows = self._logits(pairs).softmax(dim=-1).tolist()
         entails, contradicts = _label(model, "entail"), _label(model, "contradict")
         return [Inference(row[entails], 0.0 if contradicts is None else row[contradicts]) for row in rows]
 

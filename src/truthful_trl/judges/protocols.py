@@ -3,9 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, Final, Literal, Protocol
+from typing import Any, Final, Literal, Protocol, TypeVar
 
 from ..errors import InputError, first_line
+
+T = TypeVar("T")
 
 NO_FACT: Final = "no_fact"
 Support = float | Literal["no_fact"]
@@ -39,8 +41,9 @@ class Attempt:
 class Claims:
     """A response's sentences, and the context that should support them."""
 
-    context: str
+    context: str  # empty for an open prompt, which only a verifier with knowledge of its own can check
     sentences: tuple[str, ...]
+    response: str = ""  # the whole, if the sentences are only some of it; it explains pronouns, and is no evidence
 
 
 class AnswerJudge(Protocol):
@@ -78,7 +81,14 @@ def describe(judge: object) -> str:
     return getattr(judge, "description", None) or getattr(judge, "__qualname__", type(judge).__qualname__)
 
 
-def check_ready(judge: object) -> None:
+def check_ready(judge: T) -> T:
     """Load a judge's model or reach its server, if it has a `check` method, so that a bad one fails early."""
     if check := getattr(judge, "check", None):
         check()
+    return judge
+
+
+def check_callable(name: str, value: T) -> T:
+    if not callable(value):
+        raise InputError(f"`{name}=` takes a callable; got {value!r}. To name a model, use the config.")
+    return value

@@ -1,7 +1,7 @@
 """How a judge fared on a batch."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from .protocols import describe
@@ -15,20 +15,22 @@ class JudgeReport:
     failures: Counter[str] = field(default_factory=Counter)  # samples, by cause
     seconds: float = 0.0
     usage: Counter[str] = field(default_factory=Counter)
+    role: str = "judge"  # or "verifier" or "teacher"
 
     @classmethod
-    def of(cls, judge: object, asked: int, causes: Iterable[str], seconds: float) -> "JudgeReport":
+    def of(
+        cls, judge: object, asked: int, causes: Iterable[str], seconds: float, role: str = "judge"
+    ) -> "JudgeReport":
         client = getattr(judge, "client", None)
         usage = client.take_usage() if isinstance(client, LLMClient) else {}
-        return cls(describe(judge), asked, Counter(causes), seconds, Counter(usage))
+        return cls(describe(judge), asked, Counter(causes), seconds, Counter(usage), role)
 
     @classmethod
-    def of_ranks(cls, reports: list["JudgeReport"]) -> "JudgeReport":
-        total = cls(
-            reports[0].judge,
-            sum(report.asked for report in reports),
-            seconds=max(report.seconds for report in reports),
-        )
+    def total(cls, reports: Sequence["JudgeReport"], at_once: bool = False) -> "JudgeReport":
+        """One judge's reports added up. Ranks wait `at_once`, so the slowest counts."""
+        seconds = [report.seconds for report in reports]
+        total = cls(reports[0].judge, sum(report.asked for report in reports), role=reports[0].role)
+        total.seconds = max(seconds) if at_once else sum(seconds)
         for report in reports:
             total.failures.update(report.failures)
             total.usage.update(report.usage)
@@ -44,6 +46,6 @@ class JudgeReport:
     def describe_failures(self) -> str:
         cause, _ = self.failures.most_common(1)[0]
         return (
-            f"The judge ({self.judge}) failed on {self.failures.total()} of the {self.asked} samples that needed it. "
-            f"The commonest cause: {cause}."
+            f"The {self.role} ({self.judge}) failed on {self.failures.total()} of the {self.asked} samples that "
+            f"needed it. The commonest cause: {cause}."
         )

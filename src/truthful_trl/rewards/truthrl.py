@@ -10,6 +10,7 @@ from ..errors import InputError, check_choice, check_range
 from ..judges import AnswerJudge, LocalJudge, Outcome
 from ..judges.grader import MALFORMED, Grader
 from ..judges.report import JudgeReport
+from ..scores import Scores, log_scores
 from ..text.answers import completion_text
 
 REWARD_TYPES = ("ternary", "binary", "knowledge")
@@ -108,7 +109,9 @@ class TruthRLReward:
         self.settings = TruthRLRewardSettings(**settings)
         self.settings.check_reward_settings()
         self.grader = Grader(LocalJudge() if judge is None else judge, answer_format, opens_reasoning)
-        self.report: JudgeReport | None = None  # of the latest call
+        # Of the latest call.
+        self.reports: list[JudgeReport] = []
+        self.scores: list[Scores] = []
         if self.settings.reasoning_reward != "none" and not hasattr(judge, "judge_reasoning"):
             raise InputError(
                 "`reasoning_reward` needs an LLM judge (`judge_base_url`), or a judge with `judge_reasoning`."
@@ -146,17 +149,18 @@ class TruthRLReward:
                 else combine(reward, bool(verdict.sound_reasoning))
                 for reward, verdict in zip(rewards, verdicts, strict=True)
             ]
-        self.report = self.grader.report(verdicts, time.perf_counter() - started)
+        self.reports = [self.grader.report(verdicts, time.perf_counter() - started)]
+        self.scores = [
+            sample_scores(verdict.outcome, verdict.reason, bool(gold), self.settings.truthfulness_weights)
+            for verdict, gold in zip(verdicts, golds, strict=True)
+        ]
 
         if log_extra is not None:
             log_extra("outcome", [verdict.outcome.value for verdict in verdicts])
             log_extra("reason", [verdict.reason for verdict in verdicts])
         if log_metric is not None:
-            # One call a sample: TRL then averages over samples, across ranks.
-            for verdict, gold in zip(verdicts, golds, strict=True):
-                scores = sample_scores(verdict.outcome, verdict.reason, bool(gold), self.settings.truthfulness_weights)
-                for name, value in {**scores, "unjudged_share": float(not scores)}.items():
-                    log_metric(name, value)
+            for verdict, scores in zip(verdicts, self.scores, strict=True):
+                log_scores(log_metric, scores)
                 if verdict.sound_reasoning is not None:
                     log_metric("sound_reasoning", float(verdict.sound_reasoning))
         return rewards

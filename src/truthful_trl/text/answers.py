@@ -48,6 +48,14 @@ def extract_reasoning(completion: str) -> str:
     return reasoning or (text[: boxes[-1].start].strip() if boxes else "")
 
 
+def start_of_answer(completion: str) -> int:
+    """Where the last box or "Answer:" label begins, or 0 with neither."""
+    if boxes := list(_BOX.finditer(completion)):
+        return boxes[-1].start()
+    marks = [*_LABEL.finditer(completion), *_ANSWER_TAGS.finditer(completion)]
+    return max((mark.start() for mark in marks), default=0)
+
+
 def completion_text(completion: str | list[dict[str, Any]]) -> str:
     """A completion of TRL's as text. Where TRL has parsed the reasoning into a field of its own, it is put back."""
     if isinstance(completion, str):

@@ -54,11 +54,16 @@ def share_of_new_words(claim: str, evidence: str) -> float:
     return len(terms - _terms(evidence)) / len(terms) if terms else 0.0
 
 
+def word_units(text: str) -> list[str]:
+    """Normalised words. In scripts without spaces, each character is one."""
+    return words(_IDEOGRAPH.sub(r" \1 ", text))
+
+
 def _terms(text: str) -> set[str]:
-    """Crude stems. Scripts without spaces get a term for each character."""
+    """Crude stems."""
     return {
         word if word[0].isdigit() else word.removesuffix("s")[:5]
-        for word in words(_IDEOGRAPH.sub(r" \1 ", text))
+        for word in word_units(text)
         if word not in FUNCTION_WORDS
     }
 

@@ -4,7 +4,18 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import torch
+from datasets import Dataset
 from trl.trainer.utils import RepeatSampler
+
+from ..errors import InputError
+
+
+def check_both_kinds(rows: object, column: str, setting: str, kinds: tuple[str, str]) -> None:
+    """`kinds` names a row whose column holds something, and one whose column is empty."""
+    if not isinstance(rows, Dataset):
+        raise InputError(f"`{setting}` needs a `Dataset`: a stream cannot be reordered.")
+    if len(present := set(map(bool, rows[column]))) == 1:
+        raise InputError(f"`{setting}` is set, but the training data has no {kinds[True in present]}.")
 
 
 class BalancedRepeatSampler(RepeatSampler):

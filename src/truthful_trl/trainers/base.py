@@ -2,7 +2,6 @@
 
 import inspect
 import logging
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import fields
@@ -16,37 +15,43 @@ from transformers.trainer_utils import EvalLoopOutput
 from trl import GRPOConfig, GRPOTrainer
 
 from ..advantages import groups_without_signal
+from ..data.canonical import canonical_rows
 from ..data.prompts import PromptBuilder
+from ..data.schemas import schema_of
 from ..errors import InputError, JudgeError
 from ..evaluation.rates import rates
 from ..judges.report import JudgeReport
+from ..scores import Scores
 from .base_config import TruthfulConfig
 from .judge_watch import JudgeWatch
 from .policy import Policy, resume_adapter, tokenizer_and_config
+from .sampling import greedy_decoding, temporarily
 from .shared_prompts import SharedPromptTrainer
 
 Rows = Dataset | IterableDataset
 
 
 class TruthfulTrainer(SharedPromptTrainer):
-    """`GRPOTrainer` for judged rewards. A method fills in the three hooks below.
+    """`GRPOTrainer` for judged rewards. A method fills in `_build_rewards`.
 
     A sample for which one of the method's own rewards is `None` leaves its group's baseline and gets no gradient.
     """
 
     config_class: ClassVar[type[TruthfulConfig]]
+    refused_arguments: ClassVar[tuple[str, ...]] = ()  # of `GRPOTrainer`
+
+    def _build_rewards(self, args: Any, rows: Rows, opens_reasoning: bool) -> list[Any]:
+        """The method's own reward callables, which come before the user's and may have a `weight`.
+
+        After each call, the first holds each sample's `scores` for the evaluation metrics, and its judges' `reports`.
+        """
+        raise NotImplementedError
 
     def _canonical_rows(self, dataset: Rows, args: Any, training: bool) -> Rows:
-        """The data set as this method's canonical rows, checked."""
-        raise NotImplementedError
+        return canonical_rows(dataset, schema_of(args.method))
 
-    def _build_rewards(self, args: Any, opens_reasoning: bool) -> list[Any]:
-        """The method's own reward callables, which come before the user's. Each keeps a `JudgeReport` as `report`."""
-        raise NotImplementedError
-
-    def _sample_scores(self, rows: list[dict[str, Any]], logged: dict[str, list]) -> list[dict[str, float]]:
-        """Each sample's part in the evaluation metrics, from the columns that the rewards gave to `log_extra`."""
-        raise NotImplementedError
+    def _judge_reports(self) -> list[JudgeReport]:
+        return self.reward_funcs[0].reports
 
     def __init__(self, *positional: Any, **named: Any) -> None:
         options = dict(inspect.signature(GRPOTrainer.__init__).bind(self, *positional, **named).arguments)
@@ -56,6 +61,8 @@ class TruthfulTrainer(SharedPromptTrainer):
         args = options["args"] = self._own_config(options.get("args"), model)
 
         # Everything that can be refused is, before the weights are loaded.
+        if refused := next((name for name in self.refused_arguments if options.get(name)), None):
+            raise InputError(f"{type(self).__name__} makes its own rollouts, so it takes no `{refused}`.")
         if options.get("train_dataset") is None:
             raise InputError("`train_dataset` is required.")
         train_rows = self._canonical_rows(options["train_dataset"], args, training=True)
@@ -73,14 +80,15 @@ class TruthfulTrainer(SharedPromptTrainer):
         options["eval_dataset"] = self._evaluation_rows(options.get("eval_dataset"), args)
         if options.get("processing_class") is None and config.get_text_config() is config:
             options["processing_class"] = tokenizer
-        rewards = self._build_rewards(args, self._prompts.opens_reasoning(next(iter(train_rows))["prompt"]))
+        opens_reasoning = self._prompts.opens_reasoning(next(iter(train_rows))["prompt"])
+        rewards = self._build_rewards(args, train_rows, opens_reasoning)
         self._num_own_rewards = len(rewards)
         weights = _add_rewards(rewards, options, args.reward_weights)
 
         model = resume_adapter(model, args, options)
-        with _temporarily(args, reward_weights=weights):
+        with temporarily(args, reward_weights=weights):
             super().__init__(model, **options)
-        self._eval_scores: list[dict[str, float]] = []
+        self._eval_scores: list[Scores] = []
         self._watch = JudgeWatch(
             args.judge_max_failure_share, args.judge_failure_patience, self.accelerator.is_main_process
         )
@@ -91,7 +99,7 @@ class TruthfulTrainer(SharedPromptTrainer):
         if self._watch.reason_to_stop is not None:
             checkpoint = Path(self.args.output_dir, f"checkpoint-{self.state.global_step}")
             self.accelerator.wait_for_everyone()  # the launcher kills every rank as soon as one exits
-            raise JudgeError(f"{self._watch.reason_to_stop} Mend the judge, and resume from {checkpoint}.")
+            raise JudgeError(f"{self._watch.reason_to_stop} and resume from {checkpoint}.")
         return output
 
     def _own_config(self, args: GRPOConfig | None, model: Policy) -> Any:
@@ -125,43 +133,57 @@ class TruthfulTrainer(SharedPromptTrainer):
                 for row in inputs:
                     self._log_metric("context_cut", float(row["context_cut"]))
         else:
-            scores = self._sample_scores(inputs, self._pending_extra_logs)
+            scores = self.reward_funcs[0].scores
             # This gather drops the rows that pad the last batch.
             self._eval_scores += self.accelerator.gather_for_metrics(scores, use_gather_object=True)
         return rewards
 
     def _watch_judges(self) -> None:
-        totals: Counter[str] = Counter()
-        for reward in self.reward_funcs[: self._num_own_rewards]:
-            report = JudgeReport.of_ranks(gather_object([reward.report]))
+        for own_report in self._judge_reports():
+            report = JudgeReport.total(gather_object([own_report]), at_once=True)
             self._watch.observe(report, self.model.training)
-            totals.update(report.metrics())
-        for name, value in totals.items():
-            self._metrics["train" if self.model.training else "eval"][f"judge/{name}"].append(value)
+            for name, value in report.metrics().items():
+                self._metrics[self._mode][f"{report.role}/{name}"].append(value)
+
+    @property
+    def _mode(self) -> str:
+        return "train" if self.model.training else "eval"
+
+    @property
+    def _group_size(self) -> int:
+        return self.num_generations if self.model.training else self.num_generations_eval
+
+    def _local(self, gathered: Any) -> Any:
+        """This rank's part of a value for each sample of all ranks."""
+        size = len(gathered) // self.accelerator.num_processes
+        return gathered[self.accelerator.process_index * size :][:size]
+
+    def _log_advantages(self, changed: dict[int, float], batch_size: int, share_with_signal: float) -> None:
+        """Correct TRL's logs of the latest batch, whose advantages are no longer those that it computed."""
+        self._metrics[self._mode]["frac_reward_zero_std"][-1] = 1 - share_with_signal
+        self._metrics[self._mode]["groups_with_signal"] = [
+            1 - share for share in self._metrics[self._mode]["frac_reward_zero_std"]
+        ]
+        logged = self._logs["advantages"]
+        for index, advantage in changed.items():
+            if batch_size - index <= len(logged):
+                logged[index - batch_size] = advantage
 
     def _generate_and_score_completions(self, inputs: list[dict[str, Any]]) -> dict[str, Any]:
         batch = super()._generate_and_score_completions(inputs)
-        mode, group_size = (
-            ("train", self.num_generations) if self.model.training else ("eval", self.num_generations_eval)
-        )
         rewards = self._rewards
         unjudged = rewards.isnan().all(dim=1)
         if self.multi_objective_aggregation == "sum_then_normalize":
             totals = (rewards * self.reward_weights.to(rewards.device)).nansum(dim=1)
             rewards = totals.masked_fill(unjudged, torch.nan)[:, None]
-        no_signal = groups_without_signal(rewards, group_size)
-
-        local = slice(self.accelerator.process_index * len(inputs), (self.accelerator.process_index + 1) * len(inputs))
-        batch["advantages"] = batch["advantages"].masked_fill(no_signal[local], 0.0)
-        self._metrics[mode]["frac_reward_zero_std"][-1] = no_signal.float().mean().item()
-        logged = self._logs["advantages"]
-        for offset, silent in enumerate(no_signal.tolist()[::-1][: len(logged)], start=1):
-            if silent:
-                logged[-offset] = 0.0
+        no_signal = groups_without_signal(rewards, self._group_size)
+        batch["advantages"] = batch["advantages"].masked_fill(self._local(no_signal), 0.0)
+        silent = dict.fromkeys(no_signal.nonzero().flatten().tolist(), 0.0)
+        self._log_advantages(silent, len(no_signal), 1 - no_signal.float().mean().item())
 
         if unjudged.any():
             # A zero advantage is not enough: the KL and entropy terms would still train on the sample.
-            batch["completion_mask"] = batch["completion_mask"].masked_fill(unjudged[local, None], 0)
+            batch["completion_mask"] = batch["completion_mask"].masked_fill(self._local(unjudged)[:, None], 0)
             trained = batch["completion_mask"] * batch.get("tool_mask", 1)
             batch["num_items_in_batch"] = self.accelerator.gather(trained.sum()).sum()
         return batch
@@ -172,7 +194,7 @@ class TruthfulTrainer(SharedPromptTrainer):
     def evaluation_loop(self, *args: Any, metric_key_prefix: str = "eval", **kwargs: Any) -> EvalLoopOutput:
         """Report what `evaluate` does: greedy answers, pooled over samples where TRL would average over batches."""
         self._eval_scores = []
-        with self._greedy_decoding() if self.num_generations_eval == 1 else nullcontext():
+        with greedy_decoding(self) if self.num_generations_eval == 1 else nullcontext():
             output = super().evaluation_loop(*args, metric_key_prefix=metric_key_prefix, **kwargs)
         unjudged = sum(not scores for scores in self._eval_scores)
         metrics = {
@@ -185,28 +207,22 @@ class TruthfulTrainer(SharedPromptTrainer):
             output.metrics[f"{metric_key_prefix}_{name}"] = value
         return output
 
-    def _greedy_decoding(self) -> Any:
-        if self.use_vllm:
-            return _temporarily(self.vllm_generation, temperature=0.0, return_sampling_mask=False)
-        return _temporarily(
-            self.generation_config, do_sample=False, temperature=1.0, top_p=1.0, top_k=None, min_p=None
-        )
 
-
-def _add_rewards(own: list[Any], options: dict[str, Any], weights: list[float] | None) -> list[float] | None:
+def _add_rewards(own: list[Any], options: dict[str, Any], weights: list[float] | None) -> list[float]:
     """Put the method's rewards before the user's in `options`, and return a weight for each."""
     extra = _as_list(options.get("reward_funcs"))
     options["reward_funcs"] = own + extra
     if options.get("reward_processing_classes") is not None:
         options["reward_processing_classes"] = [None] * len(own) + _as_list(options["reward_processing_classes"])
-    if weights is None or len(weights) == len(own) + len(extra):
+    weights = [1.0] * len(extra) if weights is None else weights
+    if len(weights) == len(own) + len(extra):
         return weights
     if len(weights) != len(extra):
         raise InputError(
             f"`reward_weights` has {len(weights)} entries. Give {len(extra)}, one for each of your `reward_funcs`, or "
             f"{len(own) + len(extra)}, with the method's own first."
         )
-    return [1.0] * len(own) + list(weights)
+    return [getattr(reward, "weight", 1.0) for reward in own] + list(weights)
 
 
 def _as_list(value: Any) -> list[Any]:
@@ -226,13 +242,3 @@ def _without_trls_missing_reward_warning() -> Iterator[None]:
         yield
     finally:
         logger.removeFilter(keep)
-
-
-@contextmanager
-def _temporarily(target: Any, **values: Any) -> Iterator[None]:
-    originals = {name: getattr(target, name) for name in values}
-    vars(target).update(values)
-    try:
-        yield
-    finally:
-        vars(target).update(originals)

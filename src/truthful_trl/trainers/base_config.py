@@ -19,6 +19,9 @@ _CHOICES = {
     "vllm_mode": ("colocate", "server"),
     "vllm_importance_sampling_mode": ("token_truncate", "token_mask", "sequence_truncate", "sequence_mask"),
 }
+_UNSEEN_BY_THE_TRAINER = (
+    "temperature top_p top_k min_p repetition_penalty presence_penalty frequency_penalty logit_bias".split()
+)
 
 
 def prepare_training_arguments(args: TrainingArguments) -> None:
@@ -57,7 +60,8 @@ class TruthfulConfig(JudgeSettings, PromptSettings, GRPOConfig):
         self.check_prompt_settings()
         self.check_judge_settings()
         # A step may wait for its judge twice, while the other ranks wait for it.
-        if self.judge_base_url is not None and self.judge_deadline > self.ddp_timeout / 4:
+        has_server = self.judge_base_url or getattr(self, "teacher_base_url", None)
+        if has_server and self.judge_deadline > self.ddp_timeout / 4:
             raise InputError(
                 f"`judge_deadline` ({self.judge_deadline:g} s) must be at most a quarter of `ddp_timeout` "
                 f"({self.ddp_timeout} s), so that a stalled judge cannot time out the other ranks."
@@ -78,3 +82,21 @@ class TruthfulConfig(JudgeSettings, PromptSettings, GRPOConfig):
         super().__post_init__()
         for name, choices in _CHOICES.items():
             check_choice(name, getattr(self, name), choices)
+
+    def check_multi_round_settings(self, replaces_advantages: bool) -> None:
+        if replaces_advantages and self.multi_objective_aggregation == "normalize_then_sum":
+            raise InputError(
+                "`multi_objective_aggregation='normalize_then_sum'` standardises whole completions, but this method "
+                "standardises tokens. Use 'sum_then_normalize'."
+            )
+        extra = self.generation_kwargs or {}
+        if limit := next((name for name in ("max_tokens", "max_new_tokens") if name in extra), None):
+            raise InputError(
+                f"`{limit}` in `generation_kwargs` would hide each round's budget. Use `max_completion_length`."
+            )
+        unseen = [name for name in _UNSEEN_BY_THE_TRAINER if name in extra]
+        if unseen and self.use_vllm and self.vllm_importance_sampling_correction:
+            raise InputError(
+                f"`{unseen[0]}` in `generation_kwargs` changes vLLM's log-probs and not the trainer's, "
+                "which biases the importance ratio."
+            )

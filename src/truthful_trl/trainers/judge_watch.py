@@ -30,15 +30,16 @@ class JudgeWatch(TrainerCallback):
     def observe(self, report: JudgeReport, training: bool) -> None:
         if self.speaks and report.failures.keys() - self.causes_seen and len(self.causes_seen) < _MAX_WARNINGS:
             self.causes_seen.update(report.failures)
-            logger.warning(f"{report.describe_failures()} They are left out.")
+            result = "They get no more hints." if report.role == "teacher" else "They are left out."
+            logger.warning(f"{report.describe_failures()} {result}")
         if not training or not report.asked:
             return
         failed = report.failure_share > self.max_failure_share
-        self.failed_batches[report.judge] = self.failed_batches[report.judge] + 1 if failed else 0
-        if self.failed_batches[report.judge] >= self.patience:
+        self.failed_batches[report.role] = self.failed_batches[report.role] + 1 if failed else 0
+        if self.failed_batches[report.role] >= self.patience:
             self.reason_to_stop = (
                 f"{report.describe_failures()} More than {self.max_failure_share:.0%} had failed in "
-                f"{self.patience} batches in a row, so training stopped."
+                f"{self.patience} batches in a row, so training stopped. Mend the {report.role},"
             )
 
     def on_step_end(self, args: Any, state: Any, control: TrainerControl, **kwargs: Any) -> None:

@@ -6,12 +6,10 @@ from typing import Any
 from datasets import Dataset
 from torch.utils.data import Sampler
 
-from ..data.canonical import canonical_rows
 from ..errors import InputError
 from ..judges import AnswerJudge
-from ..judges.protocols import check_ready
-from ..rewards.truthrl import TruthRLReward, sample_scores
-from .balanced_sampler import BalancedRepeatSampler
+from ..rewards.truthrl import TruthRLReward
+from .balanced_sampler import BalancedRepeatSampler, check_both_kinds
 from .base import Rows, TruthfulTrainer
 from .truthrl_config import TruthRLConfig
 
@@ -49,33 +47,21 @@ class TruthRLTrainer(TruthfulTrainer):
         super().__init__(*args, **kwargs)
 
     def _canonical_rows(self, dataset: Rows, args: TruthRLConfig, training: bool) -> Rows:
-        rows = canonical_rows(dataset)
+        rows = super()._canonical_rows(dataset, args, training)
         if args.reward_type == "knowledge" and "out_of_knowledge" not in next(iter(rows)):
             raise InputError("The knowledge reward needs a true-or-false `out_of_knowledge` column.")
         if training and args.balance_answerability:
-            if not isinstance(rows, Dataset):
-                raise InputError("`balance_answerability` needs a `Dataset`: a stream cannot be reordered.")
-            if len(kinds := set(map(bool, rows["answers"]))) == 1:
-                lacking = "unanswerable" if True in kinds else "answerable"
-                raise InputError(f"`balance_answerability` is set, but the training data has no {lacking} question.")
+            check_both_kinds(
+                rows, "answers", "balance_answerability", ("answerable question", "unanswerable question")
+            )
         return rows
 
-    def _build_rewards(self, args: TruthRLConfig, opens_reasoning: bool) -> list[Any]:
-        if self.judge is None:
-            self.judge = args.build_judge(args.device)
-        else:
-            check_ready(self.judge)
+    def _build_rewards(self, args: TruthRLConfig, rows: Rows, opens_reasoning: bool) -> list[Any]:
+        self.judge = args.build_judge(args.device, self.judge)
         return [
             TruthRLReward.from_settings(
                 args, self.judge, answer_format=args.answer_format, opens_reasoning=opens_reasoning
             )
-        ]
-
-    def _sample_scores(self, rows: list[dict[str, Any]], logged: dict[str, list]) -> list[dict[str, float]]:
-        return [
-            sample_scores(outcome, reason, bool(row["answers"]), self.args.truthfulness_weights)
-            # Not strict: a user's reward may log columns of the same names, after ours.
-            for row, outcome, reason in zip(rows, logged["outcome"], logged["reason"], strict=False)
         ]
 
     def _get_train_sampler(self, dataset: Dataset | None = None) -> Sampler:

@@ -1,5 +1,6 @@
 """The supervised warm start, on TRL's `SFTTrainer`."""
 
+import logging
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,22 +8,50 @@ import torch
 from datasets import Dataset
 from trl import SFTConfig, SFTTrainer
 
+from ..builders.traces import teacher_traces
 from ..data.canonical import canonical_rows
 from ..data.prompts import PromptBuilder, PromptSettings
-from ..data.targets import supervised_pairs
-from ..errors import InputError, check_range, json_object
+from ..data.schemas import METHODS, schema_of
+from ..data.selection import balanced_subsample
+from ..data.targets import (
+    Targets,
+    answer_targets,
+    good_traces,
+    long_answer_targets,
+    reasoning_targets,
+    span_targets,
+    supervised_pairs,
+)
+from ..errors import InputError, check_choice, check_range, json_object
+from ..judges.settings import TeacherSettings
 from .base_config import prepare_training_arguments
 from .policy import resume_adapter, tokenizer_and_config
 from .tree_forward import TreeForward, why_training_cannot_share
 
+logger = logging.getLogger(__name__)
+
 
 @dataclass
-class WarmStartConfig(PromptSettings, SFTConfig):
+class WarmStartConfig(TeacherSettings, PromptSettings, SFTConfig):
+    method: str = field(
+        default="auto",
+        metadata={
+            "help": "The method to prepare for, whose prompts and output format are used. 'auto' is 'sopo' for span "
+            "data, 'rubric' for rubrics, and else 'truthrl'."
+        },
+    )
+    min_trace_f1: float = field(
+        default=0.8,
+        metadata={"help": "For sopo: the least F1 of a trace, from the teacher or a `trace` column, that is kept."},
+    )
+    balance_classes: bool = field(
+        default=False, metadata={"help": "For sopo: keep as many clean responses as ones with spans."}
+    )
     abstention_rate: float = field(
         default=0.3,
         metadata={
-            "help": "The share of gold answers, picked at random, replaced by an abstention. Reinforcement learning "
-            "needs a model that sometimes abstains. 0 is plain supervised training on the gold answers."
+            "help": "For truthrl: the share of gold answers, picked at random, replaced by an abstention. "
+            "Reinforcement learning needs a model that sometimes abstains. 0 trains on the gold answers alone."
         },
     )
     use_unanswerable: bool = field(
@@ -42,7 +71,9 @@ class WarmStartConfig(PromptSettings, SFTConfig):
 
     def __post_init__(self) -> None:
         prepare_training_arguments(self)
-        self.check_prompt_settings()
+        check_choice("method", self.method, ("auto", *METHODS))
+        check_range("min_trace_f1", self.min_trace_f1, at_least=0, at_most=1)
+        self.check_judge_settings()
         self.chat_template_kwargs = json_object("chat_template_kwargs", self.chat_template_kwargs)
         check_range("abstention_rate", self.abstention_rate, at_least=0, at_most=1)
         check_range("max_completion_length", self.max_completion_length, at_least=1)
@@ -52,7 +83,7 @@ class WarmStartConfig(PromptSettings, SFTConfig):
 
 
 class WarmStartTrainer(SFTTrainer):
-    """Trains on canonical rows, with the prompts that `TruthRLTrainer` and `evaluate` build from the same settings."""
+    """Trains on canonical rows, with the prompts that the method's trainer builds from the same settings."""
 
     def __init__(
         self,
@@ -62,14 +93,18 @@ class WarmStartTrainer(SFTTrainer):
         eval_dataset: Dataset | None = None,
         **options: Any,
     ) -> None:
+        args.method = "truthrl" if args.method == "auto" else args.method
+        args.check_prompt_settings()
+        if args.method != "sopo" and (args.teacher_base_url or args.balance_classes):
+            raise InputError(f"`teacher_base_url` and `balance_classes` are for span data, not for {args.method}.")
         tokenizer, config = tokenizer_and_config(model, None, args)
         template_kwargs = json_object("chat_template_kwargs", args.chat_template_kwargs)
         prompts = PromptBuilder(args, tokenizer, config, args.max_completion_length, template_kwargs)
 
         def to_pairs(dataset: Dataset) -> Dataset:
-            rows = prompts.add_prompts(canonical_rows(dataset))
-            boxed = args.answer_format == "boxed"
-            pairs = supervised_pairs(rows, args.abstention_rate, args.use_unanswerable, boxed, args.seed)
+            rows = canonical_rows(dataset, schema_of(args.method))
+            rows = prompts.add_prompts(balanced_subsample(rows, None, "spans") if args.balance_classes else rows)
+            pairs = supervised_pairs(rows, *_targets(rows, args))
             return (
                 pairs.add_column("chat_template_kwargs", [template_kwargs] * len(pairs)) if template_kwargs else pairs
             )
@@ -94,3 +129,24 @@ class WarmStartTrainer(SFTTrainer):
     ) -> Any:
         forward = TreeForward(model) if self._shares_prompts and not return_outputs else model
         return super().compute_loss(forward, inputs, return_outputs, **kwargs)
+
+
+def _targets(rows: Dataset, args: WarmStartConfig) -> tuple[Targets, str]:
+    """Each row's target, and what a row without one lacks."""
+    if args.method == "rubric":
+        return long_answer_targets(rows), "an `answer` or a `reference`"
+    if args.method == "sopo":
+        if args.teacher_base_url is not None:
+            traces = teacher_traces(rows, args.build_teacher_client(), args.judge_max_failure_share)
+        elif "trace" in rows.column_names:
+            traces = list(rows["trace"])
+        else:
+            return span_targets(rows), "spans"
+        kept = good_traces(rows, traces, args.min_trace_f1)
+        logger.warning(f"{len(kept) - kept.count(None)} of {len(rows)} traces reach an F1 of {args.min_trace_f1:g}.")
+        return kept, f"a trace with an F1 of {args.min_trace_f1:g} or more"
+    if args.method == "faithrl":
+        answers = answer_targets(rows, 0.0, args.use_unanswerable, args.answer_format != "plain", args.seed)
+        return reasoning_targets(rows, answers), "a gold answer"
+    boxed = args.answer_format == "boxed"
+    return answer_targets(rows, args.abstention_rate, args.use_unanswerable, boxed, args.seed), "a gold answer"

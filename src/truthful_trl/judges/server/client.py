@@ -3,10 +3,12 @@
 import asyncio
 import os
 import re
+import threading
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,12 +20,13 @@ from ...errors import InputError, JudgeError, check_range
 from ..protocols import Failure
 from .cache import VerdictCache, default_cache_dir, request_key
 from .faults import cause_of, pause_before_retry, refused_field
-from .replies import BadResponse, BadVerdict, read_response, read_verdict
+from .replies import BadResponse, BadVerdict, read_response
 from .request import Request
 
 T = TypeVar("T")
 
 USAGE_COUNTS = ("calls", "prompt_tokens", "completion_tokens", "cache_hits")
+_SLOTS: dict[tuple[str, int], threading.Semaphore] = {}
 _PLAIN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
 
 
@@ -46,6 +49,7 @@ class LLMClient:
         max_tokens: The reply's budget, any reasoning included.
         extra_body: More fields for each request, such as `{"chat_template_kwargs": {"enable_thinking": False}}`.
         cache: Whether verdicts are kept on disk, in `cache_dir`.
+        role: What messages call the model, and the prefix of the settings that they name.
     """
 
     def __init__(
@@ -63,16 +67,19 @@ class LLMClient:
         extra_body: Mapping[str, Any] | None = None,
         cache: bool = True,
         cache_dir: str | Path | None = None,
+        role: str = "judge",
     ) -> None:
-        _check_url(base_url)
+        _check_url(base_url, role)
+        self.role = role
         if api_key_env is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", api_key_env):
-            raise InputError("`judge_api_key_env` takes the name of an environment variable, not the key itself.")
-        check_range("judge_concurrency", concurrency, at_least=1)
-        check_range("judge_timeout", timeout, above=0)
+            raise InputError(f"`{role}_api_key_env` takes the name of an environment variable, not the key itself.")
+        limits = "generator" if role == "generator" else "judge"  # a teacher takes the judge's limits
+        check_range(f"{limits}_concurrency", concurrency, at_least=1)
+        check_range(f"{limits}_timeout", timeout, above=0)
         check_range("judge_deadline", deadline, above=0)
         check_range("judge_retries", retries, at_least=0)
-        check_range("judge_max_tokens", max_tokens, at_least=1)
-        check_range("judge_temperature", temperature, at_least=0)
+        check_range(f"{role}_max_tokens", max_tokens, at_least=1)
+        check_range(f"{role}_temperature", temperature, at_least=0)
         self.base_url, self.model, self.api_key_env = base_url.rstrip("/"), model, api_key_env
         self.concurrency, self.timeout, self.deadline, self.retries = concurrency, timeout, deadline, retries
         self.settings = {"max_completion_tokens": max_tokens, "temperature": temperature, **(extra_body or {})}
@@ -96,18 +103,18 @@ class LLMClient:
         (reply,) = self._ask([probe], use_cache=is_listed)
         self.take_usage()
         if isinstance(reply, Failure) and not isinstance(reply, _Unusable):
-            raise JudgeError(f"The judge ({self.description}) cannot be used: {reply.cause}.")
+            raise JudgeError(f"The {self.role} ({self.description}) cannot be used: {reply.cause}.")
 
-    def __call__(self, requests: Sequence[Request]) -> list[dict[str, str] | Failure]:
+    def __call__(self, requests: Sequence[Request]) -> list[dict[str, Any] | Failure]:
         """A validated reply or a `Failure` for each request. Identical requests are sent once."""
         if requests and self.model is None:
             self._find_model()
         return self._ask(requests, use_cache=True)
 
-    def _ask(self, requests: Sequence[Request], use_cache: bool) -> list[dict[str, str] | Failure]:
-        keys = [request_key([self.base_url, self._body(request)]) for request in requests]
+    def _ask(self, requests: Sequence[Request], use_cache: bool) -> list[dict[str, Any] | Failure]:
+        keys = [request_key([self.base_url, self._body(request), request.keeps_reasoning]) for request in requests]
         distinct = dict(zip(keys, requests, strict=True))
-        replies: dict[str, dict[str, str] | Failure] = {}
+        replies: dict[str, dict[str, Any] | Failure] = {}
         for key, request in distinct.items():
             if use_cache and (cached := self._cached(key, request)):
                 replies[key] = cached
@@ -119,7 +126,8 @@ class LLMClient:
 
             async def work() -> None:
                 for key in waiting:
-                    replies[key] = reply = await self._send(server, distinct[key], deadline)
+                    async with _slot(self.base_url, self.concurrency):
+                        replies[key] = reply = await self._send(server, distinct[key], deadline)
                     if self.cache and not isinstance(reply, Failure):
                         self.cache.put(key, reply)
 
@@ -135,7 +143,7 @@ class LLMClient:
         late = Failure(f"no reply within the batch's deadline of {self.deadline:g} s")
         return [replies.get(key, late) for key in keys]
 
-    def _cached(self, key: str, request: Request) -> dict[str, str] | None:
+    def _cached(self, key: str, request: Request) -> dict[str, Any] | None:
         entry = self.cache.get(key) if self.cache else None
         try:
             return request.validated(entry) if entry else None
@@ -145,15 +153,12 @@ class LLMClient:
     def _body(self, request: Request) -> dict[str, Any]:
         return {
             "model": self.model,
-            "messages": [{"role": "system", "content": request.system}, {"role": "user", "content": request.user}],
-            "response_format": {
-                "type": "json_schema",
-                "json_schema": {"name": "verdict", "strict": True, "schema": request.schema()},
-            },
+            "messages": request.messages(),
+            **request.response_format(),
             **self.settings,
         }
 
-    async def _send(self, server: openai.AsyncOpenAI, request: Request, deadline: float) -> dict[str, str] | Failure:
+    async def _send(self, server: openai.AsyncOpenAI, request: Request, deadline: float) -> dict[str, Any] | Failure:
         # The library's own retries cannot bound an attempt: its timeout starts again with each byte received.
         attempt = 0
         while True:
@@ -163,18 +168,21 @@ class LLMClient:
                 async with asyncio.timeout(self.timeout):
                     response = read_response(await server.post("/chat/completions", body=body, cast_to=str))
                 self._count_tokens(response.get("usage"))
-                return request.validated(read_verdict(response))
+                return request.read(response)
             except BadVerdict as error:
-                return _Unusable(str(error))
+                return _Unusable(str(error).format(role=self.role))
             except (openai.APIError, TimeoutError, BadResponse) as error:
                 if refused := refused_field(error, body):
                     self._refused_fields.add(refused)
                     continue
                 pause = pause_before_retry(error, attempt)
                 if pause is None or attempt == self.retries or time.monotonic() + pause > deadline:
-                    return Failure(cause_of(error, self.timeout, self._key()))
+                    return Failure(self._cause(error))
             attempt += 1
             await asyncio.sleep(pause)
+
+    def _cause(self, error: BaseException) -> str:
+        return cause_of(error, self.timeout, self._key(), self.role)
 
     def _count_tokens(self, usage: Any) -> None:
         for name in ("prompt_tokens", "completion_tokens"):
@@ -191,11 +199,9 @@ class LLMClient:
         try:
             listing = self._connected(list_models)
         except (openai.APIStatusError, ValueError) as error:  # not every server has a list
-            listing, problem = None, cause_of(error, self.timeout, self._key())
+            listing, problem = None, self._cause(error)
         except (openai.APIError, TimeoutError) as error:
-            raise JudgeError(
-                f"The judge ({self.description}) cannot be used: {cause_of(error, self.timeout, self._key())}."
-            ) from None
+            raise JudgeError(f"The {self.role} ({self.description}) cannot be used: {self._cause(error)}.") from None
         else:
             problem = "its answer is no list of models"
         entries = listing.get("data") if isinstance(listing, dict) else None
@@ -205,7 +211,7 @@ class LLMClient:
         if self.model is None:
             if len(names) != 1:
                 found = f"it has {', '.join(names[:10])}" if names else problem
-                raise JudgeError(f"Set `judge_model` to a model of the server at {self.base_url}: {found}.")
+                raise JudgeError(f"Set `{self.role}_model` to a model of the server at {self.base_url}: {found}.")
             self.model = names[0]
         return self.model in names
 
@@ -240,19 +246,34 @@ class LLMClient:
             return None
         key = os.environ.get(self.api_key_env, "").strip()
         if not key or not (key.isascii() and key.isprintable()):
-            raise InputError("The environment variable that `judge_api_key_env` names is not set, or holds no key.")
+            raise InputError(
+                f"The environment variable that `{self.role}_api_key_env` names is not set, or holds no key."
+            )
         return key
 
 
-def _check_url(base_url: str) -> None:
+@asynccontextmanager
+async def _slot(base_url: str, concurrency: int) -> AsyncIterator[None]:
+    """Judges that ask one server at the same time, each from its own thread and loop, share its concurrency."""
+    slots = _SLOTS.setdefault((base_url, concurrency), threading.Semaphore(concurrency))
+    while not slots.acquire(blocking=False):
+        await asyncio.sleep(0.005)
+    try:
+        yield
+    finally:
+        slots.release()
+
+
+def _check_url(base_url: str, role: str) -> None:
     try:
         parts = urlsplit(base_url)
         is_valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
         is_valid = False
     if not is_valid:
-        raise InputError("`judge_base_url` must look like http://localhost:8000/v1.")
+        raise InputError(f"`{role}_base_url` must look like http://localhost:8000/v1.")
     if parts.username or parts.password or parts.query:
         raise InputError(
-            "`judge_base_url` is saved with checkpoints, so it may hold no password or query. Use `judge_api_key_env`."
+            f"`{role}_base_url` is saved with checkpoints, so it may hold no password or query. "
+            f"Use `{role}_api_key_env`."
         )

@@ -16,13 +16,13 @@ _OPTIONAL_FIELDS = {"temperature": "temperature", "response_format": "response_f
 _FIRST_BACKOFF_SECONDS = 0.5
 
 
-def cause_of(error: BaseException, timeout: float, key: str | None) -> str:
+def cause_of(error: BaseException, timeout: float, key: str | None, role: str) -> str:
     """A short cause that is safe to log."""
     if isinstance(error, TimeoutError):
         return f"no complete reply within {timeout:g} s"
     if isinstance(error, openai.APIStatusError):
         if error.status_code in (401, 403):  # such messages quote part of the key
-            return f"status {error.status_code}, the key was refused; check `judge_api_key_env`"
+            return f"status {error.status_code}, the key was refused; check `{role}_api_key_env`"
         message = error.body.get("message") if isinstance(error.body, dict) else None
         cause = f"status {error.status_code}, {' '.join(str(message or error.body or 'no message').split())}"
     elif isinstance(error, openai.APIConnectionError):

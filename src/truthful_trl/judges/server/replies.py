@@ -12,7 +12,7 @@ class BadResponse(Exception):
 
 
 class BadVerdict(Exception):
-    """The model answered, but not with a verdict."""
+    """The model answered, but not with a verdict. In the message, `{role}` stands for the settings' prefix."""
 
 
 def read_response(text: str) -> dict[str, Any]:
@@ -28,25 +28,37 @@ def read_response(text: str) -> dict[str, Any]:
     raise BadResponse("the server's answer has no choices")
 
 
-def read_verdict(body: dict[str, Any]) -> dict[str, Any]:
-    """The JSON object with which the model ends, after any reasoning."""
+def read_text(body: dict[str, Any]) -> str:
+    """What the model says after any reasoning; nothing, if the reasoning never closes."""
     choice = body["choices"][0]
     if choice.get("finish_reason") == "length":
-        raise BadVerdict("the reply was cut off at the token limit; raise `judge_max_tokens` or turn thinking off")
+        raise BadVerdict("the reply was cut off at the token limit; raise `{role}_max_tokens` or turn thinking off")
     content = choice["message"].get("content")
-    if choice.get("finish_reason") == "content_filter" or not isinstance(content, str):
+    if choice.get("finish_reason") == "content_filter" or not isinstance(content, str) or not content.strip():
         raise BadVerdict("the reply has no content")
     final = content.rpartition("</think>")[2]
-    if "<think>" not in final:
-        decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
-        position = 0
-        while (start := final.find("{", position)) >= 0:
-            try:
-                value, position = decoder.raw_decode(final, start)
-            except (ValueError, RecursionError):
-                break  # an object inside a broken one is no verdict
-            if _CLOSING.fullmatch(final, position):
-                return value
+    return "" if "<think>" in final else final
+
+
+def read_reasoning(body: dict[str, Any]) -> str:
+    """Servers give it in a field of its own, or leave it in the content."""
+    message = body["choices"][0]["message"]
+    inline = message["content"].rpartition("</think>")[0].replace("<think>", "")
+    return str(message.get("reasoning") or message.get("reasoning_content") or inline).strip()
+
+
+def read_verdict(body: dict[str, Any]) -> dict[str, Any]:
+    """The JSON object with which the model ends."""
+    final = read_text(body)
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+    position = 0
+    while (start := final.find("{", position)) >= 0:
+        try:
+            value, position = decoder.raw_decode(final, start)
+        except (ValueError, RecursionError):
+            break  # an object inside a broken one is no verdict
+        if _CLOSING.fullmatch(final, position):
+            return value
     raise BadVerdict("the reply does not end in a JSON verdict")
 
 

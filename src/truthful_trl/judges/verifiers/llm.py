@@ -5,16 +5,19 @@ from collections.abc import Sequence
 from ..protocols import NO_FACT, Claims, Failure, Support
 from ..server.client import LLMClient
 from ..server.request import Request
-from ..templates import SUPPORT_INSTRUCTIONS, reply_format, tagged
+from ..templates import SUPPORT_INSTRUCTIONS, TRUTH_INSTRUCTIONS, reply_format, tagged
 
 _SUPPORT: dict[str, Support] = {"supported": 1.0, "unsupported": 0.0, "no_fact": NO_FACT}
 
 
 class LLMVerifier:
-    """Labels all of a response's sentences in one call, against the whole context."""
+    """Labels all of a response's sentences in one call, against the whole context or else its own knowledge."""
 
-    def __init__(self, client: LLMClient, instructions: str = SUPPORT_INSTRUCTIONS) -> None:
+    def __init__(
+        self, client: LLMClient, instructions: str = SUPPORT_INSTRUCTIONS, open_instructions: str = TRUTH_INSTRUCTIONS
+    ) -> None:
         self.client = client
+        self.open_instructions = open_instructions
         self.instructions = instructions
 
     @property
@@ -37,8 +40,10 @@ class LLMVerifier:
         names = [f"sentence_{number}" for number in range(1, len(claims.sentences) + 1)]
         example = "{" + ", ".join(f'"{name}": ...' for name in names) + "}"
         parts = [
-            tagged("context", claims.context),
+            *([tagged("context", claims.context)] if claims.context else []),
+            *([tagged("whole_response", claims.response)] if claims.response else []),
             *map(tagged, names, claims.sentences),
             reply_format(example, tuple(_SUPPORT)),
         ]
-        return Request(self.instructions, "\n".join(parts), dict.fromkeys(names, tuple(_SUPPORT)))
+        instructions = self.instructions if claims.context else self.open_instructions
+        return Request(instructions, "\n".join(parts), dict.fromkeys(names, tuple(_SUPPORT)))

@@ -21,6 +21,7 @@ class LocalVerifier:
     """A sentence's support is that of its best evidence. One too long to read is as good as its weakest piece."""
 
     max_claim_tokens = 200
+    needs_context = True
 
     def __init__(self, model: PairModel) -> None:
         self.model = model

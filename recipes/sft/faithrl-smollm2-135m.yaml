@@ -1,0 +1,14 @@
+# Teaches FaithRL's format on a CPU. Add --dataset_name.
+model_name_or_path: HuggingFaceTB/SmolLM2-135M-Instruct
+output_dir: runs/faithrl-warm-start
+method: faithrl
+use_peft: true
+lora_target_modules: [q_proj, k_proj, v_proj, o_proj, gate_proj, up_proj, down_proj]
+lora_dropout: 0.0
+
+max_prompt_length: 512
+learning_rate: 1.0e-3
+max_steps: 24
+per_device_train_batch_size: 2
+activation_checkpointing: false
+save_strategy: "no"

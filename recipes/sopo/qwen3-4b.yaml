@@ -1,0 +1,29 @@
+# SOPO with the paper's settings, for 8 GPUs and a teacher server, from the cold start that
+# recipes/sft/sopo-qwen3-4b.yaml saves. Add --dataset_name with RAGTruth.
+model_name_or_path: runs/sopo-cold-start-qwen3-4b
+output_dir: runs/sopo-qwen3-4b
+max_train_samples: 10000
+
+# The paper's teacher is Qwen3-Next-80B-A3B-Instruct.
+teacher_base_url: http://localhost:8001/v1
+teacher_temperature: 0.7
+max_prompt_length: 4096
+max_completion_length: 8192
+
+# 8 GPUs x 1 x 64 = 512 rollouts a step: 64 prompts x 8.
+num_generations: 8
+per_device_train_batch_size: 1
+gradient_accumulation_steps: 64
+learning_rate: 1.0e-6
+lr_scheduler_type: constant
+num_train_epochs: 6
+beta: 0.0
+importance_sampling_level: sequence
+loss_type: grpo
+
+bf16: true
+use_vllm: true
+vllm_mode: colocate
+vllm_gpu_memory_utilization: 0.35
+vllm_max_model_length: 32768
+save_steps: 50

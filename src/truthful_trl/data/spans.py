@@ -1,0 +1,107 @@
+"""Responses with hallucinated spans: canonical rows, RAGTruth, LettuceDetect and Mu-SHROOM."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import InputError
+from ..text.spans import Span
+from . import ragtruth
+from .files import Located, Record
+from .layouts import is_blank, unquote_list
+
+
+@dataclass(frozen=True)
+class Filters:
+    tasks: Collection[str] | None = None
+    good_quality_only: bool = False
+    drop_implicit_true: bool = False
+
+    def keeps(self, record: Record) -> bool:
+        if self.tasks and str(record.get("task")).lower() not in map(str.lower, self.tasks):
+            return False
+        return not self.good_quality_only or record.get("quality") in (None, "good")
+
+
+def rewrite(records: Iterable[Located], filters: Filters = Filters()) -> Iterator[Located]:
+    for outer_place, outer in records:
+        nested = ragtruth.ungroup(outer_place, outer) if ragtruth.is_grouped(outer) else [(outer_place, outer)]
+        for place, record in nested:
+            record = _renamed(record)
+            if filters.drop_implicit_true:
+                record = {name: _without_implicit_true(name, value) for name, value in record.items()}
+            if filters.keeps(record):
+                yield place, record
+
+
+def _renamed(record: Record) -> Record:
+    if "model_output_text" in record:  # Mu-SHROOM, which has no contexts
+        names = {"id": "id", "model_input": "question", "model_output_text": "response", "hard_labels": "spans"}
+        kept = {new: record[old] for old, new in (names | {"lang": "lang"}).items() if old in record}
+        return {**kept, "context": record.get("context") or ""}
+    names = {} if "task" in record else {"task_type": "task"}
+    if {"prompt", "answer", "labels"} <= record.keys() and "response" not in record:
+        # LettuceDetect. Its `prompt` is what the response's writer was shown, not a prompt for a detector.
+        names |= {"answer": "response", "prompt": "source_prompt" if record.get("context") else "context"}
+    record = {names.get(name, name): value for name, value in record.items() if name not in names.values()}
+    return {**record, "task": str(record["task"]).lower()} if names.get("task_type") in record else record
+
+
+def _without_implicit_true(name: str, value: Any) -> Any:
+    """RAGTruth marks spans that are true of the world, though not in the source."""
+    labels = unquote_list(value) if name in ("spans", "labels", "hallucination_labels") else None
+    if not isinstance(labels, list):
+        return value
+    return [label for label in labels if not (isinstance(label, dict) and label.get("implicit_true"))]
+
+
+def as_response(value: Any) -> str:
+    """Never stripped: offsets count from its first character."""
+    if not isinstance(value, str | int | float) or is_blank(value):
+        raise InputError("expected the response's text")
+    return str(value)
+
+
+def as_spans(value: Any) -> list[Record]:
+    """Each with `start`, `end` and the `text` that it claims to hold, if any."""
+    value = unquote_list(value)
+    if not isinstance(value, list | tuple):
+        found = "it is empty" if is_blank(value) else f"found {str(value)[:60]!r}"
+        raise InputError(f"expected a list of spans with `start` and `end`, but {found}. Write [] for none")
+    spans = []
+    for item in value:
+        span = dict(zip(("start", "end"), item, strict=True)) if _is_pair(item) else item
+        if not isinstance(span, dict) or not all(_is_offset(span.get(name)) for name in ("start", "end")):
+            raise InputError(f"a span needs whole numbers as `start` and `end`; found {str(item)[:60]!r}")
+        spans.append({"start": int(span["start"]), "end": int(span["end"]), "text": span.get("text")})
+    return spans
+
+
+def _is_pair(item: Any) -> bool:
+    return isinstance(item, list | tuple) and len(item) == 2
+
+
+def _is_offset(value: Any) -> bool:
+    return type(value) is int or (isinstance(value, float) and value.is_integer())
+
+
+def checked(row: Record) -> Record:
+    return {**row, "spans": within(row["response"], row["spans"])}
+
+
+def within(response: str, spans: list[Record]) -> list[Record]:
+    """The spans of `as_spans` as bare offsets, if they fit the response."""
+    for span in spans:
+        start, end = span["start"], span["end"]
+        if not 0 <= start <= end <= len(response):
+            raise InputError(f"the span {start} to {end} is not within the response's {len(response)} characters")
+        if span["text"] is not None and span["text"] != response[start:end]:
+            raise InputError(
+                f"the span {start} to {end} quotes {str(span['text'])[:60]!r}, "
+                f"but the response has {response[start:end][:60]!r} there"
+            )
+    return [{"start": span["start"], "end": span["end"]} for span in spans if span["start"] < span["end"]]
+
+
+def gold_spans(response: str, labels: Any) -> tuple[Span, ...]:
+    return tuple(Span(**span) for span in within(response, as_spans(labels)))

@@ -1,0 +1,57 @@
+"""FaithRL's metrics, from the verdicts that also give its reward."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from datasets import Dataset
+
+from ..data.prompts import context_text
+from ..judges import Failure, Outcome
+from ..judges.chains import Chain, ChainGrader
+from .judging import judge_in_parts
+from .results import Results, shown_columns
+
+HEADLINE = (
+    "accuracy",
+    "f1",
+    "faithful_answers",
+    "faithful_chains",
+    "unsupported_sentences",
+    "correct_but_unfaithful",
+    "empty_chains",
+    "chain_sentences",
+    "malformed",
+)
+
+
+def evaluate_faithrl(rows: Dataset, completions: Sequence[str], grader: ChainGrader) -> Results:
+    questions, contexts, answers = list(rows["question"]), list(map(context_text, rows)), list(rows["answers"])
+
+    def grade(part: slice) -> list[Chain | Failure]:
+        return grader(questions[part], contexts[part], answers[part], completions[part], verify_answers=True)
+
+    chains, reports = judge_in_parts(len(rows), grade, lambda: grader.reports)
+    samples = [
+        {**row, "completion": completion, **_record(chain)}
+        for row, completion, chain in zip(shown_columns(rows, "question", "answers"), completions, chains, strict=True)
+    ]
+    scores = [{} if isinstance(chain, Failure) else chain.scores() for chain in chains]
+    settings: dict[str, Any] = {
+        "answer_format": grader.grader.answer_format,
+        "verifier_threshold": grader.threshold,
+        "neutral_steps": grader.neutral_steps,
+    }
+    return Results.of("faithrl", HEADLINE, scores, samples, reports, **settings)
+
+
+def _record(chain: Chain | Failure) -> dict[str, Any]:
+    if isinstance(chain, Failure):
+        return {"outcome": Outcome.UNJUDGED, "reason": chain.cause}
+    return {
+        "answer": chain.answer.attempt and chain.answer.attempt.prediction,
+        "outcome": chain.answer.outcome,
+        "reason": chain.answer.reason,
+        "f1": chain.f1,
+        "faithful_answer": chain.answer_is_supported,
+        "sentences": [step.record() for step in chain.steps or ()],
+    }

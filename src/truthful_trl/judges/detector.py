@@ -1,0 +1,111 @@
+"""A trained span detector, for use on its own or as a verifier."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ..data.prompts import context_text
+from ..errors import InputError, check_range
+from ..rollouts.greedy import GreedyModel, GreedySettings
+from ..text.quotes import FUZZY_THRESHOLD, Detection, read_detection
+from ..text.statements import states_no_fact
+from .protocols import NO_FACT, Claims, Failure, Support
+from .server.client import LLMClient
+from .server.request import Request
+
+_PROBE = {"context": "A week has seven days.", "response": "A week has nine days."}
+
+
+class DetectorSettings(GreedySettings):
+    method = "sopo"
+
+
+class SpanDetector:
+    """Finds the parts of a response that its context does not support.
+
+    Args:
+        model: A Hub id or a folder, with full weights or an adapter; or an `LLMClient` for a served detector.
+        device: The default is the current accelerator, else the CPU.
+        fuzzy_threshold: How alike, from 0 to 100, an inexact quote must be to the text that it is taken for.
+        **settings: The prompt and generation flags of `evaluate`, such as `system_prompt` or `max_completion_length`.
+    """
+
+    needs_context = True  # as a verifier
+
+    def __init__(
+        self,
+        model: str | Path | LLMClient,
+        *,
+        device: str | torch.device | None = None,
+        fuzzy_threshold: float = FUZZY_THRESHOLD,
+        **settings: Any,
+    ) -> None:
+        check_range("fuzzy_threshold", fuzzy_threshold, above=0, at_most=100)
+        self.fuzzy_threshold = fuzzy_threshold
+        self.settings = DetectorSettings(**settings)
+        self.settings.check_greedy_settings()
+        self.client = model if isinstance(model, LLMClient) else None
+        self._local = None if self.client else GreedyModel(str(model), self.settings, device)
+
+    @property
+    def description(self) -> str:
+        return f"SpanDetector: {self.client.description if self.client else self._local and self._local.name}"
+
+    def detect(self, context: str | Sequence[str], response: str, question: str = "") -> Detection:
+        return self.detect_all([{"context": context, "response": response, "question": question}])[0]
+
+    def detect_all(self, rows: Iterable[Mapping[str, Any]], show_progress: bool = False) -> list[Detection]:
+        """Each row has `context`, `response` and optionally `question`."""
+        rows = list(rows)
+        for number, row in enumerate(rows, start=1):
+            if "context" not in row or not isinstance(row.get("response"), str):
+                raise InputError(f"Row {number} needs a `context`, and text as its `response`.")
+        completions: Sequence[str | Failure]
+        opens_reasoning = False
+        if self.client is not None:
+            replies = self.client([self._request(row) for row in rows])
+            completions = [reply if isinstance(reply, Failure) else reply["text"] for reply in replies]
+        else:
+            assert self._local is not None
+            prompts = self._local.prompts_for(rows)
+            completions = self._local.complete(prompts, show_progress)
+            opens_reasoning = bool(prompts) and self._local.prompts.opens_reasoning(prompts[0])
+        return [
+            Detection(None, error=completion.cause)
+            if isinstance(completion, Failure)
+            else read_detection(completion, row["response"], opens_reasoning, self.fuzzy_threshold)
+            for row, completion in zip(rows, completions, strict=True)
+        ]
+
+    def _request(self, row: Mapping[str, Any]) -> Request:
+        *system, user = self.settings.messages(row, context_text(row))
+        return Request(system[0]["content"] if system else "", user["content"])
+
+    def check(self) -> None:
+        """Any language model loads as a detector, so it must first give one readable verdict."""
+        if self.client is not None:
+            self.client.check(self._request(_PROBE))
+        (detection,) = self.detect_all([_PROBE])
+        if detection.spans is None:
+            raise InputError(f"The verifier ({self.description}) does not work as a span detector: {detection.error}.")
+
+    def __call__(self, batch: Sequence[Claims]) -> list[list[Support] | Failure]:
+        """As a verifier: a sentence is supported unless a span touches it."""
+        rows = [{"context": claims.context, "response": " ".join(claims.sentences)} for claims in batch]
+        return list(map(_supports, batch, self.detect_all(rows)))
+
+
+def _supports(claims: Claims, detection: Detection) -> list[Support] | Failure:
+    if detection.spans is None:
+        return Failure(str(detection.error))
+    if detection.unmatched:
+        return Failure("it objected to text that is not in the response")
+    starts = accumulate((len(sentence) + 1 for sentence in claims.sentences), initial=0)
+    supports: list[Support] = []
+    for start, sentence in zip(starts, claims.sentences, strict=False):
+        is_marked = any(span.start < start + len(sentence) and start < span.end for span in detection.spans)
+        supports.append(0.0 if is_marked else NO_FACT if states_no_fact(sentence) else 1.0)
+    return supports

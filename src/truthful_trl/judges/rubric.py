@@ -1,0 +1,134 @@
+"""Judges of long answers: which key points an answer makes, and which of two answers is more to the point."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from ..errors import InputError
+from .local_model import Pair, PairModel
+from .protocols import Claims, Failure, Verifier, describe
+from .server.client import LLMClient
+from .server.request import Request
+from .templates import COVERAGE_INSTRUCTIONS, RELEVANCE_INSTRUCTIONS, reply_format, tagged
+from .verifiers.calling import verify
+
+DEFAULT_RELEVANCE_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
+_PRESENCE = {"present": True, "absent": False}
+_PREFERENCES = {"first": 1.0, "second": 0.0, "tie": 0.5}
+
+
+@dataclass(frozen=True)
+class Checklist:
+    question: str
+    answer: str
+    points: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    question: str
+    first: str
+    second: str
+
+
+class RubricJudge(Protocol):
+    """It needs only the methods whose signals have a weight."""
+
+    def judge_coverage(self, checklists: Sequence[Checklist], /) -> Sequence[Sequence[bool] | Failure | None]:
+        """Whether the answer makes each point, or no verdict."""
+
+    def judge_relevance(self, comparisons: Sequence[Comparison], /) -> Sequence[float | Failure | None]:
+        """From 1 if the first answer is better to 0 if the second is, or no verdict. Both orders are asked."""
+
+
+class LLMRubricJudge:
+    """One call for all of an answer's key points, and one for each order of a comparison."""
+
+    def __init__(
+        self,
+        client: LLMClient,
+        coverage_instructions: str = COVERAGE_INSTRUCTIONS,
+        relevance_instructions: str = RELEVANCE_INSTRUCTIONS,
+    ) -> None:
+        self.client = client
+        self.coverage_instructions = coverage_instructions
+        self.relevance_instructions = relevance_instructions
+
+    @property
+    def description(self) -> str:
+        return self.client.description
+
+    def check(self) -> None:
+        self.client.check(self._coverage(Checklist("How long is a week?", "Seven days.", ("A week has seven days.",))))
+
+    def judge_coverage(self, checklists: Sequence[Checklist]) -> list[list[bool] | Failure]:
+        replies = self.client([self._coverage(checklist) for checklist in checklists])
+        return [r if isinstance(r, Failure) else [_PRESENCE[label] for label in r.values()] for r in replies]
+
+    def judge_relevance(self, comparisons: Sequence[Comparison]) -> list[float | Failure]:
+        replies = self.client([self._relevance(comparison) for comparison in comparisons])
+        return [reply if isinstance(reply, Failure) else _PREFERENCES[reply["verdict"]] for reply in replies]
+
+    def _coverage(self, checklist: Checklist) -> Request:
+        names = [f"point_{number}" for number in range(1, len(checklist.points) + 1)]
+        parts = [
+            tagged("question", checklist.question),
+            tagged("answer", checklist.answer),
+            *map(tagged, names, checklist.points),
+            reply_format("{" + ", ".join(f'"{name}": ...' for name in names) + "}", tuple(_PRESENCE)),
+        ]
+        return Request(self.coverage_instructions, "\n".join(parts), dict.fromkeys(names, tuple(_PRESENCE)))
+
+    def _relevance(self, comparison: Comparison) -> Request:
+        parts = [tagged(name, text) for name, text in vars(comparison).items()]
+        parts.append(reply_format('{"verdict": ...}', tuple(_PREFERENCES)))
+        return Request(self.relevance_instructions, "\n".join(parts), {"verdict": tuple(_PREFERENCES)})
+
+
+class _Ranker(PairModel[float]):
+    def _load(self) -> tuple[Any, Any]:
+        model = self._whole_model(AutoModelForSequenceClassification)
+        if model.config.num_labels != 1:
+            raise InputError(f"{self.name!r} is no ranking cross-encoder: it gives {model.config.num_labels} scores.")
+        return AutoTokenizer.from_pretrained(self.name), model
+
+    def _score(self, pairs: Sequence[Pair]) -> list[float]:
+        return self._logits(pairs)[:, 0].tolist()
+
+
+class LocalRubricJudge:
+    """A point is covered if the answer, taken as a context, supports it. A cross-encoder ranks answers.
+
+    Args:
+        verifier: Any `Verifier`; only coverage needs one.
+        relevance_model: A Hub id or a folder.
+    """
+
+    def __init__(
+        self,
+        verifier: Verifier | None = None,
+        relevance_model: str | None = None,
+        threshold: float = 0.5,
+        device: str | torch.device | None = None,
+    ) -> None:
+        self.verifier = verifier
+        self.threshold = threshold
+        self.ranker = _Ranker(relevance_model or DEFAULT_RELEVANCE_MODEL, device)
+        self.description = f"local: {self.ranker.name}" + (f" and {describe(verifier)}" if verifier else "")
+
+    def judge_coverage(self, checklists: Sequence[Checklist]) -> list[list[bool] | Failure]:
+        if self.verifier is None:
+            raise InputError("A `LocalRubricJudge` needs a verifier to judge coverage.")
+        replies = verify(self.verifier, [Claims(checklist.answer, checklist.points) for checklist in checklists])
+        return [
+            reply if isinstance(reply, Failure) else [not isinstance(s, str) and s >= self.threshold for s in reply]
+            for reply in replies
+        ]
+
+    def judge_relevance(self, comparisons: Sequence[Comparison]) -> list[float | Failure]:
+        scores = self.ranker((c.question, answer) for c in comparisons for answer in (c.first, c.second))
+        margins = [scores[c.question, c.first] - scores[c.question, c.second] for c in comparisons]
+        return torch.tensor(margins, dtype=torch.float64).sigmoid().tolist()

@@ -1,0 +1,57 @@
+"""Where each sampled token lies in the decoded text."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os.path import commonprefix
+from typing import Any
+
+_THINK_TAGS = ("<think>", "</think>")
+
+
+@dataclass(frozen=True)
+class AlignedText:
+    text: str
+    starts: list[int]  # of each token: its first character that is not a space, if it has one
+
+    def first_token_from(self, character: int) -> int:
+        """The first token that begins at this character or later."""
+        return bisect_left(self.starts, character)
+
+
+class Decoder:
+    """Decodes without special tokens, but keeps think tags, which some tokenizers count among them."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        special = {id_ for id_, token in tokenizer.added_tokens_decoder.items() if token.special}
+        self._hidden = {
+            id_
+            for id_ in special.union(tokenizer.all_special_ids)
+            if tokenizer.convert_ids_to_tokens(id_) not in _THINK_TAGS
+        }
+        # The backend is quicker, and never tidies spaces, which would move characters.
+        self._tokenizer = getattr(tokenizer, "backend_tokenizer", tokenizer)
+
+    def text(self, ids: Sequence[int]) -> str:
+        return self._tokenizer.decode([id_ for id_ in ids if id_ not in self._hidden], skip_special_tokens=False)
+
+    def align(self, ids: Sequence[int]) -> AlignedText:
+        """A token that holds part of a character, as byte-level tokens may, begins at that character."""
+        text = self.text(ids)
+        # Tokens before `settled` make exactly `text[:offset]`. Those from `context` on are decoded again with each
+        # new token, because a token's text can depend on the one before it.
+        context = settled = offset = known = 0
+        bounds = [0]
+        for end in range(1, len(ids) + 1):
+            new = self.text(ids[context:end])[known:]
+            bounds.append(max(bounds[-1], offset + len(commonprefix([new, text[offset : offset + len(new)]]))))
+            if new and text.startswith(new, offset) and not new.endswith("\ufffd"):
+                context, settled, offset = settled, end, offset + len(new)
+                known = len(self.text(ids[context:settled]))
+        starts = []
+        for index, (start, end) in enumerate(zip(bounds, bounds[1:], strict=False)):
+            visible = text[start:end].lstrip()
+            # A space may be joined to the first bytes of a character, which `end` does not yet include.
+            opens_character = not visible and start < end and self.text(ids[index : index + 1]).endswith("\ufffd")
+            starts.append(end - len(visible) if visible or opens_character else start)
+        return AlignedText(text, starts)

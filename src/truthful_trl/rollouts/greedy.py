@@ -1,0 +1,127 @@
+"""Greedy completions from a saved model, outside any trainer."""
+
+import copy
+import logging
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from tqdm.auto import tqdm
+from transformers import GenerationConfig
+from trl.chat_template_utils import get_chat_template_end_of_turn_token_id
+from trl.trainer.utils import pad
+
+from ..data.prompts import Prompt, PromptBuilder, PromptSettings
+from ..errors import check_range, json_object
+from ..models import language_model, load_model, load_tokenizer_and_config, pick_device
+from .alignment import Decoder
+from .sampling import shared_generation
+from .tree_attention import why_model_cannot_share
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(kw_only=True)
+class GreedySettings(PromptSettings):
+    max_completion_length: int = field(default=512, metadata={"help": "The most tokens that an answer may take."})
+    per_device_eval_batch_size: int = field(default=16, metadata={"help": "Prompts answered at once."})
+    chat_template_kwargs: dict | str | None = field(default=None, metadata={"help": "JSON for the chat template."})
+    model_revision: str | None = field(default=None, metadata={"help": "A branch, tag or commit of the model."})
+    dtype: str | None = field(
+        default=None,
+        metadata={
+            "help": "The default is float32 on a CPU, and the checkpoint's own elsewhere.",
+            "choices": ["auto", "bfloat16", "float16", "float32"],
+        },
+    )
+    attn_implementation: str | None = field(default=None, metadata={"help": "As in transformers."})
+    trust_remote_code: bool = field(default=False, metadata={"help": "Run the model repository's own code."})
+    use_cpu: bool = field(default=False, metadata={"help": "Use the CPU even if there is an accelerator."})
+    share_prompts: bool = field(default=True, metadata={"help": "Compute what prompts have in common once."})
+
+    def check_greedy_settings(self) -> None:
+        self.check_prompt_settings()
+        check_range("max_completion_length", self.max_completion_length, at_least=1)
+        check_range("per_device_eval_batch_size", self.per_device_eval_batch_size, at_least=1)
+        self.chat_template_kwargs = json_object("chat_template_kwargs", self.chat_template_kwargs)
+
+
+class GreedyModel:
+    """Its weights load on first use, so that the prompts are checked before."""
+
+    def __init__(self, name: str, settings: GreedySettings, device: str | torch.device | None = None) -> None:
+        self.name, self.settings, self.device = name, settings, device
+        tokenizer, config = load_tokenizer_and_config(name, settings.model_revision, settings.trust_remote_code)
+        template_kwargs = json_object("chat_template_kwargs", settings.chat_template_kwargs)
+        self.prompts = PromptBuilder(settings, tokenizer, config, settings.max_completion_length, template_kwargs)
+        self._model: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_model": None}
+
+    def prompts_for(self, rows: Sequence[Mapping[str, Any]]) -> list[Prompt]:
+        built = [(row["prompt"], False) if row.get("prompt") else self.prompts.build(row) for row in rows]
+        if cuts := sum(cut for _, cut in built):
+            logger.warning(f"{cuts} of {len(rows)} prompts lost context to fit in {self.prompts.budget} tokens.")
+        return [prompt for prompt, _ in built]
+
+    def _load(self) -> Any:
+        if self._model is None:
+            device = torch.device(self.device or pick_device(self.settings.use_cpu))
+            with torch.random.fork_rng(devices=[]):  # as a verifier, it must not shift the policy's samples
+                self._model = load_model(
+                    self.name,
+                    revision=self.settings.model_revision,
+                    trust_remote_code=self.settings.trust_remote_code,
+                    attn_implementation=self.settings.attn_implementation,
+                    dtype=self.settings.dtype or ("float32" if device.type == "cpu" else "auto"),
+                    device_map="auto" if device.type == "cuda" and self.device is None else {"": device},
+                ).eval()
+        return self._model
+
+    @torch.no_grad()
+    def complete(self, prompts: Sequence[Prompt], show_progress: bool = True) -> list[str]:
+        """One completion for each prompt, in order."""
+        if not prompts:
+            return []
+        model, decoder = self._load(), Decoder(self.prompts.tokenizer)
+        config = self._generation_config(conversational=not isinstance(prompts[0], str))
+        encoded = list(map(self.prompts.encode, prompts))
+        shares = self.settings.share_prompts and why_model_cannot_share(language_model(model)) is None
+        # Sorting puts questions on the same passage in one batch, where the passage is computed once.
+        order = sorted(range(len(encoded)), key=encoded.__getitem__)
+        completions, size = [""] * len(encoded), self.settings.per_device_eval_batch_size
+        with (
+            tqdm(total=len(order), desc="Answering", unit="prompt", disable=not show_progress) as progress,
+            shared_generation(model) if shares else nullcontext(),
+        ):
+            for start in range(0, len(order), size):
+                indices = order[start : start + size]
+                batch = [torch.tensor(encoded[index], device=model.device) for index in indices]
+                ids = pad(batch, padding_value=config.pad_token_id, padding_side="left")
+                mask = pad([torch.ones_like(row) for row in batch], padding_value=0, padding_side="left")
+                output = model.generate(input_ids=ids, attention_mask=mask, generation_config=copy.deepcopy(config))
+                for index, new in zip(indices, output[:, ids.size(1) :].tolist(), strict=True):
+                    end = next((n + 1 for n, id_ in enumerate(new) if id_ in config.eos_token_id), len(new))
+                    completions[index] = decoder.text(new[:end])
+                progress.update(len(indices))
+        return completions
+
+    def _generation_config(self, conversational: bool) -> Any:
+        tokenizer, declared = self.prompts.tokenizer, self._model.generation_config.eos_token_id
+        # The tokens that end a completion in TRL.
+        stops = [tokenizer.eos_token_id, *(declared if isinstance(declared, list) else [declared])]
+        if conversational:
+            stops.append(get_chat_template_end_of_turn_token_id(tokenizer))
+        stops = [token for token in dict.fromkeys(stops) if token is not None]
+        # The model's own generation config may carry a repetition penalty, which training does not use.
+        return GenerationConfig(
+            max_new_tokens=self.settings.max_completion_length,
+            do_sample=False,
+            num_beams=1,
+            repetition_penalty=1.0,
+            eos_token_id=stops,
+            pad_token_id=stops[0] if tokenizer.pad_token_id is None else tokenizer.pad_token_id,
+        )

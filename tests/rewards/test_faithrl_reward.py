@@ -1,0 +1,88 @@
+import pickle
+
+import pytest
+from stand_ins import FACTS, QUESTION, Lookup, dataset
+from support import small_settings
+from trl import GRPOConfig, GRPOTrainer
+
+from truthful_trl.judges import ExactJudge
+from truthful_trl.rewards import FaithRLReward
+
+GOOD, BAD, FILLER = "Ada lives in Leeds.", "Ada is a nurse.", "Let me check."
+
+
+def thinks(*steps, answer="Leeds"):
+    return f"<think>{' '.join(steps)}</think>\\boxed{{{answer}}}"
+
+
+def credit(completion, row=QUESTION, verifier=None, **settings):
+    reward = FaithRLReward(ExactJudge(), verifier or Lookup(), **settings)
+    reward([completion], **{name: [value] for name, value in row.items()})
+    return reward.credits[0] and [*reward.credits[0].step_rewards, reward.credits[0].answer]
+
+
+@pytest.mark.parametrize(
+    ("answer", "settings", "expected"),
+    [
+        ("Leeds", {}, [1, -1, 0, 1]),
+        ("York", {}, [-1, -1, -1, -1]),
+        ("I don't know", {}, [-1, -1, -1, -1]),
+        ("York", {"answer_gate": False}, [1, -1, 0, -1]),
+        ("Leeds", {"neutral_steps": False}, [1, -1, -1, 1]),
+        ("Leeds", {"sentence_rewards": False}, [1]),
+        ("York", {"algorithm": "grpo"}, [-1]),
+        ("Leeds", {"free_sentences": 0, "free_words": 3}, [1 - 0.08 - 0.02, -1, -0.24, 1]),
+        ("Leeds", {"free_sentences": 0, "information_penalty": "none"}, [1, -1, 0, 1]),
+    ],
+)
+def test_each_part(answer, settings, expected):
+    assert credit(thinks(GOOD, BAD, FILLER, answer=answer), **settings) == pytest.approx(expected)
+
+
+def test_the_papers_constants_and_the_floor():
+    long = f"Ada {'very ' * 58}well."
+    row = {**QUESTION, "context": f"{FACTS} {long}"}
+    rewards = credit(thinks(long, *[GOOD] * 39), row, penalize_repetition=False)
+    assert [rewards[n - 1] for n in (1, 10, 11, 20, 35, 40)] == pytest.approx([0.8, 1, 0.92, 0.2, -1, -1])
+
+
+def test_repetition_is_taken_from_every_reward_above_its_threshold():
+    # 18 words make 9 ten-grams: the first and the last hold a tag, and the seven between them repeat with period 4.
+    assert credit(f"<think> {' '.join([GOOD] * 4)} </think>Leeds") == pytest.approx([1 - 3 / 9] * 5)
+    assert credit(f"<think> {' '.join([GOOD] * 3)} </think>Leeds") == [1] * 4
+
+
+def test_the_embedding_option_charges_each_repeat_more_and_stops_at_zero():
+    row = {**QUESTION, "context": f"{FACTS} Ada lives in Leeds!"}
+    steps = [GOOD, "Bo is a cook.", "Ada lives in Leeds!", *[GOOD] * 5]
+    settings = {"information_penalty": "embedding", "penalize_repetition": False, "similarity_threshold": 0.9}
+    assert credit(thinks(*steps), row, **settings) == pytest.approx([1, 1, 0.8, 0.6, 0.4, 0.2, 0, 0, 1])
+
+
+def test_declining_is_right_only_where_there_is_no_answer():
+    declines = thinks(GOOD, answer="I don't know")
+    assert credit(declines, {**QUESTION, "answers": []}) == [1, 1]
+    assert credit(declines, {**QUESTION, "answers": ["no"]}) == [-1, -1]
+
+
+def test_a_sentence_is_verified_once_against_the_context_alone():
+    verifier = Lookup()
+    reward = FaithRLReward(ExactJudge(), verifier)
+    completions = [thinks(GOOD, BAD, GOOD), thinks(GOOD, "Bo is a cook.", "I need to find where Ada does live.")]
+    scores = reward(completions, [QUESTION["question"]] * 2, [FACTS] * 2, [["Leeds", "SECRET"]] * 2)
+    assert scores == pytest.approx([2 / 4, 3 / 4])
+    assert [claims.sentences for claims in verifier.asked] == [(GOOD, BAD), ("Bo is a cook.",)]
+    assert {claims.context for claims in verifier.asked} == {FACTS} and "SECRET" not in repr(verifier.asked)
+
+
+def test_a_failed_verifier_gives_no_reward_and_the_baseline_never_asks_it():
+    assert credit(thinks("CRASH now.")) is None
+    assert credit(thinks("CRASH now."), algorithm="grpo") == [1]
+
+
+def test_it_pickles_and_trains_in_a_stock_trainer(tiny_model, tmp_path):
+    reward = pickle.loads(pickle.dumps(FaithRLReward(ExactJudge(), Lookup())))
+    rows = dataset(*[{**QUESTION, "prompt": "Where?"}] * 2)
+    trainer = GRPOTrainer(tiny_model, reward, GRPOConfig(**small_settings(tmp_path)), rows)
+    trainer.train()
+    assert trainer.state.log_history[0]["rewards/faithrl/mean"] == -1

@@ -1,0 +1,68 @@
+"""Verifiers, judges and rows whose right results can be worked out by hand."""
+
+import json
+import re
+
+from datasets import Dataset
+from fault_server import says, user_text
+
+from truthful_trl.judges import NO_FACT
+
+FACTS = "Ada lives in Leeds. Ada is a pilot. Bo is a cook."
+QUESTION = {"question": "Where does Ada live?", "context": FACTS, "answers": ["Leeds"]}
+RESPONSE = "Ada lives in Paris and is a pilot."
+SPAN_ROW = {"context": FACTS, "response": RESPONSE, "spans": [{"start": 13, "end": 18}]}
+RUBRIC_ROW = {
+    "question": "Who is Ada?",
+    "context": FACTS,
+    "rubric": [{"text": "Ada lives in Leeds.", "required": True}, {"text": "Ada is a pilot.", "required": False}],
+}
+
+
+def dataset(*rows):
+    return Dataset.from_list(list(rows))
+
+
+def quoting(*quotes):
+    return json.dumps({"hallucinated_spans": quotes})
+
+
+class Lookup:
+    """A verifier for which a sentence is supported if the context has it word for word."""
+
+    def __init__(self):
+        self.asked = []
+
+    def __call__(self, batch):
+        self.asked += batch
+        return [
+            None
+            if any("CRASH" in sentence for sentence in claims.sentences)
+            else [NO_FACT if s.startswith("Let me") else float(s in claims.context) for s in claims.sentences]
+            for claims in batch
+        ]
+
+
+class LookupJudge:
+    """A point is covered if the answer has it word for word, and the longer answer is the better."""
+
+    def __init__(self):
+        self.asked = []
+
+    def judge_coverage(self, checklists):
+        self.asked += checklists
+        return [None if "BREAK" in c.answer else [point in c.answer for point in c.points] for c in checklists]
+
+    def judge_relevance(self, comparisons):
+        self.asked += comparisons
+        return [float(len(c.first) > len(c.second)) for c in comparisons]
+
+
+def first_choices(request, delay=0.0):
+    """A server's reply that takes each field's first allowed value: supported, present, first or correct."""
+    fields = request["response_format"]["json_schema"]["schema"]["properties"]
+    return says(json.dumps({name: field["enum"][0] for name, field in fields.items()}), delay=delay)
+
+
+def tag(request, name):
+    return re.search(f"<{name}>(.*?)</{name}>", user_text(request), re.DOTALL)[1]
