@@ -4,7 +4,7 @@ import sys
 import pytest
 import yaml
 from fault_server import says
-from stand_ins import QUESTION, RUBRIC_ROW, SPAN_ROW, first_choices
+from stand_ins import QUESTION, RUBRIC_ROW, SPAN_ROW, first_choices, quoting
 from support import ROOT, demo_dataset, write_jsonl
 from trl import ModelConfig
 
@@ -24,11 +24,11 @@ def test_each_recipe_runs_a_step(cli, tiny_model, tmp_path, server, recipe):
     command, values = recipe.parent.name, yaml.safe_load(recipe.read_text())
     method = values.get("method", "truthrl") if command == "sft" else command
     parse(command, (DataArguments, METHODS[command][0], ModelConfig), ["--config", str(recipe), "--dataset_name", "x"])
-    server.answer = lambda request: first_choices(request) if "response_format" in request else says("Why?")
+    server.answer = lambda request: first_choices(request) if "response_format" in request else says(quoting())
     changed = {name: value for name, value in ON_A_CPU.items() if command != "sft" or name != "use_vllm"}
     changed |= {name: server.url for name in ("judge_base_url", "teacher_base_url") if name in values}
     changed |= {"dataset_name": write_jsonl(tmp_path / "rows.jsonl", ROWS[method]), "model_name_or_path": tiny_model}
-    changed |= {"verifier": "llm", "judge_base_url": server.url} if method == "faithrl" else {}
+    changed |= {"verifier": "llm", "judge_base_url": server.url} if command == "faithrl" else {}
     flags = [part for name, value in changed.items() for part in (f"--{name}", value)]
     status, _, error = cli("train", command, "--config", recipe, "--output_dir", tmp_path / "out", *flags)
     assert status == 0 and list((tmp_path / "out").glob("*.safetensors")), error

@@ -71,7 +71,7 @@ def test_a_worked_example(tiny_model, tmp_path):
         assert not batch["advantages"][row, len(expected) :].any()
 
     asked = [sentence for claims in trainer.verifier.asked for sentence in claims.sentences]
-    assert asked == [GOOD, BAD.strip(), ALSO_GOOD.strip(), FILLER.strip()]
+    assert asked == [GOOD, BAD.strip(), ALSO_GOOD.strip()]
     logs = {name: values[0] for name, values in trainer._metrics["train"].items()}
     expected = {"resample/cut": 0.5, "resample/better": 1, "resample/worse": 0, "resample/cut_sentence": 2}
     expected |= {"resample/cut_position": inherited / len(rewards[0]), "supported_sentences": 4 / 6}
