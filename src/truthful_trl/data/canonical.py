@@ -1,6 +1,6 @@
 """Any known layout to a method's canonical columns."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -37,7 +37,7 @@ def canonical_rows(
     return concatenate_datasets([rows, dataset.select_columns(others).flatten_indices()], axis=1) if others else rows
 
 
-def located_rows(dataset: Dataset, source: str) -> Iterable[Located]:
+def located_rows(dataset: Dataset, source: str) -> Iterator[Located]:
     return ((f"{source}, row {number}", row) for number, row in enumerate(dataset, start=1))
 
 

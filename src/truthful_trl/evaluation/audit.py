@@ -36,7 +36,7 @@ def audit_answers(rows: Dataset, grader: Grader) -> Results:
         )
         judgement = {"passed": passed, "score": scores.get(verdict.attempt, float(passed))}
         if verdict.outcome is Outcome.UNJUDGED:
-            judgement = dict.fromkeys(judgement)  # type: ignore[assignment]
+            judgement = dict.fromkeys(judgement)
         samples.append({**row, "outcome": verdict.outcome, "reason": verdict.reason, **judgement})
     extra: dict[str, Any] = {"labels": "given" if has_labels else "built"}
     if not has_labels:

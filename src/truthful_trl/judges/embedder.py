@@ -22,7 +22,7 @@ class Embedder(LocalModel):
         """Each distinct text's unit vector."""
         tokenizer, model = self.load()
         ordered = sorted(dict.fromkeys(texts), key=len)
-        vectors = {}
+        vectors: dict[str, torch.Tensor] = {}
         for start in range(0, len(ordered), self.batch_size):
             batch = ordered[start : start + self.batch_size]
             inputs = tokenizer(batch, padding=True, truncation=True, max_length=self.window, return_tensors="pt")

@@ -137,7 +137,8 @@ class FaithRLReward:
 
     @classmethod
     def from_settings(cls, settings: FaithRLRewardSettings, *args: Any, **options: Any) -> "FaithRLReward":
-        return cls(*args, **options, **{f.name: getattr(settings, f.name) for f in fields(FaithRLRewardSettings)})
+        options |= {f.name: getattr(settings, f.name) for f in fields(FaithRLRewardSettings)}
+        return cls(*args, **options)
 
     @property
     def reports(self) -> list[JudgeReport]:
@@ -162,7 +163,7 @@ class FaithRLReward:
         judged = [None if isinstance(chain, Failure) else chain for chain in chains]
         vectors = self.embedder and self.embedder([s.sentence.text for c in judged if c for s in c.steps or ()])
         self.credits = [
-            chain and self._credit(chain, text, vectors) for chain, text in zip(judged, texts, strict=True)
+            self._credit(chain, text, vectors) if chain else None for chain, text in zip(judged, texts, strict=True)
         ]
         self.scores = [chain.scores() if chain else {} for chain in judged]
         if log_extra is not None:
@@ -171,7 +172,7 @@ class FaithRLReward:
         if log_metric is not None:
             for scores in self.scores:
                 log_scores(log_metric, scores)
-        return [credit and fmean([credit.answer, *credit.step_rewards]) for credit in self.credits]
+        return [fmean([credit.answer, *credit.step_rewards]) if credit else None for credit in self.credits]
 
     def _credit(self, chain: Chain, text: str, vectors: Any) -> Credit:
         settings, steps = self.settings, chain.steps or []

@@ -48,7 +48,8 @@ class RubricSignals:
 
     @classmethod
     def from_settings(cls, settings: RubricRewardSettings, *args: Any, **options: Any) -> "RubricSignals":
-        return cls(*args, **options, **{f.name: getattr(settings, f.name) for f in fields(RubricRewardSettings)})
+        options |= {f.name: getattr(settings, f.name) for f in fields(RubricRewardSettings)}
+        return cls(*args, **options)
 
     def rewards(self) -> list["RubricReward"]:
         """A reward for each signal whose `weight` is not 0."""

@@ -25,7 +25,8 @@ class EvidenceIndex:
     def ranked(self, claim: str, count: int) -> list[int]:
         """The best sentences, best first. Words that are already covered count for less, so each adds something."""
         weights = {term: self._weights[term] for term in sorted(_terms(claim)) if term in self._weights}
-        remaining, chosen = list(range(len(self.sentences))), []
+        remaining = list(range(len(self.sentences)))
+        chosen: list[int] = []
         while remaining and len(chosen) < count:
             best = max(
                 remaining, key=lambda index: sum(w for term, w in weights.items() if term in self._terms[index])

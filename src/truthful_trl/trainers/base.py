@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 import torch
 from accelerate.utils import gather_object
@@ -28,7 +28,7 @@ from .policy import Policy, resume_adapter, tokenizer_and_config
 from .sampling import greedy_decoding, temporarily
 from .shared_prompts import SharedPromptTrainer
 
-Rows = Dataset | IterableDataset
+Rows: TypeAlias = Dataset | IterableDataset
 
 
 class TruthfulTrainer(SharedPromptTrainer):
@@ -112,7 +112,8 @@ class TruthfulTrainer(SharedPromptTrainer):
             raise InputError(f"`args` must be a {self.config_class.__name__}; got a {type(args).__name__}.")
         values = {field.name: getattr(args, field.name) for field in fields(args) if field.init}
         # `generation_batch_size` was derived from `steps_per_generation`, and TRL refuses the pair.
-        return self.config_class(**{**values, "generation_batch_size": None})
+        values["generation_batch_size"] = None
+        return self.config_class(**values)
 
     def _evaluation_rows(self, dataset: Any, args: Any) -> Any:
         if dataset is None or isinstance(dataset, str):

@@ -1,7 +1,7 @@
 """What a trainer needs to know of its policy before the weights are loaded."""
 
 import logging
-from typing import Any
+from typing import Any, TypeAlias
 
 from peft import PeftModel
 from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin
@@ -11,7 +11,7 @@ from ..models import adapter_base, load_model, load_tokenizer_and_config
 
 logger = logging.getLogger(__name__)
 
-Policy = str | PreTrainedModel | PeftModel
+Policy: TypeAlias = str | PreTrainedModel | PeftModel
 
 
 def tokenizer_and_config(

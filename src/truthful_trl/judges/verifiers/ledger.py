@@ -39,7 +39,7 @@ class SupportLedger:
             supports.append(support)
         return supports
 
-    def close(self, results: Sequence[list[Support] | Failure]) -> JudgeReport:
+    def close(self, results: Sequence[Sequence[object] | Failure]) -> JudgeReport:
         """Forget the batch, and report on these of its results."""
         causes = [result.cause for result in results if isinstance(result, Failure)]
         report = JudgeReport.of(self.verifier, sum(map(bool, results)), causes, self._seconds, role="verifier")

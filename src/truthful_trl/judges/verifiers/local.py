@@ -12,7 +12,7 @@ from ..local_model import Pair, PairModel
 from ..nli import Inference, NLIModel
 from ..protocols import NO_FACT, Claims, Failure, Support
 
-DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-small"
 KNOWN_EVIDENCE = "The museum opened in Lisbon in 1994, and it now holds two thousand paintings."
 KNOWN_CLAIMS = {"The museum is in Lisbon.": True, "The museum opened in Oslo in 2011.": False}
 
