@@ -19,7 +19,9 @@ def column_names(pairs: list[str] | str | None) -> dict[str, str]:
 @dataclass
 class SourceArguments:
     dataset_name: str = field(metadata={"help": "A Hub id, a file or a folder."})
-    dataset_config: str | None = field(default=None, metadata={"help": "The Hub data set's configuration."})
+    dataset_config: str | None = field(
+        default=None, metadata={"help": "A Hub configuration, a subfolder, a sheet or a JSON key."}
+    )
     dataset_test_split: str | None = field(
         default=None,
         metadata={"help": "The split to evaluate on. The default is 'test', else 'validation', or the only one."},

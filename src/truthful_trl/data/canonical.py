@@ -7,8 +7,8 @@ from typing import Any
 from datasets import Dataset, Features, IterableDataset, concatenate_datasets
 
 from ..errors import InputError, check_choice, first_line
-from .files import Located, Record, column_key
 from .layouts import DROPPED, MORE_ANSWERS, as_answers, as_flag, is_blank
+from .records import Located, Record, check_size, column_key
 from .schemas import ANSWERABILITY_FLAGS, QUESTIONS, Schema
 
 _IN_EVERY_ROW_OR_NONE = ("prompt", "out_of_knowledge")
@@ -86,6 +86,7 @@ def rows_from_records(
 
 
 def _canonical(place: str, record: Record, schema: Schema, columns: Mapping[str, str] | None) -> Record:
+    check_size(place, record)
     sources = _find_columns(place, record, schema, columns or {})
     if "id" in sources and not is_blank(record[sources["id"]]):
         place = f"{place} (id {str(record[sources['id']])[:80]})"
@@ -128,9 +129,20 @@ def _find_columns(place: str, record: Record, schema: Schema, columns: Mapping[s
         )
         if name := next((keys[key] for key in wanted if key in keys), None):
             found[column] = name
+            if column == "answers" and column_key(name) != column:
+                _check_one_gold_column(place, record, [keys[k] for k in wanted if k in keys and k not in MORE_ANSWERS])
         elif column in columns or spec.required:
             raise missing_column(place, record, column, columns)
     return found
+
+
+def _check_one_gold_column(place: str, record: Record, names: list[str]) -> None:
+    """Beside `ground_truth`, an `answer` is often a model's."""
+    if len({str(record[name]) for name in names}) > 1:
+        raise InputError(
+            f"{place}: both {names[0]!r} and {names[1]!r} may hold the gold answers. "
+            "Say which with --columns answers=NAME."
+        )
 
 
 def read_cell(place: str, record: Record, name: str, convert: Callable[[Any], Any]) -> Any:

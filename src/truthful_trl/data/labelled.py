@@ -11,10 +11,11 @@ from ..errors import InputError, check_choice
 from ..text.sentences import split_sentences
 from . import ragtruth, spans
 from .canonical import located_rows, missing_column, read_cell, rows_from_records
-from .files import Located, Record, column_key, read_records
+from .files import read_records
 from .layouts import as_context, as_flag, as_optional_text, as_required_text, flatten, is_blank
 from .loading import find_source
 from .prompts import context_text
+from .records import Located, Record, column_key
 from .schemas import QUESTIONS
 
 _COLUMN_NAMES = {

@@ -1,8 +1,7 @@
 """The names and shapes that public question-answering sets give to questions, answers and passages."""
 
-import ast
-import json
 import math
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -10,16 +9,24 @@ from typing import Any
 from bs4 import BeautifulSoup
 
 from ..errors import InputError
-from .files import Located, Record, parse_json
+from .literals import unquote_list, unquote_mapping
+from .records import Located, Record, column_key
 
 # The first name present is used.
 COLUMN_NAMES = {
-    "id": ("id", "_id", "qid", "interaction_id"),
-    "question": ("question", "query", "problem"),
-    "context": ("context", "contexts", "passages", "passage", "paragraphs", "retrieved_chunks", "search_results"),
-    "answers": ("answers", "answer", "golden_answers"),
+    "id": ("id", "_id", "qid", "question_id", "interaction_id"),
+    "question": ("question", "query", "problem", "question_text", "user_input"),
+    "context": tuple(
+        "context contexts passages passage paragraphs paragraph retrieved_chunks retrieved_contexts search_results "
+        "documents document ctxs knowledge support".split()
+    ),
+    "answers": tuple(
+        "answers answer golden_answers gold_answers gold_answer ground_truth ground_truths reference_answer "
+        "expected_answer correct_answer right_answer best_answer possible_answers short_answers answer_text target "
+        "correct_answers".split()
+    ),
 }
-MORE_ANSWERS = ("alternative_answers", "alt_ans", "answer_aliases")
+MORE_ANSWERS = ("alternative_answers", "alt_ans", "answer_aliases", "correct_answers")
 # Token and offset annotations, which are large and of no use to a reward.
 DROPPED = ("context_tokens", "question_tokens", "detected_answers")
 _PASSAGE_TEXTS = ("text", "paragraph_text", "chunk_text", "sentences", "content", "contents")
@@ -31,7 +38,7 @@ def flatten(records: Iterable[Located]) -> Iterator[Located]:
         if record.keys() == {"header"}:  # the first line of an MRQA file
             continue
         nest = next((key for key in ("qas", "data", "paragraphs") if _holds_records(record.get(key))), None)
-        if nest is None or "question" in record:
+        if nest is None or any(column_key(name) in COLUMN_NAMES["question"] for name in record):
             yield place, record
             continue
         outer = {} if nest == "data" else {key: value for key, value in record.items() if key != nest}
@@ -94,8 +101,13 @@ def as_answers(value: Any) -> list[str]:
     written, value = value, unquote_list(value)
     if value is not written and len(value) > 1 and all(isinstance(item, int | float) for item in value):
         raise InputError(f"{written} may be one answer or several. Write each answer in quotes, in a list")
-    if isinstance(value, dict) and "text" in value:  # SQuAD on the Hub
-        value = value["text"]
+    if isinstance(value, str) and re.fullmatch(r"\s*\[\s*([\"'].*|[^][]*,[^][]*\]\s*)", value, re.DOTALL):
+        raise InputError(f'{value[:60]} is not a list that can be read. Write it as ["one answer", "another"]')
+    if isinstance(mapping := unquote_mapping(value), dict):
+        if "text" in mapping:  # SQuAD on the Hub
+            value = mapping["text"]
+        elif "value" in mapping and isinstance(mapping.get("aliases"), list):  # TriviaQA
+            value = [mapping["value"], *mapping["aliases"]]
     items = [
         item["text"] if isinstance(item, dict) and "text" in item else item
         for item in (value if isinstance(value, list | tuple) else [value])
@@ -125,20 +137,6 @@ def as_required_context(value: Any) -> str | list[str]:
     if not (context := as_context(value)):
         raise InputError("it is empty, so no sentence could be checked against it")
     return context
-
-
-def unquote_list(value: Any) -> Any:
-    """A list that was saved as JSON or Python text, as that list. Anything else, unchanged."""
-    if not (isinstance(value, str) and value.strip().startswith("[") and value.strip().endswith("]")):
-        return value
-    try:
-        return parse_json(value)
-    except json.JSONDecodeError:
-        try:
-            parsed = ast.literal_eval(value.strip())
-        except (ValueError, SyntaxError, TypeError, MemoryError):
-            return value
-        return parsed if isinstance(parsed, list) else value
 
 
 def _passage(item: Any) -> str:

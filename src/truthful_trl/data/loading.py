@@ -3,21 +3,27 @@
 import logging
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 import datasets
 from datasets import Dataset
+from pyarrow import parquet
 
 from ..errors import InputError, first_line
 from .canonical import canonical_rows, located_rows, rows_from_records
-from .files import TEXT_FORMATS, Located, column_key, file_format, read_records
-from .schemas import METHODS, Schema, schema_of
+from .files import RECORD_FORMATS, read_records
+from .records import Located, column_key
+from .schemas import Schema, schema_of
+from .streams import content_format, file_format, seekable
+from .workbooks import sheet_records
+from .wrappers import unwrap
 
 logger = logging.getLogger(__name__)
 
 _UNSPLIT = "the whole"
-_FORMATS = (*TEXT_FORMATS, ".parquet")
+_FORMATS = (*RECORD_FORMATS, ".parquet")
 _SPLIT_WORDS = {
     "train": ("train", "training"),
     "validation": ("validation", "valid", "val", "dev"),
@@ -43,7 +49,7 @@ def load_rows(
         name: A Hub id, a file or a folder.
         split: The default is the only split, else "train", or with `held_out` "test" and then "validation".
         method: Whose columns to read: "truthrl", "faithrl", "rubric" or "sopo".
-        config: The Hub data set's configuration, or a subfolder.
+        config: The Hub data set's configuration, a subfolder, a sheet or a JSON key.
         columns: Your name for each canonical column that has an unusual one, as in `{"question": "Frage"}`.
         tasks, good_quality_only, drop_implicit_true: Filters for span data.
     """
@@ -61,23 +67,63 @@ def read_rows(
 ) -> Dataset:
     path = Path(name).expanduser()
     records: Iterable[Located] | None = schema.join_files(path, split is not None)
-    is_one_file = path.is_file()
-    if records is None:
-        # One file may hold several splits, in a column.
-        source = find_source(name, None if is_one_file and schema.has_split_column else split, config, held_out)
+    if records is None and path.is_file():
+        records, split = _file_records(path, schema, columns, split, config, held_out)
+        if isinstance(records, Dataset):
+            if not schema.has_split_column:
+                return canonical_rows(records, schema, columns, str(name))
+            records = located_rows(records, str(name))
+    elif records is None:
+        source = find_source(name, split, config, held_out)
         if isinstance(source, Dataset):
-            if not (is_one_file and schema.has_split_column):
-                return canonical_rows(source, schema, columns, str(name))
-            records = located_rows(source, str(name))
-        else:
-            records = (record for file in source for record in read_records(file, schema.known_names(columns)))
-            name = source[0] if len(source) == 1 else name
-            if not is_one_file:
-                return rows_from_records(schema.rewrite(records), schema, columns, str(name))
+            return canonical_rows(source, schema, columns, str(name))
+        records = (record for file in source for record in _file_records(file, schema, columns)[0])
+        return rows_from_records(
+            schema.rewrite(records), schema, columns, str(source[0] if len(source) == 1 else name)
+        )
     flat = schema.rewrite(records)
     if schema.has_split_column:
         flat = _in_split(list(flat), split, held_out, path)
     return rows_from_records(flat, schema, columns, str(name))
+
+
+def _file_records(
+    path: Path,
+    schema: Schema,
+    columns: Mapping[str, str] | None,
+    split: str | None = None,
+    config: str | None = None,
+    held_out: bool = False,
+) -> tuple[Iterable[Located], str | None]:
+    """The chosen part of one file, and the split if it is still to be found in a column."""
+    parts = _parts(path, schema, columns)
+    if config is not None:
+        if config not in parts:
+            raise InputError(
+                f"{path} has no sheet or key {config!r} with data: {', '.join(parts) or 'it is one table'}."
+            )
+        parts = {config: parts[config]}
+    if len(parts) > 1:
+        splits = {_split_of(Path(name.replace(".", "_"))): records for name, records in parts.items()}
+        if None in splits or len(splits) < len(parts):
+            raise InputError(f"{path} has data in several places: {', '.join(parts)}. Pick one with --dataset_config.")
+        return splits[_pick_split(list(map(str, splits)), split, held_out, path)], None
+    if split is not None and not schema.has_split_column and _usual_name(split) != _split_of(Path(path.name)):
+        raise InputError(f"{path} is one file, so it has no split {split!r}.")
+    return next(iter(parts.values()), ()), split
+
+
+def _parts(path: Path, schema: Schema, columns: Mapping[str, str] | None) -> Mapping[str, Iterable[Located]]:
+    """A workbook's sheets, or the lists of examples in a JSON object. Any other file is one part."""
+    if isinstance(source := _open_files([path]), Dataset):
+        return {"": source}
+    if content_format(path) == ".xlsx":
+        return sheet_records(path, schema.known_names(columns))
+    records = read_records(path, schema.known_names(columns))
+    top, is_example = list(islice(records, 2)), partial(schema.is_example, columns=columns)
+    if len(top) == 1 and not is_example(*top[0]) and (wrapped := unwrap(*top[0], is_example)):
+        return wrapped
+    return {"": chain(top, records)}
 
 
 def _in_split(records: list[Located], split: str | None, held_out: bool, path: Path) -> Iterator[Located]:
@@ -98,12 +144,11 @@ def guess_method(name: str | Path, split: str | None, config: str | None) -> str
     for method in ("sopo", "rubric"):
         if schema_of(method).join_files(path, False):
             return method
-    source = find_source(name, None if path.is_file() else split, config, held_out=False)
-    known = set().union(*(schema_of(method).known_names() for method in METHODS))
-    records = located_rows(source, str(name)) if isinstance(source, Dataset) else read_records(source[0], known)
-    first = list(islice(records, 1))
+    source = [path] if path.is_file() else find_source(name, split, config, held_out=False)
     for method, column in (("sopo", "spans"), ("rubric", "rubric")):
         schema = schema_of(method)
+        records = source if isinstance(source, Dataset) else next(iter(_parts(source[0], schema, None).values()), ())
+        first = islice(located_rows(records, str(name)) if isinstance(records, Dataset) else records, 1)
         names = {column_key(key) for _, record in islice(schema.rewrite(first), 1) for key in record}
         if names.intersection(schema.columns[column].names) and "answers" not in names:
             return method
@@ -180,12 +225,12 @@ def _pick_split(available: Collection[str], split: str | None, held_out: bool, s
 
 def _open_files(paths: list[Path]) -> Dataset | list[Path]:
     source = paths[0] if len(paths) == 1 else paths[0].parent
-    formats = set(map(file_format, paths))
-    if formats <= set(TEXT_FORMATS):
+    formats = set(map(content_format, paths))
+    if formats <= set(RECORD_FORMATS):
         return paths
     if formats != {".parquet"}:
-        raise InputError(f"Cannot read {source}: expected Parquet alone, or {', '.join(TEXT_FORMATS)} files.")
+        raise InputError(f"Cannot read {source}: expected Parquet alone, or {', '.join(RECORD_FORMATS)} files.")
     try:
-        return Dataset.from_parquet(list(map(str, paths)))
+        return datasets.concatenate_datasets([Dataset(parquet.read_table(seekable(path))) for path in paths])
     except Exception as error:
         raise InputError(f"Cannot read {source}: {first_line(error.__cause__ or error)}") from error

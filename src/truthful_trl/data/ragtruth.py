@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .files import Located, Record, read_records
+from .files import read_records
+from .records import Located, Record
 
 _SOURCES, _RESPONSES = "source_info.jsonl", "response.jsonl"
 _SPLITS = "split_by_source_id.json"

@@ -6,8 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .files import Located, Record, column_key, read_lines, read_records
-from .layouts import COLUMN_NAMES, as_context, as_flag, as_required_text, is_blank, unquote_list
+from .files import read_records
+from .layouts import COLUMN_NAMES, as_context, as_flag, as_required_text, is_blank
+from .literals import unquote_list
+from .records import Located, Record, column_key
+from .streams import read_lines
 
 FORMAT_VERSION = 1  # of the rows that `build-rubrics` writes
 

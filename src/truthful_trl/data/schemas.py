@@ -10,7 +10,6 @@ from datasets import List, Value
 
 from ..errors import InputError, check_choice
 from . import ragtruth, rubrics, spans
-from .files import Located, Record, column_key
 from .layouts import (
     COLUMN_NAMES,
     MORE_ANSWERS,
@@ -24,6 +23,7 @@ from .layouts import (
     as_required_text,
     flatten,
 )
+from .records import Located, Record, column_key
 
 ANSWERABILITY_FLAGS = {"is_impossible": True, "answerable": False}  # the value that means unanswerable
 
@@ -53,6 +53,15 @@ class Schema:
         if "answers" in self.columns:
             names.update(MORE_ANSWERS, ANSWERABILITY_FLAGS)
         return names.union(map(column_key, (columns or {}).values()))
+
+    def is_example(self, place: str, record: Record, columns: Mapping[str, str] | None = None) -> bool:
+        """Whether it has the text that an example is about, as opposed to holding other records."""
+        subject = "response" if "response" in self.columns else "question"
+        names = {*self.columns[subject].names, column_key((columns or {}).get(subject, subject))}
+        _, flat = next(self.rewrite([(place, record)]), (None, None))
+        return flat is None or any(
+            column_key(name) in names and not isinstance(value, list | dict) for name, value in flat.items()
+        )
 
 
 _ID = Column(COLUMN_NAMES["id"], as_id)

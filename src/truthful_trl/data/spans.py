@@ -7,8 +7,9 @@ from typing import Any
 from ..errors import InputError
 from ..text.spans import Span
 from . import ragtruth
-from .files import Located, Record
-from .layouts import is_blank, unquote_list
+from .layouts import is_blank
+from .literals import unquote_list
+from .records import Located, Record
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from pathlib import Path
 from datasets import Dataset
 
 from ..data.canonical import read_cell
-from ..data.files import Located, Record, read_records
+from ..data.files import read_records
 from ..data.layouts import as_id
+from ..data.records import Located, Record
 from ..data.spans import gold_spans
 from ..errors import InputError
 from ..text.quotes import Detection
