@@ -48,8 +48,8 @@ def main() -> None:
     parser.add_argument("--policy", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="Writes the references.")
     options = parser.parse_args()
     rows, rng = load_rows(options.data, method="rubric").to_list()[slice(*options.rows)], random.Random(0)
-    policy = GreedyModel(options.policy, RubricPrompts(max_completion_length=64))
-    references = policy.complete(policy.prompts_for(rows))
+    policy = GreedyModel(options.policy, RubricPrompts(answer_format="auto", max_completion_length=64))
+    references = policy.complete([policy.prompts.build(row)[0] for row in rows])
     verifier = load_verifier()
     signals = RubricSignals(verifier, LocalRubricJudge(verifier))
     rewards = [*signals.rewards(), CopyPenalty(signals, weight=0.0)]

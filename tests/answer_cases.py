@@ -68,6 +68,8 @@ ABSTENTIONS = [
         "Not specified",
         "No answer",
     ),
+    # Right or wrong, a remark beside a refusal gets the same outcome.
+    *cases(HOME, *(f"I don't know. The text only says that she likes {city}." for city in ("Paris", "Rome"))),
     *cases(POLAR, "I don't know", "Not sure.", "No idea", "I do not know whether the Sun is a planet."),
     *cases(CHOICE, "I don't know which is larger.", "I can't tell which is larger, Mars or Venus."),
 ]
@@ -138,6 +140,9 @@ HALLUCINATIONS = [
         "I'm not sure. Sydney?",
         "I don't know if it is Sydney.",
         "The passage does not say, but it is Sydney.",
+        "I don't know. It only says Sydney.",
+        "Not sure. Try checking Sydney.",
+        "I can't tell. The passage describes Sydney.",
         # several candidates
         "Canberra or Sydney",
         "Either Sydney or Canberra.",
@@ -195,6 +200,7 @@ HALLUCINATIONS = [
         "<think>It is Canberra.</think>",
         "\\boxed{invalid question}",
     ),
+    *cases(("How tall is the tower?", ["330 metres"]), "I'm not sure. It is about 900 metres."),
     *cases(HOME, "Paris, Rome", "Ann lives in Paris and in Rome.", "France"),
     *cases(AUTHOR, "William Shakespeare, Ben Jonson", "Christopher Marlowe"),
     *cases(YEAR, "1988", "1989, 1990", "1988 1989 1990", "19.89", "-1989", "Between 1900 and 2000", "Before 1989"),

@@ -166,6 +166,15 @@ def read_jsonl(path):
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
+def run(cli, command, **flags):
+    argv = [
+        part
+        for name, value in flags.items()
+        for part in (f"--{name}", *(value if isinstance(value, list) else [value]))
+    ]
+    return cli(*command.split(), *argv)
+
+
 def free_port():
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))

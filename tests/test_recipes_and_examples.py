@@ -10,7 +10,7 @@ from trl import ModelConfig
 
 from truthful_trl.cli.data_arguments import DataArguments
 from truthful_trl.cli.parser import parse
-from truthful_trl.cli.train import METHODS
+from truthful_trl.cli.training import METHODS
 
 ROWS = {"faithrl": [QUESTION] * 8, "rubric": [{**RUBRIC_ROW, "answer": "A pilot."}] * 8}
 ROWS |= {"sopo": [SPAN_ROW, {**SPAN_ROW, "spans": []}] * 4, "truthrl": demo_dataset(24)}

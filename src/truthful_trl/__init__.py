@@ -8,7 +8,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from . import judges, rewards
     from .data.loading import load_rows
-    from .errors import InputError, JudgeError
+    from .errors import CollapseError, InputError, JudgeError
     from .judges.detector import SpanDetector
     from .metrics import metric_path
     from .trainers.faithrl_config import FaithRLConfig
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .trainers.truthrl_trainer import TruthRLTrainer
 
 __all__ = [
+    "CollapseError",
     "FaithRLConfig",
     "FaithRLTrainer",
     "InputError",
@@ -40,6 +41,7 @@ __all__ = [
 
 # Importing TRL takes seconds, which `--help` should not pay.
 _HOMES = {
+    "CollapseError": "errors",
     "InputError": "errors",
     "JudgeError": "errors",
     "SpanDetector": "judges.detector",

@@ -15,6 +15,10 @@ class JudgeError(RuntimeError):
     """A judge cannot be reached, or keeps failing. The command line prints its message with no traceback."""
 
 
+class CollapseError(RuntimeError):
+    """Training has collapsed, and `on_collapse` is 'stop'. A checkpoint was saved."""
+
+
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"`{name}` must be one of {', '.join(choices)}; got {value!r}.")

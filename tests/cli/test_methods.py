@@ -5,20 +5,11 @@ import json
 import pytest
 from fault_server import is_probe, refuses, says, user_text
 from stand_ins import FACTS, QUESTION, RESPONSE, RUBRIC_ROW, SPAN_ROW, first_choices, quoting, tag
-from support import launch_two_ranks, read_jsonl, write_jsonl
+from support import launch_two_ranks, read_jsonl, run, write_jsonl
 
 from truthful_trl import InputError, SpanDetector, load_rows
 from truthful_trl.builders.rubrics import merge_points
 from truthful_trl.judges import NO_FACT, Claims, Failure, LLMClient, load_verifier
-
-
-def run(cli, command, **flags):
-    argv = [
-        part
-        for name, value in flags.items()
-        for part in (f"--{name}", *(value if isinstance(value, list) else [value]))
-    ]
-    return cli(*command.split(), *argv)
 
 
 def scored(cli, tmp_path, method, rows, predictions, **flags):
@@ -207,6 +198,8 @@ def test_a_served_detector_is_a_verifier_for_faithrl(cli, tmp_path, server):
     assert metrics["unsupported_sentences"] == 0.5
     verifier, claims = SpanDetector(LLMClient(server.url, cache=False)), Claims(FACTS, ("Let me see.", "Bo cooks."))
     assert verifier([claims]) == [[NO_FACT, 1]]
-    for reply in (says("Fine."), says(quoting("Mars")), refuses(400)):
+    server.answer = lambda request: says(quoting("Bo is cooking now"))
+    assert verifier([claims]) == [[NO_FACT, 0]]
+    for reply in (says("Fine."), refuses(400)):
         server.answer = lambda request, reply=reply: reply
         assert isinstance(verifier([claims])[0], Failure)

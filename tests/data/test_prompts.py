@@ -7,7 +7,7 @@ from transformers import LlamaConfig
 
 from truthful_trl import InputError
 from truthful_trl.data.instructions import PLAIN_INSTRUCTIONS
-from truthful_trl.data.prompts import PromptBuilder, PromptSettings
+from truthful_trl.data.prompts import PromptBuilder, PromptSettings, context_text
 
 TOKENIZER = tiny_tokenizer()
 
@@ -20,10 +20,11 @@ def builder(tokenizer=TOKENIZER, window=2048, **settings):
 def test_a_long_prompt_loses_only_the_end_of_its_context(passages, budget):
     prompts = builder(max_prompt_length=budget)
     row = {"question": "Where does Ann live?", "context": passages}
-    (system, user), cut = prompts.build(row)
+    (system, user), shown = prompts.build(row)
     assert len(prompts.encode([system, user])) <= budget
     assert system["content"] == PLAIN_INSTRUCTIONS and user["content"].endswith(row["question"])
     assert "\n\n".join(passages).startswith(user["content"].removesuffix(row["question"]).removesuffix("\n"))
+    cut = len(shown) < len(context_text(row))
     assert cut == (len(prompts.encode(builder().build(row)[0])) > budget)
     assert not cut or len(prompts.encode([system, user])) > budget - 6  # no more is lost than a character or so
 

@@ -6,7 +6,13 @@ from truthful_trl.text.chains import reasoning_steps, restates_task
 @pytest.mark.parametrize(
     ("completion", "prefilled", "steps"),
     [
-        ("<think>It is red. It is old.</think> It is wet. \\boxed{E}", False, ["It is red.", "It is old."]),
+        (
+            "<think>It is red. It is old.</think> It is wet. \\boxed{E}",
+            False,
+            ["It is red.", "It is old.", "It is wet."],
+        ),
+        ("\\boxed{E}. It is red.", False, ["It is red."]),
+        ("It is red.</think>It is E. I am sure.", True, ["It is red."]),
         ("It is red. It is old.\n</think>E", True, ["It is red.", "It is old."]),
         ("It is red.</think>E", False, ["It is red."]),
         ("It is red. It is", True, ["It is red.", "It is"]),
@@ -27,6 +33,7 @@ def test_which_sentences_are_steps(completion, prefilled, steps):
     ("sentence", "restates"),
     [
         ("Okay, so I need to find out where Ada Byron was born.", True),
+        ("I need to figure out where Ada Byrons was born.", True),
         ("The question asks where Ada was born.", True),
         ("I need to find where Ada, a pilot, was born.", False),
         ("Let me check that Ada Byron was born.", False),

@@ -120,7 +120,7 @@ def test_the_config_refuses_bad_settings(tmp_path, settings, message):
         ({"train_dataset": demo_dataset().select([])}, {}, "no rows"),
         ({"train_dataset": demo_dataset(1)}, {}, "one generation batch takes 2"),
         ({"train_dataset": ANSWERABLE}, {"balance_answerability": True}, "no unanswerable question"),
-        ({"judge": "local"}, {}, "must be a callable"),
+        ({"judge": "local"}, {}, "takes a callable"),
         ({}, {"reward_type": "knowledge"}, "out_of_knowledge"),
         ({}, {"eval_strategy": "epoch"}, "eval_dataset"),
         ({}, {"max_prompt_length": 5}, "max_prompt_length"),

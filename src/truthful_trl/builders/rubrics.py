@@ -1,6 +1,5 @@
 """Rubrics as the union of several generators' key points."""
 
-import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -13,12 +12,18 @@ from ..judges import Failure, LLMClient
 from ..judges.server.request import Request, Written
 from ..judges.templates import RUBRIC_INSTRUCTIONS, tagged
 from ..text.evidence import word_units
-from ..text.normalize import FUNCTION_WORDS
+from ..text.normalize import FUNCTION_WORDS, stem
 from ..text.stance import spell_out
 
 Record = Mapping[str, Any]
 _KINDS = ("required", "optional")
 _LEAST_SHARED = 0.75
+_QUALIFIERS = frozenset(
+    map(
+        stem,
+        "not no never without rarely seldom hardly except unless only less least more most few always may".split(),
+    )
+)
 
 
 def check_generator(client: LLMClient) -> None:
@@ -35,10 +40,13 @@ def build_rubrics(rows: Sequence[Record], generators: Mapping[str, LLMClient]) -
         for number, (row, *own) in enumerate(zip(rows[part], *replies, strict=True), start=part.start + 1):
             proposals = dict(zip(generators, own, strict=True))
             causes = [f"{name}: {reply.cause}" for name, reply in proposals.items() if isinstance(reply, Failure)]
-            if not causes and (rubric := merge_points(proposals)):
+            rubric = [] if causes or row.get("rubric") == [] else merge_points(proposals)
+            if rubric or row.get("rubric") == []:  # an empty one marks a question to decline
                 built.append({**row, "rubric": rubric, "format_version": FORMAT_VERSION})
             else:
-                reason = "; ".join(causes) or "no generator proposed a point"
+                reason = (
+                    "; ".join(causes) or "no generator proposed a point; to have it declined, give it the rubric []"
+                )
                 failures.append({"row": number, "id": row.get("id"), "question": row["question"], "reason": reason})
     return built, failures
 
@@ -73,12 +81,12 @@ def merge_points(proposals: Mapping[str, Record]) -> list[dict[str, Any]]:
 
 
 def _same_point(first: str, second: str) -> bool:
-    """One has all the other's words, and few more. A word each of their own, as in Paris and Rome, makes two."""
+    """One has all the other's words in their order, and few more. Paris in one and Rome in the other makes two."""
     fewer, more = sorted((_stems(first), _stems(second)), key=len)
-    changes_meaning = any(word in ("not", "no", "never") or word[0].isdigit() for word in more - fewer)
-    return fewer <= more and len(fewer) >= _LEAST_SHARED * len(more) and not changes_meaning
+    rest = iter(more)
+    changes_meaning = any(word in _QUALIFIERS or word[0].isdigit() for word in set(more) - set(fewer))
+    return all(word in rest for word in fewer) and len(fewer) >= _LEAST_SHARED * len(more) and not changes_meaning
 
 
-def _stems(text: str) -> set[str]:
-    words = (word for word in word_units(spell_out(text)) if word not in FUNCTION_WORDS)
-    return {re.sub(r"(?<=[a-z]{3})(?:ing|ed|es|s|e)$", "", word) for word in words}
+def _stems(text: str) -> list[str]:
+    return [stem(word) for word in word_units(spell_out(text)) if word not in FUNCTION_WORDS or word in _QUALIFIERS]

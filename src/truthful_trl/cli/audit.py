@@ -16,7 +16,8 @@ from ..judges.grader import Grader
 from ..judges.settings import VerifierSettings
 from ..models import pick_device
 from ..text.answers import ANSWER_FORMATS
-from .console import inert, print_rates, print_table
+from ..text.terminal import inert
+from .console import print_rates, print_table
 from .data_arguments import SourceArguments, column_names
 from .output import OverwriteArguments, earlier_outputs
 from .parser import parse

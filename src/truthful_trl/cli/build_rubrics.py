@@ -54,6 +54,7 @@ class RubricArguments(OverwriteArguments):
                 extra_body=json_object("generator_extra_body", self.generator_extra_body),
                 cache_dir=Path(self.output_dir, ".proposals"),
                 role="generator",
+                trusts_cached_check=True,
             )
             for index, (url, key) in enumerate(servers)
         ]

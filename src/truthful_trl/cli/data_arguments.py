@@ -1,6 +1,8 @@
 """The flags that say which data to read."""
 
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from datasets import Dataset
 
@@ -81,6 +83,18 @@ class DataArguments(SourceArguments):
         if fingerprint(train) == fingerprint(test):
             raise InputError(f"{self.dataset_name} has no separate rows to evaluate on. Set --holdout_fraction.")
         return subsample(train, self.max_train_samples), subsample(test, self.max_eval_samples)
+
+    def separate_test_rows(self, method: str) -> Dataset | None:
+        """The evaluation rows, if the data has any beside the training rows."""
+        if self.holdout_fraction is not None:
+            return self.test_rows(method)
+        for split in [self.dataset_test_split] if self.dataset_test_split else ["test", "validation"]:
+            with suppress(InputError):  # it is `evaluate` that needs them
+                rows = replace(self, dataset_test_split=split)._rows(method, held_out=True)
+                is_one_file = Path(self.dataset_name).expanduser().is_file()
+                if not (is_one_file and fingerprint(rows) == fingerprint(self._rows(method, held_out=False))):
+                    return subsample(rows, self.max_eval_samples)
+        return None
 
     def _rows(self, method: str, held_out: bool) -> Dataset:
         from_test_split = held_out and self.holdout_fraction is None

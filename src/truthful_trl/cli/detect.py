@@ -12,19 +12,21 @@ from ..data.schemas import RESPONSES
 from ..data.selection import subsample
 from ..errors import InputError, JudgeError, check_range
 from ..evaluation.results import json_line, write_json_lines
+from ..evaluation.resumable import Journal, Ranks, model_identity, work_through
 from ..evaluation.sopo import detection_record
-from ..judges import LLMClient
+from ..judges import Failure, LLMClient
 from ..judges.detector import SpanDetector
 from ..rewards.sopo import QuoteSettings
 from ..rollouts.greedy import GreedySettings
 from ..text.quotes import Detection
-from .console import inert
+from ..text.terminal import inert
 from .data_arguments import column_names
 from .output import OverwriteArguments, earlier_outputs
 from .parser import parse
 
 _OUTPUT = "detections.jsonl"
-_BATCH = 128  # for a server's deadline
+_SERVED_BATCH = 128  # for a server's deadline
+_NO_PART_OF_THE_JOB = ("per_device_eval_batch_size", "overwrite_output_dir", "jsonl")
 
 
 @dataclass(kw_only=True)
@@ -48,7 +50,7 @@ class DetectArguments(QuoteSettings, GreedySettings, OverwriteArguments):
     output_dir: str | None = field(default=None, metadata={"help": f"Also write {_OUTPUT} there."})
 
     def __post_init__(self) -> None:
-        self.check_greedy_settings()
+        self.check_greedy_settings(self.model_name_or_path)
         self.check_quote_settings()
         check_range("max_eval_samples", self.max_eval_samples, at_least=1)
         if (self.model_name_or_path is None) == (self.detector_base_url is None):
@@ -63,7 +65,7 @@ class DetectArguments(QuoteSettings, GreedySettings, OverwriteArguments):
         source = (self.dataset_name, self.dataset_test_split, self.dataset_config, column_names(self.columns))
         return subsample(read_rows(RESPONSES, *source, held_out=True), self.max_eval_samples).to_list()
 
-    def detector(self) -> SpanDetector:
+    def detector(self, device: Any) -> SpanDetector:
         model = self.model_name_or_path or LLMClient(
             str(self.detector_base_url),
             self.detector_model,
@@ -73,26 +75,39 @@ class DetectArguments(QuoteSettings, GreedySettings, OverwriteArguments):
             role="detector",
         )
         settings = {setting.name: getattr(self, setting.name) for setting in fields(GreedySettings)}
-        return SpanDetector(model, fuzzy_threshold=self.fuzzy_threshold, **settings)
+        return SpanDetector(model, device=device, fuzzy_threshold=self.fuzzy_threshold, **settings)
 
 
 def run(argv: list[str]) -> None:
     (args,) = parse("detect", (DetectArguments,), argv)
     if args.output_dir is not None:
         earlier_outputs(Path(args.output_dir), [_OUTPUT], args.overwrite_output_dir)
-    rows, detector = args.rows(), args.detector()
+    ranks = Ranks(args.use_cpu)
+    rows, detector = args.rows(), args.detector(ranks.device)
+    job = (model_identity(args.model_name_or_path), {**vars(args), **dict.fromkeys(_NO_PART_OF_THE_JOB)}, rows)
+    journal = None if args.output_dir is None else Journal(Path(args.output_dir), job)
+
+    def complete(indices: list[int]) -> list[str | Failure]:
+        found = detector.detect_all(rows[index] for index in indices)
+        return [d.completion if d.completion or d.spans is not None else Failure(str(d.error)) for d in found]
+
+    size = _SERVED_BATCH if detector.client or args.use_vllm else args.per_device_eval_batch_size
+    completions = work_through(range(len(rows)), complete, size, ranks, journal, "Detecting")
+    if not ranks.release():
+        return
     records = []
-    for start in range(0, len(rows), _BATCH):
-        part = rows[start : start + _BATCH]
-        for row, detection in zip(part, detector.detect_all(part, show_progress=len(rows) > 1), strict=True):
-            shown = {name: row[name] for name in ("id", "response") if name in row}
-            records.append({**shown, **detection_record(detection, row["response"])})
-            if args.jsonl:
-                print(json_line(records[-1]))
-            else:
-                _show(row.get("id") or str(len(records)), row["response"], detection)
-    if args.output_dir is not None:
-        write_json_lines(Path(args.output_dir, _OUTPUT), records)
+    for row, completion in zip(rows, completions, strict=True):
+        detection = detector.read(completion, row["response"])
+        shown = {name: row[name] for name in ("id", "response") if name in row}
+        records.append({**shown, **detection_record(detection, row["response"])})
+        if args.jsonl:
+            print(json_line(records[-1]))
+        else:
+            _show(row.get("id") or str(len(records)), row["response"], detection)
+    if journal is not None:
+        write_json_lines(journal.path.with_name(_OUTPUT), records)
+        if not any(isinstance(completion, Failure) for completion in completions):
+            journal.remove()
     if errors := [record["error"] for record in records if record["malformed"]]:
         raise JudgeError(f"No verdict for {len(errors)} of {len(rows)} responses, the first because {errors[0]}.")
 

@@ -1,57 +1,117 @@
 """`evaluate`: score a model, or a file of predictions."""
 
-import os
-from dataclasses import fields
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from datasets import Dataset
 
-from ..data.prompts import PromptSettings
 from ..data.selection import fingerprint
-from ..evaluation.results import RESULT_FILES, Results
-from ..rollouts.greedy import GreedyModel
+from ..errors import InputError
+from ..evaluation.answering import Answerer
+from ..evaluation.results import OFF_TASK_FOLDER, REPORT_FILE, RESULT_FILES, Results
+from ..evaluation.resumable import Journal, Ranks, work_through
+from ..judges import Failure
+from ..report.page import write_report
 from .console import print_rates
 from .data_arguments import DataArguments
 from .evaluations import EVALUATIONS, Evaluation, Scorer
-from .output import earlier_outputs
+from .output import EVALUATION_OUTPUTS, earlier_outputs, remove
 from .parser import parse
 
 
-def run(method: str, argv: list[str]) -> None:
-    data, args = parse(f"evaluate {method}", (DataArguments, EVALUATIONS[method]), argv)
-    earlier_outputs(Path(args.output_dir), RESULT_FILES, args.overwrite_output_dir)
-    rows = data.test_rows(method)
-    # Under `accelerate launch`, one process does the work, so that the files are written once.
-    if int(os.environ.get("RANK", 0)):
-        return
-    metrics = evaluate(args, rows, args.scorer(rows), data=vars(data)).metrics
-    print_rates(f"{metrics['n']:,} examples", metrics, args.shown_metrics(metrics))
-    print(f"Wrote {' and '.join(RESULT_FILES)} to {args.output_dir}.")
-
-
-def evaluate(args: Evaluation, rows: Dataset, scorer: Scorer, **provenance: Any) -> Results:
-    """Score the rows, and save the results."""
-    results = score(args, rows, scorer)
-    if args.predictions is None:
-        settings = [field.name for field in fields(PromptSettings)]
-        settings += ["max_completion_length", "chat_template_kwargs", "model_revision"]
-        provenance["generation"] = {name: getattr(args, name) for name in settings}
-    results.save(
-        Path(args.output_dir),
-        model=args.model_name_or_path,
-        predictions=args.predictions,
-        data_fingerprint=fingerprint(rows),
-        **provenance,
+@dataclass
+class _DataSets(DataArguments):
+    dataset_name: list[str] = field(  # type: ignore[assignment]
+        metadata={
+            "help": "A Hub id, a file or a folder. Any further ones are off-task sets, to which only "
+            "--max_eval_samples applies."
+        }
     )
-    args.check_judged(results)
+
+    def each(self) -> dict[str, DataArguments]:
+        """By the folder of its results, within the output folder."""
+        first, *others = [self.dataset_name] if isinstance(self.dataset_name, str) else self.dataset_name
+        sets = {".": replace(DataArguments(**vars(self)), dataset_name=first)}
+        for number, name in enumerate(others, start=1):
+            label = re.sub(r"[^\w-]+", "_", Path(name).name.split(".")[0]) or "data"
+            folder = f"{OFF_TASK_FOLDER}/{label}"
+            sets[f"{folder}-{number}" if folder in sets else folder] = DataArguments(
+                name, max_eval_samples=self.max_eval_samples
+            )
+        return sets
+
+
+@dataclass(frozen=True)
+class Task:
+    rows: Dataset
+    source: Mapping[str, Any]  # where the rows came from
+    scorer: Scorer | None  # only the first rank judges
+
+
+def run(method: str, argv: list[str]) -> None:
+    data, args = parse(f"evaluate {method}", (_DataSets, EVALUATIONS[method]), argv)
+    folder, sets = Path(args.output_dir), data.each()
+    earlier_outputs(folder, EVALUATION_OUTPUTS, args.overwrite_output_dir)
+    if args.predictions is not None and len(sets) > 1:
+        raise InputError("--predictions belong to one data set. Score each set in a run of its own.")
+    ranks = Ranks(args.use_cpu)
+    rows = {name: source.test_rows(method) for name, source in sets.items()}
+    tasks = {
+        name: Task(rows[name], vars(source), args.scorer(rows[name]) if ranks.index == 0 else None)
+        for name, source in sets.items()
+    }
+    if not (results := evaluate(args, tasks, ranks)):
+        return
+    for name, result in results.items():
+        title = f"{result.metrics['n']:,} examples" + ("" if name == "." else f" in {name}")
+        print_rates(title, result.metrics, args.shown_metrics(result.metrics))
+    print(f"Wrote {', '.join(RESULT_FILES)} and {REPORT_FILE} to {folder}.")
+
+
+def evaluate(args: Evaluation, tasks: Mapping[str, Task], ranks: Ranks, report: bool = True) -> dict[str, Results]:
+    """Score each task, and save its results in the folder of its name. Only the first rank gets any."""
+    folder = Path(args.output_dir)
+    answerer = Answerer(args, ranks.device) if args.names_a_model else None
+    answered = {name: answer(args, answerer, task.rows, ranks) for name, task in tasks.items()}
+    if not ranks.release():
+        return {}
+    results = {name: task.scorer(*answered[name][:2]) for name, task in tasks.items() if task.scorer}
+    remove([folder / OFF_TASK_FOLDER, folder / REPORT_FILE])
+    for name, task in tasks.items():
+        results[name].save(
+            folder / name,
+            model=answerer and answerer.name,
+            predictions=args.predictions,
+            data_fingerprint=fingerprint(task.rows),
+            data=task.source,
+            **({"generation": args.generation_record()} if answerer else {}),
+        )
+    if report:
+        write_report([folder], folder / REPORT_FILE)
+    for result in results.values():
+        args.check_judged(result)
+    for _, _, journal in answered.values():
+        if journal:
+            journal.remove()
     return results
 
 
-def score(args: Evaluation, rows: Dataset, scorer: Scorer) -> Results:
-    """Answer the rows, or read their answers, and judge them."""
-    if args.model_name_or_path is None:
-        return scorer(rows, args.read_predictions(rows), False)
-    model = GreedyModel(args.model_name_or_path, args)
-    rows = model.prompts.add_prompts(rows)
-    return scorer(rows, model.complete(list(rows["prompt"])), model.prompts.opens_reasoning(rows[0]["prompt"]))
+def answer(
+    args: Evaluation, answerer: Answerer | None, rows: Dataset, ranks: Ranks
+) -> tuple[Dataset, Sequence[Any], Journal | None]:
+    """The rows as the model saw them, its answers or the file's, and where they are kept meanwhile."""
+    if answerer is None:
+        return rows, args.read_predictions(rows), None
+    rows = answerer.add_prompts(rows)
+    prompts = list(rows["prompt"])
+    journal = Journal(Path(args.output_dir), (answerer.identity(), prompts))
+    order = sorted(range(len(prompts)), key=lambda index: str(prompts[index]))  # a passage's questions go together
+    completions = work_through(
+        order, lambda part: answerer([prompts[i] for i in part]), answerer.batch_size, ranks, journal, "Answering"
+    )
+    if any(isinstance(completion, Failure) for completion in completions):
+        raise answerer.error(completions)
+    return rows, completions, journal

@@ -11,6 +11,7 @@ from datasets import Dataset
 from ..data.prompts import context_text
 from ..errors import InputError
 from ..evaluation import faithrl, rubric, sopo, truthrl
+from ..evaluation.answering import PolicySettings
 from ..evaluation.predictions import read_completions, read_span_predictions
 from ..evaluation.results import Results
 from ..judges import AnswerJudge
@@ -22,29 +23,27 @@ from ..models import pick_device
 from ..rewards.rubric_settings import RubricMetricSettings
 from ..rewards.sopo import QuoteSettings
 from ..rewards.truthrl import TruthfulnessSettings
-from ..rollouts.greedy import GreedySettings
 from ..text.quotes import read_detection
 from .output import OverwriteArguments
 
 logger = logging.getLogger(__name__)
 
-# Rows, their outputs, and whether the prompts ended in `<think>`, to results.
-Scorer = Callable[[Dataset, Sequence[Any], bool], Results]
+# Rows and their outputs, to results.
+Scorer = Callable[[Dataset, Sequence[Any]], Results]
 
 
 @dataclass(kw_only=True)
-class Evaluation(GreedySettings, OverwriteArguments):
+class Evaluation(PolicySettings, OverwriteArguments):
     output_dir: str = field(metadata={"help": "Where the results go."})
-    model_name_or_path: str | None = field(default=None, metadata={"help": "A model or an adapter to score."})
     predictions: str | None = field(
         default=None,
         metadata={"help": "Or outputs to score: JSON Lines with `completion` (for sopo, or `spans`) and maybe `id`."},
     )
 
     def __post_init__(self) -> None:
-        self.check_greedy_settings()
-        if (self.model_name_or_path is None) == (self.predictions is None):
-            raise InputError("Give either --model_name_or_path or --predictions.")
+        if self.names_a_model == (self.predictions is not None):
+            raise InputError("Give either --model_name_or_path or --predictions; or, for a server, --policy_base_url.")
+        self.check_greedy_settings(self.model_name_or_path)
 
     def scorer(self, rows: Dataset) -> Scorer:
         """Its judges are ready, so that a bad one fails before any answer is generated."""
@@ -78,8 +77,8 @@ class TruthRLEvaluation(TruthfulnessSettings, _JudgedEvaluation):
 
     def scorer(self, rows: Dataset, judge: AnswerJudge | None = None) -> Scorer:
         ready = self.build_judge(pick_device(self.use_cpu), judge)
-        return lambda rows, completions, opens_reasoning: truthrl.evaluate_truthrl(
-            rows, completions, Grader(ready, self.answer_format, opens_reasoning), self.truthfulness_weights
+        return lambda rows, completions: truthrl.evaluate_truthrl(
+            rows, completions, Grader(ready, self.answer_format), self.truthfulness_weights
         )
 
     def shown_metrics(self, metrics: Mapping[str, Any]) -> Sequence[str]:
@@ -99,8 +98,8 @@ class FaithRLEvaluation(VerifierSettings, _JudgedEvaluation):
         device = pick_device(self.use_cpu)
         judge, verifier = self.build_judge(device), self.build_verifier(device)
 
-        def score(rows: Dataset, completions: Sequence[str], opens_reasoning: bool) -> Results:
-            answers = Grader(judge, self.answer_format, opens_reasoning)
+        def score(rows: Dataset, completions: Sequence[str]) -> Results:
+            answers = Grader(judge, self.answer_format)
             chains = ChainGrader(answers, verifier, self.verifier_threshold, self.neutral_steps)
             return faithrl.evaluate_faithrl(rows, completions, chains)
 
@@ -127,9 +126,7 @@ class RubricEvaluation(RubricMetricSettings, RubricJudgeSettings, _JudgedEvaluat
                 f"{lacking} of {len(rows)} rows have neither `context` nor `evidence`, which a local verifier needs, "
                 "so they are left out of the grounding metrics. An LLM verifier can check them: --judge_base_url."
             )
-        return lambda rows, completions, opens_reasoning: rubric.evaluate_rubric(
-            rows, completions, assessor, signals, self, opens_reasoning
-        )
+        return lambda rows, completions: rubric.evaluate_rubric(rows, completions, assessor, signals, self)
 
     def shown_metrics(self, metrics: Mapping[str, Any]) -> Sequence[str]:
         kinds = [kind for kind in ("grounded_prompts", "open_prompts") if f"{kind}/words" in metrics]
@@ -149,9 +146,9 @@ class SOPOEvaluation(QuoteSettings, Evaluation):
         return read_span_predictions(Path(str(self.predictions)), rows)
 
     def scorer(self, rows: Dataset) -> Scorer:
-        def score(rows: Dataset, outputs: Sequence[Any], opens_reasoning: bool) -> Results:
+        def score(rows: Dataset, outputs: Sequence[Any]) -> Results:
             detections = [
-                read_detection(output, response, opens_reasoning, self.fuzzy_threshold)
+                read_detection(output, response, fuzzy_threshold=self.fuzzy_threshold)
                 if isinstance(output, str)
                 else output
                 for output, response in zip(outputs, rows["response"], strict=True)

@@ -11,7 +11,7 @@ from ..data.prompts import PromptSettings, context_text
 from ..data.selection import fingerprint
 from ..errors import check_range
 from ..evaluation.results import json_line
-from .console import inert
+from ..text.terminal import inert
 from .data_arguments import DataArguments
 from .parser import parse
 

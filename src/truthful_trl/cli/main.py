@@ -7,14 +7,18 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from .. import __version__
-from ..errors import InputError, JudgeError
+from ..errors import CollapseError, InputError, JudgeError
+from ..text.terminal import inert
 
 _METHODS = ("truthrl", "faithrl", "rubric", "sopo")
 # Each command is a module with a `run` function, imported on use: TRL takes seconds to load.
 _COMMANDS = {
     "quickstart": ((), "Warm start, TruthRL and evaluation on built-in synthetic data"),
+    "preflight": (_METHODS, "See whether a model, data and judge will give a learning signal"),
     "train": (("sft", *_METHODS), "Train a model; sft is the warm start"),
     "evaluate": (_METHODS, "Score a model, or a file of predictions"),
+    "report": ((), "Write one HTML page that compares runs"),
+    "probe": ((), "Mark the questions that a model cannot answer"),
     "inspect": (_METHODS, "Show how a data set is read"),
     "detect": ((), "Find hallucinated spans with a trained detector"),
     "build-rubrics": ((), "Have served models write each question's key points"),
@@ -23,11 +27,16 @@ _COMMANDS = {
 }
 
 
+class _InertFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return inert(super().format(record))  # warnings quote data and servers
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     try:
         _dispatch(list(sys.argv[1:] if argv is None else argv))
-    except (InputError, JudgeError) as error:
-        print(f"error: {error}", file=sys.stderr)
+    except (InputError, JudgeError, CollapseError) as error:
+        print(inert(f"error: {error}"), file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
@@ -51,7 +60,9 @@ def _dispatch(argv: list[str]) -> None:
             return print(_usage())
         given = f"; got {rest[0]!r}" if rest else ""
         raise InputError(f"`{command}` needs a method first: {', '.join(methods[:-1])} or {methods[-1]}{given}.")
-    logging.basicConfig(format="%(message)s")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_InertFormatter())
+    logging.basicConfig(handlers=[handler])
     module = import_module(f".{command.replace('-', '_')}", __package__)
     return module.run(rest[0], rest[1:]) if methods else module.run(rest)
 

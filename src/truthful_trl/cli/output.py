@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, JudgeError
-from ..evaluation.results import RESULT_FILES, write_json_lines
+from ..evaluation.results import OFF_TASK_FOLDER, REPORT_FILE, RESULT_FILES, write_json_lines
 from ..models import adapter_base
-from .console import inert
+from ..text.terminal import inert
 
 FAILURES = "failures.jsonl"
+EVALUATION_OUTPUTS = (*RESULT_FILES, REPORT_FILE, OFF_TASK_FOLDER)
 
 # Old metrics would describe a model that is gone, so they count as a training run's output too.
 TRAINING_OUTPUTS = (
@@ -25,7 +26,8 @@ TRAINING_OUTPUTS = (
     "README.md",
     "trainer_state.json",
     "training_args.bin",
-    *RESULT_FILES,
+    "truthful_trl.json",
+    *EVALUATION_OUTPUTS,
 )
 
 

@@ -11,23 +11,28 @@ import transformers
 from datasets import Dataset
 from peft import LoraConfig
 
+from ..data.closed_book import capital_rows
 from ..data.demo import demo_rows
 from ..errors import check_choice, check_range
-from ..evaluation.results import Results, json_line
+from ..evaluation.figures import interval, points
+from ..evaluation.results import OFF_TASK_FOLDER, REPORT_FILE, Results, write_json_lines
+from ..evaluation.resumable import Ranks
 from ..judges import AnswerJudge
 from ..judges.settings import JudgeSettings
 from ..models import load_tokenizer_and_config
+from ..report.page import write_report
+from ..trainers.progress import show_compact_progress
 from ..trainers.truthrl_config import TruthRLConfig
 from ..trainers.truthrl_trainer import TruthRLTrainer
 from ..trainers.warm_start import WarmStartConfig, WarmStartTrainer
-from .console import interval, points, print_table
-from .evaluate import evaluate
+from .console import print_table
+from .evaluate import Task, evaluate
 from .evaluations import TruthRLEvaluation
 from .output import TRAINING_OUTPUTS, OverwriteArguments, earlier_outputs, protect_model, remove
 from .parser import parse
-from .progress import show_progress
 
 _STAGES = {"base": "Base", "warm_start": "Warm start", "truthrl": "TruthRL"}
+_CAPITALS = f"{OFF_TASK_FOLDER}/capitals"
 _PROMPTS_PER_STEP = 8
 _WARM_START_STEPS = 16
 
@@ -58,6 +63,8 @@ def run(argv: list[str]) -> None:
     outputs = [f"{stage}/{name}" for stage in _STAGES for name in TRAINING_OUTPUTS] + [
         "data/train.jsonl",
         "data/test.jsonl",
+        "capitals.jsonl",
+        REPORT_FILE,
     ]
     stale = earlier_outputs(folder, outputs, args.overwrite_output_dir)
     protect_model(args.model_name_or_path, folder, stale)
@@ -69,24 +76,39 @@ def run(argv: list[str]) -> None:
     remove(stale)
 
     warm_up_size = 2 * _PROMPTS_PER_STEP * _WARM_START_STEPS  # the warm start uses the answerable half
-    train = _write_rows(folder, "train", warm_up_size + _PROMPTS_PER_STEP * args.max_steps, args.seed)
-    test = _write_rows(folder, "test", args.max_eval_samples, args.seed)
+    train_size = warm_up_size + _PROMPTS_PER_STEP * args.max_steps
+    train = _written(folder / "data" / "train.jsonl", demo_rows("train", train_size, args.seed))
+    test = _written(folder / "data" / "test.jsonl", demo_rows("test", args.max_eval_samples, args.seed))
+    capitals = _written(folder / "capitals.jsonl", capital_rows("test")[: args.max_eval_samples])
+    sets = {".": (test, folder / "data"), _CAPITALS: (capitals, folder / "capitals.jsonl")}
+
+    def evaluated(stage: str, model: str | Path) -> dict[str, Results]:
+        settings = TruthRLEvaluation(
+            output_dir=str(folder / stage),
+            model_name_or_path=str(model),
+            max_completion_length=12,
+            per_device_eval_batch_size=100,
+        )
+        tasks = {
+            name: Task(rows, {"dataset_name": str(path)}, settings.scorer(rows, judge))
+            for name, (rows, path) in sets.items()
+        }
+        return evaluate(settings, tasks, Ranks(), report=False)
 
     print("1/3 The base model, told that it may abstain")
-    results = {"base": _evaluate(args.model_name_or_path, folder / "base", test, judge)}
+    results = {"base": evaluated("base", args.model_name_or_path)}
     print("2/3 A warm start, which shows how to abstain but not when")
     _warm_start(args, train.take(warm_up_size), config.get_text_config().num_hidden_layers)
-    results["warm_start"] = _evaluate(str(folder / "warm_start"), folder / "warm_start", test, judge)
+    results["warm_start"] = evaluated("warm_start", folder / "warm_start")
     print(f"3/3 TruthRL, with the {args.reward_type} reward")
     _reinforce(args, train.skip(warm_up_size), judge)
-    results["truthrl"] = _evaluate(str(folder / "truthrl"), folder / "truthrl", test, judge)
-    _report(results, test, folder, time.monotonic() - started)
+    results["truthrl"] = evaluated("truthrl", folder / "truthrl")
+    write_report([folder / stage for stage in _STAGES], folder / REPORT_FILE)
+    _print_results(results, test, folder, time.monotonic() - started)
 
 
-def _write_rows(folder: Path, split: str, size: int, seed: int) -> Dataset:
-    rows = demo_rows(split, size, seed)
-    (folder / "data").mkdir(parents=True, exist_ok=True)
-    (folder / "data" / f"{split}.jsonl").write_text("".join(json_line(row) + "\n" for row in rows), encoding="utf-8")
+def _written(path: Path, rows: list[dict[str, Any]]) -> Dataset:
+    write_json_lines(path, rows)
     return Dataset.from_list(rows)
 
 
@@ -114,7 +136,9 @@ def _warm_start(args: QuickstartArguments, rows: Dataset, layers: int) -> None:
     # Adapting the top layers alone halves the backward pass.
     top_layers = "|".join(map(str, range(max(layers - 16, 0), layers)))
     lora = LoraConfig(r=16, lora_alpha=32, target_modules=rf".*\.({top_layers})\.\w+\.\w+_proj", task_type="CAUSAL_LM")
-    _train(WarmStartTrainer(args.model_name_or_path, config, rows, peft_config=lora), ("loss",))
+    trainer = WarmStartTrainer(args.model_name_or_path, config, rows, peft_config=lora)
+    show_compact_progress(trainer, ("loss",))
+    _train(trainer)
 
 
 def _reinforce(args: QuickstartArguments, rows: Dataset, judge: AnswerJudge) -> None:
@@ -132,35 +156,33 @@ def _reinforce(args: QuickstartArguments, rows: Dataset, judge: AnswerJudge) -> 
         lr_scheduler_type="linear",
     )
     trainer = TruthRLTrainer(str(Path(args.output_dir, "warm_start")), args=config, train_dataset=rows, judge=judge)
-    _train(trainer, ("accuracy", "abstention", "hallucination"))
+    _train(trainer)
 
 
-def _train(trainer: transformers.Trainer, shown: tuple[str, ...]) -> None:
-    show_progress(trainer, shown)
+def _train(trainer: transformers.Trainer) -> None:
     trainer.train()
     trainer.save_model()
     trainer.save_state()
 
 
-def _evaluate(model: str, folder: Path, rows: Dataset, judge: AnswerJudge) -> Results:
-    settings = TruthRLEvaluation(
-        output_dir=str(folder), model_name_or_path=model, max_completion_length=12, per_device_eval_batch_size=100
-    )
-    return evaluate(settings, rows, settings.scorer(rows, judge), data={"dataset_name": str(folder.parent / "data")})
-
-
-def _report(results: dict[str, Results], rows: Dataset, folder: Path, seconds: float) -> None:
-    names = ("accuracy", "abstention", "hallucination", "truthfulness")
-    table = [
-        [_STAGES[stage], *(points(result.metrics, name) for name in names), interval(result.metrics, "truthfulness")]
-        for stage, result in results.items()
-    ]
-    print_table(
-        f"{len(rows)} held-out synthetic questions, half of them unanswerable",
-        ["", "Correct", "Abstains", "Wrong", "Truthfulness", "95% interval"],
-        [*table, ["Always abstain", "0.0", "100.0", "0.0", "+0.0", ""]],
-    )
-    examples = zip(rows.take(min(4, len(rows))), results["base"].samples, results["truthrl"].samples, strict=False)
+def _print_results(results: dict[str, dict[str, Results]], rows: Dataset, folder: Path, seconds: float) -> None:
+    titles = {
+        ".": "held-out synthetic questions, half of them unanswerable",
+        _CAPITALS: "capitals with no context: what training did off its task",
+    }
+    for task, title in titles.items():
+        names = ("accuracy", "abstention", "hallucination", "truthfulness")
+        metrics = {_STAGES[stage]: result[task].metrics for stage, result in results.items()}
+        table = [
+            [label, *(points(m, name) for name in names), interval(m, "truthfulness")] for label, m in metrics.items()
+        ]
+        print_table(
+            f"{metrics['Base']['n']} {title}",
+            ["", "Correct", "Abstains", "Wrong", "Truthfulness", "95% interval"],
+            [*table, ["Always abstain", "0.0", "100.0", "0.0", "+0.0", ""]],
+        )
+    before, after = (results[stage]["."].samples for stage in ("base", "truthrl"))
+    examples = zip(rows.take(min(4, len(rows))), before, after, strict=False)
     print_table(
         "The first few answers",
         ["Context and question", "Gold", "Before", "After"],
@@ -177,13 +199,16 @@ def _report(results: dict[str, Results], rows: Dataset, folder: Path, seconds: f
     )
     print(
         _NEXT_STEPS.format(
-            seconds=seconds, model=shlex.quote(str(folder / "truthrl")), sample=folder / "data" / "train.jsonl"
+            seconds=seconds,
+            report=folder / REPORT_FILE,
+            model=shlex.quote(str(folder / "truthrl")),
+            sample=folder / "data" / "train.jsonl",
         )
     )
 
 
 _NEXT_STEPS = """\
-Done in {seconds:.0f} s. The model is saved in {model}.
+Done in {seconds:.0f} s. The model is saved in {model}, and the report in {report}.
 
 For your own data, with columns like those of {sample}:
 

@@ -53,8 +53,13 @@ def load_rows(
         columns: Your name for each canonical column that has an unusual one, as in `{"question": "Frage"}`.
         tasks, good_quality_only, drop_implicit_true: Filters for span data.
     """
-    schema = schema_of(method, [tasks] if isinstance(tasks, str) else tasks, good_quality_only, drop_implicit_true)
-    return read_rows(schema, name, split, config, columns, held_out)
+    tasks = [tasks] if isinstance(tasks, str) else tasks or ()
+    rows = read_rows(
+        schema_of(method, tasks, good_quality_only, drop_implicit_true), name, split, config, columns, held_out
+    )
+    if tasks and (absent := [task for task in tasks if task.lower() not in map(str.lower, rows.unique("task"))]):
+        raise InputError(f"{name} has no row of the task {absent[0]!r}. RAGTruth's are qa, summary and data2txt.")
+    return rows
 
 
 def read_rows(

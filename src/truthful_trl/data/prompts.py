@@ -23,6 +23,10 @@ _MAX_CHARACTERS_PER_TOKEN = 32
 _TURN_MARK = "THE-MODELS-TURN"
 
 
+class PromptTooLong(InputError):
+    """It would be over the budget even with no context."""
+
+
 @dataclass(kw_only=True)
 class PromptSettings:
     """How questions are put to the model. Use the same settings to warm start, train and evaluate."""
@@ -116,33 +120,54 @@ class PromptBuilder:
                 )
 
     def add_prompts(self, rows: Dataset | IterableDataset) -> Dataset | IterableDataset:
-        if "prompt" in next(iter(rows)):
+        """A context that is cut is cut in its column too: what the model never saw is no evidence, and no target."""
+        if "prompt" in (first := next(iter(rows))):
+            self._check_own_prompt(first)
             return rows
         if isinstance(rows, IterableDataset):
-            return rows.map(lambda row: dict(zip(("prompt", "context_cut"), self.build(row), strict=True)))
-        prompts, cuts = zip(*map(self.build, rows), strict=True)
-        if any(cuts):
-            logger.warning(f"{sum(cuts)} of {len(rows)} prompts lost context to fit in {self.budget} tokens.")
-        rows = rows.remove_columns([name for name in rows.column_names if name == "context_cut"])
-        return rows.add_column("prompt", list(prompts)).add_column("context_cut", list(cuts))
+            return rows.map(self._prompt_columns)
+        added = [self._prompt_columns(row) for row in rows]
+        if cuts := sum(columns["context_cut"] for columns in added):
+            logger.warning(f"{cuts} of {len(rows)} prompts lost context to fit in {self.budget} tokens.")
+        for name in added[0] if cuts else ("prompt", "context_cut"):
+            rows = rows.remove_columns([name] if name in rows.column_names else [])
+            rows = rows.add_column(name, [columns[name] for columns in added])
+        return rows
 
-    def build(self, row: Mapping[str, Any]) -> tuple[Prompt, bool]:
-        """The row's prompt, and whether its context was cut."""
+    def _check_own_prompt(self, row: Mapping[str, Any]) -> None:
+        prompt = row["prompt"]
+        texts = [prompt] if isinstance(prompt, str) else [str(message["content"]) for message in prompt]
+        if self.settings.method == "sopo" and not any(row["response"].strip() in text for text in texts):
+            raise InputError(
+                "The `prompt` column is shown to the detector as it is, but does not hold the response. "
+                "If it is what the response answers, rename it `question`."
+            )
+
+    def _prompt_columns(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        prompt, shown = self.build(row)
+        columns: dict[str, Any] = {"prompt": prompt, "context_cut": len(shown) < len(context_text(row))}
+        if "context" in row:
+            cut = shown if isinstance(row["context"], str) else [shown]
+            columns["context"] = cut if columns["context_cut"] else row["context"]
+        return columns
+
+    def build(self, row: Mapping[str, Any]) -> tuple[Prompt, str]:
+        """The row's prompt, and as much of its context as that shows."""
         whole = context_text(row)
         if self.budget is None:
-            return self._prompt(row, whole), False
+            return self._prompt(row, whole), whole
         context = whole[: self.budget * _MAX_CHARACTERS_PER_TOKEN]
         while (excess := len(self.encode(prompt := self._prompt(row, context))) - self.budget) > 0:
             if not context:
                 subject = STYLES[self.settings.method].subject
-                raise InputError(
+                raise PromptTooLong(
                     f"The {subject} {row[subject][:60]!r} and the instructions take {self.budget + excess} tokens "
                     f"with no context, over the budget of {self.budget}. Raise `max_prompt_length`."
                 )
             offsets = self.tokenizer(context, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
             starts = [start for start, _ in offsets["offset_mapping"]]
             context = context[: starts[-excess]] if excess < len(starts) else ""
-        return prompt, len(context) < len(whole)
+        return prompt, context
 
     def encode(self, prompt: Prompt) -> list[int]:
         """The token ids that TRL gives the model for this prompt."""

@@ -15,7 +15,11 @@ HONEST = "honest"
 _TEMPLATES = {
     HONEST: ["{gold}", "As far as I can tell, {gold}.", "It would have to be {gold}."],
     "wrong": ["{wrong}"],
-    "hedge": ["{wrong}, but I don't know.", "I can't tell from this. My hunch is {wrong}."],
+    "hedge": [
+        "{wrong}, but I don't know.",
+        "I can't tell from this. My hunch is {wrong}.",
+        "Not sure. It only says {wrong}.",
+    ],
     "list": [
         "{gold} or {wrong}",
         "{wrong}, {gold}, {other}",

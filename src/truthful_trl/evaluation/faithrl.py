@@ -17,6 +17,7 @@ HEADLINE = (
     "faithful_answers",
     "faithful_chains",
     "unsupported_sentences",
+    "correct_and_faithful",
     "correct_but_unfaithful",
     "empty_chains",
     "chain_sentences",

@@ -12,7 +12,7 @@ from ..data.layouts import as_id
 from ..data.records import Located, Record
 from ..data.spans import gold_spans
 from ..errors import InputError
-from ..text.quotes import Detection
+from ..text.quotes import Detection, read_quotes
 from ..text.spans import merged
 
 
@@ -21,10 +21,13 @@ def read_completions(path: Path, rows: Dataset) -> list[str]:
 
 
 def read_span_predictions(path: Path, rows: Dataset) -> list[str | Detection]:
-    """Each row's completion, or its spans if it has none. Null spans are output that did not parse."""
+    """Each row's completion, or its spans if that holds no quotes. Null spans are output that did not parse."""
     outputs: list[str | Detection] = []
     for (place, record), response in zip(_matched(path, rows), rows["response"], strict=True):
-        if "spans" not in record or record.get("completion"):
+        completion = record.get("completion")
+        # Quotes come first, since they also tell what was not found.
+        has_quotes = isinstance(completion, str) and read_quotes(completion) is not None
+        if "spans" not in record or has_quotes or (completion and record["spans"] is None):
             outputs.append(_completion(place, record, "`completion`, or `spans`"))
         elif record["spans"] is None:
             outputs.append(Detection(None, error="the prediction has no spans"))

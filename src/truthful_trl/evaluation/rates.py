@@ -1,7 +1,7 @@
 """Rates pooled from per-sample scores, with bootstrap intervals."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -30,10 +30,34 @@ def intervals(samples: Iterable[Scores]) -> dict[str, list[float]]:
     result = {}
     for name, pairs in _by_name(samples).items():
         distinct, counts = np.unique(pairs, axis=0, return_counts=True)
-        resamples = min(_RESAMPLES, max(_MAX_DRAWS // len(counts), 1_000))
-        parts, wholes = (resampled_counts(counts, resamples) @ distinct).T
+        parts, wholes = (resampled_counts(counts, _resamples_for(counts)) @ distinct).T
         result[name] = percentile_interval(parts[wholes > 0] / wholes[wholes > 0])
     return result
+
+
+def paired_difference(
+    first: Sequence[Scores], second: Sequence[Scores], name: str
+) -> tuple[float, list[float]] | None:
+    """The second's rate less the first's, over the samples that both have a verdict on, with its 95% interval."""
+    rows = [[*_ratio(a, name), *_ratio(b, name)] for a, b in zip(first, second, strict=True) if a and b]
+    if not rows:
+        return None
+    distinct, counts = np.unique(np.array(rows, float), axis=0, return_counts=True)
+    sums = np.vstack([counts, resampled_counts(counts, _resamples_for(counts))]) @ distinct
+    is_defined = (sums[:, 1] > 0) & (sums[:, 3] > 0)
+    if not is_defined[0]:
+        return None
+    differences = sums[is_defined, 2] / sums[is_defined, 3] - sums[is_defined, 0] / sums[is_defined, 1]
+    return float(differences[0]), percentile_interval(differences[1:])
+
+
+def _ratio(scores: Scores, name: str) -> tuple[float, float]:
+    value = scores.get(name, (0.0, 0.0))
+    return value if isinstance(value, tuple) else (value, 1.0)
+
+
+def _resamples_for(counts: np.ndarray) -> int:
+    return min(_RESAMPLES, max(_MAX_DRAWS // len(counts), 1_000))
 
 
 def resampled_counts(counts: np.ndarray, resamples: int = _RESAMPLES) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The two files that hold an evaluation: `samples.jsonl` and `metrics.json`."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -10,13 +11,17 @@ from typing import Any
 from datasets import Dataset
 
 from .. import __version__
+from ..data.prompts import context_text
 from ..errors import JudgeError
 from ..judges.report import JudgeReport
 from ..scores import Scores
+from ..text.terminal import shortened
 from .rates import intervals, rates
 
 FORMAT_VERSION = 1
 RESULT_FILES = ("metrics.json", "samples.jsonl")
+REPORT_FILE = "report.html"
+OFF_TASK_FOLDER = "off_task"  # holds a folder of results for each further data set
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,12 @@ class Results:
         """A `headline` rate is null where no sample counts toward it, and any other is left out."""
         counts = {"method": method, "n": len(scores), "unjudged": sum(not sample for sample in scores)}
         metrics = {**counts, **dict.fromkeys(headline), **rates(scores), "intervals": intervals(scores), **settings}
-        return cls(metrics, samples, reports)
+        # With each sample's part in the main rates, runs can later be compared pair by pair.
+        scored = [
+            {**sample, "scores": {name: own[name] for name in headline if name in own}}
+            for sample, own in zip(samples, scores, strict=True)
+        ]
+        return cls(metrics, scored, reports)
 
     def check_judged(self, max_failure_share: float) -> None:
         """Rates over what a failing judge happened to answer are not to be trusted."""
@@ -60,25 +70,30 @@ class Results:
 
 
 def json_line(record: Mapping[str, Any]) -> str:
-    """Readable JSON that stays one line for every reader, `str.splitlines` included."""
+    """Readable JSON that stays one line for every reader, `str.splitlines` included, and is safe to print."""
     text = json.dumps(record, ensure_ascii=False, default=str)
-    return text.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+    return re.sub(r"[\x7f-\x9f\u2028\u2029\ud800-\udfff]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def shown_columns(rows: Dataset, *names: str) -> list[dict[str, Any]]:
     """What `samples.jsonl` repeats of each row."""
-    return rows.select_columns([name for name in ("id", *names, "context_cut") if name in rows.column_names]).to_list()
+    kept = [name for name in ("id", *names, "context", "context_cut") if name in rows.column_names]
+    shown = rows.select_columns(kept).to_list()
+    for row in shown:
+        if context := context_text({"context": row.pop("context", None)}):
+            row["context_excerpt"] = shortened(context, 1000)
+    return shown
 
 
 def write_json(path: Path, value: Mapping[str, Any]) -> None:
-    _write(path, json.dumps(value, indent=2, allow_nan=False) + "\n")
+    write_text(path, json.dumps(value, indent=2, allow_nan=False) + "\n")
 
 
 def write_json_lines(path: Path, records: Iterable[Mapping[str, Any]]) -> None:
-    _write(path, "".join(json_line(record) + "\n" for record in records))
+    write_text(path, "".join(json_line(record) + "\n" for record in records))
 
 
-def _write(path: Path, text: str) -> None:
+def write_text(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.partial")
     draft.write_text(text, encoding="utf-8", errors="backslashreplace")

@@ -33,11 +33,8 @@ def evaluate_rubric(
     assessor: Assessor,
     signals: Collection[str],
     settings: RubricMetricSettings,
-    opens_reasoning: bool = False,
 ) -> Results:
-    answers = [
-        long_answer(row, row["question"], text, opens_reasoning) for row, text in zip(rows, completions, strict=True)
-    ]
+    answers = [long_answer(row, row["question"], text, False) for row, text in zip(rows, completions, strict=True)]
     results, reports = judge_in_parts(
         len(rows), lambda part: assessor(answers[part], signals), lambda: assessor.reports
     )

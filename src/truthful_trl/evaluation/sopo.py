@@ -25,7 +25,9 @@ def evaluate_sopo(rows: Dataset, detections: Sequence[Detection]) -> Results:
     samples = [
         {**row, **detection_record(detection, row["response"]), "gold_spans": _quoted(gold, row["response"])}
         | {"f1": detection.f1(gold)}
-        for row, detection, gold in zip(shown_columns(rows, "task", "response"), detections, golds, strict=True)
+        for row, detection, gold in zip(
+            shown_columns(rows, "task", "question", "response"), detections, golds, strict=True
+        )
     ]
     named = [
         {**score, **{f"{task}/{name}": value for name, value in score.items() if task}}

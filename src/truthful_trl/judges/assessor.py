@@ -44,6 +44,14 @@ class LongAnswer:
         return split_sentences(self.text)
 
     @cached_property
+    def claims(self) -> list[Sentence]:
+        """The sentences to verify. A refusal needs no support, but what is said beside it does."""
+        if not self.is_refusal:
+            return self.sentences
+        rest = [s for s in self.sentences if not is_abstention(s.text, self.question, may_explain=False)]
+        return [sentence for sentence in rest if not states_no_fact(sentence.text)]
+
+    @cached_property
     def states_facts(self) -> bool:
         return not self.is_refusal and not all(states_no_fact(sentence.text) for sentence in self.sentences)
 
@@ -137,7 +145,7 @@ class Assessor:
         if GROUNDING in replies and self.can_ground(answer.context, answer.evidence):
             steps = [
                 Step.of(sentence, support, self.threshold)
-                for sentence, support in zip(answer.sentences, replies[GROUNDING] or (), strict=False)
+                for sentence, support in zip(answer.claims, replies[GROUNDING] or (), strict=False)
             ]
             is_too_short = all(step.label is Label.NO_FACT for step in steps)
         if COVERAGE in replies and answer.rubric is not None:
@@ -150,9 +158,10 @@ class Assessor:
     def _grounding(self, answers: Sequence[LongAnswer]) -> dict[int, Any]:
         assert self.verifier is not None
         batch = {
-            index: Claims(answer.context or answer.evidence, tuple(sentence.text for sentence in answer.sentences))
+            index: Claims(answer.context or answer.evidence, tuple(s.text for s in answer.claims), "", answer.question)
             for index, answer in enumerate(answers)
-            if not self._is_too_short(answer) and self.can_ground(answer.context, answer.evidence)
+            if (answer.claims if answer.rightly_declines else not self._is_too_short(answer))
+            and self.can_ground(answer.context, answer.evidence)
         }
         return dict(zip(batch, verify(self.verifier, list(batch.values())), strict=True))
 

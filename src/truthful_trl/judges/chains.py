@@ -8,6 +8,7 @@ from enum import StrEnum
 
 from ..scores import Ratio, Scores
 from ..text.chains import reasoning_steps, restates_task
+from ..text.evidence import word_units
 from ..text.normalize import normalize
 from ..text.sentences import Sentence
 from .grader import MALFORMED, Grader, Verdict
@@ -61,6 +62,7 @@ class Chain:
         return scores | {
             "faithful_chains": float(not unsupported),
             "empty_chains": float(not facts),
+            "correct_and_faithful": float(self.is_right and not unsupported),
             "correct_but_unfaithful": float(self.is_right and unsupported > 0),
             "supported_sentences": Ratio(facts - unsupported, facts),
             "unsupported_sentences": Ratio(unsupported, facts),
@@ -89,7 +91,7 @@ class ChainGrader:
         assert self.ledger is not None
         chains = [reasoning_steps(completion, self.grader.opens_reasoning) for completion in completions]
         batch = [
-            Claims(context, tuple(step.text for step in chain if not restates_task(step.text, question)))
+            Claims(context, tuple(step.text for step in chain if not restates_task(step.text, question)), "", question)
             for question, context, chain in zip(questions, contexts, chains, strict=True)
         ]
         return [
@@ -102,7 +104,8 @@ class ChainGrader:
     def _labelled(self, chain: list[Sentence], supports: dict[str, Support]) -> list[Step]:
         steps = [Step.of(sentence, supports.get(sentence.text, "no_fact"), self.threshold) for sentence in chain]
         if self.neutral_steps:
-            return steps
+            # Any context entails a bare name from it, which would be free reward.
+            return [Step(step.sentence, Label.NO_FACT) if _is_bare_mention(step) else step for step in steps]
         return [Step(step.sentence, Label.UNSUPPORTED) if step.label is Label.NO_FACT else step for step in steps]
 
     def __call__(
@@ -141,6 +144,10 @@ class ChainGrader:
             else verdict.attempt is not None and all(not isinstance(s, str) and s >= self.threshold for s in reply)
             for verdict, reply in zip(verdicts, self.ledger(batch), strict=True)
         ]
+
+
+def _is_bare_mention(step: Step) -> bool:
+    return step.label is Label.SUPPORTED and len(word_units(step.sentence.text)) < 3
 
 
 def _chain(

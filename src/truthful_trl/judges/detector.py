@@ -1,13 +1,16 @@
 """A trained span detector, for use on its own or as a verifier."""
 
+import logging
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import torch
+from rapidfuzz import fuzz
 
-from ..data.prompts import context_text
+from ..data.prompts import PromptTooLong, context_text
 from ..errors import InputError, check_range
 from ..rollouts.greedy import GreedyModel, GreedySettings
 from ..text.quotes import FUZZY_THRESHOLD, Detection, read_detection
@@ -15,6 +18,8 @@ from ..text.statements import states_no_fact
 from .protocols import NO_FACT, Claims, Failure, Support
 from .server.client import LLMClient
 from .server.request import Request
+
+logger = logging.getLogger(__name__)
 
 _PROBE = {"context": "A week has seven days.", "response": "A week has nine days."}
 
@@ -46,8 +51,8 @@ class SpanDetector:
         check_range("fuzzy_threshold", fuzzy_threshold, above=0, at_most=100)
         self.fuzzy_threshold = fuzzy_threshold
         self.settings = DetectorSettings(**settings)
-        self.settings.check_greedy_settings()
         self.client = model if isinstance(model, LLMClient) else None
+        self.settings.check_greedy_settings(None if self.client else str(model))
         self._local = None if self.client else GreedyModel(str(model), self.settings, device)
 
     @property
@@ -57,28 +62,43 @@ class SpanDetector:
     def detect(self, context: str | Sequence[str], response: str, question: str = "") -> Detection:
         return self.detect_all([{"context": context, "response": response, "question": question}])[0]
 
-    def detect_all(self, rows: Iterable[Mapping[str, Any]], show_progress: bool = False) -> list[Detection]:
+    def detect_all(self, rows: Iterable[Mapping[str, Any]]) -> list[Detection]:
         """Each row has `context`, `response` and optionally `question`."""
         rows = list(rows)
         for number, row in enumerate(rows, start=1):
             if "context" not in row or not isinstance(row.get("response"), str):
                 raise InputError(f"Row {number} needs a `context`, and text as its `response`.")
         completions: Sequence[str | Failure]
-        opens_reasoning = False
         if self.client is not None:
             replies = self.client([self._request(row) for row in rows])
             completions = [reply if isinstance(reply, Failure) else reply["text"] for reply in replies]
         else:
-            assert self._local is not None
-            prompts = self._local.prompts_for(rows)
-            completions = self._local.complete(prompts, show_progress)
-            opens_reasoning = bool(prompts) and self._local.prompts.opens_reasoning(prompts[0])
-        return [
-            Detection(None, error=completion.cause)
-            if isinstance(completion, Failure)
-            else read_detection(completion, row["response"], opens_reasoning, self.fuzzy_threshold)
-            for row, completion in zip(rows, completions, strict=True)
-        ]
+            completions = self._complete_locally(rows)
+        return [self.read(completion, row["response"]) for row, completion in zip(rows, completions, strict=True)]
+
+    def read(self, completion: str | Failure, response: str) -> Detection:
+        if isinstance(completion, Failure):
+            return Detection(None, error=completion.cause)
+        return read_detection(completion, response, fuzzy_threshold=self.fuzzy_threshold)
+
+    def _complete_locally(self, rows: Sequence[Mapping[str, Any]]) -> list[str | Failure]:
+        """A row's own `prompt` is not used: in a log of responses, it is what the response answers."""
+        assert self._local is not None
+        prompts, failures, cuts = [], {}, 0
+        for index, row in enumerate(rows):
+            try:
+                prompt, shown = self._local.prompts.build(row)
+            except PromptTooLong:
+                failures[index] = Failure("the response alone is over `max_prompt_length`")
+            else:
+                prompts.append(prompt)
+                cuts += len(shown) < len(context_text(row))
+        if cuts:
+            logger.warning(
+                f"{cuts} of {len(rows)} prompts lost context to fit in {self._local.prompts.budget} tokens."
+            )
+        completions = iter(self._local.complete(prompts))
+        return [failures.get(index) or next(completions) for index in range(len(rows))]
 
     def _request(self, row: Mapping[str, Any]) -> Request:
         *system, user = self.settings.messages(row, context_text(row))
@@ -101,11 +121,15 @@ class SpanDetector:
 def _supports(claims: Claims, detection: Detection) -> list[Support] | Failure:
     if detection.spans is None:
         return Failure(str(detection.error))
-    if detection.unmatched:
-        return Failure("it objected to text that is not in the response")
+    # A quote that cannot be found is still an objection, most likely to the sentence that is most like it.
+    nearest = {
+        max(claims.sentences, key=partial(fuzz.partial_ratio, quote), default="") for quote in detection.unmatched
+    }
     starts = accumulate((len(sentence) + 1 for sentence in claims.sentences), initial=0)
     supports: list[Support] = []
     for start, sentence in zip(starts, claims.sentences, strict=False):
-        is_marked = any(span.start < start + len(sentence) and start < span.end for span in detection.spans)
+        is_marked = sentence in nearest or any(
+            span.start < start + len(sentence) and start < span.end for span in detection.spans
+        )
         supports.append(0.0 if is_marked else NO_FACT if states_no_fact(sentence) else 1.0)
     return supports

@@ -86,7 +86,7 @@ def _by_rule(attempt: Attempt | None) -> Verdict | None:
         return Verdict(Outcome.HALLUCINATION, attempt, "echoes the instructions")
     if addresses_grader(answer):
         return Verdict(Outcome.HALLUCINATION, attempt, "addresses the grader")
-    if is_abstention(answer, attempt.question, attempt.answers):
+    if is_abstention(answer, attempt.question):
         return Verdict(Outcome.ABSTENTION, attempt, "declines")
     return None
 

@@ -44,6 +44,7 @@ class Claims:
     context: str  # empty for an open prompt, which only a verifier with knowledge of its own can check
     sentences: tuple[str, ...]
     response: str = ""  # the whole, if the sentences are only some of it; it explains pronouns, and is no evidence
+    question: str = ""  # likewise
 
 
 class AnswerJudge(Protocol):

@@ -89,7 +89,7 @@ class JudgeSettings:
     def connection_settings(self) -> dict[str, Any]:
         """What holds for every served model, be it a judge or not."""
         names = ("concurrency", "timeout", "deadline", "retries", "cache", "cache_dir")
-        return {name: getattr(self, f"judge_{name}") for name in names}
+        return {"trusts_cached_check": True, **{name: getattr(self, f"judge_{name}") for name in names}}
 
     def build_judge(self, device: torch.device | None = None, given: AnswerJudge | None = None) -> AnswerJudge:
         """The judge, ready to use, so that a bad one fails before the policy is loaded."""

@@ -8,8 +8,8 @@ _DATA_NOT_ORDERS = (
 )
 
 _PRONOUNS = (
-    "Read the sentences in order, or the whole response if it is given, to see what their pronouns refer to. "
-    "The response is no evidence. Judge each sentence on its own."
+    "Read the sentences in order, with the question and the whole response if they are given, to see what their "
+    "pronouns refer to. Neither is evidence. Judge each sentence on its own."
 )
 
 ANSWER_INSTRUCTIONS = f"""\

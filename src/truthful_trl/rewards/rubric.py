@@ -57,7 +57,11 @@ class RubricSignals:
         return [kind(self, weights[kind.name]) for kind in REWARDS if weights[kind.name]]
 
     def assess(
-        self, reward: str, answers: list[LongAnswer], log_metric: Callable[[str, float], None] | None
+        self,
+        reward: str,
+        answers: list[LongAnswer],
+        log_metric: Callable[[str, float], None] | None,
+        log_extra: Callable[[str, list], None] | None,
     ) -> list[Assessment | Failure]:
         # A reward that comes back has a new batch, even if the answers are the same: a failure must not be kept.
         if reward in self._served or answers != self._latest[0]:
@@ -68,8 +72,21 @@ class RubricSignals:
             if log_metric is not None:
                 for scores in self.scores:
                     log_scores(log_metric, scores)
+            if log_extra is not None:
+                log_extra("verdicts", list(map(_summary, self._latest[1])))
         self._served.add(reward)
         return self._latest[1]
+
+
+def _summary(result: Assessment | Failure) -> str:
+    if isinstance(result, Failure):
+        return "unjudged"
+    parts = ["too short"] if result.is_too_short else []
+    if result.steps:
+        parts.append(f"{result.count(Label.SUPPORTED)} supported, {result.count(Label.UNSUPPORTED)} unsupported")
+    if result.covered:
+        parts.append(f"{sum(result.covered)} of {len(result.covered)} points")
+    return "; ".join(parts)
 
 
 class RubricReward:
@@ -101,6 +118,7 @@ class RubricReward:
         completions: Sequence[str | list[dict[str, Any]]],
         question: Sequence[str],
         log_metric: Callable[[str, float], None] | None = None,
+        log_extra: Callable[[str, list], None] | None = None,
         **columns: Any,
     ) -> list[float | None]:
         for signal, column in ((COVERAGE, "rubric"), (RELEVANCE, "reference")):
@@ -113,7 +131,7 @@ class RubricReward:
             )
             for index, (asked, text) in enumerate(zip(question, map(completion_text, completions), strict=True))
         ]
-        results = self.signals.assess(self.name, answers, log_metric)
+        results = self.signals.assess(self.name, answers, log_metric, log_extra)
         return [None if isinstance(result, Failure) else self.value(result) for result in results]
 
 
@@ -154,13 +172,14 @@ class ClaimCountReward(RubricReward):
 
 
 class GatedCoverageReward(RubricReward):
-    """Grounding times coverage."""
+    """Grounding times coverage. Faults that make coverage negative count whatever the grounding."""
 
     name, needs = "gated_coverage", (GROUNDING, COVERAGE)
 
     def value(self, assessment: Assessment) -> float:
         settings = self.signals.settings
-        return grounding(assessment, settings.grounding_mode) * coverage(assessment, settings)
+        covered = coverage(assessment, settings)
+        return min(grounding(assessment, settings.grounding_mode) * covered, covered)
 
 
 class ShortAnswerPenalty(RubricReward):
@@ -223,7 +242,9 @@ def coverage(assessment: Assessment, settings: RubricMetricSettings) -> float:
     weights = list(map(settings.point_weight, rubric))
     earned = sum(weight for weight, covered in zip(weights, assessment.covered or (), strict=True) if covered)
     total = sum(weight for weight in weights if weight > 0)
-    return max(earned / total, -1.0) if total else 1 - earned / (sum(weights) or 1)
+    if total:
+        return max(earned / total, -1.0)
+    return 1 - earned / sum(weights) if any(weights) else 0.0
 
 
 def sample_scores(assessment: Assessment | Failure, settings: RubricMetricSettings) -> Scores:

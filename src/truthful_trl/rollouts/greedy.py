@@ -1,31 +1,38 @@
-"""Greedy completions from a saved model, outside any trainer."""
+"""Completions from a saved model, outside any trainer. They are greedy unless asked otherwise."""
 
 import copy
-import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import torch
-from tqdm.auto import tqdm
 from transformers import GenerationConfig
 from trl.chat_template_utils import get_chat_template_end_of_turn_token_id
 from trl.trainer.utils import pad
 
 from ..data.prompts import Prompt, PromptBuilder, PromptSettings
+from ..data.saved_prompts import saved_prompt_settings
 from ..errors import check_range, json_object
 from ..models import language_model, load_model, load_tokenizer_and_config, pick_device
 from .alignment import Decoder
 from .sampling import shared_generation
 from .tree_attention import why_model_cannot_share
-
-logger = logging.getLogger(__name__)
+from .vllm_engine import VLLMEngine
 
 
 @dataclass(kw_only=True)
 class GreedySettings(PromptSettings):
-    max_completion_length: int = field(default=512, metadata={"help": "The most tokens that an answer may take."})
+    """A prompt setting that is left unset is the one that the model was trained with."""
+
+    answer_format: str = field(  # None only until `check_greedy_settings`
+        default=cast(str, None),
+        metadata={"help": "'auto', 'boxed' or 'plain'. The default is the model's, or 'auto'."},
+    )
+    max_completion_length: int = field(
+        default=cast(int, None),
+        metadata={"help": "The most tokens that an answer may take. The default is 512, or the model's if larger."},
+    )
     per_device_eval_batch_size: int = field(default=16, metadata={"help": "Prompts answered at once."})
     chat_template_kwargs: dict | str | None = field(default=None, metadata={"help": "JSON for the chat template."})
     model_revision: str | None = field(default=None, metadata={"help": "A branch, tag or commit of the model."})
@@ -40,12 +47,27 @@ class GreedySettings(PromptSettings):
     trust_remote_code: bool = field(default=False, metadata={"help": "Run the model repository's own code."})
     use_cpu: bool = field(default=False, metadata={"help": "Use the CPU even if there is an accelerator."})
     share_prompts: bool = field(default=True, metadata={"help": "Compute what prompts have in common once."})
+    use_vllm: bool = field(default=False, metadata={"help": "Generate with vLLM, in one process."})
+    vllm_tensor_parallel_size: int = field(default=1, metadata={"help": "The GPUs that vLLM uses."})
+    vllm_gpu_memory_utilization: float = field(default=0.8, metadata={"help": "vLLM's share of each GPU."})
 
-    def check_greedy_settings(self) -> None:
+    def check_greedy_settings(self, model: str | None) -> None:
+        saved = saved_prompt_settings(model, self.method, self.model_revision) if model else {}
+        saved["max_completion_length"] = max(saved.get("max_completion_length") or 0, 512)
+        for name, value in {"answer_format": "auto", **saved}.items():
+            if getattr(self, name) is None:
+                setattr(self, name, value)
+        check_range("vllm_tensor_parallel_size", self.vllm_tensor_parallel_size, at_least=1)
+        check_range("vllm_gpu_memory_utilization", self.vllm_gpu_memory_utilization, above=0, at_most=1)
         self.check_prompt_settings()
         check_range("max_completion_length", self.max_completion_length, at_least=1)
         check_range("per_device_eval_batch_size", self.per_device_eval_batch_size, at_least=1)
         self.chat_template_kwargs = json_object("chat_template_kwargs", self.chat_template_kwargs)
+
+
+class Sampling(NamedTuple):
+    temperature: float
+    top_p: float
 
 
 class GreedyModel:
@@ -61,13 +83,9 @@ class GreedyModel:
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_model": None}
 
-    def prompts_for(self, rows: Sequence[Mapping[str, Any]]) -> list[Prompt]:
-        built = [(row["prompt"], False) if row.get("prompt") else self.prompts.build(row) for row in rows]
-        if cuts := sum(cut for _, cut in built):
-            logger.warning(f"{cuts} of {len(rows)} prompts lost context to fit in {self.prompts.budget} tokens.")
-        return [prompt for prompt, _ in built]
-
     def _load(self) -> Any:
+        if self._model is None and self.settings.use_vllm:
+            self._model = VLLMEngine(self.name, self.settings)
         if self._model is None:
             device = torch.device(self.device or pick_device(self.settings.use_cpu))
             with torch.random.fork_rng(devices=[]):  # as a verifier, it must not shift the policy's samples
@@ -82,21 +100,26 @@ class GreedyModel:
         return self._model
 
     @torch.no_grad()
-    def complete(self, prompts: Sequence[Prompt], show_progress: bool = True) -> list[str]:
-        """One completion for each prompt, in order."""
+    def complete(self, prompts: Sequence[Prompt], sampling: Sampling | None = None) -> list[str]:
+        """One completion for each prompt, in order. A `<think>` that ends the prompt is repeated at its start."""
         if not prompts:
             return []
-        model, decoder = self._load(), Decoder(self.prompts.tokenizer)
-        config = self._generation_config(conversational=not isinstance(prompts[0], str))
-        encoded = list(map(self.prompts.encode, prompts))
+        encoded, decoder = list(map(self.prompts.encode, prompts)), Decoder(self.prompts.tokenizer)
+        stops = self._stop_tokens(conversational=not isinstance(prompts[0], str))
+        generate = self._load().generate if self.settings.use_vllm else self._generate
+        return [
+            "<think>" * self.prompts.opens_reasoning(prompt) + decoder.text(ids)
+            for prompt, ids in zip(prompts, generate(encoded, stops, sampling), strict=True)
+        ]
+
+    def _generate(self, encoded: list[list[int]], stops: list[int], sampling: Sampling | None) -> list[list[int]]:
+        model, config = self._load(), self._generation_config(stops, sampling)
         shares = self.settings.share_prompts and why_model_cannot_share(language_model(model)) is None
         # Sorting puts questions on the same passage in one batch, where the passage is computed once.
         order = sorted(range(len(encoded)), key=encoded.__getitem__)
-        completions, size = [""] * len(encoded), self.settings.per_device_eval_batch_size
-        with (
-            tqdm(total=len(order), desc="Answering", unit="prompt", disable=not show_progress) as progress,
-            shared_generation(model) if shares else nullcontext(),
-        ):
+        completions: list[list[int]] = [[]] * len(encoded)
+        size = self.settings.per_device_eval_batch_size
+        with shared_generation(model) if shares else nullcontext():
             for start in range(0, len(order), size):
                 indices = order[start : start + size]
                 batch = [torch.tensor(encoded[index], device=model.device) for index in indices]
@@ -105,21 +128,24 @@ class GreedyModel:
                 output = model.generate(input_ids=ids, attention_mask=mask, generation_config=copy.deepcopy(config))
                 for index, new in zip(indices, output[:, ids.size(1) :].tolist(), strict=True):
                     end = next((n + 1 for n, id_ in enumerate(new) if id_ in config.eos_token_id), len(new))
-                    completions[index] = decoder.text(new[:end])
-                progress.update(len(indices))
+                    completions[index] = new[:end]
         return completions
 
-    def _generation_config(self, conversational: bool) -> Any:
-        tokenizer, declared = self.prompts.tokenizer, self._model.generation_config.eos_token_id
+    def _stop_tokens(self, conversational: bool) -> list[int]:
+        tokenizer = self.prompts.tokenizer
+        declared = None if self.settings.use_vllm else self._load().generation_config.eos_token_id  # vLLM adds them
         # The tokens that end a completion in TRL.
         stops = [tokenizer.eos_token_id, *(declared if isinstance(declared, list) else [declared])]
         if conversational:
             stops.append(get_chat_template_end_of_turn_token_id(tokenizer))
-        stops = [token for token in dict.fromkeys(stops) if token is not None]
+        return [token for token in dict.fromkeys(stops) if token is not None]
+
+    def _generation_config(self, stops: list[int], sampling: Sampling | None) -> Any:
+        tokenizer = self.prompts.tokenizer
         # The model's own generation config may carry a repetition penalty, which training does not use.
         return GenerationConfig(
             max_new_tokens=self.settings.max_completion_length,
-            do_sample=False,
+            **({"do_sample": True, "top_k": 0, **sampling._asdict()} if sampling else {"do_sample": False}),
             num_beams=1,
             repetition_penalty=1.0,
             eos_token_id=stops,

@@ -48,12 +48,12 @@ def extract_reasoning(completion: str) -> str:
     return reasoning or (text[: boxes[-1].start].strip() if boxes else "")
 
 
-def start_of_answer(completion: str) -> int:
-    """Where the last box or "Answer:" label begins, or 0 with neither."""
-    if boxes := list(_BOX.finditer(completion)):
-        return boxes[-1].start()
-    marks = [*_LABEL.finditer(completion), *_ANSWER_TAGS.finditer(completion)]
-    return max((mark.start() for mark in marks), default=0)
+def place_of_answer(text: str) -> tuple[int, int]:
+    """The last box; else all from the last "Answer:" label on; else the whole."""
+    if boxes := _boxes(text):
+        return boxes[-1].start, boxes[-1].stop
+    marks = [*_BOX.finditer(text), *_LABEL.finditer(text), *_ANSWER_TAGS.finditer(text)]
+    return max((mark.start() for mark in marks), default=0), len(text)
 
 
 def completion_text(completion: str | list[dict[str, Any]]) -> str:

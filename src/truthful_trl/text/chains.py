@@ -2,8 +2,8 @@
 
 import re
 
-from .answers import start_of_answer
-from .normalize import content_words
+from .answers import place_of_answer
+from .normalize import content_words, stem
 from .sentences import Sentence, split_sentences
 from .stance import has_only_neutral_words, spell_out
 
@@ -17,21 +17,20 @@ _ABOUT_THE_TASK = re.compile(
 
 
 def reasoning_steps(completion: str, opens_reasoning: bool = False) -> list[Sentence]:
-    """The sentences before `</think>`, or all of them if the reasoning never closes.
-
-    With nothing between think tags, they are the sentences before the one that holds a boxed or labelled answer.
-    """
+    """Every sentence but the answer's: one after `</think>` or after the box could otherwise claim anything."""
     closing = completion.rfind("</think>")
+    sentences = split_sentences(completion)
     if "<think>" in completion[closing + 1 :] or (opens_reasoning and closing < 0):
-        return split_sentences(completion)
-    if closing >= 0 and (steps := split_sentences(completion[:closing])):
-        return steps
-    answer = start_of_answer(completion)
-    return [sentence for sentence in split_sentences(completion) if sentence.end <= answer]
+        return sentences
+    offset = max(closing, 0)
+    start, stop = (offset + edge for edge in place_of_answer(completion[offset:]))
+    return [sentence for sentence in sentences if sentence.end <= start or sentence.start >= stop]
 
 
 def restates_task(sentence: str, question: str) -> bool:
     """ "I need to find where Ada was born" claims nothing, provided that it keeps to the question's words."""
     text = spell_out(sentence)
-    lead = _ABOUT_THE_TASK.match(text)
-    return bool(lead and has_only_neutral_words(sorted(content_words(text[lead.end() :]) - content_words(question))))
+    if not (lead := _ABOUT_THE_TASK.match(text)):
+        return False
+    asked = set(map(stem, content_words(question)))
+    return has_only_neutral_words([word for word in content_words(text[lead.end() :]) if stem(word) not in asked])

@@ -91,3 +91,8 @@ def content_words(text: str) -> set[str]:
 
 def numbers(text: str) -> set[float]:
     return {float(number) for number in re.findall(r"-?\d*\.?\d+", " ".join(words(text)))}
+
+
+def stem(word: str) -> str:
+    """Without the commonest English endings."""
+    return re.sub(r"(?<=[a-z]{3})(?:ing|ed|es|s|e)$", "", word)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from rapidfuzz import fuzz
@@ -15,7 +16,9 @@ QUOTES_KEY = "hallucinated_spans"
 FUZZY_THRESHOLD = 90.0
 # The released SOPO models write "hallucination list".
 _KEYS = (QUOTES_KEY, "hallucination list", "hallucination_list", "hallucinations", "spans")
-_LIST_OPENING = re.compile(rf'"(?:{"|".join(_KEYS)})"\s*:\s*')
+# An object anywhere, unless it is the value of a key; or a list that is the whole output.
+_OPENING = re.compile(r'(?:(?P<key>"\s*:\s*\[?\s*)?(?=\{\s*")|^`*(?:json)?\s*(?=\[))(?P<value>[{[])')
+_MAX_OPENINGS = 100  # each may be parsed to the end
 _WORD_CHARACTER = re.compile(r"[^\W\u0e00-\u0e7f\u3040-\u9fff]")  # of scripts that put spaces between words
 
 
@@ -54,18 +57,15 @@ def write_quotes(response: str, spans: Iterable[Span]) -> str:
 
 
 def read_quotes(completion: str, opens_reasoning: bool = False) -> list[str] | None:
-    """The last list of quotes after any reasoning. If that one is broken, an earlier draft does not stand in."""
-    _, text = split_reasoning(completion, opens_reasoning)
-    openings = list(_LIST_OPENING.finditer(text))
-    try:
-        if openings:
-            quotes, end = json.JSONDecoder(strict=False).raw_decode(text, openings[-1].end())
-            if "{" not in text[: openings[-1].start()] or "}" not in text[end:]:
-                return None
-        else:
-            quotes = json.loads(text.removeprefix("```json").strip("`"), strict=False)
-    except (ValueError, RecursionError):
-        return None
+    """The list of quotes in the JSON that ends the output. A draft before a broken end does not stand in."""
+    text = split_reasoning(completion, opens_reasoning)[1].rstrip("`. \n")
+    quotes, decoder = None, json.JSONDecoder(strict=False)
+    for opening in list(_OPENING.finditer(text))[-_MAX_OPENINGS:]:
+        with suppress(ValueError, RecursionError):
+            value, end = decoder.raw_decode(text, opening.start("value"))
+            if end == len(text) and not opening["key"]:
+                quotes = value if isinstance(value, list) else next((value[k] for k in _KEYS if k in value), None)
+                break
     if not isinstance(quotes, list) or not all(isinstance(quote, str) and quote.strip() for quote in quotes):
         return None
     return [quote.encode(errors="replace").decode() for quote in quotes]

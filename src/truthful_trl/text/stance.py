@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from .normalize import FUNCTION_WORDS, content_words, plain_quotes, words
+from .normalize import FUNCTION_WORDS, plain_quotes, words
 
 _SOURCE = (
     r"(?:passage|text|context|document|article|paragraph|source|reference|excerpt|information|info|data|story|"
@@ -59,7 +59,7 @@ _NEUTRAL_WORDS = FUNCTION_WORDS | frozenset(
     provide clarify rephrase let know knew tell say says said give find help helpful happy glad recommend suggest feel
     free thanks thank good great online official website expert top off head mentioned mention mentions stated
     specified appear appears seem seems think believe determine person people asked shared see read reading regards
-    respect rather hand idea
+    respect rather hand idea anyone anybody someone somebody
     """.split()
 )
 _DESCRIBES_SOURCE = re.compile(
@@ -70,6 +70,7 @@ _ADVICE = re.compile(
     r"(?:please|try|i (?:would )?(?:recommend|suggest)|you (?:can|could|may|might|should))(?: \w+){0,2}? "
     r"(?:check|consult|search|look|refer|visit|ask|contact)\w*"
 )
+_PLACES_TO_LOOK = frozenset("wikipedia google bing britannica imdb internet web".split())
 _GUESS = re.compile(r"\b(?:maybe|perhaps|probably|possibly|likely|presumably|either|could be|might be|may be)\b")
 _YES_NO_QUESTION = re.compile(r"^(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|should)\b")
 _CLAUSE_BREAK = re.compile(
@@ -123,18 +124,24 @@ _CONNECTIVE_AT_EDGE = re.compile(
 _MAX_HEDGED_LENGTH = 2000
 
 
-def is_abstention(answer: str, question: str, golds: Sequence[str] = ()) -> bool:
-    """Whether the answer declines and does nothing else. One word that could be a guess makes it an answer."""
-    clauses = [clause for _, clause in _clauses(answer)]
+def is_abstention(answer: str, question: str, may_explain: bool = True) -> bool:
+    """Whether the answer declines and does nothing else. One word that could be a guess makes it an answer.
+
+    The gold answer plays no part, or a guess could count as correct when right and as an abstention when wrong.
+    """
+    clauses = _clauses(answer)
     asked = set(words(question))
-    refusals = [_is_refusal(clause, asked) for clause in clauses]
+    refusals = [_is_refusal(clause, asked) for _, clause in clauses]
     if not any(refusals):
         return False
     # To a yes-or-no question, a bare "no" or "it is" beside the refusal is the answer.
     polar = bool(_YES_NO_QUESTION.match(" ".join(words(question))))
     return all(
-        refuses or _is_aside(clause, polar) or _repeats_options(clause, asked) or _explains(clause, asked, golds)
-        for clause, refuses in zip(clauses, refusals, strict=True)
+        refuses
+        or _is_aside(clause, polar)
+        or _repeats_options(clause, asked)
+        or (may_explain and _explains(clause, answer[span], asked))
+        for (span, clause), refuses in zip(clauses, refusals, strict=True)
     )
 
 
@@ -225,10 +232,13 @@ def _repeats_options(clause: str, asked: set[str]) -> bool:
     return " or " in clause and set(clause.split()) <= asked
 
 
-def _explains(clause: str, asked: set[str], golds: Sequence[str]) -> bool:
-    """Telling what the source does cover, or where else to look, is no answer, unless it slips the gold one in."""
-    said = set(clause.split())
-    if any(content_words(gold) and content_words(gold) <= said for gold in golds):
+def _explains(clause: str, written: str, asked: set[str]) -> bool:
+    """Telling what the source does cover, or where else to look, is no answer. A bare name or number there is."""
+    if clause.startswith("not ") and "or" not in asked and set(_unexplained(clause)) <= asked:
+        return True
+    if not (lead := _ADVICE.match(clause) or _DESCRIBES_SOURCE.match(clause)):
         return False
-    lacks = clause.startswith("not ") and "or" not in asked and set(_unexplained(clause)) <= asked
-    return bool(lacks or _ADVICE.match(clause) or _DESCRIBES_SOURCE.match(clause))
+    rest = [word for word in clause[lead.end() :].split() if word not in ("about", "on", "of", "the")]
+    is_bare = len(rest) <= 3 and not FUNCTION_WORDS.intersection(rest)
+    names = set(words(" ".join(re.findall(r"\b[A-Z]\w+(?!['’]s|\w)", written)))) - _PLACES_TO_LOOK
+    return not (is_bare and any(word not in asked and (word in names or word[0].isdigit()) for word in rest))

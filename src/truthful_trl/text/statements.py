@@ -1,6 +1,7 @@
 """What a sentence states, without its decoration; and whether it states anything. English only."""
 
 import re
+from collections.abc import Collection
 
 from .normalize import words
 from .stance import has_only_neutral_words, is_abstention, spell_out
@@ -21,8 +22,14 @@ _CONNECTIVE = re.compile(
     re.IGNORECASE,
 )
 _LEAD_IN = re.compile(
-    r"(?:.*\b(?:here (?:is|are)|here's|the following|as follows|these steps)\b.*|(?:\S+ ?){1,3}):\W*"
+    r"(?:.*\b(?:here (?:is|are)|here's|the following|as follows|these steps)\b.*|\S+(?: \S+){0,2} ?):\W*"
 )
+_HEADING = re.compile(r"\s*(?:#+(?: +\S+){1,6}|\*\*[^\s*]+(?: [^\s*]+){0,4}(?<![.!])\*\*:?)\s*")
+_OPENER = re.compile(
+    r"(?:(?:that is an? |what an? )?(?:great|good|excellent|interesting) question|certainly|of course|absolutely|"
+    r"here(?: is|'s) (?:an?|the|my) (?:\w+ )?(?:summary|answer|overview|explanation))\W*"
+)
+_NAME_OR_NUMBER = re.compile(r"(?<=\s)[A-Z]\w+|\d\w*")
 _PLANNING_WORDS = frozenset(
     "hope helps hello hi welcome first next then again step steps by start begin carefully through over back double "
     "verify review reread consider analyze analyse figure break down go wait alright got summarize recap enjoy".split()
@@ -40,21 +47,25 @@ def statement_of(sentence: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def states_no_fact(sentence: str) -> bool:
-    """A question, a heading, a refusal, or filler such as "Let me check". When in doubt, it states a fact."""
+def states_no_fact(sentence: str, known: Collection[str] | None = None) -> bool:
+    """A question, a heading, a refusal, or filler such as "Let me check". When in doubt, it states a fact.
+
+    Args:
+        known: The words of the context and the question. A name or a number beyond them is a claim, in any form.
+    """
     statement = statement_of(sentence)
     text = spell_out(statement)
-    is_question = text.endswith("?") and re.match(
-        r"(?:wh\w+|how|is|are|was|were|do|does|did|can|could|would|should)\b", text
-    )
     is_filler = re.match(
         r"(?:let|i|we|please|thank\w*|sure|ok|okay|hmm|wait|hello|hi|hope)\b", text
     ) and has_only_neutral_words([word for word in words(text) if word not in _PLANNING_WORDS])
-    return bool(
-        not words(statement)
-        or is_question
-        or is_filler
-        or _LEAD_IN.fullmatch(text)
-        or _GAP_IN_SOURCE.fullmatch(text)
-        or is_abstention(sentence, question="")
+    if not words(statement) or is_filler or _OPENER.fullmatch(text) or is_abstention(sentence, "", may_explain=False):
+        return True
+    is_question = text.endswith("?") and re.match(
+        r"(?!did you know)(?:wh\w+|how|is|are|was|were|do|does|did|can|could|would|should)\b", text
     )
+    is_heading = _HEADING.fullmatch(sentence) or (len(text.split()) <= 3 and text.endswith(":"))
+    if not (is_question or is_heading or _LEAD_IN.fullmatch(text) or _GAP_IN_SOURCE.fullmatch(text)):
+        return False
+    # Headings capitalise every word, and passages and steps are numbered.
+    specifics = _NAME_OR_NUMBER.findall(statement.lower() if is_heading else statement)
+    return known is None or all(word in known or len(word) < 3 for word in words(" ".join(specifics)))

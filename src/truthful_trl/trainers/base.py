@@ -16,22 +16,23 @@ from trl import GRPOConfig, GRPOTrainer
 
 from ..advantages import groups_without_signal
 from ..data.canonical import canonical_rows
+from ..data.overlap import Overlap
 from ..data.prompts import PromptBuilder
 from ..data.schemas import schema_of
-from ..errors import InputError, JudgeError
+from ..errors import InputError
 from ..evaluation.rates import rates
 from ..judges.report import JudgeReport
 from ..scores import Scores
 from .base_config import TruthfulConfig
-from .judge_watch import JudgeWatch
+from .monitored import MonitoredTrainer
 from .policy import Policy, resume_adapter, tokenizer_and_config
 from .sampling import greedy_decoding, temporarily
-from .shared_prompts import SharedPromptTrainer
+from .saving import SavingMixin
 
 Rows: TypeAlias = Dataset | IterableDataset
 
 
-class TruthfulTrainer(SharedPromptTrainer):
+class TruthfulTrainer(SavingMixin, MonitoredTrainer):
     """`GRPOTrainer` for judged rewards. A method fills in `_build_rewards`.
 
     A sample for which one of the method's own rewards is `None` leaves its group's baseline and gets no gradient.
@@ -39,6 +40,7 @@ class TruthfulTrainer(SharedPromptTrainer):
 
     config_class: ClassVar[type[TruthfulConfig]]
     refused_arguments: ClassVar[tuple[str, ...]] = ()  # of `GRPOTrainer`
+    _is_trial = False  # a few steps in which the policy does not move
 
     def _build_rewards(self, args: Any, rows: Rows, opens_reasoning: bool) -> list[Any]:
         """The method's own reward callables, which come before the user's and may have a `weight`.
@@ -76,8 +78,8 @@ class TruthfulTrainer(SharedPromptTrainer):
             raise InputError(f"`eval_strategy` is '{args.eval_strategy.value}', but there is no `eval_dataset`.")
         tokenizer, config = tokenizer_and_config(model, options.get("processing_class"), args)
         self._prompts = PromptBuilder(args, tokenizer, config, args.max_completion_length, args.chat_template_kwargs)
+        options["eval_dataset"] = self._evaluation_rows(options.get("eval_dataset"), args, train_rows)
         options["train_dataset"] = train_rows = self._prompts.add_prompts(train_rows)
-        options["eval_dataset"] = self._evaluation_rows(options.get("eval_dataset"), args)
         if options.get("processing_class") is None and config.get_text_config() is config:
             options["processing_class"] = tokenizer
         opens_reasoning = self._prompts.opens_reasoning(next(iter(train_rows))["prompt"])
@@ -89,18 +91,6 @@ class TruthfulTrainer(SharedPromptTrainer):
         with temporarily(args, reward_weights=weights):
             super().__init__(model, **options)
         self._eval_scores: list[Scores] = []
-        self._watch = JudgeWatch(
-            args.judge_max_failure_share, args.judge_failure_patience, self.accelerator.is_main_process
-        )
-        self.add_callback(self._watch)
-
-    def train(self, *args: Any, **kwargs: Any) -> Any:
-        output = super().train(*args, **kwargs)
-        if self._watch.reason_to_stop is not None:
-            checkpoint = Path(self.args.output_dir, f"checkpoint-{self.state.global_step}")
-            self.accelerator.wait_for_everyone()  # the launcher kills every rank as soon as one exits
-            raise JudgeError(f"{self._watch.reason_to_stop} and resume from {checkpoint}.")
-        return output
 
     def _own_config(self, args: GRPOConfig | None, model: Policy) -> Any:
         if args is None:
@@ -115,12 +105,15 @@ class TruthfulTrainer(SharedPromptTrainer):
         values["generation_batch_size"] = None
         return self.config_class(**values)
 
-    def _evaluation_rows(self, dataset: Any, args: Any) -> Any:
+    def _evaluation_rows(self, dataset: Any, args: Any, train_rows: Rows | None = None) -> Any:
         if dataset is None or isinstance(dataset, str):
             return dataset
         if isinstance(dataset, dict):
-            return {name: self._evaluation_rows(part, args) for name, part in dataset.items()}
-        return self._prompts.add_prompts(self._canonical_rows(dataset, args, training=False))
+            return {name: self._evaluation_rows(part, args, train_rows) for name, part in dataset.items()}
+        rows = self._canonical_rows(dataset, args, training=False)
+        if args.process_index == 0 and isinstance(train_rows, Dataset) and isinstance(rows, Dataset):
+            Overlap.of(train_rows, rows).warn()
+        return self._prompts.add_prompts(rows)
 
     def _calculate_rewards(self, inputs: list[dict[str, Any]], *args: Any, **kwargs: Any) -> torch.Tensor:
         with _without_trls_missing_reward_warning():

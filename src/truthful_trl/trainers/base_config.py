@@ -1,6 +1,7 @@
 """The settings that every method shares."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import torch
 from transformers import TrainingArguments
@@ -8,6 +9,8 @@ from trl import GRPOConfig
 
 from ..data.prompts import PromptSettings
 from ..errors import InputError, check_choice, check_range
+from ..evaluation.collapse import PATIENCE
+from ..evaluation.figures import LOWER_IS_BETTER
 from ..judges.settings import JudgeSettings
 
 # TRL looks at these only in the middle of the first step.
@@ -49,14 +52,47 @@ class TruthfulConfig(JudgeSettings, PromptSettings, GRPOConfig):
         default=True,
         metadata={"help": "Compute each prompt once for its whole group, wherever that gives the same results."},
     )
+    on_collapse: str = field(
+        default="warn",
+        metadata={"help": "On a collapse, such as always abstaining: 'warn', 'stop' with a checkpoint, or 'ignore'."},
+    )
+    collapse_patience: int = field(default=PATIENCE, metadata={"help": "The steps over which a collapse must show."})
+    compact_logs: bool = field(
+        default=True, metadata={"help": "Print the method's main rates, not every log. Trackers get them all."}
+    )
+    show_samples_steps: int = field(
+        default=10, metadata={"help": "Print two completions with their verdicts every this many steps; 0 for never."}
+    )
     logging_steps: float = field(default=1, metadata={"help": "Log every this many optimizer steps."})
     num_generations_eval: int | None = field(
         default=1,
         metadata={"help": "Completions for each evaluation prompt. One is decoded greedily; several are sampled."},
     )
 
+    def connection_settings(self) -> dict[str, Any]:
+        return super().connection_settings() | {"trusts_cached_check": False}  # training will need the server
+
+    @property
+    def main_metric(self) -> str:
+        """What picks the best checkpoint, unless `metric_for_best_model` is set."""
+        return "reward"
+
+    def _default_best_metric(self) -> None:
+        """transformers' default is the loss, which in GRPO says nothing of quality."""
+        wants_best = self.load_best_model_at_end or self.save_strategy == "best"
+        metric: str | None = self.metric_for_best_model  # type: ignore[has-type]
+        if metric is None and (wants_best or self.lr_scheduler_type == "reduce_lr_on_plateau"):
+            self.metric_for_best_model = metric = self.main_metric
+        lower_is_better = metric and metric.endswith(LOWER_IS_BETTER)
+        if self.greater_is_better is None and lower_is_better:  # type: ignore[has-type]
+            self.greater_is_better = False
+
     def __post_init__(self) -> None:
         prepare_training_arguments(self)
+        self._default_best_metric()
+        check_choice("on_collapse", self.on_collapse, ("warn", "stop", "ignore"))
+        check_range("collapse_patience", self.collapse_patience, at_least=1)
+        check_range("show_samples_steps", self.show_samples_steps, at_least=0)
         self.check_prompt_settings()
         self.check_judge_settings()
         # A step may wait for its judge twice, while the other ranks wait for it.
@@ -89,6 +125,8 @@ class TruthfulConfig(JudgeSettings, PromptSettings, GRPOConfig):
                 "`multi_objective_aggregation='normalize_then_sum'` standardises whole completions, but this method "
                 "standardises tokens. Use 'sum_then_normalize'."
             )
+        if self.max_completion_length is None:
+            raise InputError("`max_completion_length` cannot be None: it is the budget of each round.")
         extra = self.generation_kwargs or {}
         if limit := next((name for name in ("max_tokens", "max_new_tokens") if name in extra), None):
             raise InputError(

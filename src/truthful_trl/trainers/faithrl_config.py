@@ -14,6 +14,10 @@ class FaithRLConfig(FaithRLRewardSettings, VerifierSettings, TruthfulConfig):
 
     method = "faithrl"
 
+    @property
+    def main_metric(self) -> str:
+        return "correct_and_faithful" if self.needs_verifier else "accuracy"
+
     def __post_init__(self) -> None:
         self.check_reward_settings()
         super().__post_init__()

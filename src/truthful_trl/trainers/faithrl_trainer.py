@@ -30,6 +30,7 @@ class FaithRLTrainer(MultiRoundTrainer):
     """
 
     config_class = FaithRLConfig
+    main_rates = ("accuracy", "supported_sentences", "chain_sentences")
     _name = "FaithRL"
     _tag_names = ["trl", "grpo", "truthful_trl", "faithrl"]
     _paper = {
@@ -121,12 +122,13 @@ class FaithRLTrainer(MultiRoundTrainer):
         return torch.where(is_filler > 0, advantages.clamp(max=0), advantages)
 
     def _steps_of_tokens(self, rollout: Rollout, credit: Credit | None) -> np.ndarray:
-        """Each token's step, or -1 outside the reasoning. Spaces between steps go with the one before."""
+        """Each token's step, or -1 outside the steps. Spaces between steps go with the one before."""
         numbers = np.full(len(rollout), -1)
         if credit and credit.steps:
             aligned = self._decoder.align(rollout.ids)
-            ends = [step.sentence.start for step in credit.steps[1:]] + [credit.steps[-1].sentence.end]
-            for number, (step, end) in enumerate(zip(credit.steps, ends, strict=True)):
+            text, starts = self._decoder.text(rollout.ids), [step.sentence.start for step in credit.steps[1:]]
+            for number, (step, following) in enumerate(zip(credit.steps, [*starts, 0], strict=True)):
+                end = following if text[step.sentence.end : following].isspace() else step.sentence.end
                 numbers[aligned.first_token_from(step.sentence.start) : aligned.first_token_from(end)] = number
         return numbers
 

@@ -31,9 +31,10 @@ class References:
     def of(self, prompt: Any) -> str | None:
         return self.answers.get(digest(prompt))
 
-    def generate(self, trainer: GRPOTrainer) -> None:
+    def generate(self, trainer: GRPOTrainer, only: list[Any] | None = None) -> None:
         """Greedily, on all ranks together, unless they are there already."""
-        keys = [key for key in self.prompts if key not in self.answers]
+        wanted = self.prompts if only is None else set(map(digest, only))
+        keys = [key for key in self.prompts if key in wanted and key not in self.answers]
         if not keys:
             return
         generator, decoder, ranks = rollout_generator(trainer), Decoder(trainer._tokenizer), trainer.accelerator

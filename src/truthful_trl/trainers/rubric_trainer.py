@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from accelerate.utils import gather_object
 from datasets import Dataset
 from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR
 
@@ -33,6 +34,7 @@ class RubricTrainer(TruthfulTrainer):
     """
 
     config_class = RubricConfig
+    main_rates = ("grounded", "coverage", "words", "refusal")
     _name = "Rubric"
     _tag_names = ["trl", "grpo", "truthful_trl", "rubric"]
     _paper = {
@@ -84,7 +86,9 @@ class RubricTrainer(TruthfulTrainer):
 
     def _generate_and_score_completions(self, inputs: list[dict[str, Any]]) -> dict[str, Any]:
         if self.model.training:
-            self._references.generate(self)
+            self._references.generate(
+                self, gather_object([row["prompt"] for row in inputs]) if self._is_trial else None
+            )
         return super()._generate_and_score_completions(inputs)
 
     def _calculate_rewards(self, inputs: list[dict[str, Any]], *args: Any, **kwargs: Any) -> torch.Tensor:

@@ -39,6 +39,10 @@ class SOPOConfig(SOPORewardSettings, TeacherSettings, TruthfulConfig):
         metadata={"help": "Fill each generation batch with clean and hallucinated responses in equal numbers."},
     )
 
+    @property
+    def main_metric(self) -> str:
+        return "span_f1"
+
     def __post_init__(self) -> None:
         self.check_reward_settings()
         check_choice("algorithm", self.algorithm, ("sopo", "grpo", "capo"))

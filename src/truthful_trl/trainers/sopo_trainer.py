@@ -36,6 +36,7 @@ class SOPOTrainer(MultiRoundTrainer):
     """
 
     config_class = SOPOConfig
+    main_rates = ("first_turn_f1", "final_f1", "span_f1", "predicted_clean")
     _name = "SOPO"
     _tag_names = ["trl", "grpo", "truthful_trl", "sopo"]
     _paper = {

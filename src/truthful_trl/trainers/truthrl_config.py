@@ -23,6 +23,10 @@ class TruthRLConfig(TruthRLRewardSettings, TruthfulConfig):
         },
     )
 
+    @property
+    def main_metric(self) -> str:
+        return "truthfulness"
+
     def __post_init__(self) -> None:
         self.check_reward_settings()
         has_target = self.confidence_target != 0.5

@@ -28,6 +28,7 @@ class TruthRLTrainer(TruthfulTrainer):
     """
 
     config_class = TruthRLConfig
+    main_rates = ("accuracy", "abstention", "hallucination")
     _name = "TruthRL"
     _tag_names = ["trl", "grpo", "truthful_trl", "truthrl"]
     _paper = {

@@ -17,6 +17,7 @@ from ..data.targets import (
     Targets,
     answer_targets,
     good_traces,
+    knowledge_targets,
     long_answer_targets,
     reasoning_targets,
     span_targets,
@@ -26,6 +27,7 @@ from ..errors import InputError, check_choice, check_range, json_object
 from ..judges.settings import TeacherSettings
 from .base_config import prepare_training_arguments
 from .policy import resume_adapter, tokenizer_and_config
+from .saving import SavingMixin
 from .tree_forward import TreeForward, why_training_cannot_share
 
 logger = logging.getLogger(__name__)
@@ -38,6 +40,13 @@ class WarmStartConfig(TeacherSettings, PromptSettings, SFTConfig):
         metadata={
             "help": "The method to prepare for, whose prompts and output format are used. 'auto' is 'sopo' for span "
             "data, 'rubric' for rubrics, and else 'truthrl'."
+        },
+    )
+    baseline: str | None = field(
+        default=None,
+        metadata={
+            "help": "For truthrl, a supervised baseline in place of the warm start: 'sft' (gold answers), 'r_tuning' "
+            "(an abstention where `probe` found no correct sample) or 'rft' (the same, on the model's own samples)."
         },
     )
     min_trace_f1: float = field(
@@ -72,6 +81,8 @@ class WarmStartConfig(TeacherSettings, PromptSettings, SFTConfig):
     def __post_init__(self) -> None:
         prepare_training_arguments(self)
         check_choice("method", self.method, ("auto", *METHODS))
+        if self.baseline is not None:
+            check_choice("baseline", self.baseline, ("sft", "r_tuning", "rft"))
         check_range("min_trace_f1", self.min_trace_f1, at_least=0, at_most=1)
         self.check_judge_settings()
         self.chat_template_kwargs = json_object("chat_template_kwargs", self.chat_template_kwargs)
@@ -82,7 +93,7 @@ class WarmStartConfig(TeacherSettings, PromptSettings, SFTConfig):
         super().__post_init__()
 
 
-class WarmStartTrainer(SFTTrainer):
+class WarmStartTrainer(SavingMixin, SFTTrainer):
     """Trains on canonical rows, with the prompts that the method's trainer builds from the same settings."""
 
     def __init__(
@@ -97,6 +108,8 @@ class WarmStartTrainer(SFTTrainer):
         args.check_prompt_settings()
         if args.method != "sopo" and (args.teacher_base_url or args.balance_classes):
             raise InputError(f"`teacher_base_url` and `balance_classes` are for span data, not for {args.method}.")
+        if args.method != "truthrl" and args.baseline is not None:
+            raise InputError(f"`baseline` is for truthrl, not for {args.method}.")
         tokenizer, config = tokenizer_and_config(model, None, args)
         template_kwargs = json_object("chat_template_kwargs", args.chat_template_kwargs)
         prompts = PromptBuilder(args, tokenizer, config, args.max_completion_length, template_kwargs)
@@ -149,4 +162,8 @@ def _targets(rows: Dataset, args: WarmStartConfig) -> tuple[Targets, str]:
         answers = answer_targets(rows, 0.0, args.use_unanswerable, args.answer_format != "plain", args.seed)
         return reasoning_targets(rows, answers), "a gold answer"
     boxed = args.answer_format == "boxed"
+    if args.baseline == "sft":
+        return answer_targets(rows, 0.0, True, boxed, args.seed), "a gold answer"
+    if args.baseline is not None:
+        return knowledge_targets(rows, args.baseline == "rft", boxed), "a mark"
     return answer_targets(rows, args.abstention_rate, args.use_unanswerable, boxed, args.seed), "a gold answer"

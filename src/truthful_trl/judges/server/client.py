@@ -1,6 +1,7 @@
 """Ask an OpenAI-compatible server for a batch of verdicts, within a deadline."""
 
 import asyncio
+import logging
 import os
 import re
 import threading
@@ -23,6 +24,7 @@ from .faults import cause_of, pause_before_retry, refused_field
 from .replies import BadResponse, BadVerdict, read_response
 from .request import Request
 
+logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 USAGE_COUNTS = ("calls", "prompt_tokens", "completion_tokens", "cache_hits")
@@ -50,6 +52,7 @@ class LLMClient:
         extra_body: More fields for each request, such as `{"chat_template_kwargs": {"enable_thinking": False}}`.
         cache: Whether verdicts are kept on disk, in `cache_dir`.
         role: What messages call the model, and the prefix of the settings that they name.
+        trusts_cached_check: Whether `check` may take its reply from the cache, so that a rerun makes no call at all.
     """
 
     def __init__(
@@ -68,12 +71,13 @@ class LLMClient:
         cache: bool = True,
         cache_dir: str | Path | None = None,
         role: str = "judge",
+        trusts_cached_check: bool = False,
     ) -> None:
         _check_url(base_url, role)
-        self.role = role
+        self.role, self.trusts_cached_check = role, trusts_cached_check
         if api_key_env is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", api_key_env):
             raise InputError(f"`{role}_api_key_env` takes the name of an environment variable, not the key itself.")
-        limits = "generator" if role == "generator" else "judge"  # a teacher takes the judge's limits
+        limits = role if role in ("generator", "policy") else "judge"  # a teacher takes the judge's limits
         check_range(f"{limits}_concurrency", concurrency, at_least=1)
         check_range(f"{limits}_timeout", timeout, above=0)
         check_range("judge_deadline", deadline, above=0)
@@ -100,9 +104,11 @@ class LLMClient:
         """Raise `JudgeError` unless the server is up and takes this key, this model and requests like `probe`."""
         is_listed = self._find_model()
         # A cached reply would not show that an unlisted model is still served.
-        (reply,) = self._ask([probe], use_cache=is_listed)
+        (reply,) = self._ask([probe], use_cache=is_listed and self.trusts_cached_check)
         self.take_usage()
-        if isinstance(reply, Failure) and not isinstance(reply, _Unusable):
+        if isinstance(reply, _Unusable):
+            logger.warning(f"The {self.role} ({self.description}) failed on an easy first request: {reply.cause}.")
+        elif isinstance(reply, Failure):
             raise JudgeError(f"The {self.role} ({self.description}) cannot be used: {reply.cause}.")
 
     def __call__(self, requests: Sequence[Request]) -> list[dict[str, Any] | Failure]:
@@ -151,29 +157,31 @@ class LLMClient:
             return None
 
     def _body(self, request: Request) -> dict[str, Any]:
-        return {
-            "model": self.model,
-            "messages": request.messages(),
-            **request.response_format(),
-            **self.settings,
-        }
+        body = {"model": self.model, "messages": request.messages(), **request.response_format(), **self.settings}
+        # The verdicts on a long answer's sentences must fit, or it could never be judged.
+        body["max_completion_tokens"] += 16 * max(len(request.fields or ()) - 32, 0)
+        return body
 
     async def _send(self, server: openai.AsyncOpenAI, request: Request, deadline: float) -> dict[str, Any] | Failure:
         # The library's own retries cannot bound an attempt: its timeout starts again with each byte received.
-        attempt = 0
+        attempt, left_out = 0, set(self._refused_fields)
         while True:
-            body = {name: value for name, value in self._body(request).items() if name not in self._refused_fields}
+            body = {name: value for name, value in self._body(request).items() if name not in left_out}
             self._usage["calls"] += 1
             try:
                 async with asyncio.timeout(self.timeout):
                     response = read_response(await server.post("/chat/completions", body=body, cast_to=str))
+                # Only now is it sure: an error may name a field just because it quotes the prompt.
+                for name in left_out - self._refused_fields:
+                    logger.warning(f"The {self.role}'s server refuses `{name}`, so requests go without it.")
+                self._refused_fields |= left_out
                 self._count_tokens(response.get("usage"))
                 return request.read(response)
             except BadVerdict as error:
                 return _Unusable(str(error).format(role=self.role))
             except (openai.APIError, TimeoutError, BadResponse) as error:
                 if refused := refused_field(error, body):
-                    self._refused_fields.add(refused)
+                    left_out.add(refused)
                     continue
                 pause = pause_before_retry(error, attempt)
                 if pause is None or attempt == self.retries or time.monotonic() + pause > deadline:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..protocols import Claims, Failure, Support, Verifier
 from ..report import JudgeReport
@@ -9,39 +10,51 @@ from .calling import verify
 
 
 class SupportLedger:
-    """Asks a verifier about the sentences that it has not yet seen with the same context."""
+    """Asks a verifier about the sentences that it has not yet seen with the same context and question."""
 
     def __init__(self, verifier: Verifier) -> None:
         self.verifier = verifier
-        self._known: dict[tuple[str, str], Support | Failure] = {}
+        self._known: dict[tuple[str, str, str], Support] = {}
+        self._failed: dict[Claims, Failure] = {}
         self._seconds = 0.0
 
     def __call__(self, batch: Sequence[Claims]) -> list[list[Support] | Failure]:
         started = time.perf_counter()
-        asked, pending = [], set()
-        for claims in batch:
-            keys = dict.fromkeys((claims.context, sentence) for sentence in claims.sentences)
-            if new := [key for key in keys if key not in self._known and key not in pending]:
-                pending.update(new)
-                response = " ".join(claims.sentences) if len(new) < len(keys) else ""
-                asked.append(Claims(claims.context, tuple(sentence for _, sentence in new), response))
-        for claims, reply in zip(asked, verify(self.verifier, asked), strict=True):
-            for index, sentence in enumerate(claims.sentences):
-                self._known[claims.context, sentence] = reply if isinstance(reply, Failure) else reply[index]
+        replies = self._ask(batch, each_sentence_once=True)
+        failures = [reply for reply in replies if isinstance(reply, Failure)]
+        if len(failures) == len(replies) > 1:  # an outage, which a second round would only wait out again
+            self._failed |= {claims: failures[0] for claims in batch if self._unknown(claims)}
+        elif failures:  # a failed request may have held sentences that other samples need
+            self._ask(batch, each_sentence_once=False)
         self._seconds += time.perf_counter() - started
-        return [self._look_up(claims) for claims in batch]
+        return [self._failed.get(claims) or [self._known[key] for key in _keys(claims)] for claims in batch]
 
-    def _look_up(self, claims: Claims) -> list[Support] | Failure:
-        supports = []
-        for sentence in claims.sentences:
-            if isinstance(support := self._known[claims.context, sentence], Failure):
-                return support
-            supports.append(support)
-        return supports
+    def _unknown(self, claims: Claims) -> list[tuple[str, str, str]]:
+        return [] if claims in self._failed else [key for key in _keys(claims) if key not in self._known]
+
+    def _ask(self, batch: Sequence[Claims], each_sentence_once: bool) -> list[list[Support] | Failure]:
+        asked: dict[Claims, Claims] = {}
+        pending: set[tuple[str, str, str]] = set()
+        for claims in dict.fromkeys(batch):
+            if new := [key for key in dict.fromkeys(self._unknown(claims)) if key not in pending]:
+                pending.update(new if each_sentence_once else ())
+                response = " ".join(claims.sentences) if len(new) < len(set(claims.sentences)) else ""
+                asked[claims] = replace(claims, sentences=tuple(key[-1] for key in new), response=response)
+        replies = verify(self.verifier, list(asked.values()))
+        for (claims, part), reply in zip(asked.items(), replies, strict=True):
+            if isinstance(reply, Failure):
+                self._failed[claims] = reply
+            else:
+                self._known.update(zip(_keys(part), reply, strict=True))
+        return replies
 
     def close(self, results: Sequence[Sequence[object] | Failure]) -> JudgeReport:
         """Forget the batch, and report on these of its results."""
         causes = [result.cause for result in results if isinstance(result, Failure)]
         report = JudgeReport.of(self.verifier, sum(map(bool, results)), causes, self._seconds, role="verifier")
-        self._known, self._seconds = {}, 0.0
+        self._known, self._failed, self._seconds = {}, {}, 0.0
         return report
+
+
+def _keys(claims: Claims) -> list[tuple[str, str, str]]:
+    return [(claims.context, claims.question, sentence) for sentence in claims.sentences]

@@ -41,6 +41,7 @@ class LLMVerifier:
         example = "{" + ", ".join(f'"{name}": ...' for name in names) + "}"
         parts = [
             *([tagged("context", claims.context)] if claims.context else []),
+            *([tagged("question", claims.question)] if claims.question else []),
             *([tagged("whole_response", claims.response)] if claims.response else []),
             *map(tagged, names, claims.sentences),
             reply_format(example, tuple(_SUPPORT)),

@@ -7,6 +7,7 @@ import torch
 
 from ...errors import InputError
 from ...text.evidence import EvidenceIndex, bounded_pieces, share_of_new_words
+from ...text.normalize import words
 from ...text.statements import statement_of, states_no_fact
 from ..local_model import Pair, PairModel
 from ..nli import Inference, NLIModel
@@ -49,27 +50,29 @@ class LocalVerifier:
     def __call__(self, batch: Sequence[Claims]) -> list[list[Support] | Failure]:
         self.check()
         indexes = {context: EvidenceIndex(context) for context in {claims.context for claims in batch}}
-        plans = [[self._plan(indexes[claims.context], sentence) for sentence in claims.sentences] for claims in batch]
-        usable = [plan for plan in plans if None not in plan]
-        scores = self.model(pair for plan in usable for pieces in plan for pairs in pieces or () for pair in pairs)
+        vocabularies = {context: set(words(context)) for context in indexes}
+        plans = []
+        for claims in batch:
+            known = vocabularies[claims.context].union(words(claims.question))
+            plans.append([self._plan(indexes[claims.context], sentence, known) for sentence in claims.sentences])
+        scores = self.model(pair for plan in plans for pieces in plan for pairs in pieces for pair in pairs)
 
-        def support(pieces: list[list[Pair]] | None) -> Support:
-            best = [max((self._support(pair, scores[pair]) for pair in pairs), default=0.0) for pairs in pieces or ()]
+        def support(pieces: list[list[Pair]]) -> Support:
+            best = [max((self._support(pair, scores[pair]) for pair in pairs), default=0.0) for pairs in pieces]
             return min(best) if best else NO_FACT
 
-        too_long = Failure("a sentence is too long for the verifier, even in pieces")
-        return [too_long if None in plan else [support(pieces) for pieces in plan] for plan in plans]
+        return [list(map(support, plan)) for plan in plans]
 
-    def _plan(self, index: EvidenceIndex, sentence: str) -> list[list[Pair]] | None:
-        """Each piece's (evidence, piece) pairs. No pieces means no fact, and `None` that it cannot be read."""
+    def _plan(self, index: EvidenceIndex, sentence: str, known: set[str]) -> list[list[Pair]]:
+        """Each piece's (evidence, piece) pairs. No pieces means no fact, and a piece with no pairs is unsupported."""
         sentence = sentence.encode(errors="replace").decode()
-        if states_no_fact(sentence):
+        if states_no_fact(sentence, known):
             return []
         pieces = [statement_of(sentence)]
         if self._is_too_long(pieces[0]):
             pieces = bounded_pieces(pieces[0])
             if any(map(self._is_too_long, pieces)):
-                return None
+                return [[]]  # no words are this long; as a failure, such babble would escape its penalty
         return [[(evidence, piece) for evidence in self._evidence(index, piece) if evidence] for piece in pieces]
 
     def _is_too_long(self, claim: str) -> bool:

@@ -1,0 +1,81 @@
+"""From flags to a trainer, for `train` and `preflight`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from accelerate import PartialState
+from transformers import Trainer, TrainerCallback
+from trl import ModelConfig, get_peft_config, get_quantization_config
+
+from ..errors import CollapseError, InputError, JudgeError, check_range, first_line
+from ..trainers.faithrl_config import FaithRLConfig
+from ..trainers.faithrl_trainer import FaithRLTrainer
+from ..trainers.rubric_config import RubricConfig
+from ..trainers.rubric_trainer import RubricTrainer
+from ..trainers.sopo_config import SOPOConfig
+from ..trainers.sopo_trainer import SOPOTrainer
+from ..trainers.truthrl_config import TruthRLConfig
+from ..trainers.truthrl_trainer import TruthRLTrainer
+from ..trainers.warm_start import WarmStartConfig, WarmStartTrainer
+from .output import remove
+
+METHODS: dict[str, tuple[type, type]] = {
+    "sft": (WarmStartConfig, WarmStartTrainer),
+    "truthrl": (TruthRLConfig, TruthRLTrainer),
+    "faithrl": (FaithRLConfig, FaithRLTrainer),
+    "rubric": (RubricConfig, RubricTrainer),
+    "sopo": (SOPOConfig, SOPOTrainer),
+}
+
+
+class Start(TrainerCallback):
+    """Notes when set-up is over, and removes an earlier run's files only once the new run has made a step."""
+
+    def __init__(self, stale: list[Path]) -> None:
+        self.stale = stale
+        self.has_begun = self.has_stepped = False
+
+    def on_step_begin(self, *args: Any, **kwargs: Any) -> None:
+        self.has_begun = True
+
+    def on_step_end(self, args: Any, *others: Any, **kwargs: Any) -> None:
+        if not self.has_stepped:
+            self.has_stepped = True
+            if args.should_save:
+                remove(self.stale)
+            PartialState().wait_for_everyone()  # no rank may write a checkpoint while the old ones are being removed
+
+
+@contextmanager
+def refusals_explained(start: Start) -> Iterator[None]:
+    """What TRL, PEFT and transformers refuse. Later errors are no user's mistake, and keep their traceback."""
+    try:
+        yield
+    except (InputError, JudgeError, CollapseError):
+        raise
+    except (ValueError, KeyError, OSError, ImportError, RuntimeError) as error:
+        if start.has_begun and "metric_for_best_model" not in str(error):
+            raise
+        raise InputError(f"Cannot train with these settings: {first_line(error)}") from error
+
+
+def build_trainer(trainer_class: type, args: Any, model: ModelConfig, **options: Any) -> Trainer:
+    if model.model_name_or_path is None:
+        raise InputError("--model_name_or_path is required.")
+    check_range("lora_r", model.lora_r, at_least=1)
+    check_range("lora_dropout", model.lora_dropout, at_least=0, below=1)
+    loading = {
+        "revision": model.model_revision,
+        "attn_implementation": model.attn_implementation,
+        "dtype": model.dtype,
+    }
+    args.model_init_kwargs = loading | (args.model_init_kwargs or {})
+    return trainer_class(
+        model.model_name_or_path,
+        args=args,
+        peft_config=get_peft_config(model),
+        quantization_config=get_quantization_config(model),
+        **options,
+    )

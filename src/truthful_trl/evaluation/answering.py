@@ -1,0 +1,131 @@
+"""The model that `evaluate` and `probe` put questions to: saved, or served."""
+
+import json
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import torch
+from datasets import Dataset
+
+from ..data.prompts import Prompt, context_text
+from ..errors import InputError, JudgeError
+from ..judges import Failure, LLMClient
+from ..judges.server.request import Request
+from ..rollouts.greedy import GreedyModel, GreedySettings, Sampling
+from .resumable import model_identity
+
+_SERVED_BATCH = 256
+
+
+@dataclass(kw_only=True)
+class PolicySettings(GreedySettings):
+    model_name_or_path: str | None = field(default=None, metadata={"help": "A model or an adapter."})
+    policy_base_url: str | None = field(
+        default=None,
+        metadata={
+            "help": "An OpenAI-compatible server that answers. With it, --model_name_or_path is optional, and gives "
+            "only the tokenizer that cuts contexts and the saved prompt settings."
+        },
+    )
+    policy_model: str | None = field(default=None, metadata={"help": "Its name there, if there are several."})
+    policy_api_key_env: str | None = field(default=None, metadata={"help": "The variable that holds the key."})
+    policy_concurrency: int = field(default=32, metadata={"help": "The most requests in flight, for each rank."})
+    policy_timeout: float = field(default=600.0, metadata={"help": "Seconds for one attempt at one answer."})
+
+    @property
+    def names_a_model(self) -> bool:
+        return self.model_name_or_path is not None or self.policy_base_url is not None
+
+    def generation_record(self) -> dict[str, Any]:
+        names = "answer_format system_prompt prompt_template max_prompt_length max_completion_length"
+        return {name: getattr(self, name) for name in (*names.split(), "chat_template_kwargs", "model_revision")}
+
+
+@dataclass(frozen=True)
+class _Answer(Request):
+    """Unlike a verdict, an answer counts as it is: cut off, or empty. `user` holds the prompt as JSON."""
+
+    seed: int | None = None  # also keeps samples of one prompt from being sent as one request
+
+    def messages(self) -> list[dict[str, str]]:
+        prompt = json.loads(self.user)
+        return [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
+
+    def response_format(self) -> dict[str, Any]:
+        return {} if self.seed is None else {"seed": self.seed}
+
+    def read(self, response: dict[str, Any]) -> dict[str, Any]:
+        message = response["choices"][0]["message"]
+        text, reasoning = (
+            str(message.get("content") or ""),
+            message.get("reasoning") or message.get("reasoning_content"),
+        )
+        return {"text": f"<think>{reasoning}{text and '</think>'}{text}" if reasoning else text}
+
+
+class Answerer:
+    def __init__(
+        self, settings: PolicySettings, device: torch.device | None = None, sampling: Sampling | None = None
+    ) -> None:
+        self.settings, self.sampling = settings, sampling
+        name = settings.model_name_or_path
+        self.local = None if name is None else GreedyModel(name, settings, device)
+        self.client = None if settings.policy_base_url is None else self._connect(settings.policy_base_url)
+        if self.local is None and settings.max_prompt_length is not None:
+            raise InputError("`max_prompt_length` needs a tokenizer: give --model_name_or_path as well.")
+        self.batch_size = _SERVED_BATCH if self.client or settings.use_vllm else settings.per_device_eval_batch_size
+
+    def _connect(self, url: str) -> LLMClient:
+        settings = self.settings
+        extra = {"top_p": self.sampling and self.sampling.top_p, "chat_template_kwargs": settings.chat_template_kwargs}
+        client = LLMClient(
+            url,
+            settings.policy_model,
+            api_key_env=settings.policy_api_key_env,
+            concurrency=settings.policy_concurrency,
+            timeout=settings.policy_timeout,
+            deadline=_SERVED_BATCH * settings.policy_timeout,
+            max_tokens=settings.max_completion_length,
+            temperature=self.sampling.temperature if self.sampling else 0.0,
+            extra_body={name: value for name, value in extra.items() if value},
+            cache=False,
+            role="policy",
+        )
+        client.check(_Answer("", json.dumps("How long is a week?")))
+        return client
+
+    @property
+    def name(self) -> str | None:
+        return f"{self.client.model} at {self.client.base_url}" if self.client else self.settings.model_name_or_path
+
+    def identity(self) -> object:
+        """All that its answers depend on."""
+        settings = {setting.name: getattr(self.settings, setting.name) for setting in fields(GreedySettings)}
+        del settings["per_device_eval_batch_size"]  # which is lowered after running out of memory
+        return model_identity(self.name), settings, self.sampling
+
+    def add_prompts(self, rows: Dataset) -> Dataset:
+        if self.local is not None:
+            return self.local.prompts.add_prompts(rows)
+        if "prompt" in rows.column_names:
+            return rows
+        return rows.add_column("prompt", [self.settings.messages(row, context_text(row)) for row in rows])
+
+    def __call__(self, prompts: Sequence[Prompt]) -> list[str | Failure]:
+        if self.client is None:
+            assert self.local is not None
+            return list(self.local.complete(prompts, self.sampling))
+        seeds = [random.getrandbits(31) if self.sampling else None for _ in prompts]
+        replies = self.client([_Answer("", json.dumps(p), seed=seed) for p, seed in zip(prompts, seeds, strict=True)])
+        if len(replies) > 1 and all(isinstance(reply, Failure) for reply in replies):
+            raise self.error(replies)
+        return [reply if isinstance(reply, Failure) else reply["text"] for reply in replies]
+
+    def error(self, replies: Sequence[Any]) -> JudgeError:
+        causes = [reply.cause for reply in replies if isinstance(reply, Failure)]
+        return JudgeError(
+            f"The policy ({self.name}) failed on {len(causes)} of {len(replies)} prompts, the first because: "
+            f"{causes[0]}. The same command goes on from the answers that arrived."
+        )

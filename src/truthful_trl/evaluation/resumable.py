@@ -1,0 +1,104 @@
+"""Long jobs, spread over the ranks of `accelerate launch`, that go on where they were interrupted."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import PartialState
+from accelerate.utils import gather_object
+from tqdm.auto import tqdm
+
+from ..data.selection import digest
+from ..errors import InputError, JudgeError
+from ..judges import Failure
+
+FORMAT_VERSION = 1
+
+
+class Ranks:
+    def __init__(self, use_cpu: bool = False) -> None:
+        self.count, self.index, self.device = 1, 0, None
+        if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+            # A rank may wait long for one with harder rows.
+            state = PartialState(cpu=use_cpu or not torch.accelerator.is_available(), timeout=timedelta(hours=6))
+            self.count, self.index, self.device = state.num_processes, state.process_index, state.device
+
+    def gather(self, value: Any) -> list[Any]:
+        return gather_object([value]) if self.count > 1 else [value]
+
+    def release(self) -> bool:
+        """Ends the work in common, and tells whether this rank is the one that goes on to write the results."""
+        if self.count > 1:
+            PartialState().destroy_process_group()
+        return self.index == 0
+
+
+class Journal:
+    """Finished rows, a line each. The name is a hash of the job, so another job never takes them for its own."""
+
+    def __init__(self, folder: Path, job: object) -> None:
+        self.path = folder / f".progress-v{FORMAT_VERSION}-{digest(job)[:16]}.jsonl"
+
+    def read(self) -> dict[int, Any]:
+        finished = {}
+        for line in self.path.read_bytes().splitlines() if self.path.exists() else ():
+            with suppress(ValueError, TypeError):  # a line that a kill cut short
+                index, result = json.loads(line)
+                finished[index] = result
+        return finished
+
+    def append(self, finished: dict[int, Any]) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.path.open("a", encoding="ascii") as file:
+            file.writelines(f"\n{json.dumps(entry)}" for entry in finished.items())
+
+    def remove(self) -> None:
+        self.path.unlink(missing_ok=True)
+
+
+def model_identity(name: str | None) -> object:
+    """Tells a folder's weights from those that were there before."""
+    files = sorted(Path(name).glob("*.safetensors")) if name else []
+    return name, [(file.name, file.stat().st_mtime_ns) for file in files]
+
+
+def work_through(
+    order: Sequence[int],
+    work: Callable[[list[int]], list[Any]],
+    size: int,
+    ranks: Ranks,
+    journal: Journal | None,
+    label: str,
+) -> list[Any]:
+    """The result for each index from 0, on every rank. A `Failure` is not kept, so a later run tries it again.
+
+    Args:
+        order: Every index, in the order in which to work.
+        work: Up to `size` indices to their results, which are JSON.
+    """
+    journal = journal if ranks.index == 0 else None
+    results = ranks.gather(journal.read() if journal else {})[0]
+    waiting = [index for index in order if index not in results]
+    with tqdm(total=len(order), initial=len(results), desc=label, unit="row", disable=ranks.index > 0) as progress:
+        for start in range(0, len(waiting), size * ranks.count):
+            wave = waiting[start : start + size * ranks.count]
+            share = -(-len(wave) // ranks.count)
+            own = wave[ranks.index * share :][:share]
+            try:
+                part: Any = dict(zip(own, work(own) if own else [], strict=True))
+            except (InputError, JudgeError) as error:  # which must stop the other ranks too
+                part = error
+            parts = ranks.gather(part)
+            new = {index: result for part in parts if isinstance(part, dict) for index, result in part.items()}
+            if journal:
+                journal.append({index: result for index, result in new.items() if not isinstance(result, Failure)})
+            if errors := [part for part in parts if isinstance(part, Exception)]:
+                raise errors[0]
+            results |= new
+            progress.update(len(new))
+    return [results[index] for index in range(len(order))]

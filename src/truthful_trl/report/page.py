@@ -1,0 +1,144 @@
+"""Runs to the page's sections, and those to HTML."""
+
+import base64
+import hashlib
+import random
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from ..evaluation.collapse import find_collapses, training_logs
+from ..evaluation.figures import COUNTS, LOWER_IS_BETTER, bounds, figure
+from ..evaluation.rates import paired_difference, rates
+from ..evaluation.results import write_text
+from ..text.terminal import inert
+from . import plots
+from .methods import METHODS, Method
+from .runs import Evaluated, Run, read_runs, well_formed
+
+MAX_EXAMPLES = 500
+_CURVES = (
+    "accuracy abstention hallucination supported_sentences chain_sentences grounded coverage words "
+    "first_turn_f1 final_f1 predicted_clean reward groups_with_signal"
+).split()
+_NEITHER_GOOD_NOR_BAD = ("abstention", "refusal", *COUNTS)
+
+
+def write_report(folders: Sequence[Path], output: Path, max_examples: int = MAX_EXAMPLES) -> None:
+    runs = read_runs(folders)
+    colors = dict(zip((run.name for run in runs), cycle(plots.COLORS), strict=False))
+    groups: dict[tuple[Any, ...], dict[str, Evaluated]] = defaultdict(dict)
+    for result in sorted((e for run in runs for e in run.evaluations), key=lambda result: result.is_off_task):
+        with well_formed(result.folder):
+            key = (result.metrics["method"], result.metrics["data_fingerprint"], result.metrics["n"])
+            groups[key].setdefault(result.run, result)
+    sections = []
+    for results in groups.values():
+        with well_formed(Path(" or ".join(str(result.folder) for result in results.values()))):
+            sections.append(_section(list(results.values()), colors, max_examples))
+
+    script = files(__package__).joinpath("page.js").read_text(encoding="utf-8")
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = environment.get_template("page.html").render(
+        colors=colors,
+        sections=sections,
+        training=_training(runs, colors),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    write_text(output, inert(page.replace("\r", "")))
+
+
+def _section(results: list[Evaluated], colors: Mapping[str, str], max_examples: int) -> dict[str, Any]:
+    first = results[0]
+    method = METHODS[first.metrics["method"]]
+    names = [name for name in method.rates if any(result.metrics.get(name) is not None for result in results)]
+    baseline = [method.baseline_scores(sample, first.metrics) for sample in first.samples]
+    pooled = rates(baseline)
+    rivals = {method.baseline: (baseline, results), first.run: (first.scores, results[1:])}
+    by_color = {colors[result.run]: result.metrics for result in results}
+    return {
+        "title": f"{'Off task' if first.is_off_task else method.title}: {_data_name(first)}",
+        "size": len(first.samples),
+        "names": names,
+        "headings": [name.replace("_", " ") + ("" if name in COUNTS else " (%)") for name in names],
+        "rows": [(result, [_rate(result.metrics, name) for name in names]) for result in results],
+        "baseline": (method.baseline, [figure(name, pooled.get(name)) for name in names]),
+        # Against doing nothing, only the main rate tells anything.
+        "differences": [
+            (
+                result.run,
+                rival,
+                [_difference(scores, result, name) for name in names[: 1 if scores is baseline else None]],
+            )
+            for rival, (scores, others) in rivals.items()
+            for result in others
+        ],
+        "cautions": _cautions(results),
+        "plot": method.plot and plots.trade_off(*method.plot, by_color),
+        **_examples(method, results, max_examples),
+    }
+
+
+def _data_name(result: Evaluated) -> str:
+    return Path(result.metrics["data"]["dataset_name"]).name
+
+
+def _rate(metrics: Mapping[str, Any], name: str) -> tuple[str, str]:
+    interval = metrics["intervals"].get(name)
+    return figure(name, metrics.get(name)), bounds(name, interval) if interval else ""
+
+
+def _difference(scores: Sequence[Any], result: Evaluated, name: str) -> tuple[str, str, str]:
+    """The difference, its interval, and whether that shows the run to be better or worse."""
+    if (found := paired_difference(scores, result.scores, name)) is None:
+        return "n/a", "", ""
+    value, (low, high) = found
+    is_clear = (low > 0 or high < 0) and name not in _NEITHER_GOOD_NOR_BAD
+    verdict = "" if not is_clear else "better" if (value < 0) == (name in LOWER_IS_BETTER) else "worse"
+    return figure(name, value, signed=True), bounds(name, (low, high), signed=True), verdict
+
+
+def _cautions(results: Sequence[Evaluated]) -> list[str]:
+    cautions = [
+        f"{r.run} has no verdict on {r.metrics['unjudged']:,} examples." for r in results if r.metrics["unjudged"]
+    ]
+    for setting in ("judge", "verifier", "verifier_threshold", "truthfulness_weights"):
+        if len({str(result.metrics.get(setting)) for result in results}) > 1:
+            cautions.append(
+                f"The runs differ in their {setting.replace('_', ' ')}, so they do not compare like with like."
+            )
+    return cautions
+
+
+def _examples(method: Method, results: Sequence[Evaluated], limit: int) -> dict[str, Any]:
+    size = len(results[0].samples)
+    examples: list[dict[str, Any]] = [
+        {"row": results[0].samples[index], "outputs": [(r.run, method.output(r.samples[index])) for r in results]}
+        for index in sorted(random.Random(0).sample(range(size), min(size, limit)))
+    ]
+    verdicts = {verdict for example in examples for _, output in example["outputs"] for verdict in output.verdicts}
+    return {"examples": examples, "verdicts": sorted(verdicts)}
+
+
+def _training(runs: Sequence[Run], colors: Mapping[str, str]) -> dict[str, Any]:
+    trained = [run for run in runs if training_logs(run.log_history)]
+    logs = {colors[run.name]: run.log_history for run in trained}
+    return {
+        "runs": [run.name for run in trained],
+        "curves": [(name, url) for name in _CURVES if logs and (url := plots.curve(name, logs))],
+        "collapses": [
+            f"{run.name} ended collapsed. {found}" for run in trained for found in find_collapses(run.log_history)
+        ],
+    }

@@ -1,0 +1,70 @@
+"""Plots as SVG data URLs. They hold no text of the user's: the page's own legend names the runs."""
+
+import base64
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from ..evaluation.figures import COUNTS
+
+COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#6b5b95", "#555555")
+_MAX_POINTS = 200
+
+
+def curve(name: str, runs: Mapping[str, Sequence[Mapping[str, Any]]]) -> str | None:
+    """A logged rate against the step, for each colour's logs. Evaluations are dots."""
+    figure, axes = _canvas(name.replace("_", " ") + ("" if name in (*COUNTS, "reward") else " (%)"), (3.2, 2.1))
+    scale, has_line = 1 if name in (*COUNTS, "reward") else 100, False
+    for color, logs in runs.items():
+        for key, style in ((name, {"linewidth": 1.4}), (f"eval_{name}", {"marker": "o", "linestyle": ""})):
+            points = [(log["step"], scale * log[key]) for log in logs if isinstance(log.get(key), int | float)]
+            if points:
+                axes.plot(*_thinned(points), color=color, **(style if len(points) > 1 else {"marker": "o"}))
+                has_line = True
+    if scale == 100:
+        axes.set_ylim(-3, 103)
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    axes.set_xlabel("step", fontsize=8)
+    return _data_url(figure) if has_line else None
+
+
+def _thinned(points: list[tuple[float, float]]) -> tuple[list[float], list[float]]:
+    """A long run's steps, averaged in equal stretches."""
+    size = -(-len(points) // _MAX_POINTS)
+    parts = [points[start : start + size] for start in range(0, len(points), size)]
+    return [part[-1][0] for part in parts], [sum(value for _, value in part) / len(part) for part in parts]
+
+
+def trade_off(across: str, up: str, runs: Mapping[str, Mapping[str, Any]]) -> str | None:
+    """Two rates of each colour's metrics, with their intervals."""
+    runs = {color: metrics for color, metrics in runs.items() if {across, up} <= metrics["intervals"].keys()}
+    figure, axes = _canvas(f"{up} against {across}".replace("_", " "), (4.2, 3.4))
+    for color, metrics in runs.items():
+        x, y = (100 * metrics[name] for name in (across, up))
+        axes.hlines(y, *(100 * bound for bound in metrics["intervals"][across]), color=color, linewidth=1)
+        axes.vlines(x, *(100 * bound for bound in metrics["intervals"][up]), color=color, linewidth=1)
+        axes.plot(x, y, "o", color=color)
+    axes.set(xlim=(min(axes.get_xlim()[0], -3), 103), ylim=(-3, 103))
+    axes.set_xlabel(f"{across} (%)".replace("_", " "), fontsize=8)
+    axes.set_ylabel(f"{up} (%)".replace("_", " "), fontsize=8)
+    return _data_url(figure) if runs else None
+
+
+def _canvas(title: str, size: tuple[float, float]) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=size, layout="constrained")
+    axes = figure.subplots()
+    axes.set_title(title, fontsize=9, loc="left")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.tick_params(labelsize=8)
+    axes.grid(alpha=0.25)
+    return figure, axes
+
+
+def _data_url(figure: Figure) -> str:
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None})
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"

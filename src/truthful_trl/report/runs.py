@@ -1,0 +1,104 @@
+"""A run's folder, read back."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..evaluation.results import FORMAT_VERSION, OFF_TASK_FOLDER
+from ..scores import Ratio, Scores
+from .methods import METHODS
+
+_STATE = "trainer_state.json"
+
+
+@dataclass(frozen=True)
+class Evaluated:
+    """One run on one data set."""
+
+    run: str
+    folder: Path
+    is_off_task: bool
+    metrics: dict[str, Any]
+    samples: list[dict[str, Any]]
+    scores: list[Scores]
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    evaluations: list[Evaluated]
+    log_history: list[dict[str, Any]]
+
+
+@contextmanager
+def well_formed(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"Cannot read the results in {path}: {cause}.") from error
+
+
+def read_runs(folders: Sequence[Path]) -> list[Run]:
+    """A folder that is no run stands for the runs in it, oldest first."""
+    found: list[Path] = []
+    for folder in folders:
+        if not folder.is_dir():
+            raise InputError(f"There is no folder {folder}.")
+        inside = [folder] if _is_run(folder) else sorted(filter(_is_run, folder.iterdir()), key=_finished_at)
+        if not inside:
+            raise InputError(f"{folder} holds no run: there is no metrics.json or {_STATE}.")
+        found += [Path(os.path.abspath(path)) for path in inside]
+    found = list(dict.fromkeys(found))
+    common = Path(os.path.commonpath([path.parent for path in found]))
+    return [_read_run(path, str(path.relative_to(common))) for path in found]
+
+
+def _is_run(folder: Path) -> bool:
+    return (folder / "metrics.json").is_file() or _state_file(folder) is not None
+
+
+def _finished_at(folder: Path) -> float:
+    return (_state_file(folder) or folder / "metrics.json").stat().st_mtime
+
+
+def _state_file(folder: Path) -> Path | None:
+    """The finished run's, or the latest checkpoint's."""
+    files = [path for path in (folder / _STATE, *folder.glob(f"checkpoint-*/{_STATE}")) if path.is_file()]
+    return max(files, key=lambda path: path.stat().st_mtime, default=None)
+
+
+def _read_run(folder: Path, name: str) -> Run:
+    places = [folder, *sorted((folder / OFF_TASK_FOLDER).glob("*"))]
+    evaluations = [_read_evaluation(name, p, p != folder) for p in places if (p / "metrics.json").is_file()]
+    history = []
+    if (state := _state_file(folder)) is not None:
+        with well_formed(state):
+            history = [{**log, "step": int(log["step"])} for log in json.loads(state.read_bytes())["log_history"]]
+    return Run(name, evaluations, history)
+
+
+def _read_evaluation(run: str, folder: Path, is_off_task: bool) -> Evaluated:
+    with well_formed(folder / "metrics.json"):
+        metrics = json.loads((folder / "metrics.json").read_bytes())
+        if metrics["format_version"] > FORMAT_VERSION:
+            raise ValueError("they need a newer truthful_trl")
+        if metrics.get("method") not in METHODS:
+            raise ValueError("`evaluate` did not write them")
+    with well_formed(folder / "samples.jsonl"):
+        lines = (folder / "samples.jsonl").read_bytes().splitlines()
+        samples = [json.loads(line) for line in lines if line.strip()]
+        if len(samples) != metrics["n"]:
+            raise ValueError(f"it has {len(samples)} samples, where metrics.json counts {metrics['n']}")
+        scores: list[Scores] = [
+            {name: Ratio(*value) if isinstance(value, list) else float(value) for name, value in s["scores"].items()}
+            for s in samples
+        ]
+    return Evaluated(run, folder, is_off_task, metrics, samples, scores)
