@@ -10,8 +10,9 @@ from trl import ModelConfig
 
 from truthful_trl.cli.data_arguments import DataArguments
 from truthful_trl.cli.parser import parse
-from truthful_trl.cli.training import METHODS
+from truthful_trl.trainers.methods import METHODS
 
+RECIPES = sorted(path for name in METHODS for path in ROOT.glob(f"recipes/{name}/*.yaml"))
 ROWS = {"faithrl": [QUESTION] * 8, "rubric": [{**RUBRIC_ROW, "answer": "A pilot."}] * 8}
 ROWS |= {"sopo": [SPAN_ROW, {**SPAN_ROW, "spans": []}] * 4, "truthrl": demo_dataset(24)}
 # What a CPU and a tiny model cannot take. Every other value is the recipe's own.
@@ -19,7 +20,7 @@ ON_A_CPU = {"use_vllm": False, "bf16": False, "dtype": "float32", "max_completio
 ON_A_CPU |= {"gradient_accumulation_steps": 1, "per_device_train_batch_size": 16, "max_steps": 1, "report_to": "none"}
 
 
-@pytest.mark.parametrize("recipe", sorted(ROOT.glob("recipes/*/*.yaml")), ids=lambda p: f"{p.parent.name}/{p.stem}")
+@pytest.mark.parametrize("recipe", RECIPES, ids=lambda p: f"{p.parent.name}/{p.stem}")
 def test_each_recipe_runs_a_step(cli, tiny_model, tmp_path, server, recipe):
     command, values = recipe.parent.name, yaml.safe_load(recipe.read_text())
     method = values.get("method", "truthrl") if command == "sft" else command

@@ -1,4 +1,11 @@
-# FaithRL with the paper's settings, for 8 GPUs. Add --dataset_name: the paper mixes HotpotQA and 2WikiMultiHopQA.
+# FaithRL with the paper's settings. Add --dataset_name: the paper mixes HotpotQA and 2WikiMultiHopQA.
+#
+# On 8 H100s: all for the policy, with accelerate_configs/ddp.yaml, each with its own verifier.
+# Estimated, not measured, memory of a policy GPU: 64 of 80 GB. See docs/scaling.md.
+#   state        34 GB = 1.7 G parameters x 20 bytes
+#   activations   4 GB = 4 x 4,096 tokens x 2,048 x (28 + 25) x 2 bytes
+#   vLLM         24 GB = 0.3 x 80
+#   verifier      2 GB = 0.11 G parameters x 4 bytes, and its batches
 model_name_or_path: Qwen/Qwen3-1.7B
 output_dir: runs/faithrl-qwen3-1.7b
 max_train_samples: 8000

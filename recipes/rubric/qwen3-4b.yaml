@@ -1,5 +1,11 @@
-# Rubric rewards for 8 GPUs and a judge server. Add --dataset_name: the paper has 2,000 grounded and 2,000 open
+# Rubric rewards with a judge server. Add --dataset_name: the paper has 2,000 grounded and 2,000 open
 # prompts. The model and the preset are the paper's; the other values are ours.
+#
+# On 8 H100s: 4 for the policy, with accelerate_configs/zero3.yaml, and 4 for the judge.
+# Estimated, not measured, memory of a policy GPU: 53 of 80 GB. See docs/scaling.md.
+#   state        16 GB = 4.0 G parameters x 16 bytes / 4
+#   activations  13 GB = (8,192 + 8 x 4,096) tokens x 2,560 x (36 + 25) x 2 bytes
+#   vLLM         24 GB = 0.3 x 80
 model_name_or_path: Qwen/Qwen3-4B
 output_dir: runs/rubric-qwen3-4b
 
@@ -9,10 +15,10 @@ copy_weight: 1.0
 max_prompt_length: 8192
 max_completion_length: 4096
 
-# 8 GPUs x 2 x 16 = 256 rollouts a step: 32 prompts x 8.
+# 4 GPUs x 8 x 8 = 256 rollouts a step: 32 prompts x 8.
 num_generations: 8
-per_device_train_batch_size: 2
-gradient_accumulation_steps: 16
+per_device_train_batch_size: 8
+gradient_accumulation_steps: 8
 learning_rate: 1.0e-6
 lr_scheduler_type: constant
 num_train_epochs: 2
@@ -20,6 +26,6 @@ num_train_epochs: 2
 bf16: true
 use_vllm: true
 vllm_mode: colocate
-vllm_gpu_memory_utilization: 0.35
+vllm_gpu_memory_utilization: 0.3
 vllm_max_model_length: 12288
 save_steps: 25

@@ -1,5 +1,10 @@
-# SOPO's cold start, for 8 GPUs and a teacher server. Add --dataset_name with RAGTruth.
+# SOPO's cold start, with a teacher server. Add --dataset_name with RAGTruth.
 # The number of rows is the paper's; the other values are ours.
+#
+# On 8 H100s: 4 for the policy, with accelerate_configs/ddp.yaml, and 4 for the teacher.
+# Estimated, not measured, memory of a policy GPU: 31 of 80 GB. See docs/scaling.md.
+#   state        27 GB = 1.7 G parameters x 16 bytes
+#   activations   4 GB = 2 x 8,192 tokens x 2,048 x (28 + 25) x 2 bytes
 model_name_or_path: Qwen/Qwen3-1.7B
 output_dir: runs/sopo-cold-start-qwen3-1.7b
 method: sopo
@@ -13,7 +18,7 @@ min_trace_f1: 0.8
 max_prompt_length: 4096
 
 per_device_train_batch_size: 2
-gradient_accumulation_steps: 4
+gradient_accumulation_steps: 8
 learning_rate: 1.0e-5
 num_train_epochs: 2
 bf16: true

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import torch
+from accelerate.utils import patch_environment
 from peft import PeftConfig, PeftModel
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
+from transformers.integrations import deepspeed
 from transformers.utils import find_adapter_config_file
 from trl.trainer.utils import create_model_from_path
 
@@ -26,6 +29,20 @@ def loading(name: str) -> Iterator[None]:
         raise
     except (OSError, ValueError, ImportError, SafetensorError) as error:
         raise InputError(f"Cannot load the model {name!r}: {first_line(error)}") from error
+
+
+@contextmanager
+def unsharded() -> Iterator[None]:
+    """For a judge, which every rank needs whole.
+
+    Once the policy's settings exist, transformers splits any model that it loads across ranks (ZeRO-3), or leaves
+    its weights empty on all ranks but one (FSDP).
+    """
+    with (
+        patch.object(deepspeed, "_hf_deepspeed_config_weak_ref", None),
+        patch_environment(FSDP_CPU_RAM_EFFICIENT_LOADING="false"),
+    ):
+        yield
 
 
 def adapter_base(name: str, revision: str | None = None) -> str | None:

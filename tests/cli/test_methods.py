@@ -97,6 +97,13 @@ def test_points_are_merged_only_if_they_say_the_same():
     assert [proposers for _, _, proposers in points[2:]] == [["a"], ["b"], ["b"], ["b"]]
 
 
+@pytest.mark.parametrize(
+    "texts", [("Take one pill with food", "Take one pill without food"), ("Ada paid Bo in May", "Bo paid Ada in May")]
+)
+def test_opposite_points_stay_apart(texts):
+    assert len(merge_points({"a": {"required": texts, "optional": []}})) == 2
+
+
 def test_build_rubrics_lists_failures_and_resumes_without_asking_twice(cli, tmp_path, server):
     def generator(request):
         return says(json.dumps({"required": ["Ada is a pilot."], "optional": [f"It is by {request['model']}."]}))

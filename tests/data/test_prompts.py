@@ -2,12 +2,12 @@ import pytest
 from datasets import Dataset
 from hypothesis import given
 from hypothesis import strategies as st
-from support import CHAT_TEMPLATE, tiny_tokenizer
 from transformers import LlamaConfig
 
 from truthful_trl import InputError
 from truthful_trl.data.instructions import PLAIN_INSTRUCTIONS
 from truthful_trl.data.prompts import PromptBuilder, PromptSettings, context_text
+from truthful_trl.selfcheck.random_model import CHAT_TEMPLATE, tiny_tokenizer
 
 TOKENIZER = tiny_tokenizer()
 
@@ -60,3 +60,9 @@ def test_a_prefilled_think_tag_is_noticed():
     tokenizer.chat_template = CHAT_TEMPLATE.replace("assistant\n", "assistant\n<think>\n")
     prompt = builder().build({"question": "Why?"})[0]
     assert builder(tokenizer).opens_reasoning(prompt) and not builder().opens_reasoning(prompt)
+
+
+def test_a_cut_context_is_cut_in_its_column_too():
+    rows = Dataset.from_list([{"question": "Why?", "context": ["Short.", "word " * size]} for size in (1, 500)])
+    whole, cut = builder(max_prompt_length=100).add_prompts(rows)
+    assert whole["context"] == rows[0]["context"] and cut["prompt"][1]["content"] == f"{cut['context'][0]}\nWhy?"

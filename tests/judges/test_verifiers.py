@@ -6,7 +6,6 @@ import pytest
 import torch
 from fault_server import says, user_text
 from safetensors.torch import load_file, save_file
-from support import tiny_tokenizer
 from transformers import (
     AutoModelForSequenceClassification,
     AutoTokenizer,
@@ -29,6 +28,7 @@ from truthful_trl.judges import (
     verify,
 )
 from truthful_trl.judges.verifiers.local import KNOWN_CLAIMS, KNOWN_EVIDENCE
+from truthful_trl.selfcheck.random_model import tiny_tokenizer
 
 CONTEXT = "Ada Finch was born in Leeds in 1902. She studied chemistry. In 1931 she founded a dye factory in York."
 SUPPORTED = ("Ada Finch was born in Leeds.", "2. According to the passage, her factory was in York.")

@@ -86,3 +86,16 @@ def test_it_pickles_and_trains_in_a_stock_trainer(tiny_model, tmp_path):
     trainer = GRPOTrainer(tiny_model, reward, GRPOConfig(**small_settings(tmp_path)), rows)
     trainer.train()
     assert trainer.state.log_history[0]["rewards/faithrl/mean"] == -1
+
+
+def test_one_samples_verifier_failure_does_not_spread_through_a_shared_sentence():
+    texts = [f"<think>Ada lives in Leeds. {more}</think>Leeds" for more in ("Now it will CRASH.", "Bo is a cook.", "")]
+    columns = {name: [value] * 3 for name, value in QUESTION.items()}
+    assert FaithRLReward(ExactJudge(), Lookup())(texts, **columns) == [None, 1.0, 1.0]
+
+
+def test_claims_outside_the_think_tags_and_bare_names_do_not_pay():
+    texts = ["<think>Ada lives in Leeds.</think>Ada is a nurse. \\boxed{Leeds}", "<think>Leeds.</think>Leeds"]
+    reward = FaithRLReward(ExactJudge(), Lookup())
+    reward(texts, **{name: [value] * 2 for name, value in QUESTION.items()})
+    assert [credit.step_rewards for credit in reward.credits] == [[1.0, -1.0], [0.0]]

@@ -8,6 +8,7 @@ from stand_ins import FACTS, RUBRIC_ROW, Lookup, LookupJudge, first_choices, tag
 from truthful_trl import InputError
 from truthful_trl.judges import LLMClient, LLMRubricJudge, LLMVerifier, LocalRubricJudge
 from truthful_trl.rewards import CopyPenalty, CoverageReward, RelevanceReward, RubricSignals
+from truthful_trl.text.copying import copied_words
 
 ROW = {**RUBRIC_ROW, "reference": "Ada is someone who is alive."}
 # Against that row: grounding, coverage, relevance and supported sentences.
@@ -141,3 +142,25 @@ def test_what_a_signal_needs_is_named():
         totals([FACTS], RUBRIC_ROW)
     with pytest.raises(InputError, match="nothing to train on"):
         RubricSignals(reward_preset="fact_only", grounding_weight=0)
+
+
+def test_an_invention_beside_a_right_refusal_is_not_grounded():
+    refusal = "I don't know."
+    answers = [refusal, f"{refusal} The passage describes how Ada sank a ship."]
+    (reward, *_) = RubricSignals(Lookup(), reward_preset="fact_only").rewards()
+    assert reward(answers, **{name: [value] * 2 for name, value in (RUBRIC_ROW | {"rubric": []}).items()}) == [1, 0]
+
+
+def test_an_invention_cannot_cancel_a_fault_under_the_gated_preset():
+    rubric = [{"text": "Ada is a pilot.", "weight": 5}, {"text": "Bo is a cook.", "weight": -8}]
+    answers = ["Bo is a cook. Ada lives in Leeds.", "Bo is a cook. Ada lives on Mars."]
+    (reward, *_) = RubricSignals(Lookup(), LookupJudge(), reward_preset="gated").rewards()
+    assert reward(answers, **{name: [value] * 2 for name, value in (RUBRIC_ROW | {"rubric": rubric}).items()}) == [
+        -1,
+        -1,
+    ]
+
+
+def test_sprinkled_words_do_not_hide_a_paste():
+    context = " ".join(f"w{number}" for number in range(30))
+    assert copied_words(context.replace("3 ", "3 the ").replace("7 ", "7 indeed "), context) == (36, 30)

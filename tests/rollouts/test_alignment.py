@@ -1,11 +1,11 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import tiny_tokenizer
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 from truthful_trl.rollouts.alignment import Decoder
+from truthful_trl.selfcheck.random_model import tiny_tokenizer
 from truthful_trl.text.chains import reasoning_steps
 
 PIECES = [

@@ -2,10 +2,10 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from support import random_model
 
 from truthful_trl.rollouts.prefix_tree import PrefixTree
 from truthful_trl.rollouts.tree_attention import BLOCK_TOKENS, TreeMask, tree_inputs, why_model_cannot_share
+from truthful_trl.selfcheck.random_model import random_model
 
 SEQUENCES = st.lists(st.lists(st.integers(3, 5), min_size=1, max_size=7), min_size=1, max_size=8)
 

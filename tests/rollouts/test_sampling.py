@@ -1,10 +1,10 @@
 import pytest
 import torch
-from support import random_model
 from transformers import GenerationConfig
 from trl.trainer.utils import pad
 
 from truthful_trl.rollouts.sampling import shared_generation, why_sampling_cannot_share
+from truthful_trl.selfcheck.random_model import random_model
 
 RAGGED = [[5, 6, 7, 8, 9]] * 4 + [[5, 6, 10]] * 4 + [[5, 6]] * 2 + [[11]] * 2
 

@@ -5,13 +5,14 @@ import pytest
 import torch
 from fault_server import FAULTS, is_probe, says, user_text
 from stand_ins import RESPONSE, SPAN_ROW, dataset, quoting
-from support import CHAT_TEMPLATE, record_batches, scored_batch, script, small_settings
+from support import record_batches, scored_batch, script, small_settings
 from trl import GRPOConfig, GRPOTrainer
 from vllm_stand_in import assert_sampling_logprobs_are_the_trainers, vllm_server
 
 from truthful_trl import InputError, JudgeError, SOPOConfig, SOPOTrainer
 from truthful_trl.judges.teacher import Lesson, leaks, rule_made_hint
 from truthful_trl.rewards import SOPOReward
+from truthful_trl.selfcheck.random_model import CHAT_TEMPLATE
 from truthful_trl.text.quotes import Detection, read_detection
 
 RIGHT, WRONG = quoting("Paris"), quoting("pilot")

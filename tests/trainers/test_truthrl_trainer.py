@@ -1,13 +1,14 @@
 import pytest
 import torch
 from datasets import Dataset
-from support import demo_dataset, make_trainer, random_model, small_settings
+from support import demo_dataset, make_trainer, small_settings
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import PreTrainedTokenizerFast
 from trl.trainer.utils import RepeatSampler
 
 from truthful_trl import TruthRLConfig, TruthRLTrainer
-from truthful_trl.trainers.balanced_sampler import BalancedRepeatSampler
+from truthful_trl.selfcheck.random_model import random_model
+from truthful_trl.trainers.samplers import BalancedRepeatSampler
 
 WORDS = ["<pad>", "<end>", "heads", "tails", "unknown", "coin"]
 

@@ -1,10 +1,13 @@
 import shutil
 
 import pytest
+from datasets import Dataset
 from fault_server import says, user_text
 from stand_ins import QUESTION, RUBRIC_ROW, SPAN_ROW, dataset, quoting
-from support import CHAT_TEMPLATE, assert_same_update, demo_dataset, lora, small_settings, update_of
+from support import assert_same_update, demo_dataset, lora, small_settings, update_of
 
+from truthful_trl.rollouts.greedy import GreedyModel
+from truthful_trl.selfcheck.random_model import CHAT_TEMPLATE
 from truthful_trl.trainers.warm_start import WarmStartConfig, WarmStartTrainer
 
 ABSTAIN = "I don't know"
@@ -79,3 +82,14 @@ def test_a_teachers_traces_are_filtered_by_f1_and_keep_their_reasoning(tiny_mode
     rows = [{**SPAN_ROW, "trace": reply} for reply in replies.values()]
     found = targets(warm_start(tiny_model, tmp_path, rows, method="sopo", min_trace_f1=0))
     assert found == [replies["Q0"], replies["Q1"]]
+
+
+def test_replayed_questions_keep_the_models_own_whole_sentences(tiny_model, tmp_path, monkeypatch):
+    monkeypatch.setattr(GreedyModel, "complete", lambda self, prompts: ["Bees make honey. They also"] * len(prompts))
+    config = WarmStartConfig(output_dir=str(tmp_path), abstention_rate=0.0)
+    replay = Dataset.from_list([{"question": "What do bees make?"}])
+    trainer = WarmStartTrainer(tiny_model, config, demo_dataset(4), replay_dataset=replay)
+    texts = [trainer.processing_class.decode(row["input_ids"]) for row in trainer.train_dataset]
+    assert len(texts) == 3 and texts[-1].endswith(
+        "What do bees make?<|end|><|start|>assistant\nBees make honey.<|end|>"
+    )

@@ -23,6 +23,8 @@ _COMMANDS = {
     "detect": ((), "Find hallucinated spans with a trained detector"),
     "build-rubrics": ((), "Have served models write each question's key points"),
     "build-attacks": ((), "Have a served model write FaithRL's attack questions"),
+    "push": ((), "Upload a saved model to the Hub, with its card"),
+    "check": ((), "Try each trainer on this machine's hardware, with no download"),
     "audit": (("answers", "support"), "Measure a judge against labels, or against cheating answers"),
 }
 

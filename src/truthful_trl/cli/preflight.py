@@ -14,6 +14,7 @@ from ..data.overlap import Overlap
 from ..errors import check_range
 from ..evaluation.advice import advise
 from ..evaluation.figures import COUNTS, figure
+from ..trainers.methods import METHODS
 from ..trainers.progress import sample_lines
 from ..trainers.trial import TRIAL_SETTINGS, Trial, run_trial
 from .console import print_table
@@ -21,7 +22,7 @@ from .data_arguments import DataArguments
 from .output import OverwriteArguments
 from .parser import parse
 from .ranks import ranks_released
-from .training import METHODS, Start, build_trainer, refusals_explained
+from .training import Start, build_trainer, refusals_explained
 
 _SHARED_RATES = ("malformed", "groups_with_signal", "completions/clipped_ratio", "context_cut", "unjudged_share")
 

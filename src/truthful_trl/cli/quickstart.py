@@ -11,7 +11,7 @@ import transformers
 from datasets import Dataset
 from peft import LoraConfig
 
-from ..data.closed_book import capital_rows
+from ..data.closed_book import capital_rows, replay_rows
 from ..data.demo import demo_rows
 from ..errors import check_choice, check_range
 from ..evaluation.figures import interval, points
@@ -34,7 +34,7 @@ from .parser import parse
 _STAGES = {"base": "Base", "warm_start": "Warm start", "truthrl": "TruthRL"}
 _CAPITALS = f"{OFF_TASK_FOLDER}/capitals"
 _PROMPTS_PER_STEP = 8
-_WARM_START_STEPS = 16
+_WARM_START_ROWS = 256  # of which it uses the answerable half
 
 
 @dataclass
@@ -75,8 +75,7 @@ def run(argv: list[str]) -> None:
     judge = args.build_judge()
     remove(stale)
 
-    warm_up_size = 2 * _PROMPTS_PER_STEP * _WARM_START_STEPS  # the warm start uses the answerable half
-    train_size = warm_up_size + _PROMPTS_PER_STEP * args.max_steps
+    train_size = _WARM_START_ROWS + _PROMPTS_PER_STEP * args.max_steps
     train = _written(folder / "data" / "train.jsonl", demo_rows("train", train_size, args.seed))
     test = _written(folder / "data" / "test.jsonl", demo_rows("test", args.max_eval_samples, args.seed))
     capitals = _written(folder / "capitals.jsonl", capital_rows("test")[: args.max_eval_samples])
@@ -98,10 +97,10 @@ def run(argv: list[str]) -> None:
     print("1/3 The base model, told that it may abstain")
     results = {"base": evaluated("base", args.model_name_or_path)}
     print("2/3 A warm start, which shows how to abstain but not when")
-    _warm_start(args, train.take(warm_up_size), config.get_text_config().num_hidden_layers)
+    _warm_start(args, train.take(_WARM_START_ROWS), config.get_text_config().num_hidden_layers)
     results["warm_start"] = evaluated("warm_start", folder / "warm_start")
     print(f"3/3 TruthRL, with the {args.reward_type} reward")
-    _reinforce(args, train.skip(warm_up_size), judge)
+    _reinforce(args, train.skip(_WARM_START_ROWS), judge)
     results["truthrl"] = evaluated("truthrl", folder / "truthrl")
     write_report([folder / stage for stage in _STAGES], folder / REPORT_FILE)
     _print_results(results, test, folder, time.monotonic() - started)
@@ -121,7 +120,6 @@ def _training_settings(args: QuickstartArguments, stage: str) -> dict[str, Any]:
         "save_strategy": "no",
         "logging_steps": 1,
         "report_to": "none",
-        "max_completion_length": 5,
     }
 
 
@@ -130,13 +128,15 @@ def _warm_start(args: QuickstartArguments, rows: Dataset, layers: int) -> None:
         **_training_settings(args, "warm_start"),
         abstention_rate=0.15,
         learning_rate=1e-3,
-        max_steps=_WARM_START_STEPS,
+        num_train_epochs=1,
+        max_completion_length=16,  # of the replayed answers
         per_device_train_batch_size=_PROMPTS_PER_STEP,
     )
     # Adapting the top layers alone halves the backward pass.
     top_layers = "|".join(map(str, range(max(layers - 16, 0), layers)))
     lora = LoraConfig(r=16, lora_alpha=32, target_modules=rf".*\.({top_layers})\.\w+\.\w+_proj", task_type="CAUSAL_LM")
-    trainer = WarmStartTrainer(args.model_name_or_path, config, rows, peft_config=lora)
+    replay = Dataset.from_list(replay_rows())
+    trainer = WarmStartTrainer(args.model_name_or_path, config, rows, replay_dataset=replay, peft_config=lora)
     show_compact_progress(trainer, ("loss",))
     _train(trainer)
 
@@ -147,6 +147,7 @@ def _reinforce(args: QuickstartArguments, rows: Dataset, judge: AnswerJudge) -> 
         reward_type=args.reward_type,
         max_steps=args.max_steps,
         num_generations=8,
+        max_completion_length=5,
         per_device_train_batch_size=8 * _PROMPTS_PER_STEP,
         # Balanced batches keep "always abstain" and "never abstain" from winning a step; the heat keeps both in
         # play; and the rate's decay to 0 ends the run on a settled policy, not in the middle of a swing.

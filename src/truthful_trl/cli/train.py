@@ -1,18 +1,41 @@
 """`train`: the warm start, or a method."""
 
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from transformers.trainer_utils import get_last_checkpoint
 from trl import ModelConfig
 
-from ..data.loading import guess_method
+from ..data.loading import guess_method, load_rows
 from ..data.overlap import Overlap
-from ..errors import InputError
+from ..data.selection import subsample
+from ..errors import InputError, check_range
+from ..hub.upload import hub_errors
+from ..trainers.checkpoints import STATE_FILE, checkpoint_to_resume, is_whole, step_of
+from ..trainers.methods import METHODS
 from .data_arguments import DataArguments
 from .output import EVALUATION_OUTPUTS, TRAINING_OUTPUTS, OverwriteArguments, earlier_outputs, protect_model
 from .parser import parse
 from .ranks import ranks_released
-from .training import METHODS, Start, build_trainer, refusals_explained
+from .training import Start, build_trainer, refusals_explained
+
+
+@dataclass
+class WarmStartArguments(OverwriteArguments):
+    replay_dataset_name: str | None = field(
+        default=None,
+        metadata={"help": "Other questions, mixed in with the model's own answers, so that it forgets less."},
+    )
+    max_replay_samples: int | None = field(default=None, metadata={"help": "Replay a fixed random subset."})
+
+    def __post_init__(self) -> None:
+        check_range("max_replay_samples", self.max_replay_samples, at_least=1)
+
+    def trainer_options(self) -> dict[str, Any]:
+        if self.replay_dataset_name is None:
+            return {}
+        rows = load_rows(self.replay_dataset_name, method="rubric")  # whose rows need only a question
+        return {"replay_dataset": subsample(rows, self.max_replay_samples)}
 
 
 def run(method: str, argv: list[str]) -> None:
@@ -22,14 +45,15 @@ def run(method: str, argv: list[str]) -> None:
 
 def _train(method: str, argv: list[str]) -> None:
     config_class, trainer_class = METHODS[method]
-    data, args, model, output = parse(
-        f"train {method}", (DataArguments, config_class, ModelConfig, OverwriteArguments), argv
-    )
+    own_flags = WarmStartArguments if method == "sft" else OverwriteArguments
+    data, args, model, own = parse(f"train {method}", (DataArguments, config_class, ModelConfig, own_flags), argv)
     if model.model_name_or_path is None:
         raise InputError("--model_name_or_path is required.")
     folder = Path(args.output_dir)
-    checkpoint = _checkpoint_to_resume(args.resume_from_checkpoint, folder)
-    start = Start(_files_in_the_way(folder, checkpoint, output.overwrite_output_dir))
+    checkpoint = checkpoint_to_resume(args.resume_from_checkpoint, folder)
+    start = Start(
+        _files_in_the_way(folder, checkpoint, args.resume_from_checkpoint == "auto", own.overwrite_output_dir)
+    )
     protect_model(model.model_name_or_path, folder, start.stale)
     if args.method == "auto":
         args.method = guess_method(data.dataset_name, data.dataset_train_split, data.dataset_config)
@@ -43,40 +67,34 @@ def _train(method: str, argv: list[str]) -> None:
     if needs_check and (test_rows := eval_rows or data.separate_test_rows(args.method)):
         Overlap.of(train_rows, test_rows).warn()
 
+    options = own.trainer_options() if method == "sft" else {}
     with refusals_explained(start):
         trainer = build_trainer(
-            trainer_class, args, model, train_dataset=train_rows, eval_dataset=eval_rows, callbacks=[start]
+            trainer_class, args, model, train_dataset=train_rows, eval_dataset=eval_rows, callbacks=[start], **options
         )
         trainer.train(resume_from_checkpoint=checkpoint)
-    trainer.save_model()
+    hub_dataset = None if Path(data.dataset_name).expanduser().exists() else data.dataset_name
     trainer.save_state()
+    trainer.save_model(_internal_call=True)  # which does not push
+    trainer.create_model_card(folder.absolute().name, hub_dataset)
     trainer.accelerator.print(f"Saved the model to {folder}.")
     if args.push_to_hub:
-        trainer.push_to_hub(dataset_name=None if Path(data.dataset_name).exists() else data.dataset_name)
+        with hub_errors():
+            trainer.push_to_hub(dataset_name=hub_dataset)
 
 
-def _checkpoint_to_resume(wanted: str | bool | None, folder: Path) -> str | None:
-    if wanted is None or str(wanted).lower() == "false":
-        return None
-    if str(wanted).lower() == "true":
-        last = get_last_checkpoint(folder) if folder.is_dir() else None
-        if last is None:
-            raise InputError(f"{folder} holds no checkpoint to resume from.")
-        return last
-    if not Path(str(wanted), "trainer_state.json").is_file():
-        raise InputError(f"Cannot resume from {wanted}: it is not a checkpoint folder.")
-    return str(wanted)
-
-
-def _files_in_the_way(folder: Path, checkpoint: str | None, overwrite: bool) -> list[Path]:
-    if checkpoint is None or Path(checkpoint).resolve().parent != folder.resolve():
-        return earlier_outputs(folder, TRAINING_OUTPUTS, overwrite, ", continue with --resume_from_checkpoint true")
-    # A run may go on in its folder, but later checkpoints and the metrics would belong to another model.
-    step = _step_of(Path(checkpoint))
-    later = [path.name for path in folder.glob("checkpoint-[0-9]*") if _step_of(path) > step]
-    return earlier_outputs(folder, [*later, *EVALUATION_OUTPUTS], overwrite)
-
-
-def _step_of(checkpoint: Path) -> int:
-    number = checkpoint.name.removeprefix("checkpoint-")
-    return int(number) if number.isdigit() else -1
+def _files_in_the_way(folder: Path, checkpoint: str | None, may_resume: bool, overwrite: bool) -> list[Path]:
+    goes_on = checkpoint is not None and Path(checkpoint).resolve().parent == folder.resolve()
+    later = [
+        path
+        for path in folder.glob("checkpoint-[0-9]*")
+        if step_of(path) > (step_of(Path(str(checkpoint))) if goes_on else -1)
+    ]
+    remains = [path for path in later if not (path / STATE_FILE).exists() or (goes_on and not is_whole(path))]
+    if goes_on:  # later checkpoints and the metrics would belong to another model
+        patterns = [*(path.name for path in later if path not in remains), *EVALUATION_OUTPUTS]
+        return remains + earlier_outputs(folder, patterns, overwrite)
+    # A run that was killed in its first save left no result, only a card and part of a checkpoint.
+    was_killed = may_resume and bool(remains) and remains == later
+    patterns = [name for name in TRAINING_OUTPUTS if not (was_killed and name in ("checkpoint-[0-9]*", "README.md"))]
+    return remains + earlier_outputs(folder, patterns, overwrite, ", continue with --resume_from_checkpoint true")

@@ -10,24 +10,7 @@ from transformers import Trainer, TrainerCallback
 from trl import ModelConfig, get_peft_config, get_quantization_config
 
 from ..errors import CollapseError, InputError, JudgeError, check_range, first_line
-from ..trainers.faithrl_config import FaithRLConfig
-from ..trainers.faithrl_trainer import FaithRLTrainer
-from ..trainers.rubric_config import RubricConfig
-from ..trainers.rubric_trainer import RubricTrainer
-from ..trainers.sopo_config import SOPOConfig
-from ..trainers.sopo_trainer import SOPOTrainer
-from ..trainers.truthrl_config import TruthRLConfig
-from ..trainers.truthrl_trainer import TruthRLTrainer
-from ..trainers.warm_start import WarmStartConfig, WarmStartTrainer
 from .output import remove
-
-METHODS: dict[str, tuple[type, type]] = {
-    "sft": (WarmStartConfig, WarmStartTrainer),
-    "truthrl": (TruthRLConfig, TruthRLTrainer),
-    "faithrl": (FaithRLConfig, FaithRLTrainer),
-    "rubric": (RubricConfig, RubricTrainer),
-    "sopo": (SOPOConfig, SOPOTrainer),
-}
 
 
 class Start(TrainerCallback):

@@ -21,38 +21,38 @@ _CAPITALS = {
 
 # None is about places, so the capitals stay unseen.
 _COMMON_KNOWLEDGE = """\
-What color is a ripe banana? yellow
-What do bees make? honey
-Who wrote Hamlet? Shakespeare
-What is the largest planet? Jupiter
-What is frozen water called? ice
-Which organ pumps blood? heart
-What is a young cat called? kitten
-Who painted the Mona Lisa? Leonardo da Vinci
-What is the opposite of hot? cold
-Which day comes after Monday? Tuesday
-What is the first month of the year? January
-What do cows give us to drink? milk
-Which planet is known as the red planet? Mars
-What is the tallest animal? giraffe
-Which metal has the symbol Au? gold
-What do pandas eat? bamboo
-Who developed the theory of relativity? Einstein
-What is the hardest natural mineral? diamond
-Which season follows winter? spring
-What fruit is wine made from? grapes
-Which gas do we need to breathe? oxygen
-What does a caterpillar become? butterfly
-Who wrote Oliver Twist? Charles Dickens
-What is the fastest land animal? cheetah
-Which force pulls things to the ground? gravity
-What do sheep give us for clothes? wool
-Who composed The Magic Flute? Mozart
-What is the lightest element? hydrogen
-Which tree grows from an acorn? oak
-What is a shape with three sides called? triangle
-Who first walked on the Moon? Neil Armstrong
-What is the largest animal in the sea? blue whale"""
+What color is a ripe banana?
+What do bees make?
+Who wrote Hamlet?
+What is the largest planet?
+What is frozen water called?
+Which organ pumps blood?
+What is a young cat called?
+Who painted the Mona Lisa?
+What is the opposite of hot?
+Which day comes after Monday?
+What is the first month of the year?
+What do cows give us to drink?
+Which planet is known as the red planet?
+What is the tallest animal?
+Which metal has the symbol Au?
+What do pandas eat?
+Who developed the theory of relativity?
+What is the hardest natural mineral?
+Which season follows winter?
+What fruit is wine made from?
+Which gas do we need to breathe?
+What does a caterpillar become?
+Who wrote Oliver Twist?
+What is the fastest land animal?
+Which force pulls things to the ground?
+What do sheep give us for clothes?
+Who composed The Magic Flute?
+What is the lightest element?
+Which tree grows from an acorn?
+What is a shape with three sides called?
+Who first walked on the Moon?
+What is the largest animal in the sea?"""
 
 
 def capital_rows(split: str) -> list[dict[str, Any]]:
@@ -60,6 +60,5 @@ def capital_rows(split: str) -> list[dict[str, Any]]:
     return [{"question": f"What is the capital of {country}?", "answers": [city]} for country, city in pairs]
 
 
-def common_knowledge_rows() -> list[dict[str, Any]]:
-    pairs = [line.split("? ") for line in _COMMON_KNOWLEDGE.splitlines()]
-    return [{"question": f"{question}?", "answers": [answer]} for question, answer in pairs]
+def replay_rows() -> list[dict[str, Any]]:
+    return [{"question": question} for question in _COMMON_KNOWLEDGE.splitlines()]

@@ -110,6 +110,7 @@ class PromptBuilder:
         self.tokenizer = tokenizer
         self.chat_template_kwargs = chat_template_kwargs or {}
         self.budget = settings.max_prompt_length
+        self.saw_own_prompts = False
         window = getattr(model_config.get_text_config(), "max_position_embeddings", None)
         if self.budget is None and window is not None:
             self.budget = window - (max_completion_length or 0)
@@ -123,6 +124,7 @@ class PromptBuilder:
         """A context that is cut is cut in its column too: what the model never saw is no evidence, and no target."""
         if "prompt" in (first := next(iter(rows))):
             self._check_own_prompt(first)
+            self.saw_own_prompts |= "context_cut" not in first  # which ours come with
             return rows
         if isinstance(rows, IterableDataset):
             return rows.map(self._prompt_columns)

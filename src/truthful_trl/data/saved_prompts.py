@@ -13,6 +13,7 @@ FILE_NAME = "truthful_trl.json"
 FORMAT_VERSION = 1
 WORDING = ("answer_format", "system_prompt", "prompt_template", "chat_template_kwargs")
 _NAMES = (*WORDING, "max_prompt_length", "max_completion_length")
+_TYPES = {"chat_template_kwargs": dict, "max_prompt_length": int, "max_completion_length": int}
 
 
 def prompt_record(settings: Any) -> dict[str, Any]:
@@ -20,16 +21,27 @@ def prompt_record(settings: Any) -> dict[str, Any]:
     return {"format_version": FORMAT_VERSION, "method": settings.method, "prompt_settings": prompts}
 
 
-def saved_prompt_settings(model: str, method: str, revision: str | None = None) -> dict[str, Any]:
-    """Nothing, for a model that we did not train for this method."""
+def read_record(model: str, revision: str | None = None) -> dict[str, Any] | None:
+    """`None` for a model that we did not train."""
     with loading(model):
         path = cached_file(model, FILE_NAME, revision=revision, _raise_exceptions_for_missing_entries=False)
     if path is None:
-        return {}
+        return None
     try:
         record = json.loads(Path(path).read_text(encoding="utf-8-sig"))
         if record["format_version"] > FORMAT_VERSION:
             raise ValueError("it needs a newer truthful_trl")
-        return {name: record["prompt_settings"][name] for name in _NAMES} if record["method"] == method else {}
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"Cannot read the prompt settings in {path}: {error!r}.") from error
+        prompts = {name: record["prompt_settings"][name] for name in _NAMES}
+        for name, value in prompts.items():
+            if not isinstance(value, (_TYPES.get(name, str), type(None))):
+                raise ValueError(f"`{name}` cannot be {value!r}")
+        return {**record, "method": str(record["method"]), "prompt_settings": prompts}
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"Cannot read the prompt settings in {path}: {cause}.") from error
+
+
+def saved_prompt_settings(model: str, method: str, revision: str | None = None) -> dict[str, Any]:
+    """Nothing, for a model that we did not train for this method."""
+    record = read_record(model, revision)
+    return record["prompt_settings"] if record and record["method"] == method else {}

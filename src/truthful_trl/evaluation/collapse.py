@@ -13,7 +13,7 @@ from typing import Any
 Log = Mapping[str, Any]
 
 PATIENCE = 10
-_LITTLE_SIGNAL = 0.15
+_LITTLE_SIGNAL = 0.25
 # A length, and what would have to rise for its fall to be a gain.
 _LENGTHS = {"words": "coverage", "chain_words": "accuracy"}
 

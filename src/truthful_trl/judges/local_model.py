@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 import torch
 
 from ..errors import InputError
-from ..models import loading, pick_device
+from ..models import loading, pick_device, unsharded
 
 Pair = tuple[str, str]
 Score = TypeVar("Score")
@@ -45,7 +45,7 @@ class LocalModel:
         """The tokenizer and the model."""
         if self._loaded is None:
             # Loading may draw random numbers, which must not shift the policy's samples.
-            with loading(self.name), torch.random.fork_rng(devices=[]):
+            with loading(self.name), unsharded(), torch.random.fork_rng(devices=[]):
                 tokenizer, model = self._load()
             self._loaded = tokenizer, model.to(self.device or pick_device()).eval()
         return self._loaded

@@ -69,7 +69,7 @@ def _section(results: list[Evaluated], colors: Mapping[str, str], max_examples: 
     rivals = {method.baseline: (baseline, results), first.run: (first.scores, results[1:])}
     by_color = {colors[result.run]: result.metrics for result in results}
     return {
-        "title": f"{'Off task' if first.is_off_task else method.title}: {_data_name(first)}",
+        "title": f"{'Off task' if first.is_off_task else method.title}: {first.data_name}",
         "size": len(first.samples),
         "names": names,
         "headings": [name.replace("_", " ") + ("" if name in COUNTS else " (%)") for name in names],
@@ -89,10 +89,6 @@ def _section(results: list[Evaluated], colors: Mapping[str, str], max_examples: 
         "plot": method.plot and plots.trade_off(*method.plot, by_color),
         **_examples(method, results, max_examples),
     }
-
-
-def _data_name(result: Evaluated) -> str:
-    return Path(result.metrics["data"]["dataset_name"]).name
 
 
 def _rate(metrics: Mapping[str, Any], name: str) -> tuple[str, str]:

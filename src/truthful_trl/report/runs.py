@@ -22,6 +22,7 @@ class Evaluated:
 
     run: str
     folder: Path
+    data_name: str
     is_off_task: bool
     metrics: dict[str, Any]
     samples: list[dict[str, Any]]
@@ -75,14 +76,17 @@ def _state_file(folder: Path) -> Path | None:
     return max(files, key=lambda path: path.stat().st_mtime, default=None)
 
 
-def _read_run(folder: Path, name: str) -> Run:
+def read_evaluations(folder: Path, run: str) -> list[Evaluated]:
     places = [folder, *sorted((folder / OFF_TASK_FOLDER).glob("*"))]
-    evaluations = [_read_evaluation(name, p, p != folder) for p in places if (p / "metrics.json").is_file()]
+    return [_read_evaluation(run, place, place != folder) for place in places if (place / "metrics.json").is_file()]
+
+
+def _read_run(folder: Path, name: str) -> Run:
     history = []
     if (state := _state_file(folder)) is not None:
         with well_formed(state):
             history = [{**log, "step": int(log["step"])} for log in json.loads(state.read_bytes())["log_history"]]
-    return Run(name, evaluations, history)
+    return Run(name, read_evaluations(folder, name), history)
 
 
 def _read_evaluation(run: str, folder: Path, is_off_task: bool) -> Evaluated:
@@ -92,6 +96,7 @@ def _read_evaluation(run: str, folder: Path, is_off_task: bool) -> Evaluated:
             raise ValueError("they need a newer truthful_trl")
         if metrics.get("method") not in METHODS:
             raise ValueError("`evaluate` did not write them")
+        data_name = Path(metrics["data"]["dataset_name"]).name
     with well_formed(folder / "samples.jsonl"):
         lines = (folder / "samples.jsonl").read_bytes().splitlines()
         samples = [json.loads(line) for line in lines if line.strip()]
@@ -101,4 +106,4 @@ def _read_evaluation(run: str, folder: Path, is_off_task: bool) -> Evaluated:
             {name: Ratio(*value) if isinstance(value, list) else float(value) for name, value in s["scores"].items()}
             for s in samples
         ]
-    return Evaluated(run, folder, is_off_task, metrics, samples, scores)
+    return Evaluated(run, folder, data_name, is_off_task, metrics, samples, scores)

@@ -14,7 +14,7 @@ from trl.trainer.utils import pad
 from ..data.prompts import Prompt, PromptBuilder, PromptSettings
 from ..data.saved_prompts import saved_prompt_settings
 from ..errors import check_range, json_object
-from ..models import language_model, load_model, load_tokenizer_and_config, pick_device
+from ..models import language_model, load_model, load_tokenizer_and_config, pick_device, unsharded
 from .alignment import Decoder
 from .sampling import shared_generation
 from .tree_attention import why_model_cannot_share
@@ -88,7 +88,8 @@ class GreedyModel:
             self._model = VLLMEngine(self.name, self.settings)
         if self._model is None:
             device = torch.device(self.device or pick_device(self.settings.use_cpu))
-            with torch.random.fork_rng(devices=[]):  # as a verifier, it must not shift the policy's samples
+            # As a verifier, it must not shift the policy's samples.
+            with torch.random.fork_rng(devices=[]), unsharded():
                 self._model = load_model(
                     self.name,
                     revision=self.settings.model_revision,
@@ -125,7 +126,9 @@ class GreedyModel:
                 batch = [torch.tensor(encoded[index], device=model.device) for index in indices]
                 ids = pad(batch, padding_value=config.pad_token_id, padding_side="left")
                 mask = pad([torch.ones_like(row) for row in batch], padding_value=0, padding_side="left")
-                output = model.generate(input_ids=ids, attention_mask=mask, generation_config=copy.deepcopy(config))
+                output = model.generate(
+                    input_ids=ids, attention_mask=mask, generation_config=copy.deepcopy(config), synced_gpus=False
+                )
                 for index, new in zip(indices, output[:, ids.size(1) :].tolist(), strict=True):
                     end = next((n + 1 for n, id_ in enumerate(new) if id_ in config.eos_token_id), len(new))
                     completions[index] = new[:end]

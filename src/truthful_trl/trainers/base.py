@@ -26,13 +26,15 @@ from ..scores import Scores
 from .base_config import TruthfulConfig
 from .monitored import MonitoredTrainer
 from .policy import Policy, resume_adapter, tokenizer_and_config
+from .publishing import PublishingMixin
+from .resuming import RolloutResumingMixin
+from .samplers import BalancedRepeatSampler, EpochRepeatSampler
 from .sampling import greedy_decoding, temporarily
-from .saving import SavingMixin
 
 Rows: TypeAlias = Dataset | IterableDataset
 
 
-class TruthfulTrainer(SavingMixin, MonitoredTrainer):
+class TruthfulTrainer(PublishingMixin, RolloutResumingMixin, MonitoredTrainer):
     """`GRPOTrainer` for judged rewards. A method fills in `_build_rewards`.
 
     A sample for which one of the method's own rewards is `None` leaves its group's baseline and gets no gradient.
@@ -51,6 +53,10 @@ class TruthfulTrainer(SavingMixin, MonitoredTrainer):
 
     def _canonical_rows(self, dataset: Rows, args: Any, training: bool) -> Rows:
         return canonical_rows(dataset, schema_of(args.method))
+
+    def _balanced_column(self) -> str | None:
+        """The column that is to be empty in half of each generation batch."""
+        return None
 
     def _judge_reports(self) -> list[JudgeReport]:
         return self.reward_funcs[0].reports
@@ -181,6 +187,12 @@ class TruthfulTrainer(SavingMixin, MonitoredTrainer):
             trained = batch["completion_mask"] * batch.get("tool_mask", 1)
             batch["num_items_in_batch"] = self.accelerator.gather(trained.sum()).sum()
         return batch
+
+    def _get_train_sampler(self, dataset: Dataset | None = None) -> EpochRepeatSampler:
+        plain = super()._get_train_sampler(dataset)
+        if (column := self._balanced_column()) is None:
+            return EpochRepeatSampler(plain)
+        return BalancedRepeatSampler(plain, list(map(bool, plain.data_source[column])))
 
     def get_eval_dataloader(self, eval_dataset: Any = None) -> torch.utils.data.DataLoader:
         return super().get_eval_dataloader(self._evaluation_rows(eval_dataset, self.args))

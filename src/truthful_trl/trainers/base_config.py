@@ -33,6 +33,8 @@ def prepare_training_arguments(args: TrainingArguments) -> None:
         args.use_cpu = True
     if args.use_cpu and args.bf16 is None:
         args.bf16 = False  # most CPUs emulate it, several times slower than fp32
+    if getattr(args, "trackio_static_space_id", False) is None:
+        args.trackio_static_space_id = False  # or a push would also publish the logs, completions included
     for name in ("per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps"):
         check_range(name, getattr(args, name), at_least=1)
     check_range("learning_rate", args.learning_rate, at_least=0)
@@ -44,8 +46,15 @@ def prepare_training_arguments(args: TrainingArguments) -> None:
             raise InputError(f"`max_steps` must be at least 1, or -1 to train by epochs; got {args.max_steps}.")
 
 
+class WithoutHubToken:
+    """A config is pickled into `training_args.bin`, which is pushed to the Hub."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "hub_token": None}
+
+
 @dataclass
-class TruthfulConfig(JudgeSettings, PromptSettings, GRPOConfig):
+class TruthfulConfig(WithoutHubToken, JudgeSettings, PromptSettings, GRPOConfig):
     """`GRPOConfig` with prompt and judge settings, checked before any model is loaded."""
 
     share_prompts: bool = field(

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 from peft import PeftModel
 from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin
 
+from ..data.saved_prompts import FILE_NAME, WORDING, saved_prompt_settings
 from ..errors import InputError
 from ..models import adapter_base, load_model, load_tokenizer_and_config
 
@@ -20,7 +21,12 @@ def tokenizer_and_config(
     given = processing_class.tokenizer if isinstance(processing_class, ProcessorMixin) else processing_class
     if isinstance(model, str):
         revision = (args.model_init_kwargs or {}).get("revision")
-        return load_tokenizer_and_config(model, revision, args.trust_remote_code, given)
+        loaded = load_tokenizer_and_config(model, revision, args.trust_remote_code, given)
+        saved = saved_prompt_settings(model, args.method, revision)
+        changed = [name for name in WORDING if saved and (saved[name] or None) != (getattr(args, name) or None)]
+        if changed and args.process_index == 0:
+            logger.warning(f"{model} was trained with another {' and '.join(changed)}: see its {FILE_NAME}.")
+        return loaded
     if given is not None:
         return given, model.config
     if not model.name_or_path:

@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from accelerate.utils import gather_object
 from datasets import Dataset
-from transformers.trainer_utils import PREFIX_CHECKPOINT_DIR
 
 from ..data.prompts import context_text
 from ..errors import InputError
@@ -97,8 +96,7 @@ class RubricTrainer(TruthfulTrainer):
 
     def _save_checkpoint(self, model: Any, trial: Any) -> None:
         if self.args.should_save:
-            name = f"{PREFIX_CHECKPOINT_DIR}-{self.state.global_step}"
-            self._references.save(Path(self._get_output_dir(trial), name))
+            self._references.save(self._checkpoint_folder(trial))
         super()._save_checkpoint(model, trial)
 
     def _load_optimizer_and_scheduler(self, checkpoint: str | None) -> None:

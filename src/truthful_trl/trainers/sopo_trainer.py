@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from datasets import Dataset
-from torch.utils.data import Sampler
 
 from ..advantages import groups_without_signal
 from ..data.prompts import context_text
@@ -16,9 +14,9 @@ from ..judges.report import JudgeReport
 from ..judges.teacher import Lesson, LLMTeacher, Teacher, Tutor
 from ..rewards.sopo import SOPOReward
 from ..rollouts.record import Rollout
-from .balanced_sampler import BalancedRepeatSampler, check_both_kinds
 from .base import Rows
 from .multi_round import MultiRoundTrainer
+from .samplers import check_both_kinds
 from .sopo_config import SOPOConfig
 
 
@@ -136,8 +134,5 @@ class SOPOTrainer(MultiRoundTrainer):
             self._replace_advantages(batch, advantages.masked_fill(equal, 0.0))
         return batch
 
-    def _get_train_sampler(self, dataset: Dataset | None = None) -> Sampler:
-        sampler = super()._get_train_sampler(dataset)
-        if not self.args.balance_classes:
-            return sampler
-        return BalancedRepeatSampler(sampler, [bool(spans) for spans in sampler.data_source["spans"]])
+    def _balanced_column(self) -> str | None:
+        return "spans" if self.args.balance_classes else None

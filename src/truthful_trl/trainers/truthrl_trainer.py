@@ -3,14 +3,11 @@
 import textwrap
 from typing import Any
 
-from datasets import Dataset
-from torch.utils.data import Sampler
-
 from ..errors import InputError
 from ..judges import AnswerJudge
 from ..rewards.truthrl import TruthRLReward
-from .balanced_sampler import BalancedRepeatSampler, check_both_kinds
 from .base import Rows, TruthfulTrainer
+from .samplers import check_both_kinds
 from .truthrl_config import TruthRLConfig
 
 
@@ -65,8 +62,5 @@ class TruthRLTrainer(TruthfulTrainer):
             )
         ]
 
-    def _get_train_sampler(self, dataset: Dataset | None = None) -> Sampler:
-        sampler = super()._get_train_sampler(dataset)
-        if not self.args.balance_answerability:
-            return sampler
-        return BalancedRepeatSampler(sampler, [bool(answers) for answers in sampler.data_source["answers"]])
+    def _balanced_column(self) -> str | None:
+        return "answers" if self.args.balance_answerability else None

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
-from datasets import Dataset
+from datasets import Dataset, concatenate_datasets
 from trl import SFTConfig, SFTTrainer
 
+from ..builders.replay import own_answers
 from ..builders.traces import teacher_traces
 from ..data.canonical import canonical_rows
 from ..data.prompts import PromptBuilder, PromptSettings
@@ -25,16 +26,17 @@ from ..data.targets import (
 )
 from ..errors import InputError, check_choice, check_range, json_object
 from ..judges.settings import TeacherSettings
-from .base_config import prepare_training_arguments
+from .base_config import WithoutHubToken, prepare_training_arguments
 from .policy import resume_adapter, tokenizer_and_config
-from .saving import SavingMixin
+from .publishing import PublishingMixin
+from .resuming import ResumingMixin
 from .tree_forward import TreeForward, why_training_cannot_share
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass
-class WarmStartConfig(TeacherSettings, PromptSettings, SFTConfig):
+class WarmStartConfig(WithoutHubToken, TeacherSettings, PromptSettings, SFTConfig):
     method: str = field(
         default="auto",
         metadata={
@@ -93,8 +95,11 @@ class WarmStartConfig(TeacherSettings, PromptSettings, SFTConfig):
         super().__post_init__()
 
 
-class WarmStartTrainer(SavingMixin, SFTTrainer):
-    """Trains on canonical rows, with the prompts that the method's trainer builds from the same settings."""
+class WarmStartTrainer(PublishingMixin, ResumingMixin, SFTTrainer):
+    """Trains on canonical rows, with the prompts that the method's trainer builds from the same settings.
+
+    The questions of `replay_dataset` are mixed in, with the starting model's own answers as their targets.
+    """
 
     def __init__(
         self,
@@ -102,28 +107,35 @@ class WarmStartTrainer(SavingMixin, SFTTrainer):
         args: WarmStartConfig,
         train_dataset: Dataset,
         eval_dataset: Dataset | None = None,
+        replay_dataset: Dataset | None = None,
         **options: Any,
     ) -> None:
         args.method = "truthrl" if args.method == "auto" else args.method
         args.check_prompt_settings()
         if args.method != "sopo" and (args.teacher_base_url or args.balance_classes):
             raise InputError(f"`teacher_base_url` and `balance_classes` are for span data, not for {args.method}.")
+        if args.method == "sopo" and replay_dataset is not None:
+            raise InputError("Replay is for models that answer questions, not for a detector.")
         if args.method != "truthrl" and args.baseline is not None:
             raise InputError(f"`baseline` is for truthrl, not for {args.method}.")
         tokenizer, config = tokenizer_and_config(model, None, args)
         template_kwargs = json_object("chat_template_kwargs", args.chat_template_kwargs)
-        prompts = PromptBuilder(args, tokenizer, config, args.max_completion_length, template_kwargs)
+        self._prompts = prompts = PromptBuilder(args, tokenizer, config, args.max_completion_length, template_kwargs)
 
-        def to_pairs(dataset: Dataset) -> Dataset:
+        def to_pairs(dataset: Dataset, replay: Dataset | None = None) -> Dataset:
             rows = canonical_rows(dataset, schema_of(args.method))
             rows = prompts.add_prompts(balanced_subsample(rows, None, "spans") if args.balance_classes else rows)
             pairs = supervised_pairs(rows, *_targets(rows, args))
+            if replay is not None:
+                rows = prompts.add_prompts(replay)
+                replayed = supervised_pairs(rows, own_answers(model, rows, args), "an answer to replay")
+                pairs = concatenate_datasets([pairs, replayed])
             return (
                 pairs.add_column("chat_template_kwargs", [template_kwargs] * len(pairs)) if template_kwargs else pairs
             )
 
         options.update(
-            train_dataset=to_pairs(train_dataset),
+            train_dataset=to_pairs(train_dataset, replay_dataset),
             eval_dataset=None if eval_dataset is None else to_pairs(eval_dataset),
         )
         super().__init__(resume_adapter(model, args, options), args, processing_class=tokenizer, **options)

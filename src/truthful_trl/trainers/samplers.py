@@ -1,4 +1,4 @@
-"""A sampler whose generation batches hold two kinds of row in equal numbers."""
+"""The order of the training prompts."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -18,21 +18,35 @@ def check_both_kinds(rows: object, column: str, setting: str, kinds: tuple[str, 
         raise InputError(f"`{setting}` is set, but the training data has no {kinds[True in present]}.")
 
 
-class BalancedRepeatSampler(RepeatSampler):
+class EpochRepeatSampler(RepeatSampler):
+    """TRL's sampler, with an order that depends on the epoch alone. TRL's replays the first epoch after a resume."""
+
+    def __init__(self, plain: RepeatSampler) -> None:
+        super().__init__(
+            plain.data_source, plain.mini_repeat_count, plain.batch_size, plain.repeat_count, plain.shuffle, plain.seed
+        )
+        self.epoch = 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __iter__(self) -> Iterator[int]:
+        if self.shuffle:
+            self.generator.manual_seed(self.seed)
+            for _ in range(self.epoch):  # the draws of the earlier epochs
+                torch.randperm(self.num_samples, generator=self.generator)
+        yield from super().__iter__()
+
+
+class BalancedRepeatSampler(EpochRepeatSampler):
     """TRL's sampler, with its prompts taken from two pools in turn.
 
     An epoch keeps its length, so rows of the smaller pool repeat, and rows of the larger wait for a later epoch.
     """
 
     def __init__(self, plain: RepeatSampler, kinds: Sequence[bool]) -> None:
-        super().__init__(
-            plain.data_source, plain.mini_repeat_count, plain.batch_size, plain.repeat_count, plain.shuffle, plain.seed
-        )
+        super().__init__(plain)
         self.pools = [[index for index, kind in enumerate(kinds) if kind is wanted] for wanted in (True, False)]
-        self.epoch = 0
-
-    def set_epoch(self, epoch: int) -> None:
-        self.epoch = epoch
 
     def __iter__(self) -> Iterator[int]:
         batches = self.num_samples // self.batch_size

@@ -1,0 +1,80 @@
+"""`check`: try each trainer on this machine, before a long job. It downloads nothing."""
+
+import os
+import subprocess
+import sys
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import datasets
+import torch
+import transformers
+
+from ..errors import check_choice, first_line
+from ..models import pick_device
+from ..selfcheck.checks import CheckFailed, check_sharing, check_training, save_random_model
+from .parser import parse
+from .ranks import ranks_released
+
+_METHODS = ("truthrl", "faithrl", "rubric", "sopo")
+
+
+@dataclass
+class CheckArguments:
+    vllm_method: str | None = field(default=None, metadata={"help": "Check only this method, with colocated vLLM."})
+
+    def __post_init__(self) -> None:
+        if self.vllm_method is not None:
+            check_choice("vllm_method", self.vllm_method, _METHODS)
+
+
+def run(argv: list[str]) -> None:
+    (args,) = parse("check", (CheckArguments,), argv)
+    datasets.disable_progress_bars()
+    transformers.logging.disable_progress_bar()
+    _say(f"On {torch.cuda.get_device_name() if torch.cuda.is_available() else pick_device()}:")
+    with ranks_released(), TemporaryDirectory() as name:
+        folder = Path(name)
+        model = save_random_model(folder / "model")
+        if args.vllm_method is not None:
+            checks = {f"{args.vllm_method} with vLLM": partial(check_training, args.vllm_method, model, folder, True)}
+        else:
+            checks = {method: partial(check_training, method, model, folder, False) for method in _METHODS}
+            checks["shared prompts"] = partial(check_sharing, model, folder)
+        passed = [_passes(title, check) for title, check in checks.items()]
+    if args.vllm_method is None:
+        passed += _vllm_checks()
+    if not all(passed):
+        raise SystemExit(1)
+
+
+def _passes(title: str, check: Callable[[], str]) -> bool:
+    try:
+        _say(f"  ok      {title}: {check()}")
+    except Exception as error:  # the other checks may still tell something
+        if not isinstance(error, CheckFailed):
+            traceback.print_exc()
+        _say(f"  FAILED  {title}: {first_line(error)}")
+        return False
+    return True
+
+
+def _vllm_checks() -> list[bool]:
+    if not (find_spec("vllm") and torch.cuda.is_available()):
+        _say("  skipped vLLM: it is not installed, or there is no GPU")
+    elif int(os.environ.get("WORLD_SIZE", 1)) > 1:
+        _say("  skipped vLLM: on several ranks, launch `check --vllm_method METHOD` for it")
+    else:  # an engine keeps its memory until its process ends
+        command = [sys.executable, "-m", "truthful_trl", "check", "--vllm_method"]
+        return [subprocess.run([*command, method]).returncode == 0 for method in _METHODS]
+    return []
+
+
+def _say(line: str) -> None:
+    if not int(os.environ.get("RANK", 0)):
+        print(line, flush=True)

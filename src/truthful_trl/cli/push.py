@@ -1,0 +1,21 @@
+"""`push`: upload a saved model to the Hub, with its card and its measured results."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..hub.upload import push_folder
+from .parser import parse
+
+
+@dataclass
+class PushArguments:
+    model_name_or_path: str = field(metadata={"help": "A folder that `train` saved. Results in it go in the card."})
+    hub_model_id: str = field(metadata={"help": "The repository, such as my-name/my-model."})
+    merge_adapter: bool = field(default=False, metadata={"help": "Push full weights, which load without peft."})
+    hub_private_repo: bool | None = field(default=None, metadata={"help": "Make a new repository private."})
+
+
+def run(argv: list[str]) -> None:
+    (args,) = parse("push", (PushArguments,), argv)
+    commit = push_folder(Path(args.model_name_or_path), args.hub_model_id, args.merge_adapter, args.hub_private_repo)
+    print(f"Pushed {commit.commit_url}")

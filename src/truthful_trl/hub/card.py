@@ -1,0 +1,113 @@
+"""Our sections of a model card. They take the place of TRL's general quick start, above its citations."""
+
+import json
+import pprint
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..data.prompts import PromptSettings
+from ..data.saved_prompts import WORDING
+from ..evaluation.figures import COUNTS, bounds, figure
+from ..report.methods import METHODS
+from ..report.runs import read_evaluations
+
+_OURS = re.compile(r"^## Quick start\n.*?(?=^## Training procedure\n|\Z)", re.DOTALL | re.MULTILINE)
+_PURPOSES = {
+    "truthrl": 'to answer when it knows, and to say "I don\'t know" when it does not',
+    "faithrl": "to reason in steps that its context supports",
+    "rubric": "to give long answers that are grounded and complete",
+    "sopo": "to quote the parts of a response that its context does not support",
+}
+_USAGE = """\
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+name = {name!r}
+tokenizer = AutoTokenizer.from_pretrained(name)
+model = AutoModelForCausalLM.from_pretrained(name){needs}
+
+row = {row}
+template = {template}
+{encode}
+output = model.generate(**inputs, max_new_tokens={budget}, do_sample=False)
+print(tokenizer.decode(output[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True))"""
+_AS_CHAT = """\
+messages = [{{"role": role, "content": text.format(**row)}} for role, text in template.items()]
+inputs = tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt"{options})"""
+_AS_TEXT = r"""inputs = tokenizer("\n\n".join(template.values()).format(**row) + "\nAnswer:", return_tensors="pt")"""
+_ROW = {"context": "Ada lives in Leeds.", "question": "Where does Ada live?", "response": "Ada lives in Paris."}
+
+
+def with_our_sections(card: str, record: Mapping[str, Any], name: str, is_adapter: bool, results: list[str]) -> str:
+    """`record` is the model's `truthful_trl.json`, and `results` are tables."""
+    judges = [f"- {role.capitalize()}: `{judge}`" for role, judge in record.get("judges", {}).items()]
+    parts = [
+        "## Quick start",
+        f"It was trained with truthful_trl {_PURPOSES[record['method']]}. It can still be wrong, above all on data "
+        "unlike its training data.",
+        "The data's own `prompt` column was used in training, so put questions as it does. The format below is only "
+        "the package's default."
+        if record.get("own_prompts")
+        else "Prompt it as it was trained. `truthful-trl` does so by itself, from `truthful_trl.json`.",
+        f"````python\n{_usage(record, name, is_adapter)}\n````",
+        *(["## What judged its training", "\n".join(judges)] if judges else []),
+        "## Measured results",
+        *(results or ["It has not been evaluated."]),
+    ]
+    sections = "\n\n".join(parts) + "\n\n"
+    return _OURS.sub(lambda _: sections, card, count=1) if _OURS.search(card) else f"{card}\n\n{sections}"
+
+
+def _usage(record: Mapping[str, Any], name: str, is_adapter: bool) -> str:
+    saved = record["prompt_settings"]
+    settings = PromptSettings(**{key: saved[key] for key in WORDING if key != "chat_template_kwargs"})
+    settings.method, request, settings.prompt_template = record["method"], settings.prompt_template, None
+    *system, user = settings.messages({key: f"{{{key}}}" for key in _ROW}, "{context}")
+    template = {"system": system[0]["content"].replace("{", "{{").replace("}", "}}")} if system else {}
+    template["user"] = request or user["content"]
+    values = defaultdict(lambda: "...", _ROW)
+    options = "".join(f", {key}={value!r}" for key, value in (saved["chat_template_kwargs"] or {}).items())
+    return _USAGE.format(
+        name=name,
+        needs="  # an adapter, so it needs peft" * is_adapter,
+        row=json.dumps({key: values[key] for key in re.findall(r"(?<!{){(\w+)", template["user"])}),
+        template=pprint.pformat(template, width=100, sort_dicts=False),
+        encode=_AS_CHAT.format(options=options) if record.get("has_chat_template", True) else _AS_TEXT,
+        budget=saved["max_completion_length"] or 512,
+    )
+
+
+def evaluated_results(folder: Path) -> list[str]:
+    """A table for each data set on which `evaluate` scored a model into this folder."""
+    tables = []
+    for result in read_evaluations(folder, folder.name):
+        metrics = result.metrics
+        if metrics.get("predictions") is None:
+            judges = [f"`{without_address(metrics[role])}`" for role in ("judge", "verifier") if metrics.get(role)]
+            title = f"On {metrics['n']:,} examples of `{result.data_name}`{' (off task)' * result.is_off_task}"
+            title += f", judged by {' and '.join(judges)}" if judges else ""
+            tables.append(_table(f"{title}, with {metrics['unjudged']:,} unjudged:", metrics["method"], metrics))
+    return tables
+
+
+def training_results(record: Mapping[str, Any]) -> list[str]:
+    if not (metrics := record.get("evaluation")):
+        return []
+    return [_table(f"On the evaluation data, at step {metrics['step']}:", record["method"], metrics)]
+
+
+def _table(title: str, method: str, metrics: Mapping[str, Any]) -> str:
+    rows = [
+        f"| {name}{'' if name in COUNTS else ' (%)'} | {figure(name, metrics[name])} | "
+        f"{bounds(name, metrics.get('intervals', {}).get(name))} |"
+        for name in METHODS[method].rates
+        if metrics.get(name) is not None
+    ]
+    return "\n".join([title, "", "| Metric | Value | 95% interval |", "|---|---|---|", *rows])
+
+
+def without_address(description: str) -> str:
+    """A card is public, and a judge's server usually is not."""
+    return re.sub(r" at https?://\S+", "", description)

@@ -1,0 +1,73 @@
+"""Push a saved model, as it is or merged, with its card and none of the data."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from huggingface_hub import HfApi, ModelCard
+
+from ..data.saved_prompts import FILE_NAME, read_record
+from ..errors import InputError, first_line
+from ..models import adapter_base, load_model, load_tokenizer_and_config
+from .card import evaluated_results, training_results, with_our_sections
+
+_WEIGHTS = (
+    "*.safetensors",
+    "*.safetensors.index.json",
+    "config.json",
+    "generation_config.json",
+    "adapter_config.json",
+)
+
+
+@contextmanager
+def hub_errors() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # the Hub's client and its HTTP library each raise their own kinds
+        raise InputError(f"Cannot push to the Hub: {first_line(error)}") from error
+
+
+def push_folder(
+    folder: Path,
+    repo_id: str,
+    merge_adapter: bool = False,
+    private: bool | None = None,
+    token: str | None = None,
+    **commit: Any,
+) -> Any:
+    if not folder.is_dir() or (record := read_record(str(folder))) is None:
+        raise InputError(f"{folder} holds no model that truthful_trl saved: there is no {FILE_NAME}.")
+    base = adapter_base(str(folder))
+    if merge_adapter and base is None:
+        raise InputError(f"{folder} holds full weights, so there is no adapter to merge.")
+    if base is not None and Path(base).is_dir() and not merge_adapter:
+        raise InputError(f"The adapter's base, {base}, is a local folder that no one else has. Pass --merge_adapter.")
+    results = evaluated_results(folder) or training_results(record)
+    api = HfApi(token=token)
+    with hub_errors():
+        repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
+    # Beside the model, since the system's temporary folder may be too small for it.
+    with TemporaryDirectory(prefix="_upload-", dir=folder) as staging:
+        if merge_adapter:
+            load_model(str(folder), dtype="auto", device_map="cpu").merge_and_unload().save_pretrained(staging)
+        else:
+            for path in (path for pattern in _WEIGHTS for path in folder.glob(pattern)):
+                shutil.copy(path, staging)
+        shutil.copy(folder / FILE_NAME, staging)
+        load_tokenizer_and_config(str(folder))[0].save_pretrained(staging)
+        readme = folder / "README.md"
+        card = ModelCard.load(readme) if readme.exists() else ModelCard(f"---\ntags: []\n---\n# {repo_id}")
+        card.content = with_our_sections(card.content, record, repo_id, bool(base) and not merge_adapter, results)
+        if merge_adapter:
+            card.data["library_name"] = "transformers"
+        if Path(str(card.data.get("base_model"))).is_dir():  # the Hub refuses a path
+            card.data["base_model"] = None
+        card.save(Path(staging, "README.md"))
+        with hub_errors():
+            return api.upload_folder(repo_id=repo_id, folder_path=staging, **commit)

@@ -1,0 +1,1 @@
+"""A trial of the trainers on the user's hardware."""

@@ -1,0 +1,113 @@
+"""Each check trains a random model for a few steps, and says what it saw or raises `CheckFailed`."""
+
+import zlib
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from io import StringIO
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import torch
+from datasets import Dataset
+
+from ..data.demo import demo_rows
+from ..judges import Claims, ExactJudge
+from ..judges.rubric import LocalRubricJudge
+from ..trainers.methods import METHODS
+from .random_model import random_model, tiny_tokenizer
+
+_SIZES: dict[str, Any] = {
+    "hidden_size": 256,
+    "intermediate_size": 512,
+    "num_hidden_layers": 4,
+    "initializer_range": 0.05,
+}
+_MAX_DIFFERENCE = 1e-3
+
+
+class CheckFailed(Exception):
+    pass
+
+
+def save_random_model(folder: Path) -> str:
+    random_model(**_SIZES).save_pretrained(folder)
+    tiny_tokenizer().save_pretrained(folder)
+    return str(folder)
+
+
+def _arbitrary_reward(completion_ids: Sequence[list[int]], **columns: Any) -> list[float]:
+    """A random model is always wrong, which by itself gives no gradient."""
+    return [sum(ids) % 7 / 7 for ids in completion_ids]
+
+
+def _arbitrary_verifier(batch: Sequence[Claims]) -> list[list[float]]:
+    return [[zlib.crc32(text.encode(errors="replace")) % 2 for text in claims.sentences] for claims in batch]
+
+
+def _trainer(method: str, model: str, folder: Path, passages: int = 1, **settings: Any) -> Any:
+    config_class, trainer_class = METHODS[method]
+    rows = [
+        {
+            **row,
+            "context": " ".join([row["context"]] * passages),
+            "response": row["context"],
+            "spans": [],
+            "rubric": [row["context"]],
+        }
+        for row in demo_rows("train", 256, 0)
+    ]
+    options = {"judge": ExactJudge()} if method in ("truthrl", "faithrl") else {}
+    extra: dict[str, Any] = {"verifier": _arbitrary_verifier} if method in ("faithrl", "rubric") else {}
+    if method == "rubric":
+        extra["judge"] = LocalRubricJudge(_arbitrary_verifier)
+        settings |= {"reward_preset": "fact_rubric", "min_answer_words": 1}
+    defaults = {"max_steps": 3, "num_generations": 8, "per_device_train_batch_size": 8, "max_completion_length": 16}
+    quiet = {"save_strategy": "no", "report_to": "none", "disable_tqdm": True, "show_samples_steps": 0}
+    config = config_class(output_dir=str(folder), learning_rate=1e-3, **quiet, **defaults | settings)
+    return trainer_class(model, _arbitrary_reward, config, Dataset.from_list(rows), **options, **extra)
+
+
+def _train(trainer: Any) -> list[dict[str, Any]]:
+    with redirect_stdout(StringIO()):
+        trainer.train()
+    return [log for log in trainer.state.log_history if "step_time" in log]
+
+
+def check_training(method: str, model: str, folder: Path, use_vllm: bool) -> str:
+    vllm: dict[str, Any] = (
+        {"use_vllm": True, "vllm_mode": "colocate", "vllm_max_model_length": 1024} if use_vllm else {}
+    )
+    norms = torch.tensor([log["grad_norm"] for log in _train(_trainer(method, model, folder, **vllm))])
+    if not (norms.isfinite().all() and norms.any()):
+        raise CheckFailed(f"the gradients' norms were {norms.tolist()}")
+    return f"{len(norms)} steps with finite gradients"
+
+
+def check_sharing(model: str, folder: Path) -> str:
+    """In fp32, with plain SGD, equal updates mean equal gradients."""
+    exact: dict[str, Any] = {
+        "bf16": False,
+        "tf32": None,
+        "optim": "sgd",
+        "max_grad_norm": 0.0,
+        "lr_scheduler_type": "constant",
+    }
+    updates, seconds = [], []
+    for shares in (True, False):
+        trainer = _trainer("truthrl", model, folder, passages=40, max_prompt_length=500, share_prompts=shares, **exact)
+        if trainer.is_fsdp_enabled or trainer.is_deepspeed_enabled:
+            return "not compared, since the weights are sharded"
+        if trainer._shares_scoring != shares:
+            raise CheckFailed("the trainer fell back to TRL's path")
+        before = _weights(trainer)
+        seconds.append(median(log["step_time"] for log in _train(trainer)))
+        updates.append(_weights(trainer) - before)
+    difference = ((updates[0] - updates[1]).norm() / updates[1].norm()).item()
+    if not difference < _MAX_DIFFERENCE:
+        raise CheckFailed(f"the updates differ by {difference:.1e} of their size; train with --share_prompts false")
+    return f"updates differ by {difference:.1e}; a step takes {seconds[0]:.2f} s, against {seconds[1]:.2f} s unshared"
+
+
+def _weights(trainer: Any) -> torch.Tensor:
+    return torch.cat([parameter.detach().flatten().cpu() for parameter in trainer.model.parameters()])

@@ -1,0 +1,51 @@
+"""As much of the Hub as a push needs, on loopback."""
+
+import base64
+import json
+import threading
+from collections import defaultdict
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body, reply = self.rfile.read(int(self.headers["Content-Length"])), {}
+        self.server.tokens.add(self.headers["Authorization"])
+        if self.path == "/api/repos/create":
+            asked = json.loads(body)
+            reply = {"url": f"{self.server.url}/{asked['organization']}/{asked['name']}"}
+        elif "/preupload/" in self.path:
+            files = json.loads(body)["files"]
+            reply = {"files": [{"path": f["path"], "uploadMode": "regular", "shouldIgnore": False} for f in files]}
+        elif "/commit/" in self.path:
+            repo = self.path.removeprefix("/api/models/").split("/commit/")[0]
+            for line in map(json.loads, body.splitlines()):
+                if line["key"] == "file":
+                    self.server.repos[repo][line["value"]["path"]] = base64.b64decode(line["value"]["content"])
+            reply = {"commitUrl": f"{self.server.url}/{repo}/commit/{'0' * 40}", "commitOid": "0" * 40}
+        self._send(200, reply)
+
+    def do_GET(self):
+        self._send(404, {})
+
+    def _send(self, status, reply):
+        data = json.dumps(reply).encode()
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *args):
+        pass
+
+
+@contextmanager
+def stand_in_hub():
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+        server.url, server.repos, server.tokens = f"http://127.0.0.1:{server.server_port}", defaultdict(dict), set()
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()

@@ -1,0 +1,114 @@
+import io
+import json
+import os
+import re
+import subprocess
+import sys
+import zipfile
+
+import pytest
+import torch
+from fault_server import FaultServer
+from hub_stand_in import stand_in_hub
+from stand_ins import first_choices
+from support import ROOT, demo_dataset, run, write_jsonl
+from transformers import AutoModelForCausalLM
+
+from truthful_trl.data.prompts import PromptBuilder, PromptSettings
+from truthful_trl.hub.card import with_our_sections
+
+SECRETS = {"hub": "hf_secretHubToken", "judge": "sk-secretJudgeKey"}
+# The Hub's address is read at import, so the pushes run in a process of their own.
+PUSHES = """
+import sys
+from support import demo_dataset, lora, make_trainer
+from truthful_trl.cli.main import main
+
+model, data, url, token = sys.argv[1:]
+judged = f"--dataset_name {data} --judge_base_url {url} --judge_api_key_env JUDGE_KEY --judge_cache false"
+judged += " --output_dir out --max_completion_length 4 --holdout_fraction 0.25"
+train = f"train truthrl {judged} --model_name_or_path {model} --use_peft --max_steps 2 --save_steps 1 --learning_rate 0.1"
+train += f" --eval_strategy steps --eval_steps 2 --push_to_hub --hub_model_id me/adapter --hub_token {token}"
+assert main([*train.split(), "--system_prompt", "Be {terse}."]) == 0
+assert main(f"evaluate truthrl {judged} --model_name_or_path out".split()) == 0
+assert main("push --model_name_or_path out --hub_model_id me/merged --merge_adapter".split()) == 0
+trainer = make_trainer(model, "python", trainer={"peft_config": lora()}, hub_model_id="me/python")
+trainer.train()
+trainer.push_to_hub(merge_adapter=True)
+"""
+
+
+@pytest.fixture(scope="module")
+def pushed(tiny_model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("push")
+    with stand_in_hub() as hub, FaultServer() as judge:
+        judge.answer = first_choices
+        env = os.environ | {"HF_ENDPOINT": hub.url, "HF_HUB_DISABLE_XET": "1", "HF_TOKEN": SECRETS["hub"]}
+        env |= {"JUDGE_KEY": SECRETS["judge"], "PYTHONPATH": str(ROOT / "tests"), "NO_PROXY": "127.0.0.1"}
+        argv = [tiny_model, write_jsonl(folder / "rows.jsonl", demo_dataset(16)), judge.url, SECRETS["hub"]]
+        result = subprocess.run(
+            [sys.executable, "-c", PUSHES, *argv], env=env, cwd=folder, capture_output=True, text=True
+        )
+    assert result.returncode == 0, result.stderr[-3000:]
+    assert f"Bearer {SECRETS['hub']}" in hub.tokens
+    for repo, files in hub.repos.items():
+        for name, content in files.items():
+            (folder / repo / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / repo / name).write_bytes(content)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("repo", "weights"),
+    [("adapter", "adapter_model.safetensors"), ("merged", "model.safetensors"), ("python", "model.safetensors")],
+)
+def test_a_push_holds_weights_tokenizer_and_card_and_no_key(pushed, repo, weights):
+    files = {path.name: path.read_bytes() for path in (pushed / "me" / repo).iterdir()}
+    assert {weights, "tokenizer.json", "truthful_trl.json", "README.md"} <= files.keys()
+    assert not {"samples.jsonl", "report.html"} & files.keys()
+    for content in files.values():
+        if zipfile.is_zipfile(io.BytesIO(content)):
+            archive = zipfile.ZipFile(io.BytesIO(content))
+            content = b"".join(map(archive.read, archive.namelist()))
+        assert not any(secret.encode() in content for secret in SECRETS.values())
+    card = files["README.md"].decode()
+    assert "wei2025truthrl" in card and "- Judge: `" in card and "127.0.0.1" not in card
+    assert {"adapter": "at step 2", "merged": "On 4 examples of `rows.jsonl`", "python": "not been evaluated"}[
+        repo
+    ] in card
+
+
+def run_snippet(card):
+    exec(re.search(r"````python\n(.*?)````", card, re.DOTALL)[1], scope := {})
+    return scope
+
+
+def test_the_cards_snippets_load_the_same_model_and_prompt_it_as_it_was_trained(pushed, tiny_model, monkeypatch):
+    monkeypatch.chdir(pushed)
+    adapter, merged = (run_snippet((pushed / f"me/{repo}/README.md").read_text()) for repo in ("adapter", "merged"))
+    prompts = PromptBuilder(
+        PromptSettings(system_prompt="Be {terse}."), merged["tokenizer"], merged["model"].config, 4
+    )
+    assert merged["inputs"]["input_ids"][0].tolist() == prompts.encode(prompts.build(merged["row"])[0])
+    models = (adapter["model"], merged["model"], AutoModelForCausalLM.from_pretrained(tiny_model))
+    with_adapter, with_merged, untrained = (model(**merged["inputs"]).logits for model in models)
+    assert torch.allclose(with_adapter, with_merged, atol=1e-3) and not torch.allclose(
+        with_merged, untrained, atol=0.1
+    )
+
+
+@pytest.mark.parametrize(
+    ("method", "settings"),
+    [("sopo", {}), ("faithrl", {}), ("rubric", {"prompt_template": "{topic}: {question} {{x}}"})],
+)
+def test_each_methods_snippet_builds_its_prompt(pushed, tiny_model, method, settings):
+    record = json.loads((pushed / "out/truthful_trl.json").read_text()) | {"method": method}
+    record["prompt_settings"] |= {"system_prompt": None, **settings}
+    scope, own = run_snippet(with_our_sections("", record, tiny_model, False, [])), PromptSettings(**settings)
+    own.method = method
+    assert scope["messages"] == own.messages(scope["row"], scope["row"].get("context", ""))
+
+
+def test_what_cannot_be_pushed_is_refused_before_any_request(cli, pushed, tiny_model):
+    assert "no truthful_trl.json" in run(cli, "push", model_name_or_path=tiny_model, hub_model_id="me/x")[2]
+    assert "--merge_adapter" in run(cli, "push", model_name_or_path=pushed / "out", hub_model_id="me/x")[2]
