@@ -41,7 +41,7 @@ def sending(number):
     return lambda: os.kill(os.getpid(), number)
 
 
-def build(method, model, folder, *callbacks, ranks=1):
+def build(method, model, folder, *callbacks, ranks=1, **others):
     rows = [RUBRIC_ROW | SPAN_ROW | row for row in demo_dataset(6)]
     settings, options = {
         "truthrl": ({"balance_answerability": True, "beta": 0.3}, {"judge": arbitrary_judge, "peft_config": lora()}),
@@ -56,7 +56,9 @@ def build(method, model, folder, *callbacks, ranks=1):
     }
     saving = {"save_strategy": "steps", "save_steps": 1, "optim": "adamw_torch", "lr_scheduler_type": "linear"}
     config_class, trainer_class = METHODS[method]
-    config = config_class(**small_settings(folder, learning_rate=0.01, system_prompt="", **sizes, **saving) | settings)
+    config = config_class(
+        **small_settings(folder, learning_rate=0.01, system_prompt="", **sizes, **saving) | settings | others
+    )
     torch.manual_seed(0)  # for the adapter
     trainer = trainer_class(model, args=config, train_dataset=dataset(*rows), callbacks=list(callbacks), **options)
     if method == "sopo":

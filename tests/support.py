@@ -141,9 +141,10 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def launch_two_ranks(*argv):
+def launch_two_ranks(*argv, config=None):
     """`accelerate launch` on two real CPU processes. Its `--cpu` flag would silently start one."""
-    flags = "--multi_gpu --num_processes 2 --num_machines 1 --main_process_ip 127.0.0.1"
+    flags = f"--config_file {config}" if config else "--multi_gpu"
+    flags += " --num_processes 2 --num_machines 1 --main_process_ip 127.0.0.1"
     flags += " --mixed_precision no --dynamo_backend no"
     command = [
         sys.executable,

@@ -5,14 +5,10 @@ import signal
 import subprocess
 import sys
 import time
-from types import SimpleNamespace
 
 import pytest
-from accelerate.commands.config.config_args import load_config_from_file
 from support import ROOT, free_port
-from transformers.integrations import deepspeed
 
-from truthful_trl.judges import load_verifier
 from truthful_trl.selfcheck import checks
 from truthful_trl.trainers import tree_forward
 
@@ -20,7 +16,8 @@ from truthful_trl.trainers import tree_forward
 PROGRAMS = {
     "scontrol": "printf '%s\\n' node-a node-b 127.0.0.1",
     "srun": 'while [[ $1 == --* ]]; do shift; done; SLURM_PROCID=0 exec "$@"',
-    "vllm": f'echo $$ > judge.pid; [[ $2 != broken ]] || exit 1; touch health; exec {sys.executable} -m http.server --bind 127.0.0.1 "$4"',
+    "vllm": "echo $$ > judge.pid; [[ $2 != broken ]] || exit 1; touch health; "
+    f'exec {sys.executable} -m http.server --bind 127.0.0.1 "$4"',
     "accelerate": 'trap "sleep 1; touch saved; exit 143" TERM; echo $$ > rank.pid; echo "$@" > launched; '
     "while [[ -e busy ]]; do sleep 0.1; done",
     "pkill": 'kill -TERM "$(cat rank.pid)"',
@@ -67,26 +64,6 @@ def test_the_slurm_script_lets_the_ranks_save_before_the_time_limit(submit, tmp_
         time.sleep(0.1)
     job.send_signal(signal.SIGUSR1)
     assert job.wait(60) == 143 and (tmp_path / "saved").exists()
-
-
-@pytest.mark.parametrize(
-    ("name", "kind"), [("ddp", "MULTI_GPU"), ("fsdp2", "FSDP"), ("zero2", "DEEPSPEED"), ("zero3", "DEEPSPEED")]
-)
-def test_accelerate_reads_each_config(name, kind):
-    config = load_config_from_file(str(ROOT / f"recipes/accelerate_configs/{name}.yaml"))
-    assert (config.distributed_type, config.num_processes) == (kind, 8)
-
-
-def test_a_local_verifier_loads_whole_under_zero3_and_fsdp(monkeypatch):
-    # As on a rank other than the first, where FSDP's loading leaves weights empty, and with ZeRO-3's switch on.
-    monkeypatch.setattr(deepspeed, "_hf_deepspeed_config_weak_ref", lambda: SimpleNamespace(is_zero3=lambda: True))
-    monkeypatch.setattr("transformers.modeling_utils.is_local_dist_rank_0", lambda: False)
-    monkeypatch.setattr(
-        "transformers.modeling_utils.is_fsdp_enabled", lambda: os.environ["FSDP_CPU_RAM_EFFICIENT_LOADING"] == "true"
-    )
-    monkeypatch.setenv("FSDP_CPU_RAM_EFFICIENT_LOADING", "true")
-    assert load_verifier()._is_checked  # it has passed its known pair
-    assert deepspeed.is_deepspeed_zero3_enabled() and os.environ["FSDP_CPU_RAM_EFFICIENT_LOADING"] == "true"
 
 
 def test_the_hardware_check_passes_and_can_fail(cli, monkeypatch):

@@ -8,9 +8,8 @@ import zipfile
 
 import pytest
 import torch
-from fault_server import FaultServer
+from fault_server import FaultServer, user_text, verdict
 from hub_stand_in import stand_in_hub
-from stand_ins import first_choices
 from support import ROOT, demo_dataset, run, write_jsonl
 from transformers import AutoModelForCausalLM
 
@@ -27,7 +26,8 @@ from truthful_trl.cli.main import main
 model, data, url, token = sys.argv[1:]
 judged = f"--dataset_name {data} --judge_base_url {url} --judge_api_key_env JUDGE_KEY --judge_cache false"
 judged += " --output_dir out --max_completion_length 4 --holdout_fraction 0.25"
-train = f"train truthrl {judged} --model_name_or_path {model} --use_peft --max_steps 2 --save_steps 1 --learning_rate 0.1"
+train = f"train truthrl {judged} --model_name_or_path {model} --use_peft --max_steps 2 --save_steps 1"
+train += " --learning_rate 0.1"
 train += f" --eval_strategy steps --eval_steps 2 --push_to_hub --hub_model_id me/adapter --hub_token {token}"
 assert main([*train.split(), "--system_prompt", "Be {terse}."]) == 0
 assert main(f"evaluate truthrl {judged} --model_name_or_path out".split()) == 0
@@ -42,7 +42,7 @@ trainer.push_to_hub(merge_adapter=True)
 def pushed(tiny_model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("push")
     with stand_in_hub() as hub, FaultServer() as judge:
-        judge.answer = first_choices
+        judge.answer = lambda request: verdict(("abstention", "incorrect")[len(user_text(request)) % 2])
         env = os.environ | {"HF_ENDPOINT": hub.url, "HF_HUB_DISABLE_XET": "1", "HF_TOKEN": SECRETS["hub"]}
         env |= {"JUDGE_KEY": SECRETS["judge"], "PYTHONPATH": str(ROOT / "tests"), "NO_PROXY": "127.0.0.1"}
         argv = [tiny_model, write_jsonl(folder / "rows.jsonl", demo_dataset(16)), judge.url, SECRETS["hub"]]

@@ -1,0 +1,36 @@
+"""Each shipped accelerate config on two CPU ranks, in fp32."""
+
+import json
+from functools import cache
+
+import pytest
+import torch
+from each_method import NAMES
+from support import ROOT, launch_two_ranks
+from transformers import AutoModelForCausalLM
+
+
+@pytest.fixture(scope="module")
+def run_with(tiny_model, tmp_path_factory):
+    @cache
+    def run(name):
+        folder, config = tmp_path_factory.mktemp(name), ROOT / f"recipes/accelerate_configs/{name}.yaml"
+        result = launch_two_ranks(ROOT / "tests/sharded_ranks.py", tiny_model, folder, config=config)
+        assert result.returncode == 0, result.stderr[-6000:]
+        return folder, json.loads((folder / "results.json").read_text())
+
+    return run
+
+
+@pytest.mark.parametrize(("name", "kind"), [("zero2", "DEEPSPEED"), ("zero3", "DEEPSPEED"), ("fsdp2", "FSDP")])
+def test_sharding_trains_saves_and_resumes_as_ddp_does_and_leaves_the_verifier_whole(run_with, name, kind):
+    (plain_folder, plain), (folder, sharded) = run_with("ddp"), run_with(name)
+    assert (plain["kind"], sharded["kind"]) == ("MULTI_CPU", kind)
+    for method in NAMES[1:]:  # TruthRL's random adapter starts differently where the weights are made in shards
+        assert sharded[method] == pytest.approx(plain[method], rel=1e-3) and any(plain[method])
+    assert any(sharded["truthrl"]) and sharded["resumed"] == pytest.approx(sharded["sopo"], rel=1e-5)
+    assert sharded["support"] == pytest.approx(plain["support"]) and plain["support"][0] > 0.5 > plain["support"][1]
+    for method in NAMES:
+        models = [AutoModelForCausalLM.from_pretrained(place / method) for place in (folder, plain_folder)]
+        ours, theirs = (model(torch.tensor([[5, 6, 7]])).logits for model in models)
+        assert method == "truthrl" or torch.allclose(ours, theirs, atol=0.05)
