@@ -34,7 +34,7 @@ from .parser import parse
 _STAGES = {"base": "Base", "warm_start": "Warm start", "truthrl": "TruthRL"}
 _CAPITALS = f"{OFF_TASK_FOLDER}/capitals"
 _PROMPTS_PER_STEP = 8
-_WARM_START_ROWS = 256  # of which it uses the answerable half
+_WARM_START_ROWS = 192  # of which it uses the answerable half
 
 
 @dataclass
