@@ -42,7 +42,7 @@ def _thinned(points: list[tuple[float, float]]) -> tuple[list[float], list[float
 def trade_off(across: str, up: str, runs: Mapping[str, Mapping[str, Any]]) -> str | None:
     """Two rates of each colour's metrics, with their intervals."""
     runs = {color: metrics for color, metrics in runs.items() if {across, up} <= metrics["intervals"].keys()}
-    figure, axes = _canvas(f"{up} against {across}".replace("_", " "), (4.2, 3.4))
+    figure, axes = _canvas(f"{up} against {across}".replace("_", " "), (4.6, 2.8))
     for color, metrics in runs.items():
         x, y = (100 * metrics[name] for name in (across, up))
         axes.hlines(y, *(100 * bound for bound in metrics["intervals"][across]), color=color, linewidth=1)
