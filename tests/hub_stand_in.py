@@ -23,11 +23,17 @@ class _Handler(BaseHTTPRequestHandler):
             for line in map(json.loads, body.splitlines()):
                 if line["key"] == "file":
                     self.server.repos[repo][line["value"]["path"]] = base64.b64decode(line["value"]["content"])
+                elif line["key"] == "deletedFile":
+                    del self.server.repos[repo][line["value"]["path"]]
             reply = {"commitUrl": f"{self.server.url}/{repo}/commit/{'0' * 40}", "commitOid": "0" * 40}
         self._send(200, reply)
 
     def do_GET(self):
-        self._send(404, {})
+        repo, is_listing, _ = self.path.removeprefix("/api/models/").partition("/tree/")
+        files = self.server.repos[repo].items() if is_listing else ()
+        self._send(
+            200 if is_listing else 404, [{"type": "file", "path": p, "size": len(c), "oid": "0"} for p, c in files]
+        )
 
     def _send(self, status, reply):
         data = json.dumps(reply).encode()

@@ -18,9 +18,8 @@ PROGRAMS = {
     "srun": 'while [[ $1 == --* ]]; do shift; done; SLURM_PROCID=0 exec "$@"',
     "vllm": "echo $$ > judge.pid; [[ $2 != broken ]] || exit 1; touch health; "
     f'exec {sys.executable} -m http.server --bind 127.0.0.1 "$4"',
-    "accelerate": 'trap "sleep 1; touch saved; exit 143" TERM; echo $$ > rank.pid; echo "$@" > launched; '
-    "while [[ -e busy ]]; do sleep 0.1; done",
-    "pkill": 'kill -TERM "$(cat rank.pid)"',
+    "accelerate": 'rank "$@" & wait $!',
+    "rank": 'trap "sleep 1; touch saved; exit 143" TERM; echo "$@" > launched; while [[ -e busy ]]; do sleep 0.1; done',
 }
 
 
@@ -32,7 +31,12 @@ def submit(tmp_path):
 
     def start(judge_model):
         env = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}", "SLURM_JOB_NODELIST": "x"}
-        env |= {"JUDGE_MODEL": judge_model, "JUDGE_PORT": str(free_port())}
+        env |= {
+            "SLURM_JOB_ID": "1",
+            "TMPDIR": str(tmp_path),
+            "JUDGE_MODEL": judge_model,
+            "JUDGE_PORT": str(free_port()),
+        }
         command = ["bash", ROOT / "recipes/slurm/train.slurm", "truthrl", "--seed", "1"]
         return subprocess.Popen(command, cwd=tmp_path, env=env), env["JUDGE_PORT"]
 

@@ -2,6 +2,7 @@ import io
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -14,7 +15,7 @@ from support import ROOT, demo_dataset, run, write_jsonl
 from transformers import AutoModelForCausalLM
 
 from truthful_trl.data.prompts import PromptBuilder, PromptSettings
-from truthful_trl.hub.card import with_our_sections
+from truthful_trl.hub.card import evaluated_results, with_our_sections
 
 SECRETS = {"hub": "hf_secretHubToken", "judge": "sk-secretJudgeKey"}
 # The Hub's address is read at import, so the pushes run in a process of their own.
@@ -34,6 +35,7 @@ assert main(f"evaluate truthrl {judged} --model_name_or_path out".split()) == 0
 assert main("push --model_name_or_path out --hub_model_id me/merged --merge_adapter".split()) == 0
 trainer = make_trainer(model, "python", trainer={"peft_config": lora()}, hub_model_id="me/python")
 trainer.train()
+trainer.push_to_hub()
 trainer.push_to_hub(merge_adapter=True)
 """
 
@@ -65,14 +67,16 @@ def pushed(tiny_model, tmp_path_factory):
 def test_a_push_holds_weights_tokenizer_and_card_and_no_key(pushed, repo, weights):
     files = {path.name: path.read_bytes() for path in (pushed / "me" / repo).iterdir()}
     assert {weights, "tokenizer.json", "truthful_trl.json", "README.md"} <= files.keys()
-    assert not {"samples.jsonl", "report.html"} & files.keys()
+    assert not {"samples.jsonl", "report.html"} & files.keys() and ("adapter_config.json" in files) == (
+        repo == "adapter"
+    )
     for content in files.values():
         if zipfile.is_zipfile(io.BytesIO(content)):
             archive = zipfile.ZipFile(io.BytesIO(content))
             content = b"".join(map(archive.read, archive.namelist()))
         assert not any(secret.encode() in content for secret in SECRETS.values())
     card = files["README.md"].decode()
-    assert "wei2025truthrl" in card and "- Judge: `" in card and "127.0.0.1" not in card
+    assert "wei2025truthrl" in card and "- Judge: `" in card and "127.0.0.1" not in card and "[None]" not in card
     assert {"adapter": "at step 2", "merged": "On 4 examples of `rows.jsonl`", "python": "not been evaluated"}[
         repo
     ] in card
@@ -107,6 +111,14 @@ def test_each_methods_snippet_builds_its_prompt(pushed, tiny_model, method, sett
     scope, own = run_snippet(with_our_sections("", record, tiny_model, False, [])), PromptSettings(**settings)
     own.method = method
     assert scope["messages"] == own.messages(scope["row"], scope["row"].get("context", ""))
+
+
+def test_another_models_results_stay_out_of_the_card(cli, pushed, tiny_model, tmp_path):
+    folder = shutil.copytree(pushed / "out", tmp_path / "out")
+    assert len(evaluated_results(folder)) == 1
+    flags = {"dataset_name": pushed / "rows.jsonl", "judge": "exact", "max_completion_length": 2, "output_dir": folder}
+    assert run(cli, "evaluate truthrl --overwrite_output_dir", **flags, model_name_or_path=tiny_model)[0] == 0
+    assert evaluated_results(folder) == []
 
 
 def test_what_cannot_be_pushed_is_refused_before_any_request(cli, pushed, tiny_model):

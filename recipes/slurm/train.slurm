@@ -43,10 +43,13 @@ fi
 
 on_policy_nodes=(--nodes="${#nodes[@]}" --ntasks="${#nodes[@]}" --nodelist="$(IFS=,; echo "${nodes[*]}")")
 # The ranks are told directly: a launcher that is told would kill them after 30 seconds, saved or not.
-trap 'srun --overlap "${on_policy_nodes[@]}" pkill -TERM -u "$UID" -f -- "-[u] -m truthful_trl train" || true' USR1 TERM
+export LAUNCHER_PID_FILE=${TMPDIR:-/tmp}/truthful-trl-$SLURM_JOB_ID.pid
+# shellcheck disable=SC2016  # each node expands these for itself
+launch='echo $$ >"$LAUNCHER_PID_FILE"; exec accelerate launch --machine_rank "$SLURM_PROCID" "$@"' \
+  tell_ranks='pkill -TERM --parent "$(cat "$LAUNCHER_PID_FILE")"'
+trap 'srun --overlap "${on_policy_nodes[@]}" bash -c "$tell_ranks" || true' USR1 TERM
 
-# shellcheck disable=SC2016  # each node expands its own rank
-srun "${on_policy_nodes[@]}" --kill-on-bad-exit=1 bash -c 'accelerate launch --machine_rank "$SLURM_PROCID" "$@"' _ \
+srun "${on_policy_nodes[@]}" --kill-on-bad-exit=1 bash -c "$launch" _ \
   --config_file "$ACCELERATE_CONFIG" --num_machines "${#nodes[@]}" --num_processes $((${#nodes[@]} * GPUS_PER_NODE)) \
   --main_process_ip "${nodes[0]}" --main_process_port "$MAIN_PORT" -m truthful_trl train "$method" "${flags[@]}" &
 training=$!

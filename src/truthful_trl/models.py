@@ -1,5 +1,6 @@
 """Load a policy and its tokenizer from a Hub id or a folder, be it full weights or an adapter."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -87,6 +88,17 @@ def load_model(name: str, trainable: bool = False, **init_kwargs: Any) -> PreTra
             return create_model_from_path(name, revision=revision, **init_kwargs)
         model = create_model_from_path(base, **init_kwargs)
         return PeftModel.from_pretrained(model, name, revision=revision, is_trainable=trainable)
+
+
+def weights_fingerprint(name: str | None) -> str | None:
+    """Tells a folder's weights from any others, by a few samples of each file. `None` for a model elsewhere."""
+    files, hashed = sorted(Path(name).glob("*.safetensors")) if name else [], hashlib.sha256()
+    for path in files:
+        with path.open("rb") as file:
+            for place in range(16):
+                file.seek(path.stat().st_size * place // 16)
+                hashed.update(file.read(1 << 16))
+    return hashed.hexdigest()[:16] if files else None
 
 
 def language_model(model: PreTrainedModel | PeftModel) -> PreTrainedModel:

@@ -43,3 +43,23 @@ def test_preflight_of_each_method(cli, tiny_model, tmp_path, server, method, row
     found = json.loads(out)
     assert (found["groups"], found["planned_steps"], found["overlap"]) == (4, 40, None) and rate in found["rates"]
     assert method == "sopo" or any(map(is_probe, server.requests))
+
+
+def test_evaluate_warns_of_rows_that_the_model_was_trained_on(cli, tiny_model, tmp_path, caplog):
+    rows = [{**row, "image": "photo.png", "prompts": "x"} for row in demo_dataset(12)]  # names that TRL reserves
+    flags = {"dataset_name": write_jsonl(tmp_path / "x.jsonl", rows), "judge": "exact", "max_completion_length": 2}
+    model = tmp_path / "model"
+    assert (
+        run(
+            cli,
+            "train truthrl --max_steps 1 --holdout_fraction 0.25",
+            **flags,
+            model_name_or_path=tiny_model,
+            output_dir=model,
+        )[0]
+        == 0
+    )
+    run(cli, "evaluate truthrl --holdout_fraction 0.25", **flags, model_name_or_path=model, output_dir=tmp_path / "a")
+    assert "was trained on" not in caplog.text
+    run(cli, "evaluate truthrl", **flags, model_name_or_path=model, output_dir=tmp_path / "b")
+    assert "trained on at least 9 of these 12 rows" in caplog.text

@@ -196,3 +196,15 @@ def test_an_endless_record_is_refused(tmp_path, name):
     (tmp_path / name).write_bytes(text)
     with pytest.raises(InputError, match=f"{name}, line 1: the record is over the limit of 100,000,000"):
         load_rows(tmp_path / name)
+
+
+def test_a_stray_byte_in_utf8_is_refused_and_does_not_garble_the_rest(tmp_path):
+    (tmp_path / "x.csv").write_bytes("question,answer\nWhere?,Zürich\n".encode() + b"Who\x92s there?,Bo\n")
+    with pytest.raises(InputError, match="x.csv, line 3: a byte is not UTF-8"):
+        load_rows(tmp_path / "x.csv")
+
+
+def test_a_tsv_with_bare_and_proper_quotes(tmp_path):
+    lines = ["question\tanswer", 'Who?\t"Weird Al" Yankovic', 'Which?\t"[""a"", ""b""]"', "What?\t['007', 1.10]"]
+    (tmp_path / "x.tsv").write_text("\n".join(lines))
+    assert list(load_rows(tmp_path / "x.tsv")["answers"]) == [['"Weird Al" Yankovic'], ["a", "b"], ["007", "1.10"]]

@@ -6,7 +6,7 @@ import sys
 import pytest
 import torch
 from each_method import NAMES, At, build, middle_of_second_epoch, sending
-from support import ROOT, demo_dataset, launch_two_ranks, run, weights, write_jsonl
+from support import ROOT, demo_dataset, launch_two_ranks, make_trainer, run, weights, write_jsonl
 
 from truthful_trl import InputError
 from truthful_trl.trainers.checkpoints import checkpoint_to_resume
@@ -79,3 +79,23 @@ def test_a_half_written_checkpoint_is_passed_over(cli, tiny_model, tmp_path, cap
         checkpoint_to_resume(tmp_path / "checkpoint-2", tmp_path)
     assert run(cli, "train sft", **flags)[0] == 0 and "checkpoint-2 was not written to its end" in caplog.text
     assert (tmp_path / "checkpoint-2/model.safetensors").read_bytes() == finished
+
+
+def test_the_last_checkpoint_survives_beside_the_best(tiny_model, tmp_path):
+    best = {"load_best_model_at_end": True, "save_total_limit": 1, "eval_strategy": "steps", "eval_steps": 2}
+    options = {"eval_dataset": demo_dataset(2, "test"), "callbacks": [At(3, sending(signal.SIGTERM))]}
+    trainer = make_trainer(
+        tiny_model, tmp_path, trainer=options, max_steps=9, save_strategy="steps", save_steps=2, **best
+    )
+    with pytest.raises(SystemExit):
+        trainer.train()
+    assert {path.name for path in tmp_path.glob("checkpoint-*")} == {"checkpoint-2", "checkpoint-3"}
+
+
+def test_a_finished_run_takes_no_further_step_and_other_data_is_refused(tiny_model, tmp_path):
+    first, again = (make_trainer(tiny_model, tmp_path, save_strategy="steps", save_steps=1) for _ in range(2))
+    first.train()
+    again.train("auto")
+    assert again.state.global_step == 1 and torch.equal(weights(again), weights(first))
+    with pytest.raises(InputError, match="trained on other data"):
+        make_trainer(tiny_model, tmp_path, trainer={"train_dataset": demo_dataset(8)}).train("auto")

@@ -12,10 +12,11 @@ from ..data.schemas import RESPONSES
 from ..data.selection import subsample
 from ..errors import InputError, JudgeError, check_range
 from ..evaluation.results import json_line, write_json_lines
-from ..evaluation.resumable import Journal, Ranks, model_identity, work_through
+from ..evaluation.resumable import Journal, Ranks, work_through
 from ..evaluation.sopo import detection_record
 from ..judges import Failure, LLMClient
 from ..judges.detector import SpanDetector
+from ..models import weights_fingerprint
 from ..rewards.sopo import QuoteSettings
 from ..rollouts.greedy import GreedySettings
 from ..text.quotes import Detection
@@ -84,7 +85,7 @@ def run(argv: list[str]) -> None:
         earlier_outputs(Path(args.output_dir), [_OUTPUT], args.overwrite_output_dir)
     ranks = Ranks(args.use_cpu)
     rows, detector = args.rows(), args.detector(ranks.device)
-    job = (model_identity(args.model_name_or_path), {**vars(args), **dict.fromkeys(_NO_PART_OF_THE_JOB)}, rows)
+    job = (weights_fingerprint(args.model_name_or_path), {**vars(args), **dict.fromkeys(_NO_PART_OF_THE_JOB)}, rows)
     journal = None if args.output_dir is None else Journal(Path(args.output_dir), job)
 
     def complete(indices: list[int]) -> list[str | Failure]:

@@ -8,12 +8,15 @@ from typing import Any
 
 from datasets import Dataset
 
+from ..data.overlap import warn_if_trained_on
+from ..data.saved_prompts import read_record
 from ..data.selection import fingerprint
 from ..errors import InputError
 from ..evaluation.answering import Answerer
 from ..evaluation.results import OFF_TASK_FOLDER, REPORT_FILE, RESULT_FILES, Results
 from ..evaluation.resumable import Journal, Ranks, work_through
 from ..judges import Failure
+from ..models import weights_fingerprint
 from ..report.page import write_report
 from .console import print_rates
 from .data_arguments import DataArguments
@@ -59,6 +62,10 @@ def run(method: str, argv: list[str]) -> None:
         raise InputError("--predictions belong to one data set. Score each set in a run of its own.")
     ranks = Ranks(args.use_cpu)
     rows = {name: source.test_rows(method) for name, source in sets.items()}
+    if args.model_name_or_path is not None and ranks.index == 0:
+        record = read_record(args.model_name_or_path, args.model_revision) or {}
+        for own_rows in rows.values():
+            warn_if_trained_on(own_rows, record.get("training_data"))
     tasks = {
         name: Task(rows[name], vars(source), args.scorer(rows[name]) if ranks.index == 0 else None)
         for name, source in sets.items()
@@ -79,11 +86,14 @@ def evaluate(args: Evaluation, tasks: Mapping[str, Task], ranks: Ranks, report: 
     if not ranks.release():
         return {}
     results = {name: task.scorer(*answered[name][:2]) for name, task in tasks.items() if task.scorer}
-    remove([folder / OFF_TASK_FOLDER, folder / REPORT_FILE])
+    # When the folder's own answers are judged again, its off-task results are still those of the same model.
+    is_same_model = args.predictions is not None and Path(args.predictions).resolve().parent == folder.resolve()
+    remove([folder / REPORT_FILE, *[folder / OFF_TASK_FOLDER] * (not is_same_model)])
     for name, task in tasks.items():
         results[name].save(
             folder / name,
             model=answerer and answerer.name,
+            weights_fingerprint=weights_fingerprint(args.model_name_or_path),
             predictions=args.predictions,
             data_fingerprint=fingerprint(task.rows),
             data=task.source,

@@ -1,6 +1,7 @@
 """Where commands write, and how they keep from overwriting earlier results."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -46,6 +47,7 @@ def earlier_outputs(folder: Path, patterns: Iterable[str], overwrite: bool, advi
     if not os.access(existing, os.W_OK):
         raise InputError(f"Cannot write to {folder}: permission denied.")
     found = sorted({path for pattern in patterns for path in folder.glob(pattern)})
+    found = [path for path in found if not re.match(r"checkpoint-\d+\D", path.name)]  # such as checkpoint-2.tar
     if found and not overwrite:
         raise InputError(
             f"{folder} already holds results ({found[0].relative_to(folder)}). "

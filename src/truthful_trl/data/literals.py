@@ -3,6 +3,7 @@
 import ast
 import io
 import json
+import re
 import tokenize
 import warnings
 from contextlib import suppress
@@ -46,7 +47,8 @@ def _parse_printed(text: str) -> Any:
         for token in tokenize.generate_tokens(io.StringIO(text).readline):
             if token.string.strip():
                 is_text = token.type == tokenize.STRING
-                parts += [",", token.string] if is_text and follows_text else [token.string]
+                written = repr(token.string) if re.fullmatch(r"\d+\.\d+0", token.string) else token.string  # 1.10
+                parts += [",", written] if is_text and follows_text else [written]
                 follows_text = is_text
         tree = _WithoutArrays().visit(ast.parse(" ".join(parts), mode="eval"))
     return json.loads(json.dumps(ast.literal_eval(tree)))  # tuples become lists, and sets and bytes fail

@@ -57,6 +57,8 @@ def load_rows(
     rows = read_rows(
         schema_of(method, tasks, good_quality_only, drop_implicit_true), name, split, config, columns, held_out
     )
+    if "split" in rows.column_names and len(marks := set(map(str, rows["split"]))) > 1:
+        logger.warning(f"The `split` column is not used: {name} is read with all of {', '.join(sorted(marks)[:5])}.")
     if tasks and (absent := [task for task in tasks if task.lower() not in map(str.lower, rows.unique("task"))]):
         raise InputError(f"{name} has no row of the task {absent[0]!r}. RAGTruth's are qa, summary and data2txt.")
     return rows

@@ -1,14 +1,17 @@
 """What evaluation data shares with training data."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from datasets import Dataset
 
 from .prompts import context_text
+from .selection import digest, fingerprint
 
 logger = logging.getLogger(__name__)
+
+_REMEMBERED_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -42,11 +45,28 @@ class Overlap:
             logger.warning(warning)
 
 
-def _keys(rows: Dataset) -> Iterator[tuple[int, int | None]]:
+def training_data_record(rows: object) -> dict[str, str] | None:
+    """Enough to know the data again later: its fingerprint, and the hashes of some rows. Nothing for a stream."""
+    if not isinstance(rows, Dataset):
+        return None
+    hashes = sorted({example for example, _ in _keys(rows)})[:_REMEMBERED_ROWS]
+    return {"fingerprint": fingerprint(rows), "row_hashes": " ".join(hashes)}
+
+
+def warn_if_trained_on(rows: Dataset, training_data: Mapping[str, str] | None) -> None:
+    hashes = set(training_data["row_hashes"].split()) if training_data else set()
+    if hashes and (seen := sum(example in hashes for example, _ in _keys(rows))):
+        logger.warning(
+            f"The model was trained on at least {seen:,} of these {len(rows):,} rows, so its scores will flatter. "
+            "If training had a --holdout_fraction, give the same here."
+        )
+
+
+def _keys(rows: Dataset) -> Iterator[tuple[str, str | None]]:
     columns = [name for name in ("question", "context", "response") if name in rows.column_names]
     for batch in rows.select_columns(columns).iter(1000):
         for values in zip(*batch.values(), strict=True):
             row = dict(zip(batch, values, strict=True))
             texts = [context_text(row), row.get("question") or "", row.get("response") or ""]
             context, *rest = (" ".join(text.casefold().split()) for text in texts)
-            yield hash((context, *rest)), hash(context) if context else None
+            yield digest([context, *rest])[:12], digest(context) if context else None

@@ -4,7 +4,9 @@ import bz2
 import codecs
 import gzip
 import io
+import logging
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -18,8 +20,11 @@ import pyarrow
 from ..errors import InputError, first_line
 from .records import MAX_CHARACTERS, too_long
 
+logger = logging.getLogger(__name__)
+
 _BYTE_ORDER_MARKS = {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16", codecs.BOM_UTF8: "utf-8-sig"}
 _BLOCK = 1 << 20
+_UTF8_LETTER = re.compile(rb"[\xc3\xd0][\x80-\xbf]|\xe2\x80[\x80-\xbf]|(?:[\xe0-\xef][\x80-\xbf]{2}){2}")
 
 
 def _only_member(path: Path) -> str:
@@ -96,8 +101,21 @@ def _encoding(path: Path, has_short_lines: bool) -> str:
                 block = file.read(_BLOCK)
             decoder.decode(b"", final=not block)
         except UnicodeDecodeError:
-            return "cp1252"  # what Windows programs save when not told otherwise
+            return _legacy_encoding(path)
     return "utf-8"
+
+
+def _legacy_encoding(path: Path) -> str:
+    """Windows-1252 is what Windows programs save when not told otherwise, but it would garble any UTF-8."""
+    with open_bytes(path) as file:
+        has_utf8, bad_line = False, 0
+        for number, line in enumerate(iter(partial(file.readline, MAX_CHARACTERS), b""), start=1):
+            has_utf8 = has_utf8 or bool(_UTF8_LETTER.search(line))
+            bad_line = bad_line or number * (line.decode(errors="ignore").encode() != line)
+    if has_utf8:
+        raise InputError(f"{path}, line {bad_line}: a byte is not UTF-8, as other parts are. Save the file as UTF-8.")
+    logger.warning(f"{path} is not UTF-8, so it is read as Windows-1252.")
+    return "cp1252"
 
 
 def bounded_lines(file: TextIO, path: Path) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Records from rows of cells: a CSV or TSV file, or a sheet."""
 
 import csv
+import re
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
@@ -54,19 +55,25 @@ def separated_records(lines: list[str], path: Path, known_columns: Collection[st
 
 def _split_lines(lines: list[str], separator: str, path: Path, skipped: int) -> Iterator[Cells]:
     # Many programs write tab-separated text with no quoting, where a cell may simply start with a quote.
-    if separator == "\t" and not _is_quoted_properly(lines):
+    is_unquoted = separator == "\t" and not _is_quoted_properly(lines)
+    if is_unquoted:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=csv.QUOTE_NONE)
     else:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     place = f"{path}, line {skipped + 1}"
     try:
         for cells in reader:
-            yield place, cells
+            yield place, list(map(_without_doubled_quotes, cells)) if is_unquoted else cells
             place = f"{path}, line {skipped + reader.line_num + 1}"
     except csv.Error as error:
         if "field limit" in str(error):
             raise too_long(place) from error
         raise InputError(f"{place}: a quote is not closed, or is not doubled inside a cell ({error}).") from error
+
+
+def _without_doubled_quotes(cell: str) -> str:
+    """Such a cell was quoted properly, whatever the others are."""
+    return cell[1:-1].replace('""', '"') if re.fullmatch(r'"[^"]*(?:""[^"]*)+"', cell) else cell
 
 
 def _is_quoted_properly(lines: list[str]) -> bool:

@@ -13,8 +13,8 @@ from ..data.prompts import Prompt, context_text
 from ..errors import InputError, JudgeError
 from ..judges import Failure, LLMClient
 from ..judges.server.request import Request
+from ..models import weights_fingerprint
 from ..rollouts.greedy import GreedyModel, GreedySettings, Sampling
-from .resumable import model_identity
 
 _SERVED_BATCH = 256
 
@@ -104,7 +104,7 @@ class Answerer:
         """All that its answers depend on."""
         settings = {setting.name: getattr(self.settings, setting.name) for setting in fields(GreedySettings)}
         del settings["per_device_eval_batch_size"]  # which is lowered after running out of memory
-        return model_identity(self.name), settings, self.sampling
+        return self.name, weights_fingerprint(self.settings.model_name_or_path), settings, self.sampling
 
     def add_prompts(self, rows: Dataset) -> Dataset:
         if self.local is not None:

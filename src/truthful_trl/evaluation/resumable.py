@@ -61,12 +61,6 @@ class Journal:
         self.path.unlink(missing_ok=True)
 
 
-def model_identity(name: str | None) -> object:
-    """Tells a folder's weights from those that were there before."""
-    files = sorted(Path(name).glob("*.safetensors")) if name else []
-    return name, [(file.name, file.stat().st_mtime_ns) for file in files]
-
-
 def work_through(
     order: Sequence[int],
     work: Callable[[list[int]], list[Any]],

@@ -1,6 +1,7 @@
 """Our sections of a model card. They take the place of TRL's general quick start, above its citations."""
 
 import json
+import logging
 import pprint
 import re
 from collections import defaultdict
@@ -11,8 +12,11 @@ from typing import Any
 from ..data.prompts import PromptSettings
 from ..data.saved_prompts import WORDING
 from ..evaluation.figures import COUNTS, bounds, figure
+from ..models import weights_fingerprint
 from ..report.methods import METHODS
 from ..report.runs import read_evaluations
+
+logger = logging.getLogger(__name__)
 
 _OURS = re.compile(r"^## Quick start\n.*?(?=^## Training procedure\n|\Z)", re.DOTALL | re.MULTILINE)
 _PURPOSES = {
@@ -56,6 +60,7 @@ def with_our_sections(card: str, record: Mapping[str, Any], name: str, is_adapte
         "## Measured results",
         *(results or ["It has not been evaluated."]),
     ]
+    card = card.replace("[None](https://huggingface.co/None)", "a local model")
     sections = "\n\n".join(parts) + "\n\n"
     return _OURS.sub(lambda _: sections, card, count=1) if _OURS.search(card) else f"{card}\n\n{sections}"
 
@@ -80,11 +85,13 @@ def _usage(record: Mapping[str, Any], name: str, is_adapter: bool) -> str:
 
 
 def evaluated_results(folder: Path) -> list[str]:
-    """A table for each data set on which `evaluate` scored a model into this folder."""
+    """A table for each data set on which `evaluate` scored the folder's own model."""
     tables = []
     for result in read_evaluations(folder, folder.name):
         metrics = result.metrics
-        if metrics.get("predictions") is None:
+        if metrics.get("weights_fingerprint") != weights_fingerprint(str(folder)):
+            logger.warning(f"The results in {result.folder} are not known to be of these weights, and are left out.")
+        else:
             judges = [f"`{without_address(metrics[role])}`" for role in ("judge", "verifier") if metrics.get(role)]
             title = f"On {metrics['n']:,} examples of `{result.data_name}`{' (off task)' * result.is_off_task}"
             title += f", judged by {' and '.join(judges)}" if judges else ""

@@ -70,4 +70,5 @@ def push_folder(
             card.data["base_model"] = None
         card.save(Path(staging, "README.md"))
         with hub_errors():
-            return api.upload_folder(repo_id=repo_id, folder_path=staging, **commit)
+            # An earlier push's adapter would be loaded in place of these weights.
+            return api.upload_folder(repo_id=repo_id, folder_path=staging, delete_patterns=list(_WEIGHTS), **commit)

@@ -6,7 +6,6 @@ import random
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
-from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +30,7 @@ _NEITHER_GOOD_NOR_BAD = ("abstention", "refusal", *COUNTS)
 
 def write_report(folders: Sequence[Path], output: Path, max_examples: int = MAX_EXAMPLES) -> None:
     runs = read_runs(folders)
-    colors = dict(zip((run.name for run in runs), cycle(plots.COLORS), strict=False))
+    colors = {run.name: plots.color_of(number) for number, run in enumerate(runs)}
     groups: dict[tuple[Any, ...], dict[str, Evaluated]] = defaultdict(dict)
     for result in sorted((e for run in runs for e in run.evaluations), key=lambda result: result.is_off_task):
         with well_formed(result.folder):

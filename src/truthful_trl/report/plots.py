@@ -6,13 +6,19 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.colors import hsv_to_rgb, to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ..evaluation.figures import COUNTS
 
-COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#6b5b95", "#555555")
+_COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#6b5b95", "#555555")
 _MAX_POINTS = 200
+
+
+def color_of(number: int) -> str:
+    """A different one for each run. The first eight suit colour-blind readers."""
+    return _COLORS[number] if number < len(_COLORS) else to_hex(hsv_to_rgb((number * 0.618034 % 1, 0.7, 0.7)))
 
 
 def curve(name: str, runs: Mapping[str, Sequence[Mapping[str, Any]]]) -> str | None:

@@ -76,6 +76,9 @@ class GreedyModel:
     def __init__(self, name: str, settings: GreedySettings, device: str | torch.device | None = None) -> None:
         self.name, self.settings, self.device = name, settings, device
         tokenizer, config = load_tokenizer_and_config(name, settings.model_revision, settings.trust_remote_code)
+        window = getattr(config.get_text_config(), "max_position_embeddings", None) or 0
+        if settings.max_prompt_length is not None and settings.max_prompt_length < window:
+            settings.max_completion_length = min(settings.max_completion_length, window - settings.max_prompt_length)
         template_kwargs = json_object("chat_template_kwargs", settings.chat_template_kwargs)
         self.prompts = PromptBuilder(settings, tokenizer, config, settings.max_completion_length, template_kwargs)
         self._model: Any = None

@@ -6,6 +6,7 @@ from typing import Any
 from transformers import TrainerCallback, TrainerControl, TrainerState
 
 from ..evaluation.collapse import Collapse, find_collapses
+from .checkpoints import stop_and_save
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +33,7 @@ class CollapseAlarm(TrainerCallback):
             message = f"Training has collapsed at step {state.global_step}. {collapse}"
             if self.stops:
                 self.reason_to_stop = message
-                control.should_save = control.should_training_stop = True
+                stop_and_save(args, control)
             elif state.is_world_process_zero:
                 logger.warning(f"\n{message}")
 

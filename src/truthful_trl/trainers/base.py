@@ -16,7 +16,7 @@ from trl import GRPOConfig, GRPOTrainer
 
 from ..advantages import groups_without_signal
 from ..data.canonical import canonical_rows
-from ..data.overlap import Overlap
+from ..data.overlap import Overlap, training_data_record
 from ..data.prompts import PromptBuilder
 from ..data.schemas import schema_of
 from ..errors import InputError
@@ -31,7 +31,10 @@ from .resuming import RolloutResumingMixin
 from .samplers import BalancedRepeatSampler, EpochRepeatSampler
 from .sampling import greedy_decoding, temporarily
 
+logger = logging.getLogger(__name__)
+
 Rows: TypeAlias = Dataset | IterableDataset
+_REWARD_ARGUMENTS = ("prompts", "completions", "completion_ids")
 
 
 class TruthfulTrainer(PublishingMixin, RolloutResumingMixin, MonitoredTrainer):
@@ -84,9 +87,12 @@ class TruthfulTrainer(PublishingMixin, RolloutResumingMixin, MonitoredTrainer):
             raise InputError(f"`eval_strategy` is '{args.eval_strategy.value}', but there is no `eval_dataset`.")
         tokenizer, config = tokenizer_and_config(model, options.get("processing_class"), args)
         self._prompts = PromptBuilder(args, tokenizer, config, args.max_completion_length, args.chat_template_kwargs)
+        is_text_only = config.get_text_config() is config
+        self._reserved_columns = (*_REWARD_ARGUMENTS, *("image", "images") * is_text_only)
+        self._training_data = training_data_record(train_rows)
         options["eval_dataset"] = self._evaluation_rows(options.get("eval_dataset"), args, train_rows)
-        options["train_dataset"] = train_rows = self._prompts.add_prompts(train_rows)
-        if options.get("processing_class") is None and config.get_text_config() is config:
+        options["train_dataset"] = train_rows = self._with_prompts(train_rows)
+        if options.get("processing_class") is None and is_text_only:
             options["processing_class"] = tokenizer
         opens_reasoning = self._prompts.opens_reasoning(next(iter(train_rows))["prompt"])
         rewards = self._build_rewards(args, train_rows, opens_reasoning)
@@ -119,6 +125,14 @@ class TruthfulTrainer(PublishingMixin, RolloutResumingMixin, MonitoredTrainer):
         rows = self._canonical_rows(dataset, args, training=False)
         if args.process_index == 0 and isinstance(train_rows, Dataset) and isinstance(rows, Dataset):
             Overlap.of(train_rows, rows).warn()
+        return self._with_prompts(rows)
+
+    def _with_prompts(self, rows: Rows) -> Rows:
+        if reserved := [name for name in self._reserved_columns if name in next(iter(rows))]:
+            logger.warning(
+                f"TRL gives these columns a meaning of its own, so they are left out: {', '.join(reserved)}."
+            )
+            rows = rows.remove_columns(reserved)
         return self._prompts.add_prompts(rows)
 
     def _calculate_rewards(self, inputs: list[dict[str, Any]], *args: Any, **kwargs: Any) -> torch.Tensor:
@@ -242,9 +256,9 @@ def _without_trls_missing_reward_warning() -> Iterator[None]:
     def keep(record: logging.LogRecord) -> bool:
         return "All reward functions returned None" not in record.getMessage()
 
-    logger = logging.getLogger(GRPOTrainer.__module__)
-    logger.addFilter(keep)
+    trls_logger = logging.getLogger(GRPOTrainer.__module__)
+    trls_logger.addFilter(keep)
     try:
         yield
     finally:
-        logger.removeFilter(keep)
+        trls_logger.removeFilter(keep)

@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
+from transformers import TrainerControl, TrainingArguments
 
 from ..errors import InputError
 
@@ -55,3 +56,9 @@ def checkpoint_to_resume(wanted: str | Path | bool | None, folder: Path) -> str 
     if word == "true":
         raise InputError(f"{folder} holds no checkpoint to resume from.")
     return None
+
+
+def stop_and_save(args: TrainingArguments, control: TrainerControl) -> None:
+    control.should_save = control.should_training_stop = True
+    if args.save_total_limit == 1 and args.metric_for_best_model is not None:
+        args.save_total_limit = 2  # or transformers would end by deleting all but the best checkpoint

@@ -7,6 +7,7 @@ from typing import Any
 from transformers import TrainerCallback, TrainerControl
 
 from ..judges.report import JudgeReport
+from .checkpoints import stop_and_save
 
 logger = logging.getLogger(__name__)
 
@@ -44,4 +45,4 @@ class JudgeWatch(TrainerCallback):
 
     def on_step_end(self, args: Any, state: Any, control: TrainerControl, **kwargs: Any) -> None:
         if self.reason_to_stop is not None:
-            control.should_save = control.should_training_stop = True
+            stop_and_save(args, control)

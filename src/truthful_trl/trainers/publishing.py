@@ -1,5 +1,6 @@
 """What our trainers save beside the weights, and how they push."""
 
+import logging
 import math
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from ..hub.card import training_results, with_our_sections, without_address
 from ..hub.upload import push_folder
 from ..judges.protocols import describe
 
+logger = logging.getLogger(__name__)
+
 
 class PublishingMixin(Trainer):
     def _record(self) -> dict[str, Any]:
@@ -22,6 +25,7 @@ class PublishingMixin(Trainer):
         # An evaluation at another step is of other weights.
         logs = [log for log in self.state.log_history if log["step"] == step and "eval_unjudged" in log]
         return prompt_record(self.args) | {
+            "training_data": self._training_data,
             "own_prompts": self._prompts.saw_own_prompts,
             "has_chat_template": self._prompts.tokenizer.chat_template is not None,
             "judges": {role: without_address(describe(judge)) for role, judge in judges.items() if judge is not None},
@@ -57,6 +61,8 @@ class PublishingMixin(Trainer):
     ) -> Any:
         """As in transformers. With `merge_adapter`, it pushes full weights that load without peft."""
         if not merge_adapter:
+            if is_peft_model(self.model) and Path(self.model.name_or_path or "?").is_dir():
+                logger.warning("The adapter's base is a local folder, so others cannot load it: use `merge_adapter`.")
             return super().push_to_hub(commit_message, *args, **kwargs)
         folder = Path(self.args.output_dir)
         self.save_model(_internal_call=True)

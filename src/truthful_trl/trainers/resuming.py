@@ -13,8 +13,9 @@ from accelerate import Accelerator
 from accelerate.utils import send_to_device
 from transformers import Trainer, TrainerCallback, TrainerControl, TrainerState
 
+from ..data.saved_prompts import read_record
 from ..errors import InputError
-from .checkpoints import STATE_FILE, checkpoint_to_resume
+from .checkpoints import STATE_FILE, checkpoint_to_resume, stop_and_save
 from .samplers import EpochRepeatSampler
 
 logger = logging.getLogger(__name__)
@@ -32,7 +33,8 @@ class _SaveOnTermination(TrainerCallback):
     def on_step_end(self, args: Any, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
         votes = self.accelerator.reduce(torch.tensor(float(self.is_signalled), device=self.accelerator.device), "sum")
         if votes.item():
-            self.has_stopped = control.should_save = control.should_training_stop = True
+            self.has_stopped = True
+            stop_and_save(args, control)
             control.should_evaluate = False  # there may be only seconds left
 
     def on_epoch_end(self, args: Any, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
@@ -54,6 +56,8 @@ class _SaveOnTermination(TrainerCallback):
 class ResumingMixin(Trainer):
     def train(self, resume_from_checkpoint: str | bool | None = None, *args: Any, **kwargs: Any) -> Any:
         checkpoint = checkpoint_to_resume(resume_from_checkpoint, Path(self.args.output_dir))
+        if checkpoint is not None and not self.args.ignore_data_skip:
+            self._check_same_data(checkpoint)
         if getattr(self.args, "enable_jit_checkpoint", False):  # transformers' own handler was asked for
             return super().train(checkpoint, *args, **kwargs)
         termination = _SaveOnTermination(self.accelerator)
@@ -70,6 +74,18 @@ class ResumingMixin(Trainer):
                 logger.warning(f"Stopped by SIGTERM. Resume from {self._checkpoint_folder()}.")
             raise SystemExit(128 + signal.SIGTERM)
         return output
+
+    def _check_same_data(self, checkpoint: str) -> None:
+        saved, own = (read_record(checkpoint) or {}).get("training_data"), self._training_data
+        if saved and own and saved["fingerprint"] != own["fingerprint"]:
+            raise InputError(
+                f"{checkpoint} was trained on other data. To start a new run, do not resume; to go on from it with "
+                "this data, set `ignore_data_skip`."
+            )
+
+    def _run_epoch(self, *args: Any, **kwargs: Any) -> None:
+        if self.state.global_step < self.state.max_steps:  # transformers would take a step more after the last
+            super()._run_epoch(*args, **kwargs)
 
     def _checkpoint_folder(self, trial: Any = None) -> Path:
         return Path(self._get_output_dir(trial), f"checkpoint-{self.state.global_step}")

@@ -11,6 +11,7 @@ from trl import SFTConfig, SFTTrainer
 from ..builders.replay import own_answers
 from ..builders.traces import teacher_traces
 from ..data.canonical import canonical_rows
+from ..data.overlap import training_data_record
 from ..data.prompts import PromptBuilder, PromptSettings
 from ..data.schemas import METHODS, schema_of
 from ..data.selection import balanced_subsample
@@ -122,8 +123,10 @@ class WarmStartTrainer(PublishingMixin, ResumingMixin, SFTTrainer):
         template_kwargs = json_object("chat_template_kwargs", args.chat_template_kwargs)
         self._prompts = prompts = PromptBuilder(args, tokenizer, config, args.max_completion_length, template_kwargs)
 
-        def to_pairs(dataset: Dataset, replay: Dataset | None = None) -> Dataset:
-            rows = canonical_rows(dataset, schema_of(args.method))
+        train_dataset = canonical_rows(train_dataset, schema_of(args.method))
+        self._training_data = training_data_record(train_dataset)
+
+        def to_pairs(rows: Dataset, replay: Dataset | None = None) -> Dataset:
             rows = prompts.add_prompts(balanced_subsample(rows, None, "spans") if args.balance_classes else rows)
             pairs = supervised_pairs(rows, *_targets(rows, args))
             if replay is not None:
@@ -136,7 +139,9 @@ class WarmStartTrainer(PublishingMixin, ResumingMixin, SFTTrainer):
 
         options.update(
             train_dataset=to_pairs(train_dataset, replay_dataset),
-            eval_dataset=None if eval_dataset is None else to_pairs(eval_dataset),
+            eval_dataset=None
+            if eval_dataset is None
+            else to_pairs(canonical_rows(eval_dataset, schema_of(args.method))),
         )
         super().__init__(resume_adapter(model, args, options), args, processing_class=tokenizer, **options)
         # Packed or split sequences, label smoothing and router losses all need the model's own layout.
