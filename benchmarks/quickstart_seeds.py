@@ -20,9 +20,8 @@ def main() -> None:
     parser.add_argument("--output_dir", type=Path, required=True)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2, 3, 4])
     options, flags = parser.parse_known_args()
-    print(
-        "| Seed | Base | Warm start | TruthRL | 95% interval | Correct | Abstains | Wrong | Capitals | Alarms | Seconds |"
-    )
+    header = "Seed | Base | Warm start | TruthRL | 95% interval | Correct | Abstains | Wrong | Capitals | Alarms"
+    print(f"| {header} | Seconds |")
     print("|---|---|---|---|---|---|---|---|---|---|---|")
     for seed in options.seeds:
         folder = options.output_dir / f"seed-{seed}"

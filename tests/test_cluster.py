@@ -19,7 +19,8 @@ PROGRAMS = {
     "vllm": "echo $$ > judge.pid; [[ $2 != broken ]] || exit 1; touch health; "
     f'exec {sys.executable} -m http.server --bind 127.0.0.1 "$4"',
     "accelerate": 'rank "$@" & wait $!',
-    "rank": 'trap "sleep 1; touch saved; exit 143" TERM; echo "$@" > launched; while [[ -e busy ]]; do sleep 0.1; done',
+    "rank": 'trap "sleep 1; touch saved; exit 143" TERM; echo "$@" > launched; '
+    "while [[ -e busy ]]; do sleep 0.1; done",
 }
 
 

@@ -3,10 +3,11 @@
 import base64
 import io
 from collections.abc import Mapping, Sequence
+from colorsys import hsv_to_rgb
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.colors import hsv_to_rgb, to_hex
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -18,7 +19,7 @@ _MAX_POINTS = 200
 
 def color_of(number: int) -> str:
     """A different one for each run. The first eight suit colour-blind readers."""
-    return _COLORS[number] if number < len(_COLORS) else to_hex(hsv_to_rgb((number * 0.618034 % 1, 0.7, 0.7)))
+    return _COLORS[number] if number < len(_COLORS) else to_hex(hsv_to_rgb(number * 0.618034 % 1, 0.7, 0.7))
 
 
 def curve(name: str, runs: Mapping[str, Sequence[Mapping[str, Any]]]) -> str | None:
