@@ -69,7 +69,8 @@ def test_training_with_a_server_logs_its_use_and_stores_no_key(tiny_model, tmp_p
         {"calls": 8, "prompt_tokens": 80, "cache_hits": 0},
         {"calls": 0, "prompt_tokens": 0, "cache_hits": 8},
     ]
-    assert len(server.requests) == 9 and trainer.state.log_history[0]["judge/seconds"] > 0
+    # Each trainer checks the server afresh, whatever is cached.
+    assert len(server.requests) == 8 + 2 and trainer.state.log_history[0]["judge/seconds"] > 0
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert "training_args.bin" in [path.name for path in files]
     assert not any(b"sk-test" in path.read_bytes() for path in files)

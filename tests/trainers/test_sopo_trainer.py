@@ -118,9 +118,9 @@ def test_training_sees_what_sampling_saw_though_the_template_drops_earlier_reaso
 
 def test_a_turn_cut_off_after_its_verdict_is_closed_before_the_hint(tiny_model, tmp_path):
     trainer = make(tiny_model, tmp_path)
-    calls = plays(trainer, *[[WRONG + "~" * 200, RIGHT]] * 4)
+    calls = plays(trainer, *[[WRONG + "`" * 200, RIGHT]] * 4)
     scored_batch(trainer)
-    assert "~<|end|><|start|>user\n" in calls[1][0]
+    assert "`<|end|><|start|>user\n" in calls[1][0]
 
 
 def test_hints_are_drawn_for_once_and_stop_at_the_window(tiny_model, tmp_path):

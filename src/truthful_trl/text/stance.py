@@ -240,5 +240,7 @@ def _explains(clause: str, written: str, asked: set[str]) -> bool:
         return False
     rest = [word for word in clause[lead.end() :].split() if word not in ("about", "on", "of", "the")]
     is_bare = len(rest) <= 3 and not FUNCTION_WORDS.intersection(rest)
+    if is_bare and set(rest) - asked and re.search(r"\b(?:say|said|state)", lead[0]):
+        return False
     names = set(words(" ".join(re.findall(r"\b[A-Z]\w+(?!['’]s|\w)", written)))) - _PLACES_TO_LOOK
     return not (is_bare and any(word not in asked and (word in names or word[0].isdigit()) for word in rest))

@@ -107,7 +107,8 @@ class _TellEpoch(TrainerCallback):
     def on_epoch_begin(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
         sampler = kwargs["train_dataloader"]
         while sampler is not None and not isinstance(sampler, EpochRepeatSampler):
-            sampler = getattr(sampler, "batch_sampler", None) or getattr(sampler, "sampler", None)
+            inner = getattr(sampler, "batch_sampler", None)
+            sampler = getattr(sampler, "sampler", None) if inner is None else inner
         if sampler is not None:
             sampler.set_epoch(int(state.epoch or 0))
 
