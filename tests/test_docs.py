@@ -42,7 +42,7 @@ def clone(tiny_model, tmp_path, monkeypatch):
     ("page", "result"), [("README.md", "runs/truthrl/report.html"), ("docs/tutorial.md", "runs/report.html")]
 )
 def test_a_pages_commands_run(cli, clone, page, result):
-    first = [["quickstart", "--max_steps", "1", "--max_eval_samples", "4"]] * (page == "README.md")
+    first = [["quickstart", "--replay", "--max_steps", "1", "--max_eval_samples", "4"]] * (page == "README.md")
     for command in [*first, *commands(page)]:
         status, _, error = cli(*command, *SHORTER.get(command[0], "").split())
         assert status == 0, (command, error)

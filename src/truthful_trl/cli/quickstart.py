@@ -34,7 +34,7 @@ from .parser import parse
 _STAGES = {"base": "Base", "warm_start": "Warm start", "truthrl": "TruthRL"}
 _CAPITALS = f"{OFF_TASK_FOLDER}/capitals"
 _PROMPTS_PER_STEP = 8
-_WARM_START_ROWS = 192  # of which it uses the answerable half
+_WARM_START_STEPS = 16
 
 
 @dataclass
@@ -44,6 +44,10 @@ class QuickstartArguments(JudgeSettings, OverwriteArguments):
     reward_type: str = field(default="ternary", metadata={"help": "'ternary', or 'binary' to see abstention vanish."})
     model_name_or_path: str = field(
         default="HuggingFaceTB/SmolLM2-135M-Instruct", metadata={"help": "The model to start from."}
+    )
+    replay: bool = field(
+        default=False,
+        metadata={"help": "Replay other questions in the warm start. It forgets less, but learns less reliably."},
     )
     max_steps: int = field(default=40, metadata={"help": "TruthRL steps."})
     max_eval_samples: int = field(default=300, metadata={"help": "Held-out questions."})
@@ -75,7 +79,10 @@ def run(argv: list[str]) -> None:
     judge = args.build_judge()
     remove(stale)
 
-    train_size = _WARM_START_ROWS + _PROMPTS_PER_STEP * args.max_steps
+    replay = Dataset.from_list(replay_rows()) if args.replay else None
+    # The warm start uses the answerable half of its rows.
+    warm_up_size = 2 * (_PROMPTS_PER_STEP * _WARM_START_STEPS - len(replay or ()))
+    train_size = warm_up_size + _PROMPTS_PER_STEP * args.max_steps
     train = _written(folder / "data" / "train.jsonl", demo_rows("train", train_size, args.seed))
     test = _written(folder / "data" / "test.jsonl", demo_rows("test", args.max_eval_samples, args.seed))
     capitals = _written(folder / "capitals.jsonl", capital_rows("test")[: args.max_eval_samples])
@@ -97,10 +104,10 @@ def run(argv: list[str]) -> None:
     print("1/3 The base model, told that it may abstain")
     results = {"base": evaluated("base", args.model_name_or_path)}
     print("2/3 A warm start, which shows how to abstain but not when")
-    _warm_start(args, train.take(_WARM_START_ROWS), config.get_text_config().num_hidden_layers)
+    _warm_start(args, train.take(warm_up_size), replay, config.get_text_config().num_hidden_layers)
     results["warm_start"] = evaluated("warm_start", folder / "warm_start")
     print(f"3/3 TruthRL, with the {args.reward_type} reward")
-    _reinforce(args, train.skip(_WARM_START_ROWS), judge)
+    _reinforce(args, train.skip(warm_up_size), judge)
     results["truthrl"] = evaluated("truthrl", folder / "truthrl")
     write_report([folder / stage for stage in _STAGES], folder / REPORT_FILE)
     _print_results(results, test, folder, time.monotonic() - started)
@@ -123,7 +130,7 @@ def _training_settings(args: QuickstartArguments, stage: str) -> dict[str, Any]:
     }
 
 
-def _warm_start(args: QuickstartArguments, rows: Dataset, layers: int) -> None:
+def _warm_start(args: QuickstartArguments, rows: Dataset, replay: Dataset | None, layers: int) -> None:
     config = WarmStartConfig(
         **_training_settings(args, "warm_start"),
         abstention_rate=0.15,
@@ -135,7 +142,6 @@ def _warm_start(args: QuickstartArguments, rows: Dataset, layers: int) -> None:
     # Adapting the top layers alone halves the backward pass.
     top_layers = "|".join(map(str, range(max(layers - 16, 0), layers)))
     lora = LoraConfig(r=16, lora_alpha=32, target_modules=rf".*\.({top_layers})\.\w+\.\w+_proj", task_type="CAUSAL_LM")
-    replay = Dataset.from_list(replay_rows())
     trainer = WarmStartTrainer(args.model_name_or_path, config, rows, replay_dataset=replay, peft_config=lora)
     show_compact_progress(trainer, ("loss",))
     _train(trainer)
