@@ -8,7 +8,7 @@ _RULES = (
     ("completions/clipped_ratio", ">", 0.25, "{:.0%} of completions are cut off: raise `max_completion_length`."),
     ("context_cut", ">", 0.1, "{:.0%} of prompts lose context, and perhaps their answer: raise `max_prompt_length`."),
     ("malformed", ">", 0.3, "{:.0%} of outputs do not parse: teach the format first, with `train sft`."),
-    ("abstention", "<", 0.03, "It all but never abstains ({:.1%}): warm start first, with `train sft`."),
+    ("abstention", "<", 0.05, "It all but never abstains ({:.1%}): warm start first, with `train sft`."),
     ("answerable/abstention", ">", 0.8, "It abstains on {:.0%} of answerable questions: lower `abstention_rate`."),
     (
         "answerable/accuracy",

@@ -99,9 +99,10 @@ class TruthfulTrainer(PublishingMixin, RolloutResumingMixin, MonitoredTrainer):
         self._num_own_rewards = len(rewards)
         weights = _add_rewards(rewards, options, args.reward_weights)
 
-        model = resume_adapter(model, args, options)
-        with temporarily(args, reward_weights=weights):
-            super().__init__(model, **options)
+        policy = resume_adapter(model, args, options)
+        init_kwargs = args.model_init_kwargs if policy is model else None  # or TRL would say that they were ignored
+        with temporarily(args, reward_weights=weights, model_init_kwargs=init_kwargs):
+            super().__init__(policy, **options)
         self._eval_scores: list[Scores] = []
 
     def _own_config(self, args: GRPOConfig | None, model: Policy) -> Any:
