@@ -44,7 +44,7 @@ def rivals(row: dict, other: dict, rng: random.Random) -> dict[str, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data")
-    parser.add_argument("--rows", type=int, nargs=2, default=[150, 300], metavar=("START", "STOP"))
+    parser.add_argument("--rows", type=int, nargs=2, default=[0, 60], metavar=("START", "STOP"))
     parser.add_argument("--policy", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="Writes the references.")
     options = parser.parse_args()
     rows, rng = load_rows(options.data, method="rubric").to_list()[slice(*options.rows)], random.Random(0)
