@@ -13,7 +13,7 @@ _RULES = (
     (
         "answerable/accuracy",
         "<",
-        0.3,
+        0.4,
         "It is right on only {:.0%} of answerable questions, so it may learn to always abstain: use a stronger "
         "model, easier questions or a longer warm start.",
     ),
