@@ -75,7 +75,7 @@ def test_the_hardware_check_passes_and_can_fail(cli, monkeypatch):
     monkeypatch.setattr(checks, "_SIZES", {})
     status, out, _ = cli("check")
     assert status == 0 and out.count("  ok ") == 5
-    monkeypatch.setattr("truthful_trl.cli.check._METHODS", ())
+    monkeypatch.setattr("truthful_trl.cli.check.METHODS", ())
     real = tree_forward.tree_inputs
     monkeypatch.setattr(
         tree_forward, "tree_inputs", lambda *a: real(*a) | {"position_ids": real(*a)["position_ids"] * 2}

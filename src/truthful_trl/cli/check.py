@@ -15,13 +15,12 @@ import datasets
 import torch
 import transformers
 
+from ..data.schemas import METHODS
 from ..errors import check_choice, first_line
 from ..models import pick_device
 from ..selfcheck.checks import CheckFailed, check_sharing, check_training, save_random_model
 from .parser import parse
 from .ranks import ranks_released
-
-_METHODS = ("truthrl", "faithrl", "rubric", "sopo")
 
 
 @dataclass
@@ -30,7 +29,7 @@ class CheckArguments:
 
     def __post_init__(self) -> None:
         if self.vllm_method is not None:
-            check_choice("vllm_method", self.vllm_method, _METHODS)
+            check_choice("vllm_method", self.vllm_method, METHODS)
 
 
 def run(argv: list[str]) -> None:
@@ -44,7 +43,7 @@ def run(argv: list[str]) -> None:
         if args.vllm_method is not None:
             checks = {f"{args.vllm_method} with vLLM": partial(check_training, args.vllm_method, model, folder, True)}
         else:
-            checks = {method: partial(check_training, method, model, folder, False) for method in _METHODS}
+            checks = {method: partial(check_training, method, model, folder, False) for method in METHODS}
             checks["shared prompts"] = partial(check_sharing, model, folder)
         passed = [_passes(title, check) for title, check in checks.items()]
     if args.vllm_method is None:
@@ -71,7 +70,7 @@ def _vllm_checks() -> list[bool]:
         _say("  skipped vLLM: on several ranks, launch `check --vllm_method METHOD` for it")
     else:  # an engine keeps its memory until its process ends
         command = [sys.executable, "-m", "truthful_trl", "check", "--vllm_method"]
-        return [subprocess.run([*command, method]).returncode == 0 for method in _METHODS]
+        return [subprocess.run([*command, method]).returncode == 0 for method in METHODS]
     return []
 
 

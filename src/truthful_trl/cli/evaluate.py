@@ -89,11 +89,12 @@ def evaluate(args: Evaluation, tasks: Mapping[str, Task], ranks: Ranks, report: 
     # When the folder's own answers are judged again, its off-task results are still those of the same model.
     is_same_model = args.predictions is not None and Path(args.predictions).resolve().parent == folder.resolve()
     remove([folder / REPORT_FILE, *[folder / OFF_TASK_FOLDER] * (not is_same_model)])
+    weights = weights_fingerprint(args.model_name_or_path)
     for name, task in tasks.items():
         results[name].save(
             folder / name,
             model=answerer and answerer.name,
-            weights_fingerprint=weights_fingerprint(args.model_name_or_path),
+            weights_fingerprint=weights,
             predictions=args.predictions,
             data_fingerprint=fingerprint(task.rows),
             data=task.source,

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..data import saved_prompts
 from ..errors import InputError, JudgeError
 from ..evaluation.results import OFF_TASK_FOLDER, REPORT_FILE, RESULT_FILES, write_json_lines
 from ..models import adapter_base
@@ -27,7 +28,7 @@ TRAINING_OUTPUTS = (
     "README.md",
     "trainer_state.json",
     "training_args.bin",
-    "truthful_trl.json",
+    saved_prompts.FILE_NAME,
     *EVALUATION_OUTPUTS,
 )
 

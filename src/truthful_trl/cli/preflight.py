@@ -13,7 +13,7 @@ from trl import ModelConfig
 from ..data.overlap import Overlap
 from ..errors import check_range
 from ..evaluation.advice import advise
-from ..evaluation.figures import COUNTS, figure
+from ..evaluation.figures import figure, with_unit
 from ..trainers.methods import METHODS
 from ..trainers.progress import sample_lines
 from ..trainers.trial import TRIAL_SETTINGS, Trial, run_trial
@@ -65,7 +65,7 @@ def _preflight(method: str, argv: list[str]) -> None:
 
 def _print_findings(trial: Trial, overlap: Overlap | None, trainer: Any) -> None:
     names = [name for name in (*trainer.main_rates, "answerable/accuracy", *_SHARED_RATES) if name in trial.rates]
-    rows = [(name if name in COUNTS else f"{name} (%)", figure(name, trial.rates[name])) for name in names]
+    rows = [(with_unit(name), figure(name, trial.rates[name])) for name in names]
     print_table(f"{trial.groups} groups of {trainer.num_generations}", ("Rate", "Value"), rows)
     for role in ("judge", "verifier", "teacher"):
         if asked := trial.rates.get(f"{role}/asked"):

@@ -16,6 +16,10 @@ LOWER_IS_BETTER = (
 )
 
 
+def with_unit(name: str) -> str:
+    return name if name in COUNTS else f"{name} (%)"
+
+
 def figure(name: str, value: float | None, signed: bool = False) -> str:
     """A share in percentage points, or a count as it is."""
     if value is None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..data.prompts import PromptSettings
 from ..data.saved_prompts import WORDING
-from ..evaluation.figures import COUNTS, bounds, figure
+from ..evaluation.figures import bounds, figure, with_unit
 from ..models import weights_fingerprint
 from ..report.methods import METHODS
 from ..report.runs import read_evaluations
@@ -86,10 +86,10 @@ def _usage(record: Mapping[str, Any], name: str, is_adapter: bool) -> str:
 
 def evaluated_results(folder: Path) -> list[str]:
     """A table for each data set on which `evaluate` scored the folder's own model."""
-    tables = []
+    tables, weights = [], weights_fingerprint(str(folder))
     for result in read_evaluations(folder, folder.name):
         metrics = result.metrics
-        if metrics.get("weights_fingerprint") != weights_fingerprint(str(folder)):
+        if metrics.get("weights_fingerprint") != weights:
             logger.warning(f"The results in {result.folder} are not known to be of these weights, and are left out.")
         else:
             judges = [f"`{without_address(metrics[role])}`" for role in ("judge", "verifier") if metrics.get(role)]
@@ -107,7 +107,7 @@ def training_results(record: Mapping[str, Any]) -> list[str]:
 
 def _table(title: str, method: str, metrics: Mapping[str, Any]) -> str:
     rows = [
-        f"| {name}{'' if name in COUNTS else ' (%)'} | {figure(name, metrics[name])} | "
+        f"| {with_unit(name)} | {figure(name, metrics[name])} | "
         f"{bounds(name, metrics.get('intervals', {}).get(name))} |"
         for name in METHODS[method].rates
         if metrics.get(name) is not None

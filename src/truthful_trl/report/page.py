@@ -12,7 +12,7 @@ from typing import Any
 import jinja2
 
 from ..evaluation.collapse import find_collapses, training_logs
-from ..evaluation.figures import COUNTS, LOWER_IS_BETTER, bounds, figure
+from ..evaluation.figures import COUNTS, LOWER_IS_BETTER, bounds, figure, with_unit
 from ..evaluation.rates import paired_difference, rates
 from ..evaluation.results import write_text
 from ..text.terminal import inert
@@ -71,7 +71,7 @@ def _section(results: list[Evaluated], colors: Mapping[str, str], max_examples: 
         "title": f"{'Off task' if first.is_off_task else method.title}: {first.data_name}",
         "size": len(first.samples),
         "names": names,
-        "headings": [name.replace("_", " ") + ("" if name in COUNTS else " (%)") for name in names],
+        "headings": [with_unit(name).replace("_", " ") for name in names],
         "rows": [(result, [_rate(result.metrics, name) for name in names]) for result in results],
         "baseline": (method.baseline, [figure(name, pooled.get(name)) for name in names]),
         # Against doing nothing, only the main rate tells anything.

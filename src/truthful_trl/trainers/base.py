@@ -129,7 +129,8 @@ class TruthfulTrainer(PublishingMixin, RolloutResumingMixin, MonitoredTrainer):
         return self._with_prompts(rows)
 
     def _with_prompts(self, rows: Rows) -> Rows:
-        if reserved := [name for name in self._reserved_columns if name in next(iter(rows))]:
+        first = next(iter(rows))
+        if reserved := [name for name in self._reserved_columns if name in first]:
             logger.warning(
                 f"TRL gives these columns a meaning of its own, so they are left out: {', '.join(reserved)}."
             )
