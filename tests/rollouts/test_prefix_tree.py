@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from truthful_trl.rollouts.prefix_tree import PrefixTree
-from truthful_trl.rollouts.tree_attention import BLOCK_TOKENS, TreeMask, tree_inputs, why_model_cannot_share
+from truthful_trl.rollouts.tree_attention import BLOCK_TOKENS, tree_inputs, why_model_cannot_share
 from truthful_trl.selfcheck.random_model import random_model
 
 SEQUENCES = st.lists(st.lists(st.integers(3, 5), min_size=1, max_size=7), min_size=1, max_size=8)
@@ -63,14 +63,14 @@ def test_branches_longer_than_a_block_in_several_architectures(model_type):
 def test_mask_memory_grows_linearly_with_the_number_of_prompts():
     def mask_cells(prompts):
         sequences = [[p] * 300 + [c] * 20 for p in range(100, 100 + prompts) for c in range(8)]
-        blocks = TreeMask.of(PrefixTree.build(sequences), torch.device("cpu")).blocks
+        blocks = tree_inputs(PrefixTree.build(sequences), torch.device("cpu"))["attention_mask"].blocks
         return sum(block.visible.numel() for block in blocks if block.visible is not None)
 
     assert 0 < mask_cells(16) == 8 * mask_cells(2)
 
 
 def test_a_model_that_computes_with_the_mask_fails_loudly():
-    mask = TreeMask.of(PrefixTree.build([[1, 2], [1, 3]]), torch.device("cpu"))
+    mask = tree_inputs(PrefixTree.build([[1, 2], [1, 3]]), torch.device("cpu"))["attention_mask"]
     with pytest.raises(RuntimeError, match="share_prompts=False"):
         torch.zeros(1, 1, 3, 3) + mask
 

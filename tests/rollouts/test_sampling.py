@@ -1,15 +1,23 @@
+import random
+from itertools import takewhile
+
 import pytest
 import torch
 from transformers import GenerationConfig
 from trl.trainer.utils import pad
 
+from truthful_trl.rollouts.prefix_cache import PrefixCache
 from truthful_trl.rollouts.sampling import shared_generation, why_sampling_cannot_share
 from truthful_trl.selfcheck.random_model import random_model
 
 RAGGED = [[5, 6, 7, 8, 9]] * 4 + [[5, 6, 10]] * 4 + [[5, 6]] * 2 + [[11]] * 2
 
 
-def generate(model, prompts, **settings):
+def generate(model, prompts, scores=None, **settings):
+    def keep_scores(ids, values):
+        scores.append(values.clone())
+        return values
+
     rows = [torch.tensor(prompt) for prompt in prompts]
     config = GenerationConfig(max_new_tokens=10, pad_token_id=0, eos_token_id=list(range(340, 400)), **settings)
     torch.manual_seed(1)
@@ -17,6 +25,7 @@ def generate(model, prompts, **settings):
         input_ids=pad(rows, padding_side="left"),
         attention_mask=pad([torch.ones_like(row) for row in rows], padding_side="left"),
         generation_config=config,
+        logits_processor=None if scores is None else [keep_scores],
     )
 
 
@@ -58,3 +67,35 @@ def test_each_distinct_prefix_goes_through_the_model_once():
 def test_settings_that_need_transformers_loop_are_named(settings):
     assert why_sampling_cannot_share(GenerationConfig(do_sample=True)) is None
     assert why_sampling_cannot_share(GenerationConfig(**settings))
+
+
+def later_round(first, output, rng):
+    """Cut, repeated, answered and unrelated sequences, as resampling and hints make them."""
+    width, prompts = max(map(len, first)), [[12, 13]]
+    for prompt, row in zip(first, output.tolist(), strict=True):
+        said = list(takewhile(bool, row[width:]))
+        prompts += [prompt + said[: rng.randint(0, len(said))], prompt + said + [20, 21][: rng.randint(0, 2)]]
+    return rng.sample(prompts, 12)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_kept_prefixes_leave_every_rounds_scores_unchanged(monkeypatch, seed):
+    monkeypatch.setattr("truthful_trl.rollouts.tree_attention.BLOCK_TOKENS", [1, 8, 20, 256][seed])
+    model, prefixes, prompts, rng = random_model(), PrefixCache(), RAGGED, random.Random(seed)
+    for _ in range(3):
+        expected, actual = [], []
+        output = generate(model, prompts, expected, do_sample=True, top_k=3)
+        with shared_generation(model, prefixes):
+            assert generate(model, prompts, actual, do_sample=True, top_k=3).tolist() == output.tolist()
+        torch.testing.assert_close(actual[0], expected[0], atol=1e-4, rtol=0)
+        prompts = later_round(prompts, output, rng)
+
+
+def test_a_later_round_computes_only_what_is_new():
+    model, prefixes, seen = random_model(), PrefixCache(), []
+    with shared_generation(model, prefixes):
+        (first,) = generate(model, [[5, 6, 7, 8]], do_sample=False, min_new_tokens=10).tolist()
+        model.get_input_embeddings().register_forward_pre_hook(lambda _, args: seen.append(args[0].tolist()))
+        generate(model, [[*first, 20, 21], first[:6]], do_sample=False)
+    # The cut one's last token for its logits; the other's last, which was drawn and never computed; and the reply.
+    assert seen[0] == [[first[5], first[-1], 20, 21]]

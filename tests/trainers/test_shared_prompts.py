@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 import torch
 from datasets import Dataset
+from each_method import build
 from support import (
     arbitrary_judge,
     assert_same_update,
@@ -114,6 +115,75 @@ def test_where_sharing_is_not_exact_it_falls_back_and_says_so_once(tmp_path, cap
     assert_same_update(update, update_of(make_trainer(model, tmp_path, max_steps=2, share_prompts=False)))
     said = [record.message for record in caplog.records if "not shared" in record.message]
     assert len(said) == 1 and message in said[0]
+
+
+def only_some_groups_differ(question, **columns):
+    return [float(row % 4 if len(asked) % 2 else 0) for row, asked in enumerate(question)]
+
+
+def all_wrong(attempts):
+    return ["hallucination"] * len(attempts)
+
+
+@pytest.mark.parametrize(
+    ("settings", "skips"),
+    [
+        *(({"loss_type": name}, True) for name in ("dapo", "grpo", "dr_grpo", "cispo", "sapo", "vespo")),
+        ({"loss_type": "luspo", "importance_sampling_level": "sequence"}, True),
+        ({"num_iterations": 2, "max_steps": 2, "per_device_train_batch_size": 4, "gradient_accumulation_steps": 4}, True),
+        ({"loss_type": "bnpo"}, False),
+        ({"beta": 0.5}, False),
+        ({"entropy_coef": 0.1}, False),
+        ({"top_entropy_quantile": 0.5}, False),
+    ],
+    ids=str,
+)
+def test_rows_with_no_advantage_are_skipped_where_that_is_exact(tiny_model, tmp_path, settings, skips):
+    def train(**switch):
+        options = {"judge": all_wrong, "reward_funcs": only_some_groups_differ, "peft_config": lora()}
+        torch.manual_seed(0)
+        trainer = make_trainer(
+            tiny_model, tmp_path, trainer=options, **{"per_device_train_batch_size": 16, **settings, **switch}
+        )
+        trained = []
+        trainer.model.get_input_embeddings().register_forward_pre_hook(
+            lambda _, args: trained.append(args[0].numel() * torch.is_grad_enabled())
+        )
+        return update_of(trainer), sum(trained)
+
+    (update, tokens), (expected, all_tokens) = train(), train(skip_zero_advantages=False)
+    assert_same_update(update, expected)
+    assert (tokens < all_tokens) == skips
+
+
+def test_a_step_that_skips_every_row_logs_no_entropy(tiny_model, tmp_path):
+    entropies = []
+    for skips in (True, False):
+        trainer = make_trainer(tiny_model, tmp_path, trainer={"judge": all_wrong}, skip_zero_advantages=skips)
+        assert update_of(trainer).abs().max() == 0
+        entropies.append(trainer.state.log_history[0]["entropy"])
+    assert entropies[0] is None and entropies[1] > 0
+
+
+@pytest.mark.parametrize("method", ["faithrl", "sopo"])
+@pytest.mark.parametrize("iterations", [1, 2])
+def test_several_rounds_train_as_they_do_with_sharing_off(tiny_model, tmp_path, method, iterations):
+    def train(share):
+        settings = {"max_steps": 4, "num_iterations": iterations, "optim": "sgd", "save_strategy": "no"}
+        trainer, rounds = build(method, tiny_model, tmp_path, share_prompts=share, **settings), []
+
+        def record_prefill(module, args, kwargs):
+            positions = kwargs.get("position_ids")
+            if kwargs.get("use_cache") and isinstance(kwargs.get("logits_to_keep"), torch.Tensor):
+                rounds.append(positions.min().item())
+
+        trainer.model.register_forward_pre_hook(record_prefill, with_kwargs=True)
+        return update_of(trainer), rounds
+
+    (update, first_positions), (expected, _) = train(True), train(False)
+    assert_same_update(update, expected)
+    # A batch's first round starts afresh, since the weights have changed. Its second starts after the prompt.
+    assert set(first_positions[::2]) == {0} and min(first_positions[1::2]) > 10
 
 
 def test_a_batch_with_nothing_to_score_still_trains(tiny_model, tmp_path):

@@ -2,9 +2,8 @@
 
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any
 
@@ -18,7 +17,7 @@ from .chains import Label, Step
 from .protocols import Claims, Failure, Verifier, ask, describe
 from .report import JudgeReport
 from .rubric import Checklist, Comparison, RubricJudge
-from .server.client import LLMClient
+from .server.overlap import in_background, is_served
 from .verifiers.calling import verify
 
 GROUNDING, COVERAGE, RELEVANCE = "grounding", "coverage", "relevance"
@@ -113,12 +112,10 @@ class Assessor:
             seconds[signal] = time.perf_counter() - started
             return replies
 
-        # Local models are not safe to share between threads, and would only compete for the device.
-        served = [signal for signal in signals if isinstance(getattr(asks[signal][0], "client", None), LLMClient)]
-        with ThreadPoolExecutor(len(asks)) as threads:
-            waiting = {signal: threads.submit(timed, signal) for signal in served}
-            replies = {signal: timed(signal) for signal in signals if signal not in waiting}
-            replies |= {signal: future.result() for signal, future in waiting.items()}
+        served = [signal for signal in signals if is_served(asks[signal][0])]
+        waiting = {signal: in_background(partial(timed, signal)) for signal in served}
+        replies = {signal: timed(signal) for signal in signals if signal not in waiting}
+        replies |= {signal: future.result() for signal, future in waiting.items()}
 
         self.reports = []
         for role, judge, own in (

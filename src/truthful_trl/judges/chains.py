@@ -14,6 +14,7 @@ from ..text.sentences import Sentence
 from .grader import MALFORMED, Grader, Verdict
 from .protocols import Claims, Failure, Outcome, Support, Verifier
 from .report import JudgeReport
+from .server.overlap import in_background, is_served
 from .verifiers.ledger import SupportLedger
 
 
@@ -116,13 +117,20 @@ class ChainGrader:
         completions: Sequence[str],
         verify_answers: bool = False,
     ) -> list[Chain | Failure]:
-        started = time.perf_counter()
-        verdicts = self.grader(questions, answers, completions)
-        self.reports = [self.grader.report(verdicts, time.perf_counter() - started)]
-        steps: Sequence[list[Step] | Failure | None] = [None] * len(verdicts)
-        supported: Sequence[bool | Failure | None] = [None] * len(verdicts)
-        if self.ledger is not None:
+        def grade() -> list[Verdict]:
+            started = time.perf_counter()
+            verdicts = self.grader(questions, answers, completions)
+            self.reports = [self.grader.report(verdicts, time.perf_counter() - started)]
+            return verdicts
+
+        graded = in_background(grade).result if is_served(self.grader.judge) else grade
+        steps: Sequence[list[Step] | Failure | None] = [None] * len(completions)
+        supported: Sequence[bool | Failure | None] = [None] * len(completions)
+        if self.ledger is None:
+            verdicts = graded()
+        else:
             steps = self.steps(questions, contexts, completions)
+            verdicts = graded()
             if verify_answers:
                 supported = self._verify_answers(contexts, verdicts)
             outcomes = [b if isinstance(b, Failure) else a for a, b in zip(steps, supported, strict=True)]

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from peft import PeftModel
@@ -12,8 +13,9 @@ from transformers import DynamicCache, GenerationConfig, LogitsProcessorList, Pr
 from transformers.generation.configuration_utils import GenerationMode
 
 from ..models import language_model
+from .prefix_cache import PrefixCache
 from .prefix_tree import PrefixTree
-from .tree_attention import tree_inputs, without_cudnn_attention
+from .tree_attention import cache_places, tree_inputs, without_cudnn_attention
 
 
 def why_sampling_cannot_share(config: GenerationConfig) -> str | None:
@@ -26,11 +28,14 @@ def why_sampling_cannot_share(config: GenerationConfig) -> str | None:
 
 
 @contextmanager
-def shared_generation(model: PreTrainedModel | PeftModel) -> Iterator[None]:
-    """Make `model.generate` use the shared loop, for callers such as TRL that take no `custom_generate`."""
+def shared_generation(model: PreTrainedModel | PeftModel, prefixes: PrefixCache | None = None) -> Iterator[None]:
+    """Make `model.generate` use the shared loop, for callers such as TRL that take no `custom_generate`.
+
+    With `prefixes`, a call does not compute again what the call before it did.
+    """
     base = language_model(model)
     own_generate = vars(base).get("generate")
-    base.generate = partial(base.generate, custom_generate=_decode)
+    base.generate = partial(base.generate, custom_generate=partial(_decode, prefixes))
     try:
         yield
     finally:
@@ -40,6 +45,7 @@ def shared_generation(model: PreTrainedModel | PeftModel) -> Iterator[None]:
 
 
 def _decode(
+    prefixes: PrefixCache | None,
     model: PreTrainedModel,
     input_ids: torch.Tensor,
     logits_processor: LogitsProcessorList,
@@ -57,7 +63,8 @@ def _decode(
     mask = prompt_mask[leaders]
     running = torch.ones(len(input_ids), dtype=torch.bool, device=input_ids.device)
     with without_cudnn_attention():
-        logits, cache = _prefill(model, input_ids[leaders], mask)
+        logits, cache, prompt_slots = _prefill(model, input_ids[leaders], mask, prefixes)
+        prompt_of = stream_of
         while True:
             # Every row is processed and drawn for, finished or not: processors may keep state for each row, and
             # the random numbers then line up with those of transformers' loop.
@@ -70,6 +77,13 @@ def _decode(
             input_ids = torch.cat([input_ids, tokens[:, None]], dim=1)
             running &= ~stopping_criteria(input_ids, None)
             rows = running.nonzero().squeeze(1)
+            if prefixes is not None:
+                ended = torch.ones_like(leaders, dtype=torch.bool).index_fill_(0, stream_of[rows], False)
+                for stream in ended.nonzero().flatten().tolist():
+                    row = leaders[stream]
+                    # The last token was drawn, and never fed to the model.
+                    ids = input_ids[row, :-1][mask[stream].bool()].tolist()
+                    prefixes.add_sequence(ids, prompt_slots[prompt_of[row]], cache, stream)
             if len(rows) == 0:
                 return input_ids
 
@@ -96,15 +110,28 @@ def _distinct_rows(matrix: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     return numbers, rows.new_zeros(len(distinct)).scatter_reduce_(0, numbers, rows, "amin", include_self=False)
 
 
-def _prefill(model: PreTrainedModel, input_ids: torch.Tensor, mask: torch.Tensor) -> tuple[torch.Tensor, DynamicCache]:
-    """Next-token logits and a left-padded cache for the prompts, with their common prefixes computed once."""
-    tree = PrefixTree.build([ids[real].tolist() for ids, real in zip(input_ids.cpu(), mask.bool().cpu(), strict=True)])
-    nodes = torch.zeros_like(input_ids)  # padding borrows node 0, which the mask hides
-    nodes[mask.bool()] = torch.cat([torch.as_tensor(path) for path in tree.paths]).to(nodes.device)
-    cache = DynamicCache(config=model.config)
-    logits = model(**tree_inputs(tree, model.device), cache=cache, use_cache=True, logits_to_keep=nodes[:, -1]).logits
+def _prefill(
+    model: PreTrainedModel, input_ids: torch.Tensor, mask: torch.Tensor, prefixes: PrefixCache | None
+) -> tuple[torch.Tensor, DynamicCache, list[np.ndarray]]:
+    """Compute the prompts' common prefixes once.
+
+    Returns:
+        Next-token logits, a left-padded cache, and the slots of each prompt's tokens in `prefixes`.
+    """
+    prompts = [ids[real].tolist() for ids, real in zip(input_ids.cpu(), mask.bool().cpu(), strict=True)]
+    tree, cache = PrefixTree.build(prompts), DynamicCache(config=model.config)
+    ends = [path[-1] for path in tree.paths]
+    cached = np.zeros(len(tree.tokens), dtype=bool) if prefixes is None else prefixes.take(tree, ends, cache)
+    places = cache_places(cached)
+    last = torch.as_tensor(places[ends] - cached.sum(), device=input_ids.device)
+    logits = model(**tree_inputs(tree, model.device, cached), cache=cache, use_cache=True, logits_to_keep=last).logits
+    slots = [places[path] for path in tree.paths]
+    if prefixes is not None:
+        prefixes.start_round(cache)
+    padded = torch.zeros_like(input_ids)  # padding borrows the first place, which the mask hides
+    padded[mask.bool()] = torch.as_tensor(np.concatenate(slots), device=padded.device)
     for layer in cache.layers:
-        index = nodes.to(layer.keys.device)
+        index = padded.to(layer.keys.device)
         layer.keys = layer.keys[0][:, index].transpose(0, 1)
         layer.values = layer.values[0][:, index].transpose(0, 1)
-    return logits[0], cache
+    return logits[0], cache, slots

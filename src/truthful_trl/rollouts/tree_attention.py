@@ -35,13 +35,21 @@ def why_model_cannot_share(model: PreTrainedModel) -> str | None:
     return None
 
 
-def tree_inputs(tree: PrefixTree, device: torch.device) -> dict[str, torch.Tensor | None]:
-    """Arguments for a model's forward pass over the whole tree, as one row."""
+def tree_inputs(
+    tree: PrefixTree, device: torch.device, cached: np.ndarray | None = None
+) -> dict[str, torch.Tensor | None]:
+    """Arguments for a model's forward pass over the tree, as one row, without the nodes that are marked `cached`."""
+    cached = np.zeros(len(tree.tokens), dtype=bool) if cached is None else cached
     return {
-        "input_ids": torch.as_tensor(tree.tokens, device=device)[None],
-        "position_ids": torch.as_tensor(tree.positions, device=device)[None],
-        "attention_mask": TreeMask.of(tree, device) if len(tree.branches) > 1 else None,
+        "input_ids": torch.as_tensor(tree.tokens[~cached], device=device)[None],
+        "position_ids": torch.as_tensor(tree.positions[~cached], device=device)[None],
+        "attention_mask": TreeMask.of(tree, device, cached) if len(tree.branches) > 1 or cached.any() else None,
     }
+
+
+def cache_places(cached: np.ndarray) -> np.ndarray:
+    """Where each node's key is after such a pass: the cached nodes come first."""
+    return np.where(cached, cached.cumsum(), cached.sum() + (~cached).cumsum()) - 1
 
 
 def without_cudnn_attention() -> AbstractContextManager:
@@ -52,7 +60,7 @@ def without_cudnn_attention() -> AbstractContextManager:
 @dataclass(frozen=True)
 class _Block:
     size: int  # consecutive queries
-    keys: torch.Tensor  # the nodes that they may see: the first query's ancestors, then the queries themselves
+    keys: torch.Tensor  # the places of what they may see: their first branch's ancestors, then their branches
     visible: torch.Tensor | None  # (size, keys), or None when plain causal attention over the keys will do
 
 
@@ -67,9 +75,11 @@ class TreeMask(torch.Tensor):
     blocks: list[_Block]
 
     @classmethod
-    def of(cls, tree: PrefixTree, device: torch.device) -> "TreeMask":
+    def of(cls, tree: PrefixTree, device: torch.device, cached: np.ndarray) -> "TreeMask":
         mask = torch.ones(1, 1, 1, 1, dtype=torch.bool, device=device).as_subclass(cls)
-        mask.blocks = [_block(tree, branches, device) for branches in _bundle(tree.branches)]
+        places = cache_places(cached)
+        blocks = [_block(tree, branches, cached, places, device) for branches in _bundle(tree.branches)]
+        mask.blocks = [block for block in blocks if block.size]
         return mask
 
     @classmethod
@@ -98,16 +108,17 @@ def _bundle(branches: list[Branch]) -> Iterator[list[Branch]]:
     yield bundle
 
 
-def _block(tree: PrefixTree, branches: list[Branch], device: torch.device) -> _Block:
-    # Depth-first order makes the first query's ancestors include every earlier ancestor of the other queries.
-    ancestors, start, stop = branches[0].ancestors, branches[0].start, branches[-1].stop
-    nodes = np.concatenate([ancestors, np.arange(start, stop)])
-    keys = torch.as_tensor(nodes, device=device)
-    if len(branches) == 1 and len(ancestors) <= stop - start:
-        return _Block(stop - start, keys, None)
-    queries = keys[len(ancestors) :, None]
-    visible = (keys <= queries) & (queries < torch.as_tensor(tree.subtree_ends[nodes], device=device))
-    return _Block(stop - start, keys, visible)
+def _block(
+    tree: PrefixTree, branches: list[Branch], cached: np.ndarray, places: np.ndarray, device: torch.device
+) -> _Block:
+    # Depth-first order makes the first node's ancestors include every earlier ancestor of the other nodes.
+    own = np.arange(branches[0].start, branches[-1].stop)
+    nodes, queries = np.concatenate([branches[0].ancestors, own]), own[~cached[own]]
+    keys = torch.as_tensor(places[nodes], device=device)
+    if len(branches) == 1 and len(nodes) <= 2 * len(queries) and queries[0] == nodes[-len(queries)]:
+        return _Block(len(queries), keys, None)
+    node, end, query = (torch.as_tensor(a, device=device) for a in (nodes, tree.subtree_ends[nodes], queries[:, None]))
+    return _Block(len(queries), keys, (node <= query) & (query < end))
 
 
 def _attend(

@@ -24,6 +24,7 @@ from ..evaluation.rates import rates
 from ..judges.report import JudgeReport
 from ..scores import Scores
 from .base_config import TruthfulConfig
+from .early_judging import EarlyJudgingMixin
 from .monitored import MonitoredTrainer
 from .policy import Policy, resume_adapter, tokenizer_and_config
 from .publishing import PublishingMixin
@@ -37,7 +38,7 @@ Rows: TypeAlias = Dataset | IterableDataset
 _REWARD_ARGUMENTS = ("prompts", "completions", "completion_ids")
 
 
-class TruthfulTrainer(PublishingMixin, RolloutResumingMixin, MonitoredTrainer):
+class TruthfulTrainer(PublishingMixin, RolloutResumingMixin, EarlyJudgingMixin, MonitoredTrainer):
     """`GRPOTrainer` for judged rewards. A method fills in `_build_rewards`.
 
     A sample for which one of the method's own rewards is `None` leaves its group's baseline and gets no gradient.

@@ -61,6 +61,10 @@ class TruthfulConfig(WithoutHubToken, JudgeSettings, PromptSettings, GRPOConfig)
         default=True,
         metadata={"help": "Compute each prompt once for its whole group, wherever that gives the same results."},
     )
+    skip_zero_advantages: bool = field(
+        default=True,
+        metadata={"help": "Leave rows with no gradient out of the training pass, and so out of the logged entropy."},
+    )
     on_collapse: str = field(
         default="warn",
         metadata={"help": "On a collapse, such as always abstaining: 'warn', 'stop' with a checkpoint, or 'ignore'."},

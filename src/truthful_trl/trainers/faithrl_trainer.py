@@ -68,11 +68,15 @@ class FaithRLTrainer(MultiRoundTrainer):
         )
         return [self._reward]
 
+    @property
+    def _takes_several_rounds(self) -> bool:
+        return self.model.training and self.args.uses("truncated_resampling")
+
     def _roll_out(self, rows: list[dict[str, Any]], starts: list[Rollout]) -> list[Rollout]:
         """With resampling, the rollouts are laid out as original, resample, original, resample."""
         budget = self.max_completion_length
         self._cuts: list[int] = []
-        if not (self.model.training and self.args.uses("truncated_resampling")):
+        if not self._takes_several_rounds:
             return self._generator.extend(starts, [budget] * len(starts))
         rows, originals = rows[::2], self._generator.extend(starts[::2], [budget] * (len(starts) // 2))
         chains = self._reward.chains.steps(

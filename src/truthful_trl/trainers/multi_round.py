@@ -10,9 +10,10 @@ from accelerate.utils import gather_object
 from ..advantages import token_advantages
 from ..errors import InputError
 from ..rollouts.alignment import Decoder
+from ..rollouts.prefix_cache import PrefixCache
 from ..rollouts.record import Rollout
 from .base import TruthfulTrainer
-from .sampling import rollout_generator
+from .sampling import rollout_generator, temporarily
 
 _SAMPLING_MASK = 5  # its place in what TRL's `_generate` returns
 
@@ -25,6 +26,11 @@ class MultiRoundTrainer(TruthfulTrainer):
     def _roll_out(self, rows: list[dict[str, Any]], starts: list[Rollout]) -> list[Rollout]:
         """A finished rollout for each row, from its bare prompt."""
         raise NotImplementedError
+
+    @property
+    def _takes_several_rounds(self) -> bool:
+        """For the batch at hand. If so, each round's keys and values are kept for the next."""
+        return self.model.training
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -43,10 +49,6 @@ class MultiRoundTrainer(TruthfulTrainer):
         self._decoder = Decoder(self._tokenizer)
         # Set after TRL's constructor, which would warn that the argument is experimental.
         self.rollout_func = _rollout_func
-
-    def _generate_and_score_completions(self, inputs: list[dict[str, Any]]) -> dict[str, Any]:
-        self._rows = inputs  # `rollout_func` is given the prompts alone
-        return super()._generate_and_score_completions(inputs)
 
     def _generate(self, prompts: list[Any]) -> tuple[Any, ...]:
         """TRL drops the candidate sets of a `rollout_func`, without which its importance ratio is biased."""
@@ -88,7 +90,8 @@ def _rollout_func(prompts: list[Any], trainer: MultiRoundTrainer) -> dict[str, A
     prompt_ids, images, _ = trainer._tokenize_prompts(prompts)
     if images is not None:
         raise InputError(f"{type(trainer).__name__} trains on text alone, but the prompts hold images.")
-    trainer._rollouts = rollouts = trainer._roll_out(trainer._rows, [Rollout(ids) for ids in prompt_ids])
+    with temporarily(trainer, _prefixes=PrefixCache() if trainer._takes_several_rounds else None):
+        trainer._rollouts = rollouts = trainer._roll_out(trainer._rows, [Rollout(ids) for ids in prompt_ids])
     return {
         "prompt_ids": prompt_ids,
         "completion_ids": [rollout.ids for rollout in rollouts],

@@ -4,7 +4,6 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
-import torch
 from accelerate.utils import gather_object
 from datasets import Dataset
 
@@ -88,11 +87,8 @@ class RubricTrainer(TruthfulTrainer):
             self._references.generate(
                 self, gather_object([row["prompt"] for row in inputs]) if self._is_trial else None
             )
-        return super()._generate_and_score_completions(inputs)
-
-    def _calculate_rewards(self, inputs: list[dict[str, Any]], *args: Any, **kwargs: Any) -> torch.Tensor:
         inputs = [{**row, "reference": row.get("reference") or self._references.of(row["prompt"])} for row in inputs]
-        return super()._calculate_rewards(inputs, *args, **kwargs)
+        return super()._generate_and_score_completions(inputs)
 
     def _save_checkpoint(self, model: Any, trial: Any) -> None:
         if self.args.should_save:

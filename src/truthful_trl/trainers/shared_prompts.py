@@ -1,6 +1,7 @@
 """A `GRPOTrainer` that computes each prompt once for its whole group, with the same results."""
 
 import logging
+import math
 from contextlib import nullcontext
 from typing import Any
 
@@ -8,7 +9,9 @@ import torch
 from trl import GRPOTrainer
 from trl.trainer.utils import permute_sequence_dict, split_tensor_dict
 
+from ..rollouts.prefix_cache import PrefixCache
 from ..rollouts.sampling import shared_generation, why_sampling_cannot_share
+from .sampling import temporarily
 from .tree_forward import TreeForward, why_training_cannot_share
 
 logger = logging.getLogger(__name__)
@@ -23,6 +26,8 @@ class SharedPromptTrainer(GRPOTrainer):
         super().__init__(*args, **kwargs)
         self._shares_scoring = self._shares_sampling = self._keeps_groups_together = False
         self._batch_in_order: dict[str, Any] | None = None
+        self._loss_mask: torch.Tensor | None = None  # while a loss is computed
+        self._prefixes: PrefixCache | None = None  # while a batch is sampled in several rounds
         if not self.args.share_prompts:
             return
         if reason := why_training_cannot_share(self.model, self.args):
@@ -59,8 +64,13 @@ class SharedPromptTrainer(GRPOTrainer):
             return "sharded weights need every rank to decode in step"
         return why_sampling_cannot_share(self.generation_config)
 
+    @property
+    def _loss_ties_rows(self) -> bool:
+        """Whether a row's loss depends on the other rows of its micro-batch."""
+        return self.loss_type == "bnpo" or self.top_entropy_quantile < 1.0 or self._entropy_bonus_enabled
+
     def _why_no_regrouping(self) -> str | None:
-        if self.loss_type == "bnpo" or self.top_entropy_quantile < 1.0 or self._entropy_bonus_enabled:
+        if self._loss_ties_rows:
             return "the loss normalises over each micro-batch"
         fewer, more = sorted((self.args.steps_per_generation, self.args.gradient_accumulation_steps))
         if more % fewer:
@@ -68,7 +78,8 @@ class SharedPromptTrainer(GRPOTrainer):
         return None
 
     def _generate_single_turn(self, *args: Any, **kwargs: Any) -> Any:
-        with shared_generation(self.accelerator.unwrap_model(self.model)) if self._shares_sampling else nullcontext():
+        model = self.accelerator.unwrap_model(self.model)
+        with shared_generation(model, self._prefixes) if self._shares_sampling else nullcontext():
             return super()._generate_single_turn(*args, **kwargs)
 
     def _generate_and_score_completions(self, inputs: list[dict[str, Any]]) -> dict[str, Any]:
@@ -94,6 +105,24 @@ class SharedPromptTrainer(GRPOTrainer):
         )
         return self._buffered_inputs[self._step % micro_batches]
 
+    def compute_loss(self, model: torch.nn.Module, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        """Score only the tokens that the loss can depend on."""
+        if not self._shares_scoring:
+            return super().compute_loss(model, inputs, *args, **kwargs)
+        inputs = dict(inputs)  # a later iteration uses the batch again
+        skips = self.args.skip_zero_advantages and model.training and not (self.beta or self._loss_ties_rows)
+        if skips:
+            has_advantage = inputs["advantages"].view(len(inputs["advantages"]), -1).any(dim=1)
+            inputs["completion_mask"] = inputs["completion_mask"] * has_advantage[:, None]
+        mask = inputs["completion_mask"] * inputs.get("tool_mask", 1)
+        if "old_per_token_logps" in inputs:  # an unscored token's ratio could overflow, and infinity times 0 is NaN
+            inputs["old_per_token_logps"] = inputs["old_per_token_logps"] * mask
+        with temporarily(self, _loss_mask=mask):
+            loss = super().compute_loss(model, inputs, *args, **kwargs)
+        if skips and not self.accelerator.gather(mask.sum()).any():
+            self._metrics["train"]["entropy"][-1] = math.nan  # TRL would log a mean over no tokens as 0
+        return loss
+
     def _get_per_token_logps_and_entropies(self, model: torch.nn.Module, *args: Any, **kwargs: Any) -> Any:
-        forward = TreeForward(model) if self._shares_scoring else model
+        forward = TreeForward(model, self._loss_mask) if self._shares_scoring else model
         return super()._get_per_token_logps_and_entropies(forward, *args, **kwargs)

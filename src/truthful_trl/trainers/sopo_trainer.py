@@ -77,9 +77,13 @@ class SOPOTrainer(MultiRoundTrainer):
     def _judge_reports(self) -> list[JudgeReport]:
         return self._tutor.take_reports()
 
+    @property
+    def _takes_several_rounds(self) -> bool:
+        return self.model.training and self.args.gives_hints
+
     def _roll_out(self, rows: list[dict[str, Any]], starts: list[Rollout]) -> list[Rollout]:
         budget = self.max_completion_length
-        if not (self.model.training and self.args.gives_hints):
+        if not self._takes_several_rounds:
             return self._generator.extend(starts, [budget] * len(starts))
         may_get_hints = (torch.rand(len(rows)) < self.args.hint_probability).tolist()
         leaks = [0] * len(rows)

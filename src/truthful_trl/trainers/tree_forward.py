@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from accelerate.utils import extract_model_from_parallel
 from peft import PeftModel
 from transformers import TrainingArguments
@@ -39,10 +40,13 @@ class TreeForward:
     """
 
     model: torch.nn.Module
+    wanted: torch.Tensor | None = None  # for each row's last tokens, whether to score them; the others get 0
 
     def __call__(
         self, input_ids: torch.Tensor, attention_mask: torch.Tensor, labels: torch.Tensor, **kwargs: Any
     ) -> FusedCausalLMOutput:
+        if self.wanted is not None:
+            labels = labels.masked_fill(F.pad(self.wanted, (labels.size(1) - self.wanted.size(1), 0)) == 0, _IGNORED)
         scored = labels[:, 1:] != _IGNORED  # (rows, length - 1), as the fused head reports
         tree, predictions = _pack(input_ids.cpu().numpy(), attention_mask.bool().cpu().numpy(), labels.cpu().numpy())
         # The head sees a node once for each token that follows it, and never sees a prompt's inner tokens.
