@@ -1,65 +1,90 @@
-"""Seconds a step and peak memory, beside stock GRPOTrainer, with the same model, prompts, seed and samples.
+"""Seconds a step and peak memory, beside stock GRPOTrainer, with the same model, prompts and sampling settings.
 
-python benchmarks/step_time.py
+python benchmarks/step_time.py                                                  # every shape
+python benchmarks/step_time.py --prompt_tokens 500 --completion_tokens 16 --group_size 8 --dtype float32
 """
 
 import argparse
 import multiprocessing
 import resource
-import statistics
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import torch
+import transformers
 from datasets import Dataset
+from machine import describe_machine, fastest_dtype
 from peft import LoraConfig
+from tables import speed_table
 from transformers import AutoTokenizer, PrinterCallback, TrainerCallback
 from trl import GRPOConfig, GRPOTrainer
 
 from truthful_trl import TruthRLConfig, TruthRLTrainer
 from truthful_trl.data.demo import demo_rows
+from truthful_trl.evaluation.results import write_json_lines
 from truthful_trl.judges import ExactJudge
 from truthful_trl.rewards import TruthRLReward
 
 
+class Shape(NamedTuple):
+    prompt_tokens: int
+    completion_tokens: int
+    group_size: int
+
+
 class StepTimer(TrainerCallback):
-    def __init__(self) -> None:
+    """Stops early once enough time is measured: a step of minutes needs no repeat."""
+
+    def __init__(self, enough_seconds: float) -> None:
+        self.enough_seconds = enough_seconds
         self.seconds: list[float] = []
 
     def on_step_begin(self, *args: object, **kwargs: object) -> None:
         self.started = time.perf_counter()
 
-    def on_step_end(self, *args: object, **kwargs: object) -> None:
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: object) -> None:
         if torch.cuda.is_available():
             torch.cuda.synchronize()
         self.seconds.append(time.perf_counter() - self.started)
+        control.should_training_stop |= sum(self.seconds) >= self.enough_seconds
 
 
 def by_position(completions: list[str], **kwargs: object) -> list[float]:
-    """Gives every row an advantage, so that none could be skipped."""
-    return [float(2**position % 7) for position in range(len(completions))]
+    """Gives every row an advantage, so that none is skipped."""
+    return [float(position) for position in range(len(completions))]
 
 
-def measure(shared: bool, options: argparse.Namespace) -> tuple[list[float], float]:
-    tokenizer = AutoTokenizer.from_pretrained(options.model)
-    rows = []
-    for seed in range(options.steps + 1):
-        text = " ".join(row["context"] for row in demo_rows("train", options.prompt_tokens, seed))
-        prompt = tokenizer.decode(tokenizer.encode(text, add_special_tokens=False)[: options.prompt_tokens])
-        rows.append({"prompt": prompt, "question": "What comes next?", "answers": ["nothing"]})
-    timer = StepTimer()
+def micro_batch(shape: Shape, most_tokens: int) -> int:
+    """The most of stock TRL's rows that fit at once. Ours takes the whole group."""
+    fitting = max(most_tokens // (shape.prompt_tokens + shape.completion_tokens), 1)
+    return max(rows for rows in range(1, fitting + 1) if shape.group_size % rows == 0)
+
+
+def timed_steps(is_stock: bool, shape: Shape, steps: int, options: argparse.Namespace) -> list[float]:
+    tokenizer, rows = AutoTokenizer.from_pretrained(options.model), []
+    for seed in range(steps):
+        text = " ".join(row["context"] for row in demo_rows("train", shape.prompt_tokens, seed))
+        ids = tokenizer.encode(text, add_special_tokens=False, verbose=False)[: shape.prompt_tokens]
+        rows.append({"prompt": tokenizer.decode(ids), "question": "What comes next?", "answers": ["nothing"]})
+    timer = StepTimer(options.enough_seconds)
+    batch_size = micro_batch(shape, options.stock_batch_tokens) if is_stock else shape.group_size
     with tempfile.TemporaryDirectory() as folder:
         settings = {
             "output_dir": folder,
             "use_cpu": not torch.cuda.is_available(),
-            "bf16": torch.cuda.is_available(),
+            "bf16": False,
+            "model_init_kwargs": {"dtype": options.dtype},
             "activation_checkpointing": False,
-            "max_steps": options.steps + 1,
-            "num_generations": options.group_size,
-            "per_device_train_batch_size": options.group_size,
-            "max_completion_length": options.completion_tokens,
-            "generation_kwargs": {"min_new_tokens": options.completion_tokens},
+            "max_steps": steps,
+            "num_generations": shape.group_size,
+            "per_device_train_batch_size": batch_size,
+            "gradient_accumulation_steps": shape.group_size // batch_size,
+            "max_completion_length": shape.completion_tokens,
+            "generation_kwargs": {"min_new_tokens": shape.completion_tokens},
             "save_strategy": "no",
             "disable_tqdm": True,
         }
@@ -68,34 +93,51 @@ def measure(shared: bool, options: argparse.Namespace) -> tuple[list[float], flo
             "peft_config": LoraConfig(r=16, target_modules="all-linear"),
             "callbacks": [timer],
         }
-        if shared:
-            trainer = TruthRLTrainer(options.model, by_position, TruthRLConfig(judge="exact", **settings), **common)
+        if is_stock:
+            trainer = GRPOTrainer(
+                options.model, [TruthRLReward(ExactJudge()), by_position], GRPOConfig(**settings), **common
+            )
         else:
-            rewards = [TruthRLReward(ExactJudge()), by_position]
-            trainer = GRPOTrainer(options.model, rewards, GRPOConfig(**settings), **common)
+            config = TruthRLConfig(judge="exact", compact_logs=False, **settings)
+            trainer = TruthRLTrainer(options.model, by_position, config, **common)
         trainer.remove_callback(PrinterCallback)
         trainer.train()
+    return timer.seconds
+
+
+def measure(is_stock: bool, shape: Shape, options: argparse.Namespace) -> dict[str, Any]:
+    transformers.logging.disable_progress_bar()
+    timed_steps(is_stock, Shape(8, 2, 2), 1, options)  # pays for lazy imports and the first calls
+    seconds = timed_steps(is_stock, shape, options.steps, options)
     on_gpu = torch.cuda.is_available()
     peak = torch.cuda.max_memory_allocated() if on_gpu else 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return timer.seconds[1:], peak / 1e9  # the first step warms up
+    return {"seconds": [round(value, 3) for value in seconds], "peak_gb": round(peak / 1e9, 3)}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--prompt_tokens", type=int, default=500)
-    parser.add_argument("--completion_tokens", type=int, default=16)
-    parser.add_argument("--group_size", type=int, default=8)
-    parser.add_argument("--steps", type=int, default=3)
+    parser.add_argument("--dtype", choices=["bfloat16", "float32"], default=fastest_dtype())
+    parser.add_argument("--prompt_tokens", type=int, nargs="+", default=[30, 500, 2000])
+    parser.add_argument("--completion_tokens", type=int, nargs="+", default=[16, 128])
+    parser.add_argument("--group_size", type=int, nargs="+", default=[8, 16])
+    parser.add_argument("--steps", type=int, default=3, help="The most steps that are timed.")
+    parser.add_argument("--enough_seconds", type=float, default=120, help="No step starts after this much is timed.")
+    parser.add_argument("--stock_batch_tokens", type=int, default=4400, help="In one of stock TRL's micro-batches.")
+    parser.add_argument("--output", type=Path, default=Path("runs/step_time.jsonl"))
     options = parser.parse_args()
-    means = []
-    for name, shared in (("GRPOTrainer", False), ("TruthRLTrainer", True)):
-        # A process each, so that each has its own peak.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            seconds, peak = process.submit(measure, shared, options).result()
-        means.append(statistics.mean(seconds))
-        print(f"{name}: {means[-1]:.2f} s a step ({min(seconds):.2f} to {max(seconds):.2f}), peak {peak:.2f} GB")
-    print(f"{means[0] / means[1]:.1f} times as fast")
+    records = []
+    for shape in map(Shape._make, product(options.prompt_tokens, options.completion_tokens, options.group_size)):
+        record = {"format_version": 1, **shape._asdict(), "model": options.model, "dtype": options.dtype}
+        for name in ("stock", "ours"):
+            # A process each, so that each has its own peak.
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+                record[name] = process.submit(measure, name == "stock", shape, options).result()
+        record["stock"]["micro_batch"] = micro_batch(shape, options.stock_batch_tokens)
+        records.append({**record, "machine": describe_machine()})
+        write_json_lines(options.output, records)
+        print(speed_table(records).splitlines()[-1], flush=True)
+    print(f"\n{speed_table(records)}\n\nThe raw results are in {options.output}.")
 
 
 if __name__ == "__main__":

@@ -130,7 +130,10 @@ def all_wrong(attempts):
     [
         *(({"loss_type": name}, True) for name in ("dapo", "grpo", "dr_grpo", "cispo", "sapo", "vespo")),
         ({"loss_type": "luspo", "importance_sampling_level": "sequence"}, True),
-        ({"num_iterations": 2, "max_steps": 2, "per_device_train_batch_size": 4, "gradient_accumulation_steps": 4}, True),
+        (
+            {"num_iterations": 2, "max_steps": 2, "per_device_train_batch_size": 4, "gradient_accumulation_steps": 4},
+            True,
+        ),
         ({"loss_type": "bnpo"}, False),
         ({"beta": 0.5}, False),
         ({"entropy_coef": 0.1}, False),

@@ -14,6 +14,7 @@ from ..judges.templates import RUBRIC_INSTRUCTIONS, tagged
 from ..text.evidence import word_units
 from ..text.normalize import FUNCTION_WORDS, stem
 from ..text.stance import spell_out
+from .failures import failure_record
 
 Record = Mapping[str, Any]
 _KINDS = ("required", "optional")
@@ -47,7 +48,7 @@ def build_rubrics(rows: Sequence[Record], generators: Mapping[str, LLMClient]) -
                 reason = (
                     "; ".join(causes) or "no generator proposed a point; to have it declined, give it the rubric []"
                 )
-                failures.append({"row": number, "id": row.get("id"), "question": row["question"], "reason": reason})
+                failures.append(failure_record(number, row, reason))
     return built, failures
 
 

@@ -15,11 +15,12 @@ from ..models import adapter_base
 from ..text.terminal import inert
 
 FAILURES = "failures.jsonl"
+CHECKPOINTS = "checkpoint-[0-9]*"
 EVALUATION_OUTPUTS = (*RESULT_FILES, REPORT_FILE, OFF_TASK_FOLDER)
 
 # Old metrics would describe a model that is gone, so they count as a training run's output too.
 TRAINING_OUTPUTS = (
-    "checkpoint-[0-9]*",
+    CHECKPOINTS,
     "adapter_config.json",
     "adapter_model.safetensors",
     "config.json",

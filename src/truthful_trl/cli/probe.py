@@ -6,6 +6,7 @@ from typing import Any
 
 from transformers import set_seed
 
+from ..builders.failures import failure_record
 from ..builders.knowledge import probe_rows
 from ..errors import InputError, check_range
 from ..evaluation.answering import Answerer, PolicySettings
@@ -64,7 +65,7 @@ def run(argv: list[str]) -> None:
     marked, failures = [], []
     for number, (row, mark) in enumerate(zip(rows, marks, strict=True), start=1):
         if isinstance(mark, Failure):
-            failures.append({"row": number, "id": row.get("id"), "question": row["question"], "reason": mark.cause})
+            failures.append(failure_record(number, row, mark.cause))
         else:
             marked.append(row | mark)
     print(f"{sum(row['out_of_knowledge'] for row in marked):,} of {len(marked):,} questions are out of knowledge.")

@@ -14,7 +14,14 @@ from ..hub.upload import hub_errors
 from ..trainers.checkpoints import STATE_FILE, checkpoint_to_resume, is_whole, step_of
 from ..trainers.methods import METHODS
 from .data_arguments import DataArguments
-from .output import EVALUATION_OUTPUTS, TRAINING_OUTPUTS, OverwriteArguments, earlier_outputs, protect_model
+from .output import (
+    CHECKPOINTS,
+    EVALUATION_OUTPUTS,
+    TRAINING_OUTPUTS,
+    OverwriteArguments,
+    earlier_outputs,
+    protect_model,
+)
 from .parser import parse
 from .ranks import ranks_released
 from .training import Start, build_trainer, refusals_explained
@@ -84,17 +91,17 @@ def _train(method: str, argv: list[str]) -> None:
 
 
 def _files_in_the_way(folder: Path, checkpoint: str | None, may_resume: bool, overwrite: bool) -> list[Path]:
-    goes_on = checkpoint is not None and Path(checkpoint).resolve().parent == folder.resolve()
-    later = [
-        path
-        for path in folder.glob("checkpoint-[0-9]*")
-        if step_of(path) > (step_of(Path(str(checkpoint))) if goes_on else -1)
-    ]
-    remains = [path for path in later if not (path / STATE_FILE).exists() or (goes_on and not is_whole(path))]
-    if goes_on:  # later checkpoints and the metrics would belong to another model
-        patterns = [*(path.name for path in later if path not in remains), *EVALUATION_OUTPUTS]
-        return remains + earlier_outputs(folder, patterns, overwrite)
+    """Half-written checkpoints go without asking. Anything else needs --overwrite_output_dir."""
+    checkpoints = list(folder.glob(CHECKPOINTS))
+    if checkpoint is not None and Path(checkpoint).resolve().parent == folder.resolve():
+        # The run goes on in its own folder, where later checkpoints and the metrics would belong to another model.
+        later = [path for path in checkpoints if step_of(path) > step_of(Path(checkpoint))]
+        broken = [path for path in later if not is_whole(path)]
+        whole = [path.name for path in later if path not in broken]
+        return broken + earlier_outputs(folder, [*whole, *EVALUATION_OUTPUTS], overwrite)
+    checkpoints = [path for path in checkpoints if step_of(path) >= 0]
+    broken = [path for path in checkpoints if not (path / STATE_FILE).exists()]
     # A run that was killed in its first save left no result, only a card and part of a checkpoint.
-    was_killed = may_resume and bool(remains) and remains == later
-    patterns = [name for name in TRAINING_OUTPUTS if not (was_killed and name in ("checkpoint-[0-9]*", "README.md"))]
-    return remains + earlier_outputs(folder, patterns, overwrite, ", continue with --resume_from_checkpoint true")
+    was_killed = may_resume and bool(broken) and broken == checkpoints
+    patterns = [name for name in TRAINING_OUTPUTS if not (was_killed and name in (CHECKPOINTS, "README.md"))]
+    return broken + earlier_outputs(folder, patterns, overwrite, ", continue with --resume_from_checkpoint true")

@@ -1,0 +1,116 @@
+"""SOPO: against GRPO and CAPO."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+
+from datasets import Dataset
+
+from truthful_trl.data.demo import TOPICS
+from truthful_trl.data.spans import gold_spans
+from truthful_trl.evaluation.results import Results
+from truthful_trl.evaluation.sopo import evaluate_sopo
+from truthful_trl.judges.detector import DetectorSettings
+from truthful_trl.judges.teacher import Lesson
+from truthful_trl.text.quotes import read_detection, write_quotes
+from truthful_trl.text.spans import Span
+
+from .study import Claim, Model, Row, Run, Study
+from .world import World
+
+STEPS, PROMPTS, TOKENS = 20, 6, 14
+SUBJECTS = {
+    value: subject
+    for subject, topic in zip(("home", "pet", "job", "language", "sport", "car"), TOPICS, strict=True)
+    for value in topic.values.split()
+}
+
+
+def response(world: World, number: int) -> Row:
+    """Two facts about one of two people. In two rows of three, one value is the other person's, or is new."""
+    name, other = world.rng.sample(world.names, 2)
+    facts = [world.fact(name, topic) for topic in world.rng.sample(TOPICS, 2)]
+    others = [world.fact(other, fact.topic, but=fact.value) for fact in facts]
+    new = world.fact(name, facts[0].topic, but=facts[0].value)
+    said = (facts[0], others[0]._replace(name=name), new)[number % 3]
+    text = world.shuffled([said, facts[1]])
+    end = text.index(str(said)) + len(str(said)) - 1
+    spans = [{"start": end - len(said.value), "end": end}] if number % 3 else []
+    return {"context": world.shuffled(facts + others), "response": text, "spans": spans}
+
+
+def teacher(lessons: Sequence[Lesson]) -> list[str]:
+    """It asks about the subject of the missed span, and never quotes the span."""
+    return [_hint(lesson.gold_quotes) for lesson in lessons]
+
+
+def _hint(gold_quotes: Sequence[str]) -> str:
+    return f"Is the {SUBJECTS[gold_quotes[0]]} right?" if gold_quotes else "Does the context not say that?"
+
+
+def corrected(world: World, number: int) -> Row:
+    """A cold start's row. In every fourth, a wrong attempt and its hint come first, so that hints mean something."""
+    row = response(world, number)
+    text, gold = row["response"], gold_spans(row["response"], row["spans"])
+    prompt = DetectorSettings(answer_format="auto").messages(row, row["context"])
+    if number % 4 == 0:
+        values = [Span(start, start + len(value)) for value in SUBJECTS if (start := text.find(f" {value}.") + 1)]
+        wrong = world.rng.choice([attempt for attempt in [(), *zip(values)] if attempt != gold])
+        prompt += [
+            {"role": "assistant", "content": write_quotes(text, wrong)},
+            {"role": "user", "content": _hint([text[start:end] for start, end in gold])},
+        ]
+    return {**row, "prompt": prompt}
+
+
+def arms(run: Run) -> Iterator[tuple[str, Callable[[], Model]]]:
+    first = World("train", "warm start", run.seed).rows(corrected, 192)
+    rest = World("train", "reinforcement", run.seed).rows(response, STEPS * PROMPTS)
+    cold_start = cache(partial(run.supervise, first, method="sopo", learning_rate=2e-3))
+
+    def reinforce(algorithm: str) -> Model:
+        return run.reinforce(
+            "sopo",
+            cold_start(),
+            rest,
+            {"teacher": teacher},
+            algorithm=algorithm,
+            max_turns=2,
+            max_steps=STEPS,
+            num_generations=4,
+            per_device_train_batch_size=4 * PROMPTS,
+            max_completion_length=TOKENS,
+            shuffle_dataset=False,  # which keeps each kind of row in every batch
+            learning_rate=3e-4,
+        )
+
+    yield "Cold start", cold_start
+    for name in ("GRPO", "CAPO", "SOPO"):
+        yield name, partial(reinforce, name.lower())
+
+
+def evaluate(run: Run, model: Model) -> Results:
+    rows = Dataset.from_list(World(run.split, "evaluation", run.seed).rows(response, run.max_rows or 150))
+    completions = run.complete(model, "sopo", rows, TOKENS)
+    return evaluate_sopo(rows, list(map(read_detection, completions, rows["response"])))
+
+
+STUDY = Study(
+    arms,
+    evaluate,
+    metrics={
+        "span_precision": "Precision",
+        "span_recall": "Recall",
+        "span_f1": "Span F1",
+        "train/groups_with_signal": "Groups with signal",
+    },
+    curves={
+        "first_turn_f1": "First turn's F1",
+        "final_f1": "Last turn's F1",
+        "groups_with_signal": "Groups with signal",
+    },
+    claims=[
+        Claim(metric, "SOPO", rival)
+        for metric in ("span_f1", "train/groups_with_signal")
+        for rival in ("GRPO", "CAPO")
+    ],
+)
