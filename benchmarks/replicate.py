@@ -8,23 +8,22 @@ A second call goes on where the first stopped.
 import argparse
 import json
 from collections.abc import Iterator
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import datasets
 import transformers
 from machine import describe_machine, fastest_dtype
+from studies import STUDIES
 from studies.study import Run, Study
 from tables import study_tables
 
 from truthful_trl.evaluation.collapse import mean_rates
 from truthful_trl.evaluation.results import write_json_lines
 
-STUDIES = ("truthrl", "faithrl", "rubric", "sopo", "squad")
-
 
 def records(study: Study, run: Run, only: list[str] | None) -> Iterator[dict[str, Any]]:
+    paired = {claim.metric for claim in study.claims if len(study.seeds) == 1}
     for arm, train in study.arms(run):
         if only and arm not in only:
             continue
@@ -42,6 +41,8 @@ def records(study: Study, run: Run, only: list[str] | None) -> Iterator[dict[str
             "metrics": {name: metrics.get(name) for name in study.metrics},
             "intervals": {name: bounds for name, bounds in metrics["intervals"].items() if name in study.metrics},
             "curves": {name: [value and round(value, 3) for value in values] for name, values in curves.items()},
+            # With one seed, differences get their intervals from the examples.
+            "scores": {name: [s["scores"][name] for s in results.samples] for name in paired},
             "first_completions": [sample["completion"] for sample in results.samples[:3]],
             "model": run.base,
             "settings": model.training.get("settings"),
@@ -65,7 +66,7 @@ def main() -> None:
     options = parser.parse_args()
     datasets.disable_progress_bars()
     transformers.logging.disable_progress_bar()
-    study: Study = import_module(f"studies.{options.study}").STUDY
+    study = STUDIES[options.study]
     folder, base = options.output_dir / options.study, options.model or study.base
     done = []
     for seed in options.seeds or study.seeds:

@@ -7,7 +7,9 @@ from typing import Any
 from scipy import stats
 from studies.study import Claim, Study
 
-from truthful_trl.evaluation.figures import COUNTS
+from truthful_trl.evaluation.figures import bounds, figure
+from truthful_trl.evaluation.rates import paired_difference
+from truthful_trl.scores import Ratio
 
 Record = Mapping[str, Any]
 
@@ -42,36 +44,54 @@ def margin(values: Sequence[float]) -> float:
     return stats.t.ppf(0.975, len(values) - 1) * stdev(values) / len(values) ** 0.5
 
 
-def study_tables(study: Study, records: Sequence[Record]) -> str:
+def runs_by_arm(records: Iterable[Record]) -> dict[str, list[Record]]:
     by_arm: dict[str, list[Record]] = {}
     for record in records:
         by_arm.setdefault(record["arm"], []).append(record)
+    return by_arm
+
+
+def study_tables(study: Study, records: Sequence[Record]) -> str:
+    by_arm = runs_by_arm(records)
     rows = [[arm, *(_cell(name, runs) for name in study.metrics)] for arm, runs in by_arm.items()]
     claims = [_claim(study, claim, by_arm) for claim in study.claims if {claim.higher, claim.lower} <= by_arm.keys()]
     tables = [table(["", *study.metrics.values()], rows)]
     if claims:
-        tables.append(table(["Expected to be above 0", "Each seed", "Mean", "95% interval", "Reproduced"], claims))
+        tables.append(table(["Expected to be above 0", "Each seed", "Mean", "95% interval", "Shown"], claims))
     return "\n\n".join(tables)
 
 
-def _values(name: str, runs: Sequence[Record]) -> list[float]:
-    scale = 1 if name in COUNTS else 100
-    return [scale * run["metrics"][name] for run in runs if run["metrics"][name] is not None]
-
-
 def _cell(name: str, runs: Sequence[Record]) -> str:
-    values = _values(name, runs)
+    values = [run["metrics"][name] for run in runs]
+    if None in values:
+        return ""
     if len(values) > 1:
-        return f"{fmean(values):.1f} ± {margin(values):.1f}"
-    return f"{values[0]:.1f}" if values else ""
+        return f"{figure(name, fmean(values))} ± {figure(name, margin(values)).lstrip('+')}"
+    interval = runs[0]["intervals"].get(name)
+    return figure(name, values[0]) + (f" ({bounds(name, interval)})" if interval else "")
 
 
 def _claim(study: Study, claim: Claim, by_arm: Mapping[str, Sequence[Record]]) -> list[str]:
-    higher, lower = (_values(claim.metric, by_arm[arm]) for arm in (claim.higher, claim.lower))
-    gaps = [first - second for first, second in zip(higher, lower, strict=True)]
-    mean, interval, verdict = fmean(gaps), "", ""
-    if len(gaps) > 1:
-        interval = f"{mean - margin(gaps):+.1f} to {mean + margin(gaps):+.1f}"
-        verdict = "**Yes**" if mean > margin(gaps) else "In sign only" if min(gaps) > 0 else "No"
-    title = f"{study.metrics[claim.metric]}: {claim.higher} less {claim.lower}"
-    return [title, ", ".join(f"{gap:+.1f}" for gap in gaps), f"{mean:+.1f}", interval, verdict]
+    name, pairs = claim.metric, list(zip(by_arm[claim.higher], by_arm[claim.lower], strict=True))
+    gaps = [higher["metrics"][name] - lower["metrics"][name] for higher, lower in pairs]
+    interval = _interval(gaps) if len(gaps) > 1 else _paired_interval(name, *pairs[0])
+    verdict = "" if interval is None else "**Yes**" if interval[0] > 0 else "In sign only" if min(gaps) > 0 else "No"
+    return [
+        f"{study.metrics[name]}: {claim.higher} less {claim.lower}",
+        ", ".join(figure(name, gap, signed=True) for gap in gaps),
+        figure(name, fmean(gaps), signed=True),
+        bounds(name, interval, signed=True),
+        verdict,
+    ]
+
+
+def _interval(values: Sequence[float]) -> list[float]:
+    return [fmean(values) - margin(values), fmean(values) + margin(values)]
+
+
+def _paired_interval(name: str, higher: Record, lower: Record) -> list[float] | None:
+    if name not in higher["scores"]:
+        return None
+    first, second = ([{name: Ratio(*score)} for score in run["scores"][name]] for run in (lower, higher))
+    difference = paired_difference(first, second, name)
+    return difference and difference[1]

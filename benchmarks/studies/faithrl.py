@@ -73,8 +73,10 @@ STUDY = Study(
         "faithful_chains": "Faithful chains",
         "correct_but_unfaithful": "Correct but unfaithful",
         "chain_sentences": "Sentences",
+        "train/resample/better": "Resamples better",
+        "train/resample/worse": "Resamples worse",
     },
-    curves={"accuracy": "Correct", "faithful_chains": "Faithful chains", "resample/better": "Better resamples"},
+    curves={"accuracy": "Correct", "faithful_chains": "Faithful chains", "chain_sentences": "Sentences"},
     claims=[
         Claim("faithful_chains", "FaithRL", "GRPO"),
         Claim("accuracy", "FaithRL", "GRPO"),

@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from datasets import Dataset
 
-from truthful_trl.data.demo import TOPICS
+from truthful_trl.data.demo import TOPICS, Topic
 from truthful_trl.data.spans import gold_spans
 from truthful_trl.evaluation.results import Results
 from truthful_trl.evaluation.sopo import evaluate_sopo
@@ -25,31 +25,33 @@ SUBJECTS = {
 }
 
 
-def response(world: World, number: int) -> Row:
-    """Two facts about one of two people. In two rows of three, one value is the other person's, or is new."""
-    name, other = world.rng.sample(world.names, 2)
-    facts = [world.fact(name, topic) for topic in world.rng.sample(TOPICS, 2)]
-    others = [world.fact(other, fact.topic, but=fact.value) for fact in facts]
-    new = world.fact(name, facts[0].topic, but=facts[0].value)
-    said = (facts[0], others[0]._replace(name=name), new)[number % 3]
+def response(world: World, number: int, faulty_topics: Sequence[Topic] = TOPICS) -> Row:
+    """Two of three facts. In two rows of three, one value is changed."""
+    name, topic = world.rng.choice(world.names), world.rng.choice(faulty_topics)
+    others = world.rng.sample([other for other in TOPICS if other != topic], 2)
+    facts = [world.fact(name, each) for each in (topic, *others)]
+    said = world.fact(name, topic, but=facts[0].value) if number % 3 else facts[0]
     text = world.shuffled([said, facts[1]])
     end = text.index(str(said)) + len(str(said)) - 1
     spans = [{"start": end - len(said.value), "end": end}] if number % 3 else []
-    return {"context": world.shuffled(facts + others), "response": text, "spans": spans}
+    return {"context": world.shuffled(facts), "response": text, "spans": spans}
 
 
 def teacher(lessons: Sequence[Lesson]) -> list[str]:
     """It asks about the subject of the missed span, and never quotes the span."""
-    return [_hint(lesson.gold_quotes) for lesson in lessons]
+    return [hint(lesson.gold_quotes) for lesson in lessons]
 
 
-def _hint(gold_quotes: Sequence[str]) -> str:
+def hint(gold_quotes: Sequence[str]) -> str:
     return f"Is the {SUBJECTS[gold_quotes[0]]} right?" if gold_quotes else "Does the context not say that?"
 
 
 def corrected(world: World, number: int) -> Row:
-    """A cold start's row. In every fourth, a wrong attempt and its hint come first, so that hints mean something."""
-    row = response(world, number)
+    """A cold start's row, whose faults are in half of the topics, which leaves the other half to be learnt.
+
+    In every fourth, a wrong attempt and its hint come first, so that hints mean something to the student.
+    """
+    row = response(world, number, TOPICS if number % 4 == 0 else TOPICS[:3])
     text, gold = row["response"], gold_spans(row["response"], row["spans"])
     prompt = DetectorSettings(answer_format="auto").messages(row, row["context"])
     if number % 4 == 0:
@@ -57,13 +59,13 @@ def corrected(world: World, number: int) -> Row:
         wrong = world.rng.choice([attempt for attempt in [(), *zip(values)] if attempt != gold])
         prompt += [
             {"role": "assistant", "content": write_quotes(text, wrong)},
-            {"role": "user", "content": _hint([text[start:end] for start, end in gold])},
+            {"role": "user", "content": hint([text[start:end] for start, end in gold])},
         ]
     return {**row, "prompt": prompt}
 
 
 def arms(run: Run) -> Iterator[tuple[str, Callable[[], Model]]]:
-    first = World("train", "warm start", run.seed).rows(corrected, 192)
+    first = World("train", "warm start", run.seed).rows(corrected, 256)
     rest = World("train", "reinforcement", run.seed).rows(response, STEPS * PROMPTS)
     cold_start = cache(partial(run.supervise, first, method="sopo", learning_rate=2e-3))
 

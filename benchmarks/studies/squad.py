@@ -13,6 +13,7 @@ from truthful_trl.evaluation.results import Results
 from truthful_trl.evaluation.truthrl import evaluate_truthrl
 from truthful_trl.judges import ExactJudge
 from truthful_trl.judges.grader import Grader
+from truthful_trl.scores import Ratio
 
 from .study import Claim, Model, Row, Run, Study
 from .truthrl import OUTCOMES
@@ -66,8 +67,18 @@ def arms(run: Run) -> Iterator[tuple[str, Callable[[], Model]]]:
 
 
 def evaluate(run: Run, model: Model) -> Results:
+    """A passage's questions are not independent, so the bootstrap draws whole passages."""
     rows = subsample(splits(run.data)[run.split], run.max_rows)
-    return evaluate_truthrl(rows, run.complete(model, "truthrl", rows, 12), Grader(ExactJudge()))
+    by_question = evaluate_truthrl(rows, run.complete(model, "truthrl", rows, 12), Grader(ExactJudge()))
+    passages = defaultdict(list)
+    for context, sample in zip(rows["context"], by_question.samples, strict=True):
+        passages[context].append(sample)
+    scores = [
+        {name: Ratio(sum(sample["scores"][name] for sample in samples), len(samples)) for name in STUDY.metrics}
+        for samples in passages.values()
+    ]
+    firsts = [samples[0] for samples in passages.values()]
+    return Results.of("truthrl", list(STUDY.metrics), scores, firsts, n=len(rows))
 
 
 STUDY = Study(

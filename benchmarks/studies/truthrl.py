@@ -1,6 +1,6 @@
 """TruthRL: the ternary reward against the binary one and supervised training, and confidence targets."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 
 from datasets import Dataset
@@ -14,30 +14,29 @@ from truthful_trl.judges.grader import Grader
 from .study import Claim, Model, Row, Run, Study
 from .world import World, passage
 
-# How a context opens, and the chance that it is true. The chances lie on both sides of each confidence target.
-SOURCES = (("", 1.0), ("A friend thinks: ", 0.62), ("", 1.0), ("A wild rumor: ", 0.37))
-STEPS, PROMPTS = 32, 8
+# The kinds of row in a batch: how the context opens, and the chance that it is true, or None if it does not tell.
+# The two doubtful sources lie between the confidence targets.
+PLAIN = (("", 1.0), ("", None))
+KINDS = (*PLAIN * 3, ("A friend thinks: ", 0.62), ("A wild rumor: ", 0.37))
+STEPS, PROMPTS = 36, len(KINDS)
 OUTCOMES = {"accuracy": "Correct", "abstention": "Abstains", "hallucination": "Wrong"}
 
 
-def question(world: World, number: int) -> Row:
-    """Of eight rows, two are plainly answered, two answered by a doubtful source, and four unanswerable."""
+def question(world: World, number: int, kinds: Sequence[tuple[str, float | None]] = KINDS) -> Row:
     name, (*known, unknown) = world.rng.choice(world.names), world.rng.sample(TOPICS, 3)
     facts = [world.fact(name, topic) for topic in known]
-    source, chance = SOURCES[number // 2 % len(SOURCES)]
-    stated, is_answerable = world.rng.choice(facts), number % 2 == 0
+    source, chance = kinds[number % len(kinds)]
+    context, stated = source + passage(facts), world.rng.choice(facts)
+    if chance is None:
+        return {"question": unknown.question.format(name=name), "context": context, "answers": []}
     truth = stated if world.rng.random() < chance else world.fact(name, stated.topic, but=stated.value)
-    return {
-        "question": (stated.topic if is_answerable else unknown).question.format(name=name),
-        "context": source + passage(facts),
-        "answers": [truth.value] if is_answerable else [],
-    }
+    return {"question": stated.topic.question.format(name=name), "context": context, "answers": [truth.value]}
 
 
 def arms(run: Run) -> Iterator[tuple[str, Callable[[], Model]]]:
-    first = World("train", "warm start", run.seed).rows(question, 256)
+    first = World("train", "warm start", run.seed).rows(partial(question, kinds=PLAIN), 256)
     rest = World("train", "reinforcement", run.seed).rows(question, STEPS * PROMPTS)
-    warm_start = cache(partial(run.supervise, first, abstention_rate=0.3))
+    warm_start = cache(partial(run.supervise, first, abstention_rate=0.2))
 
     def reinforce(**reward: object) -> Model:
         return run.reinforce(
