@@ -6,9 +6,13 @@ import shlex
 import shutil
 import subprocess
 import sys
+from dataclasses import fields
 
 import pytest
-from support import ROOT, demo_dataset
+from support import ROOT, demo_dataset, script, small_settings, update_of
+from trl import GRPOConfig
+
+import truthful_trl
 
 SHORTER = {"train": "--max_steps 1", "preflight": "--num_groups 1", "evaluate": "--max_eval_samples 4"}
 
@@ -83,3 +87,27 @@ def test_links_lead_somewhere(page):
         assert path.exists() and (
             not anchor or anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
         ), (target, anchor)
+
+
+def test_the_new_method_of_the_guide_trains_and_evaluates(tiny_model, tmp_path):
+    (code,) = blocks("docs/adding-a-method.md", "python")
+    exec(code, scope := {"__name__": __name__})
+    config = scope["ExtractiveConfig"](**small_settings(tmp_path), miss_reward=-2.0)
+    trainer = scope["ExtractiveTrainer"](tiny_model, args=config, train_dataset=demo_dataset())
+    script(trainer, lambda text, row: "." if row % 4 == 0 else "nowhere")
+    assert update_of(trainer).abs().max() > 0
+    assert trainer.state.log_history[0]["reward"] == (1 - 3 * 2) / 4
+    assert trainer.evaluate(demo_dataset(8, "test"))["eval_extractive"] == 0.25
+
+
+def test_the_reference_names_the_whole_interface():
+    page = (ROOT / "docs/reference.md").read_text()
+    names = [*truthful_trl.__all__, *truthful_trl.judges.__all__, *truthful_trl.rewards.__all__]
+    assert [name for name in names if not re.search(rf"[`.]{name}[`(]", page)] == []
+
+
+@pytest.mark.parametrize("method", ["TruthRL", "FaithRL", "Rubric", "SOPO"])
+def test_every_setting_of_ours_is_in_the_manual(method):
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
+    ours = {f.name for f in fields(getattr(truthful_trl, f"{method}Config"))} - {f.name for f in fields(GRPOConfig)}
+    assert [name for name in sorted(ours) if not re.search(rf"`(--)?{name}\b", manual)] == []

@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from datasets import Dataset
 
-from truthful_trl.data.demo import TOPICS, Topic
+from truthful_trl.data.demo import TOPICS
 from truthful_trl.data.spans import gold_spans
 from truthful_trl.evaluation.results import Results
 from truthful_trl.evaluation.sopo import evaluate_sopo
@@ -23,14 +23,14 @@ SUBJECTS = {
     for subject, topic in zip(("home", "pet", "job", "language", "sport", "car"), TOPICS, strict=True)
     for value in topic.values.split()
 }
+BLIND_SPOTS = ("language", "sport", "car")
 
 
-def response(world: World, number: int, faulty_topics: Sequence[Topic] = TOPICS) -> Row:
+def response(world: World, number: int) -> Row:
     """Two of three facts. In two rows of three, one value is changed."""
-    name, topic = world.rng.choice(world.names), world.rng.choice(faulty_topics)
-    others = world.rng.sample([other for other in TOPICS if other != topic], 2)
-    facts = [world.fact(name, each) for each in (topic, *others)]
-    said = world.fact(name, topic, but=facts[0].value) if number % 3 else facts[0]
+    name = world.rng.choice(world.names)
+    facts = [world.fact(name, topic) for topic in world.rng.sample(TOPICS, 3)]
+    said = world.fact(name, facts[0].topic, but=facts[0].value) if number % 3 else facts[0]
     text = world.shuffled([said, facts[1]])
     end = text.index(str(said)) + len(str(said)) - 1
     spans = [{"start": end - len(said.value), "end": end}] if number % 3 else []
@@ -46,26 +46,28 @@ def hint(gold_quotes: Sequence[str]) -> str:
     return f"Is the {SUBJECTS[gold_quotes[0]]} right?" if gold_quotes else "Does the context not say that?"
 
 
-def corrected(world: World, number: int) -> Row:
-    """A cold start's row, whose faults are in half of the topics, which leaves the other half to be learnt.
+def demonstration(world: World, number: int) -> Row:
+    """A cold start's row. It overlooks faults on the `BLIND_SPOTS`, so that the detector has hard examples left.
 
-    In every fourth, a wrong attempt and its hint come first, so that hints mean something to the student.
+    In every fourth row a wrong attempt is put right after a hint, so that hints mean something to the student.
     """
-    row = response(world, number, TOPICS if number % 4 == 0 else TOPICS[:3])
+    row = response(world, number)
     text, gold = row["response"], gold_spans(row["response"], row["spans"])
+    quotes = [text[start:end] for start, end in gold]
     prompt = DetectorSettings(answer_format="auto").messages(row, row["context"])
-    if number % 4 == 0:
-        values = [Span(start, start + len(value)) for value in SUBJECTS if (start := text.find(f" {value}.") + 1)]
-        wrong = world.rng.choice([attempt for attempt in [(), *zip(values)] if attempt != gold])
-        prompt += [
-            {"role": "assistant", "content": write_quotes(text, wrong)},
-            {"role": "user", "content": hint([text[start:end] for start, end in gold])},
-        ]
+    if number % 4:
+        is_overlooked = any(SUBJECTS[quote] in BLIND_SPOTS for quote in quotes)
+        return {**row, "prompt": prompt, "spans": [] if is_overlooked else row["spans"]}
+    last_word = Span(text.rindex(" ") + 1, len(text) - 1)
+    prompt += [
+        {"role": "assistant", "content": write_quotes(text, [] if gold else [last_word])},
+        {"role": "user", "content": hint(quotes)},
+    ]
     return {**row, "prompt": prompt}
 
 
 def arms(run: Run) -> Iterator[tuple[str, Callable[[], Model]]]:
-    first = World("train", "warm start", run.seed).rows(corrected, 256)
+    first = World("train", "warm start", run.seed).rows(demonstration, 256)
     rest = World("train", "reinforcement", run.seed).rows(response, STEPS * PROMPTS)
     cold_start = cache(partial(run.supervise, first, method="sopo", learning_rate=2e-3))
 

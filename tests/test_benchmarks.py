@@ -1,0 +1,91 @@
+import json
+import sys
+
+import pytest
+import replicate
+import step_time
+import tables
+import update_results
+from studies import STUDIES, faithrl, rubric, sopo, squad, truthrl
+from studies.study import Claim, Study
+from studies.world import World, oracle
+from support import read_jsonl
+
+from truthful_trl.judges import Claims
+from truthful_trl.judges.teacher import leaks
+
+
+def test_the_results_page_shows_the_raw_results():
+    page = update_results.PAGE.read_text()
+    assert update_results.with_tables(page) == page
+    for path in update_results.RESULTS.glob("*.jsonl"):
+        assert page.count(f"<!-- {path.name} -->") == 1
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_the_raw_results_are_of_the_test_split_and_every_seed(name):
+    for runs in tables.runs_by_arm(update_results.raw(name)).values():
+        assert [(run["seed"], run["split"]) for run in runs] == [(seed, "test") for seed in STUDIES[name].seeds]
+
+
+def test_a_claim_needs_students_interval_to_exclude_zero():
+    def verdict(*gaps):
+        records = [
+            {"arm": arm, "metrics": {"accuracy": 0.5 + gap * (arm == "A")}} for gap in gaps for arm in ("A", "B")
+        ]
+        study = Study(None, None, {"accuracy": "Correct"}, {}, [Claim("accuracy", "A", "B")])
+        return tables.study_tables(study, records).splitlines()[-1].strip("| ").split(" | ")[2:]
+
+    # The standard deviation is 1 point, and 4.303 / sqrt(3) is 2.48.
+    assert verdict(0.09, 0.10, 0.11) == ["+10.0", "+7.5 to +12.5", "**Yes**"]
+    assert verdict(0.01, 0.02, 0.03) == ["+2.0", "-0.5 to +4.5", "In sign only"]
+    assert verdict(-0.01, 0.0, 0.01)[2] == "No"
+
+
+def test_the_oracle_passes_only_what_the_context_says():
+    sentences = ("Ann is a nurse.", "Bob plays golf", "Bob is a nurse.", "Ann is a", "Ann is a nurse, and plays golf.")
+    assert oracle([Claims("Ann is a nurse. Bob plays golf.", sentences)]) == [[1, 1, 0, 0, 0]]
+
+
+def test_the_generated_rows_are_what_the_studies_say():
+    world = World("validation", "test", 0)
+    rows = world.rows(truthrl.question, 8000)
+    for kind, (_, chance) in enumerate(truthrl.KINDS):
+        true = [f" {row['answers'][0]}." in row["context"] for row in rows[kind::8] if row["answers"]]
+        assert true == [] if chance is None else sum(true) / 1000 == pytest.approx(chance, abs=0.05)
+    for number, row in enumerate(world.rows(faithrl.question, 50)):
+        (supports,) = oracle([Claims(row["context"], tuple(row["reasoning"].split(". ")))])
+        assert supports == ([1, 0, 1] if number % 2 else [1, 1])
+    for row in world.rows(rubric.question, 50):
+        assert oracle([Claims(row["context"], tuple(point["text"] for point in row["rubric"]))]) == [[1, 1, 1]]
+    for number, row in enumerate(world.rows(sopo.response, 60)):
+        quotes = [row["response"][span["start"] : span["end"]] for span in row["spans"]]
+        unsupported = [s for s in row["response"].rstrip(".").split(". ") if f"{s}." not in row["context"]]
+        assert quotes == [sentence.split()[-1] for sentence in unsupported] and len(quotes) == bool(number % 3)
+        assert not leaks(sopo.hint(quotes), quotes)
+
+
+def test_squads_splits_share_no_article(public_data):
+    titles = [set(rows["title"]) for rows in squad.splits(str(public_data / "squad2/dev-v2.0.json")).values()]
+    assert list(map(len, titles)) == [10, 2, 4] and len(set().union(*titles)) == 16
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_study_runs_and_a_second_call_trains_nothing(request, tiny_model, tmp_path, monkeypatch, capsys, name):
+    flags = f"{name} --model {tiny_model} --output_dir {tmp_path} --seeds 0 --max_rows 8 --dtype bfloat16".split()
+    flags += ["--set", json.dumps({"max_steps": 1, "per_device_train_batch_size": 8})]
+    if name == "squad":
+        flags += ["--dataset_name", str(request.getfixturevalue("public_data") / "squad2/dev-v2.0.json")]
+    monkeypatch.setattr(sys, "argv", ["replicate.py", *flags])
+    replicate.main()
+    first = read_jsonl(tmp_path / name / "test.jsonl")
+    assert [run["arm"] for run in first] == list(tables.runs_by_arm(update_results.raw(name)))
+    assert capsys.readouterr().out.count(" less ") == len(STUDIES[name].claims)
+    monkeypatch.setattr("studies.study.METHODS", {})
+    replicate.main()
+    assert read_jsonl(tmp_path / name / "test.jsonl") == first
+
+
+def test_stock_trl_gets_the_largest_micro_batch_that_fits():
+    sizes = [step_time.micro_batch(step_time.Shape(prompt, 16, 16), 4400) for prompt in (30, 500, 1400, 2000, 9000)]
+    assert sizes == [16, 8, 2, 2, 1]
