@@ -2,7 +2,7 @@
 
 python benchmarks/replicate.py truthrl
 
-A second call goes on where the first stopped.
+A second call goes on where the first stopped. After a change to the code, remove the output folder first.
 """
 
 import argparse
@@ -23,7 +23,7 @@ from truthful_trl.evaluation.results import write_json_lines
 
 
 def records(study: Study, run: Run, only: list[str] | None) -> Iterator[dict[str, Any]]:
-    paired = {claim.metric for claim in study.claims if len(study.seeds) == 1}
+    paired = sorted({claim.metric for claim in study.claims if not claim.metric.startswith("train/")})
     for arm, train in study.arms(run):
         if only and arm not in only:
             continue
@@ -41,8 +41,7 @@ def records(study: Study, run: Run, only: list[str] | None) -> Iterator[dict[str
             "metrics": {name: metrics.get(name) for name in study.metrics},
             "intervals": {name: bounds for name, bounds in metrics["intervals"].items() if name in study.metrics},
             "curves": {name: [value and round(value, 3) for value in values] for name, values in curves.items()},
-            # With one seed, differences get their intervals from the examples.
-            "scores": {name: [s["scores"][name] for s in results.samples] for name in paired},
+            "scores": {name: [sample["scores"].get(name, (0, 0)) for sample in results.samples] for name in paired},
             "first_completions": [sample["completion"] for sample in results.samples[:3]],
             "model": run.base,
             "settings": model.training.get("settings"),

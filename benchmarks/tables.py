@@ -20,7 +20,15 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def speed_table(records: Sequence[Record]) -> str:
-    header = ["Prompt x group x completion", "Stock, s", "Ours, s", "Speed-up", "Token limit", "Stock, GB", "Ours, GB"]
+    header = [
+        "Prompt x group x completion",
+        "Stock, s",
+        "Ours, s",
+        "Speed-up",
+        "Ratio of tokens",
+        "Stock, GB",
+        "Ours, GB",
+    ]
     return table(header, map(_speed_row, records))
 
 
@@ -74,24 +82,34 @@ def _cell(name: str, runs: Sequence[Record]) -> str:
 def _claim(study: Study, claim: Claim, by_arm: Mapping[str, Sequence[Record]]) -> list[str]:
     name, pairs = claim.metric, list(zip(by_arm[claim.higher], by_arm[claim.lower], strict=True))
     gaps = [higher["metrics"][name] - lower["metrics"][name] for higher, lower in pairs]
-    interval = _interval(gaps) if len(gaps) > 1 else _paired_interval(name, *pairs[0])
-    verdict = "" if interval is None else "**Yes**" if interval[0] > 0 else "In sign only" if min(gaps) > 0 else "No"
+    # The wider of the two: three seeds may agree by chance on a gap that is within the examples' noise.
+    intervals = [*filter(None, [_over_seeds(gaps), _over_examples(name, pairs)])]
+    interval = [min(low for low, _ in intervals), max(high for _, high in intervals)] if intervals else None
     return [
         f"{study.metrics[name]}: {claim.higher} less {claim.lower}",
         ", ".join(figure(name, gap, signed=True) for gap in gaps),
         figure(name, fmean(gaps), signed=True),
         bounds(name, interval, signed=True),
-        verdict,
+        _verdict(gaps, interval),
     ]
 
 
-def _interval(values: Sequence[float]) -> list[float]:
-    return [fmean(values) - margin(values), fmean(values) + margin(values)]
+def _verdict(gaps: Sequence[float], interval: Sequence[float] | None) -> str:
+    if interval is None:
+        return ""
+    if interval[0] > 0:
+        return "**Yes**"
+    return "Reversed" if interval[1] < 0 else "In sign only" if min(gaps) > 0 else "No"
 
 
-def _paired_interval(name: str, higher: Record, lower: Record) -> list[float] | None:
-    if name not in higher["scores"]:
-        return None
-    first, second = ([{name: Ratio(*score)} for score in run["scores"][name]] for run in (lower, higher))
-    difference = paired_difference(first, second, name)
-    return difference and difference[1]
+def _over_seeds(gaps: Sequence[float]) -> list[float] | None:
+    return [fmean(gaps) - margin(gaps), fmean(gaps) + margin(gaps)] if len(gaps) > 1 else None
+
+
+def _over_examples(name: str, pairs: Sequence[tuple[Record, Record]]) -> list[float] | None:
+    higher, lower = (
+        [{name: Ratio(*s) if isinstance(s, list | tuple) else s} for run in runs for s in run["scores"].get(name, ())]
+        for runs in zip(*pairs, strict=True)
+    )
+    difference = paired_difference(lower, higher, name)
+    return difference[1] if difference else None

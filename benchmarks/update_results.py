@@ -60,6 +60,7 @@ def training_plot(study: Study, records: Sequence[Record]) -> Figure:
 
 def main() -> None:
     PAGE.write_text(with_tables(PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+    PAGE.with_name("plots").mkdir(exist_ok=True)
     for name, study in STUDIES.items():
         training_plot(study, raw(name)).savefig(PAGE.with_name("plots") / f"{name}.png", dpi=100)
 

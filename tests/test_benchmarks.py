@@ -28,18 +28,26 @@ def test_the_raw_results_are_of_the_test_split_and_every_seed(name):
         assert [(run["seed"], run["split"]) for run in runs] == [(seed, "test") for seed in STUDIES[name].seeds]
 
 
-def test_a_claim_needs_students_interval_to_exclude_zero():
+def test_a_claim_needs_an_interval_above_zero_over_seeds_and_over_examples():
     def verdict(*gaps):
         records = [
-            {"arm": arm, "metrics": {"accuracy": 0.5 + gap * (arm == "A")}} for gap in gaps for arm in ("A", "B")
+            {
+                "arm": arm,
+                "metrics": {"accuracy": right / 1000},
+                "scores": {"accuracy": [n < right for n in range(1000)]},
+            }
+            for gap in gaps
+            for arm, right in (("A", 500 + gap), ("B", 500))
         ]
         study = Study(None, None, {"accuracy": "Correct"}, {}, [Claim("accuracy", "A", "B")])
         return tables.study_tables(study, records).splitlines()[-1].strip("| ").split(" | ")[2:]
 
     # The standard deviation is 1 point, and 4.303 / sqrt(3) is 2.48.
-    assert verdict(0.09, 0.10, 0.11) == ["+10.0", "+7.5 to +12.5", "**Yes**"]
-    assert verdict(0.01, 0.02, 0.03) == ["+2.0", "-0.5 to +4.5", "In sign only"]
-    assert verdict(-0.01, 0.0, 0.01)[2] == "No"
+    assert verdict(90, 100, 110) == ["+10.0", "+7.5 to +12.5", "**Yes**"]
+    assert verdict(10, 20, 30) == ["+2.0", "-0.5 to +4.5", "In sign only"]
+    assert verdict(1, 1, 1)[2] == "In sign only"  # three examples in 3,000
+    assert verdict(-10, 0, 10)[2] == "No"
+    assert verdict(-90, -100, -110)[2] == "Reversed"
 
 
 def test_the_oracle_passes_only_what_the_context_says():

@@ -71,8 +71,9 @@ STUDY = Study(
     metrics={
         "accuracy": "Correct",
         "faithful_chains": "Faithful chains",
-        "correct_but_unfaithful": "Correct but unfaithful",
-        "chain_sentences": "Sentences",
+        "correct_and_faithful": "Both",
+        "empty_chains": "Empty chains",  # which count as faithful
+        "malformed": "No answer",
         "train/resample/better": "Resamples better",
         "train/resample/worse": "Resamples worse",
     },

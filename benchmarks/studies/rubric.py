@@ -78,5 +78,7 @@ STUDY = Study(
         Claim("grounded", "Warm start", "rubric_only"),
         Claim("grounded", "fact_rubric_rel", "Warm start"),
         Claim("coverage", "fact_rubric_rel", "Warm start"),
+        Claim("coverage", "fact_rubric_rel", "fact_only"),
+        Claim("grounded", "fact_rubric_rel", "rubric_only"),
     ],
 )

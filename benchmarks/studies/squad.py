@@ -8,7 +8,7 @@ from functools import cache, partial
 from datasets import Dataset
 
 from truthful_trl import load_rows
-from truthful_trl.data.selection import hold_out, subsample
+from truthful_trl.data.selection import subsample
 from truthful_trl.evaluation.results import Results
 from truthful_trl.evaluation.truthrl import evaluate_truthrl
 from truthful_trl.judges import ExactJudge
@@ -19,15 +19,25 @@ from .study import Claim, Model, Row, Run, Study
 from .truthrl import OUTCOMES
 
 STEPS, PROMPTS = 30, 24
+# Sixteen of the file's articles, as `hold_out` divides them: a quarter, then a sixth of the rest.
+ARTICLES = {
+    "train": "Normans Steam_engine European_Union_law Packet_switching Immune_system Scottish_Parliament Islamism "
+    "Imperialism French_and_Indian_War Force",
+    "validation": "Huguenot Harvard_University",
+    "test": "Computational_complexity_theory 1973_oil_crisis Yuan_dynasty Warsaw",
+}
 
 
 @cache
 def splits(path: str | None) -> dict[str, Dataset]:
     if path is None:
         raise SystemExit("This study needs --dataset_name: SQuAD 2.0's dev-v2.0.json.")
-    rest, test = hold_out(load_rows(path), 1 / 4)
-    train, validation = hold_out(rest, 1 / 6)
-    return {"train": train, "validation": validation, "test": test}
+    rows = load_rows(path)
+    titles = list(rows["title"])
+    return {
+        split: rows.select([number for number, title in enumerate(titles) if title in articles.split()])
+        for split, articles in ARTICLES.items()
+    }
 
 
 def by_passage(rows: Dataset, seed: int) -> list[Row]:

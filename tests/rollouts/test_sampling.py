@@ -96,6 +96,10 @@ def test_a_later_round_computes_only_what_is_new():
     with shared_generation(model, prefixes):
         (first,) = generate(model, [[5, 6, 7, 8]], do_sample=False, min_new_tokens=10).tolist()
         model.get_input_embeddings().register_forward_pre_hook(lambda _, args: seen.append(args[0].tolist()))
+        prefixes.expects_more = False
         generate(model, [[*first, 20, 21], first[:6]], do_sample=False)
+        second_round = len(seen)
+        generate(model, [first], do_sample=False)
+    assert seen[second_round] == [first]  # the last round kept nothing
     # The cut one's last token for its logits; the other's last, which was drawn and never computed; and the reply.
     assert seen[0] == [[first[5], first[-1], 20, 21]]

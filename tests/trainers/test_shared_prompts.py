@@ -18,6 +18,7 @@ from support import (
     update_of,
 )
 from trl import GRPOConfig, GRPOTrainer
+from vllm_stand_in import vllm_server
 
 from truthful_trl.rewards import TruthRLReward
 
@@ -157,6 +158,16 @@ def test_rows_with_no_advantage_are_skipped_where_that_is_exact(tiny_model, tmp_
     (update, tokens), (expected, all_tokens) = train(), train(skip_zero_advantages=False)
     assert_same_update(update, expected)
     assert (tokens < all_tokens) == skips
+
+
+def test_vllms_mismatch_is_logged_for_every_row(tiny_model, tmp_path):
+    with vllm_server(tiny_model):
+        settings = {"use_vllm": True, "vllm_mode": "server", "vllm_importance_sampling_mode": "token_truncate"}
+        trainer = make_trainer(tiny_model, tmp_path, trainer={"judge": all_wrong}, **settings)
+        trainer.train()
+    logs = trainer.state.log_history[0]
+    assert logs["groups_with_signal"] == 0
+    assert logs["sampling/importance_sampling_ratio/min"] == pytest.approx(1, abs=1e-3)
 
 
 def test_a_step_that_skips_every_row_logs_no_entropy(tiny_model, tmp_path):

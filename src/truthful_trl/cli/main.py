@@ -10,7 +10,7 @@ from .. import __version__
 from ..errors import CollapseError, InputError, JudgeError
 from ..text.terminal import inert
 
-_METHODS = ("truthrl", "faithrl", "rubric", "sopo")
+_METHODS = ("truthrl", "faithrl", "rubric", "sopo")  # not imported, so that --help is quick
 # Each command is a module with a `run` function, imported on use: TRL takes seconds to load.
 _COMMANDS = {
     "quickstart": ((), "Warm start, TruthRL and evaluation on built-in synthetic data"),

@@ -9,7 +9,7 @@ from trl import ModelConfig
 from ..data.loading import guess_method, load_rows
 from ..data.overlap import Overlap
 from ..data.selection import subsample
-from ..errors import InputError, check_range
+from ..errors import check_range
 from ..hub.upload import hub_errors
 from ..trainers.checkpoints import STATE_FILE, checkpoint_to_resume, is_whole, step_of
 from ..trainers.methods import METHODS
@@ -24,7 +24,7 @@ from .output import (
 )
 from .parser import parse
 from .ranks import ranks_released
-from .training import Start, build_trainer, refusals_explained
+from .training import Start, build_trainer, model_name, refusals_explained
 
 
 @dataclass
@@ -54,14 +54,13 @@ def _train(method: str, argv: list[str]) -> None:
     config_class, trainer_class = METHODS[method]
     own_flags = WarmStartArguments if method == "sft" else OverwriteArguments
     data, args, model, own = parse(f"train {method}", (DataArguments, config_class, ModelConfig, own_flags), argv)
-    if model.model_name_or_path is None:
-        raise InputError("--model_name_or_path is required.")
+    name = model_name(model)
     folder = Path(args.output_dir)
     checkpoint = checkpoint_to_resume(args.resume_from_checkpoint, folder)
     start = Start(
         _files_in_the_way(folder, checkpoint, args.resume_from_checkpoint == "auto", own.overwrite_output_dir)
     )
-    protect_model(model.model_name_or_path, folder, start.stale)
+    protect_model(name, folder, start.stale)
     if args.method == "auto":
         args.method = guess_method(data.dataset_name, data.dataset_train_split, data.dataset_config)
     evaluates = args.eval_strategy != "no"

@@ -44,9 +44,13 @@ def refusals_explained(start: Start) -> Iterator[None]:
         raise InputError(f"Cannot train with these settings: {first_line(error)}") from error
 
 
-def build_trainer(trainer_class: type, args: Any, model: ModelConfig, **options: Any) -> Trainer:
+def model_name(model: ModelConfig) -> str:
     if model.model_name_or_path is None:
         raise InputError("--model_name_or_path is required.")
+    return model.model_name_or_path
+
+
+def build_trainer(trainer_class: type, args: Any, model: ModelConfig, **options: Any) -> Trainer:
     check_range("lora_r", model.lora_r, at_least=1)
     check_range("lora_dropout", model.lora_dropout, at_least=0, below=1)
     loading = {
@@ -56,7 +60,7 @@ def build_trainer(trainer_class: type, args: Any, model: ModelConfig, **options:
     }
     args.model_init_kwargs = loading | (args.model_init_kwargs or {})
     return trainer_class(
-        model.model_name_or_path,
+        model_name(model),
         args=args,
         peft_config=get_peft_config(model),
         quantization_config=get_quantization_config(model),

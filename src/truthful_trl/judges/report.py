@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from .protocols import describe
-from .server.client import LLMClient
+from .server.overlap import is_served
 
 
 @dataclass
@@ -18,11 +19,8 @@ class JudgeReport:
     role: str = "judge"  # or "verifier" or "teacher"
 
     @classmethod
-    def of(
-        cls, judge: object, asked: int, causes: Iterable[str], seconds: float, role: str = "judge"
-    ) -> "JudgeReport":
-        client = getattr(judge, "client", None)
-        usage = client.take_usage() if isinstance(client, LLMClient) else {}
+    def of(cls, judge: Any, asked: int, causes: Iterable[str], seconds: float, role: str = "judge") -> "JudgeReport":
+        usage = judge.client.take_usage() if is_served(judge) else {}
         return cls(describe(judge), asked, Counter(causes), seconds, Counter(usage), role)
 
     @classmethod

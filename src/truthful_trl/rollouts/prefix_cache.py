@@ -13,6 +13,7 @@ class PrefixCache:
     """Holds the latest round's sequences, each token in a numbered slot. It is valid until the weights change."""
 
     def __init__(self) -> None:
+        self.expects_more = True  # if not, the next round only takes
         self._sequences: list[list[int]] = []
         self._slots: list[np.ndarray] = []  # of each sequence's tokens
         self._parts: list[list[tuple[torch.Tensor, torch.Tensor]]] = []  # for each layer, (heads, slots, dim) runs

@@ -77,7 +77,7 @@ def _decode(
             input_ids = torch.cat([input_ids, tokens[:, None]], dim=1)
             running &= ~stopping_criteria(input_ids, None)
             rows = running.nonzero().squeeze(1)
-            if prefixes is not None:
+            if prefixes is not None and prefixes.expects_more:
                 ended = torch.ones_like(leaders, dtype=torch.bool).index_fill_(0, stream_of[rows], False)
                 for stream in ended.nonzero().flatten().tolist():
                     row = leaders[stream]
@@ -126,7 +126,7 @@ def _prefill(
     last = torch.as_tensor(places[ends] - cached.sum(), device=input_ids.device)
     logits = model(**tree_inputs(tree, model.device, cached), cache=cache, use_cache=True, logits_to_keep=last).logits
     slots = [places[path] for path in tree.paths]
-    if prefixes is not None:
+    if prefixes is not None and prefixes.expects_more:
         prefixes.start_round(cache)
     padded = torch.zeros_like(input_ids)  # padding borrows the first place, which the mask hides
     padded[mask.bool()] = torch.as_tensor(np.concatenate(slots), device=padded.device)

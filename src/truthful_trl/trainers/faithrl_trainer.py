@@ -68,6 +68,9 @@ class FaithRLTrainer(MultiRoundTrainer):
         )
         return [self._reward]
 
+    def _judges_early(self) -> bool:
+        return super()._judges_early() and self._reward.embedder is None  # a local model
+
     @property
     def _takes_several_rounds(self) -> bool:
         return self.model.training and self.args.uses("truncated_resampling")
@@ -86,6 +89,7 @@ class FaithRLTrainer(MultiRoundTrainer):
         )
         self._cuts = list(map(self._where_to_cut, originals, chains))
         prefixes = [original.prefix(cut) for original, cut in zip(originals, self._cuts, strict=True)]
+        self._begin_last_round()
         resamples = self._generator.extend(prefixes, [budget - cut for cut in self._cuts])
         return [rollout for pair in zip(originals, resamples, strict=True) for rollout in pair]
 

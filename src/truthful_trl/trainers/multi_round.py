@@ -32,6 +32,10 @@ class MultiRoundTrainer(TruthfulTrainer):
         """For the batch at hand. If so, each round's keys and values are kept for the next."""
         return self.model.training
 
+    def _begin_last_round(self) -> None:
+        if self._prefixes is not None:
+            self._prefixes.expects_more = False
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if (

@@ -69,6 +69,12 @@ class SharedPromptTrainer(GRPOTrainer):
         """Whether a row's loss depends on the other rows of its micro-batch."""
         return self.loss_type == "bnpo" or self.top_entropy_quantile < 1.0 or self._entropy_bonus_enabled
 
+    @property
+    def _skips_rows(self) -> bool:
+        # TRL's logs of the mismatch with vLLM would count a skipped row as a perfect match, or as a ratio of 0.
+        logs_mismatch = self.use_vllm and self.vllm_importance_sampling_correction
+        return self.args.skip_zero_advantages and not (self.beta or self._loss_ties_rows or logs_mismatch)
+
     def _why_no_regrouping(self) -> str | None:
         if self._loss_ties_rows:
             return "the loss normalises over each micro-batch"
@@ -110,7 +116,7 @@ class SharedPromptTrainer(GRPOTrainer):
         if not self._shares_scoring:
             return super().compute_loss(model, inputs, *args, **kwargs)
         inputs = dict(inputs)  # a later iteration uses the batch again
-        skips = self.args.skip_zero_advantages and model.training and not (self.beta or self._loss_ties_rows)
+        skips = model.training and self._skips_rows
         if skips:
             has_advantage = inputs["advantages"].view(len(inputs["advantages"]), -1).any(dim=1)
             inputs["completion_mask"] = inputs["completion_mask"] * has_advantage[:, None]

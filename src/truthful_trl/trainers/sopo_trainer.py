@@ -94,6 +94,8 @@ class SOPOTrainer(MultiRoundTrainer):
                 for index, rollout in finished.items()
                 if may_get_hints[index] and (lesson := self._lesson(rows[index], rollout))
             }
+            if all(len(finished[index].turns) == self.args.max_turns - 1 for index in lessons):
+                self._begin_last_round()
             replies = {}
             for index, hint in zip(lessons, self._tutor(list(lessons.values())), strict=True):
                 leaks[index] += hint.leaks_caught
