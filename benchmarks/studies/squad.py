@@ -62,6 +62,7 @@ def arms(run: Run) -> Iterator[tuple[str, Callable[[], Model]]]:
             supervised(),
             rows[: STEPS * PROMPTS],  # those that it saw longest ago
             judge="exact",
+            confidence_target=0.6,
             max_steps=STEPS,
             num_generations=4,
             per_device_train_batch_size=4 * PROMPTS,

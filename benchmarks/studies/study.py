@@ -59,7 +59,7 @@ class Run:
         self, method: str, start: Model, rows: Sequence[Row], settings: Row, parts: Mapping[str, Any], *also: object
     ) -> Model:
         settings = {"seed": self.seed, "model_init_kwargs": {"dtype": self.dtype}, **settings}
-        folder = self.folder / f"{method}-{digest([Path(start.path).name, rows, settings, also])[:12]}"
+        folder = self.folder / f"{method}-{digest([self.base, Path(start.path).name, rows, settings, also])[:12]}"
         if not (folder / _TRAINED).exists():
             config_class, trainer_class = METHODS[method]
             fixed = {"bf16": False, "activation_checkpointing": False, "save_strategy": "no", "logging_steps": 1}
@@ -79,8 +79,8 @@ class Run:
         self, model: Model, method: str, rows: Dataset, max_tokens: int, temperature: float = 0.0
     ) -> list[str]:
         """A completion for each row: greedy, or sampled if there is a temperature."""
-        key = digest([Path(model.path).name, rows.to_list(), max_tokens, temperature, self.seed, self.dtype])
-        path = self.folder / f"completions-{key[:12]}.json"
+        key = digest([rows.to_list(), max_tokens, temperature, self.seed, self.dtype])
+        path = Path(model.path) / f"completions-{key[:12]}.json"  # so that they go when the model does
         if not path.exists():
             settings = GreedySettings(max_completion_length=max_tokens, dtype=self.dtype)
             settings.method, settings.per_device_eval_batch_size = method, 50
