@@ -37,7 +37,7 @@ class Shape(NamedTuple):
 
 
 class StepTimer(TrainerCallback):
-    """Stops early once enough time is measured: a step of minutes needs no repeat."""
+    """Stops early once enough time is measured: a long step needs no repeat."""
 
     def __init__(self, enough_seconds: float) -> None:
         self.enough_seconds = enough_seconds
@@ -122,7 +122,7 @@ def main() -> None:
     parser.add_argument("--completion_tokens", type=int, nargs="+", default=[16, 128])
     parser.add_argument("--group_size", type=int, nargs="+", default=[8, 16])
     parser.add_argument("--steps", type=int, default=3, help="The most steps that are timed.")
-    parser.add_argument("--enough_seconds", type=float, default=120, help="No step starts after this much is timed.")
+    parser.add_argument("--enough_seconds", type=float, default=30, help="No step starts after this much is timed.")
     parser.add_argument("--stock_batch_tokens", type=int, default=4400, help="In one of stock TRL's micro-batches.")
     parser.add_argument("--output", type=Path, default=Path("runs/step_time.jsonl"))
     options = parser.parse_args()
