@@ -91,6 +91,17 @@ def test_kept_prefixes_leave_every_rounds_scores_unchanged(monkeypatch, seed):
         prompts = later_round(prompts, output, rng)
 
 
+@pytest.mark.parametrize("prompt", [[5, 6, 7, 8], [5, 6], [5], [5, 6, 9], [5, 6, 9, 10]])
+def test_a_round_of_one_kept_prompt_has_the_same_scores(prompt):
+    model, expected, actual = random_model(), [], []
+    assert model.config.num_key_value_heads < model.config.num_attention_heads  # so that a lone query is reshaped
+    generate(model, [prompt] * 2, expected, do_sample=False)
+    with shared_generation(model, PrefixCache()):
+        generate(model, [[5, 6, 7, 8]], do_sample=False)
+        generate(model, [prompt] * 2, actual, do_sample=False)
+    torch.testing.assert_close(actual, expected, atol=1e-4, rtol=0)
+
+
 def test_a_later_round_computes_only_what_is_new():
     model, prefixes, seen = random_model(), PrefixCache(), []
     with shared_generation(model, prefixes):

@@ -40,10 +40,12 @@ def tree_inputs(
 ) -> dict[str, torch.Tensor | None]:
     """Arguments for a model's forward pass over the tree, as one row, without the nodes that are marked `cached`."""
     cached = np.zeros(len(tree.tokens), dtype=bool) if cached is None else cached
+    # A chain needs no mask if all of it is new, or only its end. transformers reshapes a lone query under a mask.
+    is_plain = len(tree.branches) <= 1 and (not cached.any() or cached[:-1].all())
     return {
         "input_ids": torch.as_tensor(tree.tokens[~cached], device=device)[None],
         "position_ids": torch.as_tensor(tree.positions[~cached], device=device)[None],
-        "attention_mask": TreeMask.of(tree, device, cached) if len(tree.branches) > 1 or cached.any() else None,
+        "attention_mask": None if is_plain else TreeMask.of(tree, device, cached),
     }
 
 
