@@ -60,6 +60,12 @@ def test_branches_longer_than_a_block_in_several_architectures(model_type):
     assert_tree_matches_rows(model, long_groups())
 
 
+@pytest.mark.parametrize("prompt", [[3], [3, 4, 5] * 20], ids=["gathered at once", "gathered by block"])
+def test_blocks_that_share_few_or_most_of_their_keys(llama, monkeypatch, prompt):
+    monkeypatch.setattr("truthful_trl.rollouts.tree_attention.BLOCK_TOKENS", 8)
+    assert_tree_matches_rows(llama, [[*prompt, first, 7, 8, 9] for first in range(10, 20)])
+
+
 def test_mask_memory_grows_linearly_with_the_number_of_prompts():
     def mask_cells(prompts):
         sequences = [[p] * 300 + [c] * 20 for p in range(100, 100 + prompts) for c in range(8)]

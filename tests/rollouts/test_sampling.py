@@ -91,6 +91,17 @@ def test_kept_prefixes_leave_every_rounds_scores_unchanged(monkeypatch, seed):
         prompts = later_round(prompts, output, rng)
 
 
+@pytest.mark.parametrize("spare", [0, 1, 4])
+def test_a_cache_that_runs_out_of_room_keeps_its_past(monkeypatch, spare):
+    monkeypatch.setattr("truthful_trl.rollouts.growing_cache.SPARE_TOKENS", spare)
+    model, expected, actual = random_model(), [], []
+    settings = {"do_sample": True, "top_k": 3, "min_new_tokens": 10}
+    generate(model, RAGGED, expected, **settings)
+    with shared_generation(model):
+        generate(model, RAGGED, actual, **settings)
+    torch.testing.assert_close(actual, expected, atol=1e-4, rtol=0)
+
+
 @pytest.mark.parametrize("prompt", [[5, 6, 7, 8], [5, 6], [5], [5, 6, 9], [5, 6, 9, 10]])
 def test_a_round_of_one_kept_prompt_has_the_same_scores(prompt):
     model, expected, actual = random_model(), [], []

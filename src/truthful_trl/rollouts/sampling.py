@@ -13,6 +13,7 @@ from transformers import DynamicCache, GenerationConfig, LogitsProcessorList, Pr
 from transformers.generation.configuration_utils import GenerationMode
 
 from ..models import language_model
+from .growing_cache import GrowingLayer
 from .prefix_cache import PrefixCache
 from .prefix_tree import PrefixTree
 from .tree_attention import cache_places, tree_inputs, without_cudnn_attention
@@ -130,8 +131,8 @@ def _prefill(
         prefixes.start_round(cache)
     padded = torch.zeros_like(input_ids)  # padding borrows the first place, which the mask hides
     padded[mask.bool()] = torch.as_tensor(np.concatenate(slots), device=padded.device)
-    for layer in cache.layers:
+    for number, layer in enumerate(cache.layers):
         index = padded.to(layer.keys.device)
-        layer.keys = layer.keys[0][:, index].transpose(0, 1)
-        layer.values = layer.values[0][:, index].transpose(0, 1)
+        keys, values = (states[0][:, index].transpose(0, 1) for states in (layer.keys, layer.values))
+        cache.layers[number] = GrowingLayer(keys, values)
     return logits[0], cache, slots

@@ -1,6 +1,6 @@
 """Run a causal language model on a prefix tree, each token attending to its ancestors alone."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
@@ -123,6 +123,16 @@ def _block(
     return _Block(len(queries), keys, (node <= query) & (query < end))
 
 
+def _gather(states: torch.Tensor, blocks: list[_Block]) -> Iterable[torch.Tensor]:
+    """What each block sees of the keys or values."""
+    places = [block.keys.to(states.device) for block in blocks]
+    sizes = list(map(len, places))
+    # Each gather's backward pass fills a gradient for the whole tree, so one serves all blocks if it is small.
+    if sum(sizes) <= 2 * states.shape[2]:
+        return states.index_select(2, torch.cat(places)).split(sizes, dim=2)
+    return (states.index_select(2, nodes) for nodes in places)
+
+
 def _attend(
     query: torch.Tensor,
     key: torch.Tensor,
@@ -134,13 +144,12 @@ def _attend(
     """Attention over `(1, heads, nodes, head_dim)` tensors, a block at a time."""
     outputs = []
     queries = query.split([block.size for block in attn_mask.blocks], dim=2)
+    seen = (_gather(states, attn_mask.blocks) for states in (key, value))
     with without_cudnn_attention():
-        for block, block_query in zip(attn_mask.blocks, queries, strict=True):
-            nodes = block.keys.to(key.device)
-            keys, values = key.index_select(2, nodes), value.index_select(2, nodes)
+        for block, block_query, keys, values in zip(attn_mask.blocks, queries, *seen, strict=True):
             if block.visible is None:
                 # A few idle queries for the ancestors buy the mask-free causal kernel.
-                padded = F.pad(block_query, (0, 0, len(nodes) - block.size, 0))
+                padded = F.pad(block_query, (0, 0, len(block.keys) - block.size, 0))
                 output = F.scaled_dot_product_attention(padded, keys, values, is_causal=True, **kwargs)
                 outputs.append(output[:, :, -block.size :])
             else:
