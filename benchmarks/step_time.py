@@ -105,10 +105,10 @@ def timed_steps(is_stock: bool, shape: Shape, steps: int, options: argparse.Name
     return timer.seconds
 
 
-def measure(is_stock: bool, shape: Shape, options: argparse.Namespace) -> dict[str, Any]:
+def measure(is_stock: bool, shape: Shape, steps: int, options: argparse.Namespace) -> dict[str, Any]:
     transformers.logging.disable_progress_bar()
     timed_steps(is_stock, Shape(8, 2, 2), 1, options)  # pays for lazy imports and the first calls
-    seconds = timed_steps(is_stock, shape, options.steps, options)
+    seconds = timed_steps(is_stock, shape, steps, options)
     on_gpu = torch.cuda.is_available()
     peak = torch.cuda.max_memory_allocated() if on_gpu else 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {"seconds": [round(value, 3) for value in seconds], "peak_gb": round(peak / 1e9, 3)}
@@ -122,17 +122,19 @@ def main() -> None:
     parser.add_argument("--completion_tokens", type=int, nargs="+", default=[16, 128])
     parser.add_argument("--group_size", type=int, nargs="+", default=[8, 16])
     parser.add_argument("--steps", type=int, default=3, help="The most steps that are timed.")
-    parser.add_argument("--enough_seconds", type=float, default=30, help="No step starts after this much is timed.")
+    parser.add_argument("--enough_seconds", type=float, default=120, help="No step starts after this much is timed.")
     parser.add_argument("--stock_batch_tokens", type=int, default=4400, help="In one of stock TRL's micro-batches.")
     parser.add_argument("--output", type=Path, default=Path("runs/step_time.jsonl"))
     options = parser.parse_args()
     records = []
     for shape in map(Shape._make, product(options.prompt_tokens, options.completion_tokens, options.group_size)):
         record = {"format_version": 1, **shape._asdict(), "model": options.model, "dtype": options.dtype}
+        steps = options.steps
         for name in ("stock", "ours"):
             # A process each, so that each has its own peak.
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                record[name] = process.submit(measure, name == "stock", shape, options).result()
+                record[name] = process.submit(measure, name == "stock", shape, steps, options).result()
+            steps = len(record[name]["seconds"])  # a first step is slower, so both get as many
         record["stock"]["micro_batch"] = micro_batch(shape, options.stock_batch_tokens)
         records.append({**record, "machine": describe_machine()})
         write_json_lines(options.output, records)
