@@ -29,7 +29,9 @@ def test_sharding_trains_saves_and_resumes_as_ddp_does_and_leaves_the_verifier_w
     for method in NAMES[1:]:  # TruthRL's random adapter starts differently where the weights are made in shards
         assert sharded[method] == pytest.approx(plain[method], rel=1e-3) and any(plain[method])
     assert any(sharded["truthrl"]) and sharded["resumed"] == pytest.approx(sharded["sopo"], rel=1e-5)
-    assert sharded["support"] == pytest.approx(plain["support"]) and plain["support"][0] > 0.5 > plain["support"][1]
+    # One fp32 rounding of a logit near 10 moves a small probability by 1e-6 of itself. Half precision would be 1e-2.
+    assert sharded["support"] == pytest.approx(plain["support"], rel=1e-4)
+    assert plain["support"][0] > 0.5 > plain["support"][1]
     for method in NAMES:
         models = [AutoModelForCausalLM.from_pretrained(place / method) for place in (folder, plain_folder)]
         ours, theirs = (model(torch.tensor([[5, 6, 7]])).logits for model in models)
