@@ -9,8 +9,10 @@ import multiprocessing
 import resource
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from itertools import product
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,12 +38,15 @@ class Shape(NamedTuple):
     group_size: int
 
 
-class StepTimer(TrainerCallback):
-    """Stops early once enough time is measured: a long step needs no repeat."""
+class TimedTurns(TrainerCallback):
+    """Reports each step's seconds, and waits to hear whether to take another."""
 
-    def __init__(self, enough_seconds: float) -> None:
-        self.enough_seconds = enough_seconds
-        self.seconds: list[float] = []
+    def __init__(self, pipe: Connection) -> None:
+        self.pipe = pipe
+
+    def on_train_begin(self, *args: object, **kwargs: object) -> None:
+        self.pipe.send("ready")
+        self.pipe.recv()
 
     def on_step_begin(self, *args: object, **kwargs: object) -> None:
         self.started = time.perf_counter()
@@ -49,8 +54,10 @@ class StepTimer(TrainerCallback):
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: object) -> None:
         if torch.cuda.is_available():
             torch.cuda.synchronize()
-        self.seconds.append(time.perf_counter() - self.started)
-        control.should_training_stop |= sum(self.seconds) >= self.enough_seconds
+        seconds = time.perf_counter() - self.started
+        torch.cuda.empty_cache()  # the other trainer needs the room
+        self.pipe.send(seconds)
+        control.should_training_stop |= not self.pipe.recv()
 
 
 def by_position(completions: list[str], **kwargs: object) -> list[float]:
@@ -64,13 +71,14 @@ def micro_batch(shape: Shape, most_tokens: int) -> int:
     return max(rows for rows in range(1, fitting + 1) if shape.group_size % rows == 0)
 
 
-def timed_steps(is_stock: bool, shape: Shape, steps: int, options: argparse.Namespace) -> list[float]:
+def train(
+    is_stock: bool, shape: Shape, steps: int, options: argparse.Namespace, callbacks: list[TrainerCallback]
+) -> None:
     tokenizer, rows = AutoTokenizer.from_pretrained(options.model), []
     for seed in range(steps):
         text = " ".join(row["context"] for row in demo_rows("train", shape.prompt_tokens, seed))
         ids = tokenizer.encode(text, add_special_tokens=False, verbose=False)[: shape.prompt_tokens]
         rows.append({"prompt": tokenizer.decode(ids), "question": "What comes next?", "answers": ["nothing"]})
-    timer = StepTimer(options.enough_seconds)
     batch_size = micro_batch(shape, options.stock_batch_tokens) if is_stock else shape.group_size
     with tempfile.TemporaryDirectory() as folder:
         settings = {
@@ -91,7 +99,7 @@ def timed_steps(is_stock: bool, shape: Shape, steps: int, options: argparse.Name
         common = {
             "train_dataset": Dataset.from_list(rows),
             "peft_config": LoraConfig(r=16, target_modules="all-linear"),
-            "callbacks": [timer],
+            "callbacks": callbacks,
         }
         if is_stock:
             trainer = GRPOTrainer(
@@ -102,16 +110,56 @@ def timed_steps(is_stock: bool, shape: Shape, steps: int, options: argparse.Name
             trainer = TruthRLTrainer(options.model, by_position, config, **common)
         trainer.remove_callback(PrinterCallback)
         trainer.train()
-    return timer.seconds
 
 
-def measure(is_stock: bool, shape: Shape, steps: int, options: argparse.Namespace) -> dict[str, Any]:
+def take_turns(is_stock: bool, shape: Shape, options: argparse.Namespace, pipe: Connection) -> None:
     transformers.logging.disable_progress_bar()
-    timed_steps(is_stock, Shape(8, 2, 2), 1, options)  # pays for lazy imports and the first calls
-    seconds = timed_steps(is_stock, shape, steps, options)
+    train(is_stock, Shape(8, 2, 2), 1, options, [])  # pays for lazy imports and the first calls
+    train(is_stock, shape, options.steps, options, [TimedTurns(pipe)])
     on_gpu = torch.cuda.is_available()
     peak = torch.cuda.max_memory_allocated() if on_gpu else 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return {"seconds": [round(value, 3) for value in seconds], "peak_gb": round(peak / 1e9, 3)}
+    pipe.send(peak / 1e9)
+
+
+@contextmanager
+def waiting_trainer(name: str, shape: Shape, options: argparse.Namespace) -> Iterator[Connection]:
+    """A trainer in a process of its own, so that it has its own peak. Sending `True` asks for a step."""
+    context = multiprocessing.get_context("spawn")
+    pipe, far_end = context.Pipe()
+    process = context.Process(target=take_turns, args=(name == "stock", shape, options, far_end))
+    process.start()
+    far_end.close()  # or its death would go unnoticed
+    try:
+        pipe.recv()
+        yield pipe
+        process.join()
+    finally:
+        process.kill()
+
+
+def time_in_turn(names: list[str], shape: Shape, steps: int, options: argparse.Namespace) -> dict[str, Any]:
+    with ExitStack() as stack:
+        pipes = {name: stack.enter_context(waiting_trainer(name, shape, options)) for name in names}
+        seconds: dict[str, list[float]] = {name: [] for name in names}
+
+        def ask(name: str, goes_on: bool) -> float:
+            pipes[name].send(goes_on)
+            return round(pipes[name].recv(), 3)
+
+        for step in range(steps):
+            for name in reversed(names) if step % 2 else names:
+                seconds[name].append(ask(name, goes_on=True))
+            if sum(map(sum, seconds.values())) >= options.enough_seconds:
+                break
+        return {name: {"seconds": seconds[name], "peak_gb": ask(name, goes_on=False)} for name in names}
+
+
+def measure(shape: Shape, options: argparse.Namespace) -> dict[str, Any]:
+    """The trainers take steps in turn, since a machine's speed drifts by more than they may differ."""
+    if shape.group_size * (shape.prompt_tokens + shape.completion_tokens) <= 2 * options.stock_batch_tokens:
+        return time_in_turn(["stock", "ours"], shape, options.steps, options)
+    # A waiting trainer keeps most of its memory, and the two would not fit together.
+    return time_in_turn(["stock"], shape, 1, options) | time_in_turn(["ours"], shape, 1, options)
 
 
 def main() -> None:
@@ -121,20 +169,18 @@ def main() -> None:
     parser.add_argument("--prompt_tokens", type=int, nargs="+", default=[30, 500, 2000])
     parser.add_argument("--completion_tokens", type=int, nargs="+", default=[16, 128])
     parser.add_argument("--group_size", type=int, nargs="+", default=[8, 16])
-    parser.add_argument("--steps", type=int, default=3, help="The most steps that are timed.")
-    parser.add_argument("--enough_seconds", type=float, default=120, help="No step starts after this much is timed.")
+    parser.add_argument("--steps", type=int, default=6, help="The most steps that each trainer takes.")
+    parser.add_argument("--enough_seconds", type=float, default=360, help="No pair of steps starts after this.")
     parser.add_argument("--stock_batch_tokens", type=int, default=4400, help="In one of stock TRL's micro-batches.")
     parser.add_argument("--output", type=Path, default=Path("runs/step_time.jsonl"))
     options = parser.parse_args()
     records = []
     for shape in map(Shape._make, product(options.prompt_tokens, options.completion_tokens, options.group_size)):
         record = {"format_version": 1, **shape._asdict(), "model": options.model, "dtype": options.dtype}
-        steps = options.steps
-        for name in ("stock", "ours"):
-            # A process each, so that each has its own peak.
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                record[name] = process.submit(measure, name == "stock", shape, steps, options).result()
-            steps = len(record[name]["seconds"])  # a first step is slower, so both get as many
+        try:
+            record |= measure(shape, options)
+        except (EOFError, ConnectionError):
+            parser.exit(1, f"A trainer died on {shape}. If memory ran out, lower --stock_batch_tokens.\n")
         record["stock"]["micro_batch"] = micro_batch(shape, options.stock_batch_tokens)
         records.append({**record, "machine": describe_machine()})
         write_json_lines(options.output, records)

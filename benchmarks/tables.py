@@ -22,9 +22,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def speed_table(records: Sequence[Record]) -> str:
     header = [
         "Prompt x group x completion",
+        "Steps",
         "Stock, s",
         "Ours, s",
         "Speed-up",
+        "Step by step",
         "Ratio of tokens",
         "Stock, GB",
         "Ours, GB",
@@ -36,11 +38,14 @@ def _speed_row(record: Record) -> list[str]:
     prompt, group, completion = (record[name] for name in ("prompt_tokens", "group_size", "completion_tokens"))
     stock, ours = record["stock"], record["ours"]
     seconds = [fmean(trainer["seconds"]) for trainer in (stock, ours)]
+    ratios = [theirs / own for theirs, own in zip(stock["seconds"], ours["seconds"], strict=True)]
     split = f" ({stock['micro_batch']} rows)" if stock["micro_batch"] < group else ""
     return [
         f"{prompt:,} x {group} x {completion}",
+        str(len(ratios)),
         *(f"{value:.1f}" for value in seconds),
         f"**{seconds[0] / seconds[1]:.2f}**",
+        f"{min(ratios):.2f} to {max(ratios):.2f}" if len(ratios) > 1 else "",
         f"{group * (prompt + completion) / (prompt + group * completion):.1f}",
         f"{stock['peak_gb']:.1f}{split}",
         f"{ours['peak_gb']:.1f}",
