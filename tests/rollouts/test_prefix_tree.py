@@ -90,6 +90,7 @@ def test_a_model_that_computes_with_the_mask_fails_loudly():
         ("llama", {"attn_implementation": "eager"}, "`eager` attention"),
         ("llama", {"rope_parameters": {"rope_type": "dynamic", "factor": 2.0, "rope_theta": 1e4}}, "position"),
         ("gpt2", {}, "position"),
+        ("llama4_text", {"head_dim": 8, "intermediate_size_mlp": 32, "no_rope_layers": [0, 0]}, "position"),
     ],
 )
 def test_models_that_a_tree_would_change_are_named(model_type, overrides, reason):

@@ -30,7 +30,7 @@ def why_model_cannot_share(model: PreTrainedModel) -> str | None:
     if not model.is_backend_compatible():
         return "the model has an attention of its own"
     rope_type = (getattr(config, "rope_parameters", None) or {}).get("rope_type")
-    if rope_type in (None, "dynamic", "longrope"):
+    if rope_type in (None, "dynamic", "longrope") or getattr(config, "attn_temperature_tuning", False):
         return "the model's position encoding depends on a batch's padding"
     return None
 
