@@ -94,6 +94,23 @@ def test_a_study_runs_and_a_second_call_trains_nothing(request, tiny_model, tmp_
     assert read_jsonl(tmp_path / name / "test.jsonl") == first
 
 
+def test_a_row_of_the_speed_table():
+    stock = {"seconds": [9.0, 15.0], "peak_gb": 6.0, "micro_batch": 2}
+    shape = {"prompt_tokens": 1000, "group_size": 4, "completion_tokens": 250}
+    row = tables.speed_table([{**shape, "stock": stock, "ours": {"seconds": [3.0, 3.0], "peak_gb": 2.0}}])
+    assert row.endswith("| 1,000 x 4 x 250 | 2 | 12.0 | 3.0 | **4.00** | 3.00 to 5.00 | 2.5 | 6.0 (2 rows) | 2.0 |")
+
+
+def test_the_speed_benchmark_times_both_trainers_as_often(tiny_model, tmp_path, monkeypatch):
+    flags = "--dtype float32 --prompt_tokens 8 --completion_tokens 2 --group_size 2 --steps 2"
+    places = ["--model", str(tiny_model), "--output", str(tmp_path / "times.jsonl")]
+    monkeypatch.setattr("sys.argv", ["step_time.py", *flags.split(), *places])
+    step_time.main()
+    (record,) = read_jsonl(tmp_path / "times.jsonl")
+    assert [len(record[name]["seconds"]) for name in ("stock", "ours")] == [2, 2]
+    assert min(record[name]["peak_gb"] for name in ("stock", "ours")) > 0
+
+
 def test_stock_trl_gets_the_largest_micro_batch_that_fits():
     sizes = [step_time.micro_batch(step_time.Shape(prompt, 16, 16), 4400) for prompt in (30, 500, 1400, 2000, 9000)]
     assert sizes == [16, 8, 2, 2, 1]
