@@ -1,12 +1,15 @@
 """Seconds a step and peak memory, beside stock GRPOTrainer, with the same model, prompts and sampling settings.
 
-python benchmarks/step_time.py                                                  # every shape
+python benchmarks/step_time.py   # every shape: about 80 minutes on 2 CPU cores
 python benchmarks/step_time.py --prompt_tokens 500 --completion_tokens 16 --group_size 8 --dtype float32
+
+A group of over twice --stock_batch_tokens is timed for one step, with one trainer in memory at a time.
 """
 
 import argparse
 import multiprocessing
 import resource
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -18,6 +21,7 @@ from typing import Any, NamedTuple
 
 import torch
 import transformers
+import trl.trainer.utils
 from datasets import Dataset
 from machine import describe_machine, fastest_dtype
 from peft import LoraConfig
@@ -36,6 +40,7 @@ class Shape(NamedTuple):
     prompt_tokens: int
     completion_tokens: int
     group_size: int
+    variant: str = "plain"
 
 
 class TimedTurns(TrainerCallback):
@@ -86,7 +91,7 @@ def train(
             "use_cpu": not torch.cuda.is_available(),
             "bf16": False,
             "model_init_kwargs": {"dtype": options.dtype},
-            "activation_checkpointing": False,
+            "activation_checkpointing": shape.variant == "checkpointing",
             "max_steps": steps,
             "num_generations": shape.group_size,
             "per_device_train_batch_size": batch_size,
@@ -114,7 +119,9 @@ def train(
 
 def take_turns(is_stock: bool, shape: Shape, options: argparse.Namespace, pipe: Connection) -> None:
     transformers.logging.disable_progress_bar()
-    train(is_stock, Shape(8, 2, 2), 1, options, [])  # pays for lazy imports and the first calls
+    if shape.variant == "gpu_head":  # without Triton, TRL's head also runs on every prompt token
+        trl.trainer.utils._use_triton = lambda device: True
+    train(is_stock, Shape(8, 2, 2, shape.variant), 1, options, [])  # pays for lazy imports and the first calls
     train(is_stock, shape, options.steps, options, [TimedTurns(pipe)])
     on_gpu = torch.cuda.is_available()
     peak = torch.cuda.max_memory_allocated() if on_gpu else 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -162,25 +169,42 @@ def measure(shape: Shape, options: argparse.Namespace) -> dict[str, Any]:
     return time_in_turn(["stock"], shape, 1, options) | time_in_turn(["ours"], shape, 1, options)
 
 
+class HelpFormatter(argparse.RawDescriptionHelpFormatter, argparse.ArgumentDefaultsHelpFormatter):
+    """Keeps the description's lines, and shows the defaults."""
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=HelpFormatter)
+    add = parser.add_argument
+    add("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="A name on the Hub, or a folder.")
+    add("--dtype", choices=["bfloat16", "float32"], default=fastest_dtype(), help="Of the model's weights.")
+    add("--prompt_tokens", type=int, nargs="+", default=[30, 500, 2000], help="The lengths of prompts.")
+    add("--completion_tokens", type=int, nargs="+", default=[16, 128], help="The lengths of completions.")
+    add("--group_size", type=int, nargs="+", default=[8, 16], help="The numbers of completions for a prompt.")
+    add(
+        "--variant",
+        choices=["plain", "checkpointing", "gpu_head"],
+        nargs="+",
+        default=["plain"],
+        help="`checkpointing` checkpoints activations. `gpu_head` has TRL's head skip prompts, as it does on a GPU.",
+    )
+    add("--steps", type=int, default=6, help="The most steps that each trainer takes.")
+    add("--enough_seconds", type=float, default=360, help="No pair of steps starts after this.")
+    add("--stock_batch_tokens", type=int, default=4400, help="In one of stock TRL's micro-batches.")
+    add("--output", type=Path, default=Path("runs/step_time.jsonl"), help="The raw results. An old file is replaced.")
+    return parser.parse_args()
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--dtype", choices=["bfloat16", "float32"], default=fastest_dtype())
-    parser.add_argument("--prompt_tokens", type=int, nargs="+", default=[30, 500, 2000])
-    parser.add_argument("--completion_tokens", type=int, nargs="+", default=[16, 128])
-    parser.add_argument("--group_size", type=int, nargs="+", default=[8, 16])
-    parser.add_argument("--steps", type=int, default=6, help="The most steps that each trainer takes.")
-    parser.add_argument("--enough_seconds", type=float, default=360, help="No pair of steps starts after this.")
-    parser.add_argument("--stock_batch_tokens", type=int, default=4400, help="In one of stock TRL's micro-batches.")
-    parser.add_argument("--output", type=Path, default=Path("runs/step_time.jsonl"))
-    options = parser.parse_args()
-    records = []
-    for shape in map(Shape._make, product(options.prompt_tokens, options.completion_tokens, options.group_size)):
+    options, records = parse_options(), []
+    print(speed_table(records), flush=True)
+    choices = options.prompt_tokens, options.completion_tokens, options.group_size, options.variant
+    for shape in map(Shape._make, product(*choices)):
         record = {"format_version": 1, **shape._asdict(), "model": options.model, "dtype": options.dtype}
         try:
             record |= measure(shape, options)
         except (EOFError, ConnectionError):
-            parser.exit(1, f"A trainer died on {shape}. If memory ran out, lower --stock_batch_tokens.\n")
+            sys.exit(f"A trainer stopped on {shape}. Its error is above. If there is none, memory probably ran out.")
         record["stock"]["micro_batch"] = micro_batch(shape, options.stock_batch_tokens)
         records.append({**record, "machine": describe_machine()})
         write_json_lines(options.output, records)

@@ -40,11 +40,12 @@ def _speed_row(record: Record) -> list[str]:
     seconds = [fmean(trainer["seconds"]) for trainer in (stock, ours)]
     ratios = [theirs / own for theirs, own in zip(stock["seconds"], ours["seconds"], strict=True)]
     split = f" ({stock['micro_batch']} rows)" if stock["micro_batch"] < group else ""
+    variant = record.get("variant", "plain")
     return [
-        f"{prompt:,} x {group} x {completion}",
+        f"{prompt:,} x {group} x {completion}" + ("" if variant == "plain" else f", `{variant}`"),
         str(len(ratios)),
         *(f"{value:.1f}" for value in seconds),
-        f"**{seconds[0] / seconds[1]:.2f}**",
+        f"**{seconds[0] / seconds[1]:.2f}**" if len(ratios) > 1 else f"about {seconds[0] / seconds[1]:.0f}",
         f"{min(ratios):.2f} to {max(ratios):.2f}" if len(ratios) > 1 else "",
         f"{group * (prompt + completion) / (prompt + group * completion):.1f}",
         f"{stock['peak_gb']:.1f}{split}",
