@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import InputError
 from .records import MAX_NESTING, Located, count_characters, parse_json, too_deep
-from .streams import bounded_lines, content_format, open_text, reading
+from .streams import content_format, read_lines
 from .tables import separated_records
 from .workbooks import sheet_records
 
@@ -27,14 +27,10 @@ def read_records(path: Path, known_columns: Collection[str]) -> Iterator[Located
         if len(sheets) > 1:
             raise InputError(f"{path} has data in several sheets: {', '.join(sheets)}. Keep one.")
         yield from next(iter(sheets.values()), ())
-        return
-    is_document = kind == ".json"  # whose one line may hold a whole data set
-    with reading(path), open_text(path, has_short_lines=not is_document) as file:
-        lines = iter(file) if is_document else bounded_lines(file, path)
-        if kind in (".csv", ".tsv"):
-            yield from separated_records(list(lines), path, known_columns)
-        else:
-            yield from _json_records(lines, path)
+    elif kind in (".csv", ".tsv"):
+        yield from separated_records(list(read_lines(path)), path, known_columns)
+    else:
+        yield from _json_records(read_lines(path, is_document=kind == ".json"), path)
 
 
 def _json_records(lines: Iterator[str], path: Path) -> Iterator[Located]:

@@ -40,7 +40,7 @@ def _unquote(value: Any, opening: str, closing: str, kind: type) -> Any:
 def _parse_printed(text: str) -> Any:
     if len(text) > _MAX_PRINTED_CHARACTERS:
         raise ValueError("too long")
-    # NumPy prints ['a' 'b'], which Python would read as ['ab'].
+    # No library reads what NumPy prints: `literal_eval` alone takes ['a' 'b'] for ['ab'], and refuses array(...).
     parts: list[str] = []
     follows_text = False
     with warnings.catch_warnings(action="ignore"):  # of backslashes that escape nothing

@@ -16,7 +16,7 @@ from .canonical import canonical_rows, located_rows, rows_from_records
 from .files import RECORD_FORMATS, read_records
 from .records import Located, column_key
 from .schemas import Schema, schema_of
-from .streams import content_format, file_format, seekable
+from .streams import content_format, file_format, read_bytes, reading
 from .workbooks import sheet_records
 from .wrappers import unwrap
 
@@ -182,10 +182,8 @@ def find_source(name: str | Path, split: str | None, config: str | None, held_ou
 
 def _open_folder(folder: Path, split: str | None, held_out: bool) -> Dataset | list[Path]:
     if (folder / "dataset_dict.json").exists() or (folder / "state.json").exists():
-        try:
+        with reading(folder):
             saved = datasets.load_from_disk(str(folder), keep_in_memory=True)
-        except (OSError, ValueError, IndexError) as error:
-            raise InputError(f"Cannot read {folder}: {first_line(error)}") from error
         splits = saved if isinstance(saved, dict) else {_UNSPLIT: saved}
         return splits[_pick_split(splits, split, held_out, folder)]
     files: dict[str, list[Path]] = {}
@@ -237,7 +235,5 @@ def _open_files(paths: list[Path]) -> Dataset | list[Path]:
         return paths
     if formats != {".parquet"}:
         raise InputError(f"Cannot read {source}: expected Parquet alone, or {', '.join(RECORD_FORMATS)} files.")
-    try:
-        return datasets.concatenate_datasets([Dataset(parquet.read_table(seekable(path))) for path in paths])
-    except Exception as error:
-        raise InputError(f"Cannot read {source}: {first_line(error.__cause__ or error)}") from error
+    with reading(source):
+        return datasets.concatenate_datasets([Dataset(parquet.read_table(read_bytes(path))) for path in paths])

@@ -65,7 +65,8 @@ def join_trec_files(path: Path, names_split: bool) -> list[Located] | None:
     tables = sorted(folder.glob("*topics*.tsv"))
     if not (nuggets and tables):
         return None
-    topics = dict(line.split("\t", 1) for table in tables for line in read_lines(table) if "\t" in line)
+    lines = (line.rstrip("\n") for table in tables for line in read_lines(table))
+    topics = dict(line.split("\t", 1) for line in lines if "\t" in line)
     joined = []
     for place, record in (located for file in nuggets for located in read_records(file, ())):
         if (question := record.get("query") or topics.get(str(record.get("qid")))) is None:

@@ -1,4 +1,7 @@
-"""Records from rows of cells: a CSV or TSV file, or a sheet."""
+"""Records from rows of cells: a CSV or TSV file, or a sheet.
+
+`csv.Sniffer` and pandas cannot find a header below a title, so the known column names decide.
+"""
 
 import csv
 import re

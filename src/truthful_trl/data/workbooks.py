@@ -11,9 +11,9 @@ from typing import Any
 
 import openpyxl
 
-from ..errors import InputError, first_line
+from ..errors import InputError
 from .records import Located, column_key
-from .streams import seekable
+from .streams import read_bytes, reading
 from .tables import HEADER_SEARCH_ROWS, Cells, known_cells, table_records
 
 _PLAIN_NUMBER_FORMAT = re.compile(r"(?P<grouped>#,##)?(?P<whole>0+)(?:\.(?P<decimals>0+))?(?P<percent>%)?")
@@ -38,11 +38,8 @@ def sheet_records(path: Path, known_columns: Collection[str]) -> dict[str, Itera
 
 
 def _load(path: Path, data_only: bool) -> Any:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # of styles and extensions that it drops
-            return openpyxl.load_workbook(seekable(path), data_only=data_only, keep_links=False)
-    except Exception as error:  # the zip, XML and style readers each raise their own kinds
-        raise InputError(f"Cannot read {path}: {first_line(error)}") from error
+    with reading(path), warnings.catch_warnings(action="ignore"):  # of styles and extensions that it drops
+        return openpyxl.load_workbook(read_bytes(path), data_only=data_only, keep_links=False)
 
 
 def _grid(sheet: Any) -> dict[int, dict[int, Any]]:
@@ -82,7 +79,7 @@ def _rows(
 
 
 def _shown(value: Any, number_format: str) -> str:
-    """A sheet keeps 007 and 1.10 as numbers, and their look as a format."""
+    """A sheet keeps 007 and 1.10 as a number and a format, which neither openpyxl nor pandas applies."""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, datetime) and value.time() == time():

@@ -1,4 +1,7 @@
-"""Records that one JSON object holds: under a key, by their ids, or as columns."""
+"""Records that one JSON object holds: under a key, by their ids, or as columns.
+
+`pandas.read_json` must be told the layout, and turns the answer 1.10 into 1.1.
+"""
 
 from collections.abc import Callable
 from typing import Any

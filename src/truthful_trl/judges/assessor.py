@@ -17,7 +17,8 @@ from .chains import Label, Step
 from .protocols import Claims, Failure, Verifier, ask, describe
 from .report import JudgeReport
 from .rubric import Checklist, Comparison, RubricJudge
-from .server.overlap import in_background, is_served
+from .server.background import in_background
+from .server.client import is_served
 from .verifiers.calling import verify
 
 GROUNDING, COVERAGE, RELEVANCE = "grounding", "coverage", "relevance"

@@ -14,7 +14,8 @@ from ..text.sentences import Sentence
 from .grader import MALFORMED, Grader, Verdict
 from .protocols import Claims, Failure, Outcome, Support, Verifier
 from .report import JudgeReport
-from .server.overlap import in_background, is_served
+from .server.background import in_background
+from .server.client import is_served
 from .verifiers.ledger import SupportLedger
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from .protocols import Attempt, Failure, Outcome
-from .server.client import LLMClient
+from .server.client import LLMClient, ServedJudge
 from .server.request import Request
 from .templates import ANSWER_INSTRUCTIONS, REASONING_INSTRUCTIONS, reply_format, tagged
 
@@ -11,7 +11,7 @@ _OUTCOMES = {"correct": Outcome.CORRECT, "incorrect": Outcome.HALLUCINATION, "ab
 _QUALITIES = {"sound": True, "flawed": False}
 
 
-class LLMJudge:
+class LLMJudge(ServedJudge):
     """Judges answers, abstentions that the rules could not place, and reasoning.
 
     Args:
@@ -27,10 +27,6 @@ class LLMJudge:
         self.client = client
         self.instructions = instructions
         self.reasoning_instructions = reasoning_instructions
-
-    @property
-    def description(self) -> str:
-        return self.client.description
 
     def check(self) -> None:
         self.client.check(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .protocols import describe
-from .server.overlap import is_served
+from .server.client import is_served
 
 
 @dataclass

@@ -10,7 +10,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from ..errors import InputError
 from .local_model import Pair, PairModel
 from .protocols import Claims, Failure, Verifier, describe
-from .server.client import LLMClient
+from .server.client import LLMClient, ServedJudge
 from .server.request import Request
 from .templates import COVERAGE_INSTRUCTIONS, RELEVANCE_INSTRUCTIONS, reply_format, tagged
 from .verifiers.calling import verify
@@ -44,7 +44,7 @@ class RubricJudge(Protocol):
         """From 1 if the first answer is better to 0 if the second is, or no verdict. Both orders are asked."""
 
 
-class LLMRubricJudge:
+class LLMRubricJudge(ServedJudge):
     """One call for all of an answer's key points, and one for each order of a comparison."""
 
     def __init__(
@@ -56,10 +56,6 @@ class LLMRubricJudge:
         self.client = client
         self.coverage_instructions = coverage_instructions
         self.relevance_instructions = relevance_instructions
-
-    @property
-    def description(self) -> str:
-        return self.client.description
 
     def check(self) -> None:
         self.client.check(self._coverage(Checklist("How long is a week?", "Seven days.", ("A week has seven days.",))))

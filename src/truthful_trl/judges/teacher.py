@@ -12,7 +12,7 @@ from ..text.quotes import Detection
 from ..text.spans import Overlap, Span, merged
 from .protocols import Failure, ask
 from .report import JudgeReport
-from .server.client import LLMClient
+from .server.client import LLMClient, ServedJudge
 from .server.request import Request
 from .templates import HINT_INSTRUCTIONS, defused, tagged
 
@@ -42,14 +42,10 @@ class Teacher(Protocol):
     def __call__(self, lessons: Sequence[Lesson], /) -> Sequence[str | Failure | None]: ...
 
 
-class LLMTeacher:
+class LLMTeacher(ServedJudge):
     def __init__(self, client: LLMClient, instructions: str = HINT_INSTRUCTIONS) -> None:
         self.client = client
         self.instructions = instructions
-
-    @property
-    def description(self) -> str:
-        return self.client.description
 
     def check(self) -> None:
         probe = Lesson("A week has seven days.", "", "A week has nine days.", (Span(11, 15),), Detection(()))

@@ -7,7 +7,8 @@ from typing import Any
 import torch
 from trl import GRPOTrainer
 
-from ..judges.server.overlap import in_background, is_served
+from ..judges.server.background import in_background
+from ..judges.server.client import is_served
 from .sampling import temporarily
 
 # Their places in what TRL's `_generate` returns.

@@ -5,23 +5,23 @@ import logging
 import os
 import re
 import threading
-import time
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 from urllib.parse import urlsplit
 
 import openai
 
 from ...errors import InputError, JudgeError, check_range
 from ..protocols import Failure
+from .background import in_background
 from .cache import VerdictCache, default_cache_dir, request_key
-from .faults import cause_of, pause_before_retry, refused_field
-from .replies import BadResponse, BadVerdict, read_response
+from .connection import StrictHTTPClient, cause_of, refused_field
+from .replies import BadVerdict, read_response
 from .request import Request
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,6 @@ T = TypeVar("T")
 
 USAGE_COUNTS = ("calls", "prompt_tokens", "completion_tokens", "cache_hits")
 _SLOTS: dict[tuple[str, int], threading.Semaphore] = {}
-_PLAIN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
 
 
 @dataclass(frozen=True)
@@ -91,14 +90,29 @@ class LLMClient:
         self._refused_fields: set[str] = set()
         self._usage: Counter[str] = Counter()
 
+    @classmethod
+    def from_settings(cls, settings: object, role: str, **options: Any) -> Self:
+        """The client that the `{role}_*` settings describe. `options` add to them, or override them."""
+        names = (
+            "base_url",
+            "model",
+            "api_key_env",
+            "max_tokens",
+            "temperature",
+            "extra_body",
+            "concurrency",
+            "timeout",
+        )
+        own = {name: getattr(settings, f"{role}_{name}") for name in names if hasattr(settings, f"{role}_{name}")}
+        return cls(role=role, **own | options)
+
     @property
     def description(self) -> str:
         return f"llm: {self.model} at {self.base_url}" if self.model else f"llm at {self.base_url}"
 
     def take_usage(self) -> dict[str, int]:
         """Calls, tokens and cache hits since this was last called."""
-        usage, self._usage = self._usage, Counter()
-        return {name: usage[name] for name in USAGE_COUNTS}
+        return {name: self._usage.pop(name, 0) for name in USAGE_COUNTS}
 
     def check(self, probe: Request) -> None:
         """Raise `JudgeError` unless the server is up and takes this key, this model and requests like `probe`."""
@@ -133,18 +147,14 @@ class LLMClient:
             async def work() -> None:
                 for key in waiting:
                     async with _slot(self.base_url, self.concurrency):
-                        replies[key] = reply = await self._send(server, distinct[key], deadline)
+                        replies[key] = reply = await self._send(server, distinct[key])
                     if self.cache and not isinstance(reply, Failure):
                         self.cache.put(key, reply)
 
-            try:
-                async with asyncio.timeout(self.deadline):
-                    await asyncio.gather(*(work() for _ in range(self.concurrency)))
-            except TimeoutError:
-                pass
+            with suppress(TimeoutError):
+                await asyncio.wait_for(asyncio.gather(*(work() for _ in range(self.concurrency))), self.deadline)
 
         if len(replies) < len(distinct):
-            deadline = time.monotonic() + self.deadline
             self._connected(fill_in)
         late = Failure(f"no reply within the batch's deadline of {self.deadline:g} s")
         return [replies.get(key, late) for key in keys]
@@ -162,32 +172,27 @@ class LLMClient:
         body["max_completion_tokens"] += 16 * max(len(request.fields or ()) - 32, 0)
         return body
 
-    async def _send(self, server: openai.AsyncOpenAI, request: Request, deadline: float) -> dict[str, Any] | Failure:
-        # The library's own retries cannot bound an attempt: its timeout starts again with each byte received.
-        attempt, left_out = 0, set(self._refused_fields)
+    async def _send(self, server: openai.AsyncOpenAI, request: Request) -> dict[str, Any] | Failure:
+        """The SDK retries faults that may pass. This loop only leaves out a field that the server refuses."""
+        left_out = set(self._refused_fields)
         while True:
             body = {name: value for name, value in self._body(request).items() if name not in left_out}
-            self._usage["calls"] += 1
             try:
-                async with asyncio.timeout(self.timeout):
-                    response = read_response(await server.post("/chat/completions", body=body, cast_to=str))
-                # Only now is it sure: an error may name a field just because it quotes the prompt.
-                for name in left_out - self._refused_fields:
-                    logger.warning(f"The {self.role}'s server refuses `{name}`, so requests go without it.")
-                self._refused_fields |= left_out
-                self._count_tokens(response.get("usage"))
-                return request.read(response)
-            except BadVerdict as error:
-                return _Unusable(str(error).format(role=self.role))
-            except (openai.APIError, TimeoutError, BadResponse) as error:
-                if refused := refused_field(error, body):
-                    left_out.add(refused)
-                    continue
-                pause = pause_before_retry(error, attempt)
-                if pause is None or attempt == self.retries or time.monotonic() + pause > deadline:
+                response = read_response(await server.post("/chat/completions", body=body, cast_to=str))
+                break
+            except openai.APIError as error:
+                if (refused := refused_field(error, body)) is None:
                     return Failure(self._cause(error))
-            attempt += 1
-            await asyncio.sleep(pause)
+                left_out.add(refused)
+        # Only now is it sure: an error may name a field just because it quotes the prompt.
+        for name in left_out - self._refused_fields:
+            logger.warning(f"The {self.role}'s server refuses `{name}`, so requests go without it.")
+        self._refused_fields |= left_out
+        self._count_tokens(response.get("usage"))
+        try:
+            return request.read(response)
+        except BadVerdict as error:
+            return _Unusable(str(error).format(role=self.role))
 
     def _cause(self, error: BaseException) -> str:
         return cause_of(error, self.timeout, self._key(), self.role)
@@ -201,8 +206,8 @@ class LLMClient:
         """Whether the server lists the model. With none given, this picks the server's only one."""
 
         async def list_models(server: openai.AsyncOpenAI) -> Any:
-            async with asyncio.timeout(min(self.timeout, self.deadline)):
-                return await server.get("/models", cast_to=object)
+            async with asyncio.timeout(self.deadline):
+                return await server.get("/models", cast_to=object, options={"max_retries": 0})
 
         try:
             listing = self._connected(list_models)
@@ -225,29 +230,19 @@ class LLMClient:
 
     def _connected(self, action: Callable[[openai.AsyncOpenAI], Awaitable[T]]) -> T:
         """Run `action` with a new client on a new event loop: a client cannot outlive its loop."""
-
-        async def set_headers(request: Any) -> None:
-            # The library adds keys and account ids from the environment, whichever server this is.
-            for name in set(request.headers) - _PLAIN_HEADERS:
-                del request.headers[name]
-            if key is not None:
-                request.headers["Authorization"] = f"Bearer {key}"
+        http = StrictHTTPClient(self._key(), self.timeout, self._usage)
 
         async def run() -> T:
-            http = openai.DefaultAsyncHttpxClient(
-                follow_redirects=False, trust_env=False, event_hooks={"request": [set_headers]}
-            )
-            options = {"base_url": self.base_url, "api_key": "none", "max_retries": 0, "timeout": None}
-            async with openai.AsyncOpenAI(**options, http_client=http) as server:  # type: ignore[arg-type]
+            async with openai.AsyncOpenAI(
+                base_url=self.base_url, api_key="none", max_retries=self.retries, timeout=None, http_client=http
+            ) as server:
                 return await action(server)
 
-        key = self._key()
         try:
             asyncio.get_running_loop()
         except RuntimeError:
             return asyncio.run(run())
-        with ThreadPoolExecutor(1) as thread:  # a notebook already runs a loop in this thread
-            return thread.submit(asyncio.run, run()).result()
+        return in_background(partial(asyncio.run, run())).result()  # a notebook already runs a loop in this thread
 
     def _key(self) -> str | None:
         if self.api_key_env is None:
@@ -285,3 +280,18 @@ def _check_url(base_url: str, role: str) -> None:
             f"`{role}_base_url` is saved with checkpoints, so it may hold no password or query. "
             f"Use `{role}_api_key_env`."
         )
+
+
+class ServedJudge:
+    """A judge, verifier or teacher that asks an `LLMClient`."""
+
+    client: LLMClient
+
+    @property
+    def description(self) -> str:
+        return self.client.description
+
+
+def is_served(judge: object) -> bool:
+    """Any other judge may be unsafe in a thread, and a local one would only compete for the device."""
+    return isinstance(getattr(judge, "client", None), LLMClient)

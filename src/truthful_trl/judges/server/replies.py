@@ -4,11 +4,13 @@ import json
 import re
 from typing import Any
 
+import httpx2
+
 _CLOSING = re.compile(r"\s*(?:```)?\s*\.?\s*")
 
 
-class BadResponse(Exception):
-    """The server did not answer with a chat completion. This may pass, so it is worth a retry."""
+class BadResponse(httpx2.TransportError):
+    """The server did not answer with a chat completion. As a transport error, it is retried by the SDK."""
 
 
 class BadVerdict(Exception):

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from ..protocols import NO_FACT, Claims, Failure, Support
-from ..server.client import LLMClient
+from ..server.client import LLMClient, ServedJudge
 from ..server.request import Request
 from ..templates import SUPPORT_INSTRUCTIONS, TRUTH_INSTRUCTIONS, reply_format, tagged
 
 _SUPPORT: dict[str, Support] = {"supported": 1.0, "unsupported": 0.0, "no_fact": NO_FACT}
 
 
-class LLMVerifier:
+class LLMVerifier(ServedJudge):
     """Labels all of a response's sentences in one call, against the whole context or else its own knowledge."""
 
     def __init__(
@@ -19,10 +19,6 @@ class LLMVerifier:
         self.client = client
         self.open_instructions = open_instructions
         self.instructions = instructions
-
-    @property
-    def description(self) -> str:
-        return self.client.description
 
     def check(self) -> None:
         self.client.check(self._request(Claims("A week has seven days.", ("There are seven days in a week.",))))

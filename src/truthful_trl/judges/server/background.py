@@ -5,14 +5,7 @@ from concurrent.futures import Future
 from threading import Thread
 from typing import TypeVar
 
-from .client import LLMClient
-
 T = TypeVar("T")
-
-
-def is_served(judge: object) -> bool:
-    """Any other judge may be unsafe in a thread, and a local one would only compete for the device."""
-    return isinstance(getattr(judge, "client", None), LLMClient)
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:

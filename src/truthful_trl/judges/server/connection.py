@@ -1,0 +1,69 @@
+"""One attempt at a request, and what its failure means. The OpenAI SDK does the retrying."""
+
+import asyncio
+import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import httpx2
+import openai
+
+from ...errors import first_line
+from .replies import BadResponse, read_response
+
+_PLAIN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
+# Replies are validated anyway, so a server that refuses one of these can do without it.
+_OPTIONAL_FIELDS = {"temperature": "temperature", "response_format": "response_format|json_schema"}
+
+
+class StrictHTTPClient(openai.DefaultAsyncHttpxClient):
+    """Contacts only the given address, and sends only the given key."""
+
+    def __init__(self, key: str | None, seconds: float, usage: Counter[str]) -> None:
+        super().__init__(follow_redirects=False, trust_env=False)
+        self.key, self.seconds, self.usage = key, seconds, usage
+
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        # The SDK adds keys and account ids from the environment, whichever server this is.
+        for name in set(request.headers) - _PLAIN_HEADERS:
+            del request.headers[name]
+        if self.key is not None:
+            request.headers["Authorization"] = f"Bearer {self.key}"
+        is_completion = request.method == "POST"
+        self.usage["calls"] += is_completion
+        try:
+            # The SDK's timeout starts again with each byte received, so it cannot bound an attempt.
+            response = await asyncio.wait_for(super().send(request, **options | {"stream": False}), self.seconds)
+        except TimeoutError as error:
+            raise httpx2.ReadTimeout("timed out") from error
+        if is_completion and response.is_success:
+            read_response(response.text)
+        return response
+
+
+def cause_of(error: BaseException, timeout: float, key: str | None, role: str) -> str:
+    """A short cause that is safe to log."""
+    if isinstance(error, TimeoutError | openai.APITimeoutError):
+        return f"no complete reply within {timeout:g} s"
+    if isinstance(error, openai.APIStatusError):
+        if error.status_code in (401, 403):  # such messages quote part of the key
+            return f"status {error.status_code}, the key was refused; check `{role}_api_key_env`"
+        message = error.body.get("message") if isinstance(error.body, dict) else None
+        cause = f"status {error.status_code}, {' '.join(str(message or error.body or 'no message').split())}"
+    elif isinstance(error.__cause__, BadResponse):
+        cause = str(error.__cause__)
+    elif isinstance(error, openai.APIConnectionError):
+        cause = f"the connection failed ({first_line(error.__cause__ or error)})"
+    else:
+        cause = first_line(error)
+    return (cause.replace(key, "[key]") if key else cause)[:300].rstrip(".")
+
+
+def refused_field(error: BaseException, body: Mapping[str, Any]) -> str | None:
+    if not isinstance(error, openai.APIStatusError) or error.status_code not in (400, 422):
+        return None
+    complaint = error.param or str(error.body)
+    return next(
+        (name for name, mention in _OPTIONAL_FIELDS.items() if name in body and re.search(mention, complaint)), None
+    )
