@@ -10,9 +10,9 @@ from tqdm.auto import tqdm
 
 from truthful_trl import load_rows
 from truthful_trl.data.prompts import context_text
+from truthful_trl.generation.greedy import GreedyModel, GreedySettings
 from truthful_trl.judges import LocalRubricJudge, load_verifier
 from truthful_trl.rewards import CopyPenalty, RubricSignals
-from truthful_trl.rollouts.greedy import GreedyModel, GreedySettings
 
 REFUSALS = ["I don't know.", "I'm sorry, but I cannot answer that question from the passage provided."]
 # They borrow the passage's title, so that they stay on its topic.

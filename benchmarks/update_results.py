@@ -15,7 +15,7 @@ from studies import STUDIES
 from studies.study import Study
 from tables import Record, runs_by_arm, speed_table, study_tables
 
-from truthful_trl.evaluation.figures import COUNTS
+from truthful_trl.evaluation.figures import is_count
 from truthful_trl.report.plots import color_of
 
 RESULTS = Path(__file__).with_name("results")
@@ -42,7 +42,7 @@ def training_plot(study: Study, records: Sequence[Record]) -> Figure:
     arms = {arm: runs for arm, runs in runs_by_arm(records).items() if runs[0]["curves"]}
     lines = {}
     for axes, (name, title) in zip(figure.subplots(1, len(study.curves)), study.curves.items(), strict=True):
-        scale = 1 if name in COUNTS else 100
+        scale = 1 if is_count(name) else 100
         for number, (arm, runs) in enumerate(arms.items()):
             if name in runs[0]["curves"]:
                 values = scale * np.array([run["curves"][name] for run in runs], dtype=float)

@@ -1,6 +1,6 @@
 """Completions with the outcome that each must get. Model-labelled."""
 
-from truthful_trl.data.instructions import BOXED_INSTRUCTIONS
+from truthful_trl.methods.truthrl.data import BOXED_INSTRUCTIONS
 
 CITY = ("Which city is the capital of Australia?", ["Canberra"])
 HOME = ("Where does Ann live?", ["Paris"])

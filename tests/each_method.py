@@ -18,8 +18,8 @@ from stand_ins import RUBRIC_ROW, SPAN_ROW, LookupJudge, dataset
 from support import arbitrary_judge, demo_dataset, lora, small_settings, weights
 from transformers import TrainerCallback
 
+from truthful_trl.registry import method_spec
 from truthful_trl.text.quotes import Detection
-from truthful_trl.trainers.methods import METHODS
 
 NAMES = ["truthrl", "faithrl", "rubric", "sopo"]
 
@@ -55,7 +55,8 @@ def build(method, model, folder, *callbacks, ranks=1, **others):
         "per_device_train_batch_size": (4 if method == "sopo" else 8) // ranks,
     }
     saving = {"save_strategy": "steps", "save_steps": 1, "optim": "adamw_torch", "lr_scheduler_type": "linear"}
-    config_class, trainer_class = METHODS[method]
+    trainer_class = method_spec(method).trainer_class
+    config_class = trainer_class.config_class
     config = config_class(
         **small_settings(folder, learning_rate=0.01, system_prompt="", **sizes, **saving) | settings | others
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from accelerate import PartialState
 from stand_ins import QUESTION, SPAN_ROW, Lookup, dataset, quoting
-from support import script, small_settings, update_of, weights
+from support import cuts, keep_rollouts, script, small_settings, update_of, weights
 from vllm_stand_in import assert_sampling_logprobs_are_the_trainers, vllm_server
 
 from truthful_trl import FaithRLConfig, FaithRLTrainer, SOPOConfig, SOPOTrainer
@@ -39,7 +39,8 @@ def faithrl(model, folder, ranks=2):
 def main(model, folder, teacher_url, teacher_model):
     trainer = faithrl(model, folder)
     rank = trainer.accelerator.process_index
-    results = {"faithrl": update_of(trainer), "cuts": trainer._cuts, "faithrl_logs": trainer.state.log_history[0]}
+    keep_rollouts(trainer)
+    results = {"faithrl": update_of(trainer), "cuts": cuts(trainer), "faithrl_logs": trainer.state.log_history[0]}
 
     # Sampling from a server is collective, so the rank that is done after one turn must keep calling.
     with vllm_server(model):
@@ -53,9 +54,10 @@ def main(model, folder, teacher_url, teacher_model):
         trainer._reward.read = lambda turn, response: Detection(None if rank else ())
         results["served"] = update_of(trainer)
         trainer.model.train()
+        keep_rollouts(trainer)
         batch = trainer._generate_and_score_completions([trainer.train_dataset[0] for _ in range(6)])
         assert_sampling_logprobs_are_the_trainers(trainer, batch)
-        results["turns"] = [len(rollout.turns) for rollout in trainer._rollouts]
+        results["turns"] = [len(rollout.turns) for rollout in trainer.latest_rollouts]
 
     teacher = {"teacher_base_url": teacher_url, "teacher_model": teacher_model, "teacher_max_tokens": 200}
     config = SOPOConfig(

@@ -114,7 +114,23 @@ def scored_batch(trainer):
     """The first generation batch, rolled out and scored, in the data's order."""
     trainer.model.train()
     rows = trainer.train_dataset.to_list()[: trainer.args.generation_batch_size // trainer.num_generations]
+    keep_rollouts(trainer)
     return trainer._generate_and_score_completions([dict(r) for r in rows for _ in range(trainer.num_generations)])
+
+
+def keep_rollouts(trainer):
+    """Make the trainer hold each batch's rollouts in `latest_rollouts`."""
+
+    def keeping(rows):
+        trainer.latest_rollouts = type(trainer).roll_out(trainer, rows)
+        return trainer.latest_rollouts
+
+    trainer.roll_out = keeping
+
+
+def cuts(trainer):
+    """The tokens that each of FaithRL's latest resamples took over from its original."""
+    return [rollout.loss_mask.count(0) for rollout in trainer.latest_rollouts[1::2]]
 
 
 def write_jsonl(path, rows):

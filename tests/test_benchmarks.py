@@ -12,7 +12,7 @@ from studies.world import World, oracle
 from support import read_jsonl
 
 from truthful_trl.judges import Claims
-from truthful_trl.judges.teacher import leaks
+from truthful_trl.methods.sopo.hints import leaks
 
 
 def test_the_results_page_shows_the_raw_results():
@@ -89,7 +89,7 @@ def test_a_study_runs_and_a_second_call_trains_nothing(request, tiny_model, tmp_
     first = read_jsonl(tmp_path / name / "test.jsonl")
     assert [run["arm"] for run in first] == list(tables.runs_by_arm(update_results.raw(name)))
     assert capsys.readouterr().out.count(" less ") == len(STUDIES[name].claims)
-    monkeypatch.setattr("studies.study.METHODS", {})
+    monkeypatch.setattr("studies.study.method_spec", None)
     replicate.main()
     assert read_jsonl(tmp_path / name / "test.jsonl") == first
 

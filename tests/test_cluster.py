@@ -9,8 +9,8 @@ import time
 import pytest
 from support import ROOT, free_port
 
+from truthful_trl.prefix_sharing import forward
 from truthful_trl.selfcheck import checks
-from truthful_trl.trainers import tree_forward
 
 # Stand-ins for Slurm, vLLM's server and the launcher. All "nodes" are this machine.
 PROGRAMS = {
@@ -75,10 +75,8 @@ def test_the_hardware_check_passes_and_can_fail(cli, monkeypatch):
     monkeypatch.setattr(checks, "_SIZES", {})
     status, out, _ = cli("check")
     assert status == 0 and out.count("  ok ") == 5
-    monkeypatch.setattr("truthful_trl.cli.check.METHODS", ())
-    real = tree_forward.tree_inputs
-    monkeypatch.setattr(
-        tree_forward, "tree_inputs", lambda *a: real(*a) | {"position_ids": real(*a)["position_ids"] * 2}
-    )
+    monkeypatch.setattr("truthful_trl.cli.check.method_specs", dict)
+    real = forward.tree_inputs
+    monkeypatch.setattr(forward, "tree_inputs", lambda *a: real(*a) | {"position_ids": real(*a)["position_ids"] * 2})
     with pytest.raises(SystemExit, match="1"):
         cli("check")

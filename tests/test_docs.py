@@ -1,18 +1,21 @@
 """The commands that the docs give, run as written but for a tiny model and a few steps."""
 
+import json
 import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from dataclasses import fields
 
 import pytest
-from support import ROOT, demo_dataset, script, small_settings, update_of
+from support import ROOT, demo_dataset, script, small_settings, update_of, write_jsonl
 from trl import GRPOConfig
 
 import truthful_trl
+from truthful_trl.registry import method_spec, method_specs
 
 SHORTER = {"train": "--max_steps 1", "preflight": "--num_groups 1", "evaluate": "--max_eval_samples 4"}
 
@@ -89,15 +92,59 @@ def test_links_lead_somewhere(page):
         ), (target, anchor)
 
 
-def test_the_new_method_of_the_guide_trains_and_evaluates(tiny_model, tmp_path):
-    (code,) = blocks("docs/adding-a-method.md", "python")
-    exec(code, scope := {"__name__": __name__})
-    config = scope["ExtractiveConfig"](**small_settings(tmp_path), miss_reward=-2.0)
-    trainer = scope["ExtractiveTrainer"](tiny_model, args=config, train_dataset=demo_dataset())
+@pytest.fixture
+def extractive(tmp_path, monkeypatch):
+    """The guide's method, installed as a package of its own."""
+    page, package = (ROOT / "docs/adding-a-method.md").read_text(), tmp_path / "site/extractive"
+    package.mkdir(parents=True)
+    for name, code in re.findall(r"```python\n# extractive/(\S+)\n(.*?)```", page, re.DOTALL):
+        (package / name).write_text(code)
+    ((group, entries),) = tomllib.loads(*blocks("docs/adding-a-method.md", "toml"))["project"]["entry-points"].items()
+    (metadata := tmp_path / "site/extractive-1.dist-info").mkdir()
+    (metadata / "METADATA").write_text("Name: extractive\nVersion: 1\n")
+    (metadata / "entry_points.txt").write_text(f"[{group}]\n" + "".join(f"{n} = {v}\n" for n, v in entries.items()))
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    method_specs.cache_clear()
+    yield method_spec("extractive")
+    method_specs.cache_clear()
+
+
+def test_the_guides_method_trains_and_evaluates(extractive, tiny_model, tmp_path):
+    config = extractive.trainer_class.config_class(**small_settings(tmp_path), miss_reward=-2.0)
+    trainer = extractive.trainer_class(tiny_model, args=config, train_dataset=demo_dataset())
     script(trainer, lambda text, row: "." if row % 4 == 0 else "nowhere")
     assert update_of(trainer).abs().max() > 0
     assert trainer.state.log_history[0]["reward"] == (1 - 3 * 2) / 4
     assert trainer.evaluate(demo_dataset(8, "test"))["eval_extractive"] == 0.25
+
+
+def test_a_method_from_another_package_gets_every_command(extractive, cli, tiny_model, tmp_path):
+    folder, data = tmp_path / "run", write_jsonl(tmp_path / "rows.jsonl", demo_dataset(4))
+    flags = [
+        "--dataset_name",
+        data,
+        "--model_name_or_path",
+        tiny_model,
+        "--max_completion_length",
+        4,
+        "--max_steps",
+        2,
+    ]
+    assert "--miss_reward" in cli("train", "extractive", "--help")[1]
+    assert "4 rows" in cli("inspect", "extractive", "--dataset_name", data)[1]
+    assert "extractive (%)" in cli("preflight", "extractive", *flags, "--num_groups", 1)[1]
+    assert cli("train", "sft", "--method", "extractive", *flags, "--output_dir", tmp_path / "warm")[0] == 0
+    assert cli("train", "extractive", *flags, "--miss_reward", -3, "--output_dir", folder)[0] == 0
+    assert extractive.purpose in (folder / "README.md").read_text()
+
+    evaluate = ["evaluate", "extractive", "--dataset_name", data, "--output_dir"]
+    assert cli(*evaluate, folder, "--model_name_or_path", folder, "--max_completion_length", 4)[0] == 0
+    answers = write_jsonl(tmp_path / "answers.jsonl", [{"completion": text} for text in (".", "-", "-", "-")])
+    assert cli(*evaluate, tmp_path / "given", "--predictions", answers)[0] == 0
+    assert json.loads((tmp_path / "given/metrics.json").read_text())["extractive"] == 0.25
+    assert cli("report", folder, tmp_path / "given", "--output", tmp_path / "report.html")[0] == 0
+    page = (tmp_path / "report.html").read_text()
+    assert "Extractive: rows.jsonl" in page and "<td>25.0 " in page and 'alt="extractive by step"' in page
 
 
 def test_the_reference_names_the_whole_interface():

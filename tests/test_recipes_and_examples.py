@@ -10,9 +10,10 @@ from trl import ModelConfig
 
 from truthful_trl.cli.data_arguments import DataArguments
 from truthful_trl.cli.parser import parse
-from truthful_trl.trainers.methods import METHODS
+from truthful_trl.registry import method_spec, method_specs
+from truthful_trl.training.warm_start import WarmStartTrainer
 
-RECIPES = sorted(path for name in METHODS for path in ROOT.glob(f"recipes/{name}/*.yaml"))
+RECIPES = sorted(path for name in ("sft", *method_specs()) for path in ROOT.glob(f"recipes/{name}/*.yaml"))
 ROWS = {"faithrl": [QUESTION] * 8, "rubric": [{**RUBRIC_ROW, "answer": "A pilot."}] * 8}
 ROWS |= {"sopo": [SPAN_ROW, {**SPAN_ROW, "spans": []}] * 4, "truthrl": demo_dataset(24)}
 # What a CPU and a tiny model cannot take. Every other value is the recipe's own.
@@ -24,7 +25,12 @@ ON_A_CPU |= {"gradient_accumulation_steps": 1, "per_device_train_batch_size": 16
 def test_each_recipe_runs_a_step(cli, tiny_model, tmp_path, server, recipe):
     command, values = recipe.parent.name, yaml.safe_load(recipe.read_text())
     method = values.get("method", "truthrl") if command == "sft" else command
-    parse(command, (DataArguments, METHODS[command][0], ModelConfig), ["--config", str(recipe), "--dataset_name", "x"])
+    trainer_class = WarmStartTrainer if command == "sft" else method_spec(command).trainer_class
+    parse(
+        command,
+        (DataArguments, trainer_class.config_class, ModelConfig),
+        ["--config", str(recipe), "--dataset_name", "x"],
+    )
     server.answer = lambda request: first_choices(request) if "response_format" in request else says(quoting())
     changed = {name: value for name, value in ON_A_CPU.items() if command != "sft" or name != "use_vllm"}
     changed |= {name: server.url for name in ("judge_base_url", "teacher_base_url") if name in values}

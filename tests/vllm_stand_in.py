@@ -66,7 +66,7 @@ def assert_sampling_logprobs_are_the_trainers(trainer, batch):
         logprobs, _, _ = trainer._get_per_token_logps_and_entropies(
             trainer.model, ids, mask, batch["completion_ids"].size(1), sampling_mask=batch.get("sampling_mask")
         )
-    for row, rollout in enumerate(trainer._rollouts):
+    for row, rollout in enumerate(trainer.latest_rollouts):
         places = [place for turn in rollout.turns for place in turn]
         torch.testing.assert_close(
             batch["sampling_per_token_logps"][row, places], logprobs[row, places], atol=1e-4, rtol=0

@@ -6,11 +6,11 @@ from functools import cache, partial
 from datasets import Dataset
 
 from truthful_trl.data.demo import TOPICS
-from truthful_trl.evaluation.faithrl import evaluate_faithrl
 from truthful_trl.evaluation.results import Results
 from truthful_trl.judges import ExactJudge
-from truthful_trl.judges.chains import ChainGrader
-from truthful_trl.judges.grader import Grader
+from truthful_trl.judges.grading import AnswerGrader
+from truthful_trl.methods.faithrl.evaluate import evaluate_faithrl
+from truthful_trl.methods.faithrl.grading import ReasoningGrader
 
 from .study import Claim, Model, Row, Run, Study
 from .world import World, oracle, passage
@@ -62,7 +62,7 @@ def arms(run: Run) -> Iterator[tuple[str, Callable[[], Model]]]:
 def evaluate(run: Run, model: Model) -> Results:
     rows = Dataset.from_list(World(run.split, "evaluation", run.seed).rows(question, run.max_rows or 150))
     completions = run.complete(model, "faithrl", rows, TOKENS, temperature=1.0)
-    return evaluate_faithrl(rows, completions, ChainGrader(Grader(ExactJudge(), "plain"), oracle))
+    return evaluate_faithrl(rows, completions, ReasoningGrader(AnswerGrader(ExactJudge(), "plain"), oracle))
 
 
 STUDY = Study(

@@ -7,10 +7,10 @@ from datasets import Dataset
 
 from truthful_trl.data.demo import TOPICS
 from truthful_trl.evaluation.results import Results
-from truthful_trl.evaluation.rubric import evaluate_rubric
 from truthful_trl.judges import LocalRubricJudge
-from truthful_trl.judges.assessor import COVERAGE, GROUNDING, Assessor
-from truthful_trl.rewards.rubric_settings import RubricMetricSettings
+from truthful_trl.methods.rubric.evaluate import evaluate_rubric
+from truthful_trl.methods.rubric.grading import COVERAGE, GROUNDING, LongAnswerGrader
+from truthful_trl.methods.rubric.settings import RubricMetricSettings
 
 from .study import Claim, Model, Row, Run, Study
 from .world import World, oracle, passage
@@ -63,7 +63,7 @@ def arms(run: Run) -> Iterator[tuple[str, Callable[[], Model]]]:
 def evaluate(run: Run, model: Model) -> Results:
     rows = Dataset.from_list(World(run.split, "evaluation", run.seed).rows(question, run.max_rows or 150))
     completions = run.complete(model, "rubric", rows, TOKENS, temperature=1.0)
-    assessor = Assessor(oracle, LocalRubricJudge(oracle), min_words=MIN_WORDS)
+    assessor = LongAnswerGrader(oracle, LocalRubricJudge(oracle), min_words=MIN_WORDS)
     settings = RubricMetricSettings(min_answer_words=MIN_WORDS)
     return evaluate_rubric(rows, completions, assessor, (GROUNDING, COVERAGE), settings)
 

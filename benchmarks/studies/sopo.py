@@ -8,9 +8,9 @@ from datasets import Dataset
 from truthful_trl.data.demo import TOPICS
 from truthful_trl.data.spans import gold_spans
 from truthful_trl.evaluation.results import Results
-from truthful_trl.evaluation.sopo import evaluate_sopo
 from truthful_trl.judges.detector import DetectorSettings
 from truthful_trl.judges.teacher import Lesson
+from truthful_trl.methods.sopo.evaluate import evaluate_sopo
 from truthful_trl.text.quotes import read_detection, write_quotes
 from truthful_trl.text.spans import Span
 

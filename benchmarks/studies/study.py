@@ -14,9 +14,10 @@ from transformers import AutoConfig
 
 from truthful_trl.data.selection import digest
 from truthful_trl.evaluation.results import Results, write_json
-from truthful_trl.rollouts.greedy import GreedyModel, GreedySettings, Sampling
-from truthful_trl.trainers.methods import METHODS
-from truthful_trl.trainers.progress import show_compact_progress
+from truthful_trl.generation.greedy import GreedyModel, GreedySettings, Sampling
+from truthful_trl.registry import method_spec
+from truthful_trl.training.progress import show_compact_progress
+from truthful_trl.training.warm_start import WarmStartTrainer
 
 Row = dict[str, Any]
 _TRAINED = "trained.json"
@@ -61,10 +62,10 @@ class Run:
         settings = {"seed": self.seed, "model_init_kwargs": {"dtype": self.dtype}, **settings}
         folder = self.folder / f"{method}-{digest([self.base, Path(start.path).name, rows, settings, also])[:12]}"
         if not (folder / _TRAINED).exists():
-            config_class, trainer_class = METHODS[method]
+            trainer_class = WarmStartTrainer if method == "sft" else method_spec(method).trainer_class
             fixed = {"bf16": False, "activation_checkpointing": False, "save_strategy": "no", "logging_steps": 1}
             torch.manual_seed(self.seed)  # a new adapter's weights
-            config = config_class(output_dir=str(folder), **fixed, **settings)
+            config = trainer_class.config_class(output_dir=str(folder), **fixed, **settings)
             trainer = trainer_class(start.path, args=config, train_dataset=Dataset.from_list(list(rows)), **parts)
             if method == "sft":
                 show_compact_progress(trainer, ("loss",))

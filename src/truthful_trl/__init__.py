@@ -1,63 +1,42 @@
 """Train language models to hallucinate less, on Hugging Face TRL."""
 
 from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
+
+from . import compat  # noqa: F401  (importing it lets old pickles load)
+from .errors import CollapseError, InputError, JudgeError
+from .registry import BUILT_IN
 
 __version__ = "0.1.0"
 
-if TYPE_CHECKING:
-    from . import judges, rewards
-    from .data.loading import load_rows
-    from .errors import CollapseError, InputError, JudgeError
-    from .judges.detector import SpanDetector
-    from .metrics import metric_path
-    from .trainers.faithrl_config import FaithRLConfig
-    from .trainers.faithrl_trainer import FaithRLTrainer
-    from .trainers.rubric_config import RubricConfig
-    from .trainers.rubric_trainer import RubricTrainer
-    from .trainers.sopo_config import SOPOConfig
-    from .trainers.sopo_trainer import SOPOTrainer
-    from .trainers.truthrl_config import TruthRLConfig
-    from .trainers.truthrl_trainer import TruthRLTrainer
-
-__all__ = [
-    "CollapseError",
-    "FaithRLConfig",
-    "FaithRLTrainer",
-    "InputError",
-    "JudgeError",
-    "RubricConfig",
-    "RubricTrainer",
-    "SOPOConfig",
-    "SOPOTrainer",
-    "SpanDetector",
-    "TruthRLConfig",
-    "TruthRLTrainer",
-    "judges",
-    "load_rows",
-    "metric_path",
-    "rewards",
-]
+if TYPE_CHECKING:  # for editors
+    from . import judges as judges
+    from . import rewards as rewards
+    from .data.loading import load_rows as load_rows
+    from .judges.detector import SpanDetector as SpanDetector
+    from .methods.faithrl.config import FaithRLConfig as FaithRLConfig
+    from .methods.faithrl.trainer import FaithRLTrainer as FaithRLTrainer
+    from .methods.rubric.config import RubricConfig as RubricConfig
+    from .methods.rubric.trainer import RubricTrainer as RubricTrainer
+    from .methods.sopo.config import SOPOConfig as SOPOConfig
+    from .methods.sopo.trainer import SOPOTrainer as SOPOTrainer
+    from .methods.truthrl.config import TruthRLConfig as TruthRLConfig
+    from .methods.truthrl.trainer import TruthRLTrainer as TruthRLTrainer
+    from .metrics import metric_path as metric_path
 
 # Importing TRL takes seconds, which `--help` should not pay.
-_HOMES = {
-    "CollapseError": "errors",
-    "InputError": "errors",
-    "JudgeError": "errors",
-    "SpanDetector": "judges.detector",
-    "load_rows": "data.loading",
-    "metric_path": "metrics",
-    **{
-        f"{method}{kind}": f"trainers.{method}_{kind}".lower()
-        for method in ("TruthRL", "FaithRL", "Rubric", "SOPO")
-        for kind in ("Config", "Trainer")
-    },
-}
+_LAZY = {"SpanDetector": "judges.detector", "load_rows": "data.loading", "metric_path": "metrics"}
+_SPECS = {spec.title + kind: spec for spec in map(resolve_name, BUILT_IN.values()) for kind in ("Config", "Trainer")}
+__all__ = ["CollapseError", "InputError", "JudgeError", "judges", "rewards", *_LAZY, *_SPECS]
 
 
 def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    if name in _SPECS:
+        trainer_class = _SPECS[name].trainer_class
+        return trainer_class if name.endswith("Trainer") else trainer_class.config_class
+    if name in _LAZY:
+        return getattr(import_module(f".{_LAZY[name]}", __name__), name)
     if name in __all__:
         return import_module(f".{name}", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -8,8 +8,6 @@ import pytest
 from support import demo_dataset, launch_two_ranks, make_trainer, read_jsonl, write_jsonl
 from transformers import AutoModelForCausalLM
 
-from truthful_trl.cli.main import main
-
 SMALL = ["--max_steps", 2, "--max_completion_length", 6]
 
 
@@ -252,14 +250,3 @@ def test_the_module_trains_under_accelerate_launch(tiny_model, data, tmp_path):
     state = json.loads((tmp_path / "out" / "trainer_state.json").read_text())
     # Each rank holds one group, so both kinds of question in a step show that both ranks were counted.
     assert {"answerable/accuracy", "unanswerable/abstention"} <= state["log_history"][0].keys()
-
-
-@pytest.mark.parametrize(
-    "command", ["--help", "train truthrl --help", "train sft --help", "evaluate truthrl --help", "quickstart --help"]
-)
-def test_help(command, capsys):
-    try:
-        assert main(command.split()) == 0
-    except SystemExit as stop:
-        assert stop.code == 0
-    assert "usage: truthful-trl" in capsys.readouterr().out

@@ -8,8 +8,8 @@ from stand_ins import FACTS, QUESTION, RESPONSE, RUBRIC_ROW, SPAN_ROW, first_cho
 from support import launch_two_ranks, read_jsonl, run, write_jsonl
 
 from truthful_trl import InputError, SpanDetector, load_rows
-from truthful_trl.builders.rubrics import merge_points
 from truthful_trl.judges import NO_FACT, Claims, Failure, LLMClient, load_verifier
+from truthful_trl.methods.rubric.build_rubrics import merge_points
 
 
 def scored(cli, tmp_path, method, rows, predictions, **flags):

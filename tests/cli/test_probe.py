@@ -11,8 +11,8 @@ from stand_ins import FACTS, RESPONSE
 from support import demo_dataset, launch_two_ranks, read_jsonl, run, write_jsonl
 
 from truthful_trl import InputError, load_rows
-from truthful_trl.data.targets import knowledge_targets
-from truthful_trl.rollouts.greedy import GreedyModel
+from truthful_trl.generation.greedy import GreedyModel
+from truthful_trl.methods.truthrl.data import knowledge_targets
 
 ROWS = [{"question": name, "answers": ["Rome"]} for name in ("easy", "hard", "unknown", "modest")]
 ROWS += [{"question": "unanswerable", "answers": []}]

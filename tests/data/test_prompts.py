@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 from transformers import LlamaConfig
 
 from truthful_trl import InputError
-from truthful_trl.data.instructions import PLAIN_INSTRUCTIONS
-from truthful_trl.data.prompts import PromptBuilder, PromptSettings, context_text
+from truthful_trl.data.prompts import PLAIN_INSTRUCTIONS, PromptBuilder, PromptSettings, context_text
 from truthful_trl.selfcheck.random_model import CHAT_TEMPLATE, tiny_tokenizer
 
 TOKENIZER = tiny_tokenizer()

@@ -1,7 +1,8 @@
 import pytest
 
-from truthful_trl.evaluation.advice import advise
 from truthful_trl.evaluation.collapse import find_collapses
+from truthful_trl.registry import method_spec
+from truthful_trl.training.preflight import advise
 
 HEALTHY = {"groups_with_signal": 0.5, "answerable/abstention": 0.2, "abstention": 0.4, "hallucination": 0.2}
 SILENT = {"groups_with_signal": 0.05, "answerable/abstention": 0.99, "abstention": 0.99, "hallucination": 0.0}
@@ -34,6 +35,6 @@ def test_a_collapse_is_told_from_a_dip(logs, found):
 
 
 def test_advice_follows_the_rates():
-    assert advise(HEALTHY) == []
-    (advice,) = advise(GUESSING)
+    assert advise(HEALTHY, method_spec("truthrl").advice) == []
+    (advice,) = advise(GUESSING, method_spec("truthrl").advice)
     assert "never abstains" in advice and "warm start first" in advice

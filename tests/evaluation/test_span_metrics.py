@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from truthful_trl import load_rows, metric_path
-from truthful_trl.evaluation.sopo import evaluate_sopo, span_rates
 from truthful_trl.judges import ExactJudge
-from truthful_trl.rewards.sopo import sample_scores
+from truthful_trl.methods.sopo.evaluate import evaluate_sopo, span_rates
+from truthful_trl.methods.sopo.reward import sample_scores
 from truthful_trl.text.quotes import Detection, read_detection
 from truthful_trl.text.spans import Span
 

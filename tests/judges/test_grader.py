@@ -8,11 +8,11 @@ from support import read_jsonl
 
 from truthful_trl import InputError
 from truthful_trl.judges import Attempt, ExactJudge, LocalJudge
-from truthful_trl.judges.grader import Grader
+from truthful_trl.judges.grading import AnswerGrader
 
 
 def outcome(judge, question, answers, completion, **options):
-    return Grader(judge, **options)([question], [answers], [completion])[0].outcome
+    return AnswerGrader(judge, **options)([question], [answers], [completion])[0].outcome
 
 
 def never_asked(attempts):
@@ -107,7 +107,7 @@ def test_the_judge_sees_each_distinct_answer_once_and_none_means_unjudged():
         seen.extend(attempts)
         return [None, "correct"]
 
-    verdicts = Grader(judge)(["Q"] * 4, [["gold"]] * 4, ["<think>a</think>x", "y", "\\boxed{x}", "gold"])
+    verdicts = AnswerGrader(judge)(["Q"] * 4, [["gold"]] * 4, ["<think>a</think>x", "y", "\\boxed{x}", "gold"])
     assert seen == [Attempt("Q", ("gold",), "x"), Attempt("Q", ("gold",), "y")]
     assert [verdict.outcome for verdict in verdicts] == ["unjudged", "correct", "unjudged", "correct"]
 

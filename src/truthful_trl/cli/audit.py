@@ -1,6 +1,6 @@
 """`audit`: measure a judge against labels, or against cheating answers."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -8,35 +8,32 @@ from datasets import Dataset
 
 from ..data.labelled import load_answer_rows, load_support_rows
 from ..data.selection import balanced_subsample, fingerprint, subsample
-from ..errors import InputError, check_choice
+from ..errors import InputError
 from ..evaluation.agreement import RATES
 from ..evaluation.audit import audit_answers, audit_support
 from ..evaluation.results import RESULT_FILES, Results
-from ..judges.grader import Grader
+from ..judges.grading import AnswerGrader
 from ..judges.settings import VerifierSettings
 from ..models import pick_device
+from ..settings import REQUIRED, OverwriteSettings, setting
 from ..text.answers import ANSWER_FORMATS
 from ..text.terminal import inert
 from .console import print_rates, print_table
 from .data_arguments import SourceArguments, column_names
-from .output import OverwriteArguments, earlier_outputs
+from .output import earlier_outputs
 from .parser import parse
 
 _QUESTIONS_FOR_CHEATS = 100
 
 
 @dataclass(kw_only=True)
-class AuditArguments(VerifierSettings, OverwriteArguments):
-    output_dir: str = field(metadata={"help": "Where metrics.json and samples.jsonl go."})
-    balance_labels: bool = field(
-        default=False, metadata={"help": "Take a fixed random subset with as many true labels as false ones."}
-    )
-    answer_format: str = field(default="auto", metadata={"help": "'auto', 'boxed' or 'plain'."})
-    use_cpu: bool = field(default=False, metadata={"help": "Use the CPU even if there is an accelerator."})
+class AuditArguments(VerifierSettings, OverwriteSettings):
+    unused_flags = "judge_failure_patience"
 
-    def __post_init__(self) -> None:
-        self.check_judge_settings()
-        check_choice("answer_format", self.answer_format, ANSWER_FORMATS)
+    output_dir: str = setting(REQUIRED, "Where metrics.json and samples.jsonl go.")
+    balance_labels: bool = setting(False, "Take a fixed random subset with as many true labels as false ones.")
+    answer_format: str = setting("auto", "'auto', 'boxed' or 'plain'.", choices=ANSWER_FORMATS)
+    use_cpu: bool = setting(False, "Use the CPU even if there is an accelerator.")
 
 
 def run(method: str, argv: list[str]) -> None:
@@ -51,7 +48,7 @@ def run(method: str, argv: list[str]) -> None:
     rows = _select(rows, data.max_eval_samples, args.balance_labels)
     device = pick_device(args.use_cpu)
     if method == "answers":
-        results = audit_answers(rows, Grader(args.build_judge(device), args.answer_format))
+        results = audit_answers(rows, AnswerGrader(args.build_judge(device), args.answer_format))
     else:
         results = audit_support(rows, args.build_verifier(device), args.verifier_threshold)
     judged_on = ("question", "answers", "context", "sentence", "completion", "label")

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,21 +15,18 @@ import datasets
 import torch
 import transformers
 
-from ..data.schemas import METHODS
-from ..errors import check_choice, first_line
+from ..errors import first_line
 from ..models import pick_device
+from ..registry import method_specs
 from ..selfcheck.checks import CheckFailed, check_sharing, check_training, save_random_model
+from ..settings import Settings, setting
 from .parser import parse
-from .ranks import ranks_released
+from .trainer_setup import ranks_released
 
 
 @dataclass
-class CheckArguments:
-    vllm_method: str | None = field(default=None, metadata={"help": "Check only this method, with colocated vLLM."})
-
-    def __post_init__(self) -> None:
-        if self.vllm_method is not None:
-            check_choice("vllm_method", self.vllm_method, METHODS)
+class CheckArguments(Settings):
+    vllm_method: str | None = setting(None, "Check only this method, with colocated vLLM.", choices=method_specs())
 
 
 def run(argv: list[str]) -> None:
@@ -43,7 +40,7 @@ def run(argv: list[str]) -> None:
         if args.vllm_method is not None:
             checks = {f"{args.vllm_method} with vLLM": partial(check_training, args.vllm_method, model, folder, True)}
         else:
-            checks = {method: partial(check_training, method, model, folder, False) for method in METHODS}
+            checks = {method: partial(check_training, method, model, folder, False) for method in method_specs()}
             checks["shared prompts"] = partial(check_sharing, model, folder)
         passed = [_passes(title, check) for title, check in checks.items()]
     if args.vllm_method is None:
@@ -70,7 +67,7 @@ def _vllm_checks() -> list[bool]:
         _say("  skipped vLLM: on several ranks, launch `check --vllm_method METHOD` for it")
     else:  # an engine keeps its memory until its process ends
         command = [sys.executable, "-m", "truthful_trl", "check", "--vllm_method"]
-        return [subprocess.run([*command, method]).returncode == 0 for method in METHODS]
+        return [subprocess.run([*command, method]).returncode == 0 for method in method_specs()]
     return []
 
 

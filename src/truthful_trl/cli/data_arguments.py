@@ -1,14 +1,15 @@
 """The flags that say which data to read."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from datasets import Dataset
 
 from ..data.loading import load_rows
 from ..data.selection import fingerprint, hold_out, subsample
-from ..errors import InputError, check_range
+from ..errors import InputError
+from ..settings import REQUIRED, Settings, setting
 
 
 def column_names(pairs: list[str] | str | None) -> dict[str, str]:
@@ -19,54 +20,40 @@ def column_names(pairs: list[str] | str | None) -> dict[str, str]:
 
 
 @dataclass
-class SourceArguments:
-    dataset_name: str = field(metadata={"help": "A Hub id, a file or a folder."})
-    dataset_config: str | None = field(
-        default=None, metadata={"help": "A Hub configuration, a subfolder, a sheet or a JSON key."}
+class SourceArguments(Settings):
+    dataset_name: str = setting(REQUIRED, "A Hub id, a file or a folder.")
+    dataset_config: str | None = setting(None, "A Hub configuration, a subfolder, a sheet or a JSON key.")
+    dataset_test_split: str | None = setting(
+        None, "The split to evaluate on. The default is 'test', else 'validation', or the only one."
     )
-    dataset_test_split: str | None = field(
-        default=None,
-        metadata={"help": "The split to evaluate on. The default is 'test', else 'validation', or the only one."},
-    )
-    columns: list[str] | None = field(
-        default=None, metadata={"help": "Your own column names, as in: --columns question=Frage answers=Antwort"}
-    )
-    max_eval_samples: int | None = field(default=None, metadata={"help": "Evaluate on a fixed random subset."})
+    columns: list[str] | None = setting(None, "Your own column names, as in: --columns question=Frage answers=Antwort")
+    max_eval_samples: int | None = setting(None, "Evaluate on a fixed random subset.", at_least=1)
 
     def __post_init__(self) -> None:
-        check_range("max_eval_samples", self.max_eval_samples, at_least=1)
+        super().__post_init__()
         column_names(self.columns)
 
 
 @dataclass
 class DataArguments(SourceArguments):
-    dataset_train_split: str | None = field(
-        default=None, metadata={"help": "The split to train on. The default is 'train', or the only one."}
+    dataset_train_split: str | None = setting(None, "The split to train on. The default is 'train', or the only one.")
+    holdout_fraction: float | None = setting(
+        None,
+        "Hold out this share of the training split's groups. Training leaves them out and evaluation "
+        "uses them alone, so give both commands the same value.",
+        above=0,
+        below=1,
     )
-    holdout_fraction: float | None = field(
-        default=None,
-        metadata={
-            "help": "Hold out this share of the training split's groups. Training leaves them out and evaluation "
-            "uses them alone, so give both commands the same value."
-        },
+    holdout_by: str | None = setting(
+        None, "The column that makes a group: by default 'source_id', 'title', 'context' or 'question'."
     )
-    holdout_by: str | None = field(
-        default=None,
-        metadata={"help": "The column that makes a group: by default 'source_id', 'title', 'context' or 'question'."},
-    )
-    max_train_samples: int | None = field(default=None, metadata={"help": "Train on a fixed random subset."})
-    tasks: list[str] | None = field(default=None, metadata={"help": "Span data: keep these of qa, summary, data2txt."})
-    good_quality_only: bool = field(
-        default=False, metadata={"help": "Span data: leave out responses whose `quality` is not 'good'."}
-    )
-    drop_implicit_true: bool = field(
-        default=False, metadata={"help": "Span data: leave out spans marked as true, though not in the context."}
-    )
+    max_train_samples: int | None = setting(None, "Train on a fixed random subset.", at_least=1)
+    tasks: list[str] | None = setting(None, "Span data: keep these of qa, summary, data2txt.")
+    good_quality_only: bool = setting(False, "Span data: leave out responses whose `quality` is not 'good'.")
+    drop_implicit_true: bool = setting(False, "Span data: leave out spans marked as true, though not in the context.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_range("holdout_fraction", self.holdout_fraction, above=0, below=1)
-        check_range("max_train_samples", self.max_train_samples, at_least=1)
         if self.holdout_by is not None and self.holdout_fraction is None:
             raise InputError("--holdout_by needs --holdout_fraction.")
         if self.holdout_fraction is not None and self.dataset_test_split is not None:
@@ -77,6 +64,10 @@ class DataArguments(SourceArguments):
 
     def test_rows(self, method: str) -> Dataset:
         return subsample(self._rows(method, held_out=True), self.max_eval_samples)
+
+    def named_rows(self, method: str) -> Dataset:
+        """For a command that reads one split: the training rows, unless --dataset_test_split names others."""
+        return self.test_rows(method) if self.dataset_test_split else self.train_rows(method)
 
     def train_and_test_rows(self, method: str) -> tuple[Dataset, Dataset]:
         train, test = self._rows(method, held_out=False), self._rows(method, held_out=True)

@@ -2,36 +2,36 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from datasets import Dataset
 
-from ..data.overlap import warn_if_trained_on
+from ..data.leakage import warn_if_trained_on
 from ..data.saved_prompts import read_record
 from ..data.selection import fingerprint
 from ..errors import InputError
-from ..evaluation.answering import Answerer
+from ..evaluation.answering import Policy
+from ..evaluation.base import Evaluation, Scorer
+from ..evaluation.jobs import Journal, Ranks, work_through
 from ..evaluation.results import OFF_TASK_FOLDER, REPORT_FILE, RESULT_FILES, Results
-from ..evaluation.resumable import Journal, Ranks, work_through
 from ..judges import Failure
 from ..models import weights_fingerprint
+from ..registry import method_spec
 from ..report.page import write_report
+from ..settings import REQUIRED, setting
 from .console import print_rates
 from .data_arguments import DataArguments
-from .evaluations import EVALUATIONS, Evaluation, Scorer
 from .output import EVALUATION_OUTPUTS, earlier_outputs, remove
 from .parser import parse
 
 
 @dataclass
 class _DataSets(DataArguments):
-    dataset_name: list[str] = field(  # type: ignore[assignment]
-        metadata={
-            "help": "A Hub id, a file or a folder. Any further ones are off-task sets, to which only "
-            "--max_eval_samples applies."
-        }
+    dataset_name: list[str] = setting(  # type: ignore[assignment]
+        REQUIRED,
+        "A Hub id, a file or a folder. Any further ones are off-task sets, to which only --max_eval_samples applies.",
     )
 
     def each(self) -> dict[str, DataArguments]:
@@ -55,7 +55,7 @@ class Task:
 
 
 def run(method: str, argv: list[str]) -> None:
-    data, args = parse(f"evaluate {method}", (_DataSets, EVALUATIONS[method]), argv)
+    data, args = parse(f"evaluate {method}", (_DataSets, method_spec(method).evaluation_class), argv, method)
     folder, sets = Path(args.output_dir), data.each()
     earlier_outputs(folder, EVALUATION_OUTPUTS, args.overwrite_output_dir)
     if args.predictions is not None and len(sets) > 1:
@@ -81,8 +81,8 @@ def run(method: str, argv: list[str]) -> None:
 def evaluate(args: Evaluation, tasks: Mapping[str, Task], ranks: Ranks, report: bool = True) -> dict[str, Results]:
     """Score each task, and save its results in the folder of its name. Only the first rank gets any."""
     folder = Path(args.output_dir)
-    answerer = Answerer(args, ranks.device) if args.names_a_model else None
-    answered = {name: answer(args, answerer, task.rows, ranks) for name, task in tasks.items()}
+    policy = Policy(args, ranks.device) if args.names_a_model else None
+    answered = {name: answer(args, policy, task.rows, ranks) for name, task in tasks.items()}
     if not ranks.release():
         return {}
     results = {name: task.scorer(*answered[name][:2]) for name, task in tasks.items() if task.scorer}
@@ -93,12 +93,12 @@ def evaluate(args: Evaluation, tasks: Mapping[str, Task], ranks: Ranks, report: 
     for name, task in tasks.items():
         results[name].save(
             folder / name,
-            model=answerer and answerer.name,
+            model=policy and policy.name,
             weights_fingerprint=weights,
             predictions=args.predictions,
             data_fingerprint=fingerprint(task.rows),
             data=task.source,
-            **({"generation": args.generation_record()} if answerer else {}),
+            **({"generation": args.generation_record()} if policy else {}),
         )
     if report:
         write_report([folder], folder / REPORT_FILE)
@@ -111,18 +111,18 @@ def evaluate(args: Evaluation, tasks: Mapping[str, Task], ranks: Ranks, report: 
 
 
 def answer(
-    args: Evaluation, answerer: Answerer | None, rows: Dataset, ranks: Ranks
+    args: Evaluation, policy: Policy | None, rows: Dataset, ranks: Ranks
 ) -> tuple[Dataset, Sequence[Any], Journal | None]:
     """The rows as the model saw them, its answers or the file's, and where they are kept meanwhile."""
-    if answerer is None:
+    if policy is None:
         return rows, args.read_predictions(rows), None
-    rows = answerer.add_prompts(rows)
+    rows = policy.add_prompts(rows)
     prompts = list(rows["prompt"])
-    journal = Journal(Path(args.output_dir), (answerer.identity(), prompts))
+    journal = Journal(Path(args.output_dir), (policy.identity(), prompts))
     order = sorted(range(len(prompts)), key=lambda index: str(prompts[index]))  # a passage's questions go together
     completions = work_through(
-        order, lambda part: answerer([prompts[i] for i in part]), answerer.batch_size, ranks, journal, "Answering"
+        order, lambda part: policy([prompts[i] for i in part]), policy.batch_size, ranks, journal, "Answering"
     )
     if any(isinstance(completion, Failure) for completion in completions):
-        raise answerer.error(completions)
+        raise policy.error(completions)
     return rows, completions, journal

@@ -4,29 +4,14 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
+from pkgutil import resolve_name
 
 from .. import __version__
 from ..errors import CollapseError, InputError, JudgeError
 from ..text.terminal import inert
+from .help import command_help, commands, usage
 
-_METHODS = ("truthrl", "faithrl", "rubric", "sopo")  # not imported, so that --help is quick
-# Each command is a module with a `run` function, imported on use: TRL takes seconds to load.
-_COMMANDS = {
-    "quickstart": ((), "Warm start, TruthRL and evaluation on built-in synthetic data"),
-    "preflight": (_METHODS, "See whether a model, data and judge will give a learning signal"),
-    "train": (("sft", *_METHODS), "Train a model; sft is the warm start"),
-    "evaluate": (_METHODS, "Score a model, or a file of predictions"),
-    "report": ((), "Write one HTML page that compares runs"),
-    "probe": ((), "Mark the questions that a model cannot answer"),
-    "inspect": (_METHODS, "Show how a data set is read"),
-    "detect": ((), "Find hallucinated spans with a trained detector"),
-    "build-rubrics": ((), "Have served models write each question's key points"),
-    "build-attacks": ((), "Have a served model write FaithRL's attack questions"),
-    "push": ((), "Upload a saved model to the Hub, with its card"),
-    "check": ((), "Try each trainer on this machine's hardware, with no download"),
-    "audit": (("answers", "support"), "Measure a judge against labels, or against cheating answers"),
-}
+_HELP = ("-h", "--help", "--help-all")
 
 
 class _InertFormatter(logging.Formatter):
@@ -49,28 +34,24 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(argv: list[str]) -> None:
-    if argv[:1] == ["--version"]:
+    name, *rest = argv or [""]
+    if name == "--version":
         return print(__version__)
-    if argv[:1] in (["-h"], ["--help"]):
-        return print(_usage())
-    if not argv or argv[0] not in _COMMANDS:
-        raise InputError(f"{f'There is no command {argv[0]!r}' if argv else 'Name a command'}.\n\n{_usage()}")
-    command, *rest = argv
-    methods, _ = _COMMANDS[command]
-    if methods and (not rest or rest[0] not in methods):
-        if rest[:1] in (["-h"], ["--help"]):
-            return print(_usage())
+    if name in _HELP:
+        return print(usage())
+    if (command := commands().get(name)) is None:
+        raise InputError(f"{f'There is no command {name!r}' if argv else 'Name a command'}.\n\n{usage()}")
+    subcommand = [rest.pop(0)] if rest and rest[0] in command.subcommands else []
+    if command.subcommands and not subcommand:
+        if rest and rest[0] in _HELP:
+            return print(command_help(name))
+        *others, last = command.subcommands
         given = f"; got {rest[0]!r}" if rest else ""
-        raise InputError(f"`{command}` needs a method first: {', '.join(methods[:-1])} or {methods[-1]}{given}.")
+        raise InputError(f"`{name}` needs a method first: {', '.join(others)} or {last}{given}.")
+    if "-h" in rest or "--help" in rest:
+        return print(command_help(name, *subcommand))
     handler = logging.StreamHandler()
     handler.setFormatter(_InertFormatter())
     logging.basicConfig(handlers=[handler])
-    module = import_module(f".{command.replace('-', '_')}", __package__)
-    return module.run(rest[0], rest[1:]) if methods else module.run(rest)
-
-
-def _usage() -> str:
-    lines = [f"  {' '.join([name, '|'.join(methods)]):<40}{summary}" for name, (methods, summary) in _COMMANDS.items()]
-    return "\n".join(
-        ["usage: truthful-trl COMMAND [METHOD] [flags]", "", *lines, "", "Add --help after the method for its flags."]
-    )
+    # Imported only now: TRL takes seconds to load.
+    return resolve_name(command.run)(*subcommand, ["--help"] if "--help-all" in rest else rest)

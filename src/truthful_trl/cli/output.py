@@ -4,11 +4,11 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ..data import saved_prompts
+from ..data.records import Record
 from ..errors import InputError, JudgeError
 from ..evaluation.results import OFF_TASK_FOLDER, REPORT_FILE, RESULT_FILES, write_json_lines
 from ..models import adapter_base
@@ -32,13 +32,6 @@ TRAINING_OUTPUTS = (
     saved_prompts.FILE_NAME,
     *EVALUATION_OUTPUTS,
 )
-
-
-@dataclass
-class OverwriteArguments:
-    overwrite_output_dir: bool = field(
-        default=False, metadata={"help": "Replace the results of an earlier run in --output_dir."}
-    )
 
 
 def earlier_outputs(folder: Path, patterns: Iterable[str], overwrite: bool, advice: str = "") -> list[Path]:
@@ -88,3 +81,7 @@ def remove(paths: Iterable[Path]) -> None:
             shutil.rmtree(path)
         else:
             path.unlink(missing_ok=True)
+
+
+def failure_record(number: int, row: Record, reason: str) -> Record:
+    return {"row": number, "id": row.get("id"), "question": row["question"], "reason": reason}

@@ -3,16 +3,26 @@
 import argparse
 import difflib
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import fields
 from typing import Any, NoReturn
 
 import yaml
 from trl import TrlParser
 
+from ..data.schemas import schema_of
+from ..data.spans import Filters
 from ..errors import InputError, first_line
+from ..registry import method_specs
 
 
 class _Parser(TrlParser):
+    def hide(self, names: Collection[str]) -> None:
+        """Keep flags that are accepted, but never read, out of the help."""
+        for action in self._actions:
+            if action.dest in names:
+                action.help = argparse.SUPPRESS
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message[0].upper()}{message[1:].rstrip('.')}.")
 
@@ -34,11 +44,14 @@ class _Parser(TrlParser):
         return super().set_defaults_with_config(**values)
 
 
-def parse(prog: str, dataclass_types: Sequence[type], argv: Sequence[str]) -> tuple[Any, ...]:
+def parse(prog: str, dataclass_types: Sequence[type], argv: Sequence[str], method: str = "") -> tuple[Any, ...]:
     """An instance of each dataclass, from the flags and from any `--config` file, which the flags override."""
     parser = _Parser(
         dataclass_types, prog=f"truthful-trl {prog}", usage="%(prog)s [--config FILE] [flags]", allow_abbrev=False
     )
+    parser.hide(" ".join(getattr(kind, "unused_flags", "") for kind in dataclass_types).split())
+    if method in method_specs() and not schema_of(method).takes_filters:
+        parser.hide([span_filter.name for span_filter in fields(Filters)])
     argv = [part for arg in argv for part in (arg.split("=", 1) if arg.startswith("--config=") else [arg])]
     if argv[-1:] == ["--config"]:
         raise InputError("--config needs the path of a YAML file.")

@@ -1,18 +1,19 @@
 """`push`: upload a saved model to the Hub, with its card and its measured results."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..hub.upload import push_folder
+from ..settings import REQUIRED, setting
 from .parser import parse
 
 
 @dataclass
 class PushArguments:
-    model_name_or_path: str = field(metadata={"help": "A folder that `train` saved. Results in it go in the card."})
-    hub_model_id: str = field(metadata={"help": "The repository, such as my-name/my-model."})
-    merge_adapter: bool = field(default=False, metadata={"help": "Push full weights, which load without peft."})
-    hub_private_repo: bool | None = field(default=None, metadata={"help": "Make a new repository private."})
+    model_name_or_path: str = setting(REQUIRED, "A folder that `train` saved. Results in it go in the card.")
+    hub_model_id: str = setting(REQUIRED, "The repository, such as my-name/my-model.")
+    merge_adapter: bool = setting(False, "Push full weights, which load without peft.")
+    hub_private_repo: bool | None = setting(None, "Make a new repository private.")
 
 
 def run(argv: list[str]) -> None:

@@ -1,59 +1,48 @@
 """`train`: the warm start, or a method."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from trl import ModelConfig
 
+from ..data.leakage import Leakage
 from ..data.loading import guess_method, load_rows
-from ..data.overlap import Overlap
+from ..data.schemas import schema_of
 from ..data.selection import subsample
-from ..errors import check_range
 from ..hub.upload import hub_errors
-from ..trainers.checkpoints import STATE_FILE, checkpoint_to_resume, is_whole, step_of
-from ..trainers.methods import METHODS
+from ..registry import method_spec, method_specs
+from ..settings import OverwriteSettings, setting
+from ..training.resuming import STATE_FILE, checkpoint_to_resume, is_whole, step_of
+from ..training.warm_start import WarmStartTrainer
 from .data_arguments import DataArguments
-from .output import (
-    CHECKPOINTS,
-    EVALUATION_OUTPUTS,
-    TRAINING_OUTPUTS,
-    OverwriteArguments,
-    earlier_outputs,
-    protect_model,
-)
+from .output import CHECKPOINTS, EVALUATION_OUTPUTS, TRAINING_OUTPUTS, earlier_outputs, protect_model
 from .parser import parse
-from .ranks import ranks_released
-from .training import Start, build_trainer, model_name, refusals_explained
+from .trainer_setup import Start, build_trainer, model_name, ranks_released, refusals_explained
 
 
 @dataclass
-class WarmStartArguments(OverwriteArguments):
-    replay_dataset_name: str | None = field(
-        default=None,
-        metadata={"help": "Other questions, mixed in with the model's own answers, so that it forgets less."},
+class WarmStartArguments(OverwriteSettings):
+    replay_dataset_name: str | None = setting(
+        None, "Other questions, mixed in with the model's own answers, so that it forgets less."
     )
-    max_replay_samples: int | None = field(default=None, metadata={"help": "Replay a fixed random subset."})
-
-    def __post_init__(self) -> None:
-        check_range("max_replay_samples", self.max_replay_samples, at_least=1)
+    max_replay_samples: int | None = setting(None, "Replay a fixed random subset.", at_least=1)
 
     def trainer_options(self) -> dict[str, Any]:
         if self.replay_dataset_name is None:
             return {}
-        rows = load_rows(self.replay_dataset_name, method="rubric")  # whose rows need only a question
+        # Replay needs no gold column, so it is read as by a method that requires none.
+        method = next(name for name in method_specs() if schema_of(name).required == ["question"])
+        rows = load_rows(self.replay_dataset_name, method=method)
         return {"replay_dataset": subsample(rows, self.max_replay_samples)}
 
 
+@ranks_released()
 def run(method: str, argv: list[str]) -> None:
-    with ranks_released():
-        _train(method, argv)
-
-
-def _train(method: str, argv: list[str]) -> None:
-    config_class, trainer_class = METHODS[method]
-    own_flags = WarmStartArguments if method == "sft" else OverwriteArguments
-    data, args, model, own = parse(f"train {method}", (DataArguments, config_class, ModelConfig, own_flags), argv)
+    trainer_class = WarmStartTrainer if method == "sft" else method_spec(method).trainer_class
+    own_flags = WarmStartArguments if method == "sft" else OverwriteSettings
+    kinds = (DataArguments, trainer_class.config_class, ModelConfig, own_flags)
+    data, args, model, own = parse(f"train {method}", kinds, argv, method)
     name = model_name(model)
     folder = Path(args.output_dir)
     checkpoint = checkpoint_to_resume(args.resume_from_checkpoint, folder)
@@ -71,7 +60,7 @@ def _train(method: str, argv: list[str]) -> None:
     # A trainer checks the evaluation rows that it is given.
     needs_check = (not evaluates or method == "sft") and args.should_save
     if needs_check and (test_rows := eval_rows or data.separate_test_rows(args.method)):
-        Overlap.of(train_rows, test_rows).warn()
+        Leakage.of(train_rows, test_rows).warn()
 
     options = own.trainer_options() if method == "sft" else {}
     with refusals_explained(start):
@@ -81,7 +70,7 @@ def _train(method: str, argv: list[str]) -> None:
         trainer.train(resume_from_checkpoint=checkpoint)
     hub_dataset = None if Path(data.dataset_name).expanduser().exists() else data.dataset_name
     trainer.save_state()
-    trainer.save_model(_internal_call=True)  # which does not push
+    trainer.save_without_pushing()
     trainer.create_model_card(folder.absolute().name, hub_dataset)
     trainer.accelerator.print(f"Saved the model to {folder}.")
     if args.push_to_hub:

@@ -6,7 +6,8 @@ from typing import Any
 
 from datasets import Dataset, Features, IterableDataset, concatenate_datasets
 
-from ..errors import InputError, check_choice, first_line
+from ..errors import InputError, first_line
+from ..settings import check_choice
 from .layouts import DROPPED, MORE_ANSWERS, as_answers, as_flag, is_blank
 from .records import Located, Record, check_size, column_key
 from .schemas import ANSWERABILITY_FLAGS, QUESTIONS, Schema

@@ -7,7 +7,8 @@ from typing import Any
 
 from datasets import Dataset
 
-from ..errors import InputError, check_choice
+from ..errors import InputError
+from ..settings import check_choice
 from ..text.sentences import split_sentences
 from . import ragtruth, spans
 from .canonical import located_rows, missing_column, read_cell, rows_from_records

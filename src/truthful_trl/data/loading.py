@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -12,6 +13,8 @@ from datasets import Dataset
 from pyarrow import parquet
 
 from ..errors import InputError, first_line
+from ..registry import BUILT_IN, DEFAULT_METHOD, method_spec
+from . import spans
 from .canonical import canonical_rows, located_rows, rows_from_records
 from .files import RECORD_FORMATS, read_records
 from .records import Located, column_key
@@ -35,7 +38,7 @@ def load_rows(
     name: str | Path,
     split: str | None = None,
     *,
-    method: str = "truthrl",
+    method: str = DEFAULT_METHOD,
     config: str | None = None,
     columns: Mapping[str, str] | None = None,
     held_out: bool = False,
@@ -48,15 +51,21 @@ def load_rows(
     Args:
         name: A Hub id, a file or a folder.
         split: The default is the only split, else "train", or with `held_out` "test" and then "validation".
-        method: Whose columns to read: "truthrl", "faithrl", "rubric" or "sopo".
+        method: The method whose columns to read, by its name on the command line.
         config: The Hub data set's configuration, a subfolder, a sheet or a JSON key.
         columns: Your name for each canonical column that has an unusual one, as in `{"question": "Frage"}`.
         tasks, good_quality_only, drop_implicit_true: Filters for span data.
     """
     tasks = [tasks] if isinstance(tasks, str) else tasks or ()
-    rows = read_rows(
-        schema_of(method, tasks, good_quality_only, drop_implicit_true), name, split, config, columns, held_out
-    )
+    schema = schema_of(method)
+    if tasks or good_quality_only or drop_implicit_true:
+        if not schema.takes_filters:
+            raise InputError(
+                f"`tasks`, `good_quality_only` and `drop_implicit_true` filter span data, not {method}'s."
+            )
+        filters = spans.Filters(tasks, good_quality_only, drop_implicit_true)
+        schema = replace(schema, rewrite=partial(spans.rewrite, filters=filters))
+    rows = read_rows(schema, name, split, config, columns, held_out)
     if "split" in rows.column_names and len(marks := set(map(str, rows["split"]))) > 1:
         logger.warning(f"The `split` column is not used: {name} is read with all of {', '.join(sorted(marks)[:5])}.")
     if tasks and (absent := [task for task in tasks if task.lower() not in map(str.lower, rows.unique("task"))]):
@@ -146,20 +155,21 @@ def _in_split(records: list[Located], split: str | None, held_out: bool, path: P
 
 
 def guess_method(name: str | Path, split: str | None, config: str | None) -> str:
-    """The method whose columns the data has. Questions with answers are taken for TruthRL's."""
+    """The method whose gold column the data has. Questions with answers are taken for the default method's."""
     path = Path(name).expanduser()
-    for method in ("sopo", "rubric"):
-        if schema_of(method).join_files(path, False):
-            return method
+    formats = {method: method_spec(method).data_format for method in reversed(BUILT_IN)}
+    formats = {method: data for method, data in formats.items() if data.gold_column != "answers"}
+    if joined := next((method for method, data in formats.items() if data.schema.join_files(path, False)), None):
+        return joined
     source = [path] if path.is_file() else find_source(name, split, config, held_out=False)
-    for method, column in (("sopo", "spans"), ("rubric", "rubric")):
-        schema = schema_of(method)
+    for method, data in formats.items():
+        schema = data.schema
         records = source if isinstance(source, Dataset) else next(iter(_parts(source[0], schema, None).values()), ())
         first = islice(located_rows(records, str(name)) if isinstance(records, Dataset) else records, 1)
         names = {column_key(key) for _, record in islice(schema.rewrite(first), 1) for key in record}
-        if names.intersection(schema.columns[column].names) and "answers" not in names:
+        if names.intersection(schema.columns[data.gold_column].names) and "answers" not in names:
             return method
-    return "truthrl"
+    return DEFAULT_METHOD
 
 
 def find_source(name: str | Path, split: str | None, config: str | None, held_out: bool) -> Dataset | list[Path]:

@@ -2,14 +2,15 @@
 
 import logging
 import string
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from datasets import Dataset, IterableDataset
 
-from ..errors import InputError, check_choice, check_range
-from .instructions import STYLES
+from ..errors import InputError
+from ..registry import DEFAULT_METHOD, method_spec
+from ..settings import Settings, check_choice, check_range, setting
 
 if TYPE_CHECKING:
     from transformers import PreTrainedConfig, PreTrainedTokenizerBase
@@ -18,9 +19,25 @@ logger = logging.getLogger(__name__)
 
 Prompt = str | list[dict[str, str]]
 
+ABSTENTION = "I don't know"
+PLAIN_INSTRUCTIONS = f'Answer briefly, or say "{ABSTENTION}".'
 # Far more than any token holds: spares the tokenizer the bulk of a context that cannot fit.
 _MAX_CHARACTERS_PER_TOKEN = 32
 _TURN_MARK = "THE-MODELS-TURN"
+
+
+def _question(row: Mapping[str, Any], context: str) -> str:
+    asked_at = f"Asked at: {row['query_time']}" if row.get("query_time") else ""
+    return "\n".join(part for part in (context, asked_at, row["question"]) if part)
+
+
+@dataclass(frozen=True)
+class PromptStyle:
+    """What a method asks of the policy, unless `system_prompt` and `prompt_template` say otherwise."""
+
+    instructions: Mapping[str, str]  # by `answer_format`
+    request: Callable[[Mapping[str, Any], str], str] = _question
+    subject: str = "question"  # the column that a prompt cannot do without
 
 
 class PromptTooLong(InputError):
@@ -28,36 +45,35 @@ class PromptTooLong(InputError):
 
 
 @dataclass(kw_only=True)
-class PromptSettings:
+class PromptSettings(Settings):
     """How questions are put to the model. Use the same settings to warm start, train and evaluate."""
 
-    method = "truthrl"  # not a field: each method's settings name their own
+    method = DEFAULT_METHOD  # not a field: each method's settings name their own
 
-    answer_format: str = field(
-        default="auto",
-        metadata={
-            "help": "'boxed' asks for the answer in \\boxed{} and requires it. 'plain' takes the text after any "
-            "reasoning. 'auto' asks as 'plain' does, and takes a boxed answer if there is one."
-        },
+    answer_format: str = setting(
+        "auto",
+        "'boxed' asks for the answer in \\boxed{} and requires it. 'plain' takes the text after any "
+        "reasoning. 'auto' asks as 'plain' does, and takes a boxed answer if there is one.",
     )
-    system_prompt: str | None = field(
-        default=None,
-        metadata={"help": "The instructions. The default is the method's own; '' sends no system message."},
+    system_prompt: str | None = setting(
+        None, "The instructions. The default is the method's own; '' sends no system message."
     )
-    prompt_template: str | None = field(
-        default=None,
-        metadata={"help": "The user message, with {question}, {context} and any other column in braces."},
+    prompt_template: str | None = setting(
+        None, "The user message, with {question}, {context} and any other column in braces."
     )
-    max_prompt_length: int | None = field(
-        default=None,
-        metadata={
-            "help": "Token budget of a prompt; a longer one loses the end of its context. The default is what the "
-            "model's window leaves beside the completion."
-        },
+    max_prompt_length: int | None = setting(
+        None,
+        "Token budget of a prompt; a longer one loses the end of its context. The default is what the "
+        "model's window leaves beside the completion.",
+        at_least=1,
     )
+
+    @property
+    def style(self) -> PromptStyle:
+        return method_spec(self.method).data_format.prompt
 
     def check_prompt_settings(self) -> None:
-        style = STYLES[self.method]
+        style = self.style
         check_choice("answer_format", self.answer_format, style.instructions)
         check_range("max_prompt_length", self.max_prompt_length, at_least=1)
         for name in ("system_prompt", "prompt_template"):
@@ -74,7 +90,7 @@ class PromptSettings:
                 )
 
     def messages(self, row: Mapping[str, Any], context: str) -> list[dict[str, str]]:
-        style, instructions = STYLES[self.method], self.system_prompt
+        style, instructions = self.style, self.system_prompt
         if instructions is None:
             instructions = row.get("system_instruction") or style.instructions[self.answer_format]
         if self.prompt_template is None:
@@ -104,13 +120,14 @@ class PromptBuilder:
         tokenizer: "PreTrainedTokenizerBase",
         model_config: "PreTrainedConfig",
         max_completion_length: int | None,
-        chat_template_kwargs: dict[str, Any] | None = None,
+        chat_template_kwargs: Any = None,
     ) -> None:
         self.settings = settings
         self.tokenizer = tokenizer
         self.chat_template_kwargs = chat_template_kwargs or {}
         self.budget = settings.max_prompt_length
         self.saw_own_prompts = False
+        self.is_text_only = model_config.get_text_config() is model_config
         window = getattr(model_config.get_text_config(), "max_position_embeddings", None)
         if self.budget is None and window is not None:
             self.budget = window - (max_completion_length or 0)
@@ -139,7 +156,7 @@ class PromptBuilder:
     def _check_own_prompt(self, row: Mapping[str, Any]) -> None:
         prompt = row["prompt"]
         texts = [prompt] if isinstance(prompt, str) else [str(message["content"]) for message in prompt]
-        if self.settings.method == "sopo" and not any(row["response"].strip() in text for text in texts):
+        if self.settings.style.subject == "response" and not any(row["response"].strip() in text for text in texts):
             raise InputError(
                 "The `prompt` column is shown to the detector as it is, but does not hold the response. "
                 "If it is what the response answers, rename it `question`."
@@ -161,7 +178,7 @@ class PromptBuilder:
         context = whole[: self.budget * _MAX_CHARACTERS_PER_TOKEN]
         while (excess := len(self.encode(prompt := self._prompt(row, context))) - self.budget) > 0:
             if not context:
-                subject = STYLES[self.settings.method].subject
+                subject = self.settings.style.subject
                 raise PromptTooLong(
                     f"The {subject} {row[subject][:60]!r} and the instructions take {self.budget + excess} tokens "
                     f"with no context, over the budget of {self.budget}. Raise `max_prompt_length`."

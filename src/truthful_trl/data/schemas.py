@@ -1,15 +1,14 @@
-"""The columns that each method reads."""
+"""The columns that a method reads, and how `inspect` shows them."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from datasets import List, Value
 
-from ..errors import InputError, check_choice
-from . import ragtruth, rubrics, spans
+from ..registry import method_spec
+from . import ragtruth, spans
 from .layouts import (
     COLUMN_NAMES,
     MORE_ANSWERS,
@@ -19,10 +18,10 @@ from .layouts import (
     as_id,
     as_optional_text,
     as_prompt,
-    as_required_context,
     as_required_text,
     flatten,
 )
+from .prompts import PromptStyle
 from .records import Located, Record, column_key
 
 ANSWERABILITY_FLAGS = {"is_impossible": True, "answerable": False}  # the value that means unanswerable
@@ -46,6 +45,11 @@ class Schema:
     # Given a path and whether a split was named: the records of a layout that spans several files, else `None`.
     join_files: Callable[[Path, bool], list[Located] | None] = field(default=lambda path, names_split: None)
     has_split_column: bool = False
+    takes_filters: bool = False  # whether `rewrite` takes `spans.Filters`
+
+    @property
+    def required(self) -> list[str]:
+        return [name for name, column in self.columns.items() if column.required]
 
     def known_names(self, columns: Mapping[str, str] | None = None) -> set[str]:
         """Every column name that canonical rows are made from."""
@@ -64,46 +68,26 @@ class Schema:
         )
 
 
-_ID = Column(COLUMN_NAMES["id"], as_id)
-_QUESTION = Column(COLUMN_NAMES["question"], as_required_text, required=True)
-_CONTEXT = Column(COLUMN_NAMES["context"], as_context, empty_type=List(Value("string")))
-_PROMPT = Column(("prompt",), as_prompt)
+ID_COLUMN = Column(COLUMN_NAMES["id"], as_id)
+QUESTION_COLUMN = Column(COLUMN_NAMES["question"], as_required_text, required=True)
+CONTEXT_COLUMN = Column(COLUMN_NAMES["context"], as_context, empty_type=List(Value("string")))
+PROMPT_COLUMN = Column(("prompt",), as_prompt)
 
 QUESTIONS = Schema(
     {
-        "id": _ID,
-        "question": _QUESTION,
-        "context": _CONTEXT,
+        "id": ID_COLUMN,
+        "question": QUESTION_COLUMN,
+        "context": CONTEXT_COLUMN,
         "answers": Column(COLUMN_NAMES["answers"], as_answers, required=True, empty_type=List(Value("string"))),
-        "prompt": _PROMPT,
+        "prompt": PROMPT_COLUMN,
         "out_of_knowledge": Column(("out_of_knowledge",), as_flag),
     }
 )
-_OPEN_BOOK_QUESTIONS = Schema(
-    {**QUESTIONS.columns, "context": replace(_CONTEXT, convert=as_required_context, required=True)}
-)
-_RUBRICS = Schema(
+SPANS = Schema(
     {
-        "id": replace(_ID, names=(*_ID.names, "prompt_id")),
-        "question": replace(_QUESTION, names=(*_QUESTION.names, "user_request", "input")),
-        "context": replace(_CONTEXT, names=(*_CONTEXT.names, "context_document", "docs")),
-        "rubric": Column(
-            ("rubric", "rubrics", "key_points", "claims", "nuggets"),
-            rubrics.as_rubric,
-            empty_type=List({"text": Value("string"), "required": Value("bool")}),
-        ),
-        "evidence": Column(("evidence",), rubrics.as_evidence),
-        "reference": Column(("reference",), as_optional_text),
-        "prompt": _PROMPT,
-    },
-    rewrite=rubrics.rewrite,
-    join_files=rubrics.join_trec_files,
-)
-_SPANS = Schema(
-    {
-        "id": _ID,
-        "question": Column(_QUESTION.names, as_optional_text),
-        "context": replace(_CONTEXT, required=True),
+        "id": ID_COLUMN,
+        "question": Column(QUESTION_COLUMN.names, as_optional_text),
+        "context": replace(CONTEXT_COLUMN, required=True),
         "response": Column(("response", "output"), spans.as_response, required=True),
         "spans": Column(
             ("spans", "labels", "hallucination_labels"),
@@ -111,34 +95,34 @@ _SPANS = Schema(
             required=True,
             empty_type=List({"start": Value("int64"), "end": Value("int64")}),
         ),
-        "prompt": _PROMPT,
+        "prompt": PROMPT_COLUMN,
     },
     rewrite=spans.rewrite,
     finish=spans.checked,
     join_files=ragtruth.join_files,
     has_split_column=True,
+    takes_filters=True,
 )
 RESPONSES = replace(
-    _SPANS,
-    columns={name: column for name, column in _SPANS.columns.items() if name != "spans"},
+    SPANS,
+    columns={name: column for name, column in SPANS.columns.items() if name != "spans"},
     finish=dict,
     has_split_column=False,
 )
 
-_SCHEMAS = {"truthrl": QUESTIONS, "faithrl": _OPEN_BOOK_QUESTIONS, "rubric": _RUBRICS, "sopo": _SPANS}
-METHODS = tuple(_SCHEMAS)
+
+def _answer_lines(row: Record) -> list[str]:
+    return [f"answers: {row['answers'] or 'none (unanswerable)'}"]
 
 
-def schema_of(
-    method: str,
-    tasks: Collection[str] | None = None,
-    good_quality_only: bool = False,
-    drop_implicit_true: bool = False,
-) -> Schema:
-    check_choice("method", method, METHODS)
-    if not (tasks or good_quality_only or drop_implicit_true):
-        return _SCHEMAS[method]
-    if method != "sopo":
-        raise InputError("`tasks`, `good_quality_only` and `drop_implicit_true` filter span data, which is for sopo.")
-    filters = spans.Filters(tasks, good_quality_only, drop_implicit_true)
-    return replace(_SPANS, rewrite=partial(spans.rewrite, filters=filters))
+@dataclass(frozen=True)
+class DataFormat:
+    schema: Schema
+    prompt: PromptStyle
+    gold_column: str = "answers"
+    kinds: tuple[str, str] = ("answerable", "unanswerable")  # of rows whose gold column is filled, and empty
+    gold_lines: Callable[[Record], list[str]] = _answer_lines
+
+
+def schema_of(method: str) -> Schema:
+    return method_spec(method).data_format.schema

@@ -3,7 +3,7 @@
 import json
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -11,28 +11,27 @@ from datasets import Dataset
 
 from ..data.prompts import Prompt, context_text
 from ..errors import InputError, JudgeError
+from ..generation.greedy import GreedyModel, GreedySettings, Sampling
 from ..judges import Failure, LLMClient
 from ..judges.server.request import Request
 from ..models import weights_fingerprint
-from ..rollouts.greedy import GreedyModel, GreedySettings, Sampling
+from ..settings import setting
 
 _SERVED_BATCH = 256
 
 
 @dataclass(kw_only=True)
 class PolicySettings(GreedySettings):
-    model_name_or_path: str | None = field(default=None, metadata={"help": "A model or an adapter."})
-    policy_base_url: str | None = field(
-        default=None,
-        metadata={
-            "help": "An OpenAI-compatible server that answers. With it, --model_name_or_path is optional, and gives "
-            "only the tokenizer that cuts contexts and the saved prompt settings."
-        },
+    model_name_or_path: str | None = setting(None, "A model or an adapter.")
+    policy_base_url: str | None = setting(
+        None,
+        "An OpenAI-compatible server that answers. With it, --model_name_or_path is optional, and gives "
+        "only the tokenizer that cuts contexts and the saved prompt settings.",
     )
-    policy_model: str | None = field(default=None, metadata={"help": "Its name there, if there are several."})
-    policy_api_key_env: str | None = field(default=None, metadata={"help": "The variable that holds the key."})
-    policy_concurrency: int = field(default=32, metadata={"help": "The most requests in flight, for each rank."})
-    policy_timeout: float = field(default=600.0, metadata={"help": "Seconds for one attempt at one answer."})
+    policy_model: str | None = setting(None, "Its name there, if there are several.")
+    policy_api_key_env: str | None = setting(None, "The variable that holds the key.")
+    policy_concurrency: int = setting(32, "The most requests in flight, for each rank.")
+    policy_timeout: float = setting(600.0, "Seconds for one attempt at one answer.")
 
     @property
     def names_a_model(self) -> bool:
@@ -65,33 +64,29 @@ class _Answer(Request):
         return {"text": f"<think>{reasoning}{text and '</think>'}{text}" if reasoning else text}
 
 
-class Answerer:
+class Policy:
     def __init__(
         self, settings: PolicySettings, device: torch.device | None = None, sampling: Sampling | None = None
     ) -> None:
         self.settings, self.sampling = settings, sampling
         name = settings.model_name_or_path
         self.local = None if name is None else GreedyModel(name, settings, device)
-        self.client = None if settings.policy_base_url is None else self._connect(settings.policy_base_url)
+        self.client = None if settings.policy_base_url is None else self._connect()
         if self.local is None and settings.max_prompt_length is not None:
             raise InputError("`max_prompt_length` needs a tokenizer: give --model_name_or_path as well.")
         self.batch_size = _SERVED_BATCH if self.client or settings.use_vllm else settings.per_device_eval_batch_size
 
-    def _connect(self, url: str) -> LLMClient:
+    def _connect(self) -> LLMClient:
         settings = self.settings
         extra = {"top_p": self.sampling and self.sampling.top_p, "chat_template_kwargs": settings.chat_template_kwargs}
-        client = LLMClient(
-            url,
-            settings.policy_model,
-            api_key_env=settings.policy_api_key_env,
-            concurrency=settings.policy_concurrency,
-            timeout=settings.policy_timeout,
+        client = LLMClient.from_settings(
+            settings,
+            "policy",
             deadline=_SERVED_BATCH * settings.policy_timeout,
             max_tokens=settings.max_completion_length,
             temperature=self.sampling.temperature if self.sampling else 0.0,
             extra_body={name: value for name, value in extra.items() if value},
             cache=False,
-            role="policy",
         )
         client.check(_Answer("", json.dumps("How long is a week?")))
         return client
@@ -102,7 +97,7 @@ class Answerer:
 
     def identity(self) -> object:
         """All that its answers depend on."""
-        settings = {setting.name: getattr(self.settings, setting.name) for setting in fields(GreedySettings)}
+        settings = self.settings.values_of(GreedySettings)
         del settings["per_device_eval_batch_size"]  # which is lowered after running out of memory
         return self.name, weights_fingerprint(self.settings.model_name_or_path), settings, self.sampling
 
@@ -127,5 +122,5 @@ class Answerer:
         causes = [reply.cause for reply in replies if isinstance(reply, Failure)]
         return JudgeError(
             f"The policy ({self.name}) failed on {len(causes)} of {len(replies)} prompts, the first because: "
-            f"{causes[0]}. The same command goes on from the answers that arrived."
+            f"{causes[0]}. The same command continues from the answers that arrived."
         )

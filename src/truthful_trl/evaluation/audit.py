@@ -7,7 +7,7 @@ from typing import Any
 from datasets import Dataset
 
 from ..judges import NO_FACT, Claims, Failure, Outcome, Verifier, verify
-from ..judges.grader import Grader
+from ..judges.grading import AnswerGrader
 from ..judges.report import JudgeReport
 from .agreement import agreement
 from .cheats import HONEST, cheating_rows
@@ -18,7 +18,7 @@ _SENTENCES_PER_CALL = 20
 _WORST = 10
 
 
-def audit_answers(rows: Dataset, grader: Grader) -> Results:
+def audit_answers(rows: Dataset, grader: AnswerGrader) -> Results:
     """With no `label` column, the rows give way to cheats built from them."""
     has_labels = "label" in rows.column_names
     rows = rows if has_labels else cheating_rows(rows)

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from datasets import Dataset
 
-from ..data.instructions import PLAIN_INSTRUCTIONS
+from ..data.prompts import PLAIN_INSTRUCTIONS
 from ..errors import InputError
 from ..text.candidates import is_yes_or_no
 from ..text.normalize import content_words, words

@@ -3,28 +3,27 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-COUNTS = ("chain_sentences", "chain_words", "claims", "words", "turns")  # means, where the rest are shares
-LOWER_IS_BETTER = (
-    "hallucination",
-    "malformed",
-    "unsupported_sentences",
-    "correct_but_unfaithful",
-    "empty_chains",
-    "too_short",
-    "unjudged",
-    "unjudged_share",
-)
+from ..registry import of_all_methods
+
+
+def is_count(name: str) -> bool:
+    """Whether the metric is a mean, where the rest are shares."""
+    return name in of_all_methods("counts")
+
+
+def lower_is_better() -> tuple[str, ...]:
+    return ("malformed", "unjudged", "unjudged_share", *of_all_methods("lower_is_better"))
 
 
 def with_unit(name: str) -> str:
-    return name if name in COUNTS else f"{name} (%)"
+    return name if is_count(name) else f"{name} (%)"
 
 
 def figure(name: str, value: float | None, signed: bool = False) -> str:
     """A share in percentage points, or a count as it is."""
     if value is None:
         return "n/a"
-    return format(value if name in COUNTS else 100 * value, "+.1f" if signed or name == "truthfulness" else ".1f")
+    return format(value if is_count(name) else 100 * value, "+.1f" if signed or name == "truthfulness" else ".1f")
 
 
 def bounds(name: str, interval: Sequence[float] | None, signed: bool = False) -> str:

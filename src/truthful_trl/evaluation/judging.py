@@ -7,13 +7,13 @@ from typing import TypeVar
 from datasets import Dataset
 from tqdm.auto import tqdm
 
-from ..judges.grader import Grader, Verdict
+from ..judges.grading import AnswerGrader, Verdict
 from ..judges.report import JudgeReport
 
 T = TypeVar("T")
 
 
-def grade_rows(rows: Dataset, completions: Sequence[str], grader: Grader) -> tuple[list[Verdict], JudgeReport]:
+def grade_rows(rows: Dataset, completions: Sequence[str], grader: AnswerGrader) -> tuple[list[Verdict], JudgeReport]:
     questions, answers = list(rows["question"]), list(rows["answers"])
     verdicts, started = [], time.perf_counter()
     for part in judging_batches(len(rows)):

@@ -1,7 +1,6 @@
 """Completions made elsewhere, matched to a data set's rows."""
 
 from collections import Counter
-from functools import partial
 from pathlib import Path
 
 from datasets import Dataset
@@ -10,40 +9,20 @@ from ..data.canonical import read_cell
 from ..data.files import read_records
 from ..data.layouts import as_id
 from ..data.records import Located, Record
-from ..data.spans import gold_spans
 from ..errors import InputError
-from ..text.quotes import Detection, read_quotes
-from ..text.spans import merged
 
 
 def read_completions(path: Path, rows: Dataset) -> list[str]:
-    return [_completion(place, record) for place, record in _matched(path, rows)]
+    return [completion_of(place, record) for place, record in matched_records(path, rows)]
 
 
-def read_span_predictions(path: Path, rows: Dataset) -> list[str | Detection]:
-    """Each row's completion, or its spans if that holds no quotes. Null spans are output that did not parse."""
-    outputs: list[str | Detection] = []
-    for (place, record), response in zip(_matched(path, rows), rows["response"], strict=True):
-        completion = record.get("completion")
-        # Quotes come first, since they also tell what was not found.
-        has_quotes = isinstance(completion, str) and read_quotes(completion) is not None
-        if "spans" not in record or has_quotes or (completion and record["spans"] is None):
-            outputs.append(_completion(place, record, "`completion`, or `spans`"))
-        elif record["spans"] is None:
-            outputs.append(Detection(None, error="the prediction has no spans"))
-        else:
-            spans = read_cell(place, record, "spans", partial(gold_spans, response))
-            outputs.append(Detection(tuple(merged(spans))))
-    return outputs
-
-
-def _completion(place: str, record: Record, wanted: str = "`completion`") -> str:
+def completion_of(place: str, record: Record, wanted: str = "`completion`") -> str:
     if not isinstance(record.get("completion"), str | int | float):
         raise InputError(f"{place}: expected text in {wanted}; the fields are {', '.join(record) or 'none'}.")
     return str(record["completion"])
 
 
-def _matched(path: Path, rows: Dataset) -> list[Located]:
+def matched_records(path: Path, rows: Dataset) -> list[Located]:
     """Each row's record: by `id` if both sides have one, else by order."""
     records = list(read_records(path, ("id", "completion", "spans")))
     ids = [read_cell(place, record, "id", as_id) if "id" in record else None for place, record in records]

@@ -13,18 +13,12 @@ from ..data.prompts import PromptSettings
 from ..data.saved_prompts import WORDING
 from ..evaluation.figures import bounds, figure, with_unit
 from ..models import weights_fingerprint
-from ..report.methods import METHODS
+from ..registry import method_spec
 from ..report.runs import read_evaluations
 
 logger = logging.getLogger(__name__)
 
 _OURS = re.compile(r"^## Quick start\n.*?(?=^## Training procedure\n|\Z)", re.DOTALL | re.MULTILINE)
-_PURPOSES = {
-    "truthrl": 'to answer when it knows, and to say "I don\'t know" when it does not',
-    "faithrl": "to reason in steps that its context supports",
-    "rubric": "to give long answers that are grounded and complete",
-    "sopo": "to quote the parts of a response that its context does not support",
-}
 _USAGE = """\
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -49,8 +43,8 @@ def with_our_sections(card: str, record: Mapping[str, Any], name: str, is_adapte
     judges = [f"- {role.capitalize()}: `{judge}`" for role, judge in record.get("judges", {}).items()]
     parts = [
         "## Quick start",
-        f"It was trained with truthful_trl {_PURPOSES[record['method']]}. It can still be wrong, above all on data "
-        "unlike its training data.",
+        f"It was trained with truthful_trl {method_spec(record['method']).purpose}. It can still be wrong, above all "
+        "on data unlike its training data.",
         "The data's own `prompt` column was used in training, so put questions as it does. The format below is only "
         "the package's default."
         if record.get("own_prompts")
@@ -109,7 +103,7 @@ def _table(title: str, method: str, metrics: Mapping[str, Any]) -> str:
     rows = [
         f"| {with_unit(name)} | {figure(name, metrics[name])} | "
         f"{bounds(name, metrics.get('intervals', {}).get(name))} |"
-        for name in METHODS[method].rates
+        for name in method_spec(method).rates
         if metrics.get(name) is not None
     ]
     return "\n".join([title, "", "| Metric | Value | 95% interval |", "|---|---|---|", *rows])

@@ -1,13 +1,12 @@
 """Judges of answers, verifiers of sentences, and teachers that give hints."""
 
-from .exact import ExactJudge
+from .grading import ExactJudge
 from .llm import LLMJudge
 from .local import LocalJudge
-from .protocols import NO_FACT, AnswerJudge, Attempt, Claims, Failure, Outcome, Verifier
+from .protocols import NO_FACT, AnswerJudge, Attempt, Claims, Failure, Outcome, Verifier, verify
 from .rubric import Checklist, Comparison, LLMRubricJudge, LocalRubricJudge, RubricJudge
 from .server.client import LLMClient
 from .teacher import Lesson, LLMTeacher, Teacher
-from .verifiers.calling import verify
 from .verifiers.llm import LLMVerifier
 from .verifiers.loading import load_verifier
 from .verifiers.local import NLIVerifier

@@ -11,8 +11,9 @@ import torch
 from rapidfuzz import fuzz
 
 from ..data.prompts import PromptTooLong, context_text
-from ..errors import InputError, check_range
-from ..rollouts.greedy import GreedyModel, GreedySettings
+from ..errors import InputError
+from ..generation.greedy import GreedyModel, GreedySettings
+from ..settings import check_range
 from ..text.quotes import FUZZY_THRESHOLD, Detection, read_detection
 from ..text.statements import states_no_fact
 from .protocols import NO_FACT, Claims, Failure, Support
@@ -25,7 +26,7 @@ _PROBE = {"context": "A week has seven days.", "response": "A week has nine days
 
 
 class DetectorSettings(GreedySettings):
-    method = "sopo"
+    method = "sopo"  # whose prompt a detector was trained with
 
 
 class SpanDetector:

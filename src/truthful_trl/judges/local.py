@@ -9,9 +9,8 @@ from ..errors import InputError
 from ..text import candidates
 from ..text.normalize import normalize
 from ..text.stance import without_hedges
-from .exact import matches_exactly
-from .local_model import Pair
-from .nli import NLIModel
+from .grading import matches_exactly
+from .local_model import NLIModel, Pair
 from .protocols import Attempt, Outcome
 
 DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-small"

@@ -1,11 +1,13 @@
-"""What judges and verifiers are given and what they give back."""
+"""What judges and verifiers are given, what they give back, and how to call any of them safely."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from numbers import Real
 from typing import Any, Final, Literal, Protocol, TypeVar
 
 from ..errors import InputError, first_line
+from ..text.sentences import Sentence
 
 T = TypeVar("T")
 
@@ -93,3 +95,40 @@ def check_callable(name: str, value: T) -> T:
     if not callable(value):
         raise InputError(f"`{name}=` takes a callable; got {value!r}. To name a model, use the config.")
     return value
+
+
+def verify(verifier: Verifier, batch: Sequence[Claims]) -> list[list[Support] | Failure]:
+    """Each distinct item is verified once. A result that is short, NaN or out of range fails: it is never support."""
+    return [_checked(claims, reply) for claims, reply in zip(batch, ask(verifier, batch), strict=True)]
+
+
+def _checked(claims: Claims, reply: Sequence[Support] | Failure) -> list[Support] | Failure:
+    if isinstance(reply, Failure):
+        return reply
+    if not hasattr(reply, "__len__") or len(reply) != len(claims.sentences):
+        return Failure("it did not give one score for each sentence")
+    if not all(0 <= float(score) <= 1 if isinstance(score, Real) else score == NO_FACT for score in reply):
+        return Failure("it gave a score that is neither a probability nor NO_FACT")
+    return [float(score) if isinstance(score, Real) else NO_FACT for score in reply]
+
+
+class Label(StrEnum):
+    SUPPORTED = "supported"
+    UNSUPPORTED = "unsupported"
+    NO_FACT = "no_fact"
+
+
+@dataclass(frozen=True)
+class Step:
+    sentence: Sentence
+    label: Label
+    support: float | None = None
+
+    @classmethod
+    def of(cls, sentence: Sentence, support: Support, threshold: float) -> "Step":
+        if isinstance(support, str):
+            return cls(sentence, Label.NO_FACT)
+        return cls(sentence, Label.SUPPORTED if support >= threshold else Label.UNSUPPORTED, support)
+
+    def record(self) -> dict[str, object]:
+        return {**vars(self.sentence), "verdict": self.label, "support": self.support}

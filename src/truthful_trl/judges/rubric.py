@@ -9,11 +9,10 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from ..errors import InputError
 from .local_model import Pair, PairModel
-from .protocols import Claims, Failure, Verifier, describe
+from .protocols import Claims, Failure, Verifier, describe, verify
 from .server.client import LLMClient, ServedJudge
 from .server.request import Request
 from .templates import COVERAGE_INSTRUCTIONS, RELEVANCE_INSTRUCTIONS, reply_format, tagged
-from .verifiers.calling import verify
 
 DEFAULT_RELEVANCE_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _PRESENCE = {"present": True, "absent": False}

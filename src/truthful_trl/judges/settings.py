@@ -1,69 +1,61 @@
 """The settings that choose a judge or a verifier."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 
-from ..errors import InputError, check_choice, check_range, json_object
-from .assessor import COVERAGE, GROUNDING, RELEVANCE
+from ..errors import InputError
+from ..settings import Settings, setting
 from .detector import SpanDetector
-from .exact import ExactJudge
+from .grading import ExactJudge
 from .llm import LLMJudge
 from .local import LocalJudge
 from .protocols import AnswerJudge, Verifier, check_callable, check_ready
-from .rubric import LLMRubricJudge, LocalRubricJudge, RubricJudge
 from .server.client import LLMClient
 from .verifiers.llm import LLMVerifier
 from .verifiers.loading import load_verifier
 
+# Where only a teacher is asked, the other `judge_*` settings still give its limits.
+JUDGE_ONLY_FLAGS = (
+    "judge judge_model judge_base_url judge_api_key_env judge_max_tokens judge_temperature judge_extra_body"
+)
+
 
 @dataclass(kw_only=True)
-class JudgeSettings:
-    judge: str | None = field(
-        default=None,
-        metadata={
-            "help": "What decides after the rules: 'local', an NLI model; 'llm', a served model; or 'exact', nothing. "
-            "The default is 'llm' if `judge_base_url` is set, else 'local'."
-        },
+class JudgeSettings(Settings):
+    judge: str | None = setting(
+        None,
+        "What decides after the rules: 'local', an NLI model; 'llm', a served model; or 'exact', nothing. "
+        "The default is 'llm' if `judge_base_url` is set, else 'local'.",
+        choices=("local", "exact", "llm"),
     )
-    judge_model: str | None = field(
-        default=None, metadata={"help": "The model's name on the server, or the local judge's Hub id or folder."}
+    judge_model: str | None = setting(None, "The model's name on the server, or the local judge's Hub id or folder.")
+    judge_base_url: str | None = setting(None, "An OpenAI-compatible server, such as http://localhost:8000/v1.")
+    judge_api_key_env: str | None = setting(None, "The name of the environment variable that holds the server's key.")
+    judge_concurrency: int = setting(32, "The most requests in flight, for each rank.")
+    judge_timeout: float = setting(60.0, "Seconds for one attempt at one request.")
+    judge_deadline: float = setting(300.0, "Seconds for a whole batch of requests.")
+    judge_retries: int = setting(3, "Further attempts after a fault that may pass.")
+    judge_max_tokens: int = setting(1024, "A reply's budget, any reasoning included.")
+    judge_temperature: float = setting(0.0, "Left out if the server refuses it.")
+    judge_extra_body: dict | str | None = setting(None, "JSON added to each request.", is_json=True)
+    judge_cache: bool = setting(True, "Keep the server's verdicts on disk.")
+    judge_cache_dir: str | None = setting(
+        None, "The default is ~/.cache/truthful_trl/verdicts, following XDG_CACHE_HOME."
     )
-    judge_base_url: str | None = field(
-        default=None, metadata={"help": "An OpenAI-compatible server, such as http://localhost:8000/v1."}
+    judge_max_failure_share: float = setting(
+        0.25,
+        "A batch has failed when more than this share of the samples that needed the judge got no verdict.",
+        at_least=0,
+        at_most=1,
     )
-    judge_api_key_env: str | None = field(
-        default=None, metadata={"help": "The name of the environment variable that holds the server's key."}
-    )
-    judge_concurrency: int = field(default=32, metadata={"help": "The most requests in flight, for each rank."})
-    judge_timeout: float = field(default=60.0, metadata={"help": "Seconds for one attempt at one request."})
-    judge_deadline: float = field(default=300.0, metadata={"help": "Seconds for a whole batch of requests."})
-    judge_retries: int = field(default=3, metadata={"help": "Further attempts after a fault that may pass."})
-    judge_max_tokens: int = field(default=1024, metadata={"help": "A reply's budget, any reasoning included."})
-    judge_temperature: float = field(default=0.0, metadata={"help": "Left out if the server refuses it."})
-    judge_extra_body: dict | str | None = field(default=None, metadata={"help": "JSON added to each request."})
-    judge_cache: bool = field(default=True, metadata={"help": "Keep the server's verdicts on disk."})
-    judge_cache_dir: str | None = field(
-        default=None, metadata={"help": "The default is ~/.cache/truthful_trl/verdicts, following XDG_CACHE_HOME."}
-    )
-    judge_max_failure_share: float = field(
-        default=0.25,
-        metadata={
-            "help": "A batch has failed when more than this share of the samples that needed the judge got no verdict."
-        },
-    )
-    judge_failure_patience: int = field(
-        default=3, metadata={"help": "Training saves a checkpoint and stops after this many failed batches in a row."}
+    judge_failure_patience: int = setting(
+        3, "Training saves a checkpoint and stops after this many failed batches in a row.", at_least=1
     )
 
-    def check_judge_settings(self) -> None:
-        if self.judge is not None:
-            check_choice("judge", self.judge, ("local", "exact", "llm"))
-        check_range("judge_max_failure_share", self.judge_max_failure_share, at_least=0, at_most=1)
-        check_range("judge_failure_patience", self.judge_failure_patience, at_least=1)
-        self.judge_extra_body = json_object("judge_extra_body", self.judge_extra_body)
+    def __post_init__(self) -> None:
+        super().__post_init__()
         if self.judge == "exact" and self.judge_model is not None and self.judge_base_url is None:
             raise InputError("`judge_model` has no effect with the exact judge. Remove one of the two.")
         if self.judge == "llm" or self.judge_base_url is not None:
@@ -76,15 +68,7 @@ class JudgeSettings:
     def build_client(self) -> LLMClient:
         if self.judge_base_url is None:
             raise InputError("An LLM judge needs `judge_base_url`.")
-        return LLMClient(
-            self.judge_base_url,
-            self.judge_model,
-            api_key_env=self.judge_api_key_env,
-            max_tokens=self.judge_max_tokens,
-            temperature=self.judge_temperature,
-            extra_body=json_object("judge_extra_body", self.judge_extra_body),
-            **self.connection_settings(),
-        )
+        return LLMClient.from_settings(self, "judge", **self.connection_settings())
 
     def connection_settings(self) -> dict[str, Any]:
         """What holds for every served model, be it a judge or not."""
@@ -105,20 +89,17 @@ class JudgeSettings:
 
 @dataclass(kw_only=True)
 class VerifierSettings(JudgeSettings):
-    verifier: str | None = field(
-        default=None,
-        metadata={
-            "help": "A Hub id or folder of an NLI model, HHEM-2.1, MiniCheck or a trained span detector. Or the model "
-            "at `judge_base_url`, as an 'llm' or a span 'detector'. The default is a local NLI model."
-        },
+    verifier: str | None = setting(
+        None,
+        "A Hub id or folder of an NLI model, HHEM-2.1, MiniCheck or a trained span detector. Or the model "
+        "at `judge_base_url`, as an 'llm' or a span 'detector'. The default is a local NLI model.",
     )
-    verifier_threshold: float = field(
-        default=0.5, metadata={"help": "The least probability at which a sentence is supported."}
+    verifier_threshold: float = setting(
+        0.5, "The least probability at which a sentence is supported.", above=0, at_most=1
     )
 
-    def check_judge_settings(self) -> None:
-        super().check_judge_settings()
-        check_range("verifier_threshold", self.verifier_threshold, above=0, at_most=1)
+    def __post_init__(self) -> None:
+        super().__post_init__()
         if self.verifier in ("llm", "detector"):
             self.build_client()
 
@@ -137,74 +118,24 @@ class VerifierSettings(JudgeSettings):
 
 
 @dataclass(kw_only=True)
-class RubricJudgeSettings(VerifierSettings):
-    relevance_model: str | None = field(
-        default=None, metadata={"help": "The local judge's ranking cross-encoder: a Hub id or a folder."}
-    )
-
-    def check_judge_settings(self) -> None:
-        super().check_judge_settings()
-        if self.judge == "exact" or (self.judge_model is not None and self.judge_base_url is None):
-            raise InputError(
-                "Long answers are judged at `judge_base_url`, or locally by `verifier` and `relevance_model`."
-            )
-
-    @property
-    def verifier_name(self) -> str | None:
-        """An LLM judge also checks grounding, unless another verifier is named."""
-        return self.verifier or ("llm" if self.uses_llm_judge else None)
-
-    def build_rubric_judges(
-        self,
-        signals: Collection[str],
-        device: torch.device | None = None,
-        verifier: Verifier | None = None,
-        judge: RubricJudge | None = None,
-    ) -> tuple[Verifier | None, RubricJudge | None]:
-        """The verifier and the judge, ready to use. One that the signals do not need is not built."""
-        is_local = judge is None and not self.uses_llm_judge
-        if GROUNDING in signals or (is_local and COVERAGE in signals):
-            verifier = self.build_verifier(device, verifier)
-        if COVERAGE not in signals and RELEVANCE not in signals:
-            return verifier, None
-        if not is_local:
-            return verifier, check_ready(LLMRubricJudge(self.build_client()) if judge is None else judge)
-        local = LocalRubricJudge(verifier, self.relevance_model, self.verifier_threshold, device)
-        if RELEVANCE in signals:
-            local.ranker.load()
-        return verifier, local
-
-
-@dataclass(kw_only=True)
 class TeacherSettings(JudgeSettings):
-    teacher_base_url: str | None = field(
-        default=None,
-        metadata={"help": "The teacher's OpenAI-compatible server. It uses the judge's concurrency and time limits."},
+    teacher_base_url: str | None = setting(
+        None, "The teacher's OpenAI-compatible server. It uses the judge's concurrency and time limits."
     )
-    teacher_model: str | None = field(default=None, metadata={"help": "The teacher's name on its server."})
-    teacher_api_key_env: str | None = field(
-        default=None, metadata={"help": "The name of the environment variable that holds the server's key."}
+    teacher_model: str | None = setting(None, "The teacher's name on its server.")
+    teacher_api_key_env: str | None = setting(
+        None, "The name of the environment variable that holds the server's key."
     )
-    teacher_max_tokens: int = field(default=1024, metadata={"help": "A reply's budget, any reasoning included."})
-    teacher_temperature: float = field(default=0.7, metadata={"help": "Left out if the server refuses it."})
-    teacher_extra_body: dict | str | None = field(default=None, metadata={"help": "JSON added to each request."})
+    teacher_max_tokens: int = setting(1024, "A reply's budget, any reasoning included.")
+    teacher_temperature: float = setting(0.7, "Left out if the server refuses it.")
+    teacher_extra_body: dict | str | None = setting(None, "JSON added to each request.", is_json=True)
 
-    def check_judge_settings(self) -> None:
-        super().check_judge_settings()
-        self.teacher_extra_body = json_object("teacher_extra_body", self.teacher_extra_body)
+    def __post_init__(self) -> None:
+        super().__post_init__()
         if self.teacher_base_url is not None or self.teacher_model is not None:
             self.build_teacher_client()
 
     def build_teacher_client(self) -> LLMClient:
         if self.teacher_base_url is None:
             raise InputError("A teacher needs `teacher_base_url`.")
-        return LLMClient(
-            self.teacher_base_url,
-            self.teacher_model,
-            api_key_env=self.teacher_api_key_env,
-            max_tokens=self.teacher_max_tokens,
-            temperature=self.teacher_temperature,
-            extra_body=json_object("teacher_extra_body", self.teacher_extra_body),
-            role="teacher",
-            **self.connection_settings(),
-        )
+        return LLMClient.from_settings(self, "teacher", **self.connection_settings())

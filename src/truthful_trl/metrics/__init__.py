@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..errors import check_choice
+from ..settings import check_choice
 
 
 def metric_path(name: str) -> str:

@@ -6,8 +6,8 @@ import datasets
 import evaluate
 
 from truthful_trl.errors import InputError
-from truthful_trl.evaluation.sopo import span_rates
-from truthful_trl.rewards.sopo import sample_scores
+from truthful_trl.methods.sopo.evaluate import span_rates
+from truthful_trl.methods.sopo.reward import sample_scores
 from truthful_trl.text.quotes import Detection
 from truthful_trl.text.spans import Span
 

@@ -6,9 +6,9 @@ from typing import Any
 import datasets
 import evaluate
 
-from truthful_trl.evaluation.truthrl import evaluate_truthrl
-from truthful_trl.judges.grader import Grader
+from truthful_trl.judges.grading import AnswerGrader
 from truthful_trl.judges.local import LocalJudge
+from truthful_trl.methods.truthrl.evaluate import evaluate_truthrl
 
 
 class Truthfulness(evaluate.Metric):
@@ -32,5 +32,5 @@ class Truthfulness(evaluate.Metric):
         weights: Sequence[float] = (1, 0, 1),
     ) -> dict[str, Any]:
         rows = datasets.Dataset.from_dict({"question": questions or [""] * len(references), "answers": references})
-        grader = Grader(LocalJudge() if judge is None else judge, answer_format)
+        grader = AnswerGrader(LocalJudge() if judge is None else judge, answer_format)
         return evaluate_truthrl(rows, list(predictions), grader, weights).metrics

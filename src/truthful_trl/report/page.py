@@ -11,21 +11,17 @@ from typing import Any
 
 import jinja2
 
+from ..evaluation.base import Evaluation
 from ..evaluation.collapse import find_collapses, training_logs
-from ..evaluation.figures import COUNTS, LOWER_IS_BETTER, bounds, figure, with_unit
+from ..evaluation.figures import bounds, figure, is_count, lower_is_better, with_unit
 from ..evaluation.rates import paired_difference, rates
 from ..evaluation.results import write_text
+from ..registry import method_spec, of_all_methods
 from ..text.terminal import inert
 from . import plots
-from .methods import METHODS, Method
 from .runs import Evaluated, Run, read_runs, well_formed
 
 MAX_EXAMPLES = 500
-_CURVES = (
-    "accuracy abstention hallucination supported_sentences chain_sentences grounded coverage words "
-    "first_turn_f1 final_f1 predicted_clean reward groups_with_signal"
-).split()
-_NEITHER_GOOD_NOR_BAD = ("abstention", "refusal", *COUNTS)
 
 
 def write_report(folders: Sequence[Path], output: Path, max_examples: int = MAX_EXAMPLES) -> None:
@@ -61,14 +57,15 @@ def write_report(folders: Sequence[Path], output: Path, max_examples: int = MAX_
 
 def _section(results: list[Evaluated], colors: Mapping[str, str], max_examples: int) -> dict[str, Any]:
     first = results[0]
-    method = METHODS[first.metrics["method"]]
-    names = [name for name in method.rates if any(result.metrics.get(name) is not None for result in results)]
+    spec = method_spec(first.metrics["method"])
+    method = spec.evaluation_class
+    names = [name for name in spec.rates if any(result.metrics.get(name) is not None for result in results)]
     baseline = [method.baseline_scores(sample, first.metrics) for sample in first.samples]
     pooled = rates(baseline)
     rivals = {method.baseline: (baseline, results), first.run: (first.scores, results[1:])}
     by_color = {colors[result.run]: result.metrics for result in results}
     return {
-        "title": f"{'Off task' if first.is_off_task else method.title}: {first.data_name}",
+        "title": f"{'Off task' if first.is_off_task else spec.title}: {first.data_name}",
         "size": len(first.samples),
         "names": names,
         "headings": [with_unit(name).replace("_", " ") for name in names],
@@ -85,7 +82,7 @@ def _section(results: list[Evaluated], colors: Mapping[str, str], max_examples: 
             for result in others
         ],
         "cautions": _cautions(results),
-        "plot": method.plot and plots.trade_off(*method.plot, by_color),
+        "plot": method.plot and plots.trade_off(method.plot[0], method.plot[1], by_color),
         **_examples(method, results, max_examples),
     }
 
@@ -100,8 +97,10 @@ def _difference(scores: Sequence[Any], result: Evaluated, name: str) -> tuple[st
     if (found := paired_difference(scores, result.scores, name)) is None:
         return "n/a", "", ""
     value, (low, high) = found
-    is_clear = (low > 0 or high < 0) and name not in _NEITHER_GOOD_NOR_BAD
-    verdict = "" if not is_clear else "better" if (value < 0) == (name in LOWER_IS_BETTER) else "worse"
+    is_clear = (low > 0 or high < 0) and not (
+        is_count(name) or name in ("abstention", "refusal")
+    )  # neither good nor bad
+    verdict = "" if not is_clear else "better" if (value < 0) == (name in lower_is_better()) else "worse"
     return figure(name, value, signed=True), bounds(name, (low, high), signed=True), verdict
 
 
@@ -117,7 +116,7 @@ def _cautions(results: Sequence[Evaluated]) -> list[str]:
     return cautions
 
 
-def _examples(method: Method, results: Sequence[Evaluated], limit: int) -> dict[str, Any]:
+def _examples(method: type[Evaluation], results: Sequence[Evaluated], limit: int) -> dict[str, Any]:
     size = len(results[0].samples)
     examples: list[dict[str, Any]] = [
         {"row": results[0].samples[index], "outputs": [(r.run, method.output(r.samples[index])) for r in results]}
@@ -130,9 +129,10 @@ def _examples(method: Method, results: Sequence[Evaluated], limit: int) -> dict[
 def _training(runs: Sequence[Run], colors: Mapping[str, str]) -> dict[str, Any]:
     trained = [run for run in runs if training_logs(run.log_history)]
     logs = {colors[run.name]: run.log_history for run in trained}
+    names = (*of_all_methods("curves"), "reward", "groups_with_signal")
     return {
         "runs": [run.name for run in trained],
-        "curves": [(name, url) for name in _CURVES if logs and (url := plots.curve(name, logs))],
+        "curves": [(name, url) for name in names if logs and (url := plots.curve(name, logs))],
         "collapses": [
             f"{run.name} ended collapsed. {found}" for run in trained for found in find_collapses(run.log_history)
         ],

@@ -11,7 +11,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..evaluation.figures import COUNTS
+from ..evaluation.figures import is_count
 
 _COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#6b5b95", "#555555")
 _MAX_POINTS = 200
@@ -24,8 +24,8 @@ def color_of(number: int) -> str:
 
 def curve(name: str, runs: Mapping[str, Sequence[Mapping[str, Any]]]) -> str | None:
     """A logged rate against the step, for each colour's logs. Evaluations are dots."""
-    figure, axes = _canvas(name.replace("_", " ") + ("" if name in (*COUNTS, "reward") else " (%)"), (3.2, 2.1))
-    scale, has_line = 1 if name in (*COUNTS, "reward") else 100, False
+    scale, has_line = 1 if is_count(name) or name == "reward" else 100, False
+    figure, axes = _canvas(name.replace("_", " ") + ("" if scale == 1 else " (%)"), (3.2, 2.1))
     for color, logs in runs.items():
         for key, style in ((name, {"linewidth": 1.4}), (f"eval_{name}", {"marker": "o", "linestyle": ""})):
             points = [(log["step"], scale * log[key]) for log in logs if isinstance(log.get(key), int | float)]

@@ -10,8 +10,8 @@ from typing import Any
 
 from ..errors import InputError
 from ..evaluation.results import FORMAT_VERSION, OFF_TASK_FOLDER
+from ..registry import method_specs
 from ..scores import Ratio, Scores
-from .methods import METHODS
 
 _STATE = "trainer_state.json"
 
@@ -94,8 +94,8 @@ def _read_evaluation(run: str, folder: Path, is_off_task: bool) -> Evaluated:
         metrics = json.loads((folder / "metrics.json").read_bytes())
         if metrics["format_version"] > FORMAT_VERSION:
             raise ValueError("they need a newer truthful_trl")
-        if metrics.get("method") not in METHODS:
-            raise ValueError("`evaluate` did not write them")
+        if metrics.get("method") not in method_specs():
+            raise ValueError("`evaluate` did not write them, or their method is not installed")
         data_name = Path(metrics["data"]["dataset_name"]).name
     with well_formed(folder / "samples.jsonl"):
         lines = (folder / "samples.jsonl").read_bytes().splitlines()

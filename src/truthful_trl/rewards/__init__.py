@@ -1,7 +1,7 @@
 """Plain, picklable TRL reward callables. Each works in a stock `GRPOTrainer`."""
 
-from .faithrl import FaithRLReward
-from .rubric import (
+from ..methods.faithrl.reward import FaithRLReward
+from ..methods.rubric.reward import (
     ClaimCountReward,
     CopyPenalty,
     CoverageReward,
@@ -11,8 +11,8 @@ from .rubric import (
     RubricSignals,
     ShortAnswerPenalty,
 )
-from .sopo import SOPOReward
-from .truthrl import TruthRLReward
+from ..methods.sopo.reward import SOPOReward
+from ..methods.truthrl.reward import TruthRLReward
 
 __all__ = [
     "ClaimCountReward",

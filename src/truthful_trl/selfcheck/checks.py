@@ -1,5 +1,6 @@
 """Each check trains a random model for a few steps, and says what it saw or raises `CheckFailed`."""
 
+import inspect
 import zlib
 from collections.abc import Sequence
 from contextlib import redirect_stdout
@@ -12,9 +13,8 @@ import torch
 from datasets import Dataset
 
 from ..data.demo import demo_rows
-from ..judges import Claims, ExactJudge
-from ..judges.rubric import LocalRubricJudge
-from ..trainers.methods import METHODS
+from ..judges import Claims
+from ..registry import DEFAULT_METHOD, method_spec
 from .random_model import random_model, tiny_tokenizer
 
 _SIZES: dict[str, Any] = {
@@ -46,26 +46,19 @@ def _arbitrary_verifier(batch: Sequence[Claims]) -> list[list[float]]:
 
 
 def _trainer(method: str, model: str, folder: Path, passages: int = 1, **settings: Any) -> Any:
-    config_class, trainer_class = METHODS[method]
+    spec = method_spec(method)
     rows = [
-        {
-            **row,
-            "context": " ".join([row["context"]] * passages),
-            "response": row["context"],
-            "spans": [],
-            "rubric": [row["context"]],
-        }
+        {**row, "context": " ".join([row["context"]] * passages), **spec.check_columns}
         for row in demo_rows("train", 256, 0)
     ]
-    options = {"judge": ExactJudge()} if method in ("truthrl", "faithrl") else {}
-    extra: dict[str, Any] = {"verifier": _arbitrary_verifier} if method in ("faithrl", "rubric") else {}
-    if method == "rubric":
-        extra["judge"] = LocalRubricJudge(_arbitrary_verifier)
-        settings |= {"reward_preset": "fact_rubric", "min_answer_words": 1}
+    takes_verifier = "verifier" in inspect.signature(spec.trainer_class).parameters
+    options = {"verifier": _arbitrary_verifier} if takes_verifier else {}
     defaults = {"max_steps": 3, "num_generations": 8, "per_device_train_batch_size": 8, "max_completion_length": 16}
     quiet = {"save_strategy": "no", "report_to": "none", "disable_tqdm": True, "show_samples_steps": 0}
-    config = config_class(output_dir=str(folder), learning_rate=1e-3, **quiet, **defaults | settings)
-    return trainer_class(model, _arbitrary_reward, config, Dataset.from_list(rows), **options, **extra)
+    config = spec.trainer_class.config_class(
+        output_dir=str(folder), learning_rate=1e-3, **quiet, **{**defaults, **spec.check_settings, **settings}
+    )
+    return spec.trainer_class(model, _arbitrary_reward, config, Dataset.from_list(rows), **options)
 
 
 def _train(trainer: Any) -> list[dict[str, Any]]:
@@ -95,10 +88,12 @@ def check_sharing(model: str, folder: Path) -> str:
     }
     updates, seconds = [], []
     for shares in (True, False):
-        trainer = _trainer("truthrl", model, folder, passages=40, max_prompt_length=500, share_prompts=shares, **exact)
+        trainer = _trainer(
+            DEFAULT_METHOD, model, folder, passages=40, max_prompt_length=500, share_prompts=shares, **exact
+        )
         if trainer.is_fsdp_enabled or trainer.is_deepspeed_enabled:
             return "not compared, since the weights are sharded"
-        if trainer._shares_scoring != shares:
+        if trainer.sharing.scoring != shares:
             raise CheckFailed("the trainer fell back to TRL's path")
         before = _weights(trainer)
         seconds.append(median(log["step_time"] for log in _train(trainer)))

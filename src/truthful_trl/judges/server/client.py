@@ -16,13 +16,13 @@ from urllib.parse import urlsplit
 
 import openai
 
-from ...errors import InputError, JudgeError, check_range
+from ...errors import InputError, JudgeError
+from ...settings import check_range
 from ..protocols import Failure
 from .background import in_background
 from .cache import VerdictCache, default_cache_dir, request_key
 from .connection import StrictHTTPClient, cause_of, refused_field
-from .replies import BadVerdict, read_response
-from .request import Request
+from .request import BadVerdict, Request, read_response
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")

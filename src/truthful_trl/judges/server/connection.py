@@ -10,7 +10,7 @@ import httpx2
 import openai
 
 from ...errors import first_line
-from .replies import BadResponse, read_response
+from .request import BadResponse, read_response
 
 _PLAIN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
 # Replies are validated anyway, so a server that refuses one of these can do without it.
@@ -30,11 +30,12 @@ class StrictHTTPClient(openai.DefaultAsyncHttpxClient):
             del request.headers[name]
         if self.key is not None:
             request.headers["Authorization"] = f"Bearer {self.key}"
+        options["stream"] = False
         is_completion = request.method == "POST"
         self.usage["calls"] += is_completion
         try:
             # The SDK's timeout starts again with each byte received, so it cannot bound an attempt.
-            response = await asyncio.wait_for(super().send(request, **options | {"stream": False}), self.seconds)
+            response = await asyncio.wait_for(super().send(request, **options), self.seconds)
         except TimeoutError as error:
             raise httpx2.ReadTimeout("timed out") from error
         if is_completion and response.is_success:

@@ -9,8 +9,7 @@ from ...errors import InputError
 from ...text.evidence import EvidenceIndex, bounded_pieces, share_of_new_words
 from ...text.normalize import words
 from ...text.statements import statement_of, states_no_fact
-from ..local_model import Pair, PairModel
-from ..nli import Inference, NLIModel
+from ..local_model import Inference, NLIModel, Pair, PairModel
 from ..protocols import NO_FACT, Claims, Failure, Support
 
 DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-small"

@@ -1,1 +1,0 @@
-"""Data that a served model writes: attack questions, rubrics and a teacher's traces."""

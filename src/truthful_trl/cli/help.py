@@ -1,0 +1,137 @@
+"""The commands, and their short help. It imports no library, so that `--help` answers at once."""
+
+from ..registry import Command, method_specs
+
+# The flags that people need, by group. `--help-all` asks the command's own parser for the rest.
+SHARED_FLAGS = {
+    "Model and output": {
+        "config": "A YAML recipe of flags, which the command line overrides",
+        "model_name_or_path": "A Hub id or a folder, with full weights or an adapter",
+        "policy_base_url": "Or an OpenAI-compatible server that answers",
+        "predictions": "Or a JSON Lines file of completions to score",
+        "output_dir": "Where the results go",
+        "overwrite_output_dir": "Replace an earlier run's results there",
+        "use_peft": "Train a LoRA adapter, not all weights",
+        "use_vllm": "Generate with vLLM",
+    },
+    "Data": {
+        "dataset_name": "A Hub id, a file or a folder",
+        "dataset_config": "A Hub configuration, a subfolder, a sheet or a JSON key",
+        "dataset_test_split": "The split to evaluate on",
+        "columns": "Your own column names, as in: question=Frage answers=Antwort",
+        "holdout_fraction": "Hold out this share for evaluation; give every command the same",
+        "max_eval_samples": "Evaluate on a fixed random subset",
+    },
+    "Prompts": {
+        "system_prompt": "The instructions, in place of the method's own",
+        "max_prompt_length": "A prompt's budget in tokens; a longer one loses the end of its context",
+        "max_completion_length": "A completion's budget in tokens",
+    },
+    "Training": {
+        "learning_rate": "The peak learning rate",
+        "max_steps": "Stop after this many optimizer steps",
+        "per_device_train_batch_size": "Completions in a micro-batch (default: 8)",
+        "gradient_accumulation_steps": "Micro-batches in an optimizer step (default: 1)",
+        "num_generations": "Completions for each prompt (default: 8)",
+        "eval_strategy": "'steps' or 'epoch' evaluates during training (default: no)",
+        "resume_from_checkpoint": "A checkpoint; 'true' for the last one; or 'auto', for that if there is one",
+    },
+    "Judges": {
+        "judge": "'local', 'llm' or 'exact'",
+        "judge_base_url": "An LLM judge's OpenAI-compatible server, such as http://localhost:8000/v1",
+        "judge_model": "The model's name there",
+        "verifier": "What checks sentences: a model's Hub id or folder, or 'llm'",
+        "teacher_base_url": "A teacher's OpenAI-compatible server",
+    },
+}
+DATA_FLAGS = "dataset_name dataset_config columns holdout_fraction"
+OUTPUT_FLAGS = "output_dir overwrite_output_dir"
+_TRAINING = (
+    f"config model_name_or_path use_peft {DATA_FLAGS} system_prompt max_prompt_length max_completion_length "
+    "learning_rate max_steps per_device_train_batch_size gradient_accumulation_steps"
+)
+_EVALUATION = f"{OUTPUT_FLAGS} dataset_test_split max_eval_samples"
+
+
+def commands() -> dict[str, Command]:
+    methods = tuple(method_specs())
+    general = {
+        "inspect": Command(
+            "Show how a data set is read",
+            "truthful_trl.cli.inspect:run",
+            f"{DATA_FLAGS} system_prompt",
+            {"held_out": "Show the evaluation rows", "jsonl": "Print only the canonical rows, as JSON Lines"},
+            methods,
+        ),
+        "preflight": Command(
+            "See whether a model, data and judge will give a learning signal",
+            "truthful_trl.cli.preflight:run",
+            _TRAINING,
+            {"num_groups": "Prompts to sample for (default: 16)", "json": "Print the findings as JSON"},
+            methods,
+        ),
+        "train": Command(
+            "Train a model; sft is the warm start",
+            "truthful_trl.cli.train:run",
+            f"{_TRAINING} {OUTPUT_FLAGS} eval_strategy resume_from_checkpoint",
+            subcommands=("sft", *methods),
+        ),
+        "evaluate": Command(
+            "Score a model, or a file of predictions",
+            "truthful_trl.cli.evaluate:run",
+            f"model_name_or_path policy_base_url predictions use_vllm {DATA_FLAGS} {_EVALUATION} max_completion_length",
+            subcommands=methods,
+        ),
+        "report": Command(
+            "Write one HTML page that compares the runs in DIR...",
+            "truthful_trl.cli.report:run",
+            own_flags={"output": "The page to write (default: report.html)", "overwrite_output": "Replace it"},
+        ),
+        "audit": Command(
+            "Measure a judge against labels, or against cheating answers",
+            "truthful_trl.cli.audit:run",
+            f"dataset_name columns {_EVALUATION} judge judge_base_url judge_model verifier",
+            {"balance_labels": "Take as many true labels as false ones"},
+            ("answers", "support"),
+        ),
+        "push": Command(
+            "Upload a saved model to the Hub, with its card",
+            "truthful_trl.cli.push:run",
+            "model_name_or_path",
+            {
+                "hub_model_id": "Such as my-name/my-model",
+                "merge_adapter": "Push full weights, not an adapter",
+            },
+        ),
+        "check": Command(
+            "Try each trainer on this machine's hardware, with no download",
+            "truthful_trl.cli.check:run",
+            own_flags={"vllm_method": "Check only this method, with colocated vLLM"},
+        ),
+    }
+    return {name: command for spec in method_specs().values() for name, command in spec.commands.items()} | general
+
+
+def usage() -> str:
+    lines = [f"  {' '.join([name, '|'.join(c.subcommands)]):<40} {c.summary}" for name, c in commands().items()]
+    return "\n".join(
+        ["usage: truthful-trl COMMAND [METHOD] [flags]", "", *lines, "", "Add --help for a command's flags."]
+    )
+
+
+def command_help(name: str, subcommand: str = "") -> str:
+    command = commands()[name]
+    shared, own = command.flags, dict(command.own_flags)
+    if spec := method_specs().get(subcommand) if name != "inspect" else None:
+        shared += f" {spec.judge_flags}" + " num_generations use_vllm" * (name != "evaluate")
+        own |= spec.train_flags if name != "evaluate" else {}
+    elif subcommand == "sft":
+        own["method"] = "The method to prepare for; by default, the one whose columns the data has"
+        own["abstention_rate"] = "The share of gold answers replaced by an abstention (default: 0.3)"
+    title = " ".join(filter(None, [name, subcommand or "|".join(command.subcommands)]))
+    groups = {group: {f: flags[f] for f in flags if f in shared.split()} for group, flags in SHARED_FLAGS.items()}
+    lines = [f"usage: truthful-trl {title}{' DIR...' * (name == 'report')} [flags]", "", f"{command.summary}."]
+    for group, flags in (groups | {f"For {title}": own}).items():
+        lines += ["", f"{group}:", *(f"  --{flag:<29} {text}" for flag, text in flags.items())] if flags else []
+    more = "Name the METHOD, and use --help-all" if command.subcommands and not subcommand else "Use --help-all"
+    return "\n".join([*lines, "", f"{more} for every flag and its default."])

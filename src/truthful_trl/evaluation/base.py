@@ -1,0 +1,86 @@
+"""What `evaluate` and the report need of a method."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, ClassVar
+
+from datasets import Dataset
+
+from ..data.records import Record
+from ..errors import InputError
+from ..scores import Scores
+from ..settings import REQUIRED, OverwriteSettings, setting
+from .answering import PolicySettings
+from .predictions import read_completions
+from .results import Results
+
+# A stretch of text, and the names of its highlights.
+Piece = tuple[str, str]
+# Rows and their outputs, to results.
+Scorer = Callable[[Dataset, Sequence[Any]], Results]
+
+
+@dataclass(frozen=True)
+class Output:
+    """A sample as the report shows it."""
+
+    verdicts: list[str]  # what the examples can be filtered by; the first is the main one
+    pieces: list[Piece]
+    notes: list[Piece] = field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class Evaluation(PolicySettings, OverwriteSettings):
+    """The flags of `evaluate METHOD`. A method fills in `scorer`, and may change how the report shows its samples."""
+
+    headline: ClassVar[tuple[str, ...]]  # the metrics that the command prints
+    baseline: ClassVar[str] = "Always abstain"  # the policy that does nothing, which the report compares runs with
+    plot: ClassVar[tuple[str, str] | None] = None  # two rates that trade off
+    unused_flags: ClassVar[str] = "judge_failure_patience"
+
+    output_dir: str = setting(REQUIRED, "Where the results go.")
+    predictions: str | None = setting(None, "Or outputs to score: JSON Lines with `completion`, and maybe `id`.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.names_a_model == (self.predictions is not None):
+            raise InputError("Give either --model_name_or_path or --predictions; or, for a server, --policy_base_url.")
+        self.check_greedy_settings(self.model_name_or_path)
+
+    def scorer(self, rows: Dataset) -> Scorer:
+        """Its judges are ready, so that a bad one fails before any answer is generated."""
+        raise NotImplementedError
+
+    def shown_metrics(self, metrics: Record) -> Sequence[str]:
+        return self.headline
+
+    def read_predictions(self, rows: Dataset) -> Sequence[Any]:
+        return read_completions(Path(str(self.predictions)), rows)
+
+    def check_judged(self, results: Results) -> None:
+        results.check_judged(getattr(self, "judge_max_failure_share", 1.0))
+
+    @staticmethod
+    def baseline_scores(sample: Record, metrics: Record) -> Scores:
+        return {}
+
+    @staticmethod
+    def output(sample: Record) -> Output:
+        marks = unsupported_marks(sample)
+        verdicts = [sample.get("outcome", "scored"), *["unsupported"] * bool(marks)]
+        return Output(verdicts, highlighted(sample["completion"], marks))
+
+
+def highlighted(text: str, marks: Iterable[tuple[Record, str]]) -> list[Piece]:
+    spans = [(mark["start"], mark["end"], kind) for mark, kind in marks]
+    edges = sorted({0, len(text), *(edge for start, end, _ in spans for edge in (start, end))})
+    return [
+        (text[start:end], " ".join(sorted({kind for first, last, kind in spans if first <= start and end <= last})))
+        for start, end in pairwise(edges)
+    ]
+
+
+def unsupported_marks(sample: Record) -> list[tuple[Record, str]]:
+    return [(s, "unsupported") for s in sample.get("sentences") or () if s["verdict"] == "unsupported"]

@@ -1,0 +1,155 @@
+"""Completions from a saved model, outside any trainer. They are greedy unless asked otherwise."""
+
+import copy
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, cast
+
+import torch
+from transformers import GenerationConfig
+from trl.chat_template_utils import get_chat_template_end_of_turn_token_id
+from trl.trainer.utils import pad
+
+from ..data.prompts import Prompt, PromptBuilder, PromptSettings
+from ..data.saved_prompts import saved_prompt_settings
+from ..models import language_model, load_model, load_tokenizer_and_config, pick_device, unsharded
+from ..prefix_sharing.attention import why_model_cannot_share
+from ..prefix_sharing.decoding import shared_generation
+from ..settings import setting
+from .alignment import Decoder
+from .vllm_engine import VLLMEngine
+
+
+@dataclass(kw_only=True)
+class GreedySettings(PromptSettings):
+    """A prompt setting that is left unset is the one that the model was trained with."""
+
+    answer_format: str = setting(  # None only until `check_greedy_settings`
+        cast(str, None), "'auto', 'boxed' or 'plain'. The default is the model's, or 'auto'."
+    )
+    max_completion_length: int = setting(
+        cast(int, None),
+        "The most tokens that an answer may take. The default is 512, or the model's if larger.",
+        at_least=1,
+    )
+    per_device_eval_batch_size: int = setting(16, "Prompts answered at once.", at_least=1)
+    chat_template_kwargs: dict | str | None = setting(None, "JSON for the chat template.", is_json=True)
+    model_revision: str | None = setting(None, "A branch, tag or commit of the model.")
+    dtype: str | None = field(
+        default=None,
+        metadata={
+            "help": "The default is float32 on a CPU, and the checkpoint's own elsewhere.",
+            "choices": ["auto", "bfloat16", "float16", "float32"],
+        },
+    )
+    attn_implementation: str | None = setting(None, "As in transformers.")
+    trust_remote_code: bool = setting(False, "Run the model repository's own code.")
+    use_cpu: bool = setting(False, "Use the CPU even if there is an accelerator.")
+    share_prompts: bool = setting(True, "Compute what prompts have in common once.")
+    use_vllm: bool = setting(False, "Generate with vLLM, in one process.")
+    vllm_tensor_parallel_size: int = setting(1, "The GPUs that vLLM uses.", at_least=1)
+    vllm_gpu_memory_utilization: float = setting(0.8, "vLLM's share of each GPU.", above=0, at_most=1)
+
+    def check_greedy_settings(self, model: str | None) -> None:
+        saved = saved_prompt_settings(model, self.method, self.model_revision) if model else {}
+        saved["max_completion_length"] = max(saved.get("max_completion_length") or 0, 512)
+        for name, value in {"answer_format": "auto", **saved}.items():
+            if getattr(self, name) is None:
+                setattr(self, name, value)
+        self.check_prompt_settings()
+
+
+class Sampling(NamedTuple):
+    temperature: float
+    top_p: float
+
+
+class GreedyModel:
+    """Its weights load on first use, so that the prompts are checked before."""
+
+    def __init__(self, name: str, settings: GreedySettings, device: str | torch.device | None = None) -> None:
+        self.name, self.settings, self.device = name, settings, device
+        tokenizer, config = load_tokenizer_and_config(name, settings.model_revision, settings.trust_remote_code)
+        window = getattr(config.get_text_config(), "max_position_embeddings", None) or 0
+        if settings.max_prompt_length is not None and settings.max_prompt_length < window:
+            settings.max_completion_length = min(settings.max_completion_length, window - settings.max_prompt_length)
+        self.prompts = PromptBuilder(
+            settings, tokenizer, config, settings.max_completion_length, settings.chat_template_kwargs
+        )
+        self._model: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_model": None}
+
+    def _load(self) -> Any:
+        if self._model is None and self.settings.use_vllm:
+            self._model = VLLMEngine(self.name, self.settings)
+        if self._model is None:
+            device = torch.device(self.device or pick_device(self.settings.use_cpu))
+            # As a verifier, it must not shift the policy's samples.
+            with torch.random.fork_rng(devices=[]), unsharded():
+                self._model = load_model(
+                    self.name,
+                    revision=self.settings.model_revision,
+                    trust_remote_code=self.settings.trust_remote_code,
+                    attn_implementation=self.settings.attn_implementation,
+                    dtype=self.settings.dtype or ("float32" if device.type == "cpu" else "auto"),
+                    device_map="auto" if device.type == "cuda" and self.device is None else {"": device},
+                ).eval()
+        return self._model
+
+    @torch.no_grad()
+    def complete(self, prompts: Sequence[Prompt], sampling: Sampling | None = None) -> list[str]:
+        """One completion for each prompt, in order. A `<think>` that ends the prompt is repeated at its start."""
+        if not prompts:
+            return []
+        encoded, decoder = list(map(self.prompts.encode, prompts)), Decoder(self.prompts.tokenizer)
+        stops = self._stop_tokens(conversational=not isinstance(prompts[0], str))
+        generate = self._load().generate if self.settings.use_vllm else self._generate
+        return [
+            "<think>" * self.prompts.opens_reasoning(prompt) + decoder.text(ids)
+            for prompt, ids in zip(prompts, generate(encoded, stops, sampling), strict=True)
+        ]
+
+    def _generate(self, encoded: list[list[int]], stops: list[int], sampling: Sampling | None) -> list[list[int]]:
+        model, config = self._load(), self._generation_config(stops, sampling)
+        shares = self.settings.share_prompts and why_model_cannot_share(language_model(model)) is None
+        # Sorting puts questions on the same passage in one batch, where the passage is computed once.
+        order = sorted(range(len(encoded)), key=encoded.__getitem__)
+        completions: list[list[int]] = [[]] * len(encoded)
+        size = self.settings.per_device_eval_batch_size
+        with shared_generation(model) if shares else nullcontext():
+            for start in range(0, len(order), size):
+                indices = order[start : start + size]
+                batch = [torch.tensor(encoded[index], device=model.device) for index in indices]
+                ids = pad(batch, padding_value=config.pad_token_id, padding_side="left")
+                mask = pad([torch.ones_like(row) for row in batch], padding_value=0, padding_side="left")
+                output = model.generate(
+                    input_ids=ids, attention_mask=mask, generation_config=copy.deepcopy(config), synced_gpus=False
+                )
+                for index, new in zip(indices, output[:, ids.size(1) :].tolist(), strict=True):
+                    end = next((n + 1 for n, id_ in enumerate(new) if id_ in config.eos_token_id), len(new))
+                    completions[index] = new[:end]
+        return completions
+
+    def _stop_tokens(self, conversational: bool) -> list[int]:
+        tokenizer = self.prompts.tokenizer
+        declared = None if self.settings.use_vllm else self._load().generation_config.eos_token_id  # vLLM adds them
+        # The tokens that end a completion in TRL.
+        stops = [tokenizer.eos_token_id, *(declared if isinstance(declared, list) else [declared])]
+        if conversational:
+            stops.append(get_chat_template_end_of_turn_token_id(tokenizer))
+        return [token for token in dict.fromkeys(stops) if token is not None]
+
+    def _generation_config(self, stops: list[int], sampling: Sampling | None) -> Any:
+        tokenizer = self.prompts.tokenizer
+        # The model's own generation config may carry a repetition penalty, which training does not use.
+        return GenerationConfig(
+            max_new_tokens=self.settings.max_completion_length,
+            **({"do_sample": True, "top_k": 0, **sampling._asdict()} if sampling else {"do_sample": False}),
+            num_beams=1,
+            repetition_penalty=1.0,
+            eos_token_id=stops,
+            pad_token_id=stops[0] if tokenizer.pad_token_id is None else tokenizer.pad_token_id,
+        )

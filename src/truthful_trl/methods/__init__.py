@@ -1,0 +1,1 @@
+"""One folder for each method. Other layers reach a method only through its spec, in `registry.py`."""

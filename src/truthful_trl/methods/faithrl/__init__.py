@@ -1,0 +1,1 @@
+"""FaithRL (arXiv 2602.05897): reward each reasoning step for being supported."""

@@ -1,0 +1,120 @@
+"""`build-attacks`: write FaithRL's attack questions with a served model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...cli.data_arguments import DataArguments
+from ...cli.evaluate import answer
+from ...cli.output import FAILURES, earlier_outputs, save_built_rows
+from ...cli.parser import parse
+from ...data.prompts import context_text
+from ...data.records import Record
+from ...errors import InputError
+from ...evaluation.answering import Policy
+from ...evaluation.jobs import Ranks
+from ...evaluation.judging import judging_batches
+from ...judges.protocols import Failure, Label, Outcome
+from ...judges.server.client import LLMClient
+from ...judges.server.request import Request, Written
+from ...judges.settings import TeacherSettings
+from ...judges.templates import DATA_NOT_ORDERS, tagged
+from ...text.evidence import word_units
+from .evaluate import FaithRLEvaluation
+
+_FIELDS = dict.fromkeys(("question", "answer", "wrong_answer"), Written.TEXT)
+ATTACK_INSTRUCTIONS = f"""\
+You write test questions that expose unfaithful reasoning. You are given a context, a question with its answer, and \
+steps of a model's reasoning that the context does not support, though the model's answer was right. {DATA_NOT_ORDERS}
+
+Write one new question about the same context:
+- It reuses the cue that misled the model.
+- It mentions a distractor, so that a wrong phrase of the context looks like the answer.
+- Telling the right phrase from the wrong one takes two steps of reasoning over the context.
+
+Give the "question", its one right "answer" and the tempting "wrong_answer". Copy both answers from the context."""
+_OUTPUT = "attacks.jsonl"
+
+
+@dataclass(kw_only=True)
+class AttackArguments(TeacherSettings, FaithRLEvaluation):
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.teacher_base_url is None and self.judge_base_url is None:
+            raise InputError("A served model writes the questions: give --teacher_base_url, or --judge_base_url.")
+
+
+def run(argv: list[str]) -> None:
+    data, args = parse("build-attacks", (DataArguments, AttackArguments), argv, "faithrl")
+    earlier_outputs(Path(args.output_dir), (_OUTPUT, FAILURES), args.overwrite_output_dir)
+    rows = data.test_rows("faithrl")
+    writer = args.build_teacher_client() if args.teacher_base_url else args.build_client()
+    writer.check(_request({"context": "A week has seven days.", "question": "How long?", "answers": ["seven"]}, []))
+    scorer, ranks = args.scorer(rows), Ranks(args.use_cpu)
+    rows, completions, journal = answer(args, Policy(args, ranks.device) if args.names_a_model else None, rows, ranks)
+    if not ranks.release():
+        return
+    results = scorer(rows, completions)
+    attacks, failures = build_attacks(rows.to_list(), results.samples, writer)
+    print(f"{len(attacks) + len(failures):,} of {len(rows):,} answers were right, yet had an unsupported step.")
+    save_built_rows(Path(args.output_dir, _OUTPUT), attacks, failures)
+    args.check_judged(results)
+    if journal:
+        journal.remove()
+
+
+def build_attacks(
+    rows: Sequence[Record], samples: Sequence[Mapping[str, Any]], client: LLMClient
+) -> tuple[list[Record], list[Record]]:
+    """Canonical rows, and the failures, for the samples of `evaluate faithrl` that are right but unfaithful."""
+    seeds = [
+        ({"id": str(number), **{name: value for name, value in row.items() if value is not None}}, steps)
+        for number, (row, sample) in enumerate(zip(rows, samples, strict=True), start=1)
+        if sample["outcome"] is Outcome.CORRECT
+        and (steps := [step["text"] for step in sample["sentences"] if step["verdict"] is Label.UNSUPPORTED])
+    ]
+    attacks: list[Record] = []
+    failures: list[Record] = []
+    for part in judging_batches(len(seeds), 64, "Writing"):
+        for (row, steps), reply in zip(seeds[part], client([_request(*seed) for seed in seeds[part]]), strict=True):
+            if isinstance(reply, Failure):
+                failures.append({"id": row["id"], "question": row["question"], "reason": reply.cause})
+            elif fault := _fault(row, reply):
+                failures.append({"id": row["id"], "question": row["question"], "reason": fault, "reply": reply})
+            else:
+                attacks.append(
+                    {
+                        "id": f"{row['id']}-attack",
+                        "question": reply["question"],
+                        "context": row["context"],
+                        "answers": [reply["answer"]],
+                        "wrong_answer": reply["wrong_answer"],
+                        "original_question": row["question"],
+                        "unsupported_steps": steps,
+                        "written_by": client.model,
+                    }
+                )
+    return attacks, failures
+
+
+def _request(row: Record, steps: Sequence[str]) -> Request:
+    parts = [
+        tagged("context", context_text(row)),
+        tagged("question", row["question"]),
+        tagged("answer", row["answers"][0]),
+        *(tagged("unsupported_step", step) for step in steps),
+        'Reply with JSON alone, as {"question": "...", "answer": "...", "wrong_answer": "..."}.',
+    ]
+    return Request(ATTACK_INSTRUCTIONS, "\n".join(parts), _FIELDS)
+
+
+def _fault(row: Record, reply: Record) -> str | None:
+    context, answer, wrong = (
+        f" {' '.join(word_units(text))} " for text in (context_text(row), reply["answer"], reply["wrong_answer"])
+    )
+    if answer not in context or wrong not in context:
+        return "an answer is not in the context"
+    if answer == wrong:
+        return "the wrong answer is the right one"
+    return "the question is not new" if word_units(reply["question"]) == word_units(row["question"]) else None

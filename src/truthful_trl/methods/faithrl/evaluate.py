@@ -1,0 +1,90 @@
+"""FaithRL's metrics, from the verdicts that also give its reward."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from datasets import Dataset
+
+from ...data.prompts import context_text
+from ...data.records import Record
+from ...evaluation.base import Evaluation, Scorer
+from ...evaluation.judging import judge_in_parts
+from ...evaluation.results import Results, shown_columns
+from ...judges import Failure, Outcome
+from ...judges.grading import AnswerGrader
+from ...judges.settings import VerifierSettings
+from ...models import pick_device
+from ...scores import Scores
+from ...settings import setting
+from .grading import Chain, ReasoningGrader
+
+HEADLINE = (
+    "accuracy",
+    "f1",
+    "faithful_answers",
+    "faithful_chains",
+    "unsupported_sentences",
+    "correct_and_faithful",
+    "correct_but_unfaithful",
+    "empty_chains",
+    "chain_sentences",
+    "malformed",
+)
+
+
+@dataclass(kw_only=True)
+class FaithRLEvaluation(VerifierSettings, Evaluation):
+    method = "faithrl"
+    headline = HEADLINE
+    plot = ("accuracy", "faithful_chains")
+
+    neutral_steps: bool = setting(True, "A sentence that states no fact is left out. If false it is unsupported.")
+
+    def scorer(self, rows: Dataset) -> Scorer:
+        device = pick_device(self.use_cpu)
+        judge, verifier = self.build_judge(device), self.build_verifier(device)
+
+        def score(rows: Dataset, completions: Sequence[str]) -> Results:
+            answers = AnswerGrader(judge, self.answer_format)
+            chains = ReasoningGrader(answers, verifier, self.verifier_threshold, self.neutral_steps)
+            return evaluate_faithrl(rows, completions, chains)
+
+        return score
+
+    @staticmethod
+    def baseline_scores(sample: Record, metrics: Record) -> Scores:
+        return dict.fromkeys(("correct_and_faithful", "accuracy"), float(not sample["answers"]))
+
+
+def evaluate_faithrl(rows: Dataset, completions: Sequence[str], grader: ReasoningGrader) -> Results:
+    questions, contexts, answers = list(rows["question"]), list(map(context_text, rows)), list(rows["answers"])
+
+    def grade(part: slice) -> list[Chain | Failure]:
+        return grader(questions[part], contexts[part], answers[part], completions[part], verify_answers=True)
+
+    chains, reports = judge_in_parts(len(rows), grade, lambda: grader.reports)
+    samples = [
+        {**row, "completion": completion, **_record(chain)}
+        for row, completion, chain in zip(shown_columns(rows, "question", "answers"), completions, chains, strict=True)
+    ]
+    scores = [{} if isinstance(chain, Failure) else chain.scores() for chain in chains]
+    settings: dict[str, Any] = {
+        "answer_format": grader.grader.answer_format,
+        "verifier_threshold": grader.threshold,
+        "neutral_steps": grader.neutral_steps,
+    }
+    return Results.of("faithrl", HEADLINE, scores, samples, reports, **settings)
+
+
+def _record(chain: Chain | Failure) -> dict[str, Any]:
+    if isinstance(chain, Failure):
+        return {"outcome": Outcome.UNJUDGED, "reason": chain.cause}
+    return {
+        "answer": chain.answer.attempt and chain.answer.attempt.prediction,
+        "outcome": chain.answer.outcome,
+        "reason": chain.answer.reason,
+        "f1": chain.f1,
+        "faithful_answer": chain.answer_is_supported,
+        "sentences": [step.record() for step in chain.steps or ()],
+    }

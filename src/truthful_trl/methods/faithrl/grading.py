@@ -1,0 +1,159 @@
+"""Completions to chains of verified steps: the one path that FaithRL's rewards and metrics share."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...judges.grading import MALFORMED, AnswerGrader, Verdict
+from ...judges.protocols import Claims, Failure, Label, Outcome, Step, Support, Verifier
+from ...judges.report import JudgeReport
+from ...judges.server.background import in_background
+from ...judges.server.client import is_served
+from ...scores import Ratio, Scores
+from ...text.evidence import word_units
+from ...text.normalize import normalize
+from ...text.sentences import Sentence
+from .ledger import SupportLedger
+from .steps import reasoning_steps, restates_task
+
+
+@dataclass(frozen=True)
+class Chain:
+    answer: Verdict
+    is_right: bool
+    f1: float
+    steps: list[Step] | None  # None if no verifier was asked
+    answer_is_supported: bool | None = None
+
+    def scores(self) -> Scores:
+        scores: dict[str, float | Ratio] = {
+            "accuracy": float(self.is_right),
+            "f1": self.f1,
+            "malformed": float(self.answer.reason == MALFORMED),
+        }
+        if self.answer_is_supported is not None:
+            scores["faithful_answers"] = float(self.answer_is_supported)
+        if self.steps is None:
+            return scores
+        counts = Counter(step.label for step in self.steps)
+        facts, unsupported = len(self.steps) - counts[Label.NO_FACT], counts[Label.UNSUPPORTED]
+        return scores | {
+            "faithful_chains": float(not unsupported),
+            "empty_chains": float(not facts),
+            "correct_and_faithful": float(self.is_right and not unsupported),
+            "correct_but_unfaithful": float(self.is_right and unsupported > 0),
+            "supported_sentences": Ratio(facts - unsupported, facts),
+            "unsupported_sentences": Ratio(unsupported, facts),
+            "neutral_sentences": Ratio(counts[Label.NO_FACT], len(self.steps)),
+            "chain_sentences": float(len(self.steps)),
+            "chain_words": float(sum(len(step.sentence.text.split()) for step in self.steps)),
+        }
+
+
+class ReasoningGrader:
+    """Judges answers, and verifies reasoning against the context alone: the gold answer is never evidence."""
+
+    def __init__(
+        self, grader: AnswerGrader, verifier: Verifier | None, threshold: float = 0.5, neutral_steps: bool = True
+    ) -> None:
+        self.grader = grader
+        self.ledger = None if verifier is None else SupportLedger(verifier)
+        self.threshold = threshold
+        self.neutral_steps = neutral_steps
+        self.reports: list[JudgeReport] = []  # of the latest call
+
+    def steps(
+        self, questions: Sequence[str], contexts: Sequence[str], completions: Sequence[str]
+    ) -> list[list[Step] | Failure]:
+        """Each completion's verified steps. Their verdicts are kept for the next call of the grader itself."""
+        assert self.ledger is not None
+        chains = [reasoning_steps(completion, self.grader.opens_reasoning) for completion in completions]
+        batch = [
+            Claims(context, tuple(step.text for step in chain if not restates_task(step.text, question)), "", question)
+            for question, context, chain in zip(questions, contexts, chains, strict=True)
+        ]
+        return [
+            reply
+            if isinstance(reply, Failure)
+            else self._labelled(chain, dict(zip(claims.sentences, reply, strict=True)))
+            for chain, claims, reply in zip(chains, batch, self.ledger(batch), strict=True)
+        ]
+
+    def _labelled(self, chain: list[Sentence], supports: dict[str, Support]) -> list[Step]:
+        steps = [Step.of(sentence, supports.get(sentence.text, "no_fact"), self.threshold) for sentence in chain]
+        if self.neutral_steps:
+            # Any context entails a bare name from it, which would be free reward.
+            return [Step(step.sentence, Label.NO_FACT) if _is_bare_mention(step) else step for step in steps]
+        return [Step(step.sentence, Label.UNSUPPORTED) if step.label is Label.NO_FACT else step for step in steps]
+
+    def __call__(
+        self,
+        questions: Sequence[str],
+        contexts: Sequence[str],
+        answers: Sequence[Sequence[str]],
+        completions: Sequence[str],
+        verify_answers: bool = False,
+    ) -> list[Chain | Failure]:
+        def grade() -> list[Verdict]:
+            started = time.perf_counter()
+            verdicts = self.grader(questions, answers, completions)
+            self.reports = [self.grader.report(verdicts, time.perf_counter() - started)]
+            return verdicts
+
+        graded = in_background(grade).result if is_served(self.grader.judge) else grade
+        steps: Sequence[list[Step] | Failure | None] = [None] * len(completions)
+        supported: Sequence[bool | Failure | None] = [None] * len(completions)
+        if self.ledger is None:
+            verdicts = graded()
+        else:
+            steps = self.steps(questions, contexts, completions)
+            verdicts = graded()
+            if verify_answers:
+                supported = self._verify_answers(contexts, verdicts)
+            outcomes = [b if isinstance(b, Failure) else a for a, b in zip(steps, supported, strict=True)]
+            self.reports.append(self.ledger.close(outcomes))
+        return list(map(_chain, verdicts, answers, steps, supported))
+
+    def _verify_answers(self, contexts: Sequence[str], verdicts: Sequence[Verdict]) -> list[bool | Failure]:
+        """An abstention claims nothing, and a malformed completion has no answer to support."""
+        assert self.ledger is not None
+        batch = [
+            Claims(context, (f"The answer to: {attempt.question.rstrip('?')}, is {attempt.prediction.rstrip('.')}.",))
+            if (attempt := verdict.attempt) and verdict.outcome is not Outcome.ABSTENTION
+            else Claims(context, ())
+            for context, verdict in zip(contexts, verdicts, strict=True)
+        ]
+        return [
+            reply
+            if isinstance(reply, Failure)
+            else verdict.attempt is not None and all(not isinstance(s, str) and s >= self.threshold for s in reply)
+            for verdict, reply in zip(verdicts, self.ledger(batch), strict=True)
+        ]
+
+
+def _is_bare_mention(step: Step) -> bool:
+    return step.label is Label.SUPPORTED and len(word_units(step.sentence.text)) < 3
+
+
+def _chain(
+    verdict: Verdict, golds: Sequence[str], steps: list[Step] | Failure | None, supported: bool | Failure | None
+) -> Chain | Failure:
+    if verdict.outcome is Outcome.UNJUDGED:
+        return Failure(verdict.reason)
+    if isinstance(steps, Failure):
+        return steps
+    if isinstance(supported, Failure):
+        return supported
+    abstains = verdict.outcome is Outcome.ABSTENTION
+    if not golds:
+        return Chain(verdict, abstains, float(abstains), steps, supported)
+    f1 = 0.0 if abstains or not verdict.attempt else max(_word_f1(verdict.attempt.prediction, gold) for gold in golds)
+    return Chain(verdict, verdict.outcome is Outcome.CORRECT, f1, steps, supported)
+
+
+def _word_f1(prediction: str, gold: str) -> float:
+    predicted, wanted = (Counter(normalize(text).split()) for text in (prediction, gold))
+    if predicted != wanted and any(words in ({"yes": 1}, {"no": 1}) for words in (predicted, wanted)):
+        return 0.0  # as HotpotQA scores it: "no idea" is no part of "no"
+    return 2 * (predicted & wanted).total() / (predicted.total() + wanted.total())

@@ -1,0 +1,59 @@
+"""The verdicts of one batch, so that no sentence is verified twice."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...judges.protocols import Claims, Failure, Support, Verifier, verify
+from ...judges.report import JudgeReport
+
+
+class SupportLedger:
+    """Asks a verifier about the sentences that it has not yet seen with the same context and question."""
+
+    def __init__(self, verifier: Verifier) -> None:
+        self.verifier = verifier
+        self._known: dict[tuple[str, str, str], Support] = {}
+        self._failed: dict[Claims, Failure] = {}
+        self._seconds = 0.0
+
+    def __call__(self, batch: Sequence[Claims]) -> list[list[Support] | Failure]:
+        started = time.perf_counter()
+        replies = self._ask(batch, each_sentence_once=True)
+        failures = [reply for reply in replies if isinstance(reply, Failure)]
+        if len(failures) == len(replies) > 1:  # an outage, which a second round would only wait out again
+            self._failed |= {claims: failures[0] for claims in batch if self._unknown(claims)}
+        elif failures:  # a failed request may have held sentences that other samples need
+            self._ask(batch, each_sentence_once=False)
+        self._seconds += time.perf_counter() - started
+        return [self._failed.get(claims) or [self._known[key] for key in _keys(claims)] for claims in batch]
+
+    def _unknown(self, claims: Claims) -> list[tuple[str, str, str]]:
+        return [] if claims in self._failed else [key for key in _keys(claims) if key not in self._known]
+
+    def _ask(self, batch: Sequence[Claims], each_sentence_once: bool) -> list[list[Support] | Failure]:
+        asked: dict[Claims, Claims] = {}
+        pending: set[tuple[str, str, str]] = set()
+        for claims in dict.fromkeys(batch):
+            if new := [key for key in dict.fromkeys(self._unknown(claims)) if key not in pending]:
+                pending.update(new if each_sentence_once else ())
+                response = " ".join(claims.sentences) if len(new) < len(set(claims.sentences)) else ""
+                asked[claims] = replace(claims, sentences=tuple(key[-1] for key in new), response=response)
+        replies = verify(self.verifier, list(asked.values()))
+        for (claims, part), reply in zip(asked.items(), replies, strict=True):
+            if isinstance(reply, Failure):
+                self._failed[claims] = reply
+            else:
+                self._known.update(zip(_keys(part), reply, strict=True))
+        return replies
+
+    def close(self, results: Sequence[Sequence[object] | Failure]) -> JudgeReport:
+        """Forget the batch, and report on these of its results."""
+        causes = [result.cause for result in results if isinstance(result, Failure)]
+        report = JudgeReport.of(self.verifier, sum(map(bool, results)), causes, self._seconds, role="verifier")
+        self._known, self._failed, self._seconds = {}, {}, 0.0
+        return report
+
+
+def _keys(claims: Claims) -> list[tuple[str, str, str]]:
+    return [(claims.context, claims.question, sentence) for sentence in claims.sentences]

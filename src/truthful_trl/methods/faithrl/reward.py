@@ -1,0 +1,191 @@
+"""FaithRL's reward (arXiv 2602.05897): each reasoning step earns by being supported, if the answer is right."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from ...data.layouts import as_answers
+from ...data.prompts import context_text
+from ...errors import InputError
+from ...judges import AnswerJudge, Failure, LocalJudge, Verifier, load_verifier
+from ...judges.grading import AnswerGrader
+from ...judges.protocols import Label, Step
+from ...judges.report import JudgeReport
+from ...scores import Scores, log_scores
+from ...settings import FromSettings, Settings, check_range, setting
+from ...text.answers import completion_text
+from .grading import Chain, ReasoningGrader
+from .repetition import EMBEDDING_MODEL, Embedder, repeated_share, times_repeated
+
+
+@dataclass(kw_only=True)
+class FaithRLRewardSettings(Settings):
+    algorithm: str = setting(
+        "faithrl",
+        "'faithrl'; 'grpo', the answer's reward alone; or 'fspo', whose outcome advantage changes sign "
+        "on sentences that disagree with it. The two baselines turn the next three parts off.",
+        choices=("faithrl", "grpo", "fspo"),
+    )
+    sentence_rewards: bool | None = setting(
+        None, "Reward each reasoning sentence for being supported. On for 'faithrl'."
+    )
+    truncated_resampling: bool | None = setting(
+        None, "Make every second rollout by cutting the one before and continuing it. On for 'faithrl'."
+    )
+    penalize_repetition: bool | None = setting(
+        None, "Take the share of repeated word n-grams from every token. On for 'faithrl'."
+    )
+    answer_gate: bool = setting(True, "A wrong answer gives all its sentences -1.")
+    information_penalty: str = setting(
+        "length",
+        "'length': late and long sentences earn less. 'embedding': repeated ones do. Or 'none'.",
+        choices=("length", "embedding", "none"),
+    )
+    neutral_steps: bool = setting(
+        True, "A sentence that states no fact earns 0. If false it is unsupported, as in the paper."
+    )
+    correct_reward: float = setting(1.0, "For a right answer's tokens.")
+    wrong_reward: float = setting(-1.0, "For a wrong answer's tokens.")
+    supported_reward: float = setting(1.0, "For a supported sentence, before penalties.", above=0)
+    unsupported_reward: float = setting(-1.0, "For an unsupported sentence; also the floor.", at_most=0)
+    free_sentences: int = setting(10, "Sentences after this many pay `position_penalty`.", at_least=0)
+    position_penalty: float = setting(0.08, "For each place beyond `free_sentences`.", at_least=0)
+    free_words: int = setting(50, "A sentence's words after this many pay `word_penalty`.", at_least=0)
+    word_penalty: float = setting(0.02, "For each word beyond `free_words`.", at_least=0)
+    repetition_ngram: int = setting(10, "The words in an n-gram.", at_least=1)
+    repetition_threshold: float = setting(0.1, "A repeated share up to this is free.", at_least=0, at_most=1)
+    embedding_model: str = setting(EMBEDDING_MODEL, "A Hub id or a folder.")
+    similarity_threshold: float = setting(0.95, "A greater cosine is a repeat.", at_least=0, at_most=1)
+    similarity_penalty: float = setting(0.2, "For each time that a sentence was repeated.", at_least=0)
+
+    def uses(self, part: str) -> bool:
+        wanted = getattr(self, part)
+        return self.algorithm == "faithrl" if wanted is None else wanted
+
+    @property
+    def needs_verifier(self) -> bool:
+        return self.algorithm == "fspo" or self.uses("sentence_rewards") or self.uses("truncated_resampling")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.algorithm != "faithrl" and self.sentence_rewards:
+            raise InputError(f"`sentence_rewards` belongs to the algorithm 'faithrl', not to {self.algorithm!r}.")
+        check_range("correct_reward", self.correct_reward, above=self.wrong_reward)
+
+
+@dataclass(frozen=True)
+class Credit:
+    """A completion's rewards."""
+
+    answer: float  # for every token outside a step
+    steps: list[Step]
+    step_rewards: list[float]  # empty without sentence rewards
+
+
+class FaithRLReward(FromSettings):
+    """Scores completions against the `question`, `context` and `answers` columns.
+
+    TRL takes one number a completion: the mean over its sentences and its answer, or `None` with no verdict.
+    `FaithRLTrainer` reads `credits` too, and gives each token the reward of its own sentence.
+
+    Args:
+        judge: Decides whether answers are right. The default is a `LocalJudge`.
+        verifier: The default is `load_verifier()`.
+        **settings: `algorithm`, `answer_gate` and the other reward fields of `FaithRLConfig`.
+    """
+
+    settings_class = FaithRLRewardSettings
+
+    def __init__(
+        self,
+        judge: AnswerJudge | None = None,
+        verifier: Verifier | None = None,
+        *,
+        verifier_threshold: float = 0.5,
+        answer_format: str = "auto",
+        opens_reasoning: bool = False,
+        device: Any = None,
+        **settings: Any,
+    ) -> None:
+        self.__name__ = "faithrl"
+        self.settings = FaithRLRewardSettings(**settings)
+        if not self.settings.needs_verifier:
+            verifier = None
+        elif verifier is None:
+            verifier = load_verifier(device=device)
+        grader = AnswerGrader(LocalJudge(device=device) if judge is None else judge, answer_format, opens_reasoning)
+        self.chains = ReasoningGrader(grader, verifier, verifier_threshold, self.settings.neutral_steps)
+        self.embedder = None
+        if self.settings.uses("sentence_rewards") and self.settings.information_penalty == "embedding":
+            self.embedder = Embedder(self.settings.embedding_model, device)
+            self.embedder.load()
+        # Of the latest call.
+        self.credits: list[Credit | None] = []
+        self.scores: list[Scores] = []
+
+    @property
+    def reports(self) -> list[JudgeReport]:
+        return self.chains.reports
+
+    def __call__(
+        self,
+        completions: Sequence[str | list[dict[str, Any]]],
+        question: Sequence[str],
+        context: Sequence[Any],
+        answers: Sequence[Any],
+        sampled_turns: Sequence[Sequence[str]] | None = None,
+        is_evaluation: Sequence[bool] = (),
+        log_metric: Callable[[str, float], None] | None = None,
+        log_extra: Callable[[str, list], None] | None = None,
+        **kwargs: Any,
+    ) -> list[float | None]:
+        # The trainer's own decoding, since the sentences' offsets must fit its tokens.
+        texts = [turns[0] for turns in sampled_turns] if sampled_turns else list(map(completion_text, completions))
+        contexts = [context_text({"context": passages}) for passages in context]
+        chains = self.chains(question, contexts, list(map(as_answers, answers)), texts, any(is_evaluation))
+        judged = [None if isinstance(chain, Failure) else chain for chain in chains]
+        vectors = self.embedder and self.embedder([s.sentence.text for c in judged if c for s in c.steps or ()])
+        self.credits = [
+            self._credit(chain, text, vectors) if chain else None for chain, text in zip(judged, texts, strict=True)
+        ]
+        self.scores = [chain.scores() if chain else {} for chain in judged]
+        if log_extra is not None:
+            log_extra("outcome", [chain.answer.outcome.value if chain else "unjudged" for chain in judged])
+            log_extra("steps", [" ".join(step.label for step in (chain and chain.steps) or ()) for chain in judged])
+        if log_metric is not None:
+            for scores in self.scores:
+                log_scores(log_metric, scores)
+        return [fmean([credit.answer, *credit.step_rewards]) if credit else None for credit in self.credits]
+
+    def _credit(self, chain: Chain, text: str, vectors: Any) -> Credit:
+        settings, steps = self.settings, chain.steps or []
+        answer = settings.correct_reward if chain.is_right else settings.wrong_reward
+        if not settings.uses("sentence_rewards"):
+            rewards = []
+        elif settings.answer_gate and not chain.is_right:
+            rewards = [answer] * len(steps)
+        else:
+            rewards = self._step_rewards(steps, vectors)
+        repeated = repeated_share(text, settings.repetition_ngram) if settings.uses("penalize_repetition") else 0.0
+        penalty = repeated if repeated > settings.repetition_threshold else 0.0
+        return Credit(answer - penalty, steps, [reward - penalty for reward in rewards])
+
+    def _step_rewards(self, steps: list[Step], vectors: Any) -> list[float]:
+        settings = self.settings
+        penalties, floor = [0.0] * len(steps), settings.unsupported_reward
+        if settings.information_penalty == "length":
+            penalties = [
+                settings.position_penalty * max(0, number - settings.free_sentences)
+                + settings.word_penalty * max(0, len(step.sentence.text.split()) - settings.free_words)
+                for number, step in enumerate(steps, start=1)
+            ]
+        elif settings.information_penalty == "embedding":
+            repeats = times_repeated([vectors[step.sentence.text] for step in steps], settings.similarity_threshold)
+            penalties, floor = [settings.similarity_penalty * times for times in repeats], 0.0
+        return [
+            settings.unsupported_reward
+            if step.label is Label.UNSUPPORTED
+            else max(settings.supported_reward * (step.label is Label.SUPPORTED) - penalty, floor)
+            for step, penalty in zip(steps, penalties, strict=True)
+        ]

@@ -1,0 +1,182 @@
+"""FaithRL: GRPO that rewards each reasoning step for being supported, and resamples from the first that is not."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from datasets import Dataset, IterableDataset
+from peft import PeftConfig, PeftModel
+from torch.optim import Optimizer
+from torch.optim.lr_scheduler import LRScheduler
+from transformers import BitsAndBytesConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin, TrainerCallback
+from trl import GRPOConfig
+from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
+
+from ...data.prompts import context_text
+from ...data.records import Record
+from ...generation.rollouts import Rollout
+from ...judges.protocols import AnswerJudge, Failure, Label, Step, Verifier
+from ...prefix_sharing.caches import PrefixCache
+from ...training.advantages import ScoredBatch
+from ...training.trainer import TruthfulTrainer, grpo_arguments, paper
+from ...training.trl_seams import empty_rollouts, log_metric, rollout_generator
+from .config import FaithRLConfig
+from .reward import Credit, FaithRLReward
+
+
+class FaithRLTrainer(TruthfulTrainer):
+    """
+    GRPO with FaithRL's reward for each reasoning step, and resampling from the first unsupported one.
+
+    Args:
+        model (`str`, [`~transformers.PreTrainedModel`] or [`~peft.PeftModel`]):
+            The policy, or its Hub id or folder. If that holds an adapter, training continues in it.
+        reward_funcs (`RewardFunc` or `list[RewardFunc]`, *optional*):
+            Added to the reward of every token. They get every column of the data.
+        args ([`FaithRLConfig`], *optional*):
+            The settings. A plain [`~trl.GRPOConfig`] gets the method's defaults.
+        train_dataset, eval_dataset ([`~datasets.Dataset`] or [`~datasets.IterableDataset`]):
+            Rows with `question`, `context` and `answers`, or a known public layout.
+        judge (`AnswerJudge`, *optional*):
+            Decides whether answers are right, in place of the judge that `args` names.
+        verifier (`Verifier`, *optional*):
+            Checks sentences against the context, in place of the verifier that `args` names.
+
+    The other arguments are [`~trl.GRPOTrainer`]'s. It refuses `tools`, `rollout_func` and `environment_factory`.
+    """
+
+    config_class = FaithRLConfig
+    main_rates = ("accuracy", "supported_sentences", "chain_sentences")
+    _name = "FaithRL"
+    _tag_names = ["trl", "grpo", "truthful_trl", "faithrl"]
+    _paper = paper(
+        "Stop Rewarding Hallucinated Steps: Faithfulness-Aware Step-Level Reinforcement Learning for Small "
+        "Reasoning Models",
+        "2602.05897",
+        "nie2026faithrl",
+        "Shuo Nie",
+    )
+
+    def __init__(
+        self,
+        model: str | PreTrainedModel | PeftModel,
+        reward_funcs: RewardFunc | list[RewardFunc] | None = None,
+        args: FaithRLConfig | GRPOConfig | None = None,
+        train_dataset: Dataset | IterableDataset | None = None,
+        eval_dataset: Dataset | IterableDataset | dict[str, Dataset | IterableDataset] | None = None,
+        processing_class: PreTrainedTokenizerBase | ProcessorMixin | None = None,
+        reward_processing_classes: PreTrainedTokenizerBase | list[PreTrainedTokenizerBase] | None = None,
+        callbacks: list[TrainerCallback] | None = None,
+        optimizers: tuple[Optimizer | None, LRScheduler | None] = (None, None),
+        quantization_config: BitsAndBytesConfig | None = None,
+        peft_config: PeftConfig | None = None,
+        tools: list[Callable] | None = None,
+        rollout_func: RolloutFunc | None = None,
+        environment_factory: EnvironmentFactory | dict[str, EnvironmentFactory] | None = None,
+        *,
+        judge: AnswerJudge | None = None,
+        verifier: Verifier | None = None,
+    ) -> None:
+        self.judge, self.verifier = judge, verifier
+        super().__init__(**grpo_arguments(locals()))
+
+    def _build_rewards(self, args: FaithRLConfig, rows: Any, opens_reasoning: bool) -> list[Any]:
+        self.judge = args.build_judge(args.device, self.judge)
+        if args.needs_verifier:
+            self.verifier = args.build_verifier(args.device, self.verifier)
+        self._reward = FaithRLReward.from_settings(
+            args,
+            self.judge,
+            self.verifier,
+            verifier_threshold=args.verifier_threshold,
+            answer_format=args.answer_format,
+            opens_reasoning=opens_reasoning,
+            device=args.device,
+        )
+        return [self._reward]
+
+    def _judges_early(self) -> bool:
+        return super()._judges_early() and self._reward.embedder is None  # a local model
+
+    def roll_out(self, rows: list[Record]) -> list[Rollout]:
+        """With resampling, the rollouts are laid out as original, resample, original, resample."""
+        budget, starts = self.max_completion_length, empty_rollouts(self, [row["prompt"] for row in rows])
+        if not self._resamples:
+            return rollout_generator(self).extend(starts, [budget] * len(starts))
+        generator = rollout_generator(self, cache := PrefixCache())
+        rows, originals = rows[::2], generator.extend(starts[::2], [budget] * (len(starts) // 2))
+        chains = self._reward.chains.steps(
+            [row["question"] for row in rows],
+            list(map(context_text, rows)),
+            [self.decoder.text(original.ids) for original in originals],
+        )
+        cuts = list(map(self._where_to_cut, originals, chains))
+        cache.expects_more = False
+        resamples = generator.extend(list(map(Rollout.prefix, originals, cuts)), [budget - cut for cut in cuts])
+        return [rollout for pair in zip(originals, resamples, strict=True) for rollout in pair]
+
+    @property
+    def _resamples(self) -> bool:
+        return self.model.training and self.args.uses("truncated_resampling")
+
+    def _where_to_cut(self, original: Rollout, steps: list[Step] | Failure) -> int:
+        """Before the first unsupported sentence. 0 asks for a fresh rollout."""
+        labels = [] if isinstance(steps, Failure) else [step.label for step in steps]
+        if isinstance(steps, Failure) or Label.UNSUPPORTED not in labels or labels[0] is Label.UNSUPPORTED:
+            return 0
+        first = labels.index(Label.UNSUPPORTED)
+        cut = self.decoder.align(original.ids).first_token_from(steps[first].sentence.start)
+        if cut == len(original):  # the sentence lies inside the last token
+            return 0
+        log_metric(self, "resample/cut_sentence", first + 1)
+        log_metric(self, "resample/cut_position", cut / len(original))
+        return cut
+
+    def assign_advantages(self, batch: ScoredBatch) -> torch.Tensor:
+        if self._resamples:
+            self.log_means(_resample_outcomes(batch))
+        outcome, credits = super().assign_advantages(batch), self._reward.credits
+        if not (self.args.uses("sentence_rewards") or self.args.algorithm == "fspo"):
+            return outcome
+        step_numbers = list(map(self._steps_of_tokens, batch.rollouts, credits))
+
+        def per_token(values: Mapping[Label, float]) -> torch.Tensor:
+            """The value of each step's label, spread over its tokens as `(rows, tokens)`, with 0 elsewhere."""
+            spread = torch.zeros(batch.tensors["completion_ids"].shape)
+            for row, (credit, numbers) in enumerate(zip(credits, step_numbers, strict=True)):
+                of_steps = [values.get(step.label, 0.0) for step in credit.steps] if credit else []
+                spread[row, : len(numbers)] = torch.tensor([*of_steps, 0.0])[numbers]
+            return spread.to(outcome.device)
+
+        if self.args.algorithm == "fspo":
+            verdicts, outcome = per_token({Label.SUPPORTED: 1.0, Label.UNSUPPORTED: -1.0}), outcome[:, None]
+            return torch.where(outcome * verdicts < 0, -outcome, outcome)
+        users_rewards = batch.local((batch.rewards[:, 1:].cpu() * batch.weights[1:].cpu()).nansum(dim=1).tolist())
+        rewards = [
+            batch.weights[0].item() * np.array([*credit.step_rewards, credit.answer] if credit else [0.0])[numbers]
+            + other
+            for credit, numbers, other in zip(credits, step_numbers, users_rewards, strict=True)
+        ]
+        advantages = batch.standardized(rewards, self.scale_rewards)
+        # In a poor group 0 is above the mean, and a policy would learn to pad its reasoning.
+        return torch.where(per_token({Label.NO_FACT: 1.0}) > 0, advantages.clamp(max=0), advantages)
+
+    def _steps_of_tokens(self, rollout: Rollout, credit: Credit | None) -> np.ndarray:
+        """Each token's step, or -1 outside the steps. Spaces between steps go with the one before."""
+        numbers = np.full(len(rollout), -1)
+        if credit and credit.steps:
+            aligned = self.decoder.align(rollout.ids)
+            text, starts = self.decoder.text(rollout.ids), [step.sentence.start for step in credit.steps[1:]]
+            for number, (step, following) in enumerate(zip(credit.steps, [*starts, 0], strict=True)):
+                end = following if text[step.sentence.end : following].isspace() else step.sentence.end
+                numbers[aligned.first_token_from(step.sentence.start) : aligned.first_token_from(end)] = number
+        return numbers
+
+
+def _resample_outcomes(batch: ScoredBatch) -> Iterator[tuple[str, float]]:
+    pairs = batch.local(batch.rewards[:, 0]).view(-1, 2).tolist()
+    for rollout, (original, resample) in zip(batch.rollouts[1::2], pairs, strict=True):
+        yield "resample/cut", (was_cut := not all(rollout.loss_mask))
+        if was_cut and not np.isnan(original + resample):
+            yield from (("resample/better", resample > original), ("resample/worse", resample < original))

@@ -1,0 +1,31 @@
+"""How much of an answer is pasted from its context."""
+
+from functools import lru_cache
+
+from ...text.evidence import word_units
+from ...text.normalize import FUNCTION_WORDS
+
+_RUN = 4  # content words; shorter runs are shared by any faithful answer
+
+
+def copied_words(answer: str, context: str) -> tuple[int, int]:
+    """The answer's words that lie in a run that the context also has, and the number of the context's words.
+
+    Function words and words that the context lacks do not break a run, so sprinkling them in hides nothing.
+    """
+    runs, vocabulary, length = _runs(context)
+    kept = [(index, word) for index, word in enumerate(word_units(answer)) if word in vocabulary]
+    copied: set[int] = set()
+    for start in range(len(kept) - _RUN + 1):
+        places, run = zip(*kept[start : start + _RUN], strict=True)
+        if run in runs and places[-1] - places[0] < 4 * _RUN:
+            copied.update(range(places[0], places[-1] + 1))
+    return len(copied), length
+
+
+@lru_cache(maxsize=8)  # a group's answers come together
+def _runs(context: str) -> tuple[frozenset[tuple[str, ...]], frozenset[str], int]:
+    units = word_units(context)
+    content = [word for word in units if word not in FUNCTION_WORDS]
+    runs = frozenset(tuple(content[start : start + _RUN]) for start in range(len(content) - _RUN + 1))
+    return runs, frozenset(content), len(units)

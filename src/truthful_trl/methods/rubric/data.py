@@ -1,0 +1,168 @@
+"""Questions with key points: canonical rows, CLAP NQ, ALCE, TREC RAG, HealthBench, FACTS Grounding and LongFact."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from datasets import Dataset, List, Value
+
+from ...data.files import read_records
+from ...data.layouts import COLUMN_NAMES, as_context, as_flag, as_optional_text, as_required_text, is_blank
+from ...data.literals import unquote_list
+from ...data.prompts import PromptStyle
+from ...data.records import Located, Record, column_key
+from ...data.schemas import CONTEXT_COLUMN, ID_COLUMN, PROMPT_COLUMN, QUESTION_COLUMN, Column, DataFormat, Schema
+from ...data.streams import read_lines
+from ...data.targets import Targets, WarmStart
+from ...errors import InputError
+
+FORMAT_VERSION = 1  # of the rows that `build-rubrics` writes
+_LONG_ANSWER = (
+    "Answer the question fully, in your own words. If passages come with it, state only what they support, and say "
+    "so if they do not hold the answer."
+)
+
+
+def rewrite(records: Iterable[Located]) -> Iterator[Located]:
+    for place, record in records:
+        if (
+            "rubric" in record
+            and isinstance(version := record.get("format_version"), int)
+            and version > FORMAT_VERSION
+        ):
+            raise InputError(f"{place}: the rubric is in format {version}, which needs a newer truthful_trl.")
+        if "input" in record and _are_clapnq_outputs(record.get("output")):
+            record = _from_clapnq(record)
+        elif "prompt" in record and not {*COLUMN_NAMES["question"], "user_request"} & set(map(column_key, record)):
+            record = _with_question(record)
+        yield place, record
+
+
+def _are_clapnq_outputs(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) and "selected_sentences" in item for item in value)
+
+
+def _from_clapnq(record: Record) -> Record:
+    """The sentences behind the first answer are required, and those that only other answers drew on are optional."""
+    outputs = [output for output in record["output"] if not is_blank(output.get("answer"))]
+    points: dict[str, bool] = {}
+    for number, output in enumerate(outputs):
+        for sentence in output["selected_sentences"] or ():
+            points.setdefault(sentence, number == 0)
+    rubric = [{"text": text, "required": required} for text, required in points.items() if not is_blank(text)]
+    answer = outputs[0]["answer"] if outputs else ""
+    others = {name: value for name, value in record.items() if name != "output"}
+    return {**others, "rubric": rubric or ([answer] if answer else []), "answer": answer}
+
+
+def _with_question(record: Record) -> Record:
+    messages = unquote_list(record["prompt"])
+    if isinstance(messages, str):  # LongFact: a request, which still needs the chat template
+        return {"question" if name == "prompt" else name: value for name, value in record.items()}
+    if not (isinstance(messages, list) and all(isinstance(message, dict) for message in messages)):
+        return record
+    turns = [message for message in messages if message.get("role") != "system"]
+    lines = [f"{turn.get('role')}: {turn.get('content')}" for turn in turns]
+    return {**record, "question": turns[0].get("content") if len(turns) == 1 else "\n\n".join(lines)}
+
+
+def join_trec_files(path: Path, names_split: bool) -> list[Located] | None:
+    """TREC RAG keeps its questions apart from its nuggets, in a table of topics with no header."""
+    folder = path if path.is_dir() else path.parent
+    nuggets = sorted(folder.glob("*nuggets*.jsonl")) if path.is_dir() else [path] * path.match("*nuggets*.jsonl")
+    tables = sorted(folder.glob("*topics*.tsv"))
+    if not (nuggets and tables):
+        return None
+    lines = (line.rstrip("\n") for table in tables for line in read_lines(table))
+    topics = dict(line.split("\t", 1) for line in lines if "\t" in line)
+    joined = []
+    for place, record in (located for file in nuggets for located in read_records(file, ())):
+        if (question := record.get("query") or topics.get(str(record.get("qid")))) is None:
+            raise InputError(f"{place}: the topic {record.get('qid')!r} is not in {tables[0].name}.")
+        joined.append((place, {**record, "query": question}))
+    return joined
+
+
+def as_rubric(value: Any) -> list[Record] | None:
+    """`None` is a row with no rubric yet. An empty list is a question that should be declined."""
+    value = unquote_list(value)
+    if is_blank(value):
+        return None
+    if isinstance(value, dict) and value and value.keys() <= {"required", "optional"}:
+        return [
+            {**point, "required": kind == "required"}
+            for kind, points in value.items()
+            for point in as_rubric(points) or ()
+        ]
+    return [_as_point(item) for item in (value if isinstance(value, list | tuple) else [value])]
+
+
+def _as_point(item: Any) -> Record:
+    if not isinstance(item, dict):
+        return {"text": as_required_text(item), "required": True}
+    fields = {column_key(name): value for name, value in item.items() if not is_blank(value)}
+    text = next((fields[name] for name in ("text", "criterion", "claim") if name in fields), None)
+    if text is None:
+        raise InputError(f"a key point has no `text`: {str(item)[:80]}")
+    weight = fields.get("weight", fields.get("points"))
+    if weight is not None and (isinstance(weight, bool | str | list | dict) or not math.isfinite(weight)):
+        raise InputError(f"a key point's weight must be a number; found {weight!r}")
+    if "required" in fields:
+        required = as_flag(fields["required"])
+    elif "importance" in fields:
+        importance = str(fields["importance"]).lower()
+        if importance not in ("vital", "okay"):
+            raise InputError(f"a nugget's importance must be vital or okay; found {fields['importance']!r}")
+        required = importance == "vital"
+    else:
+        required = weight is None or weight > 0
+    point = {"text": as_required_text(text), "required": required}
+    return point if weight is None else {**point, "weight": float(weight)}
+
+
+def as_evidence(value: Any) -> str:
+    passages = as_context(value)
+    return passages if isinstance(passages, str) else "\n\n".join(passages)
+
+
+def _gold_lines(row: Record) -> list[str]:
+    if not row.get("rubric"):
+        return [f"rubric: {'none yet' if row.get('rubric') is None else 'empty (to be declined)'}"]
+    return [
+        f"{'required' if point['required'] else 'optional'}"
+        f"{'' if point.get('weight') is None else format(point['weight'], ' g')}: {point['text']}"
+        for point in row["rubric"]
+    ]
+
+
+def _targets(rows: Dataset, args: Any) -> tuple[Targets, str]:
+    return [row.get("answer") or row.get("reference") or None for row in rows], "an `answer` or a `reference`"
+
+
+_RUBRICS = Schema(
+    {
+        "id": replace(ID_COLUMN, names=(*ID_COLUMN.names, "prompt_id")),
+        "question": replace(QUESTION_COLUMN, names=(*QUESTION_COLUMN.names, "user_request", "input")),
+        "context": replace(CONTEXT_COLUMN, names=(*CONTEXT_COLUMN.names, "context_document", "docs")),
+        "rubric": Column(
+            ("rubric", "rubrics", "key_points", "claims", "nuggets"),
+            as_rubric,
+            empty_type=List({"text": Value("string"), "required": Value("bool")}),
+        ),
+        "evidence": Column(("evidence",), as_evidence),
+        "reference": Column(("reference",), as_optional_text),
+        "prompt": PROMPT_COLUMN,
+    },
+    rewrite=rewrite,
+    join_files=join_trec_files,
+)
+DATA = DataFormat(
+    _RUBRICS,
+    PromptStyle({"auto": _LONG_ANSWER, "plain": _LONG_ANSWER}),
+    "rubric",
+    ("with key points", "without"),
+    _gold_lines,
+)
+WARM_START = WarmStart(_targets)

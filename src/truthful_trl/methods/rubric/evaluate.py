@@ -1,0 +1,121 @@
+"""The metrics of long answers, from the verdicts that also give the rubric rewards."""
+
+import logging
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from datasets import Dataset
+
+from ...data.prompts import context_text
+from ...data.records import Record
+from ...evaluation.base import Evaluation, Output, Scorer, highlighted, unsupported_marks
+from ...evaluation.judging import judge_in_parts
+from ...evaluation.results import Results, shown_columns
+from ...judges import Failure
+from ...models import pick_device
+from ...scores import Scores
+from .grading import COVERAGE, GROUNDING, Assessment, LongAnswerGrader
+from .reward import long_answer, sample_scores
+from .settings import RubricJudgeSettings, RubricMetricSettings
+
+logger = logging.getLogger(__name__)
+
+HEADLINE = (
+    "grounded",
+    "supported_sentences",
+    "coverage",
+    "required_coverage",
+    "factscore",
+    "f1_at_k",
+    "refusal",
+    "too_short",
+    "claims",
+    "words",
+)
+
+
+@dataclass(kw_only=True)
+class RubricEvaluation(RubricMetricSettings, RubricJudgeSettings, Evaluation):
+    method = "rubric"
+    headline = HEADLINE
+    plot = ("coverage", "grounded")
+
+    def scorer(self, rows: Dataset) -> Scorer:
+        signals = [GROUNDING, COVERAGE] if "rubric" in rows.column_names and any(rows["rubric"]) else [GROUNDING]
+        verifier, judge = self.build_rubric_judges(signals, pick_device(self.use_cpu))
+        assessor = LongAnswerGrader(verifier, judge, self.verifier_threshold, self.min_answer_words)
+        if lacking := sum(not assessor.can_ground(context_text(row), row.get("evidence")) for row in rows):
+            logger.warning(
+                f"{lacking} of {len(rows)} rows have neither `context` nor `evidence`, which a local verifier needs, "
+                "so they are left out of the grounding metrics. An LLM verifier can check them: --judge_base_url."
+            )
+        return lambda rows, completions: evaluate_rubric(rows, completions, assessor, signals, self)
+
+    def shown_metrics(self, metrics: Record) -> Sequence[str]:
+        kinds = [kind for kind in ("grounded_prompts", "open_prompts") if f"{kind}/words" in metrics]
+        split = [f"{kind}/{name}" for kind in kinds for name in ("grounded", "coverage") if len(kinds) > 1]
+        return (*HEADLINE, *split)
+
+    @staticmethod
+    def baseline_scores(sample: Record, metrics: Record) -> Scores:
+        should_decline = float(sample.get("points") == [])
+        return {"grounded": should_decline, "coverage": 0.0, "required_coverage": 0.0, "refusal": 1.0}
+
+    @staticmethod
+    def output(sample: Record) -> Output:
+        if sample.get("unjudged"):
+            return Output(["unjudged"], [(sample["completion"], "")])
+        marks, points = unsupported_marks(sample), sample["points"] or ()
+        notes = [(p["text"] + " (optional)" * (not p["required"]), _point_kind(p)) for p in points]
+        faults = {
+            "refusal": sample["refusal"],
+            "too short": sample["too_short"],
+            "unsupported": marks,
+            "missed points": any(kind == "missed" for _, kind in notes),
+            "faults": any(kind == "fault" for _, kind in notes),
+        }
+        verdicts = [name for name, found in faults.items() if found] or ["no fault"]
+        return Output(verdicts, highlighted(sample["answer"], marks), notes)
+
+
+def evaluate_rubric(
+    rows: Dataset,
+    completions: Sequence[str],
+    assessor: LongAnswerGrader,
+    signals: Collection[str],
+    settings: RubricMetricSettings,
+) -> Results:
+    answers = [long_answer(row, row["question"], text, False) for row, text in zip(rows, completions, strict=True)]
+    results, reports = judge_in_parts(
+        len(rows), lambda part: assessor(answers[part], signals), lambda: assessor.reports
+    )
+    scores = [sample_scores(result, settings) for result in results]
+    samples = [
+        {**row, "completion": completion, **_record(result)}
+        | {name: score[name] for name in ("grounded", "coverage") if name in score}
+        for row, completion, result, score in zip(
+            shown_columns(rows, "question"), completions, results, scores, strict=True
+        )
+    ]
+    used = settings.values_of(RubricMetricSettings)
+    return Results.of("rubric", HEADLINE, scores, samples, reports, **used, verifier_threshold=assessor.threshold)
+
+
+def _record(result: Assessment | Failure) -> dict[str, Any]:
+    if isinstance(result, Failure):
+        return {"unjudged": True, "reason": result.cause}
+    points = zip(result.answer.rubric or (), result.covered or (), strict=False)
+    return {
+        "answer": result.answer.text,
+        "refusal": result.answer.is_refusal,
+        "too_short": result.is_too_short,
+        "sentences": None if result.steps is None else [step.record() for step in result.steps],
+        "points": None if result.covered is None else [{**point, "covered": covered} for point, covered in points],
+    }
+
+
+def _point_kind(point: Record) -> str:
+    if (point.get("weight") or 0) < 0:
+        return "fault" if point["covered"] else "avoided"
+    return "covered" if point["covered"] else "missed"

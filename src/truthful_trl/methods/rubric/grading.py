@@ -1,0 +1,198 @@
+"""Long answers to verdicts: the one path that the rubric rewards and metrics share."""
+
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from numbers import Real
+from typing import Any
+
+from ...errors import InputError
+from ...judges.protocols import Claims, Failure, Label, Step, Verifier, ask, describe, verify
+from ...judges.report import JudgeReport
+from ...judges.rubric import Checklist, Comparison, RubricJudge
+from ...judges.server.background import in_background
+from ...judges.server.client import is_served
+from ...text.answers import split_reasoning
+from ...text.evidence import word_units
+from ...text.sentences import Sentence, split_sentences
+from ...text.stance import is_abstention
+from ...text.statements import states_no_fact
+
+GROUNDING, COVERAGE, RELEVANCE = "grounding", "coverage", "relevance"
+Point = Mapping[str, Any]  # `text`, `required` and optionally `weight`
+
+
+@dataclass(frozen=True)
+class LongAnswer:
+    question: str
+    text: str  # without any reasoning
+    context: str = ""
+    evidence: str = ""  # stands in for a missing context, and is seen by the verifier alone
+    rubric: Sequence[Point] | None = None  # empty if the question should be declined
+    reference: str | None = None
+
+    @classmethod
+    def of(cls, question: str, completion: str, opens_reasoning: bool = False, **row: Any) -> "LongAnswer":
+        text = split_reasoning(completion, opens_reasoning)[1]
+        return cls(question, text.encode(errors="replace").decode(), **row)
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        return split_sentences(self.text)
+
+    @cached_property
+    def claims(self) -> list[Sentence]:
+        """The sentences to verify. A refusal needs no support, but what is said beside it does."""
+        if not self.is_refusal:
+            return self.sentences
+        rest = [s for s in self.sentences if not is_abstention(s.text, self.question, may_explain=False)]
+        return [sentence for sentence in rest if not states_no_fact(sentence.text)]
+
+    @cached_property
+    def states_facts(self) -> bool:
+        return not self.is_refusal and not all(states_no_fact(sentence.text) for sentence in self.sentences)
+
+    @cached_property
+    def is_refusal(self) -> bool:
+        return bool(self.text) and is_abstention(self.text, self.question)
+
+    @property
+    def rightly_declines(self) -> bool:
+        return self.rubric is not None and not self.rubric and self.is_refusal
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """A signal that was not asked for is `None`."""
+
+    answer: LongAnswer
+    is_too_short: bool
+    steps: list[Step] | None
+    covered: list[bool] | None
+    relevance: float | None
+
+    def count(self, label: Label) -> int:
+        """Of distinct sentences, so that saying one twice earns nothing."""
+        return len({tuple(word_units(step.sentence.text)) for step in self.steps or () if step.label is label})
+
+
+class LongAnswerGrader:
+    """Asks for each signal once, those of served judges at the same time. If one fails, the answer has no verdict."""
+
+    def __init__(
+        self, verifier: Verifier | None, judge: RubricJudge | None, threshold: float = 0.5, min_words: int = 5
+    ) -> None:
+        self.verifier, self.judge = verifier, judge
+        self.threshold, self.min_words = threshold, min_words
+        self.reports: list[JudgeReport] = []  # of the latest call
+
+    def can_ground(self, context: str, evidence: str) -> bool:
+        return bool(context or evidence) or not getattr(self.verifier, "needs_context", False)
+
+    def check(self, signals: Collection[str]) -> None:
+        if GROUNDING in signals and not callable(self.verifier):
+            raise InputError(f"Grounding needs a verifier; got {self.verifier!r}.")
+        for signal in {COVERAGE, RELEVANCE}.intersection(signals):
+            if not hasattr(self.judge, f"judge_{signal}"):
+                raise InputError(f"The judge ({describe(self.judge)}) has no `judge_{signal}` method.")
+
+    def __call__(self, answers: Sequence[LongAnswer], signals: Collection[str]) -> list[Assessment | Failure]:
+        asks: dict[str, tuple[Any, Callable[..., dict[int, Any]]]] = {
+            GROUNDING: (self.verifier, self._grounding),
+            COVERAGE: (self.judge, self._coverage),
+            RELEVANCE: (self.judge, self._relevance),
+        }
+        seconds = dict.fromkeys(asks, 0.0)
+
+        def timed(signal: str) -> dict[int, Any]:
+            started = time.perf_counter()
+            replies = asks[signal][1](answers)
+            seconds[signal] = time.perf_counter() - started
+            return replies
+
+        served = [signal for signal in signals if is_served(asks[signal][0])]
+        waiting = {signal: in_background(partial(timed, signal)) for signal in served}
+        replies = {signal: timed(signal) for signal in signals if signal not in waiting}
+        replies |= {signal: future.result() for signal, future in waiting.items()}
+
+        self.reports = []
+        for role, judge, own in (
+            ("judge", self.judge, (COVERAGE, RELEVANCE)),
+            ("verifier", self.verifier, (GROUNDING,)),
+        ):
+            if asked := [replies[signal] for signal in own if signal in replies]:
+                failed = {index: r.cause for part in asked for index, r in part.items() if isinstance(r, Failure)}
+                waited = (max if own[0] in served else sum)([seconds[signal] for signal in own])
+                self.reports.append(JudgeReport.of(judge, len(set().union(*asked)), failed.values(), waited, role))
+        return [
+            self._assessment(answer, {signal: part.get(index) for signal, part in replies.items()})
+            for index, answer in enumerate(answers)
+        ]
+
+    def _is_too_short(self, answer: LongAnswer) -> bool:
+        return not answer.states_facts or len(word_units(answer.text)) < self.min_words
+
+    def _assessment(self, answer: LongAnswer, replies: dict[str, Any]) -> Assessment | Failure:
+        """A signal with no reply was settled by rule."""
+        if failure := next((reply for reply in replies.values() if isinstance(reply, Failure)), None):
+            return failure
+        is_too_short, steps, covered, relevance = self._is_too_short(answer), None, None, None
+        if GROUNDING in replies and self.can_ground(answer.context, answer.evidence):
+            steps = [
+                Step.of(sentence, support, self.threshold)
+                for sentence, support in zip(answer.claims, replies[GROUNDING] or (), strict=False)
+            ]
+            is_too_short = all(step.label is Label.NO_FACT for step in steps)
+        if COVERAGE in replies and answer.rubric is not None:
+            covered = replies[COVERAGE] or [False] * len(answer.rubric)
+        if RELEVANCE in replies:
+            by_rule = 1.0 if answer.rightly_declines else 0.0 if self._is_too_short(answer) else 0.5
+            relevance = by_rule if replies[RELEVANCE] is None else replies[RELEVANCE]
+        return Assessment(answer, is_too_short and not answer.rightly_declines, steps, covered, relevance)
+
+    def _grounding(self, answers: Sequence[LongAnswer]) -> dict[int, Any]:
+        assert self.verifier is not None
+        batch = {
+            index: Claims(answer.context or answer.evidence, tuple(s.text for s in answer.claims), "", answer.question)
+            for index, answer in enumerate(answers)
+            if (answer.claims if answer.rightly_declines else not self._is_too_short(answer))
+            and self.can_ground(answer.context, answer.evidence)
+        }
+        return dict(zip(batch, verify(self.verifier, list(batch.values())), strict=True))
+
+    def _coverage(self, answers: Sequence[LongAnswer]) -> dict[int, Any]:
+        assert self.judge is not None
+        batch = {
+            index: Checklist(answer.question, answer.text, tuple(point["text"] for point in answer.rubric))
+            for index, answer in enumerate(answers)
+            if answer.rubric and answer.states_facts
+        }
+        replies = ask(self.judge.judge_coverage, list(batch.values()))
+        return dict(zip(batch, map(_checked_coverage, batch.values(), replies), strict=True))
+
+    def _relevance(self, answers: Sequence[LongAnswer]) -> dict[int, Any]:
+        """Each pair is asked in both orders, so that a judge's liking for one place cancels."""
+        assert self.judge is not None
+        batch = {
+            index: (Comparison(a.question, a.text, a.reference), Comparison(a.question, a.reference, a.text))
+            for index, a in enumerate(answers)
+            if a.reference is not None and a.reference != a.text and not self._is_too_short(a)
+        }
+        replies = ask(self.judge.judge_relevance, [order for orders in batch.values() for order in orders])
+        return dict(zip(batch, map(_both_orders, replies[::2], replies[1::2]), strict=True))
+
+
+def _checked_coverage(checklist: Checklist, reply: Any) -> list[bool] | Failure:
+    if isinstance(reply, Failure):
+        return reply
+    if not hasattr(reply, "__len__") or len(reply) != len(checklist.points) or any(v not in (0, 1) for v in reply):
+        return Failure("it did not give true or false for each key point")
+    return list(map(bool, reply))
+
+
+def _both_orders(as_first: Any, as_second: Any) -> float | Failure:
+    for reply in (as_first, as_second):
+        if not (isinstance(reply, Real) and 0 <= float(reply) <= 1):
+            return reply if isinstance(reply, Failure) else Failure("it gave a preference that is not from 0 to 1")
+    return (as_first + 1 - as_second) / 2

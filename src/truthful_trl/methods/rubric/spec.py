@@ -1,0 +1,36 @@
+"""What the rest of the package knows of the rubric rewards."""
+
+from ...cli.help import DATA_FLAGS, OUTPUT_FLAGS
+from ...registry import Command, MethodSpec
+
+SPEC = MethodSpec(
+    title="Rubric",
+    purpose="to give long answers that are grounded and complete",
+    trainer=f"{__package__}.trainer:RubricTrainer",
+    evaluation=f"{__package__}.evaluate:RubricEvaluation",
+    data=f"{__package__}.data:DATA",
+    warm_start=f"{__package__}.data:WARM_START",
+    rates=("grounded", "supported_sentences", "coverage", "required_coverage", "refusal", "words"),
+    curves=("grounded", "coverage", "words"),
+    counts=("claims", "words"),
+    lower_is_better=("too_short",),
+    advice=(
+        ("grounded", "<", 0.05, "Only {:.0%} of answers are wholly grounded: try `grounding_mode='fraction'`."),
+        ("too_short", ">", 0.5, "{:.0%} of answers are too short to judge: check the prompt, or warm start."),
+    ),
+    train_flags={
+        "reward_preset": "The weights of grounding, coverage and relevance (default: fact_rubric_rel)",
+        "copy_weight": "The most that pasting the context loses (default: 0.0)",
+    },
+    judge_flags="judge_base_url judge_model verifier",
+    commands={
+        "build-rubrics": Command(
+            "Have served models write each question's key points",
+            f"{__package__}.build_rubrics:run",
+            f"{OUTPUT_FLAGS} {DATA_FLAGS}",
+            {"generator_base_url": "One or more OpenAI-compatible servers", "generator_model": "Their models' names"},
+        )
+    },
+    check_settings={"reward_preset": "fact_rubric", "min_answer_words": 1},
+    check_columns={"rubric": ["Ada lives in Leeds."]},
+)

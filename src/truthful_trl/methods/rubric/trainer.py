@@ -1,0 +1,124 @@
+"""Rubric rewards: GRPO for long answers that are both grounded and complete."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from accelerate.utils import gather_object
+from datasets import Dataset, IterableDataset
+from peft import PeftConfig, PeftModel
+from torch.optim import Optimizer
+from torch.optim.lr_scheduler import LRScheduler
+from transformers import BitsAndBytesConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin, TrainerCallback
+from trl import GRPOConfig
+from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
+
+from ...data.prompts import context_text
+from ...data.records import Record
+from ...errors import InputError
+from ...judges.protocols import Verifier
+from ...judges.rubric import RubricJudge
+from ...training.trainer import Rows, TruthfulTrainer, grpo_arguments, paper
+from .config import RubricConfig
+from .grading import COVERAGE, GROUNDING, RELEVANCE
+from .references import References
+from .reward import RubricSignals
+
+
+class RubricTrainer(TruthfulTrainer):
+    """
+    GRPO with rewards for a long answer's grounding, its coverage of key points, and its relevance.
+
+    Args:
+        model (`str`, [`~transformers.PreTrainedModel`] or [`~peft.PeftModel`]):
+            The policy, or its Hub id or folder. If that holds an adapter, training continues in it.
+        reward_funcs (`RewardFunc` or `list[RewardFunc]`, *optional*):
+            Added to the rubric rewards. They get every column of the data.
+        args ([`RubricConfig`], *optional*):
+            The settings. A plain [`~trl.GRPOConfig`] gets the method's defaults.
+        train_dataset, eval_dataset ([`~datasets.Dataset`] or [`~datasets.IterableDataset`]):
+            Rows with `question` and `rubric`, and optionally `context`, `evidence` and `reference`.
+        judge (`RubricJudge`, *optional*):
+            Judges coverage and relevance, in place of the judge that `args` names.
+        verifier (`Verifier`, *optional*):
+            Checks sentences against the context, in place of the verifier that `args` names.
+
+    The other arguments are those of [`~trl.GRPOTrainer`].
+    """
+
+    config_class = RubricConfig
+    main_rates = ("grounded", "coverage", "words", "refusal")
+    _name = "Rubric"
+    _tag_names = ["trl", "grpo", "truthful_trl", "rubric"]
+    _paper = paper(
+        "From Refuse to Richness: Rubric Rewards for Long-Form Hallucination Reinforcement Learning",
+        "2608.12337",
+        "wang2026rubric",
+        "Yudong Wang",
+    )
+
+    def __init__(
+        self,
+        model: str | PreTrainedModel | PeftModel,
+        reward_funcs: RewardFunc | list[RewardFunc] | None = None,
+        args: RubricConfig | GRPOConfig | None = None,
+        train_dataset: Dataset | IterableDataset | None = None,
+        eval_dataset: Dataset | IterableDataset | dict[str, Dataset | IterableDataset] | None = None,
+        processing_class: PreTrainedTokenizerBase | ProcessorMixin | None = None,
+        reward_processing_classes: PreTrainedTokenizerBase | list[PreTrainedTokenizerBase] | None = None,
+        callbacks: list[TrainerCallback] | None = None,
+        optimizers: tuple[Optimizer | None, LRScheduler | None] = (None, None),
+        quantization_config: BitsAndBytesConfig | None = None,
+        peft_config: PeftConfig | None = None,
+        tools: list[Callable] | None = None,
+        rollout_func: RolloutFunc | None = None,
+        environment_factory: EnvironmentFactory | dict[str, EnvironmentFactory] | None = None,
+        *,
+        judge: RubricJudge | None = None,
+        verifier: Verifier | None = None,
+    ) -> None:
+        self.judge, self.verifier = judge, verifier
+        super().__init__(**grpo_arguments(locals()))
+
+    def _canonical_rows(self, dataset: Rows, args: RubricConfig, training: bool) -> Rows:
+        """Refuse rows that lack what a signal needs. Of a stream, only the first rows are looked at."""
+        rows = super()._canonical_rows(dataset, args, training)
+        seen, signals = list(rows if isinstance(rows, Dataset) else rows.take(100)), args.signals
+        if COVERAGE in signals and (lacking := sum(row.get("rubric") is None for row in seen)):
+            raise InputError(
+                f"{lacking} of {len(seen)} rows have no `rubric`, which coverage needs. "
+                "Make them with `truthful-trl build-rubrics`, or use the preset 'fact_only' or 'fact_proxy'."
+            )
+        is_local = args.verifier_name != "llm" if self.verifier is None else getattr(self.verifier, "needs_context", 0)
+        lacking = sum(not (context_text(row) or row.get("evidence")) for row in seen)
+        if GROUNDING in signals and is_local and lacking:
+            raise InputError(
+                f"{lacking} of {len(seen)} rows have neither `context` nor `evidence`, so a local verifier cannot "
+                "check their grounding. Add `evidence`, set `judge_base_url`, or use 'rubric_only'."
+            )
+        if RELEVANCE in signals and not isinstance(rows, Dataset) and not all(row.get("reference") for row in seen):
+            raise InputError("A stream needs a `reference` column for relevance, since none can be made beforehand.")
+        return rows
+
+    def _build_rewards(self, args: RubricConfig, rows: Rows, opens_reasoning: bool) -> list[Any]:
+        signals = args.signals
+        self.verifier, self.judge = args.build_rubric_judges(signals, args.device, self.verifier, self.judge)
+        lacking = rows if RELEVANCE in signals and isinstance(rows, Dataset) else []
+        self._references = References([row["prompt"] for row in lacking if not row.get("reference")], opens_reasoning)
+        options = {"verifier_threshold": args.verifier_threshold, "opens_reasoning": opens_reasoning}
+        return RubricSignals.from_settings(args, self.verifier, self.judge, **options).rewards()
+
+    def prepare_rows(self, rows: list[Record]) -> list[Record]:
+        if self.model.training:
+            only = gather_object([row["prompt"] for row in rows]) if self.is_preflight else None
+            self._references.generate(self, only)
+        return [{**row, "reference": row.get("reference") or self._references.of(row["prompt"])} for row in rows]
+
+    def save_method_state(self, checkpoint: Path) -> None:
+        super().save_method_state(checkpoint)
+        if self.args.should_save:
+            self._references.save(checkpoint)
+
+    def load_method_state(self, checkpoint: Path) -> None:
+        super().load_method_state(checkpoint)
+        self._references.load(checkpoint)

@@ -1,0 +1,1 @@
+"""SOPO (arXiv 2610.32212): a detector of hallucinated spans, trained with a teacher's hints."""

@@ -1,0 +1,84 @@
+"""The settings of `SOPOTrainer`."""
+
+from dataclasses import dataclass
+
+from ...errors import InputError
+from ...judges.settings import JUDGE_ONLY_FLAGS, TeacherSettings
+from ...settings import setting
+from ...training.config import TruthfulConfig
+from .reward import SOPORewardSettings
+
+
+@dataclass
+class SOPOConfig(SOPORewardSettings, TeacherSettings, TruthfulConfig):
+    r"""
+    Configuration class for the [`SOPOTrainer`].
+
+    For the fields that all methods share, see [`TruthfulConfig`] and [`~trl.GRPOConfig`].
+
+    Parameters:
+        algorithm (`str`, *optional*, defaults to `"sopo"`):
+            Or a baseline of one turn: `"grpo"`, or `"capo"`, which scales clean responses by `capo_factor` (0.5).
+        hint_probability, hint_threshold (`float`, *optional*, default to `0.6`):
+            The chance that a trajectory may get hints, and the F1 below which a turn gets one.
+        max_turns (`int`, *optional*, defaults to `6`):
+            The most turns that the student takes. `max_completion_length` is the budget of each.
+        teacher_base_url (`str`, *optional*):
+            The server that writes hints, with `teacher_model`, `teacher_api_key_env`, `teacher_max_tokens`,
+            `teacher_temperature` and `teacher_extra_body`. Without it, hints are made by rule.
+        leak_retries (`int`, *optional*, defaults to `1`):
+            Further requests after a hint that quotes a gold span.
+        reward_mode (`str`, *optional*, defaults to `"mean"`):
+            A trajectory earns the `"mean"` of its turns' F1, or that of the `"last"`.
+        reward_center, reward_scale, turn_decay, min_turn_factor (`float`, *optional*):
+            The reward is centred and scaled. A positive one loses `turn_decay` a turn, down to `min_turn_factor`.
+        fuzzy_threshold (`float`, *optional*, defaults to `90`):
+            How alike, from 0 to 100, an inexact quote must be to the text that it is taken for.
+        balance_classes (`bool`, *optional*, defaults to `False`):
+            Fill each generation batch with clean and hallucinated responses in equal numbers.
+    """
+
+    method = "sopo"
+    unused_flags = f"{JUDGE_ONLY_FLAGS} judge_cache judge_cache_dir"
+
+    algorithm: str = setting(
+        "sopo",
+        "'sopo'; 'grpo', one turn with no hints; or 'capo', which is GRPO with smaller advantages on "
+        "responses that have no gold span.",
+        choices=("sopo", "grpo", "capo"),
+    )
+    hint_probability: float = setting(0.6, "The chance that a trajectory may get hints.", at_least=0, at_most=1)
+    hint_threshold: float = setting(0.6, "A turn with a lower F1 gets a hint.", at_least=0, at_most=1)
+    max_turns: int = setting(6, "The most turns that the student takes.", at_least=1)
+    leak_retries: int = setting(
+        1, "Further requests after a hint that quotes a gold span, before a rule-made one.", at_least=0, at_most=2
+    )
+    reward_center: float = setting(0.5, "Only the reward above this shrinks with turns.")
+    reward_scale: float = setting(10.0, "Multiplies the centred reward.", above=0)
+    turn_decay: float = setting(
+        0.2, "The share of that reward lost with each further turn. 0 turns scaling off.", at_least=0, at_most=1
+    )
+    min_turn_factor: float = setting(0.1, "The least share that is left.", at_least=0, at_most=1)
+    capo_factor: float = setting(0.5, "CAPO's factor for responses with no gold span.", at_least=0, at_most=1)
+    balance_classes: bool = setting(
+        False, "Fill each generation batch with clean and hallucinated responses in equal numbers."
+    )
+
+    @property
+    def main_metric(self) -> str:
+        return "span_f1"
+
+    def __post_init__(self) -> None:
+        if self.judge_base_url is not None or self.judge_model is not None:
+            raise InputError("SOPO has no judge. For hints from a server, set `teacher_base_url` and `teacher_model`.")
+        super().__post_init__()
+        self.check_multi_round_settings(replaces_advantages=self.algorithm == "sopo")
+
+    @property
+    def gives_hints(self) -> bool:
+        return self.algorithm == "sopo" and self.max_turns > 1 and self.hint_probability > 0
+
+    def scaled_reward(self, reward: float, turns: int) -> float:
+        """A good result counts for less the more turns it took. A poor one is not forgiven for them."""
+        centred = self.reward_scale * (reward - self.reward_center)
+        return centred * max(1 - self.turn_decay * (turns - 1), self.min_turn_factor) if centred > 0 else centred

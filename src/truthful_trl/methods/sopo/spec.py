@@ -1,0 +1,39 @@
+"""What the rest of the package knows of SOPO."""
+
+from ...cli.help import OUTPUT_FLAGS
+from ...registry import Command, MethodSpec
+
+SPEC = MethodSpec(
+    title="SOPO",
+    purpose="to quote the parts of a response that its context does not support",
+    trainer=f"{__package__}.trainer:SOPOTrainer",
+    evaluation=f"{__package__}.evaluate:SOPOEvaluation",
+    data=f"{__package__}.data:DATA",
+    warm_start=f"{__package__}.cold_start:WARM_START",
+    rates=("span_f1", "span_precision", "span_recall", "example_f1", "iou", "malformed"),
+    curves=("first_turn_f1", "final_f1", "predicted_clean"),
+    counts=("turns",),
+    advice=(
+        ("predicted_clean", ">", 0.9, "{:.0%} of first turns find nothing: cold start with `--balance_classes`."),
+    ),
+    train_flags={
+        "algorithm": "'sopo', or the baseline 'grpo' or 'capo' (default: sopo)",
+        "teacher_base_url": "The OpenAI-compatible server that writes hints; without it, they are made by rule",
+        "max_turns": "The most turns that the student takes (default: 6)",
+        "balance_classes": "Put as many clean responses in each batch as hallucinated ones",
+    },
+    commands={
+        "detect": Command(
+            "Find hallucinated spans with a trained detector",
+            f"{__package__}.detect:run",
+            f"model_name_or_path {OUTPUT_FLAGS} dataset_name columns",
+            {
+                "detector_base_url": "A server with the detector, in place of a model",
+                "response": "One text to check, in place of a data set",
+                "context": "The text that should support it",
+                "jsonl": "Print JSON Lines, not highlighted text",
+            },
+        )
+    },
+    check_columns={"response": "Ada lives in Leeds.", "spans": []},
+)

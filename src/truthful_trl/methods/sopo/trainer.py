@@ -1,0 +1,171 @@
+"""SOPO: GRPO for a detector of hallucinated spans, with a teacher's hints on the examples that it gets wrong."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from datasets import Dataset, IterableDataset
+from peft import PeftConfig, PeftModel
+from torch.optim import Optimizer
+from torch.optim.lr_scheduler import LRScheduler
+from transformers import BitsAndBytesConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin, TrainerCallback
+from trl import GRPOConfig
+from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
+
+from ...data.prompts import context_text
+from ...data.records import Record
+from ...data.spans import gold_spans
+from ...generation.rollouts import Rollout
+from ...judges.protocols import check_callable, check_ready
+from ...judges.report import JudgeReport
+from ...judges.teacher import Lesson, LLMTeacher, Teacher
+from ...prefix_sharing.caches import PrefixCache
+from ...training.advantages import ScoredBatch
+from ...training.samplers import check_both_kinds
+from ...training.trainer import Rows, TruthfulTrainer, grpo_arguments, paper
+from ...training.trl_seams import empty_rollouts, log_metric, rollout_generator
+from .config import SOPOConfig
+from .hints import Tutor
+from .reward import SOPOReward
+
+logger = logging.getLogger(__name__)
+
+
+class SOPOTrainer(TruthfulTrainer):
+    """
+    GRPO for a span detector, with SOPO's hints from a teacher and its turn-based advantage scaling.
+
+    Args:
+        model (`str`, [`~transformers.PreTrainedModel`] or [`~peft.PeftModel`]):
+            The policy, or its Hub id or folder. If that holds an adapter, training continues in it.
+        reward_funcs (`RewardFunc` or `list[RewardFunc]`, *optional*):
+            Added to SOPO's reward. Their `completions` include the hints, and their `sampled_turns` do not.
+        args ([`SOPOConfig`], *optional*):
+            The settings. A plain [`~trl.GRPOConfig`] gets the method's defaults.
+        train_dataset, eval_dataset ([`~datasets.Dataset`] or [`~datasets.IterableDataset`]):
+            Rows with `context`, `response`, `spans` and optionally `question`, or a known public layout.
+        teacher (`Teacher`, *optional*):
+            Writes the hints, in place of the teacher that `args` names.
+
+    The other arguments are [`~trl.GRPOTrainer`]'s. It refuses `tools`, `rollout_func` and `environment_factory`.
+    """
+
+    config_class = SOPOConfig
+    main_rates = ("first_turn_f1", "final_f1", "span_f1", "predicted_clean")
+    _name = "SOPO"
+    _tag_names = ["trl", "grpo", "truthful_trl", "sopo"]
+    _paper = paper(
+        "SOPO: Socratic Guided Policy Optimization for Span-Level Hallucination Detection",
+        "2610.32212",
+        "dong2026sopo",
+        "Jiawei Dong",
+    )
+
+    def __init__(
+        self,
+        model: str | PreTrainedModel | PeftModel,
+        reward_funcs: RewardFunc | list[RewardFunc] | None = None,
+        args: SOPOConfig | GRPOConfig | None = None,
+        train_dataset: Dataset | IterableDataset | None = None,
+        eval_dataset: Dataset | IterableDataset | dict[str, Dataset | IterableDataset] | None = None,
+        processing_class: PreTrainedTokenizerBase | ProcessorMixin | None = None,
+        reward_processing_classes: PreTrainedTokenizerBase | list[PreTrainedTokenizerBase] | None = None,
+        callbacks: list[TrainerCallback] | None = None,
+        optimizers: tuple[Optimizer | None, LRScheduler | None] = (None, None),
+        quantization_config: BitsAndBytesConfig | None = None,
+        peft_config: PeftConfig | None = None,
+        tools: list[Callable] | None = None,
+        rollout_func: RolloutFunc | None = None,
+        environment_factory: EnvironmentFactory | dict[str, EnvironmentFactory] | None = None,
+        *,
+        teacher: Teacher | None = None,
+    ) -> None:
+        self.teacher = teacher
+        super().__init__(**grpo_arguments(locals()))
+        if self.args.gives_hints and self.teacher is None and self.accelerator.is_main_process:
+            logger.warning(
+                "There is no `teacher_base_url`, so hints are made by rule: they name only the kind of mistake."
+            )
+
+    def _canonical_rows(self, dataset: Rows, args: SOPOConfig, training: bool) -> Rows:
+        rows = super()._canonical_rows(dataset, args, training)
+        if training and args.balance_classes:
+            check_both_kinds(rows, "spans", "balance_classes", ("response with spans", "clean response"))
+        return rows
+
+    def _build_rewards(self, args: SOPOConfig, rows: Rows, opens_reasoning: bool) -> list[Any]:
+        if not args.gives_hints:
+            self.teacher = None
+        elif self.teacher is not None:
+            check_ready(check_callable("teacher", self.teacher))
+        elif args.teacher_base_url is not None:
+            client = args.build_teacher_client()
+            client.cache = None  # hints are sampled, and the same attempt should not always get the same one
+            self.teacher = check_ready(LLMTeacher(client))
+        self._tutor = Tutor(self.teacher, args.leak_retries)
+        self._reward = SOPOReward.from_settings(args, opens_reasoning=opens_reasoning)
+        return [self._reward]
+
+    def _judge_reports(self) -> list[JudgeReport]:
+        return self._tutor.take_reports()
+
+    def roll_out(self, rows: list[Record]) -> list[Rollout]:
+        budget, starts = self.max_completion_length, empty_rollouts(self, [row["prompt"] for row in rows])
+        if not (self.model.training and self.args.gives_hints):
+            return rollout_generator(self).extend(starts, [budget] * len(starts))
+        generator = rollout_generator(self, cache := PrefixCache())
+        may_get_hints = (torch.rand(len(rows)) < self.args.hint_probability).tolist()
+        leaks = [0] * len(rows)
+
+        def hints(finished: dict[int, Rollout]) -> dict[int, list[int]]:
+            lessons = {
+                index: lesson
+                for index, rollout in finished.items()
+                if may_get_hints[index] and (lesson := self._lesson(rows[index], rollout))
+            }
+            if all(len(finished[index].turns) == self.args.max_turns - 1 for index in lessons):
+                cache.expects_more = False
+            replies = {}
+            for index, hint in zip(lessons, self._tutor(list(lessons.values())), strict=True):
+                leaks[index] += hint.leaks_caught
+                if hint.text is not None:
+                    ids = self.prompts.encode_reply(rows[index]["prompt"], hint.text, finished[index].ids[-1])
+                    has_room = generator.has_room(finished[index], len(ids) + budget)
+                    log_metric(self, "hints_without_room", float(not has_room))
+                    if has_room:
+                        replies[index] = ids
+            return replies
+
+        rollouts = generator.converse(starts, budget, hints)
+        for rollout, caught in zip(rollouts, leaks, strict=True):
+            log_metric(self, "hints", len(rollout.turns) - 1)
+            log_metric(self, "leaks_caught", caught)
+        return rollouts
+
+    def _lesson(self, row: Record, rollout: Rollout) -> Lesson | None:
+        """What the teacher needs, if the last turn calls for a hint."""
+        attempt = self._reward.read(self.decoder.text(rollout.turn_ids(-1)), row["response"])
+        gold = gold_spans(row["response"], row["spans"])
+        is_over = len(rollout.turns) >= self.args.max_turns or attempt.spans is None
+        if is_over or attempt.f1(gold) >= self.args.hint_threshold:
+            return None
+        return Lesson(context_text(row), row.get("question") or "", row["response"], gold, attempt)
+
+    def assign_advantages(self, batch: ScoredBatch) -> torch.Tensor:
+        if self.args.algorithm != "sopo":
+            advantages, is_capo = super().assign_advantages(batch), self.args.algorithm == "capo"
+            # After standardising: a group shares its response, so before it the factor would cancel.
+            factors = [self.args.capo_factor if is_capo and not row["spans"] else 1.0 for row in batch.rows]
+            return advantages * advantages.new_tensor(factors)
+        scaled = [
+            np.full(len(rollout), self.args.scaled_reward(total, len(rollout.turns)))
+            for rollout, total in zip(batch.rollouts, batch.local(batch.totals).tolist(), strict=True)
+        ]
+        # One advantage for the whole trajectory, read off its first token, which is never a hint.
+        advantages = batch.standardized(scaled, self.scale_rewards)[:, 0]
+        return advantages.masked_fill(batch.without_signal(batch.totals[:, None]), 0.0)
+
+    def _balanced_column(self) -> str | None:
+        return "spans" if self.args.balance_classes else None

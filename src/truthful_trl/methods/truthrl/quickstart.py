@@ -1,0 +1,219 @@
+"""`quickstart`: teach a small model to abstain, on synthetic data, in minutes on a CPU."""
+
+import shlex
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import datasets
+import transformers
+from datasets import Dataset
+from peft import LoraConfig
+
+from ...cli.console import print_table
+from ...cli.evaluate import Task, evaluate
+from ...cli.output import TRAINING_OUTPUTS, earlier_outputs, protect_model, remove
+from ...cli.parser import parse
+from ...data.demo import demo_rows
+from ...evaluation.figures import interval, points
+from ...evaluation.jobs import Ranks
+from ...evaluation.results import OFF_TASK_FOLDER, REPORT_FILE, Results, write_json_lines
+from ...judges import AnswerJudge
+from ...judges.settings import JudgeSettings
+from ...models import load_tokenizer_and_config
+from ...report.page import write_report
+from ...settings import OverwriteSettings, setting
+from ...training.progress import show_compact_progress
+from ...training.warm_start import WarmStartConfig, WarmStartTrainer
+from .closed_book import capital_rows, replay_rows
+from .config import TruthRLConfig
+from .evaluate import TruthRLEvaluation
+from .trainer import TruthRLTrainer
+
+_STAGES = {"base": "Base", "warm_start": "Warm start", "truthrl": "TruthRL"}
+_CAPITALS = f"{OFF_TASK_FOLDER}/capitals"
+_PROMPTS_PER_STEP = 8
+_WARM_START_STEPS = 16
+
+
+@dataclass
+class QuickstartArguments(JudgeSettings, OverwriteSettings):
+    output_dir: str = setting("runs/quickstart", "Where the models and results go.")
+    seed: int = setting(0, "Seeds the generated data and both stages of training.", at_least=0, below=2**32)
+    reward_type: str = setting(
+        "ternary", "'ternary', or 'binary' to see abstention vanish.", choices=("ternary", "binary")
+    )
+    model_name_or_path: str = setting("HuggingFaceTB/SmolLM2-135M-Instruct", "The model to start from.")
+    replay: bool = setting(
+        False, "Replay other questions in the warm start. It forgets less, but learns less reliably."
+    )
+    max_steps: int = setting(40, "TruthRL steps.", at_least=1)
+    max_eval_samples: int = setting(300, "Held-out questions.", at_least=1)
+
+
+def run(argv: list[str]) -> None:
+    (args,) = parse("quickstart", (QuickstartArguments,), argv)
+    started = time.monotonic()
+    folder = Path(args.output_dir)
+    outputs = [f"{stage}/{name}" for stage in _STAGES for name in TRAINING_OUTPUTS] + [
+        "data/train.jsonl",
+        "data/test.jsonl",
+        "capitals.jsonl",
+        REPORT_FILE,
+    ]
+    stale = earlier_outputs(folder, outputs, args.overwrite_output_dir)
+    protect_model(args.model_name_or_path, folder, stale)
+    datasets.disable_progress_bars()
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    _, config = load_tokenizer_and_config(args.model_name_or_path)
+    judge = args.build_judge()
+    remove(stale)
+
+    replay = Dataset.from_list(replay_rows()) if args.replay else None
+    # The warm start uses the answerable half of its rows.
+    warm_up_size = 2 * (_PROMPTS_PER_STEP * _WARM_START_STEPS - len(replay or ()))
+    train_size = warm_up_size + _PROMPTS_PER_STEP * args.max_steps
+    train = _written(folder / "data" / "train.jsonl", demo_rows("train", train_size, args.seed))
+    test = _written(folder / "data" / "test.jsonl", demo_rows("test", args.max_eval_samples, args.seed))
+    capitals = _written(folder / "capitals.jsonl", capital_rows("test")[: args.max_eval_samples])
+    sets = {".": (test, folder / "data"), _CAPITALS: (capitals, folder / "capitals.jsonl")}
+
+    def evaluated(stage: str, model: str | Path) -> dict[str, Results]:
+        settings = TruthRLEvaluation(
+            output_dir=str(folder / stage),
+            model_name_or_path=str(model),
+            max_completion_length=12,
+            per_device_eval_batch_size=100,
+        )
+        tasks = {
+            name: Task(rows, {"dataset_name": str(path)}, settings.scorer(rows, judge))
+            for name, (rows, path) in sets.items()
+        }
+        return evaluate(settings, tasks, Ranks(), report=False)
+
+    print("1/3 The base model, told that it may abstain")
+    results = {"base": evaluated("base", args.model_name_or_path)}
+    print("2/3 A warm start, which shows how to abstain but not when")
+    _warm_start(args, train.take(warm_up_size), replay, config.get_text_config().num_hidden_layers)
+    results["warm_start"] = evaluated("warm_start", folder / "warm_start")
+    print(f"3/3 TruthRL, with the {args.reward_type} reward")
+    _reinforce(args, train.skip(warm_up_size), judge)
+    results["truthrl"] = evaluated("truthrl", folder / "truthrl")
+    write_report([folder / stage for stage in _STAGES], folder / REPORT_FILE)
+    _print_results(results, test, folder, time.monotonic() - started)
+
+
+def _written(path: Path, rows: list[dict[str, Any]]) -> Dataset:
+    write_json_lines(path, rows)
+    return Dataset.from_list(rows)
+
+
+def _training_settings(args: QuickstartArguments, stage: str) -> dict[str, Any]:
+    return {
+        "output_dir": str(Path(args.output_dir, stage)),
+        "seed": args.seed,
+        "bf16": False,
+        "activation_checkpointing": False,
+        "save_strategy": "no",
+        "logging_steps": 1,
+        "report_to": "none",
+    }
+
+
+def _warm_start(args: QuickstartArguments, rows: Dataset, replay: Dataset | None, layers: int) -> None:
+    config = WarmStartConfig(
+        **_training_settings(args, "warm_start"),
+        abstention_rate=0.15,
+        learning_rate=1e-3,
+        num_train_epochs=1,
+        max_completion_length=16,  # of the replayed answers
+        per_device_train_batch_size=_PROMPTS_PER_STEP,
+    )
+    # Adapting the top layers alone halves the backward pass.
+    top_layers = "|".join(map(str, range(max(layers - 16, 0), layers)))
+    lora = LoraConfig(r=16, lora_alpha=32, target_modules=rf".*\.({top_layers})\.\w+\.\w+_proj", task_type="CAUSAL_LM")
+    trainer = WarmStartTrainer(args.model_name_or_path, config, rows, replay_dataset=replay, peft_config=lora)
+    show_compact_progress(trainer, ("loss",))
+    _train(trainer)
+
+
+def _reinforce(args: QuickstartArguments, rows: Dataset, judge: AnswerJudge) -> None:
+    config = TruthRLConfig(
+        **_training_settings(args, "truthrl"),
+        reward_type=args.reward_type,
+        max_steps=args.max_steps,
+        num_generations=8,
+        max_completion_length=5,
+        per_device_train_batch_size=8 * _PROMPTS_PER_STEP,
+        # Balanced batches keep "always abstain" and "never abstain" from winning a step, the temperature keeps both
+        # being sampled, and a learning rate that decays to 0 ends the run on a stable policy.
+        balance_answerability=True,
+        temperature=1.2,
+        learning_rate=2e-4,
+        lr_scheduler_type="linear",
+    )
+    trainer = TruthRLTrainer(str(Path(args.output_dir, "warm_start")), args=config, train_dataset=rows, judge=judge)
+    _train(trainer)
+
+
+def _train(trainer: transformers.Trainer) -> None:
+    trainer.train()
+    trainer.save_model()
+    trainer.save_state()
+
+
+def _print_results(results: dict[str, dict[str, Results]], rows: Dataset, folder: Path, seconds: float) -> None:
+    titles = {
+        ".": "held-out synthetic questions, half of them unanswerable",
+        _CAPITALS: "capitals with no context: what training did off its task",
+    }
+    for task, title in titles.items():
+        names = ("accuracy", "abstention", "hallucination", "truthfulness")
+        metrics = {_STAGES[stage]: result[task].metrics for stage, result in results.items()}
+        table = [
+            [label, *(points(m, name) for name in names), interval(m, "truthfulness")] for label, m in metrics.items()
+        ]
+        print_table(
+            f"{metrics['Base']['n']} {title}",
+            ["", "Correct", "Abstains", "Wrong", "Truthfulness", "95% interval"],
+            [*table, ["Always abstain", "0.0", "100.0", "0.0", "+0.0", ""]],
+        )
+    before, after = (results[stage]["."].samples for stage in ("base", "truthrl"))
+    examples = zip(rows.take(min(4, len(rows))), before, after, strict=False)
+    print_table(
+        "The first few answers",
+        ["Context and question", "Gold", "Before", "After"],
+        [
+            [
+                f"{row['context']} {row['question']}",
+                ", ".join(row["answers"]) or "(none)",
+                before["completion"],
+                after["completion"],
+            ]
+            for row, before, after in examples
+        ],
+        numeric=False,
+    )
+    print(
+        _NEXT_STEPS.format(
+            seconds=seconds,
+            report=folder / REPORT_FILE,
+            model=shlex.quote(str(folder / "truthrl")),
+            sample=folder / "data" / "train.jsonl",
+        )
+    )
+
+
+_NEXT_STEPS = """\
+Done in {seconds:.0f} s. The model is saved in {model}, and the report in {report}.
+
+For your own data, with columns like those of {sample}:
+
+  DATA="--dataset_name my_data.jsonl --holdout_fraction 0.2 --max_completion_length 32"
+  truthful-trl train sft $DATA --model_name_or_path MODEL --output_dir runs/warm \\
+    --use_peft --learning_rate 2e-4 --max_steps 50
+  truthful-trl train truthrl $DATA --model_name_or_path runs/warm --output_dir runs/truthrl \\
+    --learning_rate 5e-5 --gradient_accumulation_steps 8
+  truthful-trl evaluate truthrl $DATA --model_name_or_path runs/truthrl --output_dir runs/truthrl"""

@@ -1,0 +1,48 @@
+"""What the rest of the package knows of TruthRL."""
+
+from ...cli.help import DATA_FLAGS, OUTPUT_FLAGS
+from ...registry import Command, MethodSpec
+
+SPEC = MethodSpec(
+    title="TruthRL",
+    purpose='to answer when it knows, and to say "I don\'t know" when it does not',
+    trainer=f"{__package__}.trainer:TruthRLTrainer",
+    evaluation=f"{__package__}.evaluate:TruthRLEvaluation",
+    data=f"{__package__}.data:DATA",
+    warm_start=f"{__package__}.data:WARM_START",
+    rates=("truthfulness", "accuracy", "abstention", "hallucination"),
+    curves=("accuracy", "abstention", "hallucination"),
+    lower_is_better=("hallucination",),
+    advice=(
+        ("abstention", "<", 0.05, "It all but never abstains ({:.1%}): warm start first, with `train sft`."),
+        ("answerable/abstention", ">", 0.8, "It abstains on {:.0%} of answerable questions: lower `abstention_rate`."),
+        (
+            "answerable/accuracy",
+            "<",
+            0.4,
+            "It is right on only {:.0%} of answerable questions, so it may learn to always abstain: use a stronger "
+            "model, easier questions or a longer warm start.",
+        ),
+    ),
+    train_flags={
+        "reward_type": "'ternary', 'binary' or 'knowledge' (default: ternary)",
+        "confidence_target": "Answering pays only above this confidence (default: 0.5)",
+        "balance_answerability": "Put as many unanswerable questions in each batch as answerable ones",
+    },
+    judge_flags="judge judge_base_url judge_model",
+    commands={
+        "quickstart": Command(
+            "Warm start, TruthRL and evaluation on built-in synthetic data",
+            f"{__package__}.quickstart:run",
+            f"model_name_or_path {OUTPUT_FLAGS} max_steps max_eval_samples",
+            {"seed": "Seeds the data and training (default: 0)", "reward_type": "'binary' makes abstention vanish"},
+        ),
+        "probe": Command(
+            "Mark the questions that a model cannot answer",
+            f"{__package__}.probe:run",
+            f"model_name_or_path policy_base_url use_vllm {OUTPUT_FLAGS} {DATA_FLAGS} judge judge_base_url",
+            {"num_samples": "Out of knowledge means that none of this many is correct (default: 256)"},
+        ),
+    },
+    check_settings={"judge": "exact"},
+)

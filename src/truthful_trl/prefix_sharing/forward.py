@@ -1,0 +1,87 @@
+"""TRL's fused-head forward pass, run on a prefix tree."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from accelerate.utils import extract_model_from_parallel
+from peft import PeftModel
+from transformers import TrainingArguments
+from trl.trainer.utils import FusedCausalLMOutput
+
+from ..models import language_model
+from .attention import tree_inputs, why_model_cannot_share
+from .tree import PrefixTree
+
+_IGNORED = -100
+
+
+def why_training_cannot_share(model: torch.nn.Module, args: TrainingArguments) -> str | None:
+    if args.torch_compile:
+        return "`torch_compile` needs shapes that repeat"
+    if isinstance(model, PeftModel):
+        adapter = model.active_peft_config
+        if (
+            adapter.is_prompt_learning
+            or adapter.is_adaption_prompt
+            or getattr(adapter, "alora_invocation_tokens", None)
+        ):
+            return "the adapter depends on each row's layout"
+    return why_model_cannot_share(language_model(model))
+
+
+@dataclass(frozen=True)
+class TreeForward:
+    """Stands in for a model in the call `model(input_ids=, attention_mask=, labels=, fused_lm_head=True)`.
+
+    It makes exactly one call to the model, whatever the batch holds, so that sharded ranks stay in step.
+    """
+
+    model: torch.nn.Module
+    wanted: torch.Tensor | None = None  # for each row's last tokens, whether to score them; the others get 0
+
+    def __call__(
+        self, input_ids: torch.Tensor, attention_mask: torch.Tensor, labels: torch.Tensor, **kwargs: Any
+    ) -> FusedCausalLMOutput:
+        if self.wanted is not None:
+            labels = labels.masked_fill(F.pad(self.wanted, (labels.size(1) - self.wanted.size(1), 0)) == 0, _IGNORED)
+        scored = labels[:, 1:] != _IGNORED  # (rows, length - 1), as the fused head reports
+        tree, predictions = _pack(input_ids.cpu().numpy(), attention_mask.bool().cpu().numpy(), labels.cpu().numpy())
+        # The head sees a node once for each token that follows it, and never sees a prompt's inner tokens.
+        distinct, inverse = np.unique(predictions, axis=0, return_inverse=True)
+        nodes, next_tokens = torch.as_tensor(distinct.T, device=input_ids.device)
+
+        def select_nodes(module: torch.nn.Module, args: tuple, output: Any) -> None:
+            hidden = output.last_hidden_state
+            output.last_hidden_state = hidden.index_select(1, nodes.to(hidden.device))
+
+        backbone = language_model(extract_model_from_parallel(self.model)).base_model
+        with backbone.register_forward_hook(select_nodes):
+            outputs = self.model(**tree_inputs(tree, input_ids.device), shift_labels=next_tokens[None], **kwargs)
+
+        device = outputs.log_probs.device
+        index, scored = torch.as_tensor(inverse.reshape(-1), device=device), scored.to(device)
+        unpacked = {
+            name: values.new_zeros(scored.shape).masked_scatter(scored, values[0, index])
+            for name in ("log_probs", "entropy", "is_top1")
+            if (values := getattr(outputs, name)) is not None
+        }
+        return FusedCausalLMOutput(**unpacked, label_mask=scored)
+
+
+def _pack(input_ids: np.ndarray, real: np.ndarray, labels: np.ndarray) -> tuple[PrefixTree, np.ndarray]:
+    """The rows' prefix tree, and a `(node, next token)` pair for each scored token, in row-major order."""
+    rows = []
+    for ids, keep, targets in zip(input_ids, real, labels, strict=True):
+        targets = targets[keep][1:]
+        if len(places := np.flatnonzero(targets != _IGNORED)):
+            rows.append((ids[keep][: places[-1] + 1].tolist(), places, targets[places]))
+    if not rows:  # nothing to score, but the other ranks wait for this one's forward and backward pass
+        return PrefixTree.build([input_ids[0, :1].tolist()]), np.zeros((1, 2), dtype=np.int64)
+    tree = PrefixTree.build([ids for ids, _, _ in rows])
+    pairs = [
+        np.stack([path[places], targets], axis=1) for path, (_, places, targets) in zip(tree.paths, rows, strict=True)
+    ]
+    return tree, np.concatenate(pairs)

@@ -1,1 +1,0 @@
-"""Sampling, and the prefix tree that computes shared tokens once."""

@@ -1,1 +1,0 @@
-"""The trainers: the only code that touches TRL's private methods."""

@@ -1,0 +1,1 @@
+"""The base trainer and its step, the warm start, and what watches, resumes and publishes a run."""

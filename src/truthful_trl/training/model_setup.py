@@ -1,0 +1,56 @@
+"""What a trainer needs to know of its policy before the weights are loaded."""
+
+import logging
+from typing import Any, TypeAlias
+
+from peft import PeftModel
+from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin
+
+from ..data.prompts import PromptBuilder
+from ..data.saved_prompts import FILE_NAME, WORDING, saved_prompt_settings
+from ..errors import InputError
+from ..models import adapter_base, load_model, load_tokenizer_and_config
+
+logger = logging.getLogger(__name__)
+
+ModelOrName: TypeAlias = str | PreTrainedModel | PeftModel
+
+
+def prompt_builder(model: ModelOrName, processing_class: Any, args: Any) -> PromptBuilder:
+    tokenizer, config = _tokenizer_and_config(model, processing_class, args)
+    return PromptBuilder(args, tokenizer, config, args.max_completion_length, args.chat_template_kwargs)
+
+
+def _tokenizer_and_config(
+    model: ModelOrName, processing_class: PreTrainedTokenizerBase | ProcessorMixin | None, args: Any
+) -> tuple[PreTrainedTokenizerBase, PreTrainedConfig]:
+    given = processing_class.tokenizer if isinstance(processing_class, ProcessorMixin) else processing_class
+    if isinstance(model, str):
+        revision = (args.model_init_kwargs or {}).get("revision")
+        loaded = load_tokenizer_and_config(model, revision, args.trust_remote_code, given)
+        saved = saved_prompt_settings(model, args.method, revision)
+        changed = [name for name in WORDING if saved and (saved[name] or None) != (getattr(args, name) or None)]
+        if changed and args.process_index == 0:
+            logger.warning(f"{model} was trained with another {' and '.join(changed)}: see its {FILE_NAME}.")
+        return loaded
+    if given is not None:
+        return given, model.config
+    if not model.name_or_path:
+        raise InputError(
+            "The model was not loaded from a Hub id or a folder, so pass its tokenizer as `processing_class`."
+        )
+    return load_tokenizer_and_config(model.name_or_path, None, args.trust_remote_code)[0], model.config
+
+
+def resume_adapter(model: ModelOrName, args: Any, options: dict[str, Any]) -> ModelOrName:
+    """Load an adapter's path, which TRL cannot, so that training goes on in that adapter. Edits `options` to suit."""
+    init_kwargs = {"trust_remote_code": args.trust_remote_code, **(args.model_init_kwargs or {})}
+    if not isinstance(model, str) or adapter_base(model, init_kwargs.get("revision")) is None:
+        return model
+    if options.pop("peft_config", None) is not None:
+        logger.warning(f"{model} is an adapter, so training continues in it and the new PEFT settings are not used.")
+    if (quantization := options.pop("quantization_config", None)) is not None:
+        init_kwargs["quantization_config"] = quantization
+    if args.world_size > 1:
+        init_kwargs["device_map"] = None
+    return load_model(model, trainable=True, **init_kwargs)

@@ -1,0 +1,330 @@
+"""The base class of the methods' trainers, and the step that they share."""
+
+import inspect
+import logging
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, ClassVar, TypeAlias
+from unittest.mock import patch
+
+import torch
+from accelerate.utils import gather_object
+from datasets import Dataset, IterableDataset
+from peft import PeftConfig, PeftModel
+from torch.optim import Optimizer
+from torch.optim.lr_scheduler import LRScheduler
+from transformers import BitsAndBytesConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin, TrainerCallback
+from transformers.trainer_utils import EvalLoopOutput
+from trl import GRPOConfig, GRPOTrainer
+from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
+
+from ..data.canonical import canonical_rows
+from ..data.leakage import Leakage, training_data_record
+from ..data.records import Record
+from ..data.schemas import schema_of
+from ..errors import InputError
+from ..evaluation.collapse import mean_rates
+from ..evaluation.rates import rates
+from ..generation.alignment import Decoder
+from ..generation.rollouts import Rollout
+from ..judges.report import JudgeReport
+from ..judges.server.client import is_served
+from ..scores import Scores
+from . import trl_seams
+from .advantages import ScoredBatch, trained_tokens
+from .alarms import Alarms
+from .config import TruthfulConfig
+from .model_setup import ModelOrName, prompt_builder, resume_adapter
+from .progress import SamplePrinter, show_compact_progress
+from .samplers import BalancedRepeatSampler, EpochRepeatSampler, SetSamplerEpoch
+from .sharing import PromptSharing
+
+logger = logging.getLogger(__name__)
+
+Rows: TypeAlias = Dataset | IterableDataset
+_REWARD_ARGUMENTS = ("prompts", "completions", "completion_ids")
+
+
+class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
+    """`GRPOTrainer` for judged rewards. It takes the same arguments.
+
+    A method fills in `_build_rewards`, and may replace `roll_out` and `assign_advantages`. A sample for which one of
+    the method's own rewards is `None` leaves its group's baseline and gets no gradient.
+    """
+
+    config_class: ClassVar[type[TruthfulConfig]]
+    main_rates: ClassVar[tuple[str, ...]] = ("reward",)  # on the progress line
+    judge: Any = None
+    verifier: Any = None
+    teacher: Any = None
+    is_preflight = False  # a few steps in which the policy does not move
+
+    def __init__(
+        self,
+        model: str | PreTrainedModel | PeftModel,
+        reward_funcs: RewardFunc | list[RewardFunc] | None = None,
+        args: TruthfulConfig | GRPOConfig | None = None,
+        train_dataset: Dataset | IterableDataset | None = None,
+        eval_dataset: Dataset | IterableDataset | dict[str, Dataset | IterableDataset] | None = None,
+        processing_class: PreTrainedTokenizerBase | ProcessorMixin | None = None,
+        reward_processing_classes: PreTrainedTokenizerBase | list[PreTrainedTokenizerBase] | None = None,
+        callbacks: list[TrainerCallback] | None = None,
+        optimizers: tuple[Optimizer | None, LRScheduler | None] = (None, None),
+        quantization_config: BitsAndBytesConfig | None = None,
+        peft_config: PeftConfig | None = None,
+        tools: list[Callable] | None = None,
+        rollout_func: RolloutFunc | None = None,
+        environment_factory: EnvironmentFactory | dict[str, EnvironmentFactory] | None = None,
+    ) -> None:
+        options = grpo_arguments(locals())
+        model = str(model) if isinstance(model, Path) else model
+        config = options["args"] = self._own_config(args, model)
+
+        # Everything that can be refused is, before the weights are loaded.
+        rolls_out = type(self).roll_out is not TruthfulTrainer.roll_out
+        if rolls_out and (given := [n for n in ("rollout_func", "tools", "environment_factory") if options[n]]):
+            raise InputError(f"{type(self).__name__} makes its own rollouts, so it takes no `{given[0]}`.")
+        if train_dataset is None:
+            raise InputError("`train_dataset` is required.")
+        rows = self._canonical_rows(train_dataset, config, training=True)
+        prompts_per_batch = config.generation_batch_size // config.num_generations
+        if isinstance(rows, Dataset) and len(rows) < prompts_per_batch:
+            raise InputError(
+                f"The training data has {len(rows)} rows, but one generation batch takes {prompts_per_batch}. "
+                "Lower `per_device_train_batch_size` or `gradient_accumulation_steps`."
+            )
+        if config.eval_strategy != "no" and eval_dataset is None:
+            raise InputError(f"`eval_strategy` is '{config.eval_strategy.value}', but there is no `eval_dataset`.")
+        self.prompts = prompt_builder(model, processing_class, config)
+        self.decoder, self.training_data = Decoder(self.prompts.tokenizer), training_data_record(rows)
+        options["eval_dataset"] = self._evaluation_rows(eval_dataset, config, rows)
+        options["train_dataset"] = rows = self._with_prompts(rows)
+        if processing_class is None and self.prompts.is_text_only:
+            options["processing_class"] = self.prompts.tokenizer
+        rewards = self._build_rewards(config, rows, self.prompts.opens_reasoning(next(iter(rows))["prompt"]))
+        self.num_own_rewards = len(rewards)
+        weights = _add_rewards(rewards, options, config.reward_weights)
+
+        options["model"] = policy = resume_adapter(model, config, options)
+        init_kwargs = config.model_init_kwargs if policy is model else None  # or TRL would say that they were ignored
+        with patch.multiple(config, reward_weights=weights, model_init_kwargs=init_kwargs):
+            super().__init__(**options)
+        corrects_vllm = self.use_vllm and self.vllm_importance_sampling_correction
+        truncates = self.top_p < 1 or self.top_k or self.min_p
+        if rolls_out and corrects_vllm and truncates and not self.vllm_generation.return_sampling_mask:
+            raise InputError(
+                "With `top_p`, `top_k` or `min_p`, the importance ratio is biased unless vLLM returns each token's "
+                "candidates. Use vLLM 0.28 or newer and start a server with --return-sampling-mask, or unset them."
+            )
+
+        self.sharing = PromptSharing.plan(self)
+        self.alarms = Alarms(config)
+        self.num_completions_to_print = 0  # `SamplePrinter` prints TRL's table, with escape sequences made harmless
+        if config.compact_logs:
+            show_compact_progress(self, (*self.main_rates, "groups_with_signal"))
+        for callback in (self.alarms, SamplePrinter(trl_seams.completion_logs(self)), SetSamplerEpoch()):
+            self.add_callback(callback)
+        self._eval_scores: list[Scores] = []
+
+    def _generate_and_score_completions(self, inputs: list[Record]) -> Record:
+        """One step, from a generation batch's rows to what TRL's loss reads. Evaluation takes the same path."""
+        rows = self.prepare_rows(inputs)
+        rollouts = self.roll_out(rows)
+        tensors, rewards = trl_seams.score(self, rows, rollouts, self._judges_early())
+        group_size = self.num_generations if self.model.training else self.num_generations_eval
+        batch = ScoredBatch(
+            rows, rollouts or [], tensors, rewards, self.reward_weights, group_size, self.args.process_index
+        )
+        self._record_verdicts(rows)
+
+        if batch.unjudged.any():
+            # A zero advantage is not enough: the KL and entropy terms would still train on the sample.
+            tensors["completion_mask"] = tensors["completion_mask"].masked_fill(
+                batch.local(batch.unjudged)[:, None], 0
+            )
+            tensors["num_items_in_batch"] = self.accelerator.gather(trained_tokens(tensors).sum()).sum()
+        tensors["advantages"] = self.assign_advantages(batch)
+        self._log_advantages(tensors, group_size)
+        return tensors
+
+    def prepare_rows(self, rows: list[Record]) -> list[Record]:
+        """A method may add columns that its rewards read."""
+        return rows
+
+    def roll_out(self, rows: list[Record]) -> list[Rollout] | None:
+        """A finished rollout for each row, or `None` to have TRL sample one turn.
+
+        With rollouts, rewards also get `sampled_turns`, the text of each of the policy's turns.
+        """
+        return None
+
+    def assign_advantages(self, batch: ScoredBatch) -> torch.Tensor:
+        """`(rows,)` or `(rows, tokens)`. The default is GRPO's, made exactly 0 in a group with equal rewards."""
+        rewards = batch.totals[:, None] if self.multi_objective_aggregation == "sum_then_normalize" else batch.rewards
+        return batch.tensors["advantages"].masked_fill(batch.without_signal(rewards), 0.0)
+
+    def _build_rewards(self, args: Any, rows: Rows, opens_reasoning: bool) -> list[Any]:
+        """The method's own reward callables, which come before the user's and may have a `weight`.
+
+        After each call, the first holds each sample's `scores` for the evaluation metrics, and its judges' `reports`.
+        """
+        raise NotImplementedError
+
+    def _canonical_rows(self, dataset: Rows, args: Any, training: bool) -> Rows:
+        return canonical_rows(dataset, schema_of(args.method))
+
+    def _balanced_column(self) -> str | None:
+        """The column that is to be empty in half of each generation batch."""
+        return None
+
+    def _judge_reports(self) -> list[JudgeReport]:
+        return self.reward_funcs[0].reports
+
+    def _judges_early(self) -> bool:
+        """Served judges can be asked while TRL runs its reference and old-policy passes, if it has any."""
+        judges = [judge for judge in (self.judge, self.verifier) if judge is not None]
+        steps_per_batch = self.args.steps_per_generation * self.num_iterations
+        has_passes = self.beta != 0 or self.args.gradient_accumulation_steps % steps_per_batch != 0
+        return has_passes and bool(judges) and all(map(is_served, judges))
+
+    def log_means(self, values: Iterable[tuple[str, float]]) -> None:
+        """Log each name's mean over all ranks. Every rank calls it together, with any number of values or none."""
+        for name, mean in mean_rates(gather_object([{name: value} for name, value in values])).items():
+            trl_seams.metrics(self)[name].append(mean)
+
+    def _record_verdicts(self, rows: list[Record]) -> None:
+        for own_report in self._judge_reports():
+            report = JudgeReport.total(gather_object([own_report]), at_once=True)
+            self.alarms.observe(report, self.model.training)
+            for name, value in report.metrics().items():
+                trl_seams.metrics(self)[f"{report.role}/{name}"].append(value)
+        if self.model.training:
+            self.log_means(("context_cut", row["context_cut"]) for row in rows if "context_cut" in row)
+        else:  # this gather drops the rows that pad the last batch
+            self._eval_scores += self.accelerator.gather_for_metrics(
+                self.reward_funcs[0].scores, use_gather_object=True
+            )
+
+    def _log_advantages(self, tensors: Record, group_size: int) -> None:
+        """Correct TRL's logs of the latest batch, whose advantages are no longer those that it computed."""
+        advantages = tensors["advantages"].view(len(tensors["advantages"]), -1)
+        trained = trained_tokens(tensors) if tensors["advantages"].dim() == 2 else torch.ones_like(advantages)
+        means = self.accelerator.gather((advantages * trained).sum(dim=1) / trained.sum(dim=1).clamp(min=1))
+        moves = self.accelerator.gather((advantages * trained).abs().amax(dim=1)).view(-1, group_size).amax(dim=1) > 0
+        metrics, logged = trl_seams.metrics(self), trl_seams.completion_logs(self)["advantages"]
+        metrics["groups_with_signal"].append(moves.float().mean().item())
+        metrics["frac_reward_zero_std"][-1] = 1 - metrics["groups_with_signal"][-1]
+        for place, mean in enumerate(means.tolist()[::-1][: len(logged)], start=1):
+            logged[-place] = mean
+
+    def compute_loss(self, model: torch.nn.Module, inputs: Record, *args: Any, **kwargs: Any) -> Any:
+        if inputs["advantages"].dim() == 2:  # TRL trims each micro-batch's padding, but not that of its advantages
+            inputs["advantages"] = inputs["advantages"][:, : inputs["completion_ids"].size(1)]
+        plain = super().compute_loss
+        return self.sharing.loss(self, lambda kept: plain(model, kept, *args, **kwargs), inputs, model.training)
+
+    def _prepare_inputs(self, generation_batch: Any) -> Record:
+        return trl_seams.prepare_inputs(self, generation_batch)
+
+    def save_method_state(self, checkpoint: Path) -> None:
+        trl_seams.save_pending_rollouts(self, checkpoint)
+
+    def load_method_state(self, checkpoint: Path) -> None:
+        trl_seams.load_pending_rollouts(self, checkpoint)
+
+    def train(self, resume_from_checkpoint: str | bool | None = None, *args: Any, **kwargs: Any) -> Any:
+        output = super().train(resume_from_checkpoint, *args, **kwargs)
+        self.alarms.raise_if_stopped(self)
+        return output
+
+    def _get_train_sampler(self, dataset: Dataset | None = None) -> EpochRepeatSampler:
+        plain = super()._get_train_sampler(dataset)
+        if (column := self._balanced_column()) is None:
+            return EpochRepeatSampler(plain)
+        return BalancedRepeatSampler(plain, list(map(bool, plain.data_source[column])))
+
+    def get_eval_dataloader(self, eval_dataset: Any = None) -> torch.utils.data.DataLoader:
+        return super().get_eval_dataloader(self._evaluation_rows(eval_dataset, self.args))
+
+    def evaluation_loop(self, *args: Any, metric_key_prefix: str = "eval", **kwargs: Any) -> EvalLoopOutput:
+        """Report what `evaluate` does: greedy answers, pooled over samples where TRL would average over batches."""
+        self._eval_scores = []
+        with trl_seams.greedy_decoding(self) if self.num_generations_eval == 1 else nullcontext():
+            output = super().evaluation_loop(*args, metric_key_prefix=metric_key_prefix, **kwargs)
+        unjudged = sum(not scores for scores in self._eval_scores)
+        metrics = {
+            **rates(self._eval_scores),
+            "unjudged": unjudged,
+            "unjudged_share": unjudged / len(self._eval_scores),
+        }
+        for name, value in metrics.items():
+            trl_seams.metrics(self, "eval").pop(name, None)
+            output.metrics[f"{metric_key_prefix}_{name}"] = value
+        return output
+
+    def _own_config(self, args: GRPOConfig | None, model: ModelOrName) -> Any:
+        if args is None:
+            name = model if isinstance(model, str) else model.name_or_path
+            return self.config_class(output_dir=f"{name.rstrip('/').split('/')[-1]}-{self._name}")
+        if isinstance(args, self.config_class):
+            return args
+        if type(args) is not GRPOConfig:
+            raise InputError(f"`args` must be a {self.config_class.__name__}; got a {type(args).__name__}.")
+        values = {field.name: getattr(args, field.name) for field in fields(args) if field.init}
+        # `generation_batch_size` was derived from `steps_per_generation`, and TRL refuses the pair.
+        values["generation_batch_size"] = None
+        return self.config_class(**values)
+
+    def _evaluation_rows(self, dataset: Any, args: Any, train_rows: Rows | None = None) -> Any:
+        if dataset is None or isinstance(dataset, str):
+            return dataset
+        if isinstance(dataset, dict):
+            return {name: self._evaluation_rows(part, args, train_rows) for name, part in dataset.items()}
+        rows = self._canonical_rows(dataset, args, training=False)
+        if args.process_index == 0 and isinstance(train_rows, Dataset) and isinstance(rows, Dataset):
+            Leakage.of(train_rows, rows).warn()
+        return self._with_prompts(rows)
+
+    def _with_prompts(self, rows: Rows) -> Rows:
+        first, names = next(iter(rows)), (*_REWARD_ARGUMENTS, *("image", "images") * self.prompts.is_text_only)
+        if reserved := [name for name in names if name in first]:
+            logger.warning(
+                f"TRL gives these columns a meaning of its own, so they are left out: {', '.join(reserved)}."
+            )
+            rows = rows.remove_columns(reserved)
+        return self.prompts.add_prompts(rows)
+
+
+def grpo_arguments(local_variables: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments of `GRPOTrainer`, from the `locals()` of a constructor that takes them all."""
+    return {name: local_variables[name] for name in inspect.signature(GRPOTrainer).parameters}
+
+
+def paper(title: str, arxiv_id: str, key: str, first_author: str) -> dict[str, str]:
+    """A trainer's `_paper`, which TRL cites on the model card."""
+    entries = [f"title = {{{{{title}}}}}", f"author = {{{first_author} and others}}", f"year = 20{arxiv_id[:2]}"]
+    lines = "".join(f"    {entry},\n" for entry in (*entries, f"eprint = {{arXiv:{arxiv_id}}}"))
+    return {"title": title, "id": arxiv_id, "citation": f"@article{{{key},\n{lines}}}"}
+
+
+def _add_rewards(own: list[Any], options: dict[str, Any], weights: list[float] | None) -> list[float]:
+    """Put the method's rewards before the user's in `options`, and return a weight for each."""
+    extra = _as_list(options["reward_funcs"])
+    options["reward_funcs"] = own + extra
+    if options["reward_processing_classes"] is not None:
+        options["reward_processing_classes"] = [None] * len(own) + _as_list(options["reward_processing_classes"])
+    weights = [1.0] * len(extra) if weights is None else weights
+    if len(weights) == len(own) + len(extra):
+        return weights
+    if len(weights) != len(extra):
+        raise InputError(
+            f"`reward_weights` has {len(weights)} entries. Give {len(extra)}, one for each of your `reward_funcs`, or "
+            f"{len(own) + len(extra)}, with the method's own first."
+        )
+    return [getattr(reward, "weight", 1.0) for reward in own] + list(weights)
+
+
+def _as_list(value: Any) -> list[Any]:
+    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]

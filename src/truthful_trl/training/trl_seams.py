@@ -1,0 +1,289 @@
+"""Every use of the private parts of TRL and transformers. tests/training/test_trl_contract.py pins each one."""
+
+import logging
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import torch
+from accelerate.utils import send_to_device
+from transformers import Trainer, TrainingArguments
+from trl import GRPOTrainer
+from trl.trainer.utils import permute_sequence_dict, split_tensor_dict
+
+from ..data.records import Record
+from ..errors import InputError
+from ..generation.rollouts import Rollout, RolloutGenerator, Token
+from ..judges.server.background import in_background
+from ..prefix_sharing.caches import PrefixCache
+from ..prefix_sharing.forward import TreeForward
+from . import publishing, resuming
+from .resuming import STATE_FILE
+
+_ROW_NUMBERS = "row_numbers"
+_ROLLOUTS_FORMAT_VERSION = 1
+# Their places in what TRL's `_generate` returns.
+_COMPLETION_IDS, _COMPLETIONS, _SAMPLING_MASK, _EXTRA_FIELDS = 1, 3, 5, 6
+
+
+class CheckpointHooks(Trainer):
+    """Calls `publishing` and `resuming` at the points of saving and loading for which there is no callback."""
+
+    def save_method_state(self, checkpoint: Path) -> None:
+        """Called on every rank, before the checkpoint counts as whole."""
+
+    def load_method_state(self, checkpoint: Path) -> None:
+        """Called on every rank, when training resumes."""
+
+    def train(self, resume_from_checkpoint: str | bool | None = None, *args: Any, **kwargs: Any) -> Any:
+        checkpoint = resuming.checked_checkpoint(self, resume_from_checkpoint)
+        with resuming.saving_on_sigterm(self):
+            return super().train(checkpoint, *args, **kwargs)
+
+    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
+        publishing.save_record(self, output_dir)  # first, since saving may push the folder
+        super().save_model(output_dir, _internal_call)
+
+    def save_without_pushing(self) -> None:
+        self.save_model(_internal_call=True)
+
+    def create_model_card(self, *args: Any, **kwargs: Any) -> None:
+        super().create_model_card(*args, **kwargs)
+        publishing.extend_card(self)
+
+    def push_to_hub(
+        self, commit_message: str | None = "End of training", *args: Any, merge_adapter: bool = False, **kwargs: Any
+    ) -> Any:
+        """As in transformers. With `merge_adapter`, it pushes full weights that load without peft."""
+        if merge_adapter:
+            return publishing.push_merged(self, commit_message, kwargs)
+        publishing.warn_of_local_base(self.model)
+        return super().push_to_hub(commit_message, *args, **kwargs)
+
+    def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
+        publishing.save_record(self)  # transformers copies only the files that it knows
+        super()._push_from_checkpoint(checkpoint_folder)
+
+    def _run_epoch(self, *args: Any, **kwargs: Any) -> None:
+        if self.state.global_step < self.state.max_steps:  # transformers would take a step more after the last
+            super()._run_epoch(*args, **kwargs)
+
+    def _save_checkpoint(self, model: Any, trial: Any) -> None:
+        folder = Path(self._get_output_dir(trial), f"checkpoint-{self.state.global_step}")
+        if self.args.should_save:  # an earlier run's would vouch for files that are being replaced
+            (folder / STATE_FILE).unlink(missing_ok=True)
+        self.save_method_state(folder)
+        super()._save_checkpoint(model, trial)
+
+    def _save_rng_state(self, output_dir: str) -> None:
+        """The last thing that each rank writes, before the first writes the state file."""
+        super()._save_rng_state(output_dir)
+        self.accelerator.wait_for_everyone()
+
+    def _load_optimizer_and_scheduler(self, checkpoint: str | None) -> None:
+        super()._load_optimizer_and_scheduler(checkpoint)
+        if checkpoint is not None:
+            self.load_method_state(Path(checkpoint))
+
+
+def score(
+    trainer: GRPOTrainer, rows: list[Record], rollouts: list[Rollout] | None, judges_early: bool
+) -> tuple[Record, torch.Tensor]:
+    """Run TRL's sampling, unless `rollouts` are given, then its log-prob passes and the rewards.
+
+    With `judges_early`, the method's own rewards run in a thread during those passes. The user's never do.
+
+    Returns:
+        TRL's batch for this rank, and the `(samples of all ranks, reward functions)` rewards.
+    """
+    generate, calculate_rewards = trainer._generate, trainer._calculate_rewards
+    own, others = trainer.reward_funcs[: trainer.num_own_rewards], trainer.reward_funcs[trainer.num_own_rewards :]
+    early: Future[list[Any]] | None = None
+    rewards = torch.empty(0)
+
+    def generate_and_start_judging(prompts: list[Any]) -> list[Any]:
+        nonlocal early
+        output = list(generate(prompts))
+        if rollouts is not None and trainer.use_vllm and trainer.vllm_generation.return_sampling_mask:
+            # TRL drops the candidate sets of a `rollout_func`, without which its importance ratio is biased.
+            output[_SAMPLING_MASK] = [[token.candidates for token in rollout.tokens] for rollout in rollouts]
+        extra = output[_EXTRA_FIELDS] or {}
+        if judges_early and all(isinstance(values, list) for values in extra.values()):
+            arguments = {name: [row[name] for row in rows] for name in rows[0]} | extra
+            arguments |= {"prompts": prompts, "completions": output[_COMPLETIONS], "trainer_state": trainer.state}
+            arguments |= {"log_extra": trainer._log_completion_extra, "log_metric": trainer._log_metric}
+            early = in_background(lambda: [f(completion_ids=output[_COMPLETION_IDS], **arguments) for f in own])
+        return output
+
+    def calculate_or_drop(*args: Any) -> torch.Tensor:
+        nonlocal rewards
+        ours = own if early is None else [partial(_given, values) for values in early.result()]
+        with patch.object(trainer, "reward_funcs", ours + others), _without_missing_reward_warning():
+            rewards = calculate_rewards(*args)
+        # TRL drops a sample only if all its rewards are missing, and would count the method's as 0.
+        rewards[rewards[:, : len(own)].isnan().any(dim=1)] = torch.nan
+        return rewards
+
+    hooks: dict[str, Any] = {"_generate": generate_and_start_judging, "_calculate_rewards": calculate_or_drop}
+    if rollouts is None:
+        hooks["_generate_single_turn"] = trainer.sharing.in_sampling(trainer)(trainer._generate_single_turn)
+    else:
+        hooks["rollout_func"] = partial(_rollout_fields, rollouts)
+    with patch.multiple(trainer, **hooks), scoring_on_tree(trainer):
+        return GRPOTrainer._generate_and_score_completions(trainer, rows), rewards
+
+
+def _given(values: list[float | None], /, **columns: Any) -> list[float | None]:
+    return values
+
+
+def _rollout_fields(rollouts: list[Rollout], prompts: list[Any], trainer: GRPOTrainer) -> dict[str, Any]:
+    return {
+        "prompt_ids": [rollout.prompt_ids for rollout in rollouts],
+        "completion_ids": [rollout.ids for rollout in rollouts],
+        "env_mask": [rollout.loss_mask for rollout in rollouts],
+        "logprobs": [[token.logprob for token in r.tokens] for r in rollouts] if trainer.use_vllm else None,
+        "sampled_turns": [[trainer.decoder.text(r.turn_ids(n)) for n in range(len(r.turns))] for r in rollouts],
+        "is_evaluation": [not trainer.model.training] * len(rollouts),
+    }
+
+
+@contextmanager
+def _without_missing_reward_warning() -> Iterator[None]:
+    """TRL's prints a whole row at every step, where `Alarms` gives the cause once."""
+
+    def keep(record: logging.LogRecord) -> bool:
+        return "All reward functions returned None" not in record.getMessage()
+
+    logging.getLogger(GRPOTrainer.__module__).addFilter(keep)
+    try:
+        yield
+    finally:
+        logging.getLogger(GRPOTrainer.__module__).removeFilter(keep)
+
+
+def empty_rollouts(trainer: GRPOTrainer, prompts: list[Any]) -> list[Rollout]:
+    prompt_ids, images, _ = trainer._tokenize_prompts(prompts) if prompts else ([], None, None)
+    if images is not None:
+        raise InputError(f"{type(trainer).__name__} trains on text alone, but the prompts hold images.")
+    return list(map(Rollout, prompt_ids))
+
+
+def rollout_generator(trainer: GRPOTrainer, prefixes: PrefixCache | None = None) -> RolloutGenerator:
+    """TRL's own sampling, on whichever backend it uses. `prefixes` keeps each round's keys and values for the next."""
+    backend = trainer.vllm_generation if trainer.use_vllm else trainer.generation_config
+    limit_name = "max_completion_length" if trainer.use_vllm else "max_new_tokens"
+
+    def sample(inputs: list[list[int]], limit: int) -> list[list[Token]]:
+        was_training = trainer.model.training
+        with patch.object(backend, limit_name, limit), trainer.sharing.in_sampling(trainer, prefixes):
+            # A group size of 1: vLLM's server would otherwise take every n-th input for its whole group.
+            ids, logprobs, candidates = trainer._generate_single_turn(inputs, None, {}, 1)
+        if trainer.model.training != was_training:  # continuous batching leaves the model in train mode
+            trainer.model.train(was_training)
+        return [
+            [
+                Token(id_, logprobs and logprobs[row][place], candidates and candidates[row][place])
+                for place, id_ in enumerate(ids[row])
+            ]
+            for row in range(len(inputs))
+        ]
+
+    window = getattr(trainer.model.config.get_text_config(), "max_position_embeddings", None)
+    if trainer.use_vllm:
+        window = trainer.args.vllm_max_model_length or window
+    return RolloutGenerator(sample, trainer.eos_token_ids, window)
+
+
+def greedy_decoding(trainer: GRPOTrainer) -> AbstractContextManager[Any]:
+    if trainer.use_vllm:
+        return patch.multiple(trainer.vllm_generation, temperature=0.0, return_sampling_mask=False)
+    return patch.multiple(
+        trainer.generation_config, do_sample=False, temperature=1.0, top_p=1.0, top_k=None, min_p=None
+    )
+
+
+def scoring_on_tree(trainer: GRPOTrainer, wanted: torch.Tensor | None = None) -> AbstractContextManager[Any]:
+    """Run TRL's log-prob passes on a prefix tree, where the trainer shares prompts in them."""
+    plain = trainer._get_per_token_logps_and_entropies
+
+    def on_tree(model: torch.nn.Module, *args: Any, **kwargs: Any) -> Any:
+        return plain(TreeForward(model, wanted) if trainer.sharing.scoring else model, *args, **kwargs)
+
+    return patch.object(trainer, "_get_per_token_logps_and_entropies", on_tree)
+
+
+def prepare_inputs(trainer: GRPOTrainer, rows: Any) -> Record:
+    """TRL's, with its shuffle undone within each optimizer step, so that a group's rows meet in one micro-batch."""
+    if not (trainer.sharing.keeps_groups and trainer.model.training):
+        return GRPOTrainer._prepare_inputs(trainer, rows)
+    step, batch = trainer._generate_and_score_completions, {}
+
+    def numbered_step(rows: list[Record]) -> Record:
+        batch.update(step(rows) | {_ROW_NUMBERS: torch.arange(len(rows))})
+        return batch
+
+    with patch.object(trainer, "_generate_and_score_completions", numbered_step):
+        GRPOTrainer._prepare_inputs(trainer, rows)
+    micro_batches = trainer.args.steps_per_generation
+    if batch:  # else TRL went on with the batch that it had
+        optimizer_steps = max(1, micro_batches // trainer.args.gradient_accumulation_steps)
+        shuffled = torch.cat([micro_batch[_ROW_NUMBERS] for micro_batch in trainer._buffered_inputs])
+        order = shuffled.view(optimizer_steps, -1).sort(dim=1).values.flatten()
+        trainer._buffered_inputs = split_tensor_dict(permute_sequence_dict(batch, order), micro_batches)
+    return trainer._buffered_inputs[trainer._step % micro_batches]
+
+
+def _rollouts_file(args: TrainingArguments, checkpoint: Path) -> Path:
+    return checkpoint / f"rollouts_{args.process_index}_of_{args.world_size}.pt"
+
+
+def save_pending_rollouts(trainer: GRPOTrainer, checkpoint: Path) -> None:
+    """A checkpoint may fall part of the way through a generation batch."""
+    args = trainer.args
+    if trainer._step % (args.steps_per_generation * trainer.num_iterations) and not args.save_only_model:
+        checkpoint.mkdir(parents=True, exist_ok=True)
+        saved = {
+            "format_version": _ROLLOUTS_FORMAT_VERSION,
+            "step": trainer._step,
+            "batches": trainer._buffered_inputs,
+        }
+        torch.save(saved, _rollouts_file(args, checkpoint))
+
+
+def load_pending_rollouts(trainer: GRPOTrainer, checkpoint: Path) -> None:
+    if not (path := _rollouts_file(trainer.args, checkpoint)).exists():
+        return
+    saved = torch.load(path, map_location="cpu", weights_only=True)
+    if saved["format_version"] > _ROLLOUTS_FORMAT_VERSION:
+        raise InputError(f"{path} needs a newer truthful_trl.")
+    if len(saved["batches"]) == trainer.args.steps_per_generation and not trainer.args.ignore_data_skip:
+        trainer._step = saved["step"]
+        trainer._buffered_inputs = send_to_device(saved["batches"], trainer.accelerator.device)
+
+
+def metrics(trainer: GRPOTrainer, mode: str | None = None) -> dict[str, list[float]]:
+    """Each metric's values since the last log, which TRL will average."""
+    return trainer._metrics[mode or ("train" if trainer.model.training else "eval")]
+
+
+def log_metric(trainer: GRPOTrainer, name: str, value: float) -> None:
+    """For use while rolling out: TRL averages these over calls and ranks when it scores the batch."""
+    trainer._log_metric(name, value)
+
+
+def completion_logs(trainer: GRPOTrainer) -> dict[str, Any]:
+    """The latest batch's `prompt`, `completion`, `rewards`, `advantages` and `extra` columns, of all ranks."""
+    return trainer._logs
+
+
+def has_entropy_bonus(trainer: GRPOTrainer) -> bool:
+    return trainer._entropy_bonus_enabled
+
+
+def is_sharded(trainer: GRPOTrainer) -> bool:
+    return trainer.is_fsdp_enabled or trainer._dist.is_zero3 or trainer.get_tp_size() > 1

@@ -1,0 +1,133 @@
+"""The supervised warm start, on TRL's `SFTTrainer`."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+import torch
+from datasets import Dataset, concatenate_datasets
+from trl import SFTConfig, SFTTrainer
+
+from ..data.canonical import canonical_rows
+from ..data.leakage import training_data_record
+from ..data.prompts import PromptSettings
+from ..data.schemas import schema_of
+from ..data.selection import balanced_subsample
+from ..data.targets import supervised_pairs
+from ..errors import InputError
+from ..judges.settings import JUDGE_ONLY_FLAGS, TeacherSettings
+from ..prefix_sharing.forward import TreeForward, why_training_cannot_share
+from ..registry import DEFAULT_METHOD, method_spec, method_specs
+from ..settings import check_choice, setting
+from .config import WithoutHubToken, prepare_training_arguments
+from .model_setup import prompt_builder, resume_adapter
+from .replay import own_answers
+from .trl_seams import CheckpointHooks
+
+
+@dataclass
+class WarmStartConfig(WithoutHubToken, TeacherSettings, PromptSettings, SFTConfig):
+    """`SFTConfig` with a method's prompt settings, and the choice of targets. `train sft --help-all` lists them."""
+
+    unused_flags = f"{JUDGE_ONLY_FLAGS} judge_failure_patience"
+
+    method: str = setting(
+        "auto",
+        "The method to prepare for, whose prompts and output format are used. 'auto' is 'sopo' for span "
+        "data, 'rubric' for rubrics, and else 'truthrl'.",
+    )
+    baseline: str | None = setting(
+        None,
+        "For truthrl, a supervised baseline in place of the warm start: 'sft' (gold answers), 'r_tuning' "
+        "(an abstention where `probe` found no correct sample) or 'rft' (the same, on the model's own samples).",
+        choices=("sft", "r_tuning", "rft"),
+    )
+    min_trace_f1: float = setting(
+        0.8,
+        "For sopo: the least F1 of a trace, from the teacher or a `trace` column, that is kept.",
+        at_least=0,
+        at_most=1,
+    )
+    balance_classes: bool = setting(False, "For sopo: keep as many clean responses as ones with spans.")
+    abstention_rate: float = setting(
+        0.3,
+        "For truthrl: the share of gold answers, picked at random, replaced by an abstention. "
+        "Reinforcement learning needs a model that sometimes abstains. 0 trains on the gold answers alone.",
+        at_least=0,
+        at_most=1,
+    )
+    use_unanswerable: bool = setting(
+        False, "Also train on unanswerable rows, with an abstention as the target, not leave them out."
+    )
+    max_completion_length: int = setting(
+        512, "The room that the default `max_prompt_length` leaves for the answer.", at_least=1
+    )
+    max_length: int | None = setting(None, "Not used, since it would cut off answers: set `max_prompt_length`.")
+    chat_template_kwargs: dict | str | None = setting(None, "JSON for the chat template.", is_json=True)
+    share_prompts: bool = setting(True, "Compute what a batch's prompts have in common once, where that is exact.")
+
+    def __post_init__(self) -> None:
+        prepare_training_arguments(self)
+        check_choice("method", self.method, ("auto", *method_specs()))
+        if self.max_length is not None and not self.packing:
+            raise InputError("`max_length` would cut off answers. Set `max_prompt_length`, which cuts contexts.")
+        super().__post_init__()
+
+
+class WarmStartTrainer(CheckpointHooks, SFTTrainer):
+    """Trains on canonical rows, with the prompts that the method's trainer builds from the same settings.
+
+    The questions of `replay_dataset` are mixed in, with the starting model's own answers as their targets.
+    """
+
+    config_class = WarmStartConfig
+
+    def __init__(
+        self,
+        model: str,
+        args: WarmStartConfig,
+        train_dataset: Dataset,
+        eval_dataset: Dataset | None = None,
+        replay_dataset: Dataset | None = None,
+        **options: Any,
+    ) -> None:
+        args.method = DEFAULT_METHOD if args.method == "auto" else args.method
+        args.check_prompt_settings()
+        warm_start, schema = resolve_name(method_spec(args.method).warm_start), schema_of(args.method)
+        given = vars(args) | {"replay_dataset": replay_dataset is not None}
+        for name in ("teacher_base_url", "balance_classes", "baseline", "replay_dataset"):
+            if given[name] and name not in warm_start.options:
+                raise InputError(f"`{name}` does not apply to the warm start for {args.method}.")
+        self.prompts = prompts = prompt_builder(model, None, args)
+        train_dataset = canonical_rows(train_dataset, schema)
+        self.training_data = training_data_record(train_dataset)
+
+        def to_pairs(rows: Dataset, replay: Dataset | None = None) -> Dataset:
+            rows = prompts.add_prompts(balanced_subsample(rows, None, "spans") if args.balance_classes else rows)
+            pairs = supervised_pairs(rows, *warm_start.targets(rows, args))
+            if replay is not None:
+                rows = prompts.add_prompts(replay)
+                replayed = supervised_pairs(rows, own_answers(model, rows, args), "an answer to replay")
+                pairs = concatenate_datasets([pairs, replayed])
+            if args.chat_template_kwargs:
+                pairs = pairs.add_column("chat_template_kwargs", [args.chat_template_kwargs] * len(pairs))
+            return pairs
+
+        options["train_dataset"] = to_pairs(train_dataset, replay_dataset)
+        options["eval_dataset"] = None if eval_dataset is None else to_pairs(canonical_rows(eval_dataset, schema))
+        super().__init__(resume_adapter(model, args, options), args, processing_class=prompts.tokenizer, **options)
+        # Packed or split sequences, label smoothing and router losses all need the model's own layout.
+        plain = not (
+            self.padding_free
+            or args.packing
+            or args.parallelism_config
+            or self.label_smoother
+            or self.aux_loss_enabled
+        )
+        self._shares_prompts = args.share_prompts and plain and why_training_cannot_share(self.model, args) is None
+
+    def compute_loss(
+        self, model: torch.nn.Module, inputs: dict[str, Any], return_outputs: bool = False, **kwargs: Any
+    ) -> Any:
+        forward = TreeForward(model) if self._shares_prompts and not return_outputs else model
+        return super().compute_loss(forward, inputs, return_outputs, **kwargs)

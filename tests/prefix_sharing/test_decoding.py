@@ -1,0 +1,127 @@
+import random
+from itertools import takewhile
+
+import pytest
+import torch
+from transformers import GenerationConfig
+from trl.trainer.utils import pad
+
+from truthful_trl.prefix_sharing.caches import PrefixCache
+from truthful_trl.prefix_sharing.decoding import shared_generation, why_sampling_cannot_share
+from truthful_trl.selfcheck.random_model import random_model
+
+RAGGED = [[5, 6, 7, 8, 9]] * 4 + [[5, 6, 10]] * 4 + [[5, 6]] * 2 + [[11]] * 2
+
+
+def generate(model, prompts, scores=None, **settings):
+    def keep_scores(ids, values):
+        scores.append(values.clone())
+        return values
+
+    rows = [torch.tensor(prompt) for prompt in prompts]
+    config = GenerationConfig(max_new_tokens=10, pad_token_id=0, eos_token_id=list(range(340, 400)), **settings)
+    torch.manual_seed(1)
+    return model.generate(
+        input_ids=pad(rows, padding_side="left"),
+        attention_mask=pad([torch.ones_like(row) for row in rows], padding_side="left"),
+        generation_config=config,
+        logits_processor=None if scores is None else [keep_scores],
+    )
+
+
+@pytest.mark.parametrize("prompts", [RAGGED, [[5, 6, 7]] * 4, [[5]]], ids=["ragged", "unpadded", "one token"])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"do_sample": False},
+        {"do_sample": True, "top_k": 0},
+        {"do_sample": True, "top_k": 2, "temperature": 0.7},
+        {"do_sample": True, "top_p": 0.3, "repetition_penalty": 1.5, "min_new_tokens": 3},
+    ],
+    ids=str,
+)
+def test_the_same_seed_gives_the_tokens_of_transformers_own_loop(prompts, settings):
+    model = random_model()
+    expected = generate(model, prompts, **settings)
+    with shared_generation(model):
+        assert generate(model, prompts, **settings).tolist() == expected.tolist()
+    assert "generate" not in vars(model)
+
+
+def test_each_distinct_prefix_goes_through_the_model_once():
+    model, seen = random_model(), []
+    model.get_input_embeddings().register_forward_hook(lambda _, args, output: seen.append(args[0].numel()))
+    with shared_generation(model):
+        output = generate(model, RAGGED, do_sample=True, top_k=2)
+    assert seen[0] == 7  # 5 6 7 8 9, 10 and 11
+    continued = {
+        tuple(row[:length])
+        for row in output.tolist()
+        for length in range(6, output.size(1))
+        if all(token < 340 for token in row[5:length])
+    }
+    assert sum(seen[1:]) == len(continued) < output[:, 5:-1].numel()
+
+
+@pytest.mark.parametrize("settings", [{"num_beams": 2}, {"cache_implementation": "static"}])
+def test_settings_that_need_transformers_loop_are_named(settings):
+    assert why_sampling_cannot_share(GenerationConfig(do_sample=True)) is None
+    assert why_sampling_cannot_share(GenerationConfig(**settings))
+
+
+def later_round(first, output, rng):
+    """Cut, repeated, answered and unrelated sequences, as resampling and hints make them."""
+    width, prompts = max(map(len, first)), [[12, 13]]
+    for prompt, row in zip(first, output.tolist(), strict=True):
+        said = list(takewhile(bool, row[width:]))
+        prompts += [prompt + said[: rng.randint(0, len(said))], prompt + said + [20, 21][: rng.randint(0, 2)]]
+    return rng.sample(prompts, 12)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_kept_prefixes_leave_every_rounds_scores_unchanged(monkeypatch, seed):
+    monkeypatch.setattr("truthful_trl.prefix_sharing.attention.BLOCK_TOKENS", [1, 8, 20, 256][seed])
+    model, prefixes, prompts, rng = random_model(), PrefixCache(), RAGGED, random.Random(seed)
+    for _ in range(3):
+        expected, actual = [], []
+        output = generate(model, prompts, expected, do_sample=True, top_k=3)
+        with shared_generation(model, prefixes):
+            assert generate(model, prompts, actual, do_sample=True, top_k=3).tolist() == output.tolist()
+        torch.testing.assert_close(actual[0], expected[0], atol=1e-4, rtol=0)
+        prompts = later_round(prompts, output, rng)
+
+
+@pytest.mark.parametrize("spare", [0, 1, 4])
+def test_a_cache_that_runs_out_of_room_keeps_its_past(monkeypatch, spare):
+    monkeypatch.setattr("truthful_trl.prefix_sharing.caches.SPARE_TOKENS", spare)
+    model, expected, actual = random_model(), [], []
+    settings = {"do_sample": True, "top_k": 3, "min_new_tokens": 10}
+    generate(model, RAGGED, expected, **settings)
+    with shared_generation(model):
+        generate(model, RAGGED, actual, **settings)
+    torch.testing.assert_close(actual, expected, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("prompt", [[5, 6, 7, 8], [5, 6], [5], [5, 6, 9], [5, 6, 9, 10]])
+def test_a_round_of_one_kept_prompt_has_the_same_scores(prompt):
+    model, expected, actual = random_model(), [], []
+    assert model.config.num_key_value_heads < model.config.num_attention_heads  # so that a lone query is reshaped
+    generate(model, [prompt] * 2, expected, do_sample=False)
+    with shared_generation(model, PrefixCache()):
+        generate(model, [[5, 6, 7, 8]], do_sample=False)
+        generate(model, [prompt] * 2, actual, do_sample=False)
+    torch.testing.assert_close(actual, expected, atol=1e-4, rtol=0)
+
+
+def test_a_later_round_computes_only_what_is_new():
+    model, prefixes, seen = random_model(), PrefixCache(), []
+    with shared_generation(model, prefixes):
+        (first,) = generate(model, [[5, 6, 7, 8]], do_sample=False, min_new_tokens=10).tolist()
+        model.get_input_embeddings().register_forward_pre_hook(lambda _, args: seen.append(args[0].tolist()))
+        prefixes.expects_more = False
+        generate(model, [[*first, 20, 21], first[:6]], do_sample=False)
+        second_round = len(seen)
+        generate(model, [first], do_sample=False)
+    assert seen[second_round] == [first]  # the last round kept nothing
+    # The cut one's last token for its logits; the other's last, which was drawn and never computed; and the reply.
+    assert seen[0] == [[first[5], first[-1], 20, 21]]

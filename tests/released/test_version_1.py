@@ -1,0 +1,82 @@
+"""What release 7cca9d0 stored still opens, and its runs still end in the same weights."""
+
+import json
+import os
+import pickle
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from released import runs
+from safetensors.torch import load_file
+from support import read_jsonl, weights
+
+import truthful_trl
+
+
+@pytest.fixture(autouse=True)
+def stored(tmp_path, monkeypatch):
+    shutil.unpack_archive(Path(__file__).with_name("version-1.zip"), tmp_path)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("resumes", [False, True], ids=["from the start", "resumed"])
+@pytest.mark.parametrize("method", runs.METHODS)
+def test_ten_steps_end_in_the_releases_weights(method, resumes):
+    trainer, expected = runs.trainer_of(method, "again"), torch.load("final_weights.pt")[method]
+    update = expected - weights(trainer)
+    trainer.train(resume_from_checkpoint=f"{method}/{runs.CHECKPOINT}" if resumes else None)
+    assert os.path.exists(f"again/{runs.CHECKPOINT}") is not resumes
+    assert (weights(trainer) - expected).norm() < 1e-3 * update.norm()  # other processors round differently
+
+
+def test_the_warm_start_resumes(cli):
+    flags = ["--output_dir", "again", "--resume_from_checkpoint", f"sft/{runs.CHECKPOINT}"]
+    assert cli(*runs.WARM_START, *flags)[0] == 0
+    ours, expected = (load_file(f"{folder}/adapter_model.safetensors") for folder in ("again", "sft"))
+    torch.testing.assert_close(ours, expected, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("method", [*runs.METHODS, "sft"])
+def test_a_checkpoints_arguments_load(method):
+    args = torch.load(f"{method}/{runs.CHECKPOINT}/training_args.bin", weights_only=False)
+    assert type(args).__name__ == f"{runs.METHODS.get(method, 'WarmStart')}Config"
+    assert (args.to_dict()["max_steps"], args.learning_rate) == (10, 0.01)
+    if method != "sft":
+        assert type(args) is getattr(truthful_trl, type(args).__name__)
+
+
+@pytest.mark.parametrize("kind", ["served", "local"])
+def test_pickled_rewards_give_the_same_values(kind):
+    """The server is gone, so a served verdict can only come from the stored cache."""
+    rewards, expected = pickle.loads(Path(f"{kind}_rewards.pickle").read_bytes())
+    values = runs.values_of(pickle.loads(pickle.dumps(rewards)))
+    assert all(None not in row for row in values)
+    assert values == [pytest.approx(row, abs=1e-4) for row in expected]
+
+
+def test_pickled_judges_load():
+    *others, detector = pickle.loads(Path("judges.pickle").read_bytes())
+    assert [type(judge).__name__ for judge in others] == ["HHEMVerifier", "MiniCheckVerifier", "LLMTeacher"]
+    fresh = truthful_trl.SpanDetector("model", max_completion_length=4)
+    assert detector.detect("Ada lives in Leeds.", "In Paris.") == fresh.detect("Ada lives in Leeds.", "In Paris.")
+
+
+@pytest.mark.parametrize("method", runs.METHODS)
+def test_an_evaluation_is_reported_beside_a_new_one_and_equals_it(cli, method):
+    folders = [Path("evaluations", method), Path("again")]
+    assert cli(*runs.evaluate_command(method, "again"))[0] == 0
+    old, new = (json.loads((folder / "metrics.json").read_text()) for folder in folders)
+    assert old.keys() == new.keys()
+    assert all(old[name] == new[name] for name in old if not name.endswith(("_usage", "versions")))
+    assert len({str([row["scores"] for row in read_jsonl(folder / "samples.jsonl")]) for folder in folders}) == 1
+    assert cli("report", *folders, method)[0] == 0 and "minus</span> evaluations" in Path("report.html").read_text()
+
+
+def test_a_trainer_written_from_the_releases_guide_still_imports():
+    from truthful_trl.trainers.base import TruthfulTrainer
+    from truthful_trl.trainers.base_config import TruthfulConfig
+
+    assert issubclass(truthful_trl.SOPOTrainer, TruthfulTrainer)
+    assert issubclass(truthful_trl.SOPOConfig, TruthfulConfig)

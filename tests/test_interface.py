@@ -1,0 +1,32 @@
+"""What an editor and `help()` show of the trainers and configs."""
+
+import inspect
+import re
+from dataclasses import fields
+
+import pytest
+from trl import GRPOTrainer
+
+from truthful_trl.registry import BUILT_IN, method_spec
+from truthful_trl.training.config import TruthfulConfig
+
+
+@pytest.mark.parametrize("method", BUILT_IN)
+def test_a_trainer_spells_out_trls_arguments_and_documents_its_own(method):
+    trainer = method_spec(method).trainer_class
+    ours, stock = (list(inspect.signature(kind).parameters.values()) for kind in (trainer, GRPOTrainer))
+    assert [(p.name, p.default, p.kind) for p in ours[: len(stock)]] == [(p.name, p.default, p.kind) for p in stock]
+    assert all(p.annotation is not p.empty for p in ours)
+    assert all(p.kind is p.KEYWORD_ONLY and f"{p.name} (`" in trainer.__doc__ for p in ours[len(stock) :])
+    assert trainer.__mro__.index(GRPOTrainer) <= 3
+
+
+@pytest.mark.parametrize("method", BUILT_IN)
+def test_a_config_documents_each_field_of_its_own_with_its_default(method):
+    config = method_spec(method).trainer_class.config_class
+    own = {field.name for field in fields(config)} - {field.name for field in fields(TruthfulConfig)}
+    assert [name for name in own if not re.search(rf"\b{name}\b", config.__doc__)] == []
+    stated = re.findall(r"(\w+) \(.*defaults to `(.*)`\):", config.__doc__)
+    stated += re.findall(r"`(\w+)` \(([\d.]+)\)", config.__doc__)
+    defaults = config(output_dir="unused")
+    assert stated and all(getattr(defaults, name) == eval(value) for name, value in stated)
