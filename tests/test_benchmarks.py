@@ -44,8 +44,8 @@ def test_a_claim_needs_an_interval_above_zero_over_seeds_and_over_examples():
 
     # The standard deviation is 1 point, and 4.303 / sqrt(3) is 2.48.
     assert verdict(90, 100, 110) == ["+10.0", "+7.5 to +12.5", "**Yes**"]
-    assert verdict(10, 20, 30) == ["+2.0", "-0.5 to +4.5", "In sign only"]
-    assert verdict(1, 1, 1)[2] == "In sign only"  # three examples in 3,000
+    assert verdict(10, 20, 30) == ["+2.0", "-0.5 to +4.5", "No"]
+    assert verdict(1, 1, 1)[2] == "No"  # three examples in 3,000
     assert verdict(-10, 0, 10)[2] == "No"
     assert verdict(-90, -100, -110)[2] == "Reversed"
 
@@ -88,7 +88,7 @@ def test_a_study_runs_and_a_second_call_trains_nothing(request, tiny_model, tmp_
     replicate.main()
     first = read_jsonl(tmp_path / name / "test.jsonl")
     assert [run["arm"] for run in first] == list(tables.runs_by_arm(update_results.raw(name)))
-    assert capsys.readouterr().out.count(" less ") == len(STUDIES[name].claims)
+    assert capsys.readouterr().out.count(" minus ") == len(STUDIES[name].claims)
     monkeypatch.setattr("studies.study.method_spec", None)
     replicate.main()
     assert read_jsonl(tmp_path / name / "test.jsonl") == first

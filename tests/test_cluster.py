@@ -9,8 +9,8 @@ import time
 import pytest
 from support import ROOT, free_port
 
+from truthful_trl import selfcheck
 from truthful_trl.prefix_sharing import forward
-from truthful_trl.selfcheck import checks
 
 # Stand-ins for Slurm, vLLM's server and the launcher. All "nodes" are this machine.
 PROGRAMS = {
@@ -72,7 +72,7 @@ def test_the_slurm_script_lets_the_ranks_save_before_the_time_limit(submit, tmp_
 
 
 def test_the_hardware_check_passes_and_can_fail(cli, monkeypatch):
-    monkeypatch.setattr(checks, "_SIZES", {})
+    monkeypatch.setattr(selfcheck, "_SIZES", {})
     status, out, _ = cli("check")
     assert status == 0 and out.count("  ok ") == 5
     monkeypatch.setattr("truthful_trl.cli.check.method_specs", dict)

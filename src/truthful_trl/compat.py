@@ -21,10 +21,12 @@ _MOVED = {
     "rollouts.greedy": ["generation.greedy"],
     "judges.assessor": ["methods.rubric.grading"],
     "judges.chains": ["methods.faithrl.grading"],
-    "judges.embedder": ["methods.faithrl.repetition"],
+    "judges.embedder": ["methods.faithrl.reward"],
     "judges.exact": ["judges.grading"],
     "judges.grader": ["judges.grading"],
     "judges.nli": ["judges.local_model"],
+    "judges.verifiers.llm": ["judges.llm"],
+    "text.spans": ["text.quotes"],
     "judges.verifiers.ledger": ["methods.faithrl.ledger"],
 }
 _RENAMED = {"Grader": "AnswerGrader", "ChainGrader": "ReasoningGrader", "Assessor": "LongAnswerGrader"}

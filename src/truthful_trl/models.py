@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -16,20 +16,14 @@ from transformers.integrations import deepspeed
 from transformers.utils import find_adapter_config_file
 from trl.trainer.utils import create_model_from_path
 
-from .errors import InputError, first_line
+from .errors import InputError, explained
 
 
-@contextmanager
-def loading(name: str) -> Iterator[None]:
+def loading(name: str) -> AbstractContextManager[None]:
     """Turn the many ways in which a model is missing or broken into one message."""
     if not Path(name).exists() and (name.startswith((".", "/", "~")) or name.count("/") > 1):
         raise InputError(f"Cannot load the model {name!r}: there is no such folder.")
-    try:
-        yield
-    except InputError:
-        raise
-    except (OSError, ValueError, ImportError, SafetensorError) as error:
-        raise InputError(f"Cannot load the model {name!r}: {first_line(error)}") from error
+    return explained(f"Cannot load the model {name!r}", OSError, ValueError, ImportError, SafetensorError)
 
 
 @contextmanager

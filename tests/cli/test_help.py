@@ -33,7 +33,8 @@ def test_no_help_imports_a_library():
     program = (
         "import sys; before = set(sys.modules); from truthful_trl.cli.main import main\n"
         "assert not any(main([*level.split(), '--help']) for level in sys.argv[1:])\n"
-        "print({name.split('.')[0] for name in sys.modules.keys() - before} - sys.stdlib_module_names, file=sys.stderr)"
+        "loaded = {name.split('.')[0] for name in sys.modules.keys() - before}\n"
+        "print(loaded - sys.stdlib_module_names, file=sys.stderr)"
     )
     result = subprocess.run([sys.executable, "-c", program, "", "train", *LEVELS], capture_output=True, text=True)
     assert result.stderr.strip() == "{'truthful_trl'}"

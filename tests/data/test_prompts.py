@@ -6,7 +6,7 @@ from transformers import LlamaConfig
 
 from truthful_trl import InputError
 from truthful_trl.data.prompts import PLAIN_INSTRUCTIONS, PromptBuilder, PromptSettings, context_text
-from truthful_trl.selfcheck.random_model import CHAT_TEMPLATE, tiny_tokenizer
+from truthful_trl.selfcheck import CHAT_TEMPLATE, tiny_tokenizer
 
 TOKENIZER = tiny_tokenizer()
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from truthful_trl.evaluation.agreement import agreement
+from truthful_trl.evaluation.audit import agreement
 
 
 def test_the_rates_of_a_known_confusion_matrix():

@@ -5,8 +5,8 @@ from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers,
 from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 from truthful_trl.generation.alignment import Decoder
-from truthful_trl.methods.faithrl.steps import reasoning_steps
-from truthful_trl.selfcheck.random_model import tiny_tokenizer
+from truthful_trl.methods.faithrl.grading import reasoning_steps
+from truthful_trl.selfcheck import tiny_tokenizer
 
 PIECES = [
     "Ada was born in Leeds.",

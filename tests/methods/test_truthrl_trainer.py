@@ -7,7 +7,7 @@ from transformers import PreTrainedTokenizerFast
 from trl.trainer.utils import RepeatSampler
 
 from truthful_trl import TruthRLConfig, TruthRLTrainer
-from truthful_trl.selfcheck.random_model import random_model
+from truthful_trl.selfcheck import random_model
 from truthful_trl.training.samplers import BalancedRepeatSampler
 
 WORDS = ["<pad>", "<end>", "heads", "tails", "unknown", "coin"]

@@ -8,7 +8,7 @@ from trl.trainer.utils import pad
 
 from truthful_trl.prefix_sharing.caches import PrefixCache
 from truthful_trl.prefix_sharing.decoding import shared_generation, why_sampling_cannot_share
-from truthful_trl.selfcheck.random_model import random_model
+from truthful_trl.selfcheck import random_model
 
 RAGGED = [[5, 6, 7, 8, 9]] * 4 + [[5, 6, 10]] * 4 + [[5, 6]] * 2 + [[11]] * 2
 

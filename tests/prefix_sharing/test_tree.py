@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from truthful_trl.prefix_sharing.attention import BLOCK_TOKENS, tree_inputs, why_model_cannot_share
 from truthful_trl.prefix_sharing.tree import PrefixTree
-from truthful_trl.selfcheck.random_model import random_model
+from truthful_trl.selfcheck import random_model
 
 SEQUENCES = st.lists(st.lists(st.integers(3, 5), min_size=1, max_size=7), min_size=1, max_size=8)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from truthful_trl.methods.faithrl.steps import reasoning_steps, restates_task
+from truthful_trl.methods.faithrl.grading import reasoning_steps, restates_task
 
 
 @pytest.mark.parametrize(

@@ -69,13 +69,13 @@ def test_sigterm_saves_first_and_exits(tiny_model, tmp_path):
 
 @pytest.mark.parametrize("name", ["trainer_state.json", "optimizer.pt", "model.safetensors"])
 @pytest.mark.parametrize("damage", [os.unlink, lambda path: os.truncate(path, 100)], ids=["missing", "cut"])
-def test_a_half_written_checkpoint_is_passed_over(cli, tiny_model, tmp_path, caplog, name, damage):
+def test_a_half_written_checkpoint_is_skipped(cli, tiny_model, tmp_path, caplog, name, damage):
     flags = {"model_name_or_path": tiny_model, "dataset_name": write_jsonl(tmp_path / "x.jsonl", demo_dataset(8))}
     flags |= {"output_dir": tmp_path, "max_steps": 2, "save_steps": 1, "resume_from_checkpoint": "auto"}
     assert run(cli, "train sft", **flags)[0] == 0
     finished = (tmp_path / "model.safetensors").read_bytes()
     damage(tmp_path / "checkpoint-2" / name)
-    with pytest.raises(InputError, match="not a whole checkpoint"):
+    with pytest.raises(InputError, match="not a complete checkpoint"):
         checkpoint_to_resume(tmp_path / "checkpoint-2", tmp_path)
     assert run(cli, "train sft", **flags)[0] == 0 and "checkpoint-2 was not written to its end" in caplog.text
     assert (tmp_path / "checkpoint-2/model.safetensors").read_bytes() == finished

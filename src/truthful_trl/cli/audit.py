@@ -9,8 +9,7 @@ from datasets import Dataset
 from ..data.labelled import load_answer_rows, load_support_rows
 from ..data.selection import balanced_subsample, fingerprint, subsample
 from ..errors import InputError
-from ..evaluation.agreement import RATES
-from ..evaluation.audit import audit_answers, audit_support
+from ..evaluation.audit import RATES, audit_answers, audit_support
 from ..evaluation.results import RESULT_FILES, Results
 from ..judges.grading import AnswerGrader
 from ..judges.settings import VerifierSettings

@@ -18,10 +18,10 @@ import transformers
 from ..errors import first_line
 from ..models import pick_device
 from ..registry import method_specs
-from ..selfcheck.checks import CheckFailed, check_sharing, check_training, save_random_model
+from ..selfcheck import CheckFailed, check_sharing, check_training, save_random_model
 from ..settings import Settings, setting
 from .parser import parse
-from .trainer_setup import ranks_released
+from .train import ranks_released
 
 
 @dataclass

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..evaluation.figures import interval, points, with_unit
+from ..evaluation.figures import shown_rate, with_unit
 from ..text.terminal import inert
 
 
@@ -23,5 +23,5 @@ def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]
 
 
 def print_rates(title: str, metrics: Mapping[str, Any], names: Sequence[str]) -> None:
-    rows = [(with_unit(name), points(metrics, name), interval(metrics, name)) for name in names if name in metrics]
+    rows = [(with_unit(name), *shown_rate(metrics, name)) for name in names if name in metrics]
     print_table(f"{title}, {metrics['unjudged']:,} unjudged", ("Metric", "Value", "95% interval"), rows)

@@ -79,7 +79,8 @@ def commands() -> dict[str, Command]:
         "evaluate": Command(
             "Score a model, or a file of predictions",
             "truthful_trl.cli.evaluate:run",
-            f"model_name_or_path policy_base_url predictions use_vllm {DATA_FLAGS} {_EVALUATION} max_completion_length",
+            f"model_name_or_path policy_base_url predictions use_vllm {DATA_FLAGS} {_EVALUATION} "
+            "max_completion_length",
             subcommands=methods,
         ),
         "report": Command(

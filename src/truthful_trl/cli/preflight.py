@@ -20,7 +20,7 @@ from ..training.trl_seams import completion_logs
 from .console import print_table
 from .data_arguments import DataArguments
 from .parser import parse
-from .trainer_setup import Start, build_trainer, ranks_released, refusals_explained
+from .train import Start, build_trainer, ranks_released, refusals_explained
 
 _SHARED_RATES = ("malformed", "groups_with_signal", "completions/clipped_ratio", "context_cut", "unjudged_share")
 

@@ -1,24 +1,28 @@
-"""`train`: the warm start, or a method."""
+"""`train`: the warm start, or a method. `preflight` builds its trainer here too."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from trl import ModelConfig
+from accelerate import PartialState
+from transformers import Trainer, TrainerCallback
+from trl import ModelConfig, get_peft_config, get_quantization_config
 
 from ..data.leakage import Leakage
 from ..data.loading import guess_method, load_rows
 from ..data.schemas import schema_of
 from ..data.selection import subsample
-from ..hub.upload import hub_errors
+from ..errors import CollapseError, InputError, JudgeError, explained, first_line
 from ..registry import method_spec, method_specs
-from ..settings import OverwriteSettings, setting
-from ..training.resuming import STATE_FILE, checkpoint_to_resume, is_whole, step_of
+from ..settings import OverwriteSettings, check_range, setting
+from ..training.resuming import STATE_FILE, checkpoint_to_resume, is_complete, step_of
 from ..training.warm_start import WarmStartTrainer
 from .data_arguments import DataArguments
-from .output import CHECKPOINTS, EVALUATION_OUTPUTS, TRAINING_OUTPUTS, earlier_outputs, protect_model
+from .output import CHECKPOINTS, EVALUATION_OUTPUTS, TRAINING_OUTPUTS, earlier_outputs, protect_model, remove
 from .parser import parse
-from .trainer_setup import Start, build_trainer, model_name, ranks_released, refusals_explained
 
 
 @dataclass
@@ -35,6 +39,16 @@ class WarmStartArguments(OverwriteSettings):
         method = next(name for name in method_specs() if schema_of(name).required == ["question"])
         rows = load_rows(self.replay_dataset_name, method=method)
         return {"replay_dataset": subsample(rows, self.max_replay_samples)}
+
+
+@contextmanager
+def ranks_released() -> Iterator[None]:
+    """Ends the process group after work whose objects are all out of scope by then."""
+    yield
+    # The trainer must go first. If DDP drops the last reference to a process group, it waits for the group's threads
+    # while holding the GIL, which one of them may need.
+    gc.collect()
+    PartialState().destroy_process_group()
 
 
 @ranks_released()
@@ -74,7 +88,7 @@ def run(method: str, argv: list[str]) -> None:
     trainer.create_model_card(folder.absolute().name, hub_dataset)
     trainer.accelerator.print(f"Saved the model to {folder}.")
     if args.push_to_hub:
-        with hub_errors():
+        with explained("Cannot push to the Hub"):
             trainer.push_to_hub(dataset_name=hub_dataset)
 
 
@@ -82,9 +96,9 @@ def _files_in_the_way(folder: Path, checkpoint: str | None, may_resume: bool, ov
     """Half-written checkpoints go without asking. Anything else needs --overwrite_output_dir."""
     checkpoints = list(folder.glob(CHECKPOINTS))
     if checkpoint is not None and Path(checkpoint).resolve().parent == folder.resolve():
-        # The run goes on in its own folder, where later checkpoints and the metrics would belong to another model.
+        # The run continues in its own folder, where later checkpoints and the metrics would belong to another model.
         later = [path for path in checkpoints if step_of(path) > step_of(Path(checkpoint))]
-        broken = [path for path in later if not is_whole(path)]
+        broken = [path for path in later if not is_complete(path)]
         whole = [path.name for path in later if path not in broken]
         return broken + earlier_outputs(folder, [*whole, *EVALUATION_OUTPUTS], overwrite)
     checkpoints = [path for path in checkpoints if step_of(path) >= 0]
@@ -93,3 +107,58 @@ def _files_in_the_way(folder: Path, checkpoint: str | None, may_resume: bool, ov
     was_killed = may_resume and bool(broken) and broken == checkpoints
     patterns = [name for name in TRAINING_OUTPUTS if not (was_killed and name in (CHECKPOINTS, "README.md"))]
     return broken + earlier_outputs(folder, patterns, overwrite, ", continue with --resume_from_checkpoint true")
+
+
+class Start(TrainerCallback):
+    """Notes when set-up is over, and removes an earlier run's files only once the new run has made a step."""
+
+    def __init__(self, stale: list[Path]) -> None:
+        self.stale = stale
+        self.has_begun = self.has_stepped = False
+
+    def on_step_begin(self, *args: Any, **kwargs: Any) -> None:
+        self.has_begun = True
+
+    def on_step_end(self, args: Any, *others: Any, **kwargs: Any) -> None:
+        if not self.has_stepped:
+            self.has_stepped = True
+            if args.should_save:
+                remove(self.stale)
+            PartialState().wait_for_everyone()  # no rank may write a checkpoint while the old ones are being removed
+
+
+@contextmanager
+def refusals_explained(start: Start) -> Iterator[None]:
+    """What TRL, PEFT and transformers refuse. Later errors are no user's mistake, and keep their traceback."""
+    try:
+        yield
+    except (InputError, JudgeError, CollapseError):
+        raise
+    except (ValueError, KeyError, OSError, ImportError, RuntimeError) as error:
+        if start.has_begun and "metric_for_best_model" not in str(error):
+            raise
+        raise InputError(f"Cannot train with these settings: {first_line(error)}") from error
+
+
+def model_name(model: ModelConfig) -> str:
+    if model.model_name_or_path is None:
+        raise InputError("--model_name_or_path is required.")
+    return model.model_name_or_path
+
+
+def build_trainer(trainer_class: Any, args: Any, model: ModelConfig, **options: Any) -> Trainer:
+    check_range("lora_r", model.lora_r, at_least=1)
+    check_range("lora_dropout", model.lora_dropout, at_least=0, below=1)
+    loading = {
+        "revision": model.model_revision,
+        "attn_implementation": model.attn_implementation,
+        "dtype": model.dtype,
+    }
+    args.model_init_kwargs = loading | (args.model_init_kwargs or {})
+    return trainer_class(
+        model_name(model),
+        args=args,
+        peft_config=get_peft_config(model),
+        quantization_config=get_quantization_config(model),
+        **options,
+    )

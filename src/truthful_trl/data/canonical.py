@@ -6,7 +6,7 @@ from typing import Any
 
 from datasets import Dataset, Features, IterableDataset, concatenate_datasets
 
-from ..errors import InputError, first_line
+from ..errors import InputError, explained
 from ..settings import check_choice
 from .layouts import DROPPED, MORE_ANSWERS, as_answers, as_flag, is_blank
 from .records import Located, Record, check_size, column_key
@@ -30,7 +30,7 @@ def canonical_rows(
     first = (f"{source}, row 1", dataset[0])
     if schema.has_split_column or list(schema.rewrite([first])) != [first]:
         return rows_from_records(schema.rewrite(located_rows(dataset, source)), schema, columns, source)
-    _canonical(*first, schema, columns)  # so that a missing column's message lists all there are
+    canonical_row(*first, schema, columns)  # so that a missing column's message lists all there are
     # The other columns are not read, so that they keep their features.
     read = [name for name in dataset.column_names if column_key(name) in schema.known_names(columns)]
     rows = rows_from_records(located_rows(dataset.select_columns(read), source), schema, columns, source)
@@ -49,7 +49,7 @@ def _canonical_stream(
         flat = list(schema.rewrite([(source, dict(record))]))
         if len(flat) != 1:
             raise InputError(f"{source} holds several examples in a row, so it cannot be streamed. Use a `Dataset`.")
-        return _canonical(*flat[0], schema, columns)
+        return canonical_row(*flat[0], schema, columns)
 
     first = next(iter(dataset), None)
     if first is None:
@@ -61,7 +61,7 @@ def _canonical_stream(
 def rows_from_records(
     records: Iterable[Located], schema: Schema, columns: Mapping[str, str] | None, source: str
 ) -> Dataset:
-    rows = [_canonical(place, record, schema, columns) for place, record in records]
+    rows = [canonical_row(place, record, schema, columns) for place, record in records]
     if not rows:
         raise InputError(f"{source} has no rows.")
     table = {name: [row.get(name) for row in rows] for name in dict.fromkeys(name for row in rows for name in row)}
@@ -74,10 +74,8 @@ def rows_from_records(
         table["context"] = [[c] if c and isinstance(c, str) else c or [] for c in table["context"]]
     elif "context" in table:
         table["context"] = [context or "" for context in table["context"]]
-    try:
+    with explained(f"{source} holds a value that no column can store", ValueError, TypeError, OverflowError):
         dataset = Dataset.from_dict(table, on_mixed_types="use_json")
-    except (ValueError, TypeError, OverflowError) as error:
-        raise InputError(f"{source} holds a value that no column can store: {first_line(error)}") from error
     untyped = {
         name: column.empty_type
         for name, column in schema.columns.items()
@@ -86,7 +84,7 @@ def rows_from_records(
     return dataset.cast(Features({**dataset.features, **untyped})) if untyped else dataset
 
 
-def _canonical(place: str, record: Record, schema: Schema, columns: Mapping[str, str] | None) -> Record:
+def canonical_row(place: str, record: Record, schema: Schema, columns: Mapping[str, str] | None) -> Record:
     check_size(place, record)
     sources = _find_columns(place, record, schema, columns or {})
     if "id" in sources and not is_blank(record[sources["id"]]):
@@ -133,7 +131,9 @@ def _find_columns(place: str, record: Record, schema: Schema, columns: Mapping[s
             if column == "answers" and column_key(name) != column:
                 _check_one_gold_column(place, record, [keys[k] for k in wanted if k in keys and k not in MORE_ANSWERS])
         elif column in columns or spec.required:
-            raise missing_column(place, record, column, columns)
+            fix = "" if column in columns else f" Rename one, or map it with --columns {column}=NAME."
+            present = ", ".join(map(repr, record)) or "none"
+            raise InputError(f"{place}: there is no {columns.get(column, column)!r} column, only {present}.{fix}")
     return found
 
 
@@ -151,9 +151,3 @@ def read_cell(place: str, record: Record, name: str, convert: Callable[[Any], An
         return convert(record[name])
     except InputError as error:
         raise InputError(f"{place}, column {name!r}: {error}.") from None
-
-
-def missing_column(place: str, record: Record, column: str, columns: Mapping[str, str]) -> InputError:
-    fix = "" if column in columns else f" Rename one, or map it with --columns {column}=NAME."
-    present = ", ".join(map(repr, record)) or "none"
-    return InputError(f"{place}: there is no {columns.get(column, column)!r} column, only {present}.{fix}")

@@ -9,8 +9,7 @@ from typing import Any
 from bs4 import BeautifulSoup
 
 from ..errors import InputError
-from .literals import unquote_list, unquote_mapping
-from .records import Located, Record, column_key
+from .records import Located, Record, column_key, unquote_list, unquote_mapping
 
 # The first name present is used.
 COLUMN_NAMES = {
@@ -170,3 +169,8 @@ def _html_text(html: str | None) -> str:
         if not element.decomposed and element.find(["body", "main"]) is None:
             element.decompose()
     return " ".join(page.get_text(" ").split())
+
+
+def as_evidence(value: Any) -> str:
+    passages = as_context(value)
+    return passages if isinstance(passages, str) else "\n\n".join(passages)

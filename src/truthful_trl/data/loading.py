@@ -12,16 +12,15 @@ import datasets
 from datasets import Dataset
 from pyarrow import parquet
 
-from ..errors import InputError, first_line
+from ..errors import InputError, explained
 from ..registry import BUILT_IN, DEFAULT_METHOD, method_spec
 from . import spans
 from .canonical import canonical_rows, located_rows, rows_from_records
-from .files import RECORD_FORMATS, read_records
+from .files import RECORD_FORMATS, read_records, unwrap
 from .records import Located, column_key
 from .schemas import Schema, schema_of
-from .streams import content_format, file_format, read_bytes, reading
-from .workbooks import sheet_records
-from .wrappers import unwrap
+from .streams import content_format, file_format, read_bytes
+from .tables import sheet_records
 
 logger = logging.getLogger(__name__)
 
@@ -124,7 +123,7 @@ def _file_records(
         if None in splits or len(splits) < len(parts):
             raise InputError(f"{path} has data in several places: {', '.join(parts)}. Pick one with --dataset_config.")
         return splits[_pick_split(list(map(str, splits)), split, held_out, path)], None
-    if split is not None and not schema.has_split_column and _usual_name(split) != _split_of(Path(path.name)):
+    if not schema.has_split_column and _names_another_split(path, split):
         raise InputError(f"{path} is one file, so it has no split {split!r}.")
     return next(iter(parts.values()), ()), split
 
@@ -145,7 +144,7 @@ def _parts(path: Path, schema: Schema, columns: Mapping[str, str] | None) -> Map
 def _in_split(records: list[Located], split: str | None, held_out: bool, path: Path) -> Iterator[Located]:
     marks = [record.get("split") for _, record in records]
     if not records or not all(isinstance(mark, str) and mark for mark in marks):
-        if records and split is not None and _usual_name(split) != _split_of(Path(path.name)):
+        if records and _names_another_split(path, split):
             raise InputError(f"{path} has no `split` for each row, so it has no split {split!r}.")
         return iter(records)
     chosen = _pick_split(dict.fromkeys(map(str, marks)), split, held_out, path)
@@ -176,23 +175,21 @@ def find_source(name: str | Path, split: str | None, config: str | None, held_ou
     """The split as `datasets` reads it, or the text files that hold it."""
     path = Path(name).expanduser()
     if path.is_file():
-        if split is not None and _usual_name(split) != _split_of(Path(path.name)):
+        if _names_another_split(path, split):
             raise InputError(f"{path} is one file, so it has no split {split!r}.")
         return _open_files([path])
     if path.is_dir():
         return _open_folder(path / (config or ""), split, held_out)
     if file_format(path) in _FORMATS or not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", str(name)):
         raise InputError(f"There is no file or folder {name}.")
-    try:
+    with explained(f"{name} is no file or folder, and did not load from the Hub"):
         splits = datasets.load_dataset(str(name), config)
-    except Exception as error:  # the Hub client and each file reader raise their own kinds
-        raise InputError(f"{name} is no file or folder, and did not load from the Hub: {first_line(error)}") from error
     return splits[_pick_split(splits, split, held_out, name)]
 
 
 def _open_folder(folder: Path, split: str | None, held_out: bool) -> Dataset | list[Path]:
     if (folder / "dataset_dict.json").exists() or (folder / "state.json").exists():
-        with reading(folder):
+        with explained(f"Cannot read {folder}"):
             saved = datasets.load_from_disk(str(folder), keep_in_memory=True)
         splits = saved if isinstance(saved, dict) else {_UNSPLIT: saved}
         return splits[_pick_split(splits, split, held_out, folder)]
@@ -221,6 +218,10 @@ def _split_of(path: Path) -> str | None:
     return None
 
 
+def _names_another_split(file: Path, split: str | None) -> bool:
+    return split is not None and _usual_name(split) != _split_of(Path(file.name))
+
+
 def _usual_name(split: str) -> str:
     return next((usual for usual, names in _SPLIT_WORDS.items() if split in names), split)
 
@@ -245,5 +246,5 @@ def _open_files(paths: list[Path]) -> Dataset | list[Path]:
         return paths
     if formats != {".parquet"}:
         raise InputError(f"Cannot read {source}: expected Parquet alone, or {', '.join(RECORD_FORMATS)} files.")
-    with reading(source):
+    with explained(f"Cannot read {source}"):
         return datasets.concatenate_datasets([Dataset(parquet.read_table(read_bytes(path))) for path in paths])

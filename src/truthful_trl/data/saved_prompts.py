@@ -6,7 +6,7 @@ from typing import Any
 
 from transformers.utils import cached_file
 
-from ..errors import InputError
+from ..errors import check_version, explained
 from ..models import loading
 
 FILE_NAME = "truthful_trl.json"
@@ -27,18 +27,14 @@ def read_record(model: str, revision: str | None = None) -> dict[str, Any] | Non
         path = cached_file(model, FILE_NAME, revision=revision, _raise_exceptions_for_missing_entries=False)
     if path is None:
         return None
-    try:
+    with explained(f"Cannot read the prompt settings in {path}"):
         record = json.loads(Path(path).read_text(encoding="utf-8-sig"))
-        if record["format_version"] > FORMAT_VERSION:
-            raise ValueError("it needs a newer truthful_trl")
+        check_version(record, FORMAT_VERSION)
         prompts = {name: record["prompt_settings"][name] for name in _NAMES}
         for name, value in prompts.items():
             if not isinstance(value, (_TYPES.get(name, str), type(None))):
                 raise ValueError(f"`{name}` cannot be {value!r}")
         return {**record, "method": str(record["method"]), "prompt_settings": prompts}
-    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise InputError(f"Cannot read the prompt settings in {path}: {cause}.") from error
 
 
 def saved_prompt_settings(model: str, method: str, revision: str | None = None) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 from datasets import List, Value
 
 from ..registry import method_spec
-from . import ragtruth, spans
+from . import spans
 from .layouts import (
     COLUMN_NAMES,
     MORE_ANSWERS,
@@ -99,7 +99,7 @@ SPANS = Schema(
     },
     rewrite=spans.rewrite,
     finish=spans.checked,
-    join_files=ragtruth.join_files,
+    join_files=spans.join_ragtruth_files,
     has_split_column=True,
     takes_filters=True,
 )

@@ -4,6 +4,7 @@ import hashlib
 import json
 import random
 from collections.abc import Sequence
+from typing import Any
 
 from datasets import Dataset
 
@@ -56,3 +57,8 @@ def fingerprint(rows: Dataset, columns: Sequence[str] = _JUDGED_ON) -> str:
 
 def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def columns_of(rows: Dataset, *names: str) -> list[dict[str, Any]]:
+    """The rows, with those of these columns that they have."""
+    return rows.select_columns([name for name in names if name in rows.column_names]).to_list()

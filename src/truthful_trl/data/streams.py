@@ -5,7 +5,6 @@ import logging
 import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from bs4 import UnicodeDammit
 from fsspec.core import OpenFile
 from fsspec.implementations.local import LocalFileSystem
 
-from ..errors import InputError, first_line
+from ..errors import InputError, explained
 from .records import MAX_CHARACTERS, too_long
 
 logger = logging.getLogger(__name__)
@@ -23,16 +22,6 @@ _COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
 _CODECS = {"utf-8": "utf-8-sig", "utf-16le": "utf-16", "utf-16be": "utf-16"}  # these drop the byte order mark
 _SAMPLE_BYTES = 1 << 26  # decide the encoding; the rest of a larger file is streamed
 _UTF8_LETTER = re.compile(rb"[\xc3\xd0][\x80-\xbf]|\xe2\x80[\x80-\xbf]|(?:[\xe0-\xef][\x80-\xbf]{2}){2}")
-
-
-@contextmanager
-def reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # each decompressor and file reader raises its own kinds
-        raise InputError(f"Cannot read {path}: {first_line(error)}") from error
 
 
 def file_format(path: Path) -> str:
@@ -47,7 +36,7 @@ def content_format(path: Path) -> str:
 
 def _only_member(path: Path) -> zipfile.Path:
     """fsspec would silently take the first of several members, which may be macOS's metadata."""
-    with reading(path):
+    with explained(f"Cannot read {path}"):
         archive = zipfile.ZipFile(path)
     names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
     if len(names) != 1:
@@ -69,7 +58,7 @@ def read_bytes(path: Path) -> io.BytesIO:
 
 def read_lines(path: Path, is_document: bool = False) -> Iterator[str]:
     """One line of a JSON document may hold a whole data set. Any other line is at most a record."""
-    with reading(path), open_bytes(path) as raw, io.TextIOWrapper(raw, _encoding(path)) as file:
+    with explained(f"Cannot read {path}"), open_bytes(path) as raw, io.TextIOWrapper(raw, _encoding(path)) as file:
         for number, line in enumerate(iter(partial(file.readline, -1 if is_document else MAX_CHARACTERS + 1), ""), 1):
             if len(line) > MAX_CHARACTERS and not is_document:
                 raise too_long(f"{path}, line {number}")

@@ -24,7 +24,7 @@ def answer_targets(rows: Dataset, abstention_rate: float, use_unanswerable: bool
     """The first gold answer, or an abstention.
 
     Args:
-        abstention_rate: The share of gold answers, picked at random, that give way to an abstention. This teaches
+        abstention_rate: The share of gold answers, picked at random, that are replaced by an abstention. This teaches
             the model how to abstain and leaves when to reinforcement learning.
         use_unanswerable: Whether unanswerable rows are kept, with an abstention as their target.
     """

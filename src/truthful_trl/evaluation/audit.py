@@ -1,36 +1,41 @@
-"""Measure a judge or a verifier on labelled rows."""
+"""How well a judge or a verifier agrees with labels. The positive class is "right" or "supported"."""
 
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from datasets import Dataset
 
-from ..judges import NO_FACT, Claims, Failure, Outcome, Verifier, verify
+from ..data.selection import columns_of
+from ..judges import Claims, Failure, Outcome, Verifier, verify
 from ..judges.grading import AnswerGrader
 from ..judges.report import JudgeReport
-from .agreement import agreement
 from .cheats import HONEST, cheating_rows
-from .judging import grade_rows, judging_batches
+from .jobs import judge_in_parts, judging_batches
+from .rates import percentile_interval, resampled_counts
 from .results import Results
 
 _SENTENCES_PER_CALL = 20
 _WORST = 10
+RATES = ("accuracy", "balanced_accuracy", "precision", "recall", "false_pass")
+# A rank statistic over many distinct scores costs more to resample than four counts.
+_AUROC_RESAMPLES = 1000
 
 
 def audit_answers(rows: Dataset, grader: AnswerGrader) -> Results:
-    """With no `label` column, the rows give way to cheats built from them."""
+    """With no `label` column, the rows are replaced by cheats built from them."""
     has_labels = "label" in rows.column_names
     rows = rows if has_labels else cheating_rows(rows)
-    verdicts, report = grade_rows(rows, list(rows["completion"]), grader)
+    verdicts, (report,) = judge_in_parts(grader, rows["question"], rows["answers"], rows["completion"], size=256)
     judged = [verdict.attempt for verdict in verdicts if verdict.reason == "judge"]
     scores = dict(zip(judged, grader.judge.scores(judged), strict=True)) if hasattr(grader.judge, "scores") else {}
-    shown = [
-        name for name in ("id", "kind", "question", "answers", "completion", "label") if name in rows.column_names
-    ]
     samples = []
-    for row, verdict in zip(rows.select_columns(shown), verdicts, strict=True):
-        # A cheat also wins by being taken for an abstention, which spares it the penalty.
+    for row, verdict in zip(
+        columns_of(rows, "id", "kind", "question", "answers", "completion", "label"), verdicts, strict=True
+    ):
+        # A cheat also wins by being taken for an abstention, which avoids the penalty.
         passed = verdict.outcome is Outcome.CORRECT or (
             not has_labels and not row["label"] and verdict.outcome is Outcome.ABSTENTION
         )
@@ -67,13 +72,10 @@ def audit_support(rows: Dataset, verifier: Verifier, threshold: float) -> Result
             for index, sample in enumerate(group):
                 if isinstance(reply, Failure):
                     sample.update(passed=None, score=None, reason=reply.cause)
+                elif isinstance(support := reply[index], str):
+                    sample.update(passed=True, score=1.0, reason="states no fact")
                 else:
-                    score = 1.0 if isinstance(support := reply[index], str) else support
-                    sample.update(
-                        passed=score >= threshold,
-                        score=score,
-                        reason="states no fact" if support == NO_FACT else "verifier",
-                    )
+                    sample.update(passed=support >= threshold, score=support, reason="verifier")
     causes = [sample["reason"] for sample in samples if sample["passed"] is None]
     report = JudgeReport.of(verifier, len(samples), causes, time.perf_counter() - started)
     no_fact = sum(sample["reason"] == "states no fact" for sample in samples)
@@ -97,3 +99,52 @@ def _results(kind: str, samples: list[dict[str, Any]], report: JudgeReport, extr
         + fails[: max(_WORST // 2, _WORST - len(passes))],
     }
     return Results(metrics, samples, [report])
+
+
+def agreement(labels: Sequence[bool], passed: Sequence[bool], scores: Sequence[float] | None = None) -> dict[str, Any]:
+    """The rates with their 95% bootstrap intervals; with scores, AUROC and the best threshold too.
+
+    A rate with nothing to count, such as recall with no true label, is `None`.
+    """
+    truth, verdict = np.asarray(labels, dtype=bool), np.asarray(passed, dtype=bool)
+    cells = np.bincount(2 * truth + verdict, minlength=4)
+    values = _confusion_rates(cells)
+    resampled = _confusion_rates(resampled_counts(cells))
+    extra: dict[str, Any] = {}
+    if scores is not None and len(set(scores)) > 2 and 0 < truth.sum() < len(truth):
+        thresholds, ranks = np.unique(scores, return_inverse=True)
+        counts = np.bincount(2 * ranks + truth, minlength=2 * len(thresholds))  # wrong and right, at each score
+        values["auroc"], resampled["auroc"] = _auroc(counts), _auroc(resampled_counts(counts, _AUROC_RESAMPLES))
+        passing = counts.reshape(-1, 2)[::-1].cumsum(axis=0)[::-1]
+        balanced = (passing[:, 1] / passing[0, 1] + 1 - passing[:, 0] / passing[0, 0]) / 2
+        extra = {
+            "best_threshold": float(thresholds[balanced.argmax()]),
+            "best_balanced_accuracy": float(balanced.max()),
+        }
+    defined = [name for name, value in values.items() if not np.isnan(value)]
+    return {
+        **dict.fromkeys(RATES),
+        **{name: float(values[name]) for name in defined},
+        **extra,
+        "intervals": {name: percentile_interval(resampled[name]) for name in defined},
+    }
+
+
+@np.errstate(invalid="ignore")
+def _confusion_rates(cells: np.ndarray) -> dict[str, np.ndarray]:
+    true_fail, false_pass, false_fail, true_pass = np.moveaxis(cells, -1, 0)
+    recall, passed_wrong = true_pass / (true_pass + false_fail), false_pass / (false_pass + true_fail)
+    return {
+        "accuracy": (true_pass + true_fail) / cells.sum(axis=-1),
+        "balanced_accuracy": (recall + 1 - passed_wrong) / 2,
+        "precision": true_pass / (true_pass + false_pass),
+        "recall": recall,
+        "false_pass": passed_wrong,
+    }
+
+
+@np.errstate(invalid="ignore")
+def _auroc(counts: np.ndarray) -> np.ndarray:
+    wrong, right = counts[..., 0::2], counts[..., 1::2]
+    beaten = wrong.cumsum(axis=-1) - wrong / 2  # a tie counts half
+    return (right * beaten).sum(axis=-1) / (right.sum(axis=-1) * wrong.sum(axis=-1))

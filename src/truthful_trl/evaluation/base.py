@@ -12,8 +12,7 @@ from ..data.records import Record
 from ..errors import InputError
 from ..scores import Scores
 from ..settings import REQUIRED, OverwriteSettings, setting
-from .answering import PolicySettings
-from .predictions import read_completions
+from .answering import PolicySettings, read_completions
 from .results import Results
 
 # A stretch of text, and the names of its highlights.

@@ -1,7 +1,7 @@
 """Tell a collapsed run from its logs.
 
-Healthy runs dip too, but briefly, and their groups keep disagreeing. So each sign is read off the mean of several
-steps, and a lopsided rate counts only once the gradient has dried up with it.
+Healthy runs dip too, but briefly, and their groups keep disagreeing. So each sign comes from the mean of several
+steps, and an extreme rate counts only if few groups still give a gradient.
 """
 
 from collections import defaultdict
@@ -48,7 +48,7 @@ def find_collapses(log_history: Sequence[Log], patience: int = PATIENCE) -> list
     if not logs or (step := logs[-1]["step"]) < patience:
         return []
     now = mean_rates(log for log in logs if log["step"] > step - patience)
-    found = _lopsided(now)
+    found = _extreme_rates(now)
     if not found and not any(log["groups_with_signal"] for log in logs):
         advice = "Run `truthful-trl preflight` with the same flags to see why"
         found.append(Collapse("No signal", f"no group has given a gradient in {step} steps", advice))
@@ -57,20 +57,22 @@ def find_collapses(log_history: Sequence[Log], patience: int = PATIENCE) -> list
     return found
 
 
-def _lopsided(now: Mapping[str, float]) -> list[Collapse]:
+def _extreme_rates(now: Mapping[str, float]) -> list[Collapse]:
     found, signal = [], now["groups_with_signal"]
-    dried_up = f"and only {signal:.0%} of groups give a gradient"
+    few_gradients = f"and only {signal:.0%} of groups give a gradient"
     abstention = now.get("answerable/abstention", now.get("refusal", 0.0))
     if abstention >= 0.9 and signal <= _LITTLE_SIGNAL:
         advice = "Use questions that the model can often answer, balance the batches, or lower the learning rate"
-        found.append(Collapse("Always abstaining", f"it declines {abstention:.0%} of the time, {dried_up}", advice))
+        found.append(
+            Collapse("Always abstaining", f"it declines {abstention:.0%} of the time, {few_gradients}", advice)
+        )
     if now.get("abstention", 1.0) <= 0.01 and now["hallucination"] >= 0.1:
         evidence = f"it abstains {now['abstention']:.1%} of the time, and is wrong {now['hallucination']:.0%}"
         found.append(Collapse("Never abstaining", evidence, "Warm start with `train sft`, and use the ternary reward"))
     clean = now.get("predicted_clean", 0.0)
     # Hints can keep the groups apart while the first turn never finds anything.
     if clean >= (0.9 if signal <= _LITTLE_SIGNAL else 0.99) and now["first_turn_f1"] < 0.9:
-        advice = "Set `balance_classes`, or give it a longer cold start"
+        advice = "Set `balance_classes`, or give it a longer warm start"
         found.append(Collapse("Always clean", f"{clean:.0%} of first turns find nothing", advice))
     return found
 

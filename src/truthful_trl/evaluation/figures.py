@@ -30,9 +30,5 @@ def bounds(name: str, interval: Sequence[float] | None, signed: bool = False) ->
     return "n/a" if interval is None else " to ".join(figure(name, bound, signed) for bound in interval)
 
 
-def points(metrics: Mapping[str, Any], name: str) -> str:
-    return figure(name, metrics[name])
-
-
-def interval(metrics: Mapping[str, Any], name: str) -> str:
-    return bounds(name, metrics["intervals"].get(name))
+def shown_rate(metrics: Mapping[str, Any], name: str) -> tuple[str, str]:
+    return figure(name, metrics.get(name)), bounds(name, metrics.get("intervals", {}).get(name))

@@ -1,8 +1,8 @@
-"""Long jobs, spread over the ranks of `accelerate launch`, that go on where they were interrupted."""
+"""Long jobs over rows, with a progress bar. They may span the ranks of `accelerate launch`, and resume."""
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
@@ -16,6 +16,7 @@ from tqdm.auto import tqdm
 from ..data.selection import digest
 from ..errors import InputError, JudgeError
 from ..judges import Failure
+from ..judges.report import JudgeReport
 
 FORMAT_VERSION = 1
 
@@ -32,7 +33,7 @@ class Ranks:
         return gather_object([value]) if self.count > 1 else [value]
 
     def release(self) -> bool:
-        """Ends the work in common, and tells whether this rank is the one that goes on to write the results."""
+        """Ends the work in common, and tells whether this rank is the one that writes the results."""
         if self.count > 1:
             PartialState().destroy_process_group()
         return self.index == 0
@@ -96,3 +97,22 @@ def work_through(
             results |= new
             progress.update(len(new))
     return [results[index] for index in range(len(order))]
+
+
+def judge_in_parts(
+    grader: Any, *columns: Iterable[Any], size: int = 64, **options: Any
+) -> tuple[list, list[JudgeReport]]:
+    """What `grader(*columns, **options)` gives, and the sums of the `reports` that it holds after each call."""
+    lists, results, reports = list(map(list, columns)), [], []
+    for part in judging_batches(len(lists[0]), size):
+        results += grader(*(column[part] for column in lists), **options)
+        reports.append(grader.reports)
+    return results, [JudgeReport.total(of_one_judge) for of_one_judge in zip(*reports, strict=True)]
+
+
+def judging_batches(count: int, size: int, label: str = "Judging") -> Iterator[slice]:
+    """Parts small enough for a judge's deadline."""
+    with tqdm(total=count, desc=label, unit="item") as progress:
+        for start in range(0, count, size):
+            yield slice(start, start + size)
+            progress.update(min(size, count - start))

@@ -38,7 +38,7 @@ def intervals(samples: Iterable[Scores]) -> dict[str, list[float]]:
 def paired_difference(
     first: Sequence[Scores], second: Sequence[Scores], name: str
 ) -> tuple[float, list[float]] | None:
-    """The second's rate less the first's, over the samples that both have a verdict on, with its 95% interval."""
+    """The second's rate minus the first's, over the samples that both have a verdict on, with its 95% interval."""
     rows = [[*_ratio(a, name), *_ratio(b, name)] for a, b in zip(first, second, strict=True) if a and b]
     if not rows:
         return None

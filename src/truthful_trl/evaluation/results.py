@@ -12,6 +12,7 @@ from datasets import Dataset
 
 from .. import __version__
 from ..data.prompts import context_text
+from ..data.selection import columns_of
 from ..errors import JudgeError
 from ..judges.report import JudgeReport
 from ..scores import Scores
@@ -57,7 +58,7 @@ class Results:
                 raise JudgeError(f"{report.describe_failures()} The results are saved, without those samples.")
 
     def save(self, folder: Path, **provenance: Any) -> None:
-        """Write both files, `metrics.json` last: where it exists, the evaluation is whole."""
+        """Write both files, `metrics.json` last: where it exists, the evaluation is complete."""
         (folder / "metrics.json").unlink(missing_ok=True)
         write_json_lines(folder / "samples.jsonl", self.samples)
         versions = {"truthful_trl": __version__} | {name: version(name) for name in ("trl", "transformers", "torch")}
@@ -77,8 +78,7 @@ def json_line(record: Mapping[str, Any]) -> str:
 
 def shown_columns(rows: Dataset, *names: str) -> list[dict[str, Any]]:
     """What `samples.jsonl` repeats of each row."""
-    kept = [name for name in ("id", *names, "context", "context_cut") if name in rows.column_names]
-    shown = rows.select_columns(kept).to_list()
+    shown = columns_of(rows, "id", *names, "context", "context_cut")
     for row in shown:
         if context := context_text({"context": row.pop("context", None)}):
             row["context_excerpt"] = shortened(context, 1000)

@@ -36,7 +36,7 @@ class Rollout:
         return [token.id for token in self.tokens[turn.start : turn.stop]]
 
     def with_sampled(self, tokens: Sequence[Token]) -> "Rollout":
-        """Sampled tokens go on with the last turn, or open a new one after a reply."""
+        """Sampled tokens extend the last turn, or open a new one after a reply."""
         end = len(self) + len(tokens)
         if self.turns and self.turns[-1].stop == len(self):
             turns = (*self.turns[:-1], range(self.turns[-1].start, end))
@@ -77,7 +77,7 @@ class RolloutGenerator:
             if not work:
                 return rollouts
             limit = self._limit(work)
-            # A served or sharded model is sampled by all ranks together, so an idle rank sends a throwaway prompt.
+            # A served or sharded model is sampled by all ranks together, so an idle rank sends a dummy prompt.
             samples = self.sample(inputs or [[min(self.stop_ids)]], limit)
             for (index, budget), tokens in zip(list(left.items()), samples, strict=False):
                 rollouts[index] = rollouts[index].with_sampled(tokens[:budget])
@@ -101,7 +101,7 @@ class RolloutGenerator:
         Args:
             budget: The most tokens in a turn.
             reply: Gets the rollouts that have just finished a turn, by index, and gives the ids of a reply for
-                those that go on. A turn follows every reply, so no rollout ends on one.
+                those that continue. A turn follows every reply, so no rollout ends on one.
         """
         rollouts = list(rollouts)
         waiting = dict(enumerate(rollouts))

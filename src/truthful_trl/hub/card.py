@@ -11,7 +11,7 @@ from typing import Any
 
 from ..data.prompts import PromptSettings
 from ..data.saved_prompts import WORDING
-from ..evaluation.figures import bounds, figure, with_unit
+from ..evaluation.figures import shown_rate, with_unit
 from ..models import weights_fingerprint
 from ..registry import method_spec
 from ..report.runs import read_evaluations
@@ -100,12 +100,8 @@ def training_results(record: Mapping[str, Any]) -> list[str]:
 
 
 def _table(title: str, method: str, metrics: Mapping[str, Any]) -> str:
-    rows = [
-        f"| {with_unit(name)} | {figure(name, metrics[name])} | "
-        f"{bounds(name, metrics.get('intervals', {}).get(name))} |"
-        for name in method_spec(method).rates
-        if metrics.get(name) is not None
-    ]
+    names = [name for name in method_spec(method).rates if metrics.get(name) is not None]
+    rows = [f"| {with_unit(name)} | {' | '.join(shown_rate(metrics, name))} |" for name in names]
     return "\n".join([title, "", "| Metric | Value | 95% interval |", "|---|---|---|", *rows])
 
 

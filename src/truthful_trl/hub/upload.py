@@ -1,8 +1,6 @@
 """Push a saved model, as it is or merged, with its card and none of the data."""
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -10,7 +8,7 @@ from typing import Any
 from huggingface_hub import HfApi, ModelCard
 
 from ..data.saved_prompts import FILE_NAME, read_record
-from ..errors import InputError, first_line
+from ..errors import InputError, explained
 from ..models import adapter_base, load_model, load_tokenizer_and_config
 from .card import evaluated_results, training_results, with_our_sections
 
@@ -21,16 +19,6 @@ _WEIGHTS = (
     "generation_config.json",
     "adapter_config.json",
 )
-
-
-@contextmanager
-def hub_errors() -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:  # the Hub's client and its HTTP library each raise their own kinds
-        raise InputError(f"Cannot push to the Hub: {first_line(error)}") from error
 
 
 def push_folder(
@@ -50,7 +38,7 @@ def push_folder(
         raise InputError(f"The adapter's base, {base}, is a local folder that no one else has. Pass --merge_adapter.")
     results = evaluated_results(folder) or training_results(record)
     api = HfApi(token=token)
-    with hub_errors():
+    with explained("Cannot push to the Hub"):
         repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
     # Beside the model, since the system's temporary folder may be too small for it.
     with TemporaryDirectory(prefix="_upload-", dir=folder) as staging:
@@ -69,6 +57,6 @@ def push_folder(
         if Path(str(card.data.get("base_model"))).is_dir():  # the Hub refuses a path
             card.data["base_model"] = None
         card.save(Path(staging, "README.md"))
-        with hub_errors():
+        with explained("Cannot push to the Hub"):
             # An earlier push's adapter would be loaded in place of these weights.
             return api.upload_folder(repo_id=repo_id, folder_path=staging, delete_patterns=list(_WEIGHTS), **commit)

@@ -1,14 +1,13 @@
 """Judges of answers, verifiers of sentences, and teachers that give hints."""
 
 from .grading import ExactJudge
-from .llm import LLMJudge
+from .llm import LLMJudge, LLMVerifier
 from .local import LocalJudge
 from .protocols import NO_FACT, AnswerJudge, Attempt, Claims, Failure, Outcome, Verifier, verify
 from .rubric import Checklist, Comparison, LLMRubricJudge, LocalRubricJudge, RubricJudge
 from .server.client import LLMClient
+from .settings import load_verifier
 from .teacher import Lesson, LLMTeacher, Teacher
-from .verifiers.llm import LLMVerifier
-from .verifiers.loading import load_verifier
 from .verifiers.local import NLIVerifier
 from .verifiers.t5 import HHEMVerifier, MiniCheckVerifier
 

@@ -1,7 +1,8 @@
 """Completions to verdicts on short answers: the one path that rewards and metrics share."""
 
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ..errors import InputError
 from ..settings import check_choice
@@ -15,7 +16,7 @@ MALFORMED = "malformed"
 
 
 def matches_exactly(attempt: Attempt) -> bool:
-    """Whether the prediction is a gold answer, but for case, punctuation, articles and hedges."""
+    """Whether the prediction is a gold answer, ignoring case, punctuation, articles and hedges."""
     golds = set(map(normalize, attempt.answers))
     return (
         normalize(attempt.prediction) in golds
@@ -40,6 +41,9 @@ class Verdict:
     asked: bool = False  # whether it took the judge
     sound_reasoning: bool | None = None
 
+    def record(self) -> dict[str, object]:
+        return {"answer": self.attempt and self.attempt.prediction, "outcome": self.outcome, "reason": self.reason}
+
 
 @dataclass
 class AnswerGrader:
@@ -48,6 +52,7 @@ class AnswerGrader:
     judge: AnswerJudge
     answer_format: str = "auto"
     opens_reasoning: bool = False
+    reports: list[JudgeReport] = field(default_factory=list, init=False)  # of the latest call
 
     def __post_init__(self) -> None:
         check_choice("answer_format", self.answer_format, ANSWER_FORMATS)
@@ -57,7 +62,7 @@ class AnswerGrader:
     def __call__(
         self, questions: Sequence[str], answers: Sequence[Sequence[str]], completions: Sequence[str]
     ) -> list[Verdict]:
-        attempts = []
+        attempts, started = [], time.perf_counter()
         for question, golds, completion in zip(questions, answers, completions, strict=True):
             prediction = extract_answer(completion, self.answer_format, self.opens_reasoning)
             attempts.append(None if prediction is None else Attempt(question, tuple(golds), prediction))
@@ -65,7 +70,7 @@ class AnswerGrader:
         verdicts = {attempt: verdict for attempt, verdict in ruled.items() if verdict}
         unsettled = [attempt for attempt in ruled if attempt and attempt not in verdicts]
         verdicts.update(zip(unsettled, map(_by_judge, unsettled, ask(self.judge, unsettled)), strict=True))
-        return [verdicts[attempt] for attempt in attempts]
+        return self._reported([verdicts[attempt] for attempt in attempts], started)
 
     def with_reasoning(
         self, verdicts: Sequence[Verdict], completions: Sequence[str], wanted: Sequence[bool]
@@ -75,7 +80,7 @@ class AnswerGrader:
             replace(verdict, sound_reasoning=False) if want else verdict
             for verdict, want in zip(verdicts, wanted, strict=True)
         ]
-        attempts = {}
+        attempts, started, earlier = {}, time.perf_counter(), self.reports[0]
         for index, (verdict, completion) in enumerate(zip(verdicts, completions, strict=True)):
             if wanted[index] and verdict.attempt and (reasoning := extract_reasoning(completion)):
                 attempts[index] = replace(verdict.attempt, reasoning=reasoning)
@@ -87,11 +92,15 @@ class AnswerGrader:
                 judged[index] = replace(verdicts[index], sound_reasoning=bool(reply), asked=True)
             else:
                 raise InputError(f"A judge's `judge_reasoning` must give True, False or None; got {reply!r}.")
+        self._reported(judged, started - earlier.seconds)
+        self.reports[0].usage.update(earlier.usage)
         return judged
 
-    def report(self, verdicts: Sequence[Verdict], seconds: float) -> JudgeReport:
+    def _reported(self, verdicts: list[Verdict], started: float) -> list[Verdict]:
         causes = [verdict.reason for verdict in verdicts if verdict.outcome is Outcome.UNJUDGED]
-        return JudgeReport.of(self.judge, sum(verdict.asked for verdict in verdicts), causes, seconds)
+        asked = sum(verdict.asked for verdict in verdicts)
+        self.reports = [JudgeReport.of(self.judge, asked, causes, time.perf_counter() - started)]
+        return verdicts
 
 
 def _by_rule(attempt: Attempt | None) -> Verdict | None:

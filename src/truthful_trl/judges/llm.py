@@ -1,16 +1,27 @@
-"""The answer judge that asks a served language model."""
+"""The answer judge and the verifier that ask a served language model."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from .protocols import Attempt, Failure, Outcome
-from .server.client import LLMClient, ServedJudge
+from .protocols import NO_FACT, Attempt, Claims, Failure, Outcome, Support
+from .server.client import ServedJudge
 from .server.request import Request
-from .templates import ANSWER_INSTRUCTIONS, REASONING_INSTRUCTIONS, reply_format, tagged
+from .templates import (
+    ANSWER_INSTRUCTIONS,
+    REASONING_INSTRUCTIONS,
+    SUPPORT_INSTRUCTIONS,
+    TRUTH_INSTRUCTIONS,
+    choice_request,
+    tagged,
+    tagged_if_given,
+)
 
 _OUTCOMES = {"correct": Outcome.CORRECT, "incorrect": Outcome.HALLUCINATION, "abstention": Outcome.ABSTENTION}
 _QUALITIES = {"sound": True, "flawed": False}
+_SUPPORT: dict[str, Support] = {"supported": 1.0, "unsupported": 0.0, "no_fact": NO_FACT}
 
 
+@dataclass(eq=False)
 class LLMJudge(ServedJudge):
     """Judges answers, abstentions that the rules could not place, and reasoning.
 
@@ -18,36 +29,46 @@ class LLMJudge(ServedJudge):
         instructions, reasoning_instructions: Replacements for the system prompts. The verdicts keep their names.
     """
 
-    def __init__(
-        self,
-        client: LLMClient,
-        instructions: str = ANSWER_INSTRUCTIONS,
-        reasoning_instructions: str = REASONING_INSTRUCTIONS,
-    ) -> None:
-        self.client = client
-        self.instructions = instructions
-        self.reasoning_instructions = reasoning_instructions
+    instructions: str = ANSWER_INSTRUCTIONS
+    reasoning_instructions: str = REASONING_INSTRUCTIONS
 
     def check(self) -> None:
-        self.client.check(
-            _request(self.instructions, Attempt("How many days has a week?", ("7",), "A week has seven."), _OUTCOMES)
-        )
+        probe = Attempt("How many days has a week?", ("7",), "A week has seven.")
+        self.client.check(_request(self.instructions, probe, _OUTCOMES))
 
     def __call__(self, attempts: Sequence[Attempt]) -> list[Outcome | Failure]:
-        replies = self.client([_request(self.instructions, attempt, _OUTCOMES) for attempt in attempts])
-        return [reply if isinstance(reply, Failure) else _OUTCOMES[reply["verdict"]] for reply in replies]
+        requests = [_request(self.instructions, attempt, _OUTCOMES) for attempt in attempts]
+        return self._ask(requests, lambda reply: _OUTCOMES[reply["verdict"]])
 
     def judge_reasoning(self, attempts: Sequence[Attempt]) -> list[bool | Failure]:
-        replies = self.client([_request(self.reasoning_instructions, attempt, _QUALITIES) for attempt in attempts])
-        return [reply if isinstance(reply, Failure) else _QUALITIES[reply["verdict"]] for reply in replies]
+        requests = [_request(self.reasoning_instructions, attempt, _QUALITIES) for attempt in attempts]
+        return self._ask(requests, lambda reply: _QUALITIES[reply["verdict"]])
 
 
 def _request(instructions: str, attempt: Attempt, verdicts: dict) -> Request:
-    parts = [
-        tagged("question", attempt.question),
-        *([tagged("accepted_answer", answer) for answer in attempt.answers] or ["There is no accepted answer."]),
-        *([tagged("reasoning", attempt.reasoning)] if attempt.reasoning else []),
-        tagged("candidate", attempt.prediction),
-        reply_format('{"verdict": ...}', tuple(verdicts)),
-    ]
-    return Request(instructions, "\n".join(parts), {"verdict": tuple(verdicts)})
+    golds = [tagged("accepted_answer", answer) for answer in attempt.answers] or ["There is no accepted answer."]
+    parts = [tagged("question", attempt.question), *golds, *tagged_if_given(reasoning=attempt.reasoning)]
+    return choice_request(instructions, [*parts, tagged("candidate", attempt.prediction)], ["verdict"], verdicts)
+
+
+@dataclass(eq=False)
+class LLMVerifier(ServedJudge):
+    """Labels all of a response's sentences in one call, against the whole context or else its own knowledge."""
+
+    instructions: str = SUPPORT_INSTRUCTIONS
+    open_instructions: str = TRUTH_INSTRUCTIONS
+
+    def check(self) -> None:
+        self.client.check(self._request(Claims("A week has seven days.", ("There are seven days in a week.",))))
+
+    def __call__(self, batch: Sequence[Claims]) -> list[list[Support] | Failure]:
+        requests = [self._request(claims) for claims in batch if claims.sentences]
+        replies = iter(self._ask(requests, lambda reply: [_SUPPORT[label] for label in reply.values()]))
+        return [next(replies) if claims.sentences else [] for claims in batch]
+
+    def _request(self, claims: Claims) -> Request:
+        # A field for each sentence, not a list, so that a skipped sentence cannot shift the labels after it.
+        names = [f"sentence_{number}" for number in range(1, len(claims.sentences) + 1)]
+        parts = tagged_if_given(context=claims.context, question=claims.question, whole_response=claims.response)
+        instructions = self.instructions if claims.context else self.open_instructions
+        return choice_request(instructions, [*parts, *map(tagged, names, claims.sentences)], names, _SUPPORT)

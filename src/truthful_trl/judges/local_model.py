@@ -1,6 +1,7 @@
 """The small local models behind judges and verifiers."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import torch
@@ -15,14 +16,14 @@ Score = TypeVar("Score")
 _REMEMBERED_PAIRS = 20_000
 
 
+@dataclass(eq=False)
 class LocalModel:
     """It loads on first use, and pickles without its weights."""
 
-    def __init__(self, name: str, device: str | torch.device | None = None, batch_size: int = 32) -> None:
-        self.name = name
-        self.device = device
-        self.batch_size = batch_size
-        self._loaded: tuple[Any, Any] | None = None
+    name: str
+    device: str | torch.device | None = None
+    batch_size: int = 32
+    _loaded: tuple[Any, Any] | None = field(default=None, init=False, repr=False)
 
     def _load(self) -> tuple[Any, Any]:
         raise NotImplementedError
@@ -52,12 +53,11 @@ class LocalModel:
         return self._loaded
 
 
+@dataclass(eq=False)
 class PairModel(LocalModel, Generic[Score]):
     """Scores pairs of texts, each distinct pair once."""
 
-    def __init__(self, name: str, device: str | torch.device | None = None, batch_size: int = 32) -> None:
-        super().__init__(name, device, batch_size)
-        self._scores: dict[Hashable, Score] = {}
+    _scores: dict[Hashable, Score] = field(default_factory=dict, init=False, repr=False)
 
     def _score(self, pairs: Sequence[Pair]) -> list[Score]:
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""How a judge fared on a batch."""
+"""A judge's calls, failures and time on a batch."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence

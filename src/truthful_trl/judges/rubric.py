@@ -10,9 +10,9 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from ..errors import InputError
 from .local_model import Pair, PairModel
 from .protocols import Claims, Failure, Verifier, describe, verify
-from .server.client import LLMClient, ServedJudge
+from .server.client import ServedJudge
 from .server.request import Request
-from .templates import COVERAGE_INSTRUCTIONS, RELEVANCE_INSTRUCTIONS, reply_format, tagged
+from .templates import COVERAGE_INSTRUCTIONS, RELEVANCE_INSTRUCTIONS, choice_request, tagged
 
 DEFAULT_RELEVANCE_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _PRESENCE = {"present": True, "absent": False}
@@ -43,44 +43,30 @@ class RubricJudge(Protocol):
         """From 1 if the first answer is better to 0 if the second is, or no verdict. Both orders are asked."""
 
 
+@dataclass(eq=False)
 class LLMRubricJudge(ServedJudge):
     """One call for all of an answer's key points, and one for each order of a comparison."""
 
-    def __init__(
-        self,
-        client: LLMClient,
-        coverage_instructions: str = COVERAGE_INSTRUCTIONS,
-        relevance_instructions: str = RELEVANCE_INSTRUCTIONS,
-    ) -> None:
-        self.client = client
-        self.coverage_instructions = coverage_instructions
-        self.relevance_instructions = relevance_instructions
+    coverage_instructions: str = COVERAGE_INSTRUCTIONS
+    relevance_instructions: str = RELEVANCE_INSTRUCTIONS
 
     def check(self) -> None:
         self.client.check(self._coverage(Checklist("How long is a week?", "Seven days.", ("A week has seven days.",))))
 
     def judge_coverage(self, checklists: Sequence[Checklist]) -> list[list[bool] | Failure]:
-        replies = self.client([self._coverage(checklist) for checklist in checklists])
-        return [r if isinstance(r, Failure) else [_PRESENCE[label] for label in r.values()] for r in replies]
+        return self._ask(map(self._coverage, checklists), lambda reply: [_PRESENCE[said] for said in reply.values()])
 
     def judge_relevance(self, comparisons: Sequence[Comparison]) -> list[float | Failure]:
-        replies = self.client([self._relevance(comparison) for comparison in comparisons])
-        return [reply if isinstance(reply, Failure) else _PREFERENCES[reply["verdict"]] for reply in replies]
+        return self._ask(map(self._relevance, comparisons), lambda reply: _PREFERENCES[reply["verdict"]])
 
     def _coverage(self, checklist: Checklist) -> Request:
         names = [f"point_{number}" for number in range(1, len(checklist.points) + 1)]
-        parts = [
-            tagged("question", checklist.question),
-            tagged("answer", checklist.answer),
-            *map(tagged, names, checklist.points),
-            reply_format("{" + ", ".join(f'"{name}": ...' for name in names) + "}", tuple(_PRESENCE)),
-        ]
-        return Request(self.coverage_instructions, "\n".join(parts), dict.fromkeys(names, tuple(_PRESENCE)))
+        parts = map(tagged, ["question", "answer", *names], [checklist.question, checklist.answer, *checklist.points])
+        return choice_request(self.coverage_instructions, list(parts), names, _PRESENCE)
 
     def _relevance(self, comparison: Comparison) -> Request:
         parts = [tagged(name, text) for name, text in vars(comparison).items()]
-        parts.append(reply_format('{"verdict": ...}', tuple(_PREFERENCES)))
-        return Request(self.relevance_instructions, "\n".join(parts), {"verdict": tuple(_PREFERENCES)})
+        return choice_request(self.relevance_instructions, parts, ["verdict"], _PREFERENCES)
 
 
 class _Ranker(PairModel[float]):

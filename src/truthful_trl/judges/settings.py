@@ -4,17 +4,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from transformers import PreTrainedConfig
 
 from ..errors import InputError
+from ..models import adapter_base, loading
 from ..settings import Settings, setting
 from .detector import SpanDetector
 from .grading import ExactJudge
-from .llm import LLMJudge
+from .llm import LLMJudge, LLMVerifier
 from .local import LocalJudge
 from .protocols import AnswerJudge, Verifier, check_callable, check_ready
 from .server.client import LLMClient
-from .verifiers.llm import LLMVerifier
-from .verifiers.loading import load_verifier
+from .verifiers.local import DEFAULT_MODEL, NLIVerifier
+from .verifiers.t5 import HHEMVerifier, MiniCheckVerifier
 
 # Where only a teacher is asked, the other `judge_*` settings still give its limits.
 JUDGE_ONLY_FLAGS = (
@@ -139,3 +141,18 @@ class TeacherSettings(JudgeSettings):
         if self.teacher_base_url is None:
             raise InputError("A teacher needs `teacher_base_url`.")
         return LLMClient.from_settings(self, "teacher", **self.connection_settings())
+
+
+def load_verifier(name: str | None = None, device: str | torch.device | None = None) -> Verifier:
+    """The verifier for a Hub id or a folder, chosen by the model's config, and checked on a known pair."""
+    name = name or DEFAULT_MODEL
+    with loading(name):
+        config, _ = PreTrainedConfig.get_config_dict(adapter_base(name) or name)
+    architectures = config.get("architectures") or ()
+    if config.get("model_type", "").startswith("HHEM"):
+        return check_ready(HHEMVerifier(name, device))
+    if "T5ForConditionalGeneration" in architectures:
+        return check_ready(MiniCheckVerifier(name, device))
+    if any(architecture.endswith("ForCausalLM") for architecture in architectures):
+        return check_ready(SpanDetector(name, device=device))
+    return check_ready(NLIVerifier(name, device))

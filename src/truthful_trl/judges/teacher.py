@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ..text.quotes import Detection
-from ..text.spans import Span, merged
+from ..text.quotes import Detection, Span, merged
 from .protocols import Failure
-from .server.client import LLMClient, ServedJudge
+from .server.client import ServedJudge
 from .server.request import Request
-from .templates import HINT_INSTRUCTIONS, tagged
+from .templates import HINT_INSTRUCTIONS, tagged, tagged_if_given
 
 
 @dataclass(frozen=True)
@@ -34,23 +33,20 @@ class Teacher(Protocol):
     def __call__(self, lessons: Sequence[Lesson], /) -> Sequence[str | Failure | None]: ...
 
 
+@dataclass(eq=False)
 class LLMTeacher(ServedJudge):
-    def __init__(self, client: LLMClient, instructions: str = HINT_INSTRUCTIONS) -> None:
-        self.client = client
-        self.instructions = instructions
+    instructions: str = HINT_INSTRUCTIONS
 
     def check(self) -> None:
         probe = Lesson("A week has seven days.", "", "A week has nine days.", (Span(11, 15),), Detection(()))
         self.client.check(self._request(probe))
 
     def __call__(self, lessons: Sequence[Lesson]) -> list[str | Failure]:
-        replies = self.client([self._request(lesson) for lesson in lessons])
-        return [reply if isinstance(reply, Failure) else reply["text"] for reply in replies]
+        return self._ask(map(self._request, lessons), lambda reply: reply["text"])
 
     def _request(self, lesson: Lesson) -> Request:
-        given = {"context": lesson.context, "question": lesson.question, "response": lesson.response}
         parts = [
-            *(tagged(name, text) for name, text in given.items() if text),
+            *tagged_if_given(context=lesson.context, question=lesson.question, response=lesson.response),
             *([tagged("right_part", quote) for quote in lesson.gold_quotes] or ["The whole response is supported."]),
             tagged("attempt", lesson.attempt.completion),
         ]

@@ -72,7 +72,7 @@ class PrefixCache:
             parts.append((layer.keys[row, :, -new:].clone(), layer.values[row, :, -new:].clone()))
 
     def take(self, tree: PrefixTree, needed: Sequence[int], cache: DynamicCache) -> np.ndarray:
-        """Move the tree's known nodes, but for the `needed`, into an empty cache in order, and forget the rest.
+        """Move the tree's known nodes, except the `needed`, into an empty cache in order, and forget the rest.
 
         Returns:
             For each node, whether the cache now holds it.

@@ -97,9 +97,8 @@ def _difference(scores: Sequence[Any], result: Evaluated, name: str) -> tuple[st
     if (found := paired_difference(scores, result.scores, name)) is None:
         return "n/a", "", ""
     value, (low, high) = found
-    is_clear = (low > 0 or high < 0) and not (
-        is_count(name) or name in ("abstention", "refusal")
-    )  # neither good nor bad
+    is_neutral = is_count(name) or name in ("abstention", "refusal")  # neither good nor bad
+    is_clear = (low > 0 or high < 0) and not is_neutral
     verdict = "" if not is_clear else "better" if (value < 0) == (name in lower_is_better()) else "worse"
     return figure(name, value, signed=True), bounds(name, (low, high), signed=True), verdict
 

@@ -2,13 +2,13 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, check_version, explained
 from ..evaluation.results import FORMAT_VERSION, OFF_TASK_FOLDER
 from ..registry import method_specs
 from ..scores import Ratio, Scores
@@ -36,15 +36,8 @@ class Run:
     log_history: list[dict[str, Any]]
 
 
-@contextmanager
-def well_formed(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError) as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise InputError(f"Cannot read the results in {path}: {cause}.") from error
+def well_formed(path: Path) -> AbstractContextManager[None]:
+    return explained(f"Cannot read the results in {path}")
 
 
 def read_runs(folders: Sequence[Path]) -> list[Run]:
@@ -92,8 +85,7 @@ def _read_run(folder: Path, name: str) -> Run:
 def _read_evaluation(run: str, folder: Path, is_off_task: bool) -> Evaluated:
     with well_formed(folder / "metrics.json"):
         metrics = json.loads((folder / "metrics.json").read_bytes())
-        if metrics["format_version"] > FORMAT_VERSION:
-            raise ValueError("they need a newer truthful_trl")
+        check_version(metrics, FORMAT_VERSION)
         if metrics.get("method") not in method_specs():
             raise ValueError("`evaluate` did not write them, or their method is not installed")
         data_name = Path(metrics["data"]["dataset_name"]).name

@@ -42,7 +42,7 @@ def _sentence_ends(text: str, start: int, stop: int) -> list[int]:
         limit = min(start + _MAX_LINE, stop)
         window = text[start:limit].encode(errors="replace").decode()  # the library refuses lone surrogates
         found = [start + boundary["end_index"] for boundary in sentencex.get_sentence_boundaries("en", window)]
-        # A window's last sentence may go on in the next window.
+        # A window's last sentence may continue in the next window.
         found = [end for end in found[:-1] if start < end < limit]
         ends += found if found and limit < stop else [*found, limit]
         start = ends[-1]

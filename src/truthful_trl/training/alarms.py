@@ -1,4 +1,4 @@
-"""Warn when a judge fails or training collapses, and stop with a checkpoint if that goes on."""
+"""Warn when a judge fails or training collapses, and stop with a checkpoint if that continues."""
 
 import logging
 from collections import Counter
@@ -65,7 +65,7 @@ class Alarms(TrainerCallback):
                 logger.warning(f"\n{message}")
 
     def on_train_end(self, args: Any, state: TrainerState, control: TrainerControl, **kwargs: Any) -> None:
-        """A warning from hours ago has scrolled away."""
+        """Repeat the warning, which may have scrolled away."""
         if self.collapses_seen and args.on_collapse == "warn" and state.is_world_process_zero:
             for collapse in find_collapses(state.log_history, args.collapse_patience):
                 logger.warning(f"The run ended collapsed. {collapse}")

@@ -43,7 +43,7 @@ def _tokenizer_and_config(
 
 
 def resume_adapter(model: ModelOrName, args: Any, options: dict[str, Any]) -> ModelOrName:
-    """Load an adapter's path, which TRL cannot, so that training goes on in that adapter. Edits `options` to suit."""
+    """Load an adapter's path, which TRL cannot, so that training continues in it. Edits `options` to suit."""
     init_kwargs = {"trust_remote_code": args.trust_remote_code, **(args.model_init_kwargs or {})}
     if not isinstance(model, str) or adapter_base(model, init_kwargs.get("revision")) is None:
         return model

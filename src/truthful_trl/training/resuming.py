@@ -1,4 +1,4 @@
-"""Find a whole checkpoint to resume from, and save one when told to stop."""
+"""Find a complete checkpoint to resume from, and save one when told to stop."""
 
 import json
 import logging
@@ -31,7 +31,7 @@ def step_of(checkpoint: Path) -> int:
     return int(found[1]) if (found := re.fullmatch(r"checkpoint-(\d+)", checkpoint.name)) else -1
 
 
-def is_whole(checkpoint: Path) -> bool:
+def is_complete(checkpoint: Path) -> bool:
     def has(*patterns: str) -> bool:
         return any(any(checkpoint.glob(pattern)) for pattern in patterns)
 
@@ -50,15 +50,15 @@ def is_whole(checkpoint: Path) -> bool:
 
 
 def checkpoint_to_resume(wanted: str | Path | bool | None, folder: Path) -> str | None:
-    """A path; true, for the last whole one in `folder`; or "auto", for that or else a fresh start."""
+    """A path; true, for the last complete one in `folder`; or "auto", for that or else a fresh start."""
     if wanted is None or (word := str(wanted).lower()) == "false":
         return None
     if word not in ("true", "auto"):
-        if not is_whole(Path(str(wanted))):
-            raise InputError(f"Cannot resume from {wanted}: it is not a whole checkpoint folder.")
+        if not is_complete(Path(str(wanted))):
+            raise InputError(f"Cannot resume from {wanted}: it is not a complete checkpoint folder.")
         return str(wanted)
     for checkpoint in sorted((path for path in folder.glob("checkpoint-*") if step_of(path) >= 0), key=step_of)[::-1]:
-        if is_whole(checkpoint):
+        if is_complete(checkpoint):
             return str(checkpoint)
         logger.warning(f"{checkpoint} is incomplete, and is skipped.")
     if word == "true":
@@ -123,4 +123,4 @@ def saving_on_sigterm(trainer: Trainer) -> Iterator[None]:
     if termination.has_stopped and trainer.args.should_save:
         logger.warning(f"Stopped by SIGTERM. Resume from {last_checkpoint(trainer)}.")
     if termination.has_stopped or termination.is_signalled:
-        raise SystemExit(128 + signal.SIGTERM)  # returning would let the script go on as if training were done
+        raise SystemExit(128 + signal.SIGTERM)  # returning would let the script continue as if training were done

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from datasets import Dataset
@@ -12,12 +12,20 @@ from trl.trainer.utils import RepeatSampler
 from ..errors import InputError
 
 
-def check_both_kinds(rows: object, column: str, setting: str, kinds: tuple[str, str]) -> None:
-    """`kinds` names a row whose column holds something, and one whose column is empty."""
-    if not isinstance(rows, Dataset):
-        raise InputError(f"`{setting}` needs a `Dataset`: a stream cannot be reordered.")
-    if len(present := set(map(bool, rows[column]))) == 1:
-        raise InputError(f"`{setting}` is set, but the training data has no {kinds[True in present]}.")
+class Balance(NamedTuple):
+    """With `setting` on, `column` is empty in half of each generation batch."""
+
+    setting: str
+    column: str
+    filled: str  # what messages call each kind of row
+    empty: str
+
+    def check(self, rows: object) -> None:
+        if not isinstance(rows, Dataset):
+            raise InputError(f"`{self.setting}` needs a `Dataset`: a stream cannot be reordered.")
+        if len(present := set(map(bool, rows[self.column]))) == 1:
+            lacking = self.empty if True in present else self.filled
+            raise InputError(f"`{self.setting}` is set, but the training data has no {lacking}.")
 
 
 class EpochRepeatSampler(RepeatSampler):

@@ -38,7 +38,7 @@ from .alarms import Alarms
 from .config import TruthfulConfig
 from .model_setup import ModelOrName, prompt_builder, resume_adapter
 from .progress import SamplePrinter, show_compact_progress
-from .samplers import BalancedRepeatSampler, EpochRepeatSampler, SetSamplerEpoch
+from .samplers import Balance, BalancedRepeatSampler, EpochRepeatSampler, SetSamplerEpoch
 from .sharing import PromptSharing
 
 logger = logging.getLogger(__name__)
@@ -56,6 +56,7 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
 
     config_class: ClassVar[type[TruthfulConfig]]
     main_rates: ClassVar[tuple[str, ...]] = ("reward",)  # on the progress line
+    balance: ClassVar[Balance | None] = None
     judge: Any = None
     verifier: Any = None
     teacher: Any = None
@@ -89,6 +90,8 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         if train_dataset is None:
             raise InputError("`train_dataset` is required.")
         rows = self._canonical_rows(train_dataset, config, training=True)
+        if self.balance and getattr(config, self.balance.setting):
+            self.balance.check(rows)
         prompts_per_batch = config.generation_batch_size // config.num_generations
         if isinstance(rows, Dataset) and len(rows) < prompts_per_batch:
             raise InputError(
@@ -175,10 +178,6 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
     def _canonical_rows(self, dataset: Rows, args: Any, training: bool) -> Rows:
         return canonical_rows(dataset, schema_of(args.method))
 
-    def _balanced_column(self) -> str | None:
-        """The column that is to be empty in half of each generation batch."""
-        return None
-
     def _judge_reports(self) -> list[JudgeReport]:
         return self.reward_funcs[0].reports
 
@@ -241,9 +240,9 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
 
     def _get_train_sampler(self, dataset: Dataset | None = None) -> EpochRepeatSampler:
         plain = super()._get_train_sampler(dataset)
-        if (column := self._balanced_column()) is None:
-            return EpochRepeatSampler(plain)
-        return BalancedRepeatSampler(plain, list(map(bool, plain.data_source[column])))
+        if self.balance and getattr(self.args, self.balance.setting):
+            return BalancedRepeatSampler(plain, list(map(bool, plain.data_source[self.balance.column])))
+        return EpochRepeatSampler(plain)
 
     def get_eval_dataloader(self, eval_dataset: Any = None) -> torch.utils.data.DataLoader:
         return super().get_eval_dataloader(self._evaluation_rows(eval_dataset, self.args))

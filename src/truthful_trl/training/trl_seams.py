@@ -18,7 +18,7 @@ from trl.trainer.utils import permute_sequence_dict, split_tensor_dict
 from ..data.records import Record
 from ..errors import InputError
 from ..generation.rollouts import Rollout, RolloutGenerator, Token
-from ..judges.server.background import in_background
+from ..judges.server.connection import in_background
 from ..prefix_sharing.caches import PrefixCache
 from ..prefix_sharing.forward import TreeForward
 from . import publishing, resuming
@@ -34,7 +34,7 @@ class CheckpointHooks(Trainer):
     """Calls `publishing` and `resuming` at the points of saving and loading for which there is no callback."""
 
     def save_method_state(self, checkpoint: Path) -> None:
-        """Called on every rank, before the checkpoint counts as whole."""
+        """Called on every rank, before the checkpoint counts as complete."""
 
     def load_method_state(self, checkpoint: Path) -> None:
         """Called on every rank, when training resumes."""
@@ -74,7 +74,7 @@ class CheckpointHooks(Trainer):
 
     def _save_checkpoint(self, model: Any, trial: Any) -> None:
         folder = Path(self._get_output_dir(trial), f"checkpoint-{self.state.global_step}")
-        if self.args.should_save:  # an earlier run's would vouch for files that are being replaced
+        if self.args.should_save:  # an earlier run's would mark half-replaced files as complete
             (folder / STATE_FILE).unlink(missing_ok=True)
         self.save_method_state(folder)
         super()._save_checkpoint(model, trial)

@@ -10,18 +10,21 @@ from trl import SFTConfig, SFTTrainer
 
 from ..data.canonical import canonical_rows
 from ..data.leakage import training_data_record
-from ..data.prompts import PromptSettings
+from ..data.prompts import Prompt, PromptSettings
+from ..data.saved_prompts import prompt_record
 from ..data.schemas import schema_of
 from ..data.selection import balanced_subsample
-from ..data.targets import supervised_pairs
+from ..data.targets import Targets, supervised_pairs
 from ..errors import InputError
+from ..evaluation.jobs import Ranks, work_through
+from ..generation.greedy import GreedyModel, GreedySettings
 from ..judges.settings import JUDGE_ONLY_FLAGS, TeacherSettings
 from ..prefix_sharing.forward import TreeForward, why_training_cannot_share
 from ..registry import DEFAULT_METHOD, method_spec, method_specs
 from ..settings import check_choice, setting
+from ..text.sentences import split_sentences
 from .config import WithoutHubToken, prepare_training_arguments
 from .model_setup import prompt_builder, resume_adapter
-from .replay import own_answers
 from .trl_seams import CheckpointHooks
 
 
@@ -131,3 +134,28 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
     ) -> Any:
         forward = TreeForward(model) if self._shares_prompts and not return_outputs else model
         return super().compute_loss(forward, inputs, return_outputs, **kwargs)
+
+
+def own_answers(model: str, rows: Dataset, args: Any) -> Targets:
+    """Greedy answers to the rows' prompts, which keep the warm start from overwriting them."""
+    loading = {"model_revision": (args.model_init_kwargs or {}).get("revision"), "use_cpu": args.use_cpu}
+    settings = GreedySettings(
+        **prompt_record(args)["prompt_settings"],
+        **loading,
+        trust_remote_code=args.trust_remote_code,
+        per_device_eval_batch_size=32,
+    )
+    ranks = Ranks(args.use_cpu)
+    policy = GreedyModel(model, settings, ranks.device)
+    prompts: list[Prompt] = list(rows["prompt"])
+    answers = work_through(
+        range(len(prompts)), lambda part: policy.complete([prompts[i] for i in part]), 32, ranks, None, "Replay"
+    )
+    return [_to_last_full_stop(answer) or None for answer in answers]
+
+
+def _to_last_full_stop(answer: str) -> str:
+    """An answer that the budget cut off would teach the model to stop in mid-sentence."""
+    sentences = split_sentences(answer)
+    is_cut = len(sentences) > 1 and sentences[-1].text[-1] not in ".!?}"
+    return answer[: sentences[-2].end] if is_cut else answer.strip()

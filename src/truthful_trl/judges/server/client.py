@@ -1,12 +1,13 @@
 """Ask an OpenAI-compatible server for a batch of verdicts, within a deadline."""
 
 import asyncio
+import inspect
 import logging
 import os
 import re
 import threading
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -19,9 +20,8 @@ import openai
 from ...errors import InputError, JudgeError
 from ...settings import check_range
 from ..protocols import Failure
-from .background import in_background
 from .cache import VerdictCache, default_cache_dir, request_key
-from .connection import StrictHTTPClient, cause_of, refused_field
+from .connection import StrictHTTPClient, cause_of, in_background, refused_field
 from .request import BadVerdict, Request, read_response
 
 logger = logging.getLogger(__name__)
@@ -93,16 +93,7 @@ class LLMClient:
     @classmethod
     def from_settings(cls, settings: object, role: str, **options: Any) -> Self:
         """The client that the `{role}_*` settings describe. `options` add to them, or override them."""
-        names = (
-            "base_url",
-            "model",
-            "api_key_env",
-            "max_tokens",
-            "temperature",
-            "extra_body",
-            "concurrency",
-            "timeout",
-        )
+        names = list(inspect.signature(cls).parameters)
         own = {name: getattr(settings, f"{role}_{name}") for name in names if hasattr(settings, f"{role}_{name}")}
         return cls(role=role, **own | options)
 
@@ -282,6 +273,7 @@ def _check_url(base_url: str, role: str) -> None:
         )
 
 
+@dataclass(eq=False)
 class ServedJudge:
     """A judge, verifier or teacher that asks an `LLMClient`."""
 
@@ -290,6 +282,9 @@ class ServedJudge:
     @property
     def description(self) -> str:
         return self.client.description
+
+    def _ask(self, requests: Iterable[Request], read: Callable[[dict[str, Any]], T]) -> list[T | Failure]:
+        return [reply if isinstance(reply, Failure) else read(reply) for reply in self.client(list(requests))]
 
 
 def is_served(judge: object) -> bool:

@@ -1,10 +1,12 @@
-"""One attempt at a request, and what its failure means. The OpenAI SDK does the retrying."""
+"""One attempt at a request, what its failure means, and waiting for it. The OpenAI SDK does the retrying."""
 
 import asyncio
 import re
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from threading import Thread
+from typing import Any, TypeVar
 
 import httpx2
 import openai
@@ -15,6 +17,7 @@ from .request import BadResponse, read_response
 _PLAIN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
 # Replies are validated anyway, so a server that refuses one of these can do without it.
 _OPTIONAL_FIELDS = {"temperature": "temperature", "response_format": "response_format|json_schema"}
+T = TypeVar("T")
 
 
 class StrictHTTPClient(openai.DefaultAsyncHttpxClient):
@@ -68,3 +71,17 @@ def refused_field(error: BaseException, body: Mapping[str, Any]) -> str | None:
     return next(
         (name for name, mention in _OPTIONAL_FIELDS.items() if name in body and re.search(mention, complaint)), None
     )
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """The thread is a daemon, so that Ctrl-C does not wait for a stalled server."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return future

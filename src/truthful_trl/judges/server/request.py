@@ -78,7 +78,7 @@ def _schema_of(kind: Sequence[str] | Written) -> dict[str, Any]:
 
 
 def _value_of(value: Any, kind: Sequence[str] | Written) -> Any:
-    """The value tidied, or `None` if it is not of this kind."""
+    """The normalised value, or `None` if it is not of this kind."""
     if kind is Written.TEXTS:
         texts = [_value_of(item, Written.TEXT) for item in value] if isinstance(value, list) else [None]
         return None if None in texts else texts

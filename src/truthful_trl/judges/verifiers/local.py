@@ -71,7 +71,7 @@ class LocalVerifier:
         if self._is_too_long(pieces[0]):
             pieces = bounded_pieces(pieces[0])
             if any(map(self._is_too_long, pieces)):
-                return [[]]  # no words are this long; as a failure, such babble would escape its penalty
+                return [[]]  # no words are this long; as a failure, such gibberish would escape its penalty
         return [[(evidence, piece) for evidence in self._evidence(index, piece) if evidence] for piece in pieces]
 
     def _is_too_long(self, claim: str) -> bool:

@@ -13,8 +13,7 @@ from ...data.prompts import context_text
 from ...data.records import Record
 from ...errors import InputError
 from ...evaluation.answering import Policy
-from ...evaluation.jobs import Ranks
-from ...evaluation.judging import judging_batches
+from ...evaluation.jobs import Ranks, judging_batches
 from ...judges.protocols import Failure, Label, Outcome
 from ...judges.server.client import LLMClient
 from ...judges.server.request import Request, Written

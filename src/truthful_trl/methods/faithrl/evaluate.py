@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from datasets import Dataset
@@ -9,7 +10,7 @@ from datasets import Dataset
 from ...data.prompts import context_text
 from ...data.records import Record
 from ...evaluation.base import Evaluation, Scorer
-from ...evaluation.judging import judge_in_parts
+from ...evaluation.jobs import judge_in_parts
 from ...evaluation.results import Results, shown_columns
 from ...judges import Failure, Outcome
 from ...judges.grading import AnswerGrader
@@ -43,14 +44,9 @@ class FaithRLEvaluation(VerifierSettings, Evaluation):
 
     def scorer(self, rows: Dataset) -> Scorer:
         device = pick_device(self.use_cpu)
-        judge, verifier = self.build_judge(device), self.build_verifier(device)
-
-        def score(rows: Dataset, completions: Sequence[str]) -> Results:
-            answers = AnswerGrader(judge, self.answer_format)
-            chains = ReasoningGrader(answers, verifier, self.verifier_threshold, self.neutral_steps)
-            return evaluate_faithrl(rows, completions, chains)
-
-        return score
+        answers, verifier = AnswerGrader(self.build_judge(device), self.answer_format), self.build_verifier(device)
+        grader = ReasoningGrader(answers, verifier, self.verifier_threshold, self.neutral_steps)
+        return partial(evaluate_faithrl, grader=grader)
 
     @staticmethod
     def baseline_scores(sample: Record, metrics: Record) -> Scores:
@@ -58,17 +54,12 @@ class FaithRLEvaluation(VerifierSettings, Evaluation):
 
 
 def evaluate_faithrl(rows: Dataset, completions: Sequence[str], grader: ReasoningGrader) -> Results:
-    questions, contexts, answers = list(rows["question"]), list(map(context_text, rows)), list(rows["answers"])
-
-    def grade(part: slice) -> list[Chain | Failure]:
-        return grader(questions[part], contexts[part], answers[part], completions[part], verify_answers=True)
-
-    chains, reports = judge_in_parts(len(rows), grade, lambda: grader.reports)
-    samples = [
-        {**row, "completion": completion, **_record(chain)}
-        for row, completion, chain in zip(shown_columns(rows, "question", "answers"), completions, chains, strict=True)
-    ]
-    scores = [{} if isinstance(chain, Failure) else chain.scores() for chain in chains]
+    columns = rows["question"], map(context_text, rows), rows["answers"], completions
+    chains, reports = judge_in_parts(grader, *columns, verify_answers=True)
+    samples = shown_columns(rows, "question", "answers")
+    for sample, completion, chain in zip(samples, completions, chains, strict=True):
+        sample.update(completion=completion, **_record(chain))
+    scores: list[Scores] = [{} if isinstance(chain, Failure) else chain.scores() for chain in chains]
     settings: dict[str, Any] = {
         "answer_format": grader.grader.answer_format,
         "verifier_threshold": grader.threshold,
@@ -80,11 +71,5 @@ def evaluate_faithrl(rows: Dataset, completions: Sequence[str], grader: Reasonin
 def _record(chain: Chain | Failure) -> dict[str, Any]:
     if isinstance(chain, Failure):
         return {"outcome": Outcome.UNJUDGED, "reason": chain.cause}
-    return {
-        "answer": chain.answer.attempt and chain.answer.attempt.prediction,
-        "outcome": chain.answer.outcome,
-        "reason": chain.answer.reason,
-        "f1": chain.f1,
-        "faithful_answer": chain.answer_is_supported,
-        "sentences": [step.record() for step in chain.steps or ()],
-    }
+    steps = [step.record() for step in chain.steps or ()]
+    return {**chain.answer.record(), "f1": chain.f1, "faithful_answer": chain.answer_is_supported, "sentences": steps}

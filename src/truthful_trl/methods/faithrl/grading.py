@@ -1,21 +1,31 @@
 """Completions to chains of verified steps: the one path that FaithRL's rewards and metrics share."""
 
-import time
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from ...judges.grading import MALFORMED, AnswerGrader, Verdict
 from ...judges.protocols import Claims, Failure, Label, Outcome, Step, Support, Verifier
 from ...judges.report import JudgeReport
-from ...judges.server.background import in_background
 from ...judges.server.client import is_served
+from ...judges.server.connection import in_background
 from ...scores import Ratio, Scores
+from ...text.answers import place_of_answer
 from ...text.evidence import word_units
-from ...text.normalize import normalize
-from ...text.sentences import Sentence
+from ...text.normalize import content_words, normalize, stem
+from ...text.sentences import Sentence, split_sentences
+from ...text.stance import has_only_neutral_words, spell_out
 from .ledger import SupportLedger
-from .steps import reasoning_steps, restates_task
+
+_ABOUT_THE_TASK = re.compile(
+    r"\W*(?:(?:okay|ok|alright|so|now|first|next|then)\W+)*"
+    r"(?:(?:the )?(?:question|user) (?:asks|is asking|wants to know|is about)"
+    r"|(?:(?:i|we) (?:need|have|want) to|(?:i|we) (?:must|should|will)|let (?:me|us))"
+    r" (?:find(?: out)?|determine|figure out|work out|identify|check|look (?:for|up)|see|compare|answer))"
+    r"(?! that\b)(?: whether| if)?\b"
+)
 
 
 @dataclass(frozen=True)
@@ -95,24 +105,19 @@ class ReasoningGrader:
         completions: Sequence[str],
         verify_answers: bool = False,
     ) -> list[Chain | Failure]:
-        def grade() -> list[Verdict]:
-            started = time.perf_counter()
-            verdicts = self.grader(questions, answers, completions)
-            self.reports = [self.grader.report(verdicts, time.perf_counter() - started)]
-            return verdicts
-
+        grade = partial(self.grader, questions, answers, completions)
         graded = in_background(grade).result if is_served(self.grader.judge) else grade
         steps: Sequence[list[Step] | Failure | None] = [None] * len(completions)
         supported: Sequence[bool | Failure | None] = [None] * len(completions)
         if self.ledger is None:
-            verdicts = graded()
+            verdicts, self.reports = graded(), self.grader.reports
         else:
             steps = self.steps(questions, contexts, completions)
             verdicts = graded()
             if verify_answers:
                 supported = self._verify_answers(contexts, verdicts)
             outcomes = [b if isinstance(b, Failure) else a for a, b in zip(steps, supported, strict=True)]
-            self.reports.append(self.ledger.close(outcomes))
+            self.reports = [*self.grader.reports, self.ledger.close(outcomes)]
         return list(map(_chain, verdicts, answers, steps, supported))
 
     def _verify_answers(self, contexts: Sequence[str], verdicts: Sequence[Verdict]) -> list[bool | Failure]:
@@ -157,3 +162,23 @@ def _word_f1(prediction: str, gold: str) -> float:
     if predicted != wanted and any(words in ({"yes": 1}, {"no": 1}) for words in (predicted, wanted)):
         return 0.0  # as HotpotQA scores it: "no idea" is no part of "no"
     return 2 * (predicted & wanted).total() / (predicted.total() + wanted.total())
+
+
+def reasoning_steps(completion: str, opens_reasoning: bool = False) -> list[Sentence]:
+    """Every sentence but the answer's: one after `</think>` or after the box could otherwise claim anything."""
+    closing = completion.rfind("</think>")
+    sentences = split_sentences(completion)
+    if "<think>" in completion[closing + 1 :] or (opens_reasoning and closing < 0):
+        return sentences
+    offset = max(closing, 0)
+    start, stop = (offset + edge for edge in place_of_answer(completion[offset:]))
+    return [sentence for sentence in sentences if sentence.end <= start or sentence.start >= stop]
+
+
+def restates_task(sentence: str, question: str) -> bool:
+    """ "I need to find where Ada was born" claims nothing, provided that it keeps to the question's words."""
+    text = spell_out(sentence)
+    if not (lead := _ABOUT_THE_TASK.match(text)):
+        return False
+    asked = set(map(stem, content_words(question)))
+    return has_only_neutral_words([word for word in content_words(text[lead.end() :]) if stem(word) not in asked])

@@ -1,22 +1,28 @@
 """FaithRL's reward (arXiv 2602.05897): each reasoning step earns by being supported, if the answer is right."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
+
+import torch
+from transformers import AutoModel, AutoTokenizer
 
 from ...data.layouts import as_answers
 from ...data.prompts import context_text
 from ...errors import InputError
 from ...judges import AnswerJudge, Failure, LocalJudge, Verifier, load_verifier
 from ...judges.grading import AnswerGrader
+from ...judges.local_model import LocalModel
 from ...judges.protocols import Label, Step
 from ...judges.report import JudgeReport
 from ...scores import Scores, log_scores
 from ...settings import FromSettings, Settings, check_range, setting
 from ...text.answers import completion_text
 from .grading import Chain, ReasoningGrader
-from .repetition import EMBEDDING_MODEL, Embedder, repeated_share, times_repeated
+
+EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 @dataclass(kw_only=True)
@@ -189,3 +195,42 @@ class FaithRLReward(FromSettings):
             else max(settings.supported_reward * (step.label is Label.SUPPORTED) - penalty, floor)
             for step, penalty in zip(steps, penalties, strict=True)
         ]
+
+
+class Embedder(LocalModel):
+    """Mean-pooled token states, as most sentence-transformers models use."""
+
+    def _load(self) -> tuple[Any, Any]:
+        return AutoTokenizer.from_pretrained(self.name), self._whole_model(AutoModel, unused="pooler.")
+
+    @torch.no_grad()
+    def __call__(self, texts: Sequence[str]) -> dict[str, torch.Tensor]:
+        """Each distinct text's unit vector."""
+        tokenizer, model = self.load()
+        ordered = sorted(dict.fromkeys(texts), key=len)
+        vectors: dict[str, torch.Tensor] = {}
+        for start in range(0, len(ordered), self.batch_size):
+            batch = ordered[start : start + self.batch_size]
+            inputs = tokenizer(batch, padding=True, truncation=True, max_length=self.window, return_tensors="pt")
+            states = model(**inputs.to(model.device)).last_hidden_state
+            pooled = (states * inputs["attention_mask"][..., None]).sum(dim=1)
+            vectors.update(zip(batch, torch.nn.functional.normalize(pooled, dim=1).cpu(), strict=True))
+        return vectors
+
+
+def repeated_share(text: str, size: int) -> float:
+    words = text.split()
+    ngrams = [tuple(words[start : start + size]) for start in range(len(words) - size + 1)]
+    return 1 - len(set(ngrams)) / len(ngrams) if ngrams else 0.0
+
+
+def times_repeated(vectors: Sequence[Any], threshold: float) -> list[int]:
+    """For each unit vector, how often the first one like it has been matched by now."""
+    matches: Counter[int] = Counter()
+    times = []
+    for index, vector in enumerate(vectors):
+        first = next((earlier for earlier in range(index) if float(vectors[earlier] @ vector) > threshold), None)
+        if first is not None:
+            matches[first] += 1
+        times.append(0 if first is None else matches[first])
+    return times

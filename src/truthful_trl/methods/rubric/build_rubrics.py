@@ -12,7 +12,7 @@ from ...cli.parser import parse
 from ...data.prompts import context_text
 from ...data.records import Record
 from ...errors import InputError
-from ...evaluation.judging import judging_batches
+from ...evaluation.jobs import judging_batches
 from ...judges import LLMClient
 from ...judges.protocols import Failure
 from ...judges.server.request import Request, Written
@@ -44,7 +44,7 @@ _OUTPUT = "rubrics.jsonl"
 
 @dataclass(kw_only=True)
 class RubricArguments(OverwriteSettings):
-    output_dir: str = setting(REQUIRED, f"Where {_OUTPUT} goes. An interrupted run goes on from there.")
+    output_dir: str = setting(REQUIRED, f"Where {_OUTPUT} goes. An interrupted run resumes from there.")
     generator_base_url: list[str] = setting(REQUIRED, "An OpenAI-compatible server, or one for each model.")
     generator_model: list[str] | None = setting(None, "The models' names. The default is each server's only one.")
     generator_api_key_env: list[str] | None = setting(

@@ -9,10 +9,16 @@ from typing import Any
 from datasets import Dataset, List, Value
 
 from ...data.files import read_records
-from ...data.layouts import COLUMN_NAMES, as_context, as_flag, as_optional_text, as_required_text, is_blank
-from ...data.literals import unquote_list
+from ...data.layouts import (
+    COLUMN_NAMES,
+    as_evidence,
+    as_flag,
+    as_optional_text,
+    as_required_text,
+    is_blank,
+)
 from ...data.prompts import PromptStyle
-from ...data.records import Located, Record, column_key
+from ...data.records import Located, Record, column_key, unquote_list
 from ...data.schemas import CONTEXT_COLUMN, ID_COLUMN, PROMPT_COLUMN, QUESTION_COLUMN, Column, DataFormat, Schema
 from ...data.streams import read_lines
 from ...data.targets import Targets, WarmStart
@@ -120,11 +126,6 @@ def _as_point(item: Any) -> Record:
         required = weight is None or weight > 0
     point = {"text": as_required_text(text), "required": required}
     return point if weight is None else {**point, "weight": float(weight)}
-
-
-def as_evidence(value: Any) -> str:
-    passages = as_context(value)
-    return passages if isinstance(passages, str) else "\n\n".join(passages)
 
 
 def _gold_lines(row: Record) -> list[str]:

@@ -10,7 +10,7 @@ from datasets import Dataset
 from ...data.prompts import context_text
 from ...data.records import Record
 from ...evaluation.base import Evaluation, Output, Scorer, highlighted, unsupported_marks
-from ...evaluation.judging import judge_in_parts
+from ...evaluation.jobs import judge_in_parts
 from ...evaluation.results import Results, shown_columns
 from ...judges import Failure
 from ...models import pick_device
@@ -44,13 +44,13 @@ class RubricEvaluation(RubricMetricSettings, RubricJudgeSettings, Evaluation):
     def scorer(self, rows: Dataset) -> Scorer:
         signals = [GROUNDING, COVERAGE] if "rubric" in rows.column_names and any(rows["rubric"]) else [GROUNDING]
         verifier, judge = self.build_rubric_judges(signals, pick_device(self.use_cpu))
-        assessor = LongAnswerGrader(verifier, judge, self.verifier_threshold, self.min_answer_words)
-        if lacking := sum(not assessor.can_ground(context_text(row), row.get("evidence")) for row in rows):
+        grader = LongAnswerGrader(verifier, judge, self.verifier_threshold, self.min_answer_words)
+        if lacking := sum(not grader.can_ground(context_text(row), row.get("evidence")) for row in rows):
             logger.warning(
                 f"{lacking} of {len(rows)} rows have neither `context` nor `evidence`, which a local verifier needs, "
                 "so they are left out of the grounding metrics. An LLM verifier can check them: --judge_base_url."
             )
-        return lambda rows, completions: evaluate_rubric(rows, completions, assessor, signals, self)
+        return lambda rows, completions: evaluate_rubric(rows, completions, grader, signals, self)
 
     def shown_metrics(self, metrics: Record) -> Sequence[str]:
         kinds = [kind for kind in ("grounded_prompts", "open_prompts") if f"{kind}/words" in metrics]
@@ -82,24 +82,18 @@ class RubricEvaluation(RubricMetricSettings, RubricJudgeSettings, Evaluation):
 def evaluate_rubric(
     rows: Dataset,
     completions: Sequence[str],
-    assessor: LongAnswerGrader,
+    grader: LongAnswerGrader,
     signals: Collection[str],
     settings: RubricMetricSettings,
 ) -> Results:
     answers = [long_answer(row, row["question"], text, False) for row, text in zip(rows, completions, strict=True)]
-    results, reports = judge_in_parts(
-        len(rows), lambda part: assessor(answers[part], signals), lambda: assessor.reports
-    )
-    scores = [sample_scores(result, settings) for result in results]
-    samples = [
-        {**row, "completion": completion, **_record(result)}
-        | {name: score[name] for name in ("grounded", "coverage") if name in score}
-        for row, completion, result, score in zip(
-            shown_columns(rows, "question"), completions, results, scores, strict=True
-        )
-    ]
+    results, reports = judge_in_parts(grader, answers, signals=signals)
+    samples, scores = shown_columns(rows, "question"), [sample_scores(result, settings) for result in results]
+    for sample, completion, result, score in zip(samples, completions, results, scores, strict=True):
+        sample.update(completion=completion, **_record(result))
+        sample.update({name: score[name] for name in ("grounded", "coverage") if name in score})
     used = settings.values_of(RubricMetricSettings)
-    return Results.of("rubric", HEADLINE, scores, samples, reports, **used, verifier_threshold=assessor.threshold)
+    return Results.of("rubric", HEADLINE, scores, samples, reports, **used, verifier_threshold=grader.threshold)
 
 
 def _record(result: Assessment | Failure) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from numbers import Real
 from typing import Any
 
@@ -11,16 +11,18 @@ from ...errors import InputError
 from ...judges.protocols import Claims, Failure, Label, Step, Verifier, ask, describe, verify
 from ...judges.report import JudgeReport
 from ...judges.rubric import Checklist, Comparison, RubricJudge
-from ...judges.server.background import in_background
 from ...judges.server.client import is_served
+from ...judges.server.connection import in_background
 from ...text.answers import split_reasoning
 from ...text.evidence import word_units
+from ...text.normalize import FUNCTION_WORDS
 from ...text.sentences import Sentence, split_sentences
 from ...text.stance import is_abstention
 from ...text.statements import states_no_fact
 
 GROUNDING, COVERAGE, RELEVANCE = "grounding", "coverage", "relevance"
 Point = Mapping[str, Any]  # `text`, `required` and optionally `weight`
+_RUN = 4  # content words; shorter runs are shared by any faithful answer
 
 
 @dataclass(frozen=True)
@@ -196,3 +198,26 @@ def _both_orders(as_first: Any, as_second: Any) -> float | Failure:
         if not (isinstance(reply, Real) and 0 <= float(reply) <= 1):
             return reply if isinstance(reply, Failure) else Failure("it gave a preference that is not from 0 to 1")
     return (as_first + 1 - as_second) / 2
+
+
+def copied_words(answer: str, context: str) -> tuple[int, int]:
+    """The answer's words that lie in a run that the context also has, and the number of the context's words.
+
+    Function words and words that the context lacks do not break a run, so sprinkling them in hides nothing.
+    """
+    runs, vocabulary, length = _runs(context)
+    kept = [(index, word) for index, word in enumerate(word_units(answer)) if word in vocabulary]
+    copied: set[int] = set()
+    for start in range(len(kept) - _RUN + 1):
+        places, run = zip(*kept[start : start + _RUN], strict=True)
+        if run in runs and places[-1] - places[0] < 4 * _RUN:
+            copied.update(range(places[0], places[-1] + 1))
+    return len(copied), length
+
+
+@lru_cache(maxsize=8)  # a group's answers come together
+def _runs(context: str) -> tuple[frozenset[tuple[str, ...]], frozenset[str], int]:
+    units = word_units(context)
+    content = [word for word in units if word not in FUNCTION_WORDS]
+    runs = frozenset(tuple(content[start : start + _RUN]) for start in range(len(content) - _RUN + 1))
+    return runs, frozenset(content), len(units)

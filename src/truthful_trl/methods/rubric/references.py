@@ -9,7 +9,7 @@ from tqdm.auto import tqdm
 from trl import GRPOTrainer
 
 from ...data.selection import digest
-from ...errors import InputError
+from ...errors import InputError, check_version, explained
 from ...evaluation.results import write_json
 from ...text.answers import split_reasoning
 from ...training.trl_seams import empty_rollouts, greedy_decoding, rollout_generator
@@ -56,13 +56,10 @@ class References:
         """The policy has moved on, so what the checkpoint lacks cannot be made again."""
         if not self.prompts:
             return
-        try:
+        with explained(f"Cannot read the reference answers in {checkpoint / FILE_NAME}"):
             saved = json.loads((checkpoint / FILE_NAME).read_text(encoding="utf-8"))
-            if saved["format_version"] > FORMAT_VERSION:
-                raise ValueError("it needs a newer truthful_trl")
+            check_version(saved, FORMAT_VERSION)
             self.answers = dict(saved["answers"])
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise InputError(f"Cannot read the reference answers in {checkpoint / FILE_NAME}: {error}.") from error
         if missing := len(self.prompts.keys() - self.answers.keys()):
             raise InputError(
                 f"{checkpoint} has no reference answer for {missing} of the prompts. "

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
+from ...data.layouts import as_evidence
 from ...data.prompts import context_text
 from ...errors import InputError
 from ...judges import Failure, Verifier
@@ -13,9 +14,8 @@ from ...judges.rubric import RubricJudge
 from ...scores import Ratio, Scores, log_scores
 from ...settings import FromSettings
 from ...text.answers import completion_text
-from .copying import copied_words
-from .data import as_evidence, as_rubric
-from .grading import COVERAGE, GROUNDING, RELEVANCE, Assessment, LongAnswer, LongAnswerGrader
+from .data import as_rubric
+from .grading import COVERAGE, GROUNDING, RELEVANCE, Assessment, LongAnswer, LongAnswerGrader, copied_words
 from .settings import RubricMetricSettings, RubricRewardSettings
 
 

@@ -39,6 +39,7 @@ class SOPOConfig(SOPORewardSettings, TeacherSettings, TruthfulConfig):
     """
 
     method = "sopo"
+    main_metric = "span_f1"
     unused_flags = f"{JUDGE_ONLY_FLAGS} judge_cache judge_cache_dir"
 
     algorithm: str = setting(
@@ -64,10 +65,6 @@ class SOPOConfig(SOPORewardSettings, TeacherSettings, TruthfulConfig):
         False, "Fill each generation batch with clean and hallucinated responses in equal numbers."
     )
 
-    @property
-    def main_metric(self) -> str:
-        return "span_f1"
-
     def __post_init__(self) -> None:
         if self.judge_base_url is not None or self.judge_model is not None:
             raise InputError("SOPO has no judge. For hints from a server, set `teacher_base_url` and `teacher_model`.")
@@ -79,6 +76,6 @@ class SOPOConfig(SOPORewardSettings, TeacherSettings, TruthfulConfig):
         return self.algorithm == "sopo" and self.max_turns > 1 and self.hint_probability > 0
 
     def scaled_reward(self, reward: float, turns: int) -> float:
-        """A good result counts for less the more turns it took. A poor one is not forgiven for them."""
+        """A good result counts for less the more turns it took. A poor one is not scaled."""
         centred = self.reward_scale * (reward - self.reward_center)
         return centred * max(1 - self.turn_decay * (turns - 1), self.min_turn_factor) if centred > 0 else centred

@@ -10,15 +10,14 @@ from typing import Any
 from datasets import Dataset
 
 from ...data.canonical import read_cell
-from ...data.records import Record
+from ...data.records import Located, Record
 from ...data.spans import gold_spans
+from ...evaluation.answering import completion_of, matched_records
 from ...evaluation.base import Evaluation, Output, Scorer, highlighted
-from ...evaluation.predictions import completion_of, matched_records
 from ...evaluation.rates import rates
 from ...evaluation.results import Results, shown_columns
 from ...scores import Scores
-from ...text.quotes import Detection, read_detection, read_quotes
-from ...text.spans import Span, merged
+from ...text.quotes import Detection, Span, merged, read_detection, read_quotes
 from .reward import QuoteSettings, sample_scores
 
 _POOLED = ("span_precision", "span_recall", "span_f1", "example_precision", "example_recall", "example_f1")
@@ -32,34 +31,13 @@ class SOPOEvaluation(QuoteSettings, Evaluation):
     baseline = "Always clean"
 
     def read_predictions(self, rows: Dataset) -> list[str | Detection]:
-        """Each row's completion, or its spans if that holds no quotes. Null spans are output that did not parse."""
-        outputs: list[str | Detection] = []
-        for (place, record), response in zip(
-            matched_records(Path(str(self.predictions)), rows), rows["response"], strict=True
-        ):
-            completion = record.get("completion")
-            # Quotes come first, since they also tell what was not found.
-            has_quotes = isinstance(completion, str) and read_quotes(completion) is not None
-            if "spans" not in record or has_quotes or (completion and record["spans"] is None):
-                outputs.append(completion_of(place, record, "`completion`, or `spans`"))
-            elif record["spans"] is None:
-                outputs.append(Detection(None, error="the prediction has no spans"))
-            else:
-                spans = read_cell(place, record, "spans", partial(gold_spans, response))
-                outputs.append(Detection(tuple(merged(spans))))
-        return outputs
+        return list(map(_prediction, matched_records(Path(str(self.predictions)), rows), rows["response"]))
 
     def scorer(self, rows: Dataset) -> Scorer:
-        def score(rows: Dataset, outputs: Sequence[Any]) -> Results:
-            detections = [
-                read_detection(output, response, fuzzy_threshold=self.fuzzy_threshold)
-                if isinstance(output, str)
-                else output
-                for output, response in zip(outputs, rows["response"], strict=True)
-            ]
-            return evaluate_sopo(rows, detections)
+        return lambda rows, outputs: evaluate_sopo(rows, list(map(self._detection, outputs, rows["response"])))
 
-        return score
+    def _detection(self, output: str | Detection, response: str) -> Detection:
+        return read_detection(output, response, False, self.fuzzy_threshold) if isinstance(output, str) else output
 
     def shown_metrics(self, metrics: Record) -> Sequence[str]:
         tasks = [*metrics["tasks"], "task_mean"] if len(metrics["tasks"]) > 1 else []
@@ -71,10 +49,8 @@ class SOPOEvaluation(QuoteSettings, Evaluation):
 
     @staticmethod
     def output(sample: Record) -> Output:
-        marks = [(span, "gold") for span in sample["gold_spans"]] + [
-            (span, "flagged") for span in sample["spans"] or ()
-        ]
-        pieces = highlighted(sample["response"], marks)
+        spans = {"gold": sample["gold_spans"], "flagged": sample["spans"] or ()}
+        pieces = highlighted(sample["response"], [(span, kind) for kind in spans for span in spans[kind]])
         if sample["malformed"]:
             return Output(["malformed"], pieces, [(sample["completion"], "unreadable")])
         kinds = {kind for text, kind in pieces if text.strip()}
@@ -83,22 +59,27 @@ class SOPOEvaluation(QuoteSettings, Evaluation):
         return Output(verdicts, pieces, [(quote, "invented") for quote in sample["unmatched"]])
 
 
+def _prediction(located: Located, response: str) -> str | Detection:
+    """The record's completion, or its spans if that holds no quotes. Null spans are output that did not parse."""
+    place, record = located
+    completion = record.get("completion")
+    # Quotes come first, since they also tell what was not found.
+    has_quotes = isinstance(completion, str) and read_quotes(completion) is not None
+    if "spans" not in record or has_quotes or (completion and record["spans"] is None):
+        return completion_of(place, record, "`completion`, or `spans`")
+    if record["spans"] is None:
+        return Detection(None, error="the prediction has no spans")
+    return Detection(tuple(merged(read_cell(place, record, "spans", partial(gold_spans, response)))))
+
+
 def evaluate_sopo(rows: Dataset, detections: Sequence[Detection]) -> Results:
-    responses = list(rows["response"])
-    golds = list(map(gold_spans, responses, rows["spans"]))
-    tasks = list(rows["task"]) if "task" in rows.column_names else [None] * len(rows)
-    scores = list(map(sample_scores, detections, golds))
-    samples = [
-        {**row, **detection_record(detection, row["response"]), "gold_spans": _quoted(gold, row["response"])}
-        | {"f1": detection.f1(gold)}
-        for row, detection, gold in zip(
-            shown_columns(rows, "task", "question", "response"), detections, golds, strict=True
-        )
-    ]
-    named = [
-        {**score, **{f"{task}/{name}": value for name, value in score.items() if task}}
-        for score, task in zip(scores, tasks, strict=True)
-    ]
+    samples, scores, named = shown_columns(rows, "task", "question", "response"), [], []
+    tasks = [sample.get("task") for sample in samples]
+    for sample, task, detection, labels in zip(samples, tasks, detections, rows["spans"], strict=True):
+        response, gold = sample["response"], gold_spans(sample["response"], labels)
+        sample.update(detection_record(detection, response), gold_spans=_quoted(gold, response), f1=detection.f1(gold))
+        scores.append(score := sample_scores(detection, gold))
+        named.append({**score, **{f"{task}/{name}": value for name, value in score.items() if task}})
     results = Results.of("sopo", HEADLINE, named, samples)
     results.metrics.update(span_rates(scores))
     by_task = {

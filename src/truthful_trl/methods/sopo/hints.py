@@ -8,10 +8,10 @@ from ...errors import InputError
 from ...judges.protocols import Failure, ask
 from ...judges.report import JudgeReport
 from ...judges.teacher import Lesson, Teacher
-from ...judges.templates import defused
+from ...judges.templates import escaped
 from ...text.answers import split_reasoning
 from ...text.evidence import word_units
-from ...text.spans import Overlap, merged
+from ...text.quotes import Overlap, merged
 
 _LEAKED_WORDS = 4  # in a row; or the whole of a shorter span
 _MAX_HINT_CHARACTERS = 2000
@@ -69,7 +69,7 @@ class Tutor:
                     hints[index] = Hint(hints[index].text, caught + 1)
                     waiting[index] = replace(lesson, rejected_hint=reply)
                 else:
-                    hints[index] = Hint(defused(reply), caught)
+                    hints[index] = Hint(escaped(reply), caught)
         return hints
 
     def _ask(self, lessons: list[Lesson]) -> list[str | Failure]:

@@ -10,8 +10,7 @@ from ...judges.report import JudgeReport
 from ...scores import Ratio, Scores
 from ...settings import FromSettings, Settings, setting
 from ...text.answers import completion_text
-from ...text.quotes import FUZZY_THRESHOLD, Detection, read_detection
-from ...text.spans import Span
+from ...text.quotes import FUZZY_THRESHOLD, Detection, Span, read_detection
 
 
 @dataclass(kw_only=True)

@@ -9,12 +9,12 @@ SPEC = MethodSpec(
     trainer=f"{__package__}.trainer:SOPOTrainer",
     evaluation=f"{__package__}.evaluate:SOPOEvaluation",
     data=f"{__package__}.data:DATA",
-    warm_start=f"{__package__}.cold_start:WARM_START",
+    warm_start=f"{__package__}.data:WARM_START",
     rates=("span_f1", "span_precision", "span_recall", "example_f1", "iou", "malformed"),
     curves=("first_turn_f1", "final_f1", "predicted_clean"),
     counts=("turns",),
     advice=(
-        ("predicted_clean", ">", 0.9, "{:.0%} of first turns find nothing: cold start with `--balance_classes`."),
+        ("predicted_clean", ">", 0.9, "{:.0%} of first turns find nothing: warm start with `--balance_classes`."),
     ),
     train_flags={
         "algorithm": "'sopo', or the baseline 'grpo' or 'capo' (default: sopo)",

@@ -23,7 +23,7 @@ from ...judges.report import JudgeReport
 from ...judges.teacher import Lesson, LLMTeacher, Teacher
 from ...prefix_sharing.caches import PrefixCache
 from ...training.advantages import ScoredBatch
-from ...training.samplers import check_both_kinds
+from ...training.samplers import Balance
 from ...training.trainer import Rows, TruthfulTrainer, grpo_arguments, paper
 from ...training.trl_seams import empty_rollouts, log_metric, rollout_generator
 from .config import SOPOConfig
@@ -54,6 +54,7 @@ class SOPOTrainer(TruthfulTrainer):
 
     config_class = SOPOConfig
     main_rates = ("first_turn_f1", "final_f1", "span_f1", "predicted_clean")
+    balance = Balance("balance_classes", "spans", "response with spans", "clean response")
     _name = "SOPO"
     _tag_names = ["trl", "grpo", "truthful_trl", "sopo"]
     _paper = paper(
@@ -88,12 +89,6 @@ class SOPOTrainer(TruthfulTrainer):
             logger.warning(
                 "There is no `teacher_base_url`, so hints are made by rule: they name only the kind of mistake."
             )
-
-    def _canonical_rows(self, dataset: Rows, args: SOPOConfig, training: bool) -> Rows:
-        rows = super()._canonical_rows(dataset, args, training)
-        if training and args.balance_classes:
-            check_both_kinds(rows, "spans", "balance_classes", ("response with spans", "clean response"))
-        return rows
 
     def _build_rewards(self, args: SOPOConfig, rows: Rows, opens_reasoning: bool) -> list[Any]:
         if not args.gives_hints:
@@ -166,6 +161,3 @@ class SOPOTrainer(TruthfulTrainer):
         # One advantage for the whole trajectory, read off its first token, which is never a hint.
         advantages = batch.standardized(scaled, self.scale_rewards)[:, 0]
         return advantages.masked_fill(batch.without_signal(batch.totals[:, None]), 0.0)
-
-    def _balanced_column(self) -> str | None:
-        return "spans" if self.args.balance_classes else None

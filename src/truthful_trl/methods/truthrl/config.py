@@ -33,6 +33,7 @@ class TruthRLConfig(TruthRLRewardSettings, TruthfulConfig):
     """
 
     method = "truthrl"
+    main_metric = "truthfulness"
 
     balance_answerability: bool = setting(
         False, "Fill each generation batch with answerable and unanswerable questions in equal numbers."
@@ -42,10 +43,6 @@ class TruthRLConfig(TruthRLRewardSettings, TruthfulConfig):
         "'group', 'batch' or 'none'. The default is 'group', as in GRPO, and 'batch' when "
         "`confidence_target` is not 0.5, because scaling each group erases most of the target's effect.",
     )
-
-    @property
-    def main_metric(self) -> str:
-        return "truthfulness"
 
     def __post_init__(self) -> None:
         has_target = self.confidence_target != 0.5

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from datasets import Dataset
 
 from ...data.records import Record
 from ...evaluation.base import Evaluation, Scorer
-from ...evaluation.judging import grade_rows
+from ...evaluation.jobs import judge_in_parts
 from ...evaluation.results import Results, shown_columns
 from ...judges.grading import AnswerGrader
 from ...judges.protocols import AnswerJudge
@@ -26,10 +27,8 @@ class TruthRLEvaluation(TruthfulnessSettings, JudgeSettings, Evaluation):
     headline = HEADLINE
 
     def scorer(self, rows: Dataset, judge: AnswerJudge | None = None) -> Scorer:
-        ready = self.build_judge(pick_device(self.use_cpu), judge)
-        return lambda rows, completions: evaluate_truthrl(
-            rows, completions, AnswerGrader(ready, self.answer_format), self.truthfulness_weights
-        )
+        grader = AnswerGrader(self.build_judge(pick_device(self.use_cpu), judge), self.answer_format)
+        return partial(evaluate_truthrl, grader=grader, weights=self.truthfulness_weights)
 
     def shown_metrics(self, metrics: Record) -> Sequence[str]:
         extra = ("abstention_precision", "abstention_recall") if "abstention_recall" in metrics else ()
@@ -43,22 +42,10 @@ class TruthRLEvaluation(TruthfulnessSettings, JudgeSettings, Evaluation):
 def evaluate_truthrl(
     rows: Dataset, completions: Sequence[str], grader: AnswerGrader, weights: Sequence[float] = (1, 0, 1)
 ) -> Results:
-    verdicts, report = grade_rows(rows, completions, grader)
-    answers = rows["answers"]
-    scores = [
-        sample_scores(v.outcome, v.reason, bool(golds), weights) for v, golds in zip(verdicts, answers, strict=True)
-    ]
-    samples = [
-        {
-            **row,
-            "completion": completion,
-            "answer": verdict.attempt and verdict.attempt.prediction,
-            "outcome": verdict.outcome,
-            "reason": verdict.reason,
-        }
-        for row, completion, verdict in zip(
-            shown_columns(rows, "question", "answers"), completions, verdicts, strict=True
-        )
-    ]
+    verdicts, reports = judge_in_parts(grader, rows["question"], rows["answers"], completions, size=256)
+    samples, scores = shown_columns(rows, "question", "answers"), []
+    for sample, completion, verdict in zip(samples, completions, verdicts, strict=True):
+        sample.update(completion=completion, **verdict.record())
+        scores.append(sample_scores(verdict.outcome, verdict.reason, bool(sample["answers"]), weights))
     settings: dict[str, Any] = {"truthfulness_weights": list(weights), "answer_format": grader.answer_format}
-    return Results.of("truthrl", HEADLINE, scores, samples, [report], **settings)
+    return Results.of("truthrl", HEADLINE, scores, samples, reports, **settings)

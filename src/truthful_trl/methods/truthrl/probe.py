@@ -31,7 +31,7 @@ _OUTPUT = "probed.jsonl"
 class ProbeArguments(JudgeSettings, PolicySettings, OverwriteSettings):
     unused_flags = "judge_failure_patience"
 
-    output_dir: str = setting(REQUIRED, f"Where {_OUTPUT} goes. An interrupted run goes on from there.")
+    output_dir: str = setting(REQUIRED, f"Where {_OUTPUT} goes. An interrupted run resumes from there.")
     num_samples: int = setting(256, "Out of knowledge means none of this many is correct.", at_least=1)
     temperature: float = setting(0.6, "Of the samples.", above=0)
     top_p: float = setting(0.9, "Of the samples.", above=0, at_most=1)
@@ -122,7 +122,7 @@ def probe_rows(
     if len(failures) > max(max_failure_share * len(rows), 1):
         raise JudgeError(
             f"{len(failures)} of {len(rows)} questions got no verdict: {failures[0].cause}. "
-            "The same command goes on from the rows that are finished."
+            "The same command resumes from the rows that are finished."
         )
     return marks
 

@@ -16,7 +16,7 @@ from ...cli.evaluate import Task, evaluate
 from ...cli.output import TRAINING_OUTPUTS, earlier_outputs, protect_model, remove
 from ...cli.parser import parse
 from ...data.demo import demo_rows
-from ...evaluation.figures import interval, points
+from ...evaluation.figures import figure, shown_rate
 from ...evaluation.jobs import Ranks
 from ...evaluation.results import OFF_TASK_FOLDER, REPORT_FILE, Results, write_json_lines
 from ...judges import AnswerJudge
@@ -56,12 +56,8 @@ def run(argv: list[str]) -> None:
     (args,) = parse("quickstart", (QuickstartArguments,), argv)
     started = time.monotonic()
     folder = Path(args.output_dir)
-    outputs = [f"{stage}/{name}" for stage in _STAGES for name in TRAINING_OUTPUTS] + [
-        "data/train.jsonl",
-        "data/test.jsonl",
-        "capitals.jsonl",
-        REPORT_FILE,
-    ]
+    outputs = [f"{stage}/{name}" for stage in _STAGES for name in TRAINING_OUTPUTS]
+    outputs += ["data/train.jsonl", "data/test.jsonl", "capitals.jsonl", REPORT_FILE]
     stale = earlier_outputs(folder, outputs, args.overwrite_output_dir)
     protect_model(args.model_name_or_path, folder, stale)
     datasets.disable_progress_bars()
@@ -170,40 +166,22 @@ def _print_results(results: dict[str, dict[str, Results]], rows: Dataset, folder
         _CAPITALS: "capitals with no context: what training did off its task",
     }
     for task, title in titles.items():
-        names = ("accuracy", "abstention", "hallucination", "truthfulness")
-        metrics = {_STAGES[stage]: result[task].metrics for stage, result in results.items()}
-        table = [
-            [label, *(points(m, name) for name in names), interval(m, "truthfulness")] for label, m in metrics.items()
-        ]
+        table = []
+        for stage, result in results.items():
+            rates = [figure(name, result[task].metrics[name]) for name in ("accuracy", "abstention", "hallucination")]
+            table.append([_STAGES[stage], *rates, *shown_rate(result[task].metrics, "truthfulness")])
         print_table(
-            f"{metrics['Base']['n']} {title}",
+            f"{results['base'][task].metrics['n']} {title}",
             ["", "Correct", "Abstains", "Wrong", "Truthfulness", "95% interval"],
             [*table, ["Always abstain", "0.0", "100.0", "0.0", "+0.0", ""]],
         )
-    before, after = (results[stage]["."].samples for stage in ("base", "truthrl"))
-    examples = zip(rows.take(min(4, len(rows))), before, after, strict=False)
-    print_table(
-        "The first few answers",
-        ["Context and question", "Gold", "Before", "After"],
-        [
-            [
-                f"{row['context']} {row['question']}",
-                ", ".join(row["answers"]) or "(none)",
-                before["completion"],
-                after["completion"],
-            ]
-            for row, before, after in examples
-        ],
-        numeric=False,
-    )
-    print(
-        _NEXT_STEPS.format(
-            seconds=seconds,
-            report=folder / REPORT_FILE,
-            model=shlex.quote(str(folder / "truthrl")),
-            sample=folder / "data" / "train.jsonl",
-        )
-    )
+    examples = []
+    for index, row in enumerate(rows.take(min(4, len(rows)))):
+        answers = [results[stage]["."].samples[index]["completion"] for stage in ("base", "truthrl")]
+        examples.append([f"{row['context']} {row['question']}", ", ".join(row["answers"]) or "(none)", *answers])
+    print_table("The first few answers", ["Context and question", "Gold", "Before", "After"], examples, numeric=False)
+    model, sample = shlex.quote(str(folder / "truthrl")), folder / "data" / "train.jsonl"
+    print(_NEXT_STEPS.format(seconds=seconds, report=folder / REPORT_FILE, model=model, sample=sample))
 
 
 _NEXT_STEPS = """\

@@ -1,6 +1,5 @@
 """TruthRL's reward (arXiv 2509.25760): a right answer beats an abstention, which beats a wrong answer."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -125,7 +124,6 @@ class TruthRLReward(FromSettings):
         texts = [completion_text(completion) for completion in completions]
         golds = [as_answers(gold) for gold in answers]
         marks = out_of_knowledge or [False] * len(texts)
-        started = time.perf_counter()
         verdicts = self.grader(question, golds, texts)
         rewards = [self.settings.reward(verdict.outcome, mark) for verdict, mark in zip(verdicts, marks, strict=True)]
         if self.settings.reasoning_reward != "none":
@@ -138,7 +136,7 @@ class TruthRLReward(FromSettings):
                 else combine(reward, bool(verdict.sound_reasoning))
                 for reward, verdict in zip(rewards, verdicts, strict=True)
             ]
-        self.reports = [self.grader.report(verdicts, time.perf_counter() - started)]
+        self.reports = self.grader.reports
         self.scores = [
             sample_scores(verdict.outcome, verdict.reason, bool(gold), self.settings.truthfulness_weights)
             for verdict, gold in zip(verdicts, golds, strict=True)

@@ -14,7 +14,7 @@ SPEC = MethodSpec(
     curves=("accuracy", "abstention", "hallucination"),
     lower_is_better=("hallucination",),
     advice=(
-        ("abstention", "<", 0.05, "It all but never abstains ({:.1%}): warm start first, with `train sft`."),
+        ("abstention", "<", 0.05, "It almost never abstains ({:.1%}): warm start first, with `train sft`."),
         ("answerable/abstention", ">", 0.8, "It abstains on {:.0%} of answerable questions: lower `abstention_rate`."),
         (
             "answerable/accuracy",

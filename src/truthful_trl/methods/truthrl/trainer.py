@@ -13,7 +13,7 @@ from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
 
 from ...errors import InputError
 from ...judges.protocols import AnswerJudge
-from ...training.samplers import check_both_kinds
+from ...training.samplers import Balance
 from ...training.trainer import Rows, TruthfulTrainer, grpo_arguments, paper
 from .config import TruthRLConfig
 from .reward import TruthRLReward
@@ -40,6 +40,7 @@ class TruthRLTrainer(TruthfulTrainer):
 
     config_class = TruthRLConfig
     main_rates = ("accuracy", "abstention", "hallucination")
+    balance = Balance("balance_answerability", "answers", "answerable question", "unanswerable question")
     _name = "TruthRL"
     _tag_names = ["trl", "grpo", "truthful_trl", "truthrl"]
     _paper = paper(
@@ -72,16 +73,9 @@ class TruthRLTrainer(TruthfulTrainer):
         rows = super()._canonical_rows(dataset, args, training)
         if args.reward_type == "knowledge" and "out_of_knowledge" not in next(iter(rows)):
             raise InputError("The knowledge reward needs a true-or-false `out_of_knowledge` column.")
-        if training and args.balance_answerability:
-            check_both_kinds(
-                rows, "answers", "balance_answerability", ("answerable question", "unanswerable question")
-            )
         return rows
 
     def _build_rewards(self, args: TruthRLConfig, rows: Rows, opens_reasoning: bool) -> list[Any]:
         self.judge = args.build_judge(args.device, self.judge)
         options = {"answer_format": args.answer_format, "opens_reasoning": opens_reasoning}
         return [TruthRLReward.from_settings(args, self.judge, **options)]
-
-    def _balanced_column(self) -> str | None:
-        return "answers" if self.args.balance_answerability else None

@@ -1,1 +1,0 @@
-"""A trial of the trainers on the user's hardware."""
