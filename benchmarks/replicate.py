@@ -2,7 +2,7 @@
 
 python benchmarks/replicate.py truthrl
 
-A second call goes on where the first stopped. After a change to the code, remove the output folder first.
+A second call resumes where the first stopped. After a change to the code, remove the output folder first.
 """
 
 import argparse

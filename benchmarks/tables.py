@@ -71,7 +71,7 @@ def study_tables(study: Study, records: Sequence[Record]) -> str:
     claims = [_claim(study, claim, by_arm) for claim in study.claims if {claim.higher, claim.lower} <= by_arm.keys()]
     tables = [table(["", *study.metrics.values()], rows)]
     if claims:
-        tables.append(table(["Expected to be above 0", "Each seed", "Mean", "95% interval", "Shown"], claims))
+        tables.append(table(["Expected to be above 0", "Each seed", "Mean", "95% interval", "Significant"], claims))
     return "\n\n".join(tables)
 
 
@@ -92,20 +92,20 @@ def _claim(study: Study, claim: Claim, by_arm: Mapping[str, Sequence[Record]]) -
     intervals = [*filter(None, [_over_seeds(gaps), _over_examples(name, pairs)])]
     interval = [min(low for low, _ in intervals), max(high for _, high in intervals)] if intervals else None
     return [
-        f"{study.metrics[name]}: {claim.higher} less {claim.lower}",
+        f"{study.metrics[name]}: {claim.higher} minus {claim.lower}",
         ", ".join(figure(name, gap, signed=True) for gap in gaps),
         figure(name, fmean(gaps), signed=True),
         bounds(name, interval, signed=True),
-        _verdict(gaps, interval),
+        _verdict(interval),
     ]
 
 
-def _verdict(gaps: Sequence[float], interval: Sequence[float] | None) -> str:
+def _verdict(interval: Sequence[float] | None) -> str:
     if interval is None:
         return ""
     if interval[0] > 0:
         return "**Yes**"
-    return "Reversed" if interval[1] < 0 else "In sign only" if min(gaps) > 0 else "No"
+    return "Reversed" if interval[1] < 0 else "No"
 
 
 def _over_seeds(gaps: Sequence[float]) -> list[float] | None:

@@ -63,9 +63,9 @@ def arms(run: Run) -> Iterator[tuple[str, Callable[[], Model]]]:
 def evaluate(run: Run, model: Model) -> Results:
     rows = Dataset.from_list(World(run.split, "evaluation", run.seed).rows(question, run.max_rows or 150))
     completions = run.complete(model, "rubric", rows, TOKENS, temperature=1.0)
-    assessor = LongAnswerGrader(oracle, LocalRubricJudge(oracle), min_words=MIN_WORDS)
+    grader = LongAnswerGrader(oracle, LocalRubricJudge(oracle), min_words=MIN_WORDS)
     settings = RubricMetricSettings(min_answer_words=MIN_WORDS)
-    return evaluate_rubric(rows, completions, assessor, (GROUNDING, COVERAGE), settings)
+    return evaluate_rubric(rows, completions, grader, (GROUNDING, COVERAGE), settings)
 
 
 STUDY = Study(

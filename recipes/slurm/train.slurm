@@ -13,7 +13,7 @@
 #   JUDGE_MODEL=meta-llama/Llama-3.3-70B-Instruct sbatch recipes/slurm/train.slurm truthrl \
 #     --config recipes/truthrl/llama-3.1-8b.yaml --gradient_accumulation_steps 8 --dataset_name DATA
 #
-# Without JUDGE_MODEL, every node trains. The same command goes on from the last whole checkpoint.
+# Without JUDGE_MODEL, every node trains. The same command resumes from the last complete checkpoint.
 set -euo pipefail
 
 method=${1:?Give the method, then the flags of truthful-trl train}
