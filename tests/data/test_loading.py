@@ -98,7 +98,7 @@ def test_a_hub_id_goes_to_load_dataset(monkeypatch):
 
     monkeypatch.setattr(datasets, "load_dataset", load_dataset)
     assert list(load_rows("org/set", config="distractor")) == [{"question": "Q", "answers": ["A"]}]
-    with pytest.raises(InputError, match="did not load from the Hub: no such set$"):
+    with pytest.raises(InputError, match=r"did not load from the Hub: no such set\.$"):
         load_rows("org/other")
     with pytest.raises(InputError, match="no file or folder data/missing.jsonl"):
         load_rows("data/missing.jsonl")

@@ -77,7 +77,7 @@ def test_a_half_written_checkpoint_is_skipped(cli, tiny_model, tmp_path, caplog,
     damage(tmp_path / "checkpoint-2" / name)
     with pytest.raises(InputError, match="not a complete checkpoint"):
         checkpoint_to_resume(tmp_path / "checkpoint-2", tmp_path)
-    assert run(cli, "train sft", **flags)[0] == 0 and "checkpoint-2 was not written to its end" in caplog.text
+    assert run(cli, "train sft", **flags)[0] == 0 and "checkpoint-2 is incomplete" in caplog.text
     assert (tmp_path / "checkpoint-2/model.safetensors").read_bytes() == finished
 
 
