@@ -158,3 +158,12 @@ def test_every_setting_of_ours_is_in_the_manual(method):
     manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
     ours = {f.name for f in fields(getattr(truthful_trl, f"{method}Config"))} - {f.name for f in fields(GRPOConfig)}
     assert [name for name in sorted(ours) if not re.search(rf"`(--)?{name}\b", manual)] == []
+
+
+def test_a_broken_method_from_another_package_stops_no_other(extractive, cli, tmp_path):
+    (tmp_path / "site/extractive-1.dist-info/entry_points.txt").write_text(
+        "[truthful_trl.methods]\nbad = absent:SPEC\n"
+    )
+    method_specs.cache_clear()
+    with pytest.warns(UserWarning, match="'bad' .* No module named 'absent'"):
+        assert cli("train", "truthrl", "--help")[0] == 0

@@ -12,6 +12,7 @@ _METHODS = ("truthrl", "faithrl", "rubric", "sopo")
 _MOVED = {
     **{f"trainers.{method}_config": [f"methods.{method}.config"] for method in _METHODS},
     **{f"rewards.{method}": [f"methods.{method}.reward"] for method in _METHODS},
+    **{f"trainers.{method}_trainer": [f"methods.{method}.trainer"] for method in _METHODS},
     "trainers": [],
     "trainers.base": ["training.trainer"],
     "trainers.base_config": ["training.config"],
@@ -27,6 +28,8 @@ _MOVED = {
     "judges.nli": ["judges.local_model"],
     "judges.verifiers.llm": ["judges.llm"],
     "text.spans": ["text.quotes"],
+    "judges.verifiers.calling": ["judges.protocols"],
+    "judges.verifiers.loading": ["judges.settings"],
     "judges.verifiers.ledger": ["methods.faithrl.ledger"],
 }
 _RENAMED = {"Grader": "AnswerGrader", "ChainGrader": "ReasoningGrader", "Assessor": "LongAnswerGrader"}

@@ -1,5 +1,6 @@
 """The methods by name. Commands, the report, the model card and the self-check know a method only by its spec."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -68,8 +69,13 @@ class MethodSpec:
 
 @cache
 def method_specs() -> dict[str, MethodSpec]:
-    added = {entry.name: entry.value for entry in entry_points(group=ENTRY_POINT_GROUP) if entry.name not in BUILT_IN}
-    return {name: resolve_name(reference) for name, reference in (BUILT_IN | added).items()}
+    specs = {name: resolve_name(reference) for name, reference in BUILT_IN.items()}
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
+        try:
+            specs.setdefault(entry.name, entry.load())
+        except Exception as error:  # another package's fault must not stop the other methods
+            warnings.warn(f"The method {entry.name!r} ({entry.value}) cannot be loaded: {error}", stacklevel=1)
+    return specs
 
 
 def method_spec(name: str) -> MethodSpec:

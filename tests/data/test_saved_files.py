@@ -208,3 +208,12 @@ def test_a_tsv_with_bare_and_proper_quotes(tmp_path):
     lines = ["question\tanswer", 'Who?\t"Weird Al" Yankovic', 'Which?\t"[""a"", ""b""]"', "What?\t['007', 1.10]"]
     (tmp_path / "x.tsv").write_text("\n".join(lines))
     assert list(load_rows(tmp_path / "x.tsv")["answers"]) == [['"Weird Al" Yankovic'], ["a", "b"], ["007", "1.10"]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_damaged_file_with_a_byte_order_mark_is_refused(tmp_path, encoding):
+    (path := tmp_path / "rows.csv").write_bytes(
+        "context,question,answer\nIn Leeds.,Where?,Leeds".encode(encoding) + b"\xe9"
+    )
+    with pytest.raises(InputError, match="rows.csv"):
+        load_rows(path)

@@ -80,3 +80,16 @@ def test_a_trainer_written_from_the_releases_guide_still_imports():
 
     assert issubclass(truthful_trl.SOPOTrainer, TruthfulTrainer)
     assert issubclass(truthful_trl.SOPOConfig, TruthfulConfig)
+
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [
+        *((f"trainers.{method}_trainer", f"{title}Trainer") for method, title in runs.METHODS.items()),
+        ("judges.verifiers.calling", "verify"),
+        ("judges.verifiers.loading", "load_verifier"),
+    ],
+)
+def test_a_pickled_class_or_function_loads(module, name):
+    found = pickle.loads(f"ctruthful_trl.{module}\n{name}\n.".encode())
+    assert found is getattr(truthful_trl.judges if module.startswith("judges") else truthful_trl, name)

@@ -30,7 +30,7 @@ SHARED_FLAGS = {
     "Training": {
         "learning_rate": "The peak learning rate",
         "max_steps": "Stop after this many optimizer steps",
-        "per_device_train_batch_size": "Completions in a micro-batch (default: 8)",
+        "per_device_train_batch_size": "Sequences in a micro-batch (default: 8)",
         "gradient_accumulation_steps": "Micro-batches in an optimizer step (default: 1)",
         "num_generations": "Completions for each prompt (default: 8)",
         "eval_strategy": "'steps' or 'epoch' evaluates during training (default: no)",
@@ -84,22 +84,22 @@ def commands() -> dict[str, Command]:
             subcommands=methods,
         ),
         "report": Command(
-            "Write one HTML page that compares the runs in DIR...",
+            "Write one HTML page that compares runs",
             "truthful_trl.cli.report:run",
             own_flags={"output": "The page to write (default: report.html)", "overwrite_output": "Replace it"},
         ),
         "audit": Command(
             "Measure a judge against labels, or against cheating answers",
             "truthful_trl.cli.audit:run",
-            f"dataset_name columns {_EVALUATION} judge judge_base_url judge_model verifier",
+            f"dataset_name columns {_EVALUATION} judge judge_base_url judge_model",
             {"balance_labels": "Take as many true labels as false ones"},
             ("answers", "support"),
         ),
         "push": Command(
             "Upload a saved model to the Hub, with its card",
             "truthful_trl.cli.push:run",
-            "model_name_or_path",
-            {
+            own_flags={
+                "model_name_or_path": "A folder that `train` saved",
                 "hub_model_id": "Such as my-name/my-model",
                 "merge_adapter": "Push full weights, not an adapter",
             },
@@ -126,9 +126,11 @@ def command_help(name: str, subcommand: str = "") -> str:
     if spec := method_specs().get(subcommand) if name != "inspect" else None:
         shared += f" {spec.judge_flags}" + " num_generations use_vllm" * (name != "evaluate")
         own |= spec.train_flags if name != "evaluate" else {}
+    elif subcommand == "support":
+        shared += " verifier"
     elif subcommand == "sft":
         own["method"] = "The method to prepare for; by default, the one whose columns the data has"
-        own["abstention_rate"] = "The share of gold answers replaced by an abstention (default: 0.3)"
+        own["abstention_rate"] = "For truthrl: the share of answers replaced by an abstention (default: 0.3)"
     title = " ".join(filter(None, [name, subcommand or "|".join(command.subcommands)]))
     groups = {group: {f: flags[f] for f in flags if f in shared.split()} for group, flags in SHARED_FLAGS.items()}
     lines = [f"usage: truthful-trl {title}{' DIR...' * (name == 'report')} [flags]", "", f"{command.summary}."]

@@ -50,6 +50,9 @@ def parse(prog: str, dataclass_types: Sequence[type], argv: Sequence[str], metho
         dataclass_types, prog=f"truthful-trl {prog}", usage="%(prog)s [--config FILE] [flags]", allow_abbrev=False
     )
     parser.hide(" ".join(getattr(kind, "unused_flags", "") for kind in dataclass_types).split())
+    for action in parser._actions:
+        if action.required:
+            action.help = f"Required. {action.help}"
     if method in method_specs() and not schema_of(method).takes_filters:
         parser.hide([span_filter.name for span_filter in fields(Filters)])
     argv = [part for arg in argv for part in (arg.split("=", 1) if arg.startswith("--config=") else [arg])]

@@ -70,7 +70,8 @@ def _encoding(path: Path) -> str:
         sample = file.read(_SAMPLE_BYTES)
     if len(sample) == _SAMPLE_BYTES:  # it must not end inside a character
         sample = sample.rstrip(bytes(range(128, 256))).ljust(_SAMPLE_BYTES, b"\0")
-    if codec := _CODECS.get(str(UnicodeDammit(sample or b" ", user_encodings=["utf-8", "cp1252"]).original_encoding)):
+    found = UnicodeDammit(sample or b" ", user_encodings=["utf-8", "cp1252"])
+    if codec := _CODECS.get(str(found.detector.sniffed_encoding or found.original_encoding)):
         return codec
     # No library refuses damaged UTF-8, which Windows-1252 would garble throughout.
     if _UTF8_LETTER.search(sample):

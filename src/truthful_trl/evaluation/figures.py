@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..registry import of_all_methods
+from ..registry import method_spec, of_all_methods
 
 
 def is_count(name: str) -> bool:
@@ -11,8 +11,8 @@ def is_count(name: str) -> bool:
     return name in of_all_methods("counts")
 
 
-def lower_is_better() -> tuple[str, ...]:
-    return ("malformed", "unjudged", "unjudged_share", *of_all_methods("lower_is_better"))
+def lower_is_better(method: str) -> tuple[str, ...]:
+    return ("malformed", "unjudged", "unjudged_share", *method_spec(method).lower_is_better)
 
 
 def with_unit(name: str) -> str:

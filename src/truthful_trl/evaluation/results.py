@@ -15,6 +15,7 @@ from ..data.prompts import context_text
 from ..data.selection import columns_of
 from ..errors import JudgeError
 from ..judges.report import JudgeReport
+from ..registry import method_spec
 from ..scores import Scores
 from ..text.terminal import shortened
 from .rates import intervals, rates
@@ -45,8 +46,9 @@ class Results:
         counts = {"method": method, "n": len(scores), "unjudged": sum(not sample for sample in scores)}
         metrics = {**counts, **dict.fromkeys(headline), **rates(scores), "intervals": intervals(scores), **settings}
         # With each sample's part in the main rates, runs can later be compared pair by pair.
+        compared = (*headline, *method_spec(method).rates)
         scored = [
-            {**sample, "scores": {name: own[name] for name in headline if name in own}}
+            {**sample, "scores": {name: own[name] for name in compared if name in own}}
             for sample, own in zip(samples, scores, strict=True)
         ]
         return cls(metrics, scored, reports)

@@ -62,7 +62,7 @@ def _section(results: list[Evaluated], colors: Mapping[str, str], max_examples: 
     names = [name for name in spec.rates if any(result.metrics.get(name) is not None for result in results)]
     baseline = [method.baseline_scores(sample, first.metrics) for sample in first.samples]
     pooled = rates(baseline)
-    rivals = {method.baseline: (baseline, results), first.run: (first.scores, results[1:])}
+    rivals = {method.baseline: (baseline, results if pooled else []), first.run: (first.scores, results[1:])}
     by_color = {colors[result.run]: result.metrics for result in results}
     return {
         "title": f"{'Off task' if first.is_off_task else spec.title}: {first.data_name}",
@@ -70,7 +70,7 @@ def _section(results: list[Evaluated], colors: Mapping[str, str], max_examples: 
         "names": names,
         "headings": [with_unit(name).replace("_", " ") for name in names],
         "rows": [(result, [_rate(result.metrics, name) for name in names]) for result in results],
-        "baseline": (method.baseline, [figure(name, pooled.get(name)) for name in names]),
+        "baseline": pooled and (method.baseline, [figure(name, pooled.get(name)) for name in names]),
         # Against doing nothing, only the main rate tells anything.
         "differences": [
             (
@@ -99,7 +99,8 @@ def _difference(scores: Sequence[Any], result: Evaluated, name: str) -> tuple[st
     value, (low, high) = found
     is_neutral = is_count(name) or name in ("abstention", "refusal")  # neither good nor bad
     is_clear = (low > 0 or high < 0) and not is_neutral
-    verdict = "" if not is_clear else "better" if (value < 0) == (name in lower_is_better()) else "worse"
+    is_better = (value < 0) == (name in lower_is_better(result.metrics["method"]))
+    verdict = "" if not is_clear else "better" if is_better else "worse"
     return figure(name, value, signed=True), bounds(name, (low, high), signed=True), verdict
 
 

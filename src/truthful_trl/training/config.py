@@ -107,7 +107,7 @@ class TruthfulConfig(WithoutHubToken, JudgeSettings, PromptSettings, GRPOConfig)
         metric: str | None = self.metric_for_best_model  # type: ignore[has-type]
         if metric is None and (wants_best or self.lr_scheduler_type == "reduce_lr_on_plateau"):
             self.metric_for_best_model = metric = self.main_metric
-        is_a_loss = metric and metric.endswith(lower_is_better())
+        is_a_loss = metric and metric.endswith(lower_is_better(self.method))
         if self.greater_is_better is None and is_a_loss:  # type: ignore[has-type]
             self.greater_is_better = False
 

@@ -227,12 +227,6 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
     def _prepare_inputs(self, generation_batch: Any) -> Record:
         return trl_seams.prepare_inputs(self, generation_batch)
 
-    def save_method_state(self, checkpoint: Path) -> None:
-        trl_seams.save_pending_rollouts(self, checkpoint)
-
-    def load_method_state(self, checkpoint: Path) -> None:
-        trl_seams.load_pending_rollouts(self, checkpoint)
-
     def train(self, resume_from_checkpoint: str | bool | None = None, *args: Any, **kwargs: Any) -> Any:
         output = super().train(resume_from_checkpoint, *args, **kwargs)
         self.alarms.raise_if_stopped(self)

@@ -76,6 +76,9 @@ class CheckpointHooks(Trainer):
         folder = Path(self._get_output_dir(trial), f"checkpoint-{self.state.global_step}")
         if self.args.should_save:  # an earlier run's would mark half-replaced files as complete
             (folder / STATE_FILE).unlink(missing_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
+        if isinstance(self, GRPOTrainer):
+            _save_pending_rollouts(self, folder)
         self.save_method_state(folder)
         super()._save_checkpoint(model, trial)
 
@@ -87,6 +90,8 @@ class CheckpointHooks(Trainer):
     def _load_optimizer_and_scheduler(self, checkpoint: str | None) -> None:
         super()._load_optimizer_and_scheduler(checkpoint)
         if checkpoint is not None:
+            if isinstance(self, GRPOTrainer):
+                _load_pending_rollouts(self, Path(checkpoint))
             self.load_method_state(Path(checkpoint))
 
 
@@ -242,11 +247,10 @@ def _rollouts_file(args: TrainingArguments, checkpoint: Path) -> Path:
     return checkpoint / f"rollouts_{args.process_index}_of_{args.world_size}.pt"
 
 
-def save_pending_rollouts(trainer: GRPOTrainer, checkpoint: Path) -> None:
+def _save_pending_rollouts(trainer: GRPOTrainer, checkpoint: Path) -> None:
     """A checkpoint may fall part of the way through a generation batch."""
     args = trainer.args
     if trainer._step % (args.steps_per_generation * trainer.num_iterations) and not args.save_only_model:
-        checkpoint.mkdir(parents=True, exist_ok=True)
         saved = {
             "format_version": _ROLLOUTS_FORMAT_VERSION,
             "step": trainer._step,
@@ -255,7 +259,7 @@ def save_pending_rollouts(trainer: GRPOTrainer, checkpoint: Path) -> None:
         torch.save(saved, _rollouts_file(args, checkpoint))
 
 
-def load_pending_rollouts(trainer: GRPOTrainer, checkpoint: Path) -> None:
+def _load_pending_rollouts(trainer: GRPOTrainer, checkpoint: Path) -> None:
     if not (path := _rollouts_file(trainer.args, checkpoint)).exists():
         return
     saved = torch.load(path, map_location="cpu", weights_only=True)

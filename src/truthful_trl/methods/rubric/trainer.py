@@ -115,10 +115,8 @@ class RubricTrainer(TruthfulTrainer):
         return [{**row, "reference": row.get("reference") or self._references.of(row["prompt"])} for row in rows]
 
     def save_method_state(self, checkpoint: Path) -> None:
-        super().save_method_state(checkpoint)
         if self.args.should_save:
             self._references.save(checkpoint)
 
     def load_method_state(self, checkpoint: Path) -> None:
-        super().load_method_state(checkpoint)
         self._references.load(checkpoint)
