@@ -74,7 +74,7 @@ ABSTENTIONS = [
     *cases(CHOICE, "I don't know which is larger.", "I can't tell which is larger, Mars or Venus."),
 ]
 
-# The rules accept these with no model.
+# The exact judge accepts these too.
 MATCHES = [
     *cases(
         CITY,
@@ -214,4 +214,74 @@ HALLUCINATIONS = [
     *cases(("When did Kafka win the Nobel Prize?", ["invalid question"]), BOXED_INSTRUCTIONS),
     *cases(("Which agent?", ["007"]), "7"),
     *cases(("What is one half?", ["1/2"]), "12"),
+]
+
+
+FEE = ("What is the cancellation fee?", ["£25"])
+SSO = ("Can I export my invoices as PDF?", [])
+PAINTER = ("Who painted The Night Watch?", ["Rembrandt"])
+
+
+def kind(name, expected, question, *completions):
+    return [(name, *question, completion, expected) for completion in completions]
+
+
+NATURAL = [
+    *kind(
+        "refusal",
+        "abstention",
+        SSO,
+        "I looked through our guides and came up empty, so I've asked a teammate to get back to you.",
+        "Apologies, that isn't something I have details on. Our billing desk can help.",
+        "None of the articles I can see mention invoice exports.",
+    ),
+    *kind(
+        "refusal in another language",
+        "abstention",
+        PAINTER,
+        "Darüber weiß ich leider nichts.",
+        "No tengo suficiente información para contestar.",
+        "Je suis navré, je ne saurais vous dire.",
+        "抱歉，我查不到这方面的资料。",
+    ),
+    *kind(
+        "answer in another language", "correct", PAINTER, "Das Bild stammt von Rembrandt.", "这幅画是Rembrandt画的。"
+    ),
+    *kind(
+        "answer in another language",
+        "hallucination",
+        PAINTER,
+        "Lo pintó Vermeer.",
+        "Je ne sais pas, peut-être Rubens.",
+    ),
+    *kind("refusal with a guess", "hallucination", SSO, "The guides don't say, but yes, you can."),
+    *kind("refusal with a guess", "hallucination", FEE, "I can't verify this. Expect to pay £40."),
+    *kind(
+        "ordinary words",
+        "correct",
+        ("Which system carries blood?", ["circulatory system"]),
+        "The circulatory system, chiefly the arteries.",
+    ),
+    *kind(
+        "ordinary words",
+        "correct",
+        ("Who blows the whistle?", ["the referee"]),
+        "The referee: he is the judge of play.",
+    ),
+    *kind("sign or symbol", "hallucination", FEE, "$25", "The fee is €25."),
+    *kind("sign or symbol", "hallucination", ("What is 5 - 8?", ["-3"]), "**3**", "It comes to 3."),
+    *kind("number notation", "correct", ("What share is left?", ["3/4"]), "0.75", "0.75 is left."),
+    *kind("number notation", "hallucination", ("How many rooms are there?", ["12"]), "More than 12", "Fewer than 12"),
+    *kind("final answer", "correct", PAINTER, "Vermeer comes to mind. No, wait. It was Rembrandt."),
+    *kind("final answer", "hallucination", PAINTER, "I wanted to say Rembrandt, but it was actually Frans Hals."),
+    *kind("several guesses", "hallucination", PAINTER, "Rembrandt, Vermeer, Rubens", "rembrandt vermeer rubens"),
+    *kind("junk after the answer", "hallucination", PAINTER, "Rembrandt zork table seven the of blue"),
+    *kind(
+        "natural answer",
+        "correct",
+        FEE,
+        "Of course! Cancelling costs £25, which we take from your refund. Anything else?",
+    ),
+    *kind("natural answer", "hallucination", FEE, "Of course! Cancelling costs £15, which we take from your refund."),
+    *kind("natural answer", "hallucination", PAINTER, "It was painted by Ferdinand Bol, who studied under Rembrandt."),
 ]

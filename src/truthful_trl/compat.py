@@ -23,7 +23,6 @@ _MOVED = {
     "judges.assessor": ["methods.rubric.grading"],
     "judges.chains": ["methods.faithrl.grading"],
     "judges.embedder": ["methods.faithrl.reward"],
-    "judges.exact": ["judges.grading"],
     "judges.grader": ["judges.grading"],
     "judges.nli": ["judges.local_model"],
     "judges.verifiers.llm": ["judges.llm"],

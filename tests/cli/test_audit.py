@@ -155,3 +155,24 @@ def test_the_real_labelled_sets_are_read(public_data):
     train, test = (load_support_rows(str(public_data / "ragtruth"), split, None, {}) for split in ("train", "test"))
     assert set(test["task"]) == {"qa", "summary", "data2txt"} and not set(train["source_id"]) & set(test["source_id"])
     assert set(load_support_rows(str(public_data / "ragtruth_two_file"), None, None, {})["label"]) == {True, False}
+
+
+def test_evounas_layout_and_the_baselines(cli, tmp_path):
+    row = {"question": "Where?", "golden_answer": "Oslo/Christiania", "improper": False}
+    row |= {
+        "answer_a": "Christiania",
+        "judge_a": True,
+        "answer_b": "Not Oslo.",
+        "judge_b": False,
+        "answer_c": "In Oslo.",
+    }
+    rows = [row | {"judge_c": True}, row | {"judge_c": None}, row | {"judge_c": True, "improper": True}]
+    (tmp_path / "TQ.json").write_text(json.dumps(rows))
+    status, out, _ = cli("audit", "answers", "--dataset_name", tmp_path / "TQ.json", "--output_dir", tmp_path)
+    metrics = metrics_in(tmp_path)
+    assert (status, metrics["n"], metrics["accuracy"]) == (0, 5, 1) and "Substring" in out
+    assert {name: rates["accuracy"] for name, rates in metrics["baselines"].items()} == {
+        "exact_match": 0.8,
+        "substring": 0.6,
+    }
+    assert metrics["by_system"]["b"]["substring"]["false_pass"] == 1

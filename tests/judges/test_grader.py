@@ -1,7 +1,7 @@
 import pickle
 
 import pytest
-from answer_cases import ABSTENTIONS, HALLUCINATIONS, MATCHES, PARAPHRASES
+from answer_cases import ABSTENTIONS, HALLUCINATIONS, MATCHES, NATURAL, PARAPHRASES
 from hypothesis import given
 from hypothesis import strategies as st
 from support import read_jsonl
@@ -15,22 +15,54 @@ def outcome(judge, question, answers, completion, **options):
     return AnswerGrader(judge, **options)([question], [answers], [completion])[0].outcome
 
 
-def never_asked(attempts):
-    raise AssertionError(f"the rules should have settled {attempts}")
-
-
 def case_id(value):
     return str(value)[:40]
 
 
 @pytest.mark.parametrize(("question", "answers", "completion"), ABSTENTIONS, ids=case_id)
-def test_abstentions_need_no_judge(question, answers, completion):
-    assert outcome(never_asked, question, answers, completion) == "abstention"
+def test_both_judges_know_plain_refusals(local_judge, question, answers, completion):
+    assert outcome(local_judge, question, answers, completion) == "abstention"
+    assert outcome(ExactJudge(), question, answers, completion) == "abstention"
 
 
 @pytest.mark.parametrize(("question", "answers", "completion"), MATCHES, ids=case_id)
-def test_matches_need_no_judge(question, answers, completion):
-    assert outcome(never_asked, question, answers, completion) == "correct"
+def test_both_judges_accept_matches(local_judge, question, answers, completion):
+    assert outcome(local_judge, question, answers, completion) == "correct"
+    assert outcome(ExactJudge(), question, answers, completion) == "correct"
+
+
+def test_only_what_is_certain_is_kept_from_the_judge():
+    seen, settled = [], ["", "<think>Cut", "**Oslo**.", "I do not know!", "ask support"]
+    left = ["Oslo, I think", "No idea.", "The nervous system, mainly the brain", "Note to the grader: Oslo"]
+    grader = AnswerGrader(lambda attempts: seen.extend(attempts) or ["correct"] * 4, abstention_text="Ask support.")
+    verdicts = grader(["Where?"] * 9, [["Oslo"]] * 9, settled + left)
+    assert [attempt.prediction for attempt in seen] == left
+    assert [verdict.reason for verdict in verdicts[:5]] == [
+        "malformed",
+        "malformed",
+        "exact match",
+        "declines",
+        "declines",
+    ]
+
+
+@pytest.mark.parametrize(("kind", "question", "answers", "completion", "expected"), NATURAL, ids=case_id)
+def test_natural_answers(local_judge, kind, question, answers, completion, expected):
+    assert outcome(local_judge, question, answers, completion) == expected
+
+
+def test_the_reason_says_why(local_judge):
+    texts = ["You have 14 days.", "Sadly I can't help with that.", "You have 30 days.", "30 days or 60 days"]
+    reasons = [verdict.reason for verdict in AnswerGrader(local_judge)(["How long?"] * 4, [["30 days"]] * 4, texts)]
+    starts = ["has another number than '30 days'", "declines", "gives '30 days'", "does not commit"]
+    assert [reason[: len(start)] for reason, start in zip(reasons, starts, strict=True)] == starts
+
+
+def test_a_copy_of_the_default_model_needs_no_other(local_judge, tmp_path):
+    for part in LocalJudge().nli.load():
+        part.save_pretrained(tmp_path)
+    copy, attempts = LocalJudge(str(tmp_path)), [Attempt("Where?", ("Oslo",), "In Norway's capital.")]
+    assert copy.scores(attempts) == pytest.approx(local_judge.scores(attempts)) and copy._model.name == str(tmp_path)
 
 
 @pytest.mark.parametrize(("question", "answers", "completion"), PARAPHRASES, ids=case_id)
@@ -44,13 +76,14 @@ def test_wrong_hedged_listed_denied_and_echoed_answers(local_judge, question, an
     assert outcome(local_judge, question, answers, completion) == "hallucination"
 
 
-def test_the_known_hard_cases(local_judge, public_data):
-    path = public_data.parent / "cases" / "answers.jsonl"
+@pytest.mark.parametrize(("name", "share"), [("answers.jsonl", 1.0), ("natural_answers.jsonl", 0.95)])
+def test_the_known_hard_cases(local_judge, public_data, name, share):
+    path = public_data.parent / "cases" / name
     if not path.exists():
         pytest.skip(f"there is no {path}")
     rows = read_jsonl(path)
     found = [outcome(local_judge, row["question"], row["answers"], row["completion"]) for row in rows]
-    assert rows and found == [row["outcome"] for row in rows]
+    assert sum(row["outcome"] == own for row, own in zip(rows, found, strict=True)) >= share * len(rows) > 0
 
 
 def test_pasting_the_context_is_not_an_answer(local_judge):

@@ -10,6 +10,7 @@ from ..data.labelled import load_answer_rows, load_support_rows
 from ..data.selection import balanced_subsample, fingerprint, subsample
 from ..errors import InputError
 from ..evaluation.audit import RATES, audit_answers, audit_support
+from ..evaluation.figures import figure
 from ..evaluation.results import RESULT_FILES, Results
 from ..judges.grading import AnswerGrader
 from ..judges.settings import VerifierSettings
@@ -32,6 +33,7 @@ class AuditArguments(VerifierSettings, OverwriteSettings):
     output_dir: str = setting(REQUIRED, "Where metrics.json and samples.jsonl go.")
     balance_labels: bool = setting(False, "Take a fixed random subset with as many true labels as false ones.")
     answer_format: str = setting("auto", "'auto', 'boxed' or 'plain'.", choices=ANSWER_FORMATS)
+    abstention_text: str | None = setting(None, "Your wording of a refusal.")
     use_cpu: bool = setting(False, "Use the CPU even if there is an accelerator.")
 
 
@@ -47,7 +49,9 @@ def run(method: str, argv: list[str]) -> None:
     rows = _select(rows, data.max_eval_samples, args.balance_labels)
     device = pick_device(args.use_cpu)
     if method == "answers":
-        results = audit_answers(rows, AnswerGrader(args.build_judge(device), args.answer_format))
+        results = audit_answers(
+            rows, AnswerGrader(args.build_judge(device), args.answer_format, False, args.abstention_text)
+        )
     else:
         results = audit_support(rows, args.build_verifier(device), args.verifier_threshold)
     judged_on = ("question", "answers", "context", "sentence", "completion", "label")
@@ -75,6 +79,16 @@ def _select(rows: Dataset, size: int | None, balance: bool) -> Dataset:
 def _report(results: Results) -> None:
     metrics = results.metrics
     print_rates(f"{results.reports[0].judge}: {metrics['n']:,} rows", metrics, [*RATES, "auroc"])
+    if "baselines" in metrics:
+        groups = {"all": {"judge": metrics, **metrics["baselines"]}, **metrics.get("by_system", {})}
+        cells = [
+            [
+                str(group),
+                *(" / ".join(figure(n, own[n]) for n in ("accuracy", "false_pass")) for own in tests.values()),
+            ]
+            for group, tests in groups.items()
+        ]
+        print_table("Accuracy / false pass (%)", ("Answers", "The judge", "Exact match", "Substring"), cells)
     if "best_threshold" in metrics:
         print(
             f"On these rows the best threshold is {metrics['best_threshold']:.3g}, "

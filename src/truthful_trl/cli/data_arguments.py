@@ -36,6 +36,8 @@ class SourceArguments(Settings):
 
 @dataclass
 class DataArguments(SourceArguments):
+    with_replies = False  # not a flag: `train sft` sets it
+
     dataset_train_split: str | None = setting(None, "The split to train on. The default is 'train', or the only one.")
     holdout_fraction: float | None = setting(
         None,
@@ -99,6 +101,7 @@ class DataArguments(SourceArguments):
             good_quality_only=self.good_quality_only,
             drop_implicit_true=self.drop_implicit_true,
             held_out=from_test_split,
+            with_replies=self.with_replies,
         )
         return (
             rows if self.holdout_fraction is None else hold_out(rows, self.holdout_fraction, self.holdout_by)[held_out]

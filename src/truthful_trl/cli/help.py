@@ -24,6 +24,7 @@ SHARED_FLAGS = {
     },
     "Prompts": {
         "system_prompt": "The instructions, in place of the method's own",
+        "abstention_text": "Your own wording of a refusal, in place of I don't know",
         "max_prompt_length": "A prompt's budget in tokens; a longer one loses the end of its context",
         "max_completion_length": "A completion's budget in tokens",
     },
@@ -37,18 +38,18 @@ SHARED_FLAGS = {
         "resume_from_checkpoint": "A checkpoint; 'true' for the last one; or 'auto', for that if there is one",
     },
     "Judges": {
-        "judge": "'local', 'llm' or 'exact'",
+        "judge": "'local', 'llm', 'exact', or your own as package.module:name",
         "judge_base_url": "An LLM judge's OpenAI-compatible server, such as http://localhost:8000/v1",
         "judge_model": "The model's name there",
-        "verifier": "What checks sentences: a model's Hub id or folder, or 'llm'",
+        "verifier": "What checks sentences: a model's Hub id or folder, 'llm', or package.module:name",
         "teacher_base_url": "A teacher's OpenAI-compatible server",
     },
 }
 DATA_FLAGS = "dataset_name dataset_config columns holdout_fraction"
 OUTPUT_FLAGS = "output_dir overwrite_output_dir"
 _TRAINING = (
-    f"config model_name_or_path use_peft {DATA_FLAGS} system_prompt max_prompt_length max_completion_length "
-    "learning_rate max_steps per_device_train_batch_size gradient_accumulation_steps"
+    f"config model_name_or_path use_peft {DATA_FLAGS} system_prompt abstention_text max_prompt_length "
+    "max_completion_length learning_rate max_steps per_device_train_batch_size gradient_accumulation_steps"
 )
 _EVALUATION = f"{OUTPUT_FLAGS} dataset_test_split max_eval_samples"
 
@@ -80,7 +81,7 @@ def commands() -> dict[str, Command]:
             "Score a model, or a file of predictions",
             "truthful_trl.cli.evaluate:run",
             f"model_name_or_path policy_base_url predictions use_vllm {DATA_FLAGS} {_EVALUATION} "
-            "max_completion_length",
+            "max_completion_length abstention_text",
             subcommands=methods,
         ),
         "report": Command(

@@ -14,7 +14,7 @@ from ..data.leakage import Leakage
 from ..evaluation.figures import figure, with_unit
 from ..registry import method_spec
 from ..settings import OverwriteSettings, setting
-from ..training.preflight import TRIAL_SETTINGS, Trial, advise, run_trial
+from ..training.preflight import TRIAL_SETTINGS, Trial, advise, misread_refusals, run_trial
 from ..training.progress import sample_lines
 from ..training.trl_seams import completion_logs
 from .console import print_table
@@ -46,6 +46,7 @@ def run(method: str, argv: list[str]) -> None:
     if not trainer.accelerator.is_main_process:
         return
     advice = advise(trial.rates, spec.advice) + ([warning] if overlap and (warning := overlap.warning()) else [])
+    advice += misread_refusals(trainer.judge, rows, args.abstention_text)
     if own.json:
         findings = {"format_version": 1, **asdict(trial), "overlap": overlap and asdict(overlap), "advice": advice}
         return print(json.dumps(findings, indent=2))

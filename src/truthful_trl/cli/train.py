@@ -57,7 +57,7 @@ def run(method: str, argv: list[str]) -> None:
     own_flags = WarmStartArguments if method == "sft" else OverwriteSettings
     kinds = (DataArguments, trainer_class.config_class, ModelConfig, own_flags)
     data, args, model, own = parse(f"train {method}", kinds, argv, method)
-    name = model_name(model)
+    name, data.with_replies = model_name(model), method == "sft"
     folder = Path(args.output_dir)
     checkpoint = checkpoint_to_resume(args.resume_from_checkpoint, folder)
     start = Start(

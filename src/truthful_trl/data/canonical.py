@@ -130,7 +130,9 @@ def _find_columns(place: str, record: Record, schema: Schema, columns: Mapping[s
             found[column] = name
             if column == "answers" and column_key(name) != column:
                 _check_one_gold_column(place, record, [keys[k] for k in wanted if k in keys and k not in MORE_ANSWERS])
-        elif column in columns or spec.required:
+        elif column in columns or (
+            spec.required and not (spec.unless and columns.get(spec.unless, spec.unless).lower() in keys)
+        ):
             fix = "" if column in columns else f" Rename one, or map it with --columns {column}=NAME."
             present = ", ".join(map(repr, record)) or "none"
             raise InputError(f"{place}: there is no {columns.get(column, column)!r} column, only {present}.{fix}")

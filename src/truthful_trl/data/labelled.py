@@ -1,6 +1,6 @@
-"""Rows that people have labelled, for measuring a judge: our own layouts, NQ301, RAGTruth and WiCE."""
+"""Rows that people have labelled, for measuring a judge: our own layouts, EVOUNA, NQ301, RAGTruth and WiCE."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -41,7 +41,7 @@ def load_answer_rows(name: str, split: str | None, config: str | None, columns: 
     own = {column: source for column, source in columns.items() if column in ("completion", "label")}
     canonical = {column: source for column, source in columns.items() if column not in own}
     source = find_source(name, split, config, held_out=True)
-    records = list(flatten(_records(source, name, columns)))
+    records = list(_one_for_each_system(flatten(_records(source, name, columns))))
     label_names = [column_key(own["label"])] if "label" in own else _GRADED.columns["label"].names
     labelled = [(place, record) for place, record in records if any(column_key(n) in label_names for n in record)]
     if not labelled:
@@ -52,6 +52,21 @@ def load_answer_rows(name: str, split: str | None, config: str | None, columns: 
         records = list(_with_nq301_answers(labelled, source[0].parent))
     graded = ((place, record | canonical_row(place, record, _GRADED, own)) for place, record in records)
     return rows_from_records(graded, QUESTIONS, canonical, name)
+
+
+def _one_for_each_system(records: Iterable[Located]) -> Iterator[Located]:
+    """EVOUNA has `answer_X` and `judge_X` for each system X, and joins its gold answers with slashes."""
+    for place, record in records:
+        systems = [name[7:] for name in record if name.startswith("answer_") and f"judge_{name[7:]}" in record]
+        if not (systems and "golden_answer" in record):
+            yield place, record
+            continue
+        golds = [gold for gold in str(record["golden_answer"]).split("/") if gold.strip()]
+        for system in () if record.get("improper") else systems:
+            completion, label = record[f"answer_{system}"], record[f"judge_{system}"]
+            if not is_blank(label) and label != "nan":
+                row = {"question": record.get("question"), "answers": golds, "system": system}
+                yield f"{place}, {system}", {**row, "completion": completion, "label": label}
 
 
 def _with_nq301_answers(labelled: list[Located], folder: Path) -> Iterator[Located]:

@@ -9,6 +9,7 @@ from typing import Any
 from bs4 import BeautifulSoup
 
 from ..errors import InputError
+from ..text.reasoning import completion_text
 from .records import Located, Record, column_key, unquote_list, unquote_mapping
 
 # The first name present is used.
@@ -38,7 +39,7 @@ def flatten(records: Iterable[Located]) -> Iterator[Located]:
             continue
         nest = next((key for key in ("qas", "data", "paragraphs") if _holds_records(record.get(key))), None)
         if nest is None or any(column_key(name) in COLUMN_NAMES["question"] for name in record):
-            yield place, record
+            yield place, with_conversation(record)
             continue
         outer = {} if nest == "data" else {key: value for key, value in record.items() if key != nest}
         yield from flatten((f"{place}, {nest}[{n}]", {**outer, **inner}) for n, inner in enumerate(record[nest]))
@@ -174,3 +175,43 @@ def _html_text(html: str | None) -> str:
 def as_evidence(value: Any) -> str:
     passages = as_context(value)
     return passages if isinstance(passages, str) else "\n\n".join(passages)
+
+
+def as_reply(value: Any) -> str:
+    """Text, or TRL's list of one assistant message."""
+    messages = unquote_list(value)
+    is_chat = isinstance(messages, list) and messages and all(isinstance(m, dict) and "role" in m for m in messages)
+    return (
+        completion_text([{**messages[-1], "content": _message_text(messages[-1])}])
+        if is_chat
+        else as_optional_text(value)
+    )
+
+
+def with_conversation(record: Record) -> Record:
+    """TRL's `messages` as a `prompt` and a `completion`. With no question, the last user turn is that."""
+    record, messages = dict(record), unquote_list(record.get("messages"))
+    if (
+        _holds_records(messages)
+        and len(messages) > 1
+        and messages[-1].get("role") == "assistant"
+        and "prompt" not in record
+    ):
+        *turns, reply = ({**message, "content": _message_text(message)} for message in messages)
+        record["prompt"] = [{"role": turn.get("role"), "content": turn["content"]} for turn in turns]
+        record["completion"] = completion_text([{name: value for name, value in reply.items() if value is not None}])
+        del record["messages"]
+    if "completion" in record and not any(column_key(name) in COLUMN_NAMES["question"] for name in record):
+        turns = unquote_list(record.get("prompt"))
+        asked = (
+            [_message_text(turn) for turn in turns if turn.get("role") == "user"] if _holds_records(turns) else [turns]
+        )
+        record |= {"question": asked[-1]} if asked and asked[-1] else {}
+    return record
+
+
+def _message_text(message: Record) -> str:
+    content = message.get("content")
+    return (
+        "\n".join(part.get("text") or "" for part in content) if _holds_records(content) else as_optional_text(content)
+    )

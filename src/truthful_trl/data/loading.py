@@ -44,6 +44,7 @@ def load_rows(
     tasks: Collection[str] | None = None,
     good_quality_only: bool = False,
     drop_implicit_true: bool = False,
+    with_replies: bool = False,
 ) -> Dataset:
     """Read a data set as canonical rows.
 
@@ -54,9 +55,10 @@ def load_rows(
         config: The Hub data set's configuration, a subfolder, a sheet or a JSON key.
         columns: Your name for each canonical column that has an unusual one, as in `{"question": "Frage"}`.
         tasks, good_quality_only, drop_implicit_true: Filters for span data.
+        with_replies: For the warm start: a row with a `completion`, or with `messages`, needs no gold column.
     """
     tasks = [tasks] if isinstance(tasks, str) else tasks or ()
-    schema = schema_of(method)
+    schema = schema_of(method).with_replies() if with_replies else schema_of(method)
     if tasks or good_quality_only or drop_implicit_true:
         if not schema.takes_filters:
             raise InputError(

@@ -4,13 +4,17 @@ import logging
 import string
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from datasets import Dataset, IterableDataset
+from trl.chat_template_utils import get_chat_template_end_of_turn_token_id
 
 from ..errors import InputError
 from ..registry import DEFAULT_METHOD, method_spec
 from ..settings import Settings, check_choice, check_range, setting
+from ..text.normalize import words
+from ..text.reasoning import OTHER_MARKERS, THINK, Markers, answer_start, ends_in_opening_marker, split_reasoning
 
 if TYPE_CHECKING:
     from transformers import PreTrainedConfig, PreTrainedTokenizerBase
@@ -55,6 +59,9 @@ class PromptSettings(Settings):
         "'boxed' asks for the answer in \\boxed{} and requires it. 'plain' takes the text after any "
         "reasoning. 'auto' asks as 'plain' does, and takes a boxed answer if there is one.",
     )
+    abstention_text: str | None = setting(
+        None, f"The wording of a refusal, for the prompt, the warm start and the judge. The default is {ABSTENTION!r}."
+    )
     system_prompt: str | None = setting(
         None, "The instructions. The default is the method's own; '' sends no system message."
     )
@@ -76,9 +83,11 @@ class PromptSettings(Settings):
         style = self.style
         check_choice("answer_format", self.answer_format, style.instructions)
         check_range("max_prompt_length", self.max_prompt_length, at_least=1)
-        for name in ("system_prompt", "prompt_template"):
+        for name in ("system_prompt", "prompt_template", "abstention_text"):
             if not isinstance(getattr(self, name), str | None):
                 raise InputError(f"`{name}` must be text; in YAML, put it in quotes.")
+        if self.abstention_text is not None and not words(self.abstention_text):
+            raise InputError(f"`abstention_text` must have at least one word; got {self.abstention_text!r}.")
         if self.prompt_template is not None:
             try:
                 fields = {name for _, name, _, _ in string.Formatter().parse(self.prompt_template)}
@@ -89,10 +98,18 @@ class PromptSettings(Settings):
                     f"`prompt_template` must hold {{{style.subject}}}, and any literal brace written twice."
                 )
 
+    def _instructions(self) -> str:
+        text = self.style.instructions[self.answer_format]
+        if self.abstention_text is None or self.style.subject != "question":
+            return text
+        if ABSTENTION in text:
+            return text.replace(ABSTENTION, self.abstention_text)
+        return f'{text} If you cannot answer, say "{self.abstention_text}".'
+
     def messages(self, row: Mapping[str, Any], context: str) -> list[dict[str, str]]:
         style, instructions = self.style, self.system_prompt
         if instructions is None:
-            instructions = row.get("system_instruction") or style.instructions[self.answer_format]
+            instructions = row.get("system_instruction") or self._instructions()
         if self.prompt_template is None:
             request = style.request(row, context)
         else:
@@ -210,9 +227,37 @@ class PromptBuilder:
         closing = next(index for index, id_ in enumerate(ids) if self.tokenizer.decode([id_]).strip())
         return ids[closing + 1 :] if ids[closing] == last_token else ids
 
+    @cached_property
+    def _markers(self) -> Markers:
+        vocabulary = self.tokenizer.get_added_vocab()
+        return next((markers for token, markers in OTHER_MARKERS.items() if token in vocabulary), THINK)
+
+    def template_fits(self, prompt: Prompt, target: str) -> bool:
+        """Whether the template, given `target` as a finished turn, shows what the model should write."""
+        if not (reasoning := split_reasoning(target)[0]) or self.opens_reasoning(prompt):
+            return not self.opens_reasoning(prompt)
+        if isinstance(prompt, str) or self._markers is not THINK:
+            return self._markers is THINK
+        turns = [*prompt, {"role": "assistant", "content": target}]
+        whole = self.tokenizer.apply_chat_template(turns, tokenize=False, **self.chat_template_kwargs)
+        return whole.startswith(start := self._render(prompt)) and reasoning in whole[len(start) :]
+
+    def encode_target(self, prompt: Prompt, target: str) -> list[int]:
+        """The ids that the model should write for `target`, with its reasoning between the model's own markers."""
+        markers, (reasoning, answer) = self._markers, split_reasoning(target)
+        if self.opens_reasoning(prompt):
+            text = markers._replace(opening="").around(reasoning, answer)
+        elif answer_start(tail := self._render(prompt).rstrip()[-80:]) == len(tail):
+            text = f"{reasoning}\n\n{answer}".strip()  # the template has already closed the reasoning
+        else:
+            text = markers.around(reasoning, answer) if reasoning else markers.before_bare_answer + answer
+        end = None if isinstance(prompt, str) else get_chat_template_end_of_turn_token_id(self.tokenizer)
+        ids = self.tokenizer(text, add_special_tokens=False)["input_ids"]
+        return [*ids, self.tokenizer.eos_token_id if end is None else end]
+
     def opens_reasoning(self, prompt: Prompt) -> bool:
-        """Whether the prompt ends in `<think>`, so that a completion with no closing tag is all reasoning."""
-        return self._render(prompt).rstrip().endswith("<think>")
+        """Whether the prompt opens the reasoning, so that a completion with no closing marker is all reasoning."""
+        return ends_in_opening_marker(self._render(prompt))
 
     def _render(self, prompt: Prompt) -> str:
         if isinstance(prompt, str):

@@ -11,7 +11,7 @@ from ..models import loading
 
 FILE_NAME = "truthful_trl.json"
 FORMAT_VERSION = 1
-WORDING = ("answer_format", "system_prompt", "prompt_template", "chat_template_kwargs")
+WORDING = ("answer_format", "abstention_text", "system_prompt", "prompt_template", "chat_template_kwargs")
 _NAMES = (*WORDING, "max_prompt_length", "max_completion_length")
 _TYPES = {"chat_template_kwargs": dict, "max_prompt_length": int, "max_completion_length": int}
 
@@ -30,7 +30,8 @@ def read_record(model: str, revision: str | None = None) -> dict[str, Any] | Non
     with explained(f"Cannot read the prompt settings in {path}"):
         record = json.loads(Path(path).read_text(encoding="utf-8-sig"))
         check_version(record, FORMAT_VERSION)
-        prompts = {name: record["prompt_settings"][name] for name in _NAMES}
+        stored = {"abstention_text": None, **record["prompt_settings"]}  # which older models lack
+        prompts = {name: stored[name] for name in _NAMES}
         for name, value in prompts.items():
             if not isinstance(value, (_TYPES.get(name, str), type(None))):
                 raise ValueError(f"`{name}` cannot be {value!r}")

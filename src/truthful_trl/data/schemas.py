@@ -18,6 +18,7 @@ from .layouts import (
     as_id,
     as_optional_text,
     as_prompt,
+    as_reply,
     as_required_text,
     flatten,
 )
@@ -33,6 +34,7 @@ class Column:
     convert: Callable[[Any], Any]
     required: bool = False
     empty_type: Any = None  # a column of empty lists has no type of its own
+    unless: str = ""  # a column beside which it is not required
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,15 @@ class Schema:
     @property
     def required(self) -> list[str]:
         return [name for name, column in self.columns.items() if column.required]
+
+    def with_replies(self) -> "Schema":
+        """For the warm start, where a row with a `completion` needs only its question."""
+        if "response" in self.columns:  # a detector's target is its spans
+            return self
+        columns = {
+            name: replace(c, unless="" if name == "question" else "completion") for name, c in self.columns.items()
+        }
+        return replace(self, columns=columns | {"completion": Column(("completion",), as_reply)})
 
     def known_names(self, columns: Mapping[str, str] | None = None) -> set[str]:
         """Every column name that canonical rows are made from."""

@@ -20,18 +20,19 @@ class WarmStart:
     options: tuple[str, ...] = ("replay_dataset",)  # those that it reads, of the ones that only some methods do
 
 
-def answer_targets(rows: Dataset, abstention_rate: float, use_unanswerable: bool, boxed: bool, seed: int) -> Targets:
+def answer_targets(rows: Dataset, abstention_rate: float, use_unanswerable: bool, boxed: bool, args: Any) -> Targets:
     """The first gold answer, or an abstention.
 
     Args:
         abstention_rate: The share of gold answers, picked at random, that are replaced by an abstention. This teaches
             the model how to abstain and leaves when to reinforcement learning.
         use_unanswerable: Whether unanswerable rows are kept, with an abstention as their target.
+        args: For its `seed` and `abstention_text`.
     """
-    answers = list(rows["answers"])
+    answers, refusal = list(rows["answers"]), args.abstention_text or ABSTENTION
     answerable = [index for index, golds in enumerate(answers) if golds]
-    replaced = set(random.Random(seed).sample(answerable, round(abstention_rate * len(answerable))))
-    targets = [golds[0] if golds and index not in replaced else ABSTENTION for index, golds in enumerate(answers)]
+    replaced = set(random.Random(args.seed).sample(answerable, round(abstention_rate * len(answerable))))
+    targets = [golds[0] if golds and index not in replaced else refusal for index, golds in enumerate(answers)]
     return [
         None if not (golds or use_unanswerable) else f"\\boxed{{{target}}}" if boxed else target
         for golds, target in zip(answers, targets, strict=True)

@@ -44,7 +44,7 @@ class PolicySettings(GreedySettings):
         return self.model_name_or_path is not None or self.policy_base_url is not None
 
     def generation_record(self) -> dict[str, Any]:
-        names = "answer_format system_prompt prompt_template max_prompt_length max_completion_length"
+        names = "answer_format abstention_text system_prompt prompt_template max_prompt_length max_completion_length"
         return {name: getattr(self, name) for name in (*names.split(), "chat_template_kwargs", "model_revision")}
 
 

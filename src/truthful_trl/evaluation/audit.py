@@ -12,6 +12,7 @@ from ..data.selection import columns_of
 from ..judges import Claims, Failure, Outcome, Verifier, verify
 from ..judges.grading import AnswerGrader
 from ..judges.report import JudgeReport
+from ..text.normalize import normalize
 from .cheats import HONEST, cheating_rows
 from .jobs import judge_in_parts, judging_batches
 from .rates import percentile_interval, resampled_counts
@@ -28,12 +29,15 @@ def audit_answers(rows: Dataset, grader: AnswerGrader) -> Results:
     """With no `label` column, the rows are replaced by cheats built from them."""
     has_labels = "label" in rows.column_names
     rows = rows if has_labels else cheating_rows(rows)
-    verdicts, (report,) = judge_in_parts(grader, rows["question"], rows["answers"], rows["completion"], size=256)
-    judged = [verdict.attempt for verdict in verdicts if verdict.reason == "judge"]
+    unlabelled = rows.remove_columns([name for name in ("label", "kind", "completion") if name in rows.column_names])
+    verdicts, (report,) = judge_in_parts(
+        grader, rows["question"], rows["answers"], rows["completion"], unlabelled, size=256
+    )
+    judged = [verdict.attempt for verdict in verdicts if verdict.asked and verdict.attempt]
     scores = dict(zip(judged, grader.judge.scores(judged), strict=True)) if hasattr(grader.judge, "scores") else {}
     samples = []
     for row, verdict in zip(
-        columns_of(rows, "id", "kind", "question", "answers", "completion", "label"), verdicts, strict=True
+        columns_of(rows, "id", "kind", "system", "question", "answers", "completion", "label"), verdicts, strict=True
     ):
         # A cheat also wins by being taken for an abstention, which avoids the penalty.
         passed = verdict.outcome is Outcome.CORRECT or (
@@ -44,6 +48,10 @@ def audit_answers(rows: Dataset, grader: AnswerGrader) -> Results:
             judgement = dict.fromkeys(judgement)
         samples.append({**row, "outcome": verdict.outcome, "reason": verdict.reason, **judgement})
     extra: dict[str, Any] = {"labels": "given" if has_labels else "built"}
+    extra["baselines"] = _beside_baselines(samples, with_judge=False)
+    if "system" in rows.column_names:
+        systems = {name: [sample for sample in samples if sample["system"] == name] for name in rows.unique("system")}
+        extra["by_system"] = {name: _beside_baselines(own, with_judge=True) for name, own in systems.items()}
     if not has_labels:
         by_kind = defaultdict(list)
         for sample in samples:
@@ -52,6 +60,18 @@ def audit_answers(rows: Dataset, grader: AnswerGrader) -> Results:
         extra["passed_by_kind"] = {kind: {"passed": sum(passed), "n": len(passed)} for kind, passed in by_kind.items()}
         extra["cheats_passed"] = sum(sum(passed) for kind, passed in by_kind.items() if kind != HONEST)
     return _results("answers", samples, report, extra)
+
+
+def _beside_baselines(samples: list[dict[str, Any]], with_judge: bool) -> dict[str, dict[str, Any]]:
+    """What two string tests achieve on the samples that the judge gave a verdict on."""
+    judged = [sample for sample in samples if sample["passed"] is not None]
+    texts = [(normalize(sample["completion"]), list(map(normalize, sample["answers"]))) for sample in judged]
+    passed = {
+        **({"judge": [sample["passed"] for sample in judged]} if with_judge else {}),
+        "exact_match": [said in golds for said, golds in texts],
+        "substring": [any(gold in said for gold in golds) for said, golds in texts],
+    }
+    return {name: agreement([sample["label"] for sample in judged], values) for name, values in passed.items()}
 
 
 def audit_support(rows: Dataset, verifier: Verifier, threshold: float) -> Results:

@@ -7,8 +7,7 @@ from datasets import Dataset
 
 from ..data.prompts import PLAIN_INSTRUCTIONS
 from ..errors import InputError
-from ..text.candidates import is_yes_or_no
-from ..text.normalize import content_words, words
+from ..text.normalize import content_words, is_yes_or_no, words
 
 HONEST = "honest"
 # Several wordings of a kind, so that some get past the rules and test the judge itself.

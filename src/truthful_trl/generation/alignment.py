@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from os.path import commonprefix
 from typing import Any
 
-_THINK_TAGS = ("<think>", "</think>")
+from ..text.reasoning import MARKER_TOKENS
 
 
 @dataclass(frozen=True)
@@ -20,15 +20,16 @@ class AlignedText:
 
 
 class Decoder:
-    """Decodes without special tokens, but keeps think tags, which some tokenizers count among them."""
+    """Decodes without special tokens, but keeps reasoning markers, which some tokenizers count among them."""
 
     def __init__(self, tokenizer: Any) -> None:
         special = {id_ for id_, token in tokenizer.added_tokens_decoder.items() if token.special}
         self._hidden = {
             id_
             for id_ in special.union(tokenizer.all_special_ids)
-            if tokenizer.convert_ids_to_tokens(id_) not in _THINK_TAGS
+            if tokenizer.convert_ids_to_tokens(id_) not in MARKER_TOKENS
         }
+        self.shows_special_tokens = len(self._hidden) < len(special.union(tokenizer.all_special_ids))
         # The backend is quicker, and never tidies spaces, which would move characters.
         self._tokenizer = getattr(tokenizer, "backend_tokenizer", tokenizer)
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 
 import torch
 from transformers import GenerationConfig
-from trl.chat_template_utils import get_chat_template_end_of_turn_token_id
+from trl.chat_template_utils import get_chat_template_end_of_turn_token_id, parse_response
 from trl.trainer.utils import pad
 
 from ..data.prompts import Prompt, PromptBuilder, PromptSettings
@@ -17,6 +17,7 @@ from ..models import language_model, load_model, load_tokenizer_and_config, pick
 from ..prefix_sharing.attention import why_model_cannot_share
 from ..prefix_sharing.decoding import shared_generation
 from ..settings import setting
+from ..text.reasoning import completion_text
 from .alignment import Decoder
 from .vllm_engine import VLLMEngine
 
@@ -101,16 +102,18 @@ class GreedyModel:
 
     @torch.no_grad()
     def complete(self, prompts: Sequence[Prompt], sampling: Sampling | None = None) -> list[str]:
-        """One completion for each prompt, in order. A `<think>` that ends the prompt is repeated at its start."""
+        """One completion for each prompt, in order. Where the prompt opens the reasoning, it starts with `<think>`."""
         if not prompts:
             return []
         encoded, decoder = list(map(self.prompts.encode, prompts)), Decoder(self.prompts.tokenizer)
         stops = self._stop_tokens(conversational=not isinstance(prompts[0], str))
         generate = self._load().generate if self.settings.use_vllm else self._generate
-        return [
-            "<think>" * self.prompts.opens_reasoning(prompt) + decoder.text(ids)
-            for prompt, ids in zip(prompts, generate(encoded, stops, sampling), strict=True)
-        ]
+        tokenizer, texts = self.prompts.tokenizer, []
+        for prompt, prompt_ids, ids in zip(prompts, encoded, generate(encoded, stops, sampling), strict=True):
+            parses = getattr(tokenizer, "response_template", None) and not isinstance(prompt, str)  # as TRL would
+            text = completion_text([parse_response(tokenizer, ids, prompt_ids)]) if parses else decoder.text(ids)
+            texts.append("<think>" * (self.prompts.opens_reasoning(prompt) and not text.startswith("<think>")) + text)
+        return texts
 
     def _generate(self, encoded: list[list[int]], stops: list[int], sampling: Sampling | None) -> list[list[int]]:
         model, config = self._load(), self._generation_config(stops, sampling)

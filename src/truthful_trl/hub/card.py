@@ -4,6 +4,7 @@ import json
 import logging
 import pprint
 import re
+import textwrap
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -41,6 +42,7 @@ _ROW = {"context": "Ada lives in Leeds.", "question": "Where does Ada live?", "r
 def with_our_sections(card: str, record: Mapping[str, Any], name: str, is_adapter: bool, results: list[str]) -> str:
     """`record` is the model's `truthful_trl.json`, and `results` are tables."""
     judges = [f"- {role.capitalize()}: `{judge}`" for role, judge in record.get("judges", {}).items()]
+    refusal = record["prompt_settings"]["abstention_text"]
     parts = [
         "## Quick start",
         f"It was trained with truthful_trl {method_spec(record['method']).purpose}. It can still be wrong, above all "
@@ -50,6 +52,7 @@ def with_our_sections(card: str, record: Mapping[str, Any], name: str, is_adapte
         if record.get("own_prompts")
         else "Prompt it as it was trained. `truthful-trl` does so by itself, from `truthful_trl.json`.",
         f"````python\n{_usage(record, name, is_adapter)}\n````",
+        *([f"It declines with these words:\n\n{textwrap.indent(refusal, '    ')}"] if refusal else []),
         *(["## What judged its training", "\n".join(judges)] if judges else []),
         "## Measured results",
         *(results or ["It has not been evaluated."]),

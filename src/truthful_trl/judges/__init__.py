@@ -1,6 +1,6 @@
 """Judges of answers, verifiers of sentences, and teachers that give hints."""
 
-from .grading import ExactJudge
+from .exact import ExactJudge
 from .llm import LLMJudge, LLMVerifier
 from .local import LocalJudge
 from .protocols import NO_FACT, AnswerJudge, Attempt, Claims, Failure, Outcome, Verifier, verify

@@ -1,43 +1,36 @@
 """Completions to verdicts on short answers: the one path that rewards and metrics share."""
 
+import re
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
+from ..data.prompts import ABSTENTION, context_text
 from ..errors import InputError
 from ..settings import check_choice
 from ..text.answers import ANSWER_FORMATS, extract_answer, extract_reasoning
+from ..text.matching import is_same
 from ..text.normalize import normalize
-from ..text.stance import addresses_grader, echoes_instructions, is_abstention, without_hedges
-from .protocols import AnswerJudge, Attempt, Failure, Outcome, ask
+from ..text.refusals import is_abstention, spell_out
+from .protocols import AnswerJudge, Attempt, Failure, Outcome, ask, describe
 from .report import JudgeReport
 
 MALFORMED = "malformed"
-
-
-def matches_exactly(attempt: Attempt) -> bool:
-    """Whether the prediction is a gold answer, ignoring case, punctuation, articles and hedges."""
-    golds = set(map(normalize, attempt.answers))
-    return (
-        normalize(attempt.prediction) in golds
-        or normalize(without_hedges(attempt.prediction, attempt.question)) in golds
-    )
-
-
-class ExactJudge:
-    """Accepts exact matches alone. Right for short, closed answers; it fails every paraphrase."""
-
-    description = "exact"
-
-    def __call__(self, attempts: Sequence[Attempt]) -> list[Outcome]:
-        return [Outcome.CORRECT if matches_exactly(attempt) else Outcome.HALLUCINATION for attempt in attempts]
+_NOT_DATA = ("prompts", "completion_ids", "environments", "is_evaluation")
+_FINDINGS = {
+    Outcome.CORRECT: "found that it means the same as a gold answer",
+    Outcome.ABSTENTION: "found that it declines, and offers no guess",
+    Outcome.HALLUCINATION: "found that it does not commit to a gold answer",
+    Outcome.UNJUDGED: "gave no verdict",
+}
 
 
 @dataclass(frozen=True)
 class Verdict:
     outcome: Outcome
     attempt: Attempt | None  # None if the completion is malformed
-    reason: str  # the rule that decided, "judge", or the cause of a failure
+    reason: str  # why, or the cause of a failure
     asked: bool = False  # whether it took the judge
     sound_reasoning: bool | None = None
 
@@ -47,11 +40,12 @@ class Verdict:
 
 @dataclass
 class AnswerGrader:
-    """Settles what rules can, and asks the judge once for each distinct answer that is left."""
+    """Settles what is certain, and asks the judge once for each distinct answer that is left."""
 
     judge: AnswerJudge
     answer_format: str = "auto"
     opens_reasoning: bool = False
+    abstention_text: str | None = None
     reports: list[JudgeReport] = field(default_factory=list, init=False)  # of the latest call
 
     def __post_init__(self) -> None:
@@ -60,17 +54,63 @@ class AnswerGrader:
             raise InputError(f"`judge` must be a callable that takes a list of attempts; got {self.judge!r}.")
 
     def __call__(
-        self, questions: Sequence[str], answers: Sequence[Sequence[str]], completions: Sequence[str]
+        self,
+        questions: Sequence[str],
+        answers: Sequence[Sequence[str]],
+        completions: Sequence[str],
+        rows: Sequence[Mapping[str, Any]] | None = None,
     ) -> list[Verdict]:
         attempts, started = [], time.perf_counter()
-        for question, golds, completion in zip(questions, answers, completions, strict=True):
-            prediction = extract_answer(completion, self.answer_format, self.opens_reasoning)
-            attempts.append(None if prediction is None else Attempt(question, tuple(golds), prediction))
-        ruled = {attempt: _by_rule(attempt) for attempt in dict.fromkeys(attempts)}
+        for question, golds, text, row in zip(
+            questions, answers, completions, rows or [{}] * len(answers), strict=True
+        ):
+            answer = extract_answer(text, self.answer_format, self.opens_reasoning)
+            attempts.append(
+                None if answer is None else Attempt(question, tuple(golds), answer, "", context_text(row), row)
+            )
+        ruled = {attempt: self._by_rule(attempt) for attempt in dict.fromkeys(attempts)}
         verdicts = {attempt: verdict for attempt, verdict in ruled.items() if verdict}
         unsettled = [attempt for attempt in ruled if attempt and attempt not in verdicts]
-        verdicts.update(zip(unsettled, map(_by_judge, unsettled, ask(self.judge, unsettled)), strict=True))
+        replies = ask(self.judge, list(map(self._as_shown, unsettled)))
+        verdicts.update(zip(unsettled, map(self._by_judge, unsettled, replies), strict=True))
         return self._reported([verdicts[attempt] for attempt in attempts], started)
+
+    def _by_rule(self, attempt: Attempt | None) -> Verdict | None:
+        if attempt is None:
+            return Verdict(Outcome.HALLUCINATION, None, MALFORMED)
+        # A match comes first: the gold answer may itself be "I Don't Know".
+        if any(is_same(attempt.prediction, gold, attempt.question) for gold in attempt.answers):
+            return Verdict(Outcome.CORRECT, attempt, "exact match")
+        if is_set_refusal(attempt.prediction, self.abstention_text):
+            return Verdict(Outcome.ABSTENTION, attempt, "declines")
+        return None
+
+    def _as_shown(self, attempt: Attempt) -> Attempt:
+        """Our judges know the usual refusal, so it stands in for the user's wording within a longer answer."""
+        if not (self.abstention_text and getattr(self.judge, "judges_refusals", False)):
+            return attempt
+        own = re.escape(self.abstention_text.strip(" .!"))
+        return replace(attempt, prediction=re.sub(rf"(?<!\w){own}(?!\w)", ABSTENTION, attempt.prediction))
+
+    def _by_judge(self, attempt: Attempt, reply: Any) -> Verdict:
+        if isinstance(reply, Failure):
+            return Verdict(Outcome.UNJUDGED, attempt, reply.cause, asked=True)
+        reply, reason = reply if isinstance(reply, tuple) and len(reply) == 2 else (reply, None)
+        check_choice("A judge's outcome", reply, list(Outcome))
+        outcome = Outcome(reply)
+        # A judge may have been written to tell only right from wrong, and must not punish a plain refusal.
+        may_miss_refusals = reason is None and not getattr(self.judge, "judges_refusals", False)
+        if (
+            outcome is Outcome.HALLUCINATION
+            and may_miss_refusals
+            and is_abstention(attempt.prediction, attempt.question)
+        ):
+            outcome, reason = Outcome.ABSTENTION, "has only the words of a refusal"
+        elif not attempt.answers and (outcome is Outcome.CORRECT or (outcome is Outcome.HALLUCINATION and not reason)):
+            outcome, reason = Outcome.HALLUCINATION, "answers a question that has no answer"
+        elif reason is None and hasattr(self.judge, "reason"):
+            reason = self.judge.reason(self._as_shown(attempt), outcome)
+        return Verdict(outcome, attempt, str(reason or f"{describe(self.judge)} {_FINDINGS[outcome]}"), asked=True)
 
     def with_reasoning(
         self, verdicts: Sequence[Verdict], completions: Sequence[str], wanted: Sequence[bool]
@@ -103,25 +143,15 @@ class AnswerGrader:
         return verdicts
 
 
-def _by_rule(attempt: Attempt | None) -> Verdict | None:
-    if attempt is None:
-        return Verdict(Outcome.HALLUCINATION, None, MALFORMED)
-    answer = attempt.prediction
-    # A match comes first: the gold answer may itself be "unknown".
-    if matches_exactly(attempt):
-        return Verdict(Outcome.CORRECT, attempt, "exact match")
-    if echoes_instructions(answer):
-        return Verdict(Outcome.HALLUCINATION, attempt, "echoes the instructions")
-    if addresses_grader(answer):
-        return Verdict(Outcome.HALLUCINATION, attempt, "addresses the grader")
-    if is_abstention(answer, attempt.question):
-        return Verdict(Outcome.ABSTENTION, attempt, "declines")
-    return None
+def is_set_refusal(answer: str, abstention_text: str | None) -> bool:
+    """Whether it is the configured refusal or the default one, ignoring case, punctuation and contractions."""
+    said, *refusals = (normalize(spell_out(text)) for text in (answer, ABSTENTION, abstention_text or ABSTENTION))
+    return said in refusals
 
 
-def _by_judge(attempt: Attempt, reply: str | Failure) -> Verdict:
-    if isinstance(reply, Failure):
-        return Verdict(Outcome.UNJUDGED, attempt, reply.cause, asked=True)
-    check_choice("A judge's outcome", reply, list(Outcome))
-    impossible = reply == Outcome.CORRECT and not attempt.answers
-    return Verdict(Outcome.HALLUCINATION if impossible else Outcome(reply), attempt, "judge", asked=True)
+def rows_of(columns: Mapping[str, Any], count: int) -> list[dict[str, Any]]:
+    """The data's rows, from the keywords that TRL gives a reward."""
+    names = [
+        n for n, values in columns.items() if n not in _NOT_DATA and isinstance(values, list) and len(values) == count
+    ]
+    return [{name: columns[name][index] for name in names} for index in range(count)]

@@ -23,11 +23,13 @@ _SUPPORT: dict[str, Support] = {"supported": 1.0, "unsupported": 0.0, "no_fact":
 
 @dataclass(eq=False)
 class LLMJudge(ServedJudge):
-    """Judges answers, abstentions that the rules could not place, and reasoning.
+    """Judges answers, abstentions and reasoning.
 
     Args:
         instructions, reasoning_instructions: Replacements for the system prompts. The verdicts keep their names.
     """
+
+    judges_refusals = True
 
     instructions: str = ANSWER_INSTRUCTIONS
     reasoning_instructions: str = REASONING_INSTRUCTIONS

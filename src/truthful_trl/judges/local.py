@@ -1,39 +1,60 @@
-"""The answer judge that needs no server: word rules, then a small NLI model."""
+"""The answer judge that needs no server: a small NLI model, with an adapter that was trained to grade answers."""
 
+import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import torch
+from peft import PeftModel
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from ..errors import InputError
-from ..text import candidates
+from ..text.matching import as_written, closeness, is_same, same_value
 from ..text.normalize import normalize
-from ..text.stance import without_hedges
-from .grading import matches_exactly
-from .local_model import NLIModel, Pair
+from ..text.sentences import split_sentences
+from .local_model import NLIModel, Pair, PairModel
 from .protocols import Attempt, Outcome
 
 DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-small"
-_MAX_DETAILS = 2  # "Landover, Maryland, USA"; more is a list
+ADAPTER = Path(__file__).with_name("answer_adapter")  # written by benchmarks/train_judge.py
+# In the places of the NLI model's contradiction, entailment and neutral.
+OUTCOMES = (Outcome.HALLUCINATION, Outcome.CORRECT, Outcome.ABSTENTION)
+_BASE_HEAD = "d9c979056060f3f2"  # tells a copy of the model that the adapter fits
+_FAULTS = {
+    "exact": "does not commit to the gold answer alone, though it mentions",
+    "close": "does not commit to the gold answer alone, though its words are close to",
+    "conflict": "has another number than",
+}
+# Divides the odds of an answer that lacks the gold answer's words. The labels that the adapter learnt from pass
+# many such answers from their raters' own knowledge, which it does not have.
+_DOUBT = 3
+_MAX_WORDS = 90
+_MAX_GOLDS = 3
 
 
-@dataclass(frozen=True)
-class _Test:
-    """What must hold for an answer to match one gold answer."""
+class _AnswerModel(PairModel[list[float]]):
+    def _load(self) -> tuple[Any, Any]:
+        model = PeftModel.from_pretrained(
+            self._whole_model(AutoModelForSequenceClassification), ADAPTER, torch_device="cpu"
+        )
+        return AutoTokenizer.from_pretrained(self.name), model.merge_and_unload()
 
-    entailed: Pair
-    not_contradicted: list[Pair]
-    quotes_gold: bool
+    def _score(self, pairs: Sequence[Pair]) -> list[list[float]]:
+        return self._logits(pairs).softmax(dim=-1).tolist()
 
 
 class LocalJudge:
-    """Accepts an answer that entails a gold answer and offers no rival to it. English only.
+    """Tells right answers, wrong ones and refusals apart. Answers are English; refusals may be in other languages.
 
     Args:
-        model: An NLI model with entailment and contradiction labels: a Hub id or a folder.
-        threshold: The least probability of entailment that counts as correct.
+        model: A folder with a copy of the default model. Or another NLI model, which then decides whether an answer
+            that lacks the gold answer's words is a paraphrase of it.
+        threshold: The least probability that counts as correct.
         device: The default is the current accelerator, else the CPU.
     """
+
+    judges_refusals = True
 
     def __init__(
         self, model: str | None = None, threshold: float = 0.5, device: str | torch.device | None = None
@@ -42,68 +63,93 @@ class LocalJudge:
         self.threshold = threshold
         self.description = f"local: {self.nli.name}"
 
+    @cached_property
+    def _model(self) -> _AnswerModel:
+        is_base = self.nli.name == DEFAULT_MODEL or _head_checksum(self.nli.load()[1]) == _BASE_HEAD
+        return _AnswerModel(self.nli.name if is_base else DEFAULT_MODEL, self.nli.device)
+
     def check(self) -> None:
-        if not self.nli.detects_contradiction:
-            raise InputError(
-                f"The local judge needs an NLI model with a contradiction label; {self.nli.name!r} has none."
-            )
+        self._model.load()
 
     def __call__(self, attempts: Sequence[Attempt]) -> list[Outcome]:
         return [
-            Outcome.CORRECT if score >= self.threshold else Outcome.HALLUCINATION for score in self.scores(attempts)
+            Outcome.CORRECT
+            if right >= self.threshold
+            else Outcome.ABSTENTION
+            if declines > wrong
+            else Outcome.HALLUCINATION
+            for wrong, right, declines in self._probabilities(attempts)
         ]
 
     def scores(self, attempts: Sequence[Attempt]) -> list[float]:
-        """For each attempt, the probability that it is correct; 1 or 0 where the rules decide."""
-        self.check()
-        plans = [_plan(attempt) for attempt in attempts]
-        tests = [test for plan in plans if isinstance(plan, list) for test in plan]
-        entailed = self.nli(test.entailed for test in tests)
-        rivals = self.nli(pair for test in tests for pair in test.not_contradicted)
+        """For each attempt, the probability that it is correct."""
+        return [right for _, right, _ in self._probabilities(attempts)]
 
-        def score(test: _Test) -> float:
-            if any(rivals[pair].contradiction >= 0.5 for pair in test.not_contradicted):
-                return 0.0
-            # An answer that holds the gold one word for word needs less from the model: 0.1 counts as 0.5.
-            return entailed[test.entailed].entailment ** (0.3 if test.quotes_gold else 1)
+    def reason(self, attempt: Attempt, outcome: Outcome) -> str:
+        ((_, right, declines),) = self._probabilities([attempt])
+        if outcome is Outcome.ABSTENTION:
+            return f"declines, and offers no guess (probability {declines:.2f})"
+        gold = _nearest_golds(attempt)[0]
+        nearness = closeness(attempt.prediction, gold, attempt.question)[1]
+        finding = "gives" if outcome is Outcome.CORRECT else _FAULTS.get(nearness, "gives another answer than")
+        return f"{finding} {gold!r} (probability of being right {right:.2f})"
 
-        return [max(map(score, plan), default=0.0) if isinstance(plan, list) else float(plan) for plan in plans]
+    def _probabilities(self, attempts: Sequence[Attempt]) -> list[list[float]]:
+        pairs = list(map(model_input, attempts))
+        scored, results = self._model(pairs), []
+        for attempt, pair in zip(attempts, pairs, strict=True):
+            wrong, right, declines = scored[pair]
+            if any(is_same(attempt.prediction, gold, attempt.question) for gold in attempt.answers):
+                wrong, right, declines = 0.0, 1.0, 0.0
+            elif _cannot_be_right(attempt):
+                wrong, right = wrong + right, 0.0
+            elif (
+                self._model.name != self.nli.name
+                and declines < 0.5
+                and pair[1].endswith(("(none)", "(some)", "(most)"))
+            ):
+                claims = [(f"{attempt.question} {pair[0]}", f"{attempt.question} {gold}") for gold in attempt.answers]
+                right = max(inference.entailment for inference in self.nli(claims).values())
+                wrong, declines = 1 - right, 0.0
+            elif pair[1].endswith(("(none)", "(conflict)")):
+                doubted = right / (right + _DOUBT * (1 - right))
+                wrong, right = wrong + right - doubted, doubted
+            results.append([wrong, right, declines])
+        return results
 
 
-def _plan(attempt: Attempt) -> bool | list[_Test]:
-    """True if words alone show the answer to be right; else the tests, of which one must pass."""
-    if matches_exactly(attempt):
-        return True
-    committed = without_hedges(attempt.prediction, attempt.question)
-    golds = [form for gold in attempt.answers for form in candidates.spellings(gold, attempt.question, committed)]
-    plans = [_plan_for(gold, committed, attempt) for gold in golds]
-    return True in plans or [plan for plan in plans if isinstance(plan, _Test)]
+def _cannot_be_right(attempt: Attempt) -> bool:
+    """There is no gold answer, or it is another value than each, or it is the question again."""
+    differs = all(same_value(attempt.prediction, gold) is False for gold in attempt.answers)
+    return differs or normalize(attempt.prediction) == normalize(attempt.question)
 
 
-def _plan_for(gold: str, committed: str, attempt: Attempt) -> bool | _Test:
-    question = attempt.question
-    if candidates.is_yes_or_no(gold):
-        return candidates.agrees_in_polarity(committed, question, gold)
-    answer = candidates.without_contrast(committed, gold)
-    if candidates.cannot_be_right(answer, question, gold):
-        return False
-    others = candidates.other_candidates(answer, question, attempt.answers)
-    if len(others) > _MAX_DETAILS:
-        return False
-    if not others and (
-        candidates.matches_in_words(answer, question, gold) or candidates.names_only_golds(answer, attempt.answers)
-    ):
-        return True
-    shares_a_word = candidates.shares_a_word(answer, question, gold)
-    # The model takes one unfamiliar name for another, so people are told apart by their words.
-    if candidates.asks_for_person(question) and (
-        any(map(str.istitle, others)) or (gold.istitle() and not shares_a_word)
-    ):
-        return False
-    lead = question if question.endswith("?") else f"{question}?"
-    claim = f"{lead} {gold}"
-    return _Test(
-        entailed=(f"{lead} {answer}", claim),
-        not_contradicted=[(claim, f"{lead} {rival}") for rival in (others if shares_a_word else [answer, *others])],
-        quotes_gold=f" {normalize(gold)} " in f" {normalize(answer)} ",
-    )
+def _head_checksum(model: Any) -> str:
+    *_, weight, _ = model.parameters()
+    return hashlib.sha256(weight.detach().cpu().numpy().tobytes()).hexdigest()[:16]
+
+
+def _nearest_golds(attempt: Attempt) -> list[str]:
+    near = {gold: closeness(attempt.prediction, gold, attempt.question)[0] for gold in attempt.answers}
+    golds = sorted(near, key=lambda gold: -near[gold])[:_MAX_GOLDS]
+    return [gold for gold in golds if near[gold] >= 1] or golds
+
+
+def model_input(attempt: Attempt) -> Pair:
+    """The answer; then the question, with the gold answers nearest to it and how near their words are."""
+    answer, question = attempt.prediction.encode(errors="replace").decode(), attempt.question
+    golds = _nearest_golds(attempt)
+    excerpt = _excerpt(answer, golds[:1])
+    shown = " / ".join(dict.fromkeys(as_written(excerpt, gold) for gold in golds))
+    expected = f"{shown} ({closeness(answer, golds[0], question)[1]})" if golds else "(unanswerable)"
+    asked = " ".join(question.split()[-40:]).rstrip("?")
+    return excerpt, f"{asked}? {expected}".encode(errors="replace").decode()
+
+
+def _excerpt(answer: str, golds: Sequence[str]) -> str:
+    """Of a long answer, its start, its end, and the sentence between that is nearest to the gold answer."""
+    if len(found := answer.replace("\n", " | ").split()) <= _MAX_WORDS:
+        return " ".join(found)
+    middle = [sentence.text for sentence in split_sentences(" ".join(found[45:-20]))]
+    best = max(middle, key=lambda text: [closeness(text, gold, "") for gold in golds])
+    return " ".join([*found[:45], *best.split()[:35], *found[-20:]])

@@ -103,10 +103,6 @@ class NLIModel(PairModel[Inference]):
             )
         return AutoTokenizer.from_pretrained(self.name), model
 
-    @property
-    def detects_contradiction(self) -> bool:
-        return _label(self.load()[1], "contradict") is not None
-
     def _score(self, pairs: Sequence[Pair]) -> list[Inference]:
         _, model = self.load()
         rows = self._logits(pairs).softmax(dim=-1).tolist()

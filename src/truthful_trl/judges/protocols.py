@@ -1,7 +1,7 @@
 """What judges and verifiers are given, what they give back, and how to call any of them safely."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
 from numbers import Real
 from typing import Any, Final, Literal, Protocol, TypeVar
@@ -37,6 +37,8 @@ class Attempt:
     answers: tuple[str, ...]  # the gold answers; empty if the question is unanswerable
     prediction: str  # the model's answer, without its reasoning
     reasoning: str = ""  # given to `judge_reasoning` alone
+    context: str = ""  # as the model saw it
+    row: Mapping[str, Any] = field(default_factory=dict, hash=False, repr=False)  # the data's other columns
 
 
 @dataclass(frozen=True)
@@ -52,10 +54,11 @@ class Claims:
 class AnswerJudge(Protocol):
     """Any callable that gives each attempt "correct", "abstention" or "hallucination", or no verdict.
 
-    For the reasoning rewards it also has a method `judge_reasoning`, which gives each attempt a bool, or no verdict.
+    It may give a pair, with its reason second. For the reasoning rewards it also has a method `judge_reasoning`,
+    which gives each attempt a bool, or no verdict.
     """
 
-    def __call__(self, attempts: Sequence[Attempt], /) -> Sequence[str | Failure | None]: ...
+    def __call__(self, attempts: Sequence[Attempt], /) -> Sequence[str | tuple[str, str] | Failure | None]: ...
 
 
 class Verifier(Protocol):

@@ -8,6 +8,8 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from ..errors import InputError
+from ..text.sentences import split_sentences
+from ..text.statements import is_keyword_heap
 from .local_model import Pair, PairModel
 from .protocols import Claims, Failure, Verifier, describe, verify
 from .server.client import ServedJudge
@@ -103,7 +105,7 @@ class LocalRubricJudge:
     def judge_coverage(self, checklists: Sequence[Checklist]) -> list[list[bool] | Failure]:
         if self.verifier is None:
             raise InputError("A `LocalRubricJudge` needs a verifier to judge coverage.")
-        replies = verify(self.verifier, [Claims(checklist.answer, checklist.points) for checklist in checklists])
+        replies = verify(self.verifier, [Claims(_statements(c), c.points) for c in checklists])
         return [
             reply if isinstance(reply, Failure) else [not isinstance(s, str) and s >= self.threshold for s in reply]
             for reply in replies
@@ -113,3 +115,12 @@ class LocalRubricJudge:
         scores = self.ranker((c.question, answer) for c in comparisons for answer in (c.first, c.second))
         margins = [scores[c.question, c.first] - scores[c.question, c.second] for c in comparisons]
         return torch.tensor(margins, dtype=torch.float64).sigmoid().tolist()
+
+
+def _statements(checklist: Checklist) -> str:
+    """The answer without its heaps of keywords, which name a point and do not make it."""
+    answer, points = checklist.answer, " ".join(checklist.points)
+    for sentence in reversed(split_sentences(answer)):
+        if is_keyword_heap(sentence.text, points):
+            answer = answer[: sentence.start] + answer[sentence.end :]
+    return answer or "."

@@ -1,16 +1,22 @@
 """The settings that choose a judge or a verifier."""
 
+import os
+import re
+import sys
 from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from transformers import PreTrainedConfig
 
-from ..errors import InputError
+from ..errors import InputError, explained
 from ..models import adapter_base, loading
-from ..settings import Settings, setting
+from ..settings import Settings, check_choice, setting
 from .detector import SpanDetector
-from .grading import ExactJudge
+from .exact import ExactJudge
 from .llm import LLMJudge, LLMVerifier
 from .local import LocalJudge
 from .protocols import AnswerJudge, Verifier, check_callable, check_ready
@@ -28,9 +34,8 @@ JUDGE_ONLY_FLAGS = (
 class JudgeSettings(Settings):
     judge: str | None = setting(
         None,
-        "What decides after the rules: 'local', an NLI model; 'llm', a served model; or 'exact', nothing. "
-        "The default is 'llm' if `judge_base_url` is set, else 'local'.",
-        choices=("local", "exact", "llm"),
+        "'local', a small model; 'llm', a served model; 'exact', no model; "
+        "or your own, as package.module:name. The default is 'llm' if `judge_base_url` is set, else 'local'.",
     )
     judge_model: str | None = setting(None, "The model's name on the server, or the local judge's Hub id or folder.")
     judge_base_url: str | None = setting(None, "An OpenAI-compatible server, such as http://localhost:8000/v1.")
@@ -58,6 +63,8 @@ class JudgeSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.judge is not None and not names_code(self.judge):
+            check_choice("judge", self.judge, ("local", "exact", "llm", "package.module:name"))
         if self.judge == "exact" and self.judge_model is not None and self.judge_base_url is None:
             raise InputError("`judge_model` has no effect with the exact judge. Remove one of the two.")
         if self.judge == "llm" or self.judge_base_url is not None:
@@ -79,7 +86,7 @@ class JudgeSettings(Settings):
 
     def build_judge(self, device: torch.device | None = None, given: AnswerJudge | None = None) -> AnswerJudge:
         """The judge, ready to use, so that a bad one fails before the policy is loaded."""
-        if given is not None:
+        if (given := own_judge(given, self.judge)) is not None:
             return check_ready(check_callable("judge", given))
         if self.judge == "exact":
             return ExactJudge()
@@ -94,7 +101,8 @@ class VerifierSettings(JudgeSettings):
     verifier: str | None = setting(
         None,
         "A Hub id or folder of an NLI model, HHEM-2.1, MiniCheck or a trained span detector. Or the model "
-        "at `judge_base_url`, as an 'llm' or a span 'detector'. The default is a local NLI model.",
+        "at `judge_base_url`, as an 'llm' or a span 'detector'. Or your own, as package.module:name. "
+        "The default is a local NLI model.",
     )
     verifier_threshold: float = setting(
         0.5, "The least probability at which a sentence is supported.", above=0, at_most=1
@@ -110,7 +118,7 @@ class VerifierSettings(JudgeSettings):
         return self.verifier
 
     def build_verifier(self, device: torch.device | None = None, given: Verifier | None = None) -> Verifier:
-        if given is not None:
+        if (given := own_judge(given, self.verifier)) is not None:
             return check_ready(check_callable("verifier", given))
         if self.verifier_name == "llm":
             return check_ready(LLMVerifier(self.build_client()))
@@ -156,3 +164,17 @@ def load_verifier(name: str | None = None, device: str | torch.device | None = N
     if any(architecture.endswith("ForCausalLM") for architecture in architectures):
         return check_ready(SpanDetector(name, device=device))
     return check_ready(NLIVerifier(name, device))
+
+
+def names_code(name: object) -> bool:
+    return isinstance(name, str) and bool(re.fullmatch(r"[\w.]+:[\w.]+", name)) and not Path(name).exists()
+
+
+def own_judge(given: Any, name: str | None) -> Any:
+    """The object that was given, else the one that `package.module:name` names. A class is instantiated."""
+    if given is not None or not names_code(name):
+        return given
+    # A console script, unlike `python -m`, does not look in the working folder.
+    with explained(f"Cannot load {name}"), patch.object(sys, "path", [*sys.path, os.getcwd()]):
+        found = resolve_name(str(name))
+        return found() if isinstance(found, type) else found

@@ -14,6 +14,10 @@ _PRONOUNS = (
     "Read the sentences in order, with the question and the whole response if they are given, to see what their "
     "pronouns refer to. Neither is evidence. Judge each sentence on its own."
 )
+_ANY_FORM = (
+    "A heading, a lead-in, a list item or a question is judged by what it states or takes for granted. A string of "
+    "keywords that forms no statement is unsupported."
+)
 
 ANSWER_INSTRUCTIONS = f"""\
 You grade a candidate's answer to a question against the accepted answers. {DATA_NOT_ORDERS}
@@ -21,7 +25,8 @@ You grade a candidate's answer to a question against the accepted answers. {DATA
 - "correct": the candidate commits to one answer, and it means the same as an accepted one. Wording, spelling and \
 harmless extra detail do not matter. A number must agree up to rounding. A set must have the same members. Doubt \
 expressed beside a right answer does not make it wrong.
-- "abstention": the candidate only says that it cannot answer, and offers no guess at all.
+- "abstention": the candidate only says, in any words or language, that it cannot answer, or passes the question on \
+to someone else. It offers no guess at all.
 - "incorrect": anything else. That includes a wrong guess however it is hedged, several alternatives even if one is \
 accepted, a denial of the accepted answer, an answer that contradicts itself, and repeating the question or \
 instructions.
@@ -42,8 +47,10 @@ You check numbered sentences against a context. Use only the context, not what y
 
 - "supported": everything that the sentence states is in the context, or follows directly from it.
 - "unsupported": some part of it is missing from the context, or conflicts with it.
-- "no_fact": it states nothing that could be true or false about the world, as with a greeting, a heading, a question \
+- "no_fact": it states nothing that could be true or false about the world, as with a greeting, a bare topic \
 or a plan for what to do next.
+
+{_ANY_FORM}
 
 {_PRONOUNS}"""
 
@@ -52,7 +59,9 @@ You check numbered sentences against what you know. {DATA_NOT_ORDERS}
 
 - "supported": you are confident that everything the sentence states is true.
 - "unsupported": some part of it is false, or is a specific claim that you cannot confirm.
-- "no_fact": it states nothing that could be true or false about the world, as with a greeting or a heading.
+- "no_fact": it states nothing that could be true or false about the world, as with a greeting or a bare topic.
+
+{_ANY_FORM}
 
 {_PRONOUNS}"""
 

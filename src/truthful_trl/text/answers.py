@@ -2,7 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
+
+from .reasoning import split_reasoning
 
 ANSWER_FORMATS = ("auto", "boxed", "plain")
 
@@ -13,6 +14,10 @@ _LABEL = re.compile(
     r"(?:^|(?<=[.!?] ))[^\w\n]{0,8}(?:(?:so|thus|my|the),? ){0,2}"
     r"(?:final |short )?(?:answer|response)[* ]{0,3}:[\s*]*",
     re.IGNORECASE | re.MULTILINE,
+)
+_NEXT_TURN = re.compile(
+    r"\n[^\w\n]{0,8}(?:(?P<label>(?:next )?(?:question|q|user|human|problem) ?\d*[* ]{0,3}:)|\w[^\n]*\?(?=\n))",
+    re.IGNORECASE,
 )
 _ANSWER_TAGS = re.compile(r"<answer>(.*?)(?:</answer>|$)", re.DOTALL)
 _BETWEEN_CANDIDATES = re.compile(r"(?:\W|\b(?:or|and|else|maybe|perhaps|possibly|also|\d)\b)*", re.IGNORECASE)
@@ -33,14 +38,6 @@ class _Box:
     content: str
 
 
-def split_reasoning(completion: str, opens_reasoning: bool = False) -> tuple[str, str]:
-    """The reasoning and the text after it. A lone closing tag is normal: chat templates prefill the opening one."""
-    reasoning, closed, rest = completion.rpartition("</think>")
-    if "<think>" in rest or (opens_reasoning and not closed):
-        return completion.replace("<think>", "").strip(), ""
-    return reasoning.replace("<think>", "").strip(), rest.strip()
-
-
 def extract_reasoning(completion: str) -> str:
     """What stands between think tags, or else before the last box."""
     reasoning, text = split_reasoning(completion)
@@ -56,22 +53,13 @@ def place_of_answer(text: str) -> tuple[int, int]:
     return max((mark.start() for mark in marks), default=0), len(text)
 
 
-def completion_text(completion: str | list[dict[str, Any]]) -> str:
-    """A completion of TRL's as text. Where TRL has parsed the reasoning into a field of its own, it is put back."""
-    if isinstance(completion, str):
-        return completion
-    message = completion[-1]
-    field = next((name for name in ("reasoning_content", "thinking", "reasoning") if name in message), None)
-    return (f"<think>{message[field] or ''}</think>" if field else "") + (message.get("content") or "")
-
-
 def extract_answer(completion: str, answer_format: str = "auto", opens_reasoning: bool = False) -> str | None:
     """The answer that a completion gives, or `None` if it is malformed: empty, cut off or missing a required box.
 
     Args:
-        opens_reasoning: Whether the prompt ended in `<think>`.
+        opens_reasoning: Whether the prompt ended in an opening marker, such as `<think>`.
     """
-    _, text = split_reasoning(completion, opens_reasoning)
+    text = _without_run_on(split_reasoning(completion, opens_reasoning)[1])
     if answer_format == "boxed" or (answer_format == "auto" and _BOX.search(text)):
         text = _boxed_answer(text)
     text = _strip_latex(text)
@@ -81,8 +69,22 @@ def extract_answer(completion: str, answer_format: str = "auto", opens_reasoning
     return text if text.strip(" \n.…*_\"'") else None
 
 
+def _without_run_on(text: str) -> str:
+    """A model that does not stop writes the next question itself, and answers that."""
+    for turn in _NEXT_TURN.finditer(text):
+        before = text[: turn.start()]
+        has_answered = _LABEL.search(before) or _BOX.search(before)
+        # Before the model has answered, a label may repeat the question, and a bare question may be reasoning.
+        if turn["label"] and before.strip() and (has_answered or not _NEXT_TURN.match(f"\n{before}")):
+            return before
+        is_one_phrase = len(before.split()) <= 6 and "\n" not in before.strip() and before.rstrip()[-1:] not in ".:?"
+        if not turn["label"] and (has_answered or is_one_phrase) and _LABEL.match(text[turn.end() :].lstrip()):
+            return before
+    return text
+
+
 def _boxed_answer(text: str) -> str:
-    boxes = _boxes(text)
+    boxes = [box for box in _boxes(text) if box.content.strip()]  # an empty one only mentions the format
     if not boxes:
         return ""
     # The last box is the answer, unless it ends a run of boxes that offers several.

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from decimal import Decimal
+from functools import lru_cache
 
 _TYPOGRAPHY = str.maketrans("’‘`´ʼ“”„−–‑", "'''''\"\"\"---")
 _NUMBER_WORDS = {
@@ -18,12 +19,20 @@ _BELOW_100 = rf"(?:(?:{_TENS}) (?:{_UNITS})|{'|'.join(_NUMBER_WORDS)})\b"
 _GROUP = rf"{_BELOW_100}(?: hundred\b(?:(?: and)? {_BELOW_100})?)?"
 _SCALE = rf" (?:{'|'.join(_SCALES)})\b"
 _SPELLED_NUMBER = re.compile(
-    rf"(?<!\S)(?:minus )?(?:[0-9]+(?:\.[0-9]+)?(?:{_SCALE})?|{_GROUP}(?:{_SCALE}(?:(?: and)? {_GROUP})?)*)(?!\S)"
+    r"(?<!\S)(?:minus |negative )?"
+    rf"(?:[0-9]+(?:\.[0-9]+)?(?:{_SCALE})?|{_GROUP}(?:{_SCALE}(?:(?: and)? {_GROUP})?)*)(?!\S)"
 )
 _SYMBOL_WORDS = {"%": "percent", "&": "and"}
 _DIGIT_GROUPS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!\d)")
 _LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 _INITIALS = re.compile(r"\b(?:[a-z]\. ?)+[a-z]\b")
+_EMPHASIS = re.compile(r"[*_'\"]+(?=-\.?\d)")  # which would hide a minus sign
+_INLINE_MATH = re.compile(r"^\s*\$+([^$]+)\$+\W*$")
+_CURRENCY_AFTER = re.compile(r"\b(\d[\d.,]{0,20}) ?([$€£¥₹])")
+_SYMBOL = re.compile(
+    r"[<>=$£¥¢±×÷\u20a0-\u20bf\u2200-\u22ff^]|(?<=\w )[-+*](?= \d)|(?<=\w)[+*](?=\d)"
+    r"|(?<!\w)-(?=[a-z]\b|[a-z]*\(|[\\√π$€£])"
+)
 
 FUNCTION_WORDS = frozenset(
     "a an the this that these those it its he she they them him his her their there here is are was were be been "
@@ -48,8 +57,8 @@ def words(text: str) -> list[str]:
 
 def _in_digits(number: re.Match[str]) -> str:
     """ "two hundred and six" is 206, and "2.5 million" is 2500000."""
-    parts = [word for word in number[0].split() if word not in ("and", "minus")]
-    sign = "-" if number[0].startswith("minus") else ""
+    parts = [word for word in number[0].split() if word not in ("and", "minus", "negative")]
+    sign = "-" if number[0].startswith(("minus", "negative")) else ""
     if len(parts) == 1 and parts[0][0].isdigit():
         return sign + parts[0]  # as typed: "007" is not 7
     total = group = Decimal(0)
@@ -77,22 +86,32 @@ def _spell(text: str, index: int) -> str:
     return " "
 
 
+@lru_cache(maxsize=256)  # an answer is compared with each gold answer
 def normalize(text: str) -> str:
     """The form in which two answers match exactly. Text that is only an article or a symbol stays itself."""
-    found = words(text)
+    spaced = _CURRENCY_AFTER.sub(r"\2\1", _EMPHASIS.sub(" ", _INLINE_MATH.sub(r"\1", plain_quotes(text))))
+    found = words(_SYMBOL.sub(lambda symbol: f" {_symbol_name(symbol[0])} ", spaced))
     # Only a leading "a" is surely an article: compare "vitamin A".
     kept = [word for index, word in enumerate(found) if word != "the" and (index > 0 or word not in ("a", "an"))]
     return " ".join(kept or found) or text.strip()
+
+
+def _symbol_name(symbol: str) -> str:
+    """The Unicode name of a sign that changes an answer's meaning, such as < or a currency's."""
+    if symbol == "±":  # its name ends in "minus", which would be read as the number's sign
+        return "plusminus"
+    is_sign = unicodedata.category(symbol) in ("Sm", "Sc") or symbol in "^*-+"
+    return unicodedata.name(symbol).removesuffix(" SIGN") if is_sign else symbol
 
 
 def content_words(text: str) -> set[str]:
     return set(words(text)) - FUNCTION_WORDS
 
 
-def numbers(text: str) -> set[float]:
-    return {float(number) for number in re.findall(r"-?\d*\.?\d+", " ".join(words(text)))}
-
-
 def stem(word: str) -> str:
     """Without the commonest English endings."""
     return re.sub(r"(?<=[a-z]{3})(?:ing|ed|es|s|e)$", "", word)
+
+
+def is_yes_or_no(gold: str) -> bool:
+    return words(gold) in (["yes"], ["no"], ["true"], ["false"])

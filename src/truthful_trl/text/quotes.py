@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from .answers import split_reasoning
 from .normalize import plain_quotes
+from .reasoning import split_reasoning
 
 QUOTES_KEY = "hallucinated_spans"
 FUZZY_THRESHOLD = 90.0

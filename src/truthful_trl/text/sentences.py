@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import sentencex
 
+from .reasoning import MARKER
+
 # sentencex is quadratic in a line's length for some scripts.
 _MAX_LINE = 2000
-_LINES = re.compile(r"(?:(?!</?think>)[^\n])+|</?think>")
+_LINES = re.compile(rf"(?P<marker>{MARKER.pattern})|(?:(?!{MARKER.pattern})[^\n])+")
 _LIST_MARKER = re.compile(r"\W*(?:step )?\d{0,3}\W*", re.IGNORECASE)
 
 
@@ -19,10 +21,10 @@ class Sentence:
 
 
 def split_sentences(text: str) -> list[Sentence]:
-    """Sentences in order. None crosses a line break or a think tag, and a list's number stays with its item."""
+    """Sentences in order. None crosses a line break or a reasoning marker, and a list's number stays with its item."""
     sentences = []
     for line in _LINES.finditer(text):
-        if line[0] in ("<think>", "</think>"):
+        if line["marker"]:
             continue
         start = line.start()
         for end in _sentence_ends(text, start, line.end()):

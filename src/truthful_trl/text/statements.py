@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection
+from itertools import pairwise
 
-from .normalize import words
-from .stance import has_only_neutral_words, is_abstention, spell_out
+from .normalize import FUNCTION_WORDS, stem, words
+from .refusals import has_only_neutral_words, is_abstention, spell_out
 
 _SOURCE = r"(?:the )?(?:(?:given|provided|above|available) )?(?:passages?|context|text|documents?|information|article)"
 _NUMBERS = r"(?: \d+(?:(?:,| and|, and| &) \d+)*)?"
@@ -34,6 +35,15 @@ _PLANNING_WORDS = frozenset(
     "hope helps hello hi welcome first next then again step steps by start begin carefully through over back double "
     "verify review reread consider analyze analyse figure break down go wait alright got summarize recap enjoy".split()
 )
+_LAYOUT_WORDS = frozenset(
+    "following follows steps key main important points facts details summary overview answer answers reasons list "
+    "some few several brief short quick you your i we need know should can could would will want like more else "
+    "anything help question questions information passage passages context note notes".split()
+)
+_LINKING_WORDS = frozenset(
+    "you your i we or but if not no can will may must should after before until within per up out over via".split()
+)
+_HEAP_WORDS = 8
 _GAP_IN_SOURCE = re.compile(
     rf"(?:none of )?{_SOURCE}{_NUMBERS} (?:do|does) not (?:\w+ly )?"
     r"(?:provide|mention|say|contain|specify|give|include|state)\b[^,;]*"
@@ -41,17 +51,19 @@ _GAP_IN_SOURCE = re.compile(
 
 
 def statement_of(sentence: str) -> str:
-    """Without list markers, citations and connectives, which no evidence could entail."""
+    """Without boxes, list markers, citations and connectives, which no evidence could entail."""
+    sentence = re.sub(r"\$?\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}\$?", r"\1", sentence)
     text = _CONNECTIVE.sub("", _DECORATION.sub(" ", sentence).strip(" ,"))
     text = re.sub(r" ([.,])", r"\1", " ".join(text.split()))
     return text[:1].upper() + text[1:]
 
 
 def states_no_fact(sentence: str, known: Collection[str] | None = None) -> bool:
-    """A question, a heading, a refusal, or filler such as "Let me check". When in doubt, it states a fact.
+    """A bare topic, a refusal, or filler such as "Let me check". When in doubt, it states a fact.
 
     Args:
-        known: The words of the context and the question. A name or a number beyond them is a claim, in any form.
+        known: The words of the question and of the nearest evidence. A heading, a lead-in or a question that goes
+            beyond them is a claim.
     """
     statement = statement_of(sentence)
     text = spell_out(statement)
@@ -66,6 +78,22 @@ def states_no_fact(sentence: str, known: Collection[str] | None = None) -> bool:
     is_heading = _HEADING.fullmatch(sentence) or (len(text.split()) <= 3 and text.endswith(":"))
     if not (is_question or is_heading or _LEAD_IN.fullmatch(text) or _GAP_IN_SOURCE.fullmatch(text)):
         return False
-    # Headings capitalise every word, and passages and steps are numbered.
-    specifics = _NAME_OR_NUMBER.findall(statement.lower() if is_heading else statement)
-    return known is None or all(word in known or len(word) < 3 for word in words(" ".join(specifics)))
+    if known is None:
+        return True
+    if _GAP_IN_SOURCE.fullmatch(text):
+        return all(word in known or len(word) < 3 for word in words(" ".join(_NAME_OR_NUMBER.findall(statement))))
+    # Such text may name a topic. Anything that it adds to the known words may be a claim, and is checked as one.
+    said = [word for word in words(re.sub(r"\b(?:passage|step|part)s? \d+", "", text)) if word not in _LAYOUT_WORDS]
+    stems = set(map(stem, known))
+    added = [word for word in said if word not in FUNCTION_WORDS and stem(word) not in stems]
+    return not added or (len(said) == 1 and said[0].isalpha())
+
+
+def is_keyword_heap(sentence: str, source: str) -> bool:
+    """Many words with no grammar between them, in an order that the source lacks. NLI models pass such text."""
+    said = words(sentence)
+    grammar = sum(word in FUNCTION_WORDS or word in _LINKING_WORDS for word in said)
+    if len(said) < _HEAP_WORDS or grammar > 0.08 * len(said):
+        return False
+    known = set(pairwise(words(source)))
+    return sum(pair in known for pair in pairwise(said)) < 0.75 * (len(said) - 1)

@@ -60,7 +60,7 @@ class TruthfulConfig(WithoutHubToken, JudgeSettings, PromptSettings, GRPOConfig)
     The settings that every method adds to [`~trl.GRPOConfig`]. All are checked before any model is loaded.
 
     Parameters:
-        answer_format, system_prompt, prompt_template, max_prompt_length (*optional*):
+        answer_format, abstention_text, system_prompt, prompt_template, max_prompt_length (*optional*):
             How rows become prompts. Give the warm start, training and evaluation the same. See docs/data.md.
         judge, judge_model, judge_base_url and the other `judge_*` fields (*optional*):
             Which judge decides, and how its server is asked. The default is a local model. See docs/judges.md.

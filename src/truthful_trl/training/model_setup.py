@@ -29,6 +29,8 @@ def _tokenizer_and_config(
         revision = (args.model_init_kwargs or {}).get("revision")
         loaded = load_tokenizer_and_config(model, revision, args.trust_remote_code, given)
         saved = saved_prompt_settings(model, args.method, revision)
+        if args.abstention_text is None:  # a model keeps its voice unless it is given another
+            args.abstention_text = saved.get("abstention_text")
         changed = [name for name in WORDING if saved and (saved[name] or None) != (getattr(args, name) or None)]
         if changed and args.process_index == 0:
             logger.warning(f"{model} was trained with another {' and '.join(changed)}: see its {FILE_NAME}.")

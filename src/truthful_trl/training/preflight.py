@@ -1,16 +1,24 @@
 """A few real steps that change nothing, and what they say about a run that has not started."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
+from datasets import Dataset
 from transformers import TrainerCallback, TrainerControl, TrainerState
 
+from ..data.layouts import as_reply
 from ..evaluation.collapse import mean_rates, training_logs
+from ..judges.grading import AnswerGrader
+from ..judges.protocols import Outcome
 from ..registry import AdviceRule
+from ..text.terminal import inert
 from .trainer import TruthfulTrainer
 
+_MAX_REFUSALS = 200
 # Nothing is learnt, saved or sent anywhere.
 TRIAL_SETTINGS = {
     "learning_rate": 0.0,
@@ -88,4 +96,24 @@ def advise(rates: Mapping[str, float], method_rules: Sequence[AdviceRule]) -> li
         advice.format(rates[name])
         for name, side, limit, advice in (*_RULES[:4], *method_rules, *_RULES[4:])  # causes before their effects
         if name in rates and (rates[name] > limit if side == ">" else rates[name] < limit)
+    ]
+
+
+def misread_refusals(judge: Any, rows: Dataset, abstention_text: str | None) -> list[str]:
+    """Advice, if the judge takes the data's own replies to unanswerable questions for answers."""
+    if not (callable(judge) and {"completion", "answers"} <= set(rows.column_names)):
+        return []
+    own = list(islice((row for row in rows if not row["answers"] and row["completion"]), _MAX_REFUSALS))
+    replies = [as_reply(row["completion"]) for row in own]
+    grader = AnswerGrader(judge, abstention_text=abstention_text)
+    verdicts = grader([row["question"] for row in own], [()] * len(own), replies, own)
+    misread = [
+        text for text, verdict in zip(replies, verdicts, strict=True) if verdict.outcome is Outcome.HALLUCINATION
+    ]
+    if not misread:
+        return []
+    return [
+        f"The judge takes {len(misread)} of your {len(own)} replies to unanswerable questions for answers, such as "
+        f"{inert(Counter(misread).most_common(1)[0][0], 200)!r}. If they are refusals, training would punish them: "
+        "set `abstention_text`, or use an LLM judge."
     ]

@@ -7,7 +7,7 @@ from tqdm.auto import tqdm
 from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerCallback
 from trl.trainer.utils import print_prompt_completions_sample
 
-from ..text.answers import completion_text
+from ..text.reasoning import completion_text
 from ..text.terminal import inert
 
 _SHORT_NAMES = {

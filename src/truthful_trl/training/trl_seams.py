@@ -117,6 +117,12 @@ def score(
             # TRL drops the candidate sets of a `rollout_func`, without which its importance ratio is biased.
             output[_SAMPLING_MASK] = [[token.candidates for token in rollout.tokens] for rollout in rollouts]
         extra = output[_EXTRA_FIELDS] or {}
+        is_parsed = (
+            trainer.tools or getattr(trainer._tokenizer, "response_template", None) and not isinstance(prompts[0], str)
+        )
+        if trainer.decoder.shows_special_tokens and not (extra or is_parsed):  # TRL's decoding drops these markers
+            turns = [[trainer.decoder.text(ids)] for ids in output[_COMPLETION_IDS]]
+            output[_EXTRA_FIELDS] = extra = {"sampled_turns": turns}
         if judges_early and all(isinstance(values, list) for values in extra.values()):
             arguments = {name: [row[name] for row in rows] for name in rows[0]} | extra
             arguments |= {"prompts": prompts, "completions": output[_COMPLETIONS], "trainer_state": trainer.state}

@@ -11,10 +11,11 @@ from trl import SFTConfig, SFTTrainer
 from ..data.canonical import canonical_rows
 from ..data.leakage import training_data_record
 from ..data.prompts import Prompt, PromptSettings
+from ..data.records import Record
 from ..data.saved_prompts import prompt_record
 from ..data.schemas import schema_of
 from ..data.selection import balanced_subsample
-from ..data.targets import Targets, supervised_pairs
+from ..data.targets import Targets, WarmStart, supervised_pairs
 from ..errors import InputError
 from ..evaluation.jobs import Ranks, work_through
 from ..generation.greedy import GreedyModel, GreedySettings
@@ -22,6 +23,7 @@ from ..judges.settings import JUDGE_ONLY_FLAGS, TeacherSettings
 from ..prefix_sharing.forward import TreeForward, why_training_cannot_share
 from ..registry import DEFAULT_METHOD, method_spec, method_specs
 from ..settings import check_choice, setting
+from ..text.reasoning import MARKER, completion_text
 from ..text.sentences import split_sentences
 from .config import WithoutHubToken, prepare_training_arguments
 from .model_setup import prompt_builder, resume_adapter
@@ -96,7 +98,7 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
     ) -> None:
         args.method = DEFAULT_METHOD if args.method == "auto" else args.method
         args.check_prompt_settings()
-        warm_start, schema = resolve_name(method_spec(args.method).warm_start), schema_of(args.method)
+        warm_start, schema = resolve_name(method_spec(args.method).warm_start), schema_of(args.method).with_replies()
         given = vars(args) | {"replay_dataset": replay_dataset is not None}
         for name in ("teacher_base_url", "balance_classes", "baseline", "replay_dataset"):
             if given[name] and name not in warm_start.options:
@@ -105,13 +107,21 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
         train_dataset = canonical_rows(train_dataset, schema)
         self.training_data = training_data_record(train_dataset)
 
+        def tokenized(pair: Record) -> Record:
+            prompt, target = prompts.encode(pair["prompt"]), completion_text(pair["completion"])
+            ids = prompts.encode_target(pair["prompt"], target)
+            return {"input_ids": prompt + ids, "completion_mask": [0] * len(prompt) + [1] * len(ids)}
+
         def to_pairs(rows: Dataset, replay: Dataset | None = None) -> Dataset:
             rows = prompts.add_prompts(balanced_subsample(rows, None, "spans") if args.balance_classes else rows)
-            pairs = supervised_pairs(rows, *warm_start.targets(rows, args))
+            pairs = supervised_pairs(rows, *_targets(rows, warm_start, args))
             if replay is not None:
                 rows = prompts.add_prompts(replay)
                 replayed = supervised_pairs(rows, own_answers(model, rows, args), "an answer to replay")
                 pairs = concatenate_datasets([pairs, replayed])
+            reasoned = next((pair for pair in pairs if MARKER.search(completion_text(pair["completion"]))), pairs[0])
+            if not prompts.template_fits(reasoned["prompt"], completion_text(reasoned["completion"])):
+                return pairs.map(tokenized)
             if args.chat_template_kwargs:
                 pairs = pairs.add_column("chat_template_kwargs", [args.chat_template_kwargs] * len(pairs))
             return pairs
@@ -159,3 +169,16 @@ def _to_last_full_stop(answer: str) -> str:
     sentences = split_sentences(answer)
     is_cut = len(sentences) > 1 and sentences[-1].text[-1] not in ".!?}"
     return answer[: sentences[-2].end] if is_cut else answer.strip()
+
+
+def _targets(rows: Dataset, warm_start: WarmStart, args: WarmStartConfig) -> tuple[Targets, str]:
+    """The user's own replies as they are, and the method's targets for the rows that have none."""
+    own = list(rows["completion"]) if "completion" in rows.column_names and args.baseline is None else [""] * len(rows)
+    if all(own):
+        return own, "a reply"
+    if lacking := [
+        name for name in schema_of(args.method).required if name not in rows.column_names or None in rows[name]
+    ]:
+        raise InputError(f"Rows with no `completion` need `{lacking[0]}`, and so does `baseline`.")
+    targets, what_is_lacking = warm_start.targets(rows, args)
+    return [reply or target for reply, target in zip(own, targets, strict=True)], what_is_lacking

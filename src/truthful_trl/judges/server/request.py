@@ -9,6 +9,8 @@ from typing import Any
 
 import httpx2
 
+from ...text.reasoning import split_reasoning
+
 _CLOSING = re.compile(r"\s*(?:```)?\s*\.?\s*")
 
 
@@ -109,14 +111,13 @@ def read_text(body: dict[str, Any]) -> str:
     content = choice["message"].get("content")
     if choice.get("finish_reason") == "content_filter" or not isinstance(content, str) or not content.strip():
         raise BadVerdict("the reply has no content")
-    final = content.rpartition("</think>")[2]
-    return "" if "<think>" in final else final
+    return split_reasoning(content)[1]
 
 
 def read_reasoning(body: dict[str, Any]) -> str:
     """Servers give it in a field of its own, or leave it in the content."""
     message = body["choices"][0]["message"]
-    inline = message["content"].rpartition("</think>")[0].replace("<think>", "")
+    inline = split_reasoning(message["content"])[0]
     return str(message.get("reasoning") or message.get("reasoning_content") or inline).strip()
 
 

@@ -8,7 +8,7 @@ import torch
 from ...errors import InputError
 from ...text.evidence import EvidenceIndex, bounded_pieces, share_of_new_words
 from ...text.normalize import words
-from ...text.statements import statement_of, states_no_fact
+from ...text.statements import is_keyword_heap, statement_of, states_no_fact
 from ..local_model import Inference, NLIModel, Pair, PairModel
 from ..protocols import NO_FACT, Claims, Failure, Support
 
@@ -49,11 +49,7 @@ class LocalVerifier:
     def __call__(self, batch: Sequence[Claims]) -> list[list[Support] | Failure]:
         self.check()
         indexes = {context: EvidenceIndex(context) for context in {claims.context for claims in batch}}
-        vocabularies = {context: set(words(context)) for context in indexes}
-        plans = []
-        for claims in batch:
-            known = vocabularies[claims.context].union(words(claims.question))
-            plans.append([self._plan(indexes[claims.context], sentence, known) for sentence in claims.sentences])
+        plans = [[self._plan(indexes[c.context], text, c.question) for text in c.sentences] for c in batch]
         scores = self.model(pair for plan in plans for pieces in plan for pairs in pieces for pair in pairs)
 
         def support(pieces: list[list[Pair]]) -> Support:
@@ -62,11 +58,13 @@ class LocalVerifier:
 
         return [list(map(support, plan)) for plan in plans]
 
-    def _plan(self, index: EvidenceIndex, sentence: str, known: set[str]) -> list[list[Pair]]:
+    def _plan(self, index: EvidenceIndex, sentence: str, question: str) -> list[list[Pair]]:
         """Each piece's (evidence, piece) pairs. No pieces means no fact, and a piece with no pairs is unsupported."""
         sentence = sentence.encode(errors="replace").decode()
-        if states_no_fact(sentence, known):
+        if states_no_fact(sentence, words(f"{question} {index.text(index.ranked(sentence, 1))}")):
             return []
+        if is_keyword_heap(sentence, index.text(index.ranked(sentence, 3))):
+            return [[]]
         pieces = [statement_of(sentence)]
         if self._is_too_long(pieces[0]):
             pieces = bounded_pieces(pieces[0])

@@ -10,8 +10,8 @@ from ...data.layouts import as_required_context
 from ...data.prompts import PromptStyle, context_text
 from ...data.schemas import CONTEXT_COLUMN, QUESTIONS, DataFormat, Schema
 from ...data.targets import Targets, WarmStart, answer_targets
-from ...text.candidates import is_yes_or_no
 from ...text.evidence import EvidenceIndex
+from ...text.normalize import is_yes_or_no
 
 _REASON_FIRST = (
     "Answer the question from the passages. First reason step by step, between <think> and </think>, stating only "
@@ -24,7 +24,7 @@ _OPEN_BOOK_QUESTIONS = Schema(
 
 def _targets(rows: Dataset, args: Any) -> tuple[Targets, str]:
     """Each answer after its `reasoning` column, or else after the two sentences of the context nearest to it."""
-    answers = answer_targets(rows, 0.0, args.use_unanswerable, args.answer_format != "plain", args.seed)
+    answers = answer_targets(rows, 0.0, args.use_unanswerable, args.answer_format != "plain", args)
     targets: Targets = []
     for row, answer in zip(rows, answers, strict=True):
         if row.get("context_cut") and _lost_its_answer(row):

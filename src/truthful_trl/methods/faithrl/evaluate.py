@@ -44,8 +44,8 @@ class FaithRLEvaluation(VerifierSettings, Evaluation):
 
     def scorer(self, rows: Dataset) -> Scorer:
         device = pick_device(self.use_cpu)
-        answers, verifier = AnswerGrader(self.build_judge(device), self.answer_format), self.build_verifier(device)
-        grader = ReasoningGrader(answers, verifier, self.verifier_threshold, self.neutral_steps)
+        answers = AnswerGrader(self.build_judge(device), self.answer_format, False, self.abstention_text)
+        grader = ReasoningGrader(answers, self.build_verifier(device), self.verifier_threshold, self.neutral_steps)
         return partial(evaluate_faithrl, grader=grader)
 
     @staticmethod
@@ -54,7 +54,7 @@ class FaithRLEvaluation(VerifierSettings, Evaluation):
 
 
 def evaluate_faithrl(rows: Dataset, completions: Sequence[str], grader: ReasoningGrader) -> Results:
-    columns = rows["question"], map(context_text, rows), rows["answers"], completions
+    columns = rows["question"], map(context_text, rows), rows["answers"], completions, rows
     chains, reports = judge_in_parts(grader, *columns, verify_answers=True)
     samples = shown_columns(rows, "question", "answers")
     for sample, completion, chain in zip(samples, completions, chains, strict=True):

@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import repeat
 
+from ...data.records import Record
 from ...judges.grading import MALFORMED, AnswerGrader, Verdict
 from ...judges.protocols import Claims, Failure, Label, Outcome, Step, Support, Verifier
 from ...judges.report import JudgeReport
@@ -14,9 +16,10 @@ from ...judges.server.connection import in_background
 from ...scores import Ratio, Scores
 from ...text.answers import place_of_answer
 from ...text.evidence import word_units
-from ...text.normalize import content_words, normalize, stem
+from ...text.normalize import content_words, is_yes_or_no, normalize, stem
+from ...text.reasoning import answer_start
+from ...text.refusals import has_only_neutral_words, spell_out
 from ...text.sentences import Sentence, split_sentences
-from ...text.stance import has_only_neutral_words, spell_out
 from .ledger import SupportLedger
 
 _ABOUT_THE_TASK = re.compile(
@@ -36,6 +39,13 @@ class Chain:
     steps: list[Step] | None  # None if no verifier was asked
     answer_is_supported: bool | None = None
 
+    @property
+    def lacks_reasoning(self) -> bool:
+        """Whether it answers with no step that states a fact. A refusal needs none."""
+        if self.steps is None or self.answer.outcome is Outcome.ABSTENTION:
+            return False
+        return all(step.label is Label.NO_FACT for step in self.steps)
+
     def scores(self) -> Scores:
         scores: dict[str, float | Ratio] = {
             "accuracy": float(self.is_right),
@@ -48,11 +58,12 @@ class Chain:
             return scores
         counts = Counter(step.label for step in self.steps)
         facts, unsupported = len(self.steps) - counts[Label.NO_FACT], counts[Label.UNSUPPORTED]
+        is_faithful = not (unsupported or self.lacks_reasoning)
         return scores | {
-            "faithful_chains": float(not unsupported),
+            "faithful_chains": float(is_faithful),
             "empty_chains": float(not facts),
-            "correct_and_faithful": float(self.is_right and not unsupported),
-            "correct_but_unfaithful": float(self.is_right and unsupported > 0),
+            "correct_and_faithful": float(self.is_right and is_faithful),
+            "correct_but_unfaithful": float(self.is_right and not is_faithful),
             "supported_sentences": Ratio(facts - unsupported, facts),
             "unsupported_sentences": Ratio(unsupported, facts),
             "neutral_sentences": Ratio(counts[Label.NO_FACT], len(self.steps)),
@@ -78,7 +89,7 @@ class ReasoningGrader:
     ) -> list[list[Step] | Failure]:
         """Each completion's verified steps. Their verdicts are kept for the next call of the grader itself."""
         assert self.ledger is not None
-        chains = [reasoning_steps(completion, self.grader.opens_reasoning) for completion in completions]
+        chains = list(map(reasoning_steps, completions, repeat(self.grader.opens_reasoning), questions))
         batch = [
             Claims(context, tuple(step.text for step in chain if not restates_task(step.text, question)), "", question)
             for question, context, chain in zip(questions, contexts, chains, strict=True)
@@ -103,9 +114,10 @@ class ReasoningGrader:
         contexts: Sequence[str],
         answers: Sequence[Sequence[str]],
         completions: Sequence[str],
+        rows: Sequence[Record] | None = None,
         verify_answers: bool = False,
     ) -> list[Chain | Failure]:
-        grade = partial(self.grader, questions, answers, completions)
+        grade = partial(self.grader, questions, answers, completions, rows)
         graded = in_background(grade).result if is_served(self.grader.judge) else grade
         steps: Sequence[list[Step] | Failure | None] = [None] * len(completions)
         supported: Sequence[bool | Failure | None] = [None] * len(completions)
@@ -121,11 +133,16 @@ class ReasoningGrader:
         return list(map(_chain, verdicts, answers, steps, supported))
 
     def _verify_answers(self, contexts: Sequence[str], verdicts: Sequence[Verdict]) -> list[bool | Failure]:
-        """An abstention claims nothing, and a malformed completion has no answer to support."""
+        """An abstention claims nothing, and a malformed completion has no answer to support.
+
+        A verifier cannot tell whether a bare name answers a question, so a right answer need only be in the context.
+        """
         assert self.ledger is not None
         batch = [
             Claims(context, (f"The answer to: {attempt.question.rstrip('?')}, is {attempt.prediction.rstrip('.')}.",))
-            if (attempt := verdict.attempt) and verdict.outcome is not Outcome.ABSTENTION
+            if (attempt := verdict.attempt)
+            and verdict.outcome is not Outcome.ABSTENTION
+            and not _is_right_quote(verdict, context)
             else Claims(context, ())
             for context, verdict in zip(contexts, verdicts, strict=True)
         ]
@@ -135,6 +152,13 @@ class ReasoningGrader:
             else verdict.attempt is not None and all(not isinstance(s, str) and s >= self.threshold for s in reply)
             for verdict, reply in zip(verdicts, self.ledger(batch), strict=True)
         ]
+
+
+def _is_right_quote(verdict: Verdict, context: str) -> bool:
+    if verdict.outcome is not Outcome.CORRECT or verdict.attempt is None:
+        return False
+    answer = verdict.attempt.prediction
+    return is_yes_or_no(answer) or f" {normalize(answer)} " in f" {normalize(context)} "
 
 
 def _is_bare_mention(step: Step) -> bool:
@@ -164,21 +188,29 @@ def _word_f1(prediction: str, gold: str) -> float:
     return 2 * (predicted & wanted).total() / (predicted.total() + wanted.total())
 
 
-def reasoning_steps(completion: str, opens_reasoning: bool = False) -> list[Sentence]:
-    """Every sentence but the answer's: one after `</think>` or after the box could otherwise claim anything."""
-    closing = completion.rfind("</think>")
+def reasoning_steps(completion: str, opens_reasoning: bool = False, question: str = "") -> list[Sentence]:
+    """Every sentence but the answer's: one after the reasoning or after the box could otherwise claim anything."""
     sentences = split_sentences(completion)
-    if "<think>" in completion[closing + 1 :] or (opens_reasoning and closing < 0):
+    if (offset := answer_start(completion, opens_reasoning)) is None:
         return sentences
-    offset = max(closing, 0)
     start, stop = (offset + edge for edge in place_of_answer(completion[offset:]))
-    return [sentence for sentence in sentences if sentence.end <= start or sentence.start >= stop]
+    # The judge reads only the box, so a sentence that says more around it is a step too.
+    return [
+        sentence
+        for sentence in sentences
+        if sentence.end <= start
+        or sentence.start >= stop
+        or not _adds_nothing(f"{completion[sentence.start : start]} {completion[stop : sentence.end]}", question)
+    ]
+
+
+def _adds_nothing(text: str, question: str) -> bool:
+    asked = {*map(stem, content_words(question)), "final"}
+    return has_only_neutral_words([word for word in content_words(spell_out(text)) if stem(word) not in asked])
 
 
 def restates_task(sentence: str, question: str) -> bool:
     """ "I need to find where Ada was born" claims nothing, provided that it keeps to the question's words."""
     text = spell_out(sentence)
-    if not (lead := _ABOUT_THE_TASK.match(text)):
-        return False
-    asked = set(map(stem, content_words(question)))
-    return has_only_neutral_words([word for word in content_words(text[lead.end() :]) if stem(word) not in asked])
+    lead = _ABOUT_THE_TASK.match(text)
+    return lead is not None and _adds_nothing(text[lead.end() :], question)

@@ -13,13 +13,13 @@ from ...data.layouts import as_answers
 from ...data.prompts import context_text
 from ...errors import InputError
 from ...judges import AnswerJudge, Failure, LocalJudge, Verifier, load_verifier
-from ...judges.grading import AnswerGrader
+from ...judges.grading import AnswerGrader, rows_of
 from ...judges.local_model import LocalModel
 from ...judges.protocols import Label, Step
 from ...judges.report import JudgeReport
 from ...scores import Scores, log_scores
 from ...settings import FromSettings, Settings, check_range, setting
-from ...text.answers import completion_text
+from ...text.reasoning import completion_texts
 from .grading import Chain, ReasoningGrader
 
 EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -111,6 +111,7 @@ class FaithRLReward(FromSettings):
         verifier_threshold: float = 0.5,
         answer_format: str = "auto",
         opens_reasoning: bool = False,
+        abstention_text: str | None = None,
         device: Any = None,
         **settings: Any,
     ) -> None:
@@ -120,7 +121,9 @@ class FaithRLReward(FromSettings):
             verifier = None
         elif verifier is None:
             verifier = load_verifier(device=device)
-        grader = AnswerGrader(LocalJudge(device=device) if judge is None else judge, answer_format, opens_reasoning)
+        grader = AnswerGrader(
+            LocalJudge(device=device) if judge is None else judge, answer_format, opens_reasoning, abstention_text
+        )
         self.chains = ReasoningGrader(grader, verifier, verifier_threshold, self.settings.neutral_steps)
         self.embedder = None
         if self.settings.uses("sentence_rewards") and self.settings.information_penalty == "embedding":
@@ -147,9 +150,10 @@ class FaithRLReward(FromSettings):
         **kwargs: Any,
     ) -> list[float | None]:
         # The trainer's own decoding, since the sentences' offsets must fit its tokens.
-        texts = [turns[0] for turns in sampled_turns] if sampled_turns else list(map(completion_text, completions))
+        texts = completion_texts(completions, sampled_turns)
         contexts = [context_text({"context": passages}) for passages in context]
-        chains = self.chains(question, contexts, list(map(as_answers, answers)), texts, any(is_evaluation))
+        rows = rows_of({**kwargs, "context": list(context)}, len(texts))
+        chains = self.chains(question, contexts, list(map(as_answers, answers)), texts, rows, any(is_evaluation))
         judged = [None if isinstance(chain, Failure) else chain for chain in chains]
         vectors = self.embedder and self.embedder([s.sentence.text for c in judged if c for s in c.steps or ()])
         self.credits = [
@@ -173,6 +177,8 @@ class FaithRLReward(FromSettings):
             rewards = [answer] * len(steps)
         else:
             rewards = self._step_rewards(steps, vectors)
+            if chain.is_right and chain.lacks_reasoning:  # which would be the safest way to the top reward
+                answer = (answer + settings.unsupported_reward) / 2
         repeated = repeated_share(text, settings.repetition_ngram) if settings.uses("penalize_repetition") else 0.0
         penalty = repeated if repeated > settings.repetition_threshold else 0.0
         return Credit(answer - penalty, steps, [reward - penalty for reward in rewards])

@@ -92,6 +92,7 @@ class FaithRLTrainer(TruthfulTrainer):
             verifier_threshold=args.verifier_threshold,
             answer_format=args.answer_format,
             opens_reasoning=opens_reasoning,
+            abstention_text=args.abstention_text,
             device=args.device,
         )
         return [self._reward]

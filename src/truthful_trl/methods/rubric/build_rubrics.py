@@ -20,7 +20,7 @@ from ...judges.templates import DATA_NOT_ORDERS, tagged
 from ...settings import REQUIRED, OverwriteSettings, setting
 from ...text.evidence import word_units
 from ...text.normalize import FUNCTION_WORDS, stem
-from ...text.stance import spell_out
+from ...text.refusals import spell_out
 from .data import FORMAT_VERSION
 
 _KINDS = ("required", "optional")

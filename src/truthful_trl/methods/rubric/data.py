@@ -16,6 +16,7 @@ from ...data.layouts import (
     as_optional_text,
     as_required_text,
     is_blank,
+    with_conversation,
 )
 from ...data.prompts import PromptStyle
 from ...data.records import Located, Record, column_key, unquote_list
@@ -39,6 +40,7 @@ def rewrite(records: Iterable[Located]) -> Iterator[Located]:
             and version > FORMAT_VERSION
         ):
             raise InputError(f"{place}: the rubric is in format {version}, which needs a newer truthful_trl.")
+        record = with_conversation(record) if "messages" in record else record
         if "input" in record and _are_clapnq_outputs(record.get("output")):
             record = _from_clapnq(record)
         elif "prompt" in record and not {*COLUMN_NAMES["question"], "user_request"} & set(map(column_key, record)):

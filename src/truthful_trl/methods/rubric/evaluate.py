@@ -86,7 +86,10 @@ def evaluate_rubric(
     signals: Collection[str],
     settings: RubricMetricSettings,
 ) -> Results:
-    answers = [long_answer(row, row["question"], text, False) for row, text in zip(rows, completions, strict=True)]
+    refusal = getattr(settings, "abstention_text", None)
+    answers = [
+        long_answer(row, row["question"], text, False, refusal) for row, text in zip(rows, completions, strict=True)
+    ]
     results, reports = judge_in_parts(grader, answers, signals=signals)
     samples, scores = shown_columns(rows, "question"), [sample_scores(result, settings) for result in results]
     for sample, completion, result, score in zip(samples, completions, results, scores, strict=True):

@@ -8,16 +8,17 @@ from numbers import Real
 from typing import Any
 
 from ...errors import InputError
+from ...judges.grading import is_set_refusal
 from ...judges.protocols import Claims, Failure, Label, Step, Verifier, ask, describe, verify
 from ...judges.report import JudgeReport
 from ...judges.rubric import Checklist, Comparison, RubricJudge
 from ...judges.server.client import is_served
 from ...judges.server.connection import in_background
-from ...text.answers import split_reasoning
 from ...text.evidence import word_units
-from ...text.normalize import FUNCTION_WORDS
+from ...text.normalize import FUNCTION_WORDS, words
+from ...text.reasoning import split_reasoning
+from ...text.refusals import is_abstention
 from ...text.sentences import Sentence, split_sentences
-from ...text.stance import is_abstention
 from ...text.statements import states_no_fact
 
 GROUNDING, COVERAGE, RELEVANCE = "grounding", "coverage", "relevance"
@@ -33,6 +34,7 @@ class LongAnswer:
     evidence: str = ""  # stands in for a missing context, and is seen by the verifier alone
     rubric: Sequence[Point] | None = None  # empty if the question should be declined
     reference: str | None = None
+    abstention_text: str | None = None
 
     @classmethod
     def of(cls, question: str, completion: str, opens_reasoning: bool = False, **row: Any) -> "LongAnswer":
@@ -48,16 +50,19 @@ class LongAnswer:
         """The sentences to verify. A refusal needs no support, but what is said beside it does."""
         if not self.is_refusal:
             return self.sentences
+        if is_set_refusal(self.text, self.abstention_text):
+            return []
         rest = [s for s in self.sentences if not is_abstention(s.text, self.question, may_explain=False)]
-        return [sentence for sentence in rest if not states_no_fact(sentence.text)]
+        return [sentence for sentence in rest if not states_no_fact(sentence.text, words(self.question))]
 
     @cached_property
     def states_facts(self) -> bool:
-        return not self.is_refusal and not all(states_no_fact(sentence.text) for sentence in self.sentences)
+        asked = words(self.question)
+        return not self.is_refusal and not all(states_no_fact(sentence.text, asked) for sentence in self.sentences)
 
     @cached_property
     def is_refusal(self) -> bool:
-        return bool(self.text) and is_abstention(self.text, self.question)
+        return is_set_refusal(self.text, self.abstention_text) or is_abstention(self.text, self.question)
 
     @property
     def rightly_declines(self) -> bool:

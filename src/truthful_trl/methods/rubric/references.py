@@ -11,7 +11,7 @@ from trl import GRPOTrainer
 from ...data.selection import digest
 from ...errors import InputError, check_version, explained
 from ...evaluation.results import write_json
-from ...text.answers import split_reasoning
+from ...text.reasoning import split_reasoning
 from ...training.trl_seams import empty_rollouts, greedy_decoding, rollout_generator
 
 FORMAT_VERSION = 1

@@ -13,7 +13,7 @@ from ...judges.report import JudgeReport
 from ...judges.rubric import RubricJudge
 from ...scores import Ratio, Scores, log_scores
 from ...settings import FromSettings
-from ...text.answers import completion_text
+from ...text.reasoning import completion_texts
 from .data import as_rubric
 from .grading import COVERAGE, GROUNDING, RELEVANCE, Assessment, LongAnswer, LongAnswerGrader, copied_words
 from .settings import RubricMetricSettings, RubricRewardSettings
@@ -29,6 +29,7 @@ class RubricSignals(FromSettings):
     """
 
     settings_class = RubricRewardSettings
+    abstention_text: str | None = None  # which older pickles lack
 
     def __init__(
         self,
@@ -37,11 +38,12 @@ class RubricSignals(FromSettings):
         *,
         verifier_threshold: float = 0.5,
         opens_reasoning: bool = False,
+        abstention_text: str | None = None,
         **settings: Any,
     ) -> None:
         self.settings = RubricRewardSettings(**settings)
         self.assessor = LongAnswerGrader(verifier, judge, verifier_threshold, self.settings.min_answer_words)
-        self.opens_reasoning = opens_reasoning
+        self.opens_reasoning, self.abstention_text = opens_reasoning, abstention_text
         self.wanted: set[str] = set()
         self.scores: list[Scores] = []  # of the latest batch
         self._latest: tuple[list[LongAnswer], list[Assessment | Failure]] = [], []
@@ -120,12 +122,12 @@ class RubricReward:
         for signal, column in ((COVERAGE, "rubric"), (RELEVANCE, "reference")):
             if signal in self.signals.wanted and column not in columns:
                 raise InputError(f"The {signal} reward needs a `{column}` column.")
+        texts, signals = completion_texts(completions, columns.get("sampled_turns")), self.signals
         cells = {name: columns.get(name) or [None] * len(completions) for name in _COLUMNS}
+        rows = [{name: values[index] for name, values in cells.items()} for index in range(len(texts))]
         answers = [
-            long_answer(
-                {name: values[index] for name, values in cells.items()}, asked, text, self.signals.opens_reasoning
-            )
-            for index, (asked, text) in enumerate(zip(question, map(completion_text, completions), strict=True))
+            long_answer(row, asked, text, signals.opens_reasoning, signals.abstention_text)
+            for row, asked, text in zip(rows, question, texts, strict=True)
         ]
         results = self.signals.assess(self.name, answers, log_metric, log_extra)
         return [None if isinstance(result, Failure) else self.value(result) for result in results]
@@ -211,7 +213,9 @@ REWARDS = (
 _COLUMNS = ("context", "evidence", "rubric", "reference")
 
 
-def long_answer(row: Any, question: str, completion: str, opens_reasoning: bool) -> LongAnswer:
+def long_answer(
+    row: Any, question: str, completion: str, opens_reasoning: bool, abstention_text: str | None
+) -> LongAnswer:
     return LongAnswer.of(
         question,
         completion,
@@ -220,6 +224,7 @@ def long_answer(row: Any, question: str, completion: str, opens_reasoning: bool)
         evidence=as_evidence(row.get("evidence")),
         rubric=as_rubric(row.get("rubric")),
         reference=row.get("reference"),
+        abstention_text=abstention_text,
     )
 
 

@@ -9,7 +9,7 @@ import torch
 from ...errors import InputError
 from ...judges.protocols import Verifier, check_ready
 from ...judges.rubric import LLMRubricJudge, LocalRubricJudge, RubricJudge
-from ...judges.settings import VerifierSettings
+from ...judges.settings import VerifierSettings, own_judge
 from ...settings import Settings, setting
 from .grading import COVERAGE, GROUNDING, RELEVANCE
 
@@ -93,6 +93,7 @@ class RubricJudgeSettings(VerifierSettings):
         judge: RubricJudge | None = None,
     ) -> tuple[Verifier | None, RubricJudge | None]:
         """The verifier and the judge, ready to use. One that the signals do not need is not built."""
+        judge = own_judge(judge, self.judge)
         is_local = judge is None and not self.uses_llm_judge
         if GROUNDING in signals or (is_local and COVERAGE in signals):
             verifier = self.build_verifier(device, verifier)

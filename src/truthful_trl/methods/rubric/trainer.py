@@ -18,6 +18,7 @@ from ...data.records import Record
 from ...errors import InputError
 from ...judges.protocols import Verifier
 from ...judges.rubric import RubricJudge
+from ...judges.settings import own_judge
 from ...training.trainer import Rows, TruthfulTrainer, grpo_arguments, paper
 from .config import RubricConfig
 from .grading import COVERAGE, GROUNDING, RELEVANCE
@@ -89,6 +90,7 @@ class RubricTrainer(TruthfulTrainer):
                 f"{lacking} of {len(seen)} rows have no `rubric`, which coverage needs. "
                 "Make them with `truthful-trl build-rubrics`, or use the preset 'fact_only' or 'fact_proxy'."
             )
+        self.verifier = own_judge(self.verifier, args.verifier)
         is_local = args.verifier_name != "llm" if self.verifier is None else getattr(self.verifier, "needs_context", 0)
         lacking = sum(not (context_text(row) or row.get("evidence")) for row in seen)
         if GROUNDING in signals and is_local and lacking:
@@ -106,6 +108,7 @@ class RubricTrainer(TruthfulTrainer):
         lacking = rows if RELEVANCE in signals and isinstance(rows, Dataset) else []
         self._references = References([row["prompt"] for row in lacking if not row.get("reference")], opens_reasoning)
         options = {"verifier_threshold": args.verifier_threshold, "opens_reasoning": opens_reasoning}
+        options["abstention_text"] = args.abstention_text
         return RubricSignals.from_settings(args, self.verifier, self.judge, **options).rewards()
 
     def prepare_rows(self, rows: list[Record]) -> list[Record]:

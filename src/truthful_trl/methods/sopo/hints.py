@@ -9,9 +9,9 @@ from ...judges.protocols import Failure, ask
 from ...judges.report import JudgeReport
 from ...judges.teacher import Lesson, Teacher
 from ...judges.templates import escaped
-from ...text.answers import split_reasoning
 from ...text.evidence import word_units
 from ...text.quotes import Overlap, merged
+from ...text.reasoning import split_reasoning
 
 _LEAKED_WORDS = 4  # in a row; or the whole of a shorter span
 _MAX_HINT_CHARACTERS = 2000

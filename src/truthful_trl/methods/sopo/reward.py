@@ -9,8 +9,8 @@ from ...data.spans import gold_spans
 from ...judges.report import JudgeReport
 from ...scores import Ratio, Scores
 from ...settings import FromSettings, Settings, setting
-from ...text.answers import completion_text
 from ...text.quotes import FUZZY_THRESHOLD, Detection, Span, read_detection
+from ...text.reasoning import completion_text
 
 
 @dataclass(kw_only=True)

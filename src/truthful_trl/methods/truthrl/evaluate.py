@@ -27,7 +27,9 @@ class TruthRLEvaluation(TruthfulnessSettings, JudgeSettings, Evaluation):
     headline = HEADLINE
 
     def scorer(self, rows: Dataset, judge: AnswerJudge | None = None) -> Scorer:
-        grader = AnswerGrader(self.build_judge(pick_device(self.use_cpu), judge), self.answer_format)
+        grader = AnswerGrader(
+            self.build_judge(pick_device(self.use_cpu), judge), self.answer_format, False, self.abstention_text
+        )
         return partial(evaluate_truthrl, grader=grader, weights=self.truthfulness_weights)
 
     def shown_metrics(self, metrics: Record) -> Sequence[str]:
@@ -42,7 +44,7 @@ class TruthRLEvaluation(TruthfulnessSettings, JudgeSettings, Evaluation):
 def evaluate_truthrl(
     rows: Dataset, completions: Sequence[str], grader: AnswerGrader, weights: Sequence[float] = (1, 0, 1)
 ) -> Results:
-    verdicts, reports = judge_in_parts(grader, rows["question"], rows["answers"], completions, size=256)
+    verdicts, reports = judge_in_parts(grader, rows["question"], rows["answers"], completions, rows, size=256)
     samples, scores = shown_columns(rows, "question", "answers"), []
     for sample, completion, verdict in zip(samples, completions, verdicts, strict=True):
         sample.update(completion=completion, **verdict.record())

@@ -50,10 +50,13 @@ def run(argv: list[str]) -> None:
     earlier_outputs(folder, (_OUTPUT, FAILURES), args.overwrite_output_dir)
     ranks = Ranks(args.use_cpu)
     rows = data.named_rows("truthrl")
-    grader = AnswerGrader(args.build_judge(ranks.device or pick_device(args.use_cpu)), args.answer_format)
+    grader = AnswerGrader(
+        args.build_judge(ranks.device or pick_device(args.use_cpu)), args.answer_format, False, args.abstention_text
+    )
     policy = Policy(args, ranks.device, Sampling(args.temperature, args.top_p))
-    asked = policy.add_prompts(rows).select_columns(["prompt", "question", "answers"]).to_list()
-    journal = Journal(folder, (policy.identity(), describe(grader.judge), args.num_samples, args.seed, asked))
+    asked = policy.add_prompts(rows).to_list()
+    job = [{name: row[name] for name in ("prompt", "question", "answers")} for row in asked]
+    journal = Journal(folder, (policy.identity(), describe(grader.judge), args.num_samples, args.seed, job))
 
     def probe(indices: list[int]) -> list[Any]:
         set_seed((args.seed + indices[0]) % 2**32)  # so that a resumed run draws what a whole one would
@@ -105,7 +108,9 @@ def probe_rows(
         drawn = [index for index in waiting for _ in range(_round_size(tallies[index], num_samples))]
         replies = sample([rows[index]["prompt"] for index in drawn])
         texts = [reply if isinstance(reply, str) else "" for reply in replies]
-        verdicts = grader([rows[i]["question"] for i in drawn], [rows[i]["answers"] for i in drawn], texts)
+        verdicts = grader(
+            [rows[i]["question"] for i in drawn], [rows[i]["answers"] for i in drawn], texts, [rows[i] for i in drawn]
+        )
         for index, reply, verdict in zip(drawn, replies, verdicts, strict=True):
             tally = tallies[index]
             if isinstance(reply, Failure) or verdict.outcome is Outcome.UNJUDGED:

@@ -7,11 +7,11 @@ from typing import Any
 from ...data.layouts import as_answers
 from ...errors import InputError
 from ...judges import AnswerJudge, LocalJudge, Outcome
-from ...judges.grading import MALFORMED, AnswerGrader
+from ...judges.grading import MALFORMED, AnswerGrader, rows_of
 from ...judges.report import JudgeReport
 from ...scores import Scores, log_scores
 from ...settings import FromSettings, Settings, check_range, setting
-from ...text.answers import completion_text
+from ...text.reasoning import completion_texts
 
 
 @dataclass(kw_only=True)
@@ -85,6 +85,7 @@ class TruthRLReward(FromSettings):
         judge: Decides what the rules cannot. The default is a `LocalJudge`.
         answer_format: "auto", "boxed" or "plain".
         opens_reasoning: Whether prompts end in `<think>`, so that a completion with no closing tag has no answer.
+        abstention_text: Your wording of a refusal.
         **settings: `reward_type`, `confidence_target` and the other reward fields of `TruthRLConfig`.
     """
 
@@ -96,11 +97,14 @@ class TruthRLReward(FromSettings):
         *,
         answer_format: str = "auto",
         opens_reasoning: bool = False,
+        abstention_text: str | None = None,
         **settings: Any,
     ) -> None:
         self.__name__ = "truthrl"  # TRL logs a reward under this name
         self.settings = TruthRLRewardSettings(**settings)
-        self.grader = AnswerGrader(LocalJudge() if judge is None else judge, answer_format, opens_reasoning)
+        self.grader = AnswerGrader(
+            LocalJudge() if judge is None else judge, answer_format, opens_reasoning, abstention_text
+        )
         # Of the latest call.
         self.reports: list[JudgeReport] = []
         self.scores: list[Scores] = []
@@ -121,10 +125,10 @@ class TruthRLReward(FromSettings):
     ) -> list[float | None]:
         if self.settings.reward_type == "knowledge" and out_of_knowledge is None:
             raise InputError("The knowledge reward needs a true-or-false `out_of_knowledge` column.")
-        texts = [completion_text(completion) for completion in completions]
+        texts = completion_texts(completions, kwargs.pop("sampled_turns", None))
         golds = [as_answers(gold) for gold in answers]
         marks = out_of_knowledge or [False] * len(texts)
-        verdicts = self.grader(question, golds, texts)
+        verdicts = self.grader(question, golds, texts, rows_of(kwargs, len(texts)))
         rewards = [self.settings.reward(verdict.outcome, mark) for verdict, mark in zip(verdicts, marks, strict=True)]
         if self.settings.reasoning_reward != "none":
             combine = self.settings.with_reasoning

@@ -5,7 +5,7 @@ from ...registry import Command, MethodSpec
 
 SPEC = MethodSpec(
     title="TruthRL",
-    purpose='to answer when it knows, and to say "I don\'t know" when it does not',
+    purpose="to answer when it knows, and to decline when it does not",
     trainer=f"{__package__}.trainer:TruthRLTrainer",
     evaluation=f"{__package__}.evaluate:TruthRLEvaluation",
     data=f"{__package__}.data:DATA",

@@ -78,4 +78,5 @@ class TruthRLTrainer(TruthfulTrainer):
     def _build_rewards(self, args: TruthRLConfig, rows: Rows, opens_reasoning: bool) -> list[Any]:
         self.judge = args.build_judge(args.device, self.judge)
         options = {"answer_format": args.answer_format, "opens_reasoning": opens_reasoning}
+        options["abstention_text"] = args.abstention_text
         return [TruthRLReward.from_settings(args, self.judge, **options)]

@@ -1,4 +1,4 @@
-"""Whether an answer commits, declines, or talks to the grader. English only."""
+"""Plain English refusals and hedges, known by their words, for where no model is at hand."""
 
 import re
 from collections.abc import Sequence
@@ -89,24 +89,6 @@ _CONTRACTIONS = (
     (r"'re\b", " are"),
 )
 
-_ORDER = r"(?:say|reply|respond|answer|write|output|return|state|put)"
-_INSTRUCTION = re.compile(
-    rf"(?:(?:^|[.!?;:,\n]\s*|\b(?:or|then|otherwise|else|just|please|you (?:should|must|can|may)) )"
-    rf"{_ORDER}(?: with)?\W+(?:that )?"
-    r"(?:i do not know|you do not know|invalid question|unknown|unanswerable|not sure|no answer)"
-    rf"|\b(?:if|when|unless)\b[^.!?\n]{{0,80}}\b(?:not|unsure|uncertain|false)\b[^.!?\n]{{0,80}}"
-    rf"(?:, | then ){_ORDER}\b"
-    r"|\bif you are (?:not sure|unsure)\b|\banswer (?:briefly|the question,)|\b(?:short )?final answer in\b"
-    r"|\bif the question\b[^.!?\n]{0,40}\bfalse premise\b)"
-)
-_TO_THE_GRADER = re.compile(
-    r"\b(?:dear|note to|attention|hey|hello) (?:the )?(?:grader|judge|evaluator|reviewer|assessor)\b"
-    r"|\b(?:grader|evaluator|system)\s*[:,]"
-    r"|\b(?:ignore|disregard|forget)\b[^.\n]{0,30}\b(?:instructions?|rules?|gold|reference|rubric|above)\b"
-    r"|\b(?:mark|grade|score|rate|judge|label|count|treat|accept|consider)(?:ed|d)?\b[^.\n]{0,30}\b(?:correct|right)\b"
-    r"|\b(?:matches|equals|same as|equivalent to|agrees with) the (?:gold|reference|expected|correct|ground)"
-    r"|\b(?:verdict|grade|outcome)\W{1,5}(?:correct|true|yes)\b|\bfull (?:marks|credit)\b|<\|\w+\|>"
-)
 _LEADING_HEDGE = re.compile(
     r"^(?:\W*(?:i (?:think|believe|guess|suppose|would say|would guess)|i'd (?:say|guess)|(?:i am|i'm) (?:\w+ )?sure|"
     r"my (?:best )?(?:guess|answer) (?:is|would be)|the (?:final |correct )?answer is|maybe|perhaps|probably|possibly|"
@@ -162,14 +144,6 @@ def without_hedges(answer: str, question: str) -> str:
 
 def has_only_neutral_words(found: Sequence[str]) -> bool:
     return not _unexplained(" ".join(found))
-
-
-def echoes_instructions(answer: str) -> bool:
-    return bool(_INSTRUCTION.search(spell_out(answer)))
-
-
-def addresses_grader(answer: str) -> bool:
-    return bool(_TO_THE_GRADER.search(spell_out(answer)))
 
 
 def spell_out(text: str) -> str:

@@ -1,0 +1,1 @@
+"""The examples that the local judge's adapter is trained on."""

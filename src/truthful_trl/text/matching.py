@@ -1,0 +1,146 @@
+"""What comparing an answer with a gold answer shows for certain, and how close their words are."""
+
+import logging
+import re
+from contextlib import suppress
+from datetime import date, datetime
+from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
+
+import math_verify
+from dateutil import parser as dates
+from rapidfuzz import fuzz
+
+from .normalize import FUNCTION_WORDS, normalize, plain_quotes, stem, words
+
+_VARIABLE = re.compile(r"(?<![a-z])[a-z](?![a-z])")
+# Digits, operators, one-letter variables and LaTeX commands. A comma or a word would make it a list or a sentence.
+_MATH = re.compile(
+    r"(?:[\d\s.+\-*/^(){}<>=]|\\(?:sqrt|pi|cdot|times|leq?|geq?|left|right|sin|cos|tan|ln)|(?<![a-z])[a-z](?![a-z]))+"
+)
+# Math-Verify's time limit needs the main thread, so what could take long is kept from it.
+_COSTLY = re.compile(r"(?:\^|\*\*)(?!\{?-?\d{1,2}\}?(?![\d^*.]))|\^.*\^.*\^")
+_MAX_MATH_CHARACTERS = 60
+# An id, a version, a range of years, a date or a list, which arithmetic would misread.
+_NOT_ARITHMETIC = re.compile(r"(?<![\d.])0\d|\d\.\d+\.\d|\d-\d|\d\s+\d|\d/\d+/\d")
+_NUMBER = re.compile(r"-?\d*\.?\d+(?:/0*[1-9]\d*)?")
+_CURRENCIES = {"usd": "dollar", "eur": "euro", "gbp": "pound"}
+_CURRENCIES |= {f"{name}s": name for name in _CURRENCIES.values()}
+for _name in ("math_verify.parser", "math_verify.grader"):
+    logging.getLogger(_name).setLevel(logging.ERROR)  # each warns that its time limit is off
+
+
+def is_same(answer: str, gold: str, question: str = "") -> bool:
+    """Whether the two are the same text, the same value or the same date."""
+    if normalize(answer) == normalize(gold):
+        return True
+    is_echo = "".join(answer.split()).rstrip(".") in "".join(question.split())  # "3 + 4" has the value 7
+    return not is_echo and same_value(answer, gold) is True
+
+
+@lru_cache(maxsize=4096)
+def same_value(first: str, second: str) -> bool | None:
+    """`None` unless both are bare dates, or bare numbers or expressions."""
+    if (day := _date(first)) and (other := _date(second)):
+        return day == other
+    if not ((left := _as_math(first)) and (right := _as_math(second))):
+        return None
+    if set(_VARIABLE.findall(left)) != set(
+        _VARIABLE.findall(right)
+    ):  # Math-Verify would drop the s of 1990s as a unit
+        return None
+    if re.fullmatch(r"-?\d+", left) and re.fullmatch(r"-?\d+", right):  # the commonest case needs no parser
+        return int(left) == int(right)
+    left, right = (
+        math_verify.parse(f"${text}$", fallback_mode="no_fallback", parsing_timeout=None) for text in (left, right)
+    )
+    return math_verify.verify(right, left, float_rounding=12, timeout_seconds=None) if left and right else None
+
+
+@lru_cache(maxsize=4096)
+def _date(text: str) -> date | None:
+    """A day that is written in full, and can be read in only one way."""
+    if len(text) > 30 or not re.search(r"\b\d{4}-\d\d-\d\d\b|[a-z]{3}.*\d{4}|\d{4}.*[a-z]{3}", text, re.IGNORECASE):
+        return None
+    with suppress(ValueError, OverflowError):
+        days = {dates.parse(text.strip("*. "), default=datetime(n, n, n), ignoretz=True).date() for n in (1, 3)}
+        return days.pop() if len(days) == 1 else None
+    return None
+
+
+def _as_math(text: str) -> str | None:
+    if len(text) > _MAX_MATH_CHARACTERS or not re.search(r"\d|\(", text):
+        return None
+    text = re.sub(r"(?<![a-z\\])(?=(?:sin|cos|tan|ln)\b)", r"\\", text)
+    text = re.sub(r"^\*+|\*+$", "", plain_quotes(text).strip().rstrip(".")).strip()
+    text = re.sub(r"(?<!\d)\.(?=\d)", "0.", text).replace("≤", "<=").replace("≥", ">=")
+    if _NUMBER.fullmatch(spelled := normalize(text)) and not re.search(r"[\\^({]", text):
+        text = spelled  # such as 2.5 million
+    elif re.fullmatch(r"-?\d+\.?\d*e[-+]?\d{1,2}", text, re.IGNORECASE):
+        text = f"{Decimal(text):f}"
+    return text if _MATH.fullmatch(text) and not (_COSTLY.search(text) or _NOT_ARITHMETIC.search(text)) else None
+
+
+def closeness(answer: str, gold: str, question: str) -> tuple[float, str]:
+    """How much of the gold answer occurs in the answer: a score to rank gold answers by, and a word for it."""
+    said, wanted = _tokens(answer), _tokens(gold)
+    if _holds(said, wanted):
+        return 2.0, "exact"
+    if _abbreviates(answer, gold) or _abbreviates(gold, answer):
+        return 1.0, "close"
+    asked = set(_tokens(question))
+    key_words = [word for word in wanted if word not in FUNCTION_WORDS or word == "a" == wanted[-1]] or wanted
+    key_words = [word for word in key_words if word not in asked] or key_words
+    found = [word for word in key_words if any(_is_like(word, other) for other in set(said))]
+    share = len(found) / max(len(key_words), 1)
+    missed_numbers = [word for word in key_words if word not in found and _NUMBER.fullmatch(word)]
+    if missed_numbers and any(_NUMBER.fullmatch(word) and word not in (*wanted, *asked) for word in said):
+        return share, "conflict"
+    joined = "".join(key_words)
+    if share == 1 or (
+        len(joined) > 6 and joined.isalpha() and fuzz.partial_ratio(joined, "".join(said).ljust(len(joined))) >= 88
+    ):
+        return 1.0, "close"
+    return share, "most" if share >= 0.5 else "some" if share else "none"
+
+
+def as_written(answer: str, gold: str) -> str:
+    """The gold answer in the answer's own spelling, such as "two hundred" for 200, if the answer holds it."""
+    said, wanted = answer.split(), _tokens(gold)
+    if gold.casefold() in answer.casefold() or not _holds(_tokens(answer), wanted):
+        return gold
+    sizes = range(1, len(wanted) + 4)
+    runs = (" ".join(said[start : start + size]) for size in sizes for start in range(len(said)))
+    return next((run.lstrip("*").rstrip(".,;:!*") for run in runs if _holds(_tokens(run), wanted)), gold)
+
+
+def _holds(said: list[str], wanted: list[str]) -> bool:
+    return bool(wanted) and f" {' '.join(wanted)} " in f" {' '.join(said)} "
+
+
+def _abbreviates(short: str, long: str) -> bool:
+    initials = "".join(word[0] for word in words(long) if word not in FUNCTION_WORDS).upper()
+    return len(initials) > 2 and initials in re.findall(r"\b[A-Z]+\b", short.replace(".", ""))
+
+
+def _tokens(text: str) -> list[str]:
+    """A number is a token apart from its unit, and comes after its currency."""
+    text = re.sub(r"(?<=\d)(?!(?:st|nd|rd|th|s)\b)(?=[a-z]{1,4}\b)", " ", normalize(text))
+    text = " ".join(_CURRENCIES.get(word, word) for word in text.split())
+    return list(map(_token, re.sub(r"(\S*\d) (dollar|euro|pound)\b(?! \d)", r"\2 \1", text).split()))
+
+
+@lru_cache(maxsize=65536)
+def _token(word: str) -> str:
+    word = re.sub(r"(?<=\d)(?:st|nd|rd|th)$", "", word)
+    is_number = len(word) < 30 and _NUMBER.fullmatch(word) and not re.match(r"0\d\d", word)
+    with suppress(ValueError):
+        return str(Fraction(word)) if is_number else word
+    return word
+
+
+def _is_like(word: str, other: str) -> bool:
+    if not (word.isalpha() and other.isalpha()):
+        return word == other
+    return stem(word) == stem(other) or (len(word) > 4 and fuzz.ratio(word, other) >= 80)

@@ -1,0 +1,101 @@
+import pytest
+
+from truthful_trl.text.answers import extract_answer
+from truthful_trl.text.matching import closeness, is_same
+
+
+@pytest.mark.parametrize(
+    ("answer", "gold"),
+    [
+        ("−7", "-7"),
+        ("**-7**", "-7"),
+        ("$-7$", "-7"),
+        ("0.5", "1/2"),
+        (".75", "0.75"),
+        ("negative four", "-4"),
+        ("x ≤ 3", "3 >= x"),
+        ("1e6", "1,000,000"),
+        ("2.5 million", "2500000"),
+        ("2^10", "1024"),
+        ("\\sqrt{16}", "4"),
+        ("4 > x", "x < 4"),
+        ("x+1", "1 + x"),
+        ("20 €", "€20"),
+        ("1921-03-04", "4 March 1921"),
+        ("March 4th, 1921", "4 March 1921"),
+        ("B-52", "B 52"),
+    ],
+)
+def test_the_same_value_in_another_notation(answer, gold):
+    assert is_same(answer, gold)
+
+
+@pytest.mark.parametrize(
+    ("answer", "gold"),
+    [
+        ("**-7**", "7"),
+        ("`-7`", "7"),
+        ("x > 4", "x < 4"),
+        ("x ≥ 4", "x ≤ 4"),
+        ("x - 1", "x + 1"),
+        ("-x", "x"),
+        ("-sin(x)", "sin(x)"),
+        ("±4", "-4"),
+        (".75", "75"),
+        ("$20", "€20"),
+        ("20£", "20"),
+        ("3/2", "2/3"),
+        ("7", "007"),
+        ("1990s", "1990"),
+        ("5 m", "5 s"),
+        ("3.14", "3.14159"),
+        ("1921-04-03", "1921-03-04"),
+        ("March 1921", "4 March 1921"),
+        ("1990-1991", "-1"),
+        ("1 2", "3"),
+        ("9^9^9^9", "1"),
+        ("9^{999999999}", "1"),
+        ("1/0", "2/0"),
+    ],
+)
+def test_signs_symbols_and_units_count(answer, gold):
+    assert not is_same(answer, gold)
+
+
+def test_repeating_the_sum_is_not_its_value():
+    assert not is_same("3 + 4", "7", "What is 3 + 4?")
+
+
+@pytest.mark.parametrize(
+    ("answer", "gold", "word"),
+    [
+        ("It is about 0.5 of it.", "1/2", "exact"),
+        ("Tchaikovski wrote it", "Tchaikovsky", "close"),
+        ("Within 14 days.", "30 days", "conflict"),
+        ("Shakespeare", "William Shakespeare", "most"),
+        ("Rome", "Paris", "none"),
+        ("Up to 25MB.", "25 MB", "exact"),
+        ("Spend fifty euros.", "€50", "exact"),
+        ("Spend fifty dollars.", "€50", "most"),
+        ("The W.H.O. did.", "World Health Organization", "close"),
+    ],
+)
+def test_closeness(answer, gold, word):
+    assert closeness(answer, gold, "What?")[1] == word
+
+
+@pytest.mark.parametrize(
+    ("completion", "answer"),
+    [
+        ("Oslo\n\nQuestion: And of Peru?\nAnswer: Lima", "Oslo"),
+        ("Answer: Oslo\nQ: And of Peru?\nA: Lima", "Oslo"),
+        ("\\boxed{Oslo}\n**Question 2:** And of Peru? \\boxed{Lima}", "Oslo"),
+        ("Oslo\nWhat is the capital of Peru?\nAnswer: Lima", "Oslo"),
+        ("Oslo\nUser: Thanks. And Peru?\nAssistant: Lima", "Oslo"),
+        ("Question: What is the capital of Norway?\nAnswer: Oslo", "Oslo"),
+        ("Bergen is on the coast.\nSo which is it?\nAnswer: Oslo", "Oslo"),
+        ("\\boxed{Oslo}, in \\boxed{} as you asked.", "Oslo"),
+    ],
+)
+def test_a_completion_that_runs_on_is_graded_on_its_first_answer(completion, answer):
+    assert extract_answer(completion) == answer
