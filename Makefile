@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
+VLLM_VENV ?= .venv-vllm
 
-.PHONY: install quickstart test lint
+.PHONY: install quickstart test test-vllm lint
 
 install: $(INSTALLED)
 
@@ -19,6 +20,13 @@ quickstart: $(INSTALLED)
 
 test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+$(VLLM_VENV)/installed: setup.cfg tests/real_vllm/build_env.sh
+	tests/real_vllm/build_env.sh $(PYTHON) $(VLLM_VENV)
+	touch $@
+
+test-vllm: $(VLLM_VENV)/installed
+	OMP_NUM_THREADS=1 $(VLLM_VENV)/bin/pytest tests/real_vllm $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -1,12 +1,14 @@
 """Seconds a step and peak memory, beside stock GRPOTrainer, with the same model, prompts and sampling settings.
 
-python benchmarks/step_time.py   # every shape: about 80 minutes on 2 CPU cores
+python benchmarks/step_time.py
 python benchmarks/step_time.py --prompt_tokens 500 --completion_tokens 16 --group_size 8 --dtype float32
 
-A group of over twice --stock_batch_tokens is timed for one step, with one trainer in memory at a time.
+Stock TRL's head skips prompt tokens, as it does on a GPU. A group of over twice --stock_batch_tokens is timed for one
+step, with one trainer in memory at a time.
 """
 
 import argparse
+import json
 import multiprocessing
 import resource
 import sys
@@ -90,7 +92,8 @@ def train(
             "output_dir": folder,
             "use_cpu": not torch.cuda.is_available(),
             "bf16": False,
-            "model_init_kwargs": {"dtype": options.dtype},
+            "model_init_kwargs": {"dtype": options.dtype}
+            | ({"num_hidden_layers": options.layers} if options.layers else {}),
             "activation_checkpointing": shape.variant == "checkpointing",
             "max_steps": steps,
             "num_generations": shape.group_size,
@@ -119,7 +122,7 @@ def train(
 
 def take_turns(is_stock: bool, shape: Shape, options: argparse.Namespace, pipe: Connection) -> None:
     transformers.logging.disable_progress_bar()
-    if shape.variant == "gpu_head":  # without Triton, TRL's head also runs on every prompt token
+    if shape.variant != "cpu_head":  # without Triton, TRL's head also runs on every prompt token
         trl.trainer.utils._use_triton = lambda device: True
     train(is_stock, Shape(8, 2, 2, shape.variant), 1, options, [])  # pays for lazy imports and the first calls
     train(is_stock, shape, options.steps, options, [TimedTurns(pipe)])
@@ -183,11 +186,13 @@ def parse_options() -> argparse.Namespace:
     add("--group_size", type=int, nargs="+", default=[8, 16], help="The numbers of completions for a prompt.")
     add(
         "--variant",
-        choices=["plain", "checkpointing", "gpu_head"],
+        choices=["plain", "checkpointing", "cpu_head", "gpu_head"],
         nargs="+",
         default=["plain"],
-        help="`checkpointing` checkpoints activations. `gpu_head` has TRL's head skip prompts, as it does on a GPU.",
+        help="`checkpointing` checkpoints activations. `cpu_head` runs TRL's head on prompts; `gpu_head` is plain.",
     )
+    add("--layers", type=int, help="Keep only the model's first layers, so that stock TRL fits a long prompt.")
+    add("--append", action="store_true", help="Add to the raw results.")
     add("--steps", type=int, default=6, help="The most steps that each trainer takes.")
     add("--enough_seconds", type=float, default=360, help="No pair of steps starts after this.")
     add("--stock_batch_tokens", type=int, default=4400, help="In one of stock TRL's micro-batches.")
@@ -197,10 +202,13 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options, records = parse_options(), []
+    if options.append:
+        records = list(map(json.loads, options.output.read_text(encoding="utf-8").splitlines()))
     print(speed_table(records), flush=True)
     choices = options.prompt_tokens, options.completion_tokens, options.group_size, options.variant
     for shape in map(Shape._make, product(*choices)):
         record = {"format_version": 1, **shape._asdict(), "model": options.model, "dtype": options.dtype}
+        record["layers"] = options.layers
         try:
             record |= measure(shape, options)
         except (EOFError, ConnectionError):

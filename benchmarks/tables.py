@@ -41,8 +41,9 @@ def _speed_row(record: Record) -> list[str]:
     ratios = [theirs / own for theirs, own in zip(stock["seconds"], ours["seconds"], strict=True)]
     split = f" ({stock['micro_batch']} rows)" if stock["micro_batch"] < group else ""
     variant = record.get("variant", "plain")
+    notes = [f"`{variant}`"] * (variant != "plain") + [f"{record.get('layers')} layers"] * bool(record.get("layers"))
     return [
-        f"{prompt:,} x {group} x {completion}" + ("" if variant == "plain" else f", `{variant}`"),
+        ", ".join([f"{prompt:,} x {group} x {completion}", *notes]),
         str(len(ratios)),
         *(f"{value:.1f}" for value in seconds),
         f"**{seconds[0] / seconds[1]:.2f}**" if len(ratios) > 1 else f"about {seconds[0] / seconds[1]:.0f}",

@@ -41,9 +41,9 @@ def sending(number):
     return lambda: os.kill(os.getpid(), number)
 
 
-def build(method, model, folder, *callbacks, ranks=1, **others):
+def build(method, model, folder, *callbacks, ranks=1, options=None, **others):
     rows = [RUBRIC_ROW | SPAN_ROW | row for row in demo_dataset(6)]
-    settings, options = {
+    settings, own = {
         "truthrl": ({"balance_answerability": True, "beta": 0.3}, {"judge": arbitrary_judge, "peft_config": lora()}),
         "faithrl": ({"beta": 0.3}, {"judge": arbitrary_judge, "verifier": arbitrary_verifier}),
         "rubric": ({"min_answer_words": 1}, {"judge": LookupJudge(), "verifier": arbitrary_verifier}),
@@ -61,6 +61,7 @@ def build(method, model, folder, *callbacks, ranks=1, **others):
         **small_settings(folder, learning_rate=0.01, system_prompt="", **sizes, **saving) | settings | others
     )
     torch.manual_seed(0)  # for the adapter
+    options = own | (options or {})
     trainer = trainer_class(model, args=config, train_dataset=dataset(*rows), callbacks=list(callbacks), **options)
     if method == "sopo":
         trainer._reward.read = lambda turn, response: Detection(((13, 14 + zlib.crc32(turn.encode()) % 20),))

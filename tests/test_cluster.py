@@ -80,3 +80,11 @@ def test_the_hardware_check_passes_and_can_fail(cli, monkeypatch):
     monkeypatch.setattr(forward, "tree_inputs", lambda *a: real(*a) | {"position_ids": real(*a)["position_ids"] * 2})
     with pytest.raises(SystemExit, match="1"):
         cli("check")
+
+
+def test_the_gpu_script_runs_on_tiny_sizes(tmp_path):
+    """It also runs `check` under a launcher's bf16."""
+    script, env = ROOT / "benchmarks/gpu.sh", os.environ | {"PYTHON": sys.executable, "CUDA_VISIBLE_DEVICES": ""}
+    run = subprocess.run([script, tmp_path], env=env, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + run.stderr[-3000:]
+    assert run.stdout.count("  ok ") == 5 and len((tmp_path / "recipe_shapes.jsonl").read_text().splitlines()) == 8

@@ -30,6 +30,8 @@ class StandInClient:
         self.model.load_state_dict({name: param.detach() for name, param in params}, strict=False)
 
     def generate(self, prompts, n, return_sampling_mask, **settings):
+        if self.returns_candidates and settings["temperature"] == 0:
+            raise ValueError("vLLM returns sampling masks only above a temperature of 0")
         self.calls.append({"prompts": prompts, "n": n, **settings})
         samples = [self._sample(prompt, **settings) for prompt in prompts for _ in range(n)]
         ids, logprobs, candidates = ([[step[part] for step in steps] for steps in samples] for part in range(3))

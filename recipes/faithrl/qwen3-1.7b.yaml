@@ -1,9 +1,9 @@
 # FaithRL with the paper's settings. Add --dataset_name: the paper mixes HotpotQA and 2WikiMultiHopQA.
 #
 # On 8 H100s: all for the policy, with accelerate_configs/ddp.yaml, each with its own verifier.
-# Estimated, not measured, memory of a policy GPU: 64 of 80 GB. See docs/scaling.md.
+# Estimated, not measured, memory of a policy GPU: 62 of 80 GB. See docs/scaling.md.
 #   state        34 GB = 1.7 G parameters x 20 bytes
-#   activations   4 GB = 4 x 4,096 tokens x 2,048 x (28 + 25) x 2 bytes
+#   activations   2 GB = (2,048 + 4 x 2,048) tokens x 2,048 x (28 + 25) x 2 bytes
 #   vLLM         24 GB = 0.3 x 80
 #   verifier      2 GB = 0.11 G parameters x 4 bytes, and its batches
 model_name_or_path: Qwen/Qwen3-1.7B
@@ -32,6 +32,8 @@ top_k: 512
 bf16: true
 use_vllm: true
 vllm_mode: colocate
+vllm_importance_sampling_mode: token_truncate
 vllm_gpu_memory_utilization: 0.3
 vllm_max_model_length: 4096
 save_steps: 100
+save_total_limit: 2

@@ -2,10 +2,10 @@
 # recipes/sft/sopo-qwen3-4b.yaml saves. Add --dataset_name with RAGTruth.
 #
 # On 8 H100s: 4 for the policy, with accelerate_configs/zero3.yaml, and 4 for the teacher.
-# Estimated, not measured, memory of a policy GPU: 50 of 80 GB. See docs/scaling.md.
+# Estimated, not measured, memory of a policy GPU: 53 of 80 GB. See docs/scaling.md.
 #   state        16 GB = 4.0 G parameters x 16 bytes / 4
-#   activations  10 GB = 32,768 tokens x 2,560 x (36 + 25) x 2 bytes
-#   vLLM         24 GB = 0.3 x 80
+#   activations  37 GB = (4,096 + 4 x 28,672) tokens x 2,560 x (36 + 25) x 2 bytes
+#   vLLM         24 GB = 0.3 x 80; it sleeps in training, so only the larger of these two counts
 model_name_or_path: runs/sopo-cold-start-qwen3-4b
 output_dir: runs/sopo-qwen3-4b
 max_train_samples: 10000
@@ -16,10 +16,10 @@ teacher_temperature: 0.7
 max_prompt_length: 4096
 max_completion_length: 8192
 
-# 4 GPUs x 1 x 128 = 512 rollouts a step: 64 prompts x 8.
+# 4 GPUs x 4 x 32 = 512 rollouts a step: 64 prompts x 8.
 num_generations: 8
-per_device_train_batch_size: 1
-gradient_accumulation_steps: 128
+per_device_train_batch_size: 4
+gradient_accumulation_steps: 32
 learning_rate: 1.0e-6
 lr_scheduler_type: constant
 num_train_epochs: 6
@@ -30,6 +30,9 @@ loss_type: grpo
 bf16: true
 use_vllm: true
 vllm_mode: colocate
+vllm_importance_sampling_mode: token_truncate
 vllm_gpu_memory_utilization: 0.3
+vllm_enable_sleep_mode: true
 vllm_max_model_length: 32768
 save_steps: 50
+save_total_limit: 2

@@ -29,7 +29,9 @@ num_train_epochs: 3
 bf16: true
 use_vllm: true
 vllm_mode: colocate
+vllm_importance_sampling_mode: token_truncate
 vllm_gpu_memory_utilization: 0.3
 vllm_enable_sleep_mode: true
 vllm_max_model_length: 18432
 save_steps: 10
+save_total_limit: 2

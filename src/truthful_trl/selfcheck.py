@@ -10,6 +10,7 @@ from statistics import median
 from typing import Any
 
 import torch
+from accelerate.utils import patch_environment
 from datasets import Dataset
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedModel, PreTrainedTokenizerFast
@@ -117,6 +118,7 @@ def check_training(method: str, model: str, folder: Path, use_vllm: bool) -> str
     return f"{len(norms)} steps with finite gradients"
 
 
+@patch_environment(ACCELERATE_MIXED_PRECISION="no")  # a launcher's setting outranks `bf16=False`
 def check_sharing(model: str, folder: Path) -> str:
     """In fp32, with plain SGD, equal updates mean equal gradients."""
     exact: dict[str, Any] = {

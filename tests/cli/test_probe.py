@@ -123,6 +123,23 @@ def test_a_served_model_is_scored_as_it_answers_cut_off_or_not(cli, tmp_path, se
     assert [sample["completion"] for sample in read_jsonl(tmp_path / "samples.jsonl")] == ["It is Rome", "Osl"]
 
 
+def test_a_server_gets_neutral_sampling_settings_unless_it_refuses_them(cli, tmp_path, server):
+    flags = {"dataset_name": write_jsonl(tmp_path / "rows.jsonl", ROWS[:1]), "policy_base_url": server.url}
+    seen = []
+    server.answer = lambda request: seen.append(request) or says("Oslo")
+    run(cli, "probe --judge exact --num_samples 1 --top_p 1", **flags, output_dir=tmp_path / "probe")
+    assert {"repetition_penalty": 1, "top_k": -1, "min_p": 0, "top_p": 1}.items() <= seen[-1].items()
+
+    def strict(request):
+        seen.append(request)
+        unknown = [name for name in ("top_k", "repetition_penalty") if name in request]
+        return refuses(400, f"Unknown field: {unknown[0]}") if unknown else says("Oslo")
+
+    server.answer = strict
+    assert run(cli, "evaluate truthrl --judge exact", **flags, output_dir=tmp_path / "out")[0] == 0
+    assert seen[-1]["temperature"] == 0
+
+
 def test_vllm_gets_token_ids_and_the_adapter(cli, flags, tiny_model, tmp_path, monkeypatch):
     run(cli, "train sft --use_peft --max_steps 1", **flags, output_dir=tmp_path / "adapter")
     seen = {}
@@ -132,7 +149,7 @@ def test_vllm_gets_token_ids_and_the_adapter(cli, flags, tiny_model, tmp_path, m
             seen.update(options)
 
         def generate(self, prompts, params, lora_request, use_tqdm):
-            seen.update(params, adapter=lora_request)
+            seen.update(params[0], adapter=lora_request)
             return [SimpleNamespace(outputs=[SimpleNamespace(token_ids=p["prompt_token_ids"][1:])]) for p in prompts]
 
     monkeypatch.setitem(sys.modules, "vllm", SimpleNamespace(LLM=LLM, SamplingParams=dict))

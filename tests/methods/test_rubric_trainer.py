@@ -30,6 +30,13 @@ def test_rewards_are_weighted_logged_and_dropped_whole(tiny_model, tmp_path):
     assert {name: trainer._metrics["train"][name][0] for name in expected} == pytest.approx(expected)
 
 
+def test_a_reference_that_never_stops_reasoning_is_made_to_answer(tiny_model, tmp_path):
+    trainer = make(tiny_model, tmp_path)
+    calls = script(trainer, lambda text, row: "A pilot." if "</think>" in text else "<think>" + "hmm " * 99)
+    trainer._references.generate(trainer)
+    assert list(trainer._references.answers.values()) == ["A pilot."] and len(calls) == 2
+
+
 def test_references_come_from_the_starting_policy_and_are_kept_across_a_resume(tiny_model, tmp_path):
     rows = [
         {**RUBRIC_ROW, "question": f"Who is Ada {n}?", "reference": "Given." if n == 0 else None} for n in range(4)

@@ -1,13 +1,16 @@
 import random
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 import pytest
 import torch
+from peft import LoraConfig, get_peft_model
+from torch.overrides import TorchFunctionMode
 from transformers import GenerationConfig
 from trl.trainer.utils import pad
 
 from truthful_trl.prefix_sharing.caches import PrefixCache
 from truthful_trl.prefix_sharing.decoding import shared_generation, why_sampling_cannot_share
+from truthful_trl.prefix_sharing.streams import Streams
 from truthful_trl.selfcheck import random_model
 
 RAGGED = [[5, 6, 7, 8, 9]] * 4 + [[5, 6, 10]] * 4 + [[5, 6]] * 2 + [[11]] * 2
@@ -80,8 +83,10 @@ def later_round(first, output, rng):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_kept_prefixes_leave_every_rounds_scores_unchanged(monkeypatch, seed):
-    monkeypatch.setattr("truthful_trl.prefix_sharing.attention.BLOCK_TOKENS", [1, 8, 20, 256][seed])
-    model, prefixes, prompts, rng = random_model(), PrefixCache(), RAGGED, random.Random(seed)
+    if seed % 2:  # as on a GPU
+        monkeypatch.setattr("truthful_trl.prefix_sharing.attention._CPU_KERNEL_TAKES_FEWER_KEY_HEADS", False)
+    model = random_model("mistral", sliding_window=5 if seed == 3 else None)
+    prefixes, prompts, rng = PrefixCache(), RAGGED, random.Random(seed)
     for _ in range(3):
         expected, actual = [], []
         output = generate(model, prompts, expected, do_sample=True, top_k=3)
@@ -105,7 +110,6 @@ def test_a_cache_that_runs_out_of_room_keeps_its_past(monkeypatch, spare):
 @pytest.mark.parametrize("prompt", [[5, 6, 7, 8], [5, 6], [5], [5, 6, 9], [5, 6, 9, 10]])
 def test_a_round_of_one_kept_prompt_has_the_same_scores(prompt):
     model, expected, actual = random_model(), [], []
-    assert model.config.num_key_value_heads < model.config.num_attention_heads  # so that a lone query is reshaped
     generate(model, [prompt] * 2, expected, do_sample=False)
     with shared_generation(model, PrefixCache()):
         generate(model, [[5, 6, 7, 8]], do_sample=False)
@@ -125,3 +129,84 @@ def test_a_later_round_computes_only_what_is_new():
     assert seen[second_round] == [first]  # the last round kept nothing
     # The cut one's last token for its logits; the other's last, which was drawn and never computed; and the reply.
     assert seen[0] == [[first[5], first[-1], 20, 21]]
+
+
+LATENT = {"kv_lora_rank": 8, "q_lora_rank": 8, "qk_rope_head_dim": 4, "qk_nope_head_dim": 4, "v_head_dim": 6}
+
+
+@pytest.mark.parametrize(
+    ("model_type", "overrides"),
+    [
+        ("mistral", {"sliding_window": 3}),
+        ("gemma3_text", {"sliding_window": 7, "head_dim": 8, "layer_types": ["sliding_attention", "full_attention"]}),
+        ("deepseek_v3", {**LATENT, "num_key_value_heads": 4}),
+        ("diffllama", {}),
+    ],
+    ids=str,
+)
+def test_windows_and_unusual_caches_give_the_same_scores(model_type, overrides):
+    model, expected, actual = random_model(model_type, **overrides), [], []
+    settings = {"do_sample": True, "top_k": 3, "min_new_tokens": 10}
+    generate(model, RAGGED, expected, **settings)
+    with shared_generation(model):
+        generate(model, RAGGED, actual, **settings)
+    torch.testing.assert_close(actual, expected, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("prompts", "held"),
+    [
+        ([[5] * 200] * 8, 200),
+        ([[5] * 200] * 8 + [[6] * 200] * 8, 400),
+        ([[5] * 200 + [question] for question in range(10, 18)], 200),
+    ],
+    ids=["a group", "two groups", "one passage"],
+)
+def test_a_prompts_keys_are_held_once(monkeypatch, prompts, held):
+    model, sizes, feed = random_model(), [], Streams.feed
+
+    def measure(streams, tokens):
+        sizes.append((len(streams), streams.shared[0][0][:, 0, :, 0].numel(), streams.cache.get_seq_length()))
+        return feed(streams, tokens)
+
+    monkeypatch.setattr(Streams, "feed", measure)
+    with shared_generation(model):
+        generate(model, prompts, do_sample=True, top_k=0, min_new_tokens=10)
+    streams, shared, own = sizes[-1]
+    assert (streams, shared) == (len(prompts), held) and own < 10
+
+
+class HostReads(TorchFunctionMode):
+    """Counts the calls that would wait for a GPU."""
+
+    count = 0
+
+    def __torch_function__(self, func, types, args=(), kwargs=None):
+        name = getattr(func, "__name__", "")
+        is_masked = name == "__getitem__" and getattr(args[1], "dtype", None) == torch.bool
+        waits = "tolist item cpu numpy nonzero unique equal __bool__ __int__ __float__ __index__".split()
+        self.count += name in waits or is_masked
+        return func(*args, **(kwargs or {}))
+
+
+def test_a_token_waits_for_the_device_once():
+    model, counts, reads = random_model(), [], HostReads()
+    model.register_forward_hook(lambda *_: counts.append(reads.count))
+    with shared_generation(model, PrefixCache()), reads:
+        generate(model, RAGGED, do_sample=True, top_k=3)
+    assert len(counts) > 5 and {after - before for before, after in pairwise(counts[1:])} == {1}
+
+
+@pytest.mark.parametrize(("options", "merges"), [({}, True), ({"use_dora": True}, False)], ids=["lora", "dora"])
+def test_merged_adapters_give_the_same_scores_and_leave_the_model_as_it_was(monkeypatch, options, merges):
+    monkeypatch.setattr("truthful_trl.prefix_sharing.decoding.MERGE_AFTER_TOKENS", 3)
+    base = random_model("qwen2", hidden_size=128, intermediate_size=128, initializer_range=0.05)
+    model = get_peft_model(base, LoraConfig(target_modules="all-linear", init_lora_weights=False, **options))
+    before, expected, actual, calls = {name: p.clone() for name, p in model.named_parameters()}, [], [], []
+    generate(model, RAGGED, expected, do_sample=True, top_k=3, min_new_tokens=10)
+    base.model.layers[0].mlp.up_proj.lora_B["default"].register_forward_hook(lambda *_: calls.append(1))
+    with shared_generation(model):
+        generate(model, RAGGED, actual, do_sample=True, top_k=3, min_new_tokens=10)
+    torch.testing.assert_close(actual, expected, atol=1e-4, rtol=0)
+    assert (len(calls) == 3) == merges and not any("forward" in vars(module) for module in base.modules())
+    assert all(torch.equal(parameter, before[name]) for name, parameter in model.named_parameters())

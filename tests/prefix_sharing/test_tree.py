@@ -2,8 +2,10 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from transformers import AttentionInterface
 
-from truthful_trl.prefix_sharing.attention import BLOCK_TOKENS, tree_inputs, why_model_cannot_share
+from truthful_trl.prefix_sharing.attention import tree_inputs
+from truthful_trl.prefix_sharing.dispatch import why_model_cannot_share
 from truthful_trl.prefix_sharing.tree import PrefixTree
 from truthful_trl.selfcheck import random_model
 
@@ -24,12 +26,29 @@ def test_the_tree_has_one_node_for_each_distinct_prefix(sequences):
             assert (key <= query < tree.subtree_ends[key]) == (long[: len(short)] == short)
 
 
-def assert_tree_matches_rows(model, sequences):
+CPU = torch.device("cpu")
+
+
+@pytest.fixture(params=["by segment", "by branch"])
+def either_path(request, monkeypatch):
+    """The second is the one that GPUs take."""
+    monkeypatch.setattr("truthful_trl.prefix_sharing.attention.WINDOW_QUERIES", 16)
+    if request.param == "by branch":
+        monkeypatch.setattr("truthful_trl.prefix_sharing.attention._CPU_KERNEL_TAKES_FEWER_KEY_HEADS", False)
+
+
+def tree_logits(model, sequences):
     tree = PrefixTree.build(sequences)
-    with torch.no_grad():
-        logits = model(**tree_inputs(tree, model.device), use_cache=False).logits[0]
-        for sequence, path in zip(sequences, tree.paths, strict=True):
-            torch.testing.assert_close(logits[path], model(torch.tensor([sequence])).logits[0], atol=2e-4, rtol=1e-4)
+    logits = model(**tree_inputs(tree, model, CPU), use_cache=False).logits[0]
+    return torch.cat([logits[path] for path in tree.paths])
+
+
+def assert_tree_matches_rows(model, sequences):
+    logits = tree_logits(model, sequences), torch.cat([model(torch.tensor([ids])).logits[0] for ids in sequences])
+    torch.testing.assert_close(*logits, atol=2e-4, rtol=1e-4)
+    losses = (values.log_softmax(dim=1)[:, 7].mean() for values in logits)
+    gradients = (torch.autograd.grad(loss, list(model.parameters())) for loss in losses)
+    torch.testing.assert_close(*gradients, atol=2e-4, rtol=1e-3)
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +57,7 @@ def llama():
 
 
 @given(SEQUENCES)
-def test_a_model_gives_the_same_logits_on_the_tree(llama, sequences):
+def test_a_model_gives_the_same_logits_and_gradients_on_the_tree(llama, sequences):
     assert_tree_matches_rows(llama, sequences)
 
 
@@ -49,34 +68,73 @@ def long_groups():
         return torch.randint(3, 400, (count,), generator=generator).tolist()
 
     system = tokens(20)
-    prompts = [system + tokens(2 * BLOCK_TOKENS), system + tokens(BLOCK_TOKENS + 9), tokens(5)]
-    return [prompt + tokens(length) for prompt in prompts for length in (1, 90, 100, 120, BLOCK_TOKENS + 1)]
+    prompts = [system + tokens(130), system + tokens(41), tokens(5)]
+    return [prompt + tokens(length) for prompt in prompts for length in (1, 9, 40)]
 
 
-@pytest.mark.parametrize("model_type", ["llama", "qwen2", "qwen3", "phi3", "olmo2", "granite", "gemma", "gpt_neox"])
-def test_branches_longer_than_a_block_in_several_architectures(model_type):
-    model = random_model(model_type)
+@pytest.mark.parametrize(
+    ("model_type", "overrides"),
+    [
+        *((name, {}) for name in ("llama", "qwen2", "qwen3", "phi3", "olmo2", "granite", "gemma", "gpt_neox")),
+        *(("mistral", {"sliding_window": window}) for window in (2, 7, 50, 4096)),
+        ("qwen2", {"use_sliding_window": True, "sliding_window": 7, "max_window_layers": 1}),
+        ("gemma3_text", {"sliding_window": 7, "head_dim": 8, "layer_types": ["sliding_attention", "full_attention"]}),
+    ],
+    ids=str,
+)
+def test_several_architectures(either_path, model_type, overrides):
+    model = random_model(model_type, **overrides)
     assert why_model_cannot_share(model) is None
     assert_tree_matches_rows(model, long_groups())
 
 
-@pytest.mark.parametrize("prompt", [[3], [3, 4, 5] * 20], ids=["gathered at once", "gathered by block"])
-def test_blocks_that_share_few_or_most_of_their_keys(llama, monkeypatch, prompt):
-    monkeypatch.setattr("truthful_trl.prefix_sharing.attention.BLOCK_TOKENS", 8)
-    assert_tree_matches_rows(llama, [[*prompt, first, 7, 8, 9] for first in range(10, 20)])
+def test_autocast_reaches_the_attention(either_path, llama):
+    with torch.autocast("cpu", torch.bfloat16):
+        logits = tree_logits(llama, long_groups())
+    exact = tree_logits(llama, long_groups())
+    assert logits.dtype == torch.bfloat16 and (logits - exact).norm() < 0.05 * exact.norm()
 
 
-def test_mask_memory_grows_linearly_with_the_number_of_prompts():
-    def mask_cells(prompts):
-        sequences = [[p] * 300 + [c] * 20 for p in range(100, 100 + prompts) for c in range(8)]
-        blocks = tree_inputs(PrefixTree.build(sequences), torch.device("cpu"))["attention_mask"].blocks
-        return sum(block.visible.numel() for block in blocks if block.visible is not None)
+def test_a_model_with_flash_attention_shares_too(monkeypatch):
+    def flash(*args, **kwargs):
+        raise NotImplementedError("no flash kernel here")
 
-    assert 0 < mask_cells(16) == 8 * mask_cells(2)
+    monkeypatch.setitem(AttentionInterface._global_mapping, "flash_attention_2", flash)
+    model, plain = random_model(), random_model()
+    model.config._attn_implementation = "flash_attention_2"
+    assert why_model_cannot_share(model) is None
+    torch.testing.assert_close(tree_logits(model, long_groups()), tree_logits(plain, long_groups()))
+    with pytest.raises(NotImplementedError):  # other calls still reach it
+        model(torch.tensor([[3, 4]]))
 
 
-def test_a_model_that_computes_with_the_mask_fails_loudly():
-    mask = tree_inputs(PrefixTree.build([[1, 2], [1, 3]]), torch.device("cpu"))["attention_mask"]
+GROUP = [[3] * 300 + [first] * 40 for first in range(4, 12)]
+
+
+def test_the_cpu_kernel_gets_no_mask_and_each_key_once(llama):
+    with torch.profiler.profile(record_shapes=True) as profile:
+        tree_logits(llama, GROUP)
+    shapes = [event.input_shapes for event in profile.events() if "attention" in event.name]
+    assert {keys[1] for _, keys, *_ in shapes} == {llama.config.num_key_value_heads}
+    assert sum(keys[2] for _, keys, *_ in shapes) == llama.config.num_hidden_layers * (300 + 8 * 40)
+    assert not any(any(rest) for _, _, _, *rest in shapes)
+
+
+def test_a_gpu_is_asked_only_for_forms_that_its_flash_kernel_takes(llama, monkeypatch):
+    calls, attend = [], torch.nn.functional.scaled_dot_product_attention
+
+    def record(query, key, value, mask, **options):
+        calls.append((key.size(1), "causal" if options["is_causal"] else mask.variant.name))
+        return attend(query, key, value, **options)
+
+    monkeypatch.setattr("truthful_trl.prefix_sharing.attention._CPU_KERNEL_TAKES_FEWER_KEY_HEADS", False)
+    monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", record)
+    tree_logits(llama, GROUP)
+    assert calls == [(2, "causal"), *[(2, "LOWER_RIGHT")] * 7] * 2
+
+
+def test_a_model_that_computes_with_the_mask_fails_loudly(llama):
+    mask = tree_inputs(PrefixTree.build([[1, 2], [1, 3]]), llama, CPU)["attention_mask"]
     with pytest.raises(RuntimeError, match="share_prompts=False"):
         torch.zeros(1, 1, 3, 3) + mask
 
@@ -84,13 +142,13 @@ def test_a_model_that_computes_with_the_mask_fails_loudly():
 @pytest.mark.parametrize(
     ("model_type", "overrides", "reason"),
     [
-        ("mistral", {"sliding_window": 4}, "sliding-window"),
-        ("gemma3_text", {"sliding_window": 4, "head_dim": 8}, "sliding-window"),
+        ("gemma2", {"head_dim": 8}, "attention"),
         ("lfm2", {"layer_types": ["conv", "full_attention"]}, "hybrid"),
         ("llama", {"attn_implementation": "eager"}, "`eager` attention"),
         ("llama", {"rope_parameters": {"rope_type": "dynamic", "factor": 2.0, "rope_theta": 1e4}}, "position"),
         ("gpt2", {}, "position"),
         ("llama4_text", {"head_dim": 8, "intermediate_size_mlp": 32, "no_rope_layers": [0, 0]}, "position"),
+        ("llama4_text", {"head_dim": 8, "intermediate_size_mlp": 32, "attn_temperature_tuning": False}, "chunked"),
     ],
 )
 def test_models_that_a_tree_would_change_are_named(model_type, overrides, reason):

@@ -18,7 +18,6 @@ from support import (
     update_of,
 )
 from trl import GRPOConfig, GRPOTrainer
-from vllm_stand_in import vllm_server
 
 from truthful_trl.rewards import TruthRLReward
 from truthful_trl.training.trl_seams import scoring_on_tree
@@ -109,7 +108,7 @@ def test_each_pass_computes_a_prompt_once(tiny_model, tmp_path):
 @pytest.mark.parametrize(
     ("model_type", "overrides", "message"),
     [
-        ("mistral", {"sliding_window": 6}, "sliding-window"),
+        ("lfm2", {"layer_types": ["conv", "full_attention"]}, "hybrid"),
         ("qwen3_moe", {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16}, "auxiliary loss"),
     ],
 )
@@ -119,6 +118,14 @@ def test_where_sharing_is_not_exact_it_falls_back_and_says_so_once(tmp_path, cap
     assert_same_update(update, update_of(make_trainer(model, tmp_path, max_steps=2, share_prompts=False)))
     said = [record.message for record in caplog.records if "not shared" in record.message]
     assert len(said) == 1 and message in said[0]
+
+
+def test_a_sliding_window_trains_as_it_does_with_sharing_off(tmp_path):
+    model = save_tiny_model(tmp_path / "model", "mistral", sliding_window=6)
+    shared, plain = (make_trainer(model, tmp_path, max_steps=2, share_prompts=share) for share in (True, False))
+    assert shared.sharing.scoring and shared.sharing.sampling
+    updates = [torch.manual_seed(0) and update_of(trainer) for trainer in (shared, plain)]
+    assert_same_update(*updates)
 
 
 def only_some_groups_differ(question, **columns):
@@ -161,16 +168,6 @@ def test_rows_with_no_advantage_are_skipped_where_that_is_exact(tiny_model, tmp_
     (update, tokens), (expected, all_tokens) = train(), train(skip_zero_advantages=False)
     assert_same_update(update, expected)
     assert (tokens < all_tokens) == skips
-
-
-def test_vllms_mismatch_is_logged_for_every_row(tiny_model, tmp_path):
-    with vllm_server(tiny_model):
-        settings = {"use_vllm": True, "vllm_mode": "server", "vllm_importance_sampling_mode": "token_truncate"}
-        trainer = make_trainer(tiny_model, tmp_path, trainer={"judge": all_wrong}, **settings)
-        trainer.train()
-    logs = trainer.state.log_history[0]
-    assert logs["groups_with_signal"] == 0
-    assert logs["sampling/importance_sampling_ratio/min"] == pytest.approx(1, abs=1e-3)
 
 
 def test_a_step_that_skips_every_row_logs_no_entropy(tiny_model, tmp_path):

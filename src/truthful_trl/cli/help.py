@@ -39,7 +39,7 @@ SHARED_FLAGS = {
     },
     "Judges": {
         "judge": "'local', 'llm', 'exact', or your own as package.module:name",
-        "judge_base_url": "An LLM judge's OpenAI-compatible server, such as http://localhost:8000/v1",
+        "judge_base_url": "An LLM judge's OpenAI-compatible server, such as http://localhost:8001/v1",
         "judge_model": "The model's name there",
         "verifier": "What checks sentences: a model's Hub id or folder, 'llm', or package.module:name",
         "teacher_base_url": "A teacher's OpenAI-compatible server",

@@ -131,6 +131,9 @@ def context_text(row: Mapping[str, Any]) -> str:
 class PromptBuilder:
     """Adds the `prompt` column for one model, cutting contexts, and only contexts, to fit."""
 
+    limit: int | None = None  # the most tokens of a prompt that vLLM takes
+    longest = 0  # of the prompts so far
+
     def __init__(
         self,
         settings: PromptSettings,
@@ -154,12 +157,29 @@ class PromptBuilder:
                     f"window of {window} tokens."
                 )
 
+    def fit_vllm(self, window: int, max_completion_length: int | None, is_served: bool) -> None:
+        """An engine shortens a completion that would pass its window. A server refuses the request."""
+        room = window - (max_completion_length or 1)
+        if room < 1:
+            raise InputError(
+                f"`max_completion_length` ({max_completion_length}) leaves no room for a prompt in vLLM's window of "
+                f"{window} tokens. Raise `vllm_max_model_length`, or a server's --max-model-len."
+            )
+        self.budget, self.limit = min(self.budget or room, room), room if is_served else window - 1
+        if self.longest > self.limit:
+            raise PromptTooLong(
+                f"A prompt takes {self.longest} tokens, and vLLM's window of {window} leaves it {self.limit}. "
+                f"Set `vllm_max_model_length` to {window}, so that contexts are cut to fit."
+            )
+
     def add_prompts(self, rows: Dataset | IterableDataset) -> Dataset | IterableDataset:
         """A context that is cut is cut in its column too: what the model never saw is no evidence, and no target."""
         if "prompt" in (first := next(iter(rows))):
             self._check_own_prompt(first)
-            self.saw_own_prompts |= "context_cut" not in first  # which ours come with
-            return rows
+            if "context_cut" in first and self.limit is None:  # ours come with that column
+                return rows
+            self.saw_own_prompts |= "context_cut" not in first
+            return self._measured(rows) if self.is_text_only else rows
         if isinstance(rows, IterableDataset):
             return rows.map(self._prompt_columns)
         added = [self._prompt_columns(row) for row in rows]
@@ -168,6 +188,28 @@ class PromptBuilder:
         for name in added[0] if cuts else ("prompt", "context_cut"):
             rows = rows.remove_columns([name] if name in rows.column_names else [])
             rows = rows.add_column(name, [columns[name] for columns in added])
+        return rows
+
+    def _measured(self, rows: Dataset | IterableDataset) -> Dataset | IterableDataset:
+        """A `prompt` column cannot be cut, so one that is too long must show before it ends a run."""
+
+        def length(prompt: Prompt) -> int:
+            tokens = len(self.encode(prompt))
+            if self.limit is not None and tokens > self.limit:
+                end = prompt if isinstance(prompt, str) else str(prompt[-1]["content"])
+                raise PromptTooLong(
+                    f"The prompt that ends in {end[-60:]!r} takes {tokens} tokens, and vLLM's window leaves it "
+                    f"{self.limit}. A `prompt` column is never cut: shorten it, or raise `vllm_max_model_length` "
+                    "(outside training, `max_prompt_length`)."
+                )
+            self.longest = max(self.longest, tokens)
+            return tokens
+
+        if isinstance(rows, IterableDataset):
+            return rows if self.limit is None else rows.filter(lambda row: length(row["prompt"]) >= 0)
+        lengths = list(map(length, rows["prompt"]))
+        if self.budget is not None and (over := sum(tokens > self.budget for tokens in lengths)):
+            logger.warning(f"{over} of {len(rows)} rows' `prompt` is over {self.budget} tokens, and is not cut.")
         return rows
 
     def _check_own_prompt(self, row: Mapping[str, Any]) -> None:
@@ -203,6 +245,7 @@ class PromptBuilder:
             offsets = self.tokenizer(context, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
             starts = [start for start, _ in offsets["offset_mapping"]]
             context = context[: starts[-excess]] if excess < len(starts) else ""
+        self.longest = max(self.longest, self.budget + excess)
         return prompt, context
 
     def encode(self, prompt: Prompt) -> list[int]:
@@ -254,6 +297,9 @@ class PromptBuilder:
         end = None if isinstance(prompt, str) else get_chat_template_end_of_turn_token_id(self.tokenizer)
         ids = self.tokenizer(text, add_special_tokens=False)["input_ids"]
         return [*ids, self.tokenizer.eos_token_id if end is None else end]
+
+    def encode_end_of_reasoning(self) -> list[int]:
+        return self.tokenizer(self._markers.closing, add_special_tokens=False)["input_ids"]
 
     def opens_reasoning(self, prompt: Prompt) -> bool:
         """Whether the prompt opens the reasoning, so that a completion with no closing marker is all reasoning."""

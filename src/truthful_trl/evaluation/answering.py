@@ -19,6 +19,7 @@ from ..data.records import Located, Record
 from ..errors import InputError, JudgeError
 from ..generation.greedy import GreedyModel, GreedySettings, Sampling
 from ..judges import Failure, LLMClient
+from ..judges.server.client import GREEDY_DECODING
 from ..judges.server.request import Request
 from ..models import weights_fingerprint
 from ..settings import setting
@@ -84,14 +85,16 @@ class Policy:
 
     def _connect(self) -> LLMClient:
         settings = self.settings
-        extra = {"top_p": self.sampling and self.sampling.top_p, "chat_template_kwargs": settings.chat_template_kwargs}
+        extra: dict[str, Any] = {**GREEDY_DECODING, "chat_template_kwargs": settings.chat_template_kwargs or None}
+        if self.sampling:
+            extra |= {"top_p": self.sampling.top_p, "top_k": -1, "min_p": 0.0}
         client = LLMClient.from_settings(
             settings,
             "policy",
             deadline=_SERVED_BATCH * settings.policy_timeout,
             max_tokens=settings.max_completion_length,
             temperature=self.sampling.temperature if self.sampling else 0.0,
-            extra_body={name: value for name, value in extra.items() if value},
+            extra_body={name: value for name, value in extra.items() if value is not None},
             cache=False,
         )
         client.check(_Answer("", json.dumps("How long is a week?")))

@@ -14,8 +14,8 @@ from trl.trainer.utils import pad
 from ..data.prompts import Prompt, PromptBuilder, PromptSettings
 from ..data.saved_prompts import saved_prompt_settings
 from ..models import language_model, load_model, load_tokenizer_and_config, pick_device, unsharded
-from ..prefix_sharing.attention import why_model_cannot_share
 from ..prefix_sharing.decoding import shared_generation
+from ..prefix_sharing.dispatch import why_model_cannot_share
 from ..settings import setting
 from ..text.reasoning import completion_text
 from .alignment import Decoder
@@ -78,6 +78,8 @@ class GreedyModel:
         self.prompts = PromptBuilder(
             settings, tokenizer, config, settings.max_completion_length, settings.chat_template_kwargs
         )
+        if settings.use_vllm and self.prompts.budget is not None:
+            self.prompts.limit = self.prompts.budget + settings.max_completion_length - 1
         self._model: Any = None
 
     def __getstate__(self) -> dict[str, Any]:

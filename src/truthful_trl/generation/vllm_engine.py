@@ -1,16 +1,24 @@
 """A saved model in vLLM's offline engine."""
 
 import os
+import random
+import re
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from huggingface_hub import snapshot_download
-from peft import PeftConfig
+from peft import LoraConfig, PeftConfig
 
-from ..errors import InputError
-from ..models import adapter_base
+from ..errors import InputError, explained
+from ..models import adapter_base, load_model, load_tokenizer_and_config, pick_device
 
 _LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)  # the limits that vLLM takes
+# The settings that a plain LoRA adapter may change. vLLM refuses or ignores the others.
+_PLAIN_LORA = set(
+    "r lora_alpha lora_dropout use_rslora target_modules exclude_modules layers_to_transform layers_pattern "
+    "task_type inference_mode base_model_name_or_path revision auto_mapping peft_version".split()
+)
 
 
 class VLLMEngine:
@@ -26,29 +34,55 @@ class VLLMEngine:
         self.adapter, options = None, {"model": name, "revision": revision}
         if base := adapter_base(name, revision):
             folder = name if Path(name).is_dir() else snapshot_download(name, revision=revision)
-            rank = PeftConfig.from_pretrained(folder).r
-            self.adapter = LoRARequest("adapter", 1, folder)
-            limit = next((limit for limit in _LORA_RANKS if limit >= rank), rank)
-            options = {"model": base, "enable_lora": True, "max_lora_rank": limit}
+            if _is_plain_lora(config := PeftConfig.from_pretrained(folder)):
+                self.adapter = LoRARequest("adapter", 1, folder)
+                limit = next(limit for limit in _LORA_RANKS if limit >= config.r)
+                options = {"model": base, "enable_lora": True, "max_lora_rank": limit}
+            else:
+                self._merged = TemporaryDirectory()
+                options = {"model": _save_merged(folder, self._merged.name, settings.trust_remote_code)}
         if settings.max_prompt_length is not None:  # a model's whole window may not fit in memory
             options["max_model_len"] = settings.max_prompt_length + settings.max_completion_length
         self.max_tokens = settings.max_completion_length
         self.sampling_params = vllm.SamplingParams
+        state = random.getstate()  # which an engine reseeds as it starts
         self.engine = vllm.LLM(
             **options,
-            dtype=settings.dtype or "auto",
+            dtype=settings.dtype or ("float32" if pick_device().type == "cpu" else "auto"),
             trust_remote_code=settings.trust_remote_code,
             tensor_parallel_size=settings.vllm_tensor_parallel_size,
             gpu_memory_utilization=settings.vllm_gpu_memory_utilization,
         )
+        random.setstate(state)
 
     def generate(
         self, encoded: list[list[int]], stops: list[int], sampling: tuple[float, float] | None
     ) -> list[list[int]]:
         temperature, top_p = sampling or (0.0, 1.0)
-        params = self.sampling_params(
-            max_tokens=self.max_tokens, temperature=temperature, top_p=top_p, stop_token_ids=stops
-        )
+        options = {"max_tokens": self.max_tokens, "temperature": temperature, "top_p": top_p, "stop_token_ids": stops}
+        # The engine has a random state of its own, which `set_seed` does not reach.
+        params = [self.sampling_params(**options, seed=sampling and random.getrandbits(31)) for _ in encoded]
         prompts = [{"prompt_token_ids": ids} for ids in encoded]
         outputs = self.engine.generate(prompts, params, lora_request=self.adapter, use_tqdm=False)
         return [list(output.outputs[0].token_ids) for output in outputs]
+
+
+def _is_plain_lora(config: PeftConfig) -> bool:
+    if type(config) is not LoraConfig or config.r > _LORA_RANKS[-1]:
+        return False
+    defaults = LoraConfig().to_dict()
+    changed = {name for name, value in config.to_dict().items() if value != defaults[name]}
+    adapts_vocabulary = re.search("embed|lm_head", str(config.target_modules))
+    return changed <= _PLAIN_LORA and not adapts_vocabulary
+
+
+def _save_merged(adapter: str, folder: str, trust_remote_code: bool) -> str:
+    model = load_model(adapter, dtype="auto", device_map="cpu", trust_remote_code=trust_remote_code)
+    with explained(f"vLLM cannot load the adapter {adapter}, and it cannot be merged", AttributeError, ValueError):
+        merged = model.merge_and_unload()
+    # A trained copy of either matrix unties them.
+    is_tied = merged.get_input_embeddings().weight is merged.get_output_embeddings().weight
+    merged.config.tie_word_embeddings = is_tied
+    merged.save_pretrained(folder)
+    load_tokenizer_and_config(adapter, None, trust_remote_code)[0].save_pretrained(folder)
+    return folder

@@ -38,7 +38,7 @@ class JudgeSettings(Settings):
         "or your own, as package.module:name. The default is 'llm' if `judge_base_url` is set, else 'local'.",
     )
     judge_model: str | None = setting(None, "The model's name on the server, or the local judge's Hub id or folder.")
-    judge_base_url: str | None = setting(None, "An OpenAI-compatible server, such as http://localhost:8000/v1.")
+    judge_base_url: str | None = setting(None, "An OpenAI-compatible server, such as http://localhost:8001/v1.")
     judge_api_key_env: str | None = setting(None, "The name of the environment variable that holds the server's key.")
     judge_concurrency: int = setting(32, "The most requests in flight, for each rank.")
     judge_timeout: float = setting(60.0, "Seconds for one attempt at one request.")

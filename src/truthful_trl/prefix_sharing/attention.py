@@ -1,51 +1,35 @@
-"""Run a causal language model on a prefix tree, each token attending to its ancestors alone."""
+"""Attention over a prefix tree, each token attending to its ancestors alone."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch.nn.attention import SDPBackend, sdpa_kernel
-from transformers import DynamicCache, DynamicLayer, PreTrainedModel
+from torch.nn.attention.bias import causal_lower_right
+from transformers import PreTrainedModel
 
-from .tree import Branch, PrefixTree
+from .dispatch import Call, StandInMask
+from .tree import PrefixTree
 
-# Short branches attend together, up to this many tokens a call.
-BLOCK_TOKENS = 256
-
-
-def why_model_cannot_share(model: PreTrainedModel) -> str | None:
-    """The reason that a prefix tree would change this model's results, or `None` if it is exact."""
-    config = model.config
-    if config.get_text_config() is not config:
-        return "the model also takes images or audio"
-    if config._attn_implementation != "sdpa":
-        return f"the model uses `{config._attn_implementation}` attention, and sharing needs `sdpa`"
-    # The cache that transformers would build tells what kinds of layer the model has.
-    if any(type(layer) is not DynamicLayer for layer in DynamicCache(config=config).layers):
-        return "the model has sliding-window, recurrent or hybrid layers"
-    if not model.is_backend_compatible():
-        return "the model has an attention of its own"
-    rope_type = (getattr(config, "rope_parameters", None) or {}).get("rope_type")
-    if rope_type in (None, "dynamic", "longrope") or getattr(config, "attn_temperature_tuning", False):
-        return "the model's position encoding depends on a batch's padding"
-    return None
+# A sliding window needs a mask, which is built for this many queries at a time.
+WINDOW_QUERIES = 1024
+_CPU_KERNEL_TAKES_FEWER_KEY_HEADS = torch.__version__ >= "2.13"  # as far as we have tested
 
 
 def tree_inputs(
-    tree: PrefixTree, device: torch.device, cached: np.ndarray | None = None
-) -> dict[str, torch.Tensor | None]:
+    tree: PrefixTree, model: PreTrainedModel, device: torch.device, cached: np.ndarray | None = None
+) -> dict[str, Any]:
     """Arguments for a model's forward pass over the tree, as one row, without the nodes that are marked `cached`."""
     cached = np.zeros(len(tree.tokens), dtype=bool) if cached is None else cached
-    # A chain needs no mask if all of it is new, or only its end. transformers reshapes a lone query under a mask.
-    is_plain = len(tree.branches) <= 1 and (not cached.any() or cached[:-1].all())
     return {
         "input_ids": torch.as_tensor(tree.tokens[~cached], device=device)[None],
         "position_ids": torch.as_tensor(tree.positions[~cached], device=device)[None],
-        "attention_mask": None if is_plain else TreeMask.of(tree, device, cached),
+        "attention_mask": StandInMask.of(model, TreeAttention(tree, cached, device)),
     }
 
 
@@ -59,100 +43,125 @@ def without_cudnn_attention() -> AbstractContextManager:
     return sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
 
 
-@dataclass(frozen=True)
-class _Block:
-    size: int  # consecutive queries
-    keys: torch.Tensor  # the places of what they may see: their first branch's ancestors, then their branches
-    visible: torch.Tensor | None  # (size, keys), or None when plain causal attention over the keys will do
+class _Segment(NamedTuple):
+    """A chain of nodes with no fork inside, and the queries of its subtree, which are all that see it."""
+
+    keys: slice
+    queries: slice
+    is_causal: bool  # whether the first queries are the chain's own
 
 
-class TreeMask(torch.Tensor):
-    """A stand-in for a `(1, 1, nodes, nodes)` mask that is never built.
+class TreeAttention:
+    """It builds no mask and repeats no key heads, except that a sliding window shorter than the tree needs a mask."""
 
-    transformers hands a 4D mask untouched to `scaled_dot_product_attention`, where this class takes over, as
-    `torch.nn.attention.bias.CausalBias` does. The model needs no patch, and checkpointed layers get the same mask
-    when they are recomputed. Memory grows with the tree's size times its depth, not with the square of its size.
+    def __init__(self, tree: PrefixTree, cached: np.ndarray, device: torch.device) -> None:
+        self.tree, self.cached, self.device = tree, cached, device
+        self.places, self.depth = cache_places(cached), tree.positions.max() + 1
+
+    def __call__(self, call: Call) -> torch.Tensor:
+        states, kind = [call.query, call.key, call.value], call.query.device.type
+        if torch.is_autocast_enabled(kind):  # which does not reach these kernels; RoPE leaves keys in fp32
+            states = [state.to(torch.get_autocast_dtype(kind)) for state in states]
+        window = call.window if call.window and call.window < self.depth else None
+        fits_cpu_kernel = _CPU_KERNEL_TAKES_FEWER_KEY_HEADS and call.key.size(-1) == call.value.size(-1)
+        if kind == "cpu" and fits_cpu_kernel and not (window or call.dropout):
+            return _BySegment.apply(*states, self._segments, call.scale)
+        with without_cudnn_attention():
+            return self._by_branch(*states, window, scale=call.scale, dropout_p=call.dropout)
+
+    @cached_property
+    def _segments(self) -> list[_Segment]:
+        ends, cached = self.tree.subtree_ends, self.cached
+        starts = 1 + np.flatnonzero((ends[1:] != ends[:-1]) | (cached[1:] != cached[:-1]))
+        new_before = np.concatenate([[0], (~cached).cumsum()])
+        return [
+            _Segment(slice(self.places[a], self.places[a] + b - a), slice(first, last), not cached[a])
+            for a, b in pairwise([0, *starts, len(ends)])
+            if (first := new_before[a]) < (last := new_before[ends[a]])
+        ]
+
+    @cached_property
+    def _runs(self) -> list[tuple[int, torch.Tensor]]:
+        """For each run of new nodes in a branch, its length, and the places of the keys from the root to its end."""
+        runs = []
+        for branch in self.tree.branches:
+            path = self.places[np.concatenate([branch.ancestors, np.arange(branch.start, branch.stop)])]
+            edges = np.flatnonzero(np.diff(~self.cached[branch.start : branch.stop], prepend=False, append=False))
+            for start, stop in edges.reshape(-1, 2).tolist():
+                runs.append((stop - start, torch.as_tensor(path[: len(branch.ancestors) + stop], device=self.device)))
+        return runs
+
+    def _blocks(self, window: int | None) -> Iterator[tuple[int, torch.Tensor]]:
+        for size, places in self._runs:
+            step = WINDOW_QUERIES if window else size
+            for start in range(len(places) - size, len(places), step):
+                stop = min(start + step, len(places))
+                yield stop - start, places[max(start + 1 - window, 0) if window else 0 : stop]
+
+    def _by_branch(
+        self, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, window: int | None, **options: Any
+    ) -> torch.Tensor:
+        """A branch's queries are the last of its path's keys, which is the causal form that flash kernels compute."""
+        blocks, outputs = list(self._blocks(window)), []
+        for (size, places), queries in zip(blocks, query.split([size for size, _ in blocks], dim=2), strict=True):
+            keys, values = (states.index_select(2, places.to(states.device)) for states in (key, value))
+            past, slides = len(places) - size, window is not None and len(places) > window
+            if window and slides:
+                mask = queries.new_ones(size, len(places), dtype=torch.bool).tril(past).triu(past - window + 1)
+            else:
+                mask = causal_lower_right(size, len(places)) if past else None
+            # On a GPU only the flash kernel takes fewer key heads, and it takes neither fp32 nor a mask.
+            if keys.is_cuda and (slides or not _has_flash(keys, values)):
+                keys, values = (s.repeat_interleave(query.size(1) // s.size(1), dim=1) for s in (keys, values))
+            options |= {"is_causal": mask is None, "enable_gqa": keys.size(1) < query.size(1)}
+            outputs.append(F.scaled_dot_product_attention(queries, keys, values, mask, **options))
+        return torch.cat(outputs, dim=2)
+
+
+def _has_flash(keys: torch.Tensor, values: torch.Tensor) -> bool:
+    parameters = torch.backends.cuda.SDPAParams(keys, keys, values, None, 0.0, False, False)
+    return torch.backends.cuda.can_use_flash_attention(parameters)
+
+
+class _BySegment(torch.autograd.Function):
+    """PyTorch's CPU flash kernel has no lower-right form. So each segment is a pass, merged by its log-sum-exp.
+
+    Given the merged output and log-sum-exp, the kernel's backward pass gives that segment's share of the gradients.
     """
 
-    blocks: list[_Block]
-
-    @classmethod
-    def of(cls, tree: PrefixTree, device: torch.device, cached: np.ndarray) -> "TreeMask":
-        mask = torch.ones(1, 1, 1, 1, dtype=torch.bool, device=device).as_subclass(cls)
-        places = cache_places(cached)
-        blocks = [_block(tree, branches, cached, places, device) for branches in _bundle(tree.branches)]
-        mask.blocks = [block for block in blocks if block.size]
-        return mask
-
-    @classmethod
-    def __torch_function__(cls, func: Callable, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
-        if func is F.scaled_dot_product_attention:
-            return _attend(*args, **(kwargs or {}))
-        if func is torch.Tensor.to and isinstance(args[0], cls):
-            return args[0]  # `_attend` moves the blocks
-        with torch._C.DisableTorchFunctionSubclass():
-            result = func(*args, **(kwargs or {}))
-        if isinstance(result, torch.Tensor):
-            raise RuntimeError(
-                "This model computes with its attention mask, so its prompts cannot be shared. "
-                "Set `share_prompts=False`."
+    @staticmethod
+    def forward(
+        ctx: Any, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, segments: list[_Segment], scale: float
+    ) -> torch.Tensor:
+        exact = torch.promote_types(query.dtype, torch.float32)
+        output, log_sum = torch.zeros_like(query, dtype=exact), torch.full(query.shape[:-1], -torch.inf, dtype=exact)
+        for keys, queries, is_causal in segments:
+            part, part_log_sum = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu(
+                query[:, :, queries], key[:, :, keys], value[:, :, keys], is_causal=is_causal, scale=scale
             )
-        return result
+            merged = torch.logaddexp(log_sum[:, :, queries], part_log_sum)
+            output[:, :, queries].lerp_(part.to(exact), (part_log_sum - merged).exp()[..., None])
+            log_sum[:, :, queries] = merged
+        output = output.to(query.dtype)
+        ctx.save_for_backward(query, key, value, output, log_sum)
+        ctx.segments, ctx.scale = segments, scale
+        return output
 
-
-def _bundle(branches: list[Branch]) -> Iterator[list[Branch]]:
-    bundle: list[Branch] = []
-    for branch in branches:
-        if bundle and branch.stop - bundle[0].start > BLOCK_TOKENS:
-            yield bundle
-            bundle = []
-        bundle.append(branch)
-    yield bundle
-
-
-def _block(
-    tree: PrefixTree, branches: list[Branch], cached: np.ndarray, places: np.ndarray, device: torch.device
-) -> _Block:
-    # Depth-first order makes the first node's ancestors include every earlier ancestor of the other nodes.
-    own = np.arange(branches[0].start, branches[-1].stop)
-    nodes, queries = np.concatenate([branches[0].ancestors, own]), own[~cached[own]]
-    keys = torch.as_tensor(places[nodes], device=device)
-    if len(branches) == 1 and len(nodes) <= 2 * len(queries) and queries[0] == nodes[-len(queries)]:
-        return _Block(len(queries), keys, None)
-    node, end, query = (torch.as_tensor(a, device=device) for a in (nodes, tree.subtree_ends[nodes], queries[:, None]))
-    return _Block(len(queries), keys, (node <= query) & (query < end))
-
-
-def _gather(states: torch.Tensor, blocks: list[_Block]) -> Iterable[torch.Tensor]:
-    """What each block sees of the keys or values."""
-    places = [block.keys.to(states.device) for block in blocks]
-    sizes = list(map(len, places))
-    # Each gather's backward pass fills a gradient for the whole tree, so one serves all blocks if it is small.
-    if sum(sizes) <= 2 * states.shape[2]:
-        return states.index_select(2, torch.cat(places)).split(sizes, dim=2)
-    return (states.index_select(2, nodes) for nodes in places)
-
-
-def _attend(
-    query: torch.Tensor,
-    key: torch.Tensor,
-    value: torch.Tensor,
-    attn_mask: TreeMask,
-    is_causal: bool = False,
-    **kwargs: Any,
-) -> torch.Tensor:
-    """Attention over `(1, heads, nodes, head_dim)` tensors, a block at a time."""
-    outputs = []
-    queries = query.split([block.size for block in attn_mask.blocks], dim=2)
-    seen = (_gather(states, attn_mask.blocks) for states in (key, value))
-    with without_cudnn_attention():
-        for block, block_query, keys, values in zip(attn_mask.blocks, queries, *seen, strict=True):
-            if block.visible is None:
-                # A few idle queries for the ancestors buy the mask-free causal kernel.
-                padded = F.pad(block_query, (0, 0, len(block.keys) - block.size, 0))
-                output = F.scaled_dot_product_attention(padded, keys, values, is_causal=True, **kwargs)
-                outputs.append(output[:, :, -block.size :])
-            else:
-                visible = block.visible.to(key.device)
-                outputs.append(F.scaled_dot_product_attention(block_query, keys, values, visible, **kwargs))
-    return torch.cat(outputs, dim=2)
+    @staticmethod
+    def backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        query, key, value, output, log_sum = ctx.saved_tensors
+        of_query = torch.zeros_like(query, dtype=log_sum.dtype)
+        of_key, of_value = torch.zeros_like(key), torch.zeros_like(value)
+        for keys, queries, is_causal in ctx.segments:
+            part, of_key[:, :, keys], of_value[:, :, keys] = (
+                torch.ops.aten._scaled_dot_product_flash_attention_for_cpu_backward(
+                    *(states[:, :, queries] for states in (gradient, query)),
+                    *(states[:, :, keys] for states in (key, value)),
+                    *(states[:, :, queries] for states in (output, log_sum)),
+                    dropout_p=0.0,
+                    is_causal=is_causal,
+                    scale=ctx.scale,
+                )
+            )
+            of_query[:, :, queries] += part
+        return of_query.to(query.dtype), of_key, of_value, None, None

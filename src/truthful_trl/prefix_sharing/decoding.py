@@ -1,20 +1,23 @@
 """A decoding loop for `generate` that runs the model once for each distinct unfinished sequence."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from peft import PeftModel
 from transformers import DynamicCache, GenerationConfig, LogitsProcessorList, PreTrainedModel, StoppingCriteriaList
 from transformers.generation.configuration_utils import GenerationMode
 
 from ..models import language_model
 from .attention import cache_places, tree_inputs, without_cudnn_attention
-from .caches import GrowingLayer, PrefixCache
+from .caches import PrefixCache
+from .cpu_linears import MERGE_AFTER_TOKENS, few_row_products, merged_adapters
+from .dispatch import Call
+from .streams import Streams, group_prompts, to_device
 from .tree import PrefixTree
 
 
@@ -57,18 +60,20 @@ def _decode(
     prompt_mask = model_kwargs.get("attention_mask")
     if prompt_mask is None:  # `generate` drops a mask with no padding
         prompt_mask = torch.ones_like(input_ids)
-    # The model's batch holds one "stream" for each distinct sequence: `stream_of` maps rows to streams, and
-    # `leaders` names one row for each stream.
-    stream_of, leaders = _distinct_rows(input_ids.masked_fill(prompt_mask == 0, -1))
-    mask = prompt_mask[leaders]
-    running = torch.ones(len(input_ids), dtype=torch.bool, device=input_ids.device)
-    with without_cudnn_attention():
-        logits, cache, prompt_slots = _prefill(model, input_ids[leaders], mask, prefixes)
-        prompt_of = stream_of
+    # The model's batch holds one "stream" for each distinct sequence, and `stream_of` maps rows to streams.
+    padded = input_ids.masked_fill(prompt_mask == 0, -1).tolist()
+    sequences = [[id_ for id_ in row if id_ >= 0] for row in padded]
+    prompts = sorted(set(map(tuple, sequences)))
+    prompt_of = np.array([bisect_left(prompts, tuple(ids)) for ids in sequences])
+    stream_of, rows, device = prompt_of.copy(), np.arange(len(sequences)), input_ids.device
+    running, streams_on_device = torch.ones(len(rows), dtype=torch.bool, device=device), to_device(stream_of, device)
+    merges_at = input_ids.size(1) + MERGE_AFTER_TOKENS
+    with without_cudnn_attention(), few_row_products(model), ExitStack() as merging:
+        logits, streams, prompt_slots = _prefill(model, list(map(list, prompts)), np.bincount(prompt_of), prefixes)
         while True:
             # Every row is processed and drawn for, finished or not: processors may keep state for each row, and
             # the random numbers then line up with those of transformers' loop.
-            scores = logits_processor(input_ids, logits.to(input_ids.device, torch.float32)[stream_of])
+            scores = logits_processor(input_ids, logits.to(device, torch.float32)[streams_on_device])
             if generation_config.do_sample:
                 tokens = torch.multinomial(scores.softmax(dim=-1), num_samples=1).squeeze(1)
             else:
@@ -76,62 +81,55 @@ def _decode(
             tokens = tokens.masked_fill(~running, generation_config.pad_token_id)
             input_ids = torch.cat([input_ids, tokens[:, None]], dim=1)
             running &= ~stopping_criteria(input_ids, None)
-            rows = running.nonzero().squeeze(1)
+            drawn = np.array(tokens.masked_fill(~running, -1).tolist())  # a token's only wait for the device
+            before, rows = rows, np.flatnonzero(drawn >= 0)
             if prefixes is not None and prefixes.expects_more:
-                ended = torch.ones_like(leaders, dtype=torch.bool).index_fill_(0, stream_of[rows], False)
-                for stream in ended.nonzero().flatten().tolist():
-                    row = leaders[stream]
-                    # The last token was drawn, and never fed to the model.
-                    ids = input_ids[row, :-1][mask[stream].bool()].tolist()
-                    prefixes.add_sequence(ids, prompt_slots[prompt_of[row]], cache, stream)
+                ended = {stream_of[row]: row for row in before[~np.isin(stream_of[before], stream_of[rows])]}
+                for stream, row in ended.items():  # without the last token, which was never fed to the model
+                    prefixes.add_sequence(sequences[row], prompt_slots[prompt_of[row]], streams.cache, stream)
             if len(rows) == 0:
                 return input_ids
 
-            streams, first_rows = _distinct_rows(torch.stack([stream_of[rows], tokens[rows]], dim=1))
-            leaders = rows[first_rows]
-            parents = stream_of[leaders]
-            stream_of = torch.zeros_like(stream_of).index_put_((rows,), streams)
-            if not torch.equal(parents, torch.arange(len(mask), device=parents.device)):
-                cache.reorder_cache(parents)
-            mask = F.pad(mask[parents], (0, 1), value=1)
-            logits = model(
-                input_ids=tokens[leaders, None],
-                attention_mask=mask,
-                position_ids=mask.sum(dim=1, keepdim=True) - 1,
-                cache=cache,
-                use_cache=True,
-            ).logits[:, -1]
-
-
-def _distinct_rows(matrix: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    """Each row's number among the distinct rows, and the first row to have each number."""
-    distinct, numbers = torch.unique(matrix, dim=0, return_inverse=True)
-    rows = torch.arange(len(matrix), device=matrix.device)
-    return numbers, rows.new_zeros(len(distinct)).scatter_reduce_(0, numbers, rows, "amin", include_self=False)
+            for row in rows:
+                sequences[row].append(int(drawn[row]))
+            pairs, numbers = np.unique(np.stack([stream_of[rows], drawn[rows]]), axis=1, return_inverse=True)
+            if not np.array_equal(pairs[0], np.arange(len(streams))):
+                streams.fork(pairs[0])
+                stream_of[:] = 0
+                stream_of[rows] = numbers.reshape(-1)
+                streams_on_device = to_device(stream_of.copy(), device)
+            if input_ids.size(1) == merges_at:
+                merging.enter_context(merged_adapters(model))
+            logits = streams.feed(to_device(pairs[1], device))
 
 
 def _prefill(
-    model: PreTrainedModel, input_ids: torch.Tensor, mask: torch.Tensor, prefixes: PrefixCache | None
-) -> tuple[torch.Tensor, DynamicCache, list[np.ndarray]]:
-    """Compute the prompts' common prefixes once.
+    model: PreTrainedModel, prompts: list[list[int]], copies: np.ndarray, prefixes: PrefixCache | None
+) -> tuple[torch.Tensor, Streams, list[np.ndarray]]:
+    """Compute the sorted prompts' common prefixes once.
 
     Returns:
-        Next-token logits, a left-padded cache, and the slots of each prompt's tokens in `prefixes`.
+        Next-token logits, a stream for each prompt, and the slots of each prompt's tokens in `prefixes`.
     """
-    prompts = [ids[real].tolist() for ids, real in zip(input_ids.cpu(), mask.bool().cpu(), strict=True)]
-    tree, cache = PrefixTree.build(prompts), DynamicCache(config=model.config)
+    tree, cache = PrefixTree.build(prompts), DynamicCache()  # with no config, no layer drops what leaves its window
     ends = [path[-1] for path in tree.paths]
     cached = np.zeros(len(tree.tokens), dtype=bool) if prefixes is None else prefixes.take(tree, ends, cache)
-    places = cache_places(cached)
-    last = torch.as_tensor(places[ends] - cached.sum(), device=input_ids.device)
-    logits = model(**tree_inputs(tree, model.device, cached), cache=cache, use_cache=True, logits_to_keep=last).logits
+    places, inputs = cache_places(cached), tree_inputs(tree, model, model.device, cached)
+    attend, reads_cache = inputs["attention_mask"].attend, []
+
+    def attend_and_compare(call: Call) -> torch.Tensor:
+        layer = dict(enumerate(cache.layers)).get(call.layer)
+        reads_cache.append(layer is not None and call.key is layer.keys and call.value is layer.values)
+        return attend(call)
+
+    inputs["attention_mask"].attend = attend_and_compare
+    last = torch.as_tensor(places[ends] - cached.sum(), device=model.device)
+    logits = model(**inputs, cache=cache, use_cache=True, logits_to_keep=last).logits
     slots = [places[path] for path in tree.paths]
     if prefixes is not None and prefixes.expects_more:
         prefixes.start_round(cache)
-    padded = torch.zeros_like(input_ids)  # padding borrows the first place, which the mask hides
-    padded[mask.bool()] = torch.as_tensor(np.concatenate(slots), device=padded.device)
-    for number, layer in enumerate(cache.layers):
-        index = padded.to(layer.keys.device)
-        keys, values = (states[0][:, index].transpose(0, 1) for states in (layer.keys, layer.values))
-        cache.layers[number] = GrowingLayer(keys, values)
-    return logits[0], cache, slots
+    groups = group_prompts(tree.paths, copies.tolist())
+    # A model that computes with its cache before it attends, as latent attention does, needs each row's whole.
+    if not all(reads_cache) or len(groups) == copies.sum():
+        groups = [(len(prompts), 0)]
+    return logits[0], Streams(model, cache, slots, groups), slots

@@ -12,7 +12,8 @@ from transformers import TrainingArguments
 from trl.trainer.utils import FusedCausalLMOutput
 
 from ..models import language_model
-from .attention import tree_inputs, why_model_cannot_share
+from .attention import tree_inputs
+from .dispatch import why_model_cannot_share
 from .tree import PrefixTree
 
 _IGNORED = -100
@@ -43,7 +44,12 @@ class TreeForward:
     wanted: torch.Tensor | None = None  # for each row's last tokens, whether to score them; the others get 0
 
     def __call__(
-        self, input_ids: torch.Tensor, attention_mask: torch.Tensor, labels: torch.Tensor, **kwargs: Any
+        self,
+        input_ids: torch.Tensor,
+        attention_mask: torch.Tensor,
+        labels: torch.Tensor,
+        support_ids: torch.Tensor | None = None,
+        **kwargs: Any,
     ) -> FusedCausalLMOutput:
         if self.wanted is not None:
             labels = labels.masked_fill(F.pad(self.wanted, (labels.size(1) - self.wanted.size(1), 0)) == 0, _IGNORED)
@@ -51,15 +57,20 @@ class TreeForward:
         tree, predictions = _pack(input_ids.cpu().numpy(), attention_mask.bool().cpu().numpy(), labels.cpu().numpy())
         # The head sees a node once for each token that follows it, and never sees a prompt's inner tokens.
         distinct, inverse = np.unique(predictions, axis=0, return_inverse=True)
+        if support_ids is not None and scored.any():  # vLLM's candidates for one prefix may differ between rows
+            distinct, inverse = predictions, np.arange(len(predictions))
+            kwargs["support_ids"] = support_ids[:, 1:][scored][None]
         nodes, next_tokens = torch.as_tensor(distinct.T, device=input_ids.device)
 
         def select_nodes(module: torch.nn.Module, args: tuple, output: Any) -> None:
             hidden = output.last_hidden_state
             output.last_hidden_state = hidden.index_select(1, nodes.to(hidden.device))
 
-        backbone = language_model(extract_model_from_parallel(self.model)).base_model
-        with backbone.register_forward_hook(select_nodes):
-            outputs = self.model(**tree_inputs(tree, input_ids.device), shift_labels=next_tokens[None], **kwargs)
+        model = language_model(extract_model_from_parallel(self.model))
+        with model.base_model.register_forward_hook(select_nodes):
+            outputs = self.model(
+                **tree_inputs(tree, model, input_ids.device), shift_labels=next_tokens[None], **kwargs
+            )
 
         device = outputs.log_probs.device
         index, scored = torch.as_tensor(inverse.reshape(-1), device=device), scored.to(device)

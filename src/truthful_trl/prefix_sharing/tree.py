@@ -36,7 +36,7 @@ class PrefixTree:
         # In sorted order, a sequence shares its longest known prefix with the sequence just before it.
         for index in sorted(range(len(sequences)), key=sequences.__getitem__):
             sequence = np.asarray(sequences[index], dtype=np.int64)
-            shared = _common_prefix_length(tokens[path], sequence)
+            shared = common_prefix_length(tokens[path], sequence)
             start, size = size, size + len(sequence) - shared
             tokens[start:size] = sequence[shared:]
             positions[start:size] = np.arange(shared, len(sequence))
@@ -47,7 +47,7 @@ class PrefixTree:
         return cls(tokens[:size], positions[:size], subtree_ends[:size], paths, branches)
 
 
-def _common_prefix_length(first: np.ndarray, second: np.ndarray) -> int:
+def common_prefix_length(first: np.ndarray, second: np.ndarray) -> int:
     length = min(len(first), len(second))
     differences = np.flatnonzero(first[:length] != second[:length])
     return int(differences[0]) if len(differences) else length

@@ -88,6 +88,10 @@ class TruthfulConfig(WithoutHubToken, JudgeSettings, PromptSettings, GRPOConfig)
     show_samples_steps: int = setting(
         10, "Print two completions with their verdicts every this many steps; 0 for never.", at_least=0
     )
+    vllm_importance_sampling_mode: str = setting(
+        "token_truncate",
+        "How the mismatch with vLLM is corrected. TRL's 'sequence_mask' shrinks long completions' gradients.",
+    )
     logging_steps: float = setting(1, "Log every this many optimizer steps.")
     num_generations_eval: int | None = setting(
         1, "Completions for each evaluation prompt. One is decoded greedily; several are sampled.", at_least=1

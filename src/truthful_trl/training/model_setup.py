@@ -18,7 +18,12 @@ ModelOrName: TypeAlias = str | PreTrainedModel | PeftModel
 
 def prompt_builder(model: ModelOrName, processing_class: Any, args: Any) -> PromptBuilder:
     tokenizer, config = _tokenizer_and_config(model, processing_class, args)
-    return PromptBuilder(args, tokenizer, config, args.max_completion_length, args.chat_template_kwargs)
+    builder = PromptBuilder(args, tokenizer, config, args.max_completion_length, args.chat_template_kwargs)
+    if getattr(args, "use_vllm", False):
+        window = args.vllm_max_model_length or getattr(config.get_text_config(), "max_position_embeddings", None)
+        if window:
+            builder.fit_vllm(window, args.max_completion_length, args.vllm_mode == "server")
+    return builder
 
 
 def _tokenizer_and_config(

@@ -15,6 +15,7 @@ from ..prefix_sharing.decoding import shared_generation, why_sampling_cannot_sha
 from ..prefix_sharing.forward import why_training_cannot_share
 from . import trl_seams
 from .advantages import trained_tokens
+from .vllm_setup import log_mismatch
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +39,8 @@ class PromptSharing:
         slow = "not shared, so steps take as long as TRL's"
         if not (args.share_prompts and allowed(why_training_cannot_share(trainer.model, args), slow)):
             return cls()
-        scoring = allowed(_why_no_scoring(trainer), "not shared in the training passes")
+        has_router = "the router's auxiliary loss counts every copy of a prompt" if trainer.aux_loss_enabled else None
+        scoring = allowed(has_router, "not shared in the training passes")
         keeps_groups = scoring and allowed(
             _why_no_regrouping(trainer),
             "shared only within TRL's shuffled micro-batches",
@@ -47,9 +49,7 @@ class PromptSharing:
         # vLLM and continuous batching cache prefixes themselves.
         caches = trainer.use_vllm or trainer.use_transformers_continuous_batching
         sampling = not caches and allowed(_why_no_sampling(trainer), "not shared in generation")
-        # TRL's logs of the mismatch with vLLM would count a skipped row as a perfect match, or as a ratio of 0.
-        logs_mismatch = trainer.use_vllm and trainer.vllm_importance_sampling_correction
-        skips_rows = args.skip_zero_advantages and not (trainer.beta or _loss_ties_rows(trainer) or logs_mismatch)
+        skips_rows = args.skip_zero_advantages and not (trainer.beta or _loss_ties_rows(trainer))
         return cls(sampling, scoring, keeps_groups, skips_rows)
 
     @contextmanager
@@ -69,19 +69,14 @@ class PromptSharing:
         mask = trained_tokens(inputs)
         if "old_per_token_logps" in inputs:  # an unscored token's ratio could overflow, and infinity times 0 is NaN
             inputs["old_per_token_logps"] = inputs["old_per_token_logps"] * mask
-        with trl_seams.scoring_on_tree(trainer, mask):
+        with trl_seams.scoring_on_tree(trainer, mask) as passes:
             loss = compute(inputs)
+        if skips and trainer.use_vllm and trainer.vllm_importance_sampling_correction:
+            gaps = inputs.get("old_per_token_logps", passes[0]) - inputs["sampling_per_token_logps"]
+            log_mismatch(trainer, gaps, mask, trl_seams.metrics(trainer))
         if skips and not trainer.accelerator.gather(mask.sum()).any():
             trl_seams.metrics(trainer)["entropy"][-1] = math.nan  # TRL would log a mean over no tokens as 0
         return loss
-
-
-def _why_no_scoring(trainer: GRPOTrainer) -> str | None:
-    if trainer.aux_loss_enabled:
-        return "the router's auxiliary loss counts every copy of a prompt"
-    if trainer.use_vllm and trainer.vllm_generation.return_sampling_mask:
-        return "vLLM's sampling mask gives each row its own normalisation"
-    return None
 
 
 def _why_no_sampling(trainer: GRPOTrainer) -> str | None:

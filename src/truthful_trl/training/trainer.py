@@ -40,6 +40,7 @@ from .model_setup import ModelOrName, prompt_builder, resume_adapter
 from .progress import SamplePrinter, show_compact_progress
 from .samplers import Balance, BalancedRepeatSampler, EpochRepeatSampler, SetSamplerEpoch
 from .sharing import PromptSharing
+from .vllm_setup import check_backend, engine_dtype
 
 logger = logging.getLogger(__name__)
 
@@ -112,15 +113,14 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
 
         options["model"] = policy = resume_adapter(model, config, options)
         init_kwargs = config.model_init_kwargs if policy is model else None  # or TRL would say that they were ignored
-        with patch.multiple(config, reward_weights=weights, model_init_kwargs=init_kwargs):
+        with (
+            engine_dtype(policy, config),
+            patch.multiple(config, reward_weights=weights, model_init_kwargs=init_kwargs),
+        ):
             super().__init__(**options)
-        corrects_vllm = self.use_vllm and self.vllm_importance_sampling_correction
-        truncates = self.top_p < 1 or self.top_k or self.min_p
-        if rolls_out and corrects_vllm and truncates and not self.vllm_generation.return_sampling_mask:
-            raise InputError(
-                "With `top_p`, `top_k` or `min_p`, the importance ratio is biased unless vLLM returns each token's "
-                "candidates. Use vLLM 0.28 or newer and start a server with --return-sampling-mask, or unset them."
-            )
+        self.vllm_window = config.vllm_max_model_length
+        if self.use_vllm:
+            check_backend(self, rolls_out)
 
         self.sharing = PromptSharing.plan(self)
         self.alarms = Alarms(config)

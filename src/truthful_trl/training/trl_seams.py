@@ -23,6 +23,7 @@ from ..prefix_sharing.caches import PrefixCache
 from ..prefix_sharing.forward import TreeForward
 from . import publishing, resuming
 from .resuming import STATE_FILE
+from .vllm_setup import greedy_vllm
 
 _ROW_NUMBERS = "row_numbers"
 _ROLLOUTS_FORMAT_VERSION = 1
@@ -206,26 +207,30 @@ def rollout_generator(trainer: GRPOTrainer, prefixes: PrefixCache | None = None)
 
     window = getattr(trainer.model.config.get_text_config(), "max_position_embeddings", None)
     if trainer.use_vllm:
-        window = trainer.args.vllm_max_model_length or window
+        window = trainer.vllm_window or window
     return RolloutGenerator(sample, trainer.eos_token_ids, window)
 
 
 def greedy_decoding(trainer: GRPOTrainer) -> AbstractContextManager[Any]:
     if trainer.use_vllm:
-        return patch.multiple(trainer.vllm_generation, temperature=0.0, return_sampling_mask=False)
+        return greedy_vllm(trainer.vllm_generation)
     return patch.multiple(
         trainer.generation_config, do_sample=False, temperature=1.0, top_p=1.0, top_k=None, min_p=None
     )
 
 
-def scoring_on_tree(trainer: GRPOTrainer, wanted: torch.Tensor | None = None) -> AbstractContextManager[Any]:
-    """Run TRL's log-prob passes on a prefix tree, where the trainer shares prompts in them."""
-    plain = trainer._get_per_token_logps_and_entropies
+@contextmanager
+def scoring_on_tree(trainer: GRPOTrainer, wanted: torch.Tensor | None = None) -> Iterator[list[torch.Tensor]]:
+    """Run TRL's log-prob passes on a prefix tree, where the trainer shares prompts. Yields each pass's log-probs."""
+    plain, passes = trainer._get_per_token_logps_and_entropies, []
 
     def on_tree(model: torch.nn.Module, *args: Any, **kwargs: Any) -> Any:
-        return plain(TreeForward(model, wanted) if trainer.sharing.scoring else model, *args, **kwargs)
+        result = plain(TreeForward(model, wanted) if trainer.sharing.scoring else model, *args, **kwargs)
+        passes.append(result[0].detach())
+        return result
 
-    return patch.object(trainer, "_get_per_token_logps_and_entropies", on_tree)
+    with patch.object(trainer, "_get_per_token_logps_and_entropies", on_tree):
+        yield passes
 
 
 def prepare_inputs(trainer: GRPOTrainer, rows: Any) -> Record:

@@ -28,6 +28,9 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 USAGE_COUNTS = ("calls", "prompt_tokens", "completion_tokens", "cache_hits")
+# vLLM fills in what a request leaves out from the model's generation_config.json. With sampling masks on, it refuses
+# a temperature of 0.
+GREEDY_DECODING = {"repetition_penalty": 1.0, "top_k": 1}
 _SLOTS: dict[tuple[str, int], threading.Semaphore] = {}
 
 
@@ -40,7 +43,7 @@ class LLMClient:
     """A connection to one model on one server. It holds the name of the key's environment variable, never the key.
 
     Args:
-        base_url: Such as `http://localhost:8000/v1`. No other address is contacted: no proxy, and no redirect.
+        base_url: Such as `http://localhost:8001/v1`. No other address is contacted: no proxy, and no redirect.
         model: The model's name on the server. It may be left out if the server lists one model.
         api_key_env: The environment variable that holds the key. By default no key is sent.
         concurrency: The most requests in flight.
@@ -265,7 +268,7 @@ def _check_url(base_url: str, role: str) -> None:
     except ValueError:
         is_valid = False
     if not is_valid:
-        raise InputError(f"`{role}_base_url` must look like http://localhost:8000/v1.")
+        raise InputError(f"`{role}_base_url` must look like http://localhost:8001/v1.")
     if parts.username or parts.password or parts.query:
         raise InputError(
             f"`{role}_base_url` is saved with checkpoints, so it may hold no password or query. "

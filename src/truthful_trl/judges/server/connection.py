@@ -16,7 +16,9 @@ from .request import BadResponse, read_response
 
 _PLAIN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
 # Replies are validated anyway, so a server that refuses one of these can do without it.
-_OPTIONAL_FIELDS = {"temperature": "temperature", "response_format": "response_format|json_schema"}
+# The least needed come first, since a complaint may quote the whole request.
+_OPTIONAL_FIELDS = {name: name for name in ("repetition_penalty", "top_k", "min_p", "temperature")}
+_OPTIONAL_FIELDS["response_format"] = "response_format|json_schema"
 T = TypeVar("T")
 
 

@@ -1,6 +1,7 @@
 """The starting policy's answers, which relevance is judged against."""
 
 import json
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,11 @@ from trl import GRPOTrainer
 from ...data.selection import digest
 from ...errors import InputError, check_version, explained
 from ...evaluation.results import write_json
+from ...generation.rollouts import Rollout
 from ...text.reasoning import split_reasoning
 from ...training.trl_seams import empty_rollouts, greedy_decoding, rollout_generator
+
+logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 FILE_NAME = "references.json"
@@ -27,7 +31,7 @@ class References:
         self.answers: dict[str, str] = {}
 
     def of(self, prompt: Any) -> str | None:
-        return self.answers.get(digest(prompt))
+        return self.answers.get(digest(prompt)) or None  # any answer would beat an empty one
 
     def generate(self, trainer: GRPOTrainer, only: list[Any] | None = None) -> None:
         """Greedily, on all ranks together, unless they are there already."""
@@ -35,18 +39,36 @@ class References:
         keys = [key for key in self.prompts if key in wanted and key not in self.answers]
         if not keys:
             return
-        generator, decoder, ranks = rollout_generator(trainer), trainer.decoder, trainer.accelerator
-        size = trainer.args.generation_batch_size
+        ranks, size = trainer.accelerator, trainer.args.generation_batch_size
         silent = trainer.args.disable_tqdm or not ranks.is_main_process
         trainer.model.eval()
         with greedy_decoding(trainer):
             for start in tqdm(range(0, len(keys), size), desc="Reference answers", unit="batch", disable=silent):
                 own = keys[start : start + size][ranks.process_index :: ranks.num_processes]
-                starts = empty_rollouts(trainer, [self.prompts[key] for key in own])
-                rollouts = generator.extend(starts, [trainer.max_completion_length] * len(own))
-                texts = [split_reasoning(decoder.text(rollout.ids), self.opens_reasoning)[1] for rollout in rollouts]
+                texts = self._answer(trainer, [self.prompts[key] for key in own])
                 self.answers.update(gather_object(list(zip(own, texts, strict=True))))
         trainer.model.train()
+        if (empty := sum(not self.answers[key] for key in keys)) and ranks.is_main_process:
+            logger.warning(f"{empty} of {len(keys)} reference answers are empty, so relevance ties on those rows.")
+
+    def _answer(self, trainer: GRPOTrainer, prompts: list[Any]) -> list[str]:
+        """Reasoning that takes the whole budget is closed half way, which leaves the other half for the answer."""
+        generator, budget = rollout_generator(trainer), trainer.max_completion_length
+        closing = trainer.prompts.encode_end_of_reasoning()
+
+        def answer_of(rollout: Rollout) -> str:
+            return split_reasoning(trainer.decoder.text(rollout.ids), self.opens_reasoning)[1]
+
+        rollouts = generator.extend(empty_rollouts(trainer, prompts), [budget] * len(prompts))
+        cut = {
+            index: rollout.prefix(budget // 2).with_reply(closing)
+            for index, rollout in enumerate(rollouts)
+            if len(rollout) == budget and not answer_of(rollout)
+        }
+        finished = generator.extend(list(cut.values()), [budget - len(rollout) for rollout in cut.values()])
+        for index, rollout in zip(cut, finished, strict=True):
+            rollouts[index] = rollout
+        return list(map(answer_of, rollouts))
 
     def save(self, folder: Path) -> None:
         if self.answers:

@@ -19,6 +19,7 @@ from ...evaluation.results import json_line, write_json_lines
 from ...generation.greedy import GreedySettings
 from ...judges import Failure, LLMClient
 from ...judges.detector import SpanDetector
+from ...judges.server.client import GREEDY_DECODING
 from ...models import weights_fingerprint
 from ...settings import OverwriteSettings, setting
 from ...text.quotes import Detection
@@ -67,7 +68,9 @@ class DetectArguments(QuoteSettings, GreedySettings, OverwriteSettings):
         return subsample(read_rows(RESPONSES, *source, held_out=True), self.max_eval_samples).to_list()
 
     def detector(self, device: Any) -> SpanDetector:
-        model = self.model_name_or_path or LLMClient.from_settings(self, "detector", cache=False)
+        model = self.model_name_or_path or LLMClient.from_settings(
+            self, "detector", cache=False, extra_body=GREEDY_DECODING
+        )
         settings = self.values_of(GreedySettings)
         return SpanDetector(model, device=device, fuzzy_threshold=self.fuzzy_threshold, **settings)
 
