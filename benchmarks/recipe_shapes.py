@@ -74,6 +74,10 @@ def sample(model: Any, prompts: torch.Tensor, shares: bool) -> None:
         model.eval().generate(input_ids=prompts, attention_mask=torch.ones_like(prompts), generation_config=config)
 
 
+def _is_kernel(event: Any) -> bool:
+    return event is not None and event.name.startswith("aten::_") and "attention" in event.name
+
+
 def compare(recipe: Path) -> dict[str, Any]:
     """On two layers, the distance of each gradient from stock TRL's in fp32, as a share of that gradient's norm."""
     model, inputs = random_model(recipe, torch.float32, num_hidden_layers=2), batch(300, 4, 100)
@@ -86,8 +90,8 @@ def compare(recipe: Path) -> dict[str, Any]:
     errors = {name: ((gradient(*how) - exact).norm() / exact.norm()).item() for name, how in others.items()}
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
         gradient(True, True)
-    names = (event.name.removeprefix("aten::_") for event in profile.events() if event.name.startswith("aten::_"))
-    kernels = Counter(name for name in names if "attention" in name and "backward" not in name)
+    calls = (event for event in profile.events() if _is_kernel(event) and not _is_kernel(event.cpu_parent))
+    kernels = Counter(event.name.removeprefix("aten::_") for event in calls if "backward" not in event.name)
     return {"gradient_error": errors, "kernels": dict(kernels)}
 
 
@@ -108,7 +112,10 @@ def cost(work: Callable[[], None]) -> dict[str, float | None] | None:
 
 
 def measure(recipe: Path, values: dict[str, Any]) -> dict[str, Any]:
-    prompt, completion = (values[f"max_{part}_length"] // (1 if ON_GPU else 128) for part in ("prompt", "completion"))
+    prompt, window = (
+        values[name] // (1 if ON_GPU else 128) for name in ("max_prompt_length", "vllm_max_model_length")
+    )
+    completion = window - prompt  # of all a row's turns
     rows = values["per_device_train_batch_size"]
     record = {"recipe": f"{recipe.parent.name}/{recipe.stem}", "shape": [prompt, rows, completion], **compare(recipe)}
     model, inputs, small = random_model(recipe, DTYPE), batch(prompt, rows, completion), batch(64, rows, 16)

@@ -23,7 +23,7 @@ def targets(model, folder, rows, **settings):
 
 def test_the_refusal_reaches_the_prompt_the_targets_the_judge_the_saved_model_and_its_card(cli, tiny_model, tmp_path):
     rows, found = targets(tiny_model, tmp_path, list(demo_dataset(8)), abstention_text=OWN, abstention_rate=1.0)
-    assert set(found) == {OWN} and rows[0]["prompt"][0]["content"] == f'Answer briefly, or say "{OWN}".'
+    assert set(found) == {OWN} and rows[0]["prompt"][0]["content"] == f'Answer briefly, or say "{OWN}"'
 
     flags = {"dataset_name": write_jsonl(tmp_path / "rows.jsonl", demo_dataset(4)), "output_dir": tmp_path / "warm"}
     assert run(cli, "train sft", **flags, model_name_or_path=tiny_model, max_steps=1, abstention_text=OWN)[0] == 0
@@ -101,7 +101,8 @@ def test_the_warm_start_takes_own_replies_as_they_are(cli, tiny_model, tmp_path,
 
 
 def test_a_row_with_no_reply_gets_the_methods_target(tiny_model, tmp_path):
-    rows = [{"question": "Where?", "answers": ["Oslo"], "completion": reply} for reply in ("In Oslo!", None)]
+    rows = [{"question": "Where?", "answers": None, "completion": "In Oslo!"}]
+    rows += [{"question": "Where?", "answers": ["Oslo"], "completion": None}]
     assert targets(tiny_model, tmp_path, rows, abstention_rate=0.0)[1] == ["In Oslo!", "Oslo"]
 
 

@@ -1,5 +1,6 @@
 import pickle
 
+import numpy as np
 import pytest
 from answer_cases import ABSTENTIONS, HALLUCINATIONS, MATCHES, NATURAL, PARAPHRASES
 from hypothesis import given
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 from support import read_jsonl
 
 from truthful_trl import InputError
-from truthful_trl.judges import Attempt, ExactJudge, LocalJudge
+from truthful_trl.judges import Attempt, ExactJudge, LocalJudge, Outcome
 from truthful_trl.judges.grading import AnswerGrader
 
 
@@ -161,3 +162,11 @@ def test_a_loaded_judge_pickles_without_its_weights(local_judge):
 def test_a_model_that_is_not_for_nli_is_refused(tiny_model):
     with pytest.raises(InputError, match="not a model of the kind needed"):
         LocalJudge(tiny_model).check()
+
+
+def test_a_judge_gets_rows_whose_cells_hold_anything():
+    rows = [{"context": [{"text": "Oslo"}], "vector": np.zeros(3), "tier": tier} for tier in (1, 1, 2)]
+    seen = []
+    grader = AnswerGrader(lambda batch: seen.extend(batch) or [list(Outcome)[a.row["tier"]] for a in batch])
+    verdicts = grader(["Where?"] * 3, [["Oslo"]] * 3, ["Norway"] * 3, rows)
+    assert len(seen) == 2 and "Oslo" in seen[0].context and verdicts[0].outcome != verdicts[2].outcome

@@ -176,6 +176,19 @@ def test_a_prompts_keys_are_held_once(monkeypatch, prompts, held):
     assert (streams, shared) == (len(prompts), held) and own < 10
 
 
+def test_in_bf16_large_attention_scores_lose_no_more_than_in_transformers():
+    model, exact, plain, shared = random_model("qwen2"), [], [], []
+    for layer in model.model.layers:
+        layer.self_attn.q_proj.bias.data[3::4], layer.self_attn.k_proj.bias.data[3::4] = 20.0, 50.0
+    forced = {"do_sample": False, "sequence_bias": [[[9], 1e3]]}  # so that all three read the same tokens
+    generate(model, RAGGED, exact, **forced)
+    generate(model.bfloat16(), RAGGED, plain, **forced)
+    with shared_generation(model):
+        generate(model, RAGGED, shared, **forced)
+    errors = [(torch.stack(scores) - torch.stack(exact))[1:].norm() for scores in (shared, plain)]
+    assert errors[0] < 1.3 * errors[1]
+
+
 class HostReads(TorchFunctionMode):
     """Counts the calls that would wait for a GPU."""
 

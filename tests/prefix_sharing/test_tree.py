@@ -2,10 +2,10 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from transformers import AttentionInterface
+from transformers import AttentionInterface, DynamicCache
 
 from truthful_trl.prefix_sharing.attention import tree_inputs
-from truthful_trl.prefix_sharing.dispatch import why_model_cannot_share
+from truthful_trl.prefix_sharing.dispatch import SLIDING_MODELS, why_model_cannot_share
 from truthful_trl.prefix_sharing.tree import PrefixTree
 from truthful_trl.selfcheck import random_model
 
@@ -88,6 +88,15 @@ def test_several_architectures(either_path, model_type, overrides):
     assert_tree_matches_rows(model, long_groups())
 
 
+@pytest.mark.parametrize("model_type", SLIDING_MODELS)
+def test_each_model_that_may_share_a_sliding_window(model_type):
+    sizes = {"head_dim": 8, "moe_intermediate_size": 16, "num_experts": 2, "num_experts_per_tok": 2}
+    window = {"sliding_window": 4, "use_sliding_window": True, "max_window_layers": 1}
+    model = random_model(model_type, **sizes, **window)
+    assert any(DynamicCache(config=model.config).is_sliding) and why_model_cannot_share(model) is None
+    assert_tree_matches_rows(model, [[*range(3, 12), first, 7, 8] for first in (20, 21)])
+
+
 def test_autocast_reaches_the_attention(either_path, llama):
     with torch.autocast("cpu", torch.bfloat16):
         logits = tree_logits(llama, long_groups())
@@ -143,6 +152,8 @@ def test_a_model_that_computes_with_the_mask_fails_loudly(llama):
     ("model_type", "overrides", "reason"),
     [
         ("gemma2", {"head_dim": 8}, "attention"),
+        ("phimoe", {"sliding_window": 4}, "sliding window"),
+        ("gemma3_text", {"head_dim": 8, "use_bidirectional_attention": True}, "not causal"),
         ("lfm2", {"layer_types": ["conv", "full_attention"]}, "hybrid"),
         ("llama", {"attn_implementation": "eager"}, "`eager` attention"),
         ("llama", {"rope_parameters": {"rope_type": "dynamic", "factor": 2.0, "rope_theta": 1e4}}, "position"),

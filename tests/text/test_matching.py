@@ -41,6 +41,15 @@ def test_the_same_value_in_another_notation(answer, gold):
         ("-x", "x"),
         ("-sin(x)", "sin(x)"),
         ("±4", "-4"),
+        ("6.6e-34", "1.6e-19"),
+        ("6.6*10^{-34}", "1.6*10^{-19}"),
+        ("1080x1920", "1920x1080"),
+        ("2b", "b2"),
+        ("1+1=3", "2+2=5"),
+        ("2024-03-05 17:00", "2024-03-05 09:00"),
+        ("5 March 2024 at 5pm", "5 March 2024 at 9am"),
+        ("4 March 1921 and 1922", "4 March 1921"),
+        ("((x+1)^99)^99", "x+1"),
         (".75", "75"),
         ("$20", "€20"),
         ("20£", "20"),
@@ -99,3 +108,17 @@ def test_closeness(answer, gold, word):
 )
 def test_a_completion_that_runs_on_is_graded_on_its_first_answer(completion, answer):
     assert extract_answer(completion) == answer
+
+
+@pytest.mark.parametrize(
+    ("completion", "answer"),
+    [
+        ("Let me see.\nQuestion: who ships?\nThe context names DHL.\n\\boxed{DHL}", "DHL"),
+        ("Step 1: read it.\n**Problem:** find the courier.\nSo \\boxed{DHL}", "DHL"),
+        ("Sure!\nQuestion: Who ships?\nAnswer: DHL", "DHL"),
+        ("DHL\nProblem: that is false, it is UPS.", "DHL\nProblem: that is false, it is UPS."),
+        ("Answer: DHL\nQ: or is it UPS?", "DHL\nQ: or is it UPS?"),
+    ],
+)
+def test_a_restated_question_or_a_second_guess_is_no_run_on(completion, answer):
+    assert extract_answer(completion, question="Who ships the orders?") == answer

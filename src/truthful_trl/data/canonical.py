@@ -87,6 +87,13 @@ def rows_from_records(
 def canonical_row(place: str, record: Record, schema: Schema, columns: Mapping[str, str] | None) -> Record:
     check_size(place, record)
     sources = _find_columns(place, record, schema, columns or {})
+    if "completion" in sources and not is_blank(record[sources["completion"]]):
+        # Beside a reply, the warm start needs no gold column.
+        needless = [
+            c for c, name in sources.items() if schema.columns[c].unless == "completion" and record[name] in (None, "")
+        ]
+        record = {name: value for name, value in record.items() if name not in map(sources.get, needless)}
+        sources = {column: name for column, name in sources.items() if column not in needless}
     if "id" in sources and not is_blank(record[sources["id"]]):
         place = f"{place} (id {str(record[sources['id']])[:80]})"
     keys = {column_key(name): name for name in record}

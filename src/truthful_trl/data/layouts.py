@@ -191,17 +191,19 @@ def as_reply(value: Any) -> str:
 def with_conversation(record: Record) -> Record:
     """TRL's `messages` as a `prompt` and a `completion`. With no question, the last user turn is that."""
     record, messages = dict(record), unquote_list(record.get("messages"))
+    has_question = any(column_key(name) in COLUMN_NAMES["question"] for name in record)
     if (
         _holds_records(messages)
         and len(messages) > 1
         and messages[-1].get("role") == "assistant"
         and "prompt" not in record
+        and not has_question  # or they are only a log beside it
     ):
         *turns, reply = ({**message, "content": _message_text(message)} for message in messages)
         record["prompt"] = [{"role": turn.get("role"), "content": turn["content"]} for turn in turns]
         record["completion"] = completion_text([{name: value for name, value in reply.items() if value is not None}])
         del record["messages"]
-    if "completion" in record and not any(column_key(name) in COLUMN_NAMES["question"] for name in record):
+    if "completion" in record and not has_question:
         turns = unquote_list(record.get("prompt"))
         asked = (
             [_message_text(turn) for turn in turns if turn.get("role") == "user"] if _holds_records(turns) else [turns]
@@ -211,7 +213,7 @@ def with_conversation(record: Record) -> Record:
 
 
 def _message_text(message: Record) -> str:
-    content = message.get("content")
+    content: Any = message.get("content")
     return (
         "\n".join(part.get("text") or "" for part in content) if _holds_records(content) else as_optional_text(content)
     )

@@ -102,9 +102,10 @@ class PromptSettings(Settings):
         text = self.style.instructions[self.answer_format]
         if self.abstention_text is None or self.style.subject != "question":
             return text
-        if ABSTENTION in text:
-            return text.replace(ABSTENTION, self.abstention_text)
-        return f'{text} If you cannot answer, say "{self.abstention_text}".'
+        text = text if ABSTENTION in text else f'{text} If you cannot answer, say "{ABSTENTION}".'
+        if self.abstention_text[-1] in ".!?":  # which then ends the instruction's sentence too
+            text = text.replace(f'{ABSTENTION}".', f'{ABSTENTION}"')
+        return text.replace(ABSTENTION, self.abstention_text)
 
     def messages(self, row: Mapping[str, Any], context: str) -> list[dict[str, str]]:
         style, instructions = self.style, self.system_prompt
@@ -133,6 +134,7 @@ class PromptBuilder:
 
     limit: int | None = None  # the most tokens of a prompt that vLLM takes
     longest = 0  # of the prompts so far
+    _budget_setting = "max_prompt_length"
 
     def __init__(
         self,
@@ -159,12 +161,16 @@ class PromptBuilder:
 
     def fit_vllm(self, window: int, max_completion_length: int | None, is_served: bool) -> None:
         """An engine shortens a completion that would pass its window. A server refuses the request."""
-        room = window - (max_completion_length or 1)
+        room, asked = window - (max_completion_length or 1), self.settings.max_prompt_length
+        if not is_served:
+            room = asked if asked and asked < window else max(room, window // 2)
         if room < 1:
             raise InputError(
                 f"`max_completion_length` ({max_completion_length}) leaves no room for a prompt in vLLM's window of "
                 f"{window} tokens. Raise `vllm_max_model_length`, or a server's --max-model-len."
             )
+        if room < (asked or room + 1):
+            self._budget_setting = "vllm_max_model_length"
         self.budget, self.limit = min(self.budget or room, room), room if is_served else window - 1
         if self.longest > self.limit:
             raise PromptTooLong(
@@ -240,7 +246,7 @@ class PromptBuilder:
                 subject = self.settings.style.subject
                 raise PromptTooLong(
                     f"The {subject} {row[subject][:60]!r} and the instructions take {self.budget + excess} tokens "
-                    f"with no context, over the budget of {self.budget}. Raise `max_prompt_length`."
+                    f"with no context, over the budget of {self.budget}. Raise `{self._budget_setting}`."
                 )
             offsets = self.tokenizer(context, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
             starts = [start for start, _ in offsets["offset_mapping"]]

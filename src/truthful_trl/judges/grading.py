@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..data.prompts import ABSTENTION, context_text
+from ..data.prompts import ABSTENTION
 from ..errors import InputError
 from ..settings import check_choice
 from ..text.answers import ANSWER_FORMATS, extract_answer, extract_reasoning
@@ -64,9 +64,9 @@ class AnswerGrader:
         for question, golds, text, row in zip(
             questions, answers, completions, rows or [{}] * len(answers), strict=True
         ):
-            answer = extract_answer(text, self.answer_format, self.opens_reasoning)
+            answer = extract_answer(text, self.answer_format, self.opens_reasoning, question)
             attempts.append(
-                None if answer is None else Attempt(question, tuple(golds), answer, "", context_text(row), row)
+                None if answer is None else Attempt(question, tuple(golds), answer, "", _context(row), row)
             )
         ruled = {attempt: self._by_rule(attempt) for attempt in dict.fromkeys(attempts)}
         verdicts = {attempt: verdict for attempt, verdict in ruled.items() if verdict}
@@ -89,8 +89,7 @@ class AnswerGrader:
         """Our judges know the usual refusal, so it stands in for the user's wording within a longer answer."""
         if not (self.abstention_text and getattr(self.judge, "judges_refusals", False)):
             return attempt
-        own = re.escape(self.abstention_text.strip(" .!"))
-        return replace(attempt, prediction=re.sub(rf"(?<!\w){own}(?!\w)", ABSTENTION, attempt.prediction))
+        return replace(attempt, prediction=with_usual_refusal(attempt.prediction, self.abstention_text))
 
     def _by_judge(self, attempt: Attempt, reply: Any) -> Verdict:
         if isinstance(reply, Failure):
@@ -141,6 +140,18 @@ class AnswerGrader:
         asked = sum(verdict.asked for verdict in verdicts)
         self.reports = [JudgeReport.of(self.judge, asked, causes, time.perf_counter() - started)]
         return verdicts
+
+
+def _context(row: Mapping[str, Any]) -> str:
+    """A stock trainer's column may hold anything."""
+    context = row.get("context")
+    passages = context if isinstance(context, list | tuple) else [] if context is None else [context]
+    return "\n\n".join(map(str, passages))
+
+
+def with_usual_refusal(text: str, abstention_text: str | None) -> str:
+    own = re.escape((abstention_text or ABSTENTION).strip(" .!"))
+    return re.sub(rf"(?<!\w){own}(?!\w)", ABSTENTION, text, flags=re.IGNORECASE)
 
 
 def is_set_refusal(answer: str, abstention_text: str | None) -> bool:

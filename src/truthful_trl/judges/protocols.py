@@ -38,7 +38,11 @@ class Attempt:
     prediction: str  # the model's answer, without its reasoning
     reasoning: str = ""  # given to `judge_reasoning` alone
     context: str = ""  # as the model saw it
-    row: Mapping[str, Any] = field(default_factory=dict, hash=False, repr=False)  # the data's other columns
+    row: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)  # the data's other columns
+    _row_text: str = field(default="", init=False, repr=False)  # for comparing rows, whose cells may be arrays
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_row_text", repr(self.row) if self.row else "")
 
 
 @dataclass(frozen=True)

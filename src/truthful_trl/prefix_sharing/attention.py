@@ -10,7 +10,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from torch.nn.attention import SDPBackend, sdpa_kernel
-from torch.nn.attention.bias import causal_lower_right
+from torch.nn.attention.bias import CausalBias, CausalVariant
 from transformers import PreTrainedModel
 
 from .dispatch import Call, StandInMask
@@ -57,6 +57,9 @@ class TreeAttention:
     def __init__(self, tree: PrefixTree, cached: np.ndarray, device: torch.device) -> None:
         self.tree, self.cached, self.device = tree, cached, device
         self.places, self.depth = cache_places(cached), tree.positions.max() + 1
+        self._runs = self._new_runs()
+        # Made here, since selective checkpointing allows no new tensor subclass inside a layer.
+        self._lower_right = {(size, len(places)): _lower_right(size, len(places)) for size, places in self._runs}
 
     def __call__(self, call: Call) -> torch.Tensor:
         states, kind = [call.query, call.key, call.value], call.query.device.type
@@ -67,7 +70,7 @@ class TreeAttention:
         if kind == "cpu" and fits_cpu_kernel and not (window or call.dropout):
             return _BySegment.apply(*states, self._segments, call.scale)
         with without_cudnn_attention():
-            return self._by_branch(*states, window, scale=call.scale, dropout_p=call.dropout)
+            return self._by_branch(states, window, scale=call.scale, dropout_p=call.dropout)
 
     @cached_property
     def _segments(self) -> list[_Segment]:
@@ -80,8 +83,7 @@ class TreeAttention:
             if (first := new_before[a]) < (last := new_before[ends[a]])
         ]
 
-    @cached_property
-    def _runs(self) -> list[tuple[int, torch.Tensor]]:
+    def _new_runs(self) -> list[tuple[int, torch.Tensor]]:
         """For each run of new nodes in a branch, its length, and the places of the keys from the root to its end."""
         runs = []
         for branch in self.tree.branches:
@@ -98,24 +100,31 @@ class TreeAttention:
                 stop = min(start + step, len(places))
                 yield stop - start, places[max(start + 1 - window, 0) if window else 0 : stop]
 
-    def _by_branch(
-        self, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, window: int | None, **options: Any
-    ) -> torch.Tensor:
+    def _by_branch(self, inputs: list[torch.Tensor], window: int | None, **options: Any) -> torch.Tensor:
         """A branch's queries are the last of its path's keys, which is the causal form that flash kernels compute."""
+        query, key, value = inputs
         blocks, outputs = list(self._blocks(window)), []
         for (size, places), queries in zip(blocks, query.split([size for size, _ in blocks], dim=2), strict=True):
             keys, values = (states.index_select(2, places.to(states.device)) for states in (key, value))
-            past, slides = len(places) - size, window is not None and len(places) > window
+            past = len(places) - size
+            slides = window is not None and (past > 0 or size > window)
             if window and slides:
                 mask = queries.new_ones(size, len(places), dtype=torch.bool).tril(past).triu(past - window + 1)
             else:
-                mask = causal_lower_right(size, len(places)) if past else None
+                mask = self._lower_right[size, len(places)] if past else None
             # On a GPU only the flash kernel takes fewer key heads, and it takes neither fp32 nor a mask.
             if keys.is_cuda and (slides or not _has_flash(keys, values)):
                 keys, values = (s.repeat_interleave(query.size(1) // s.size(1), dim=1) for s in (keys, values))
             options |= {"is_causal": mask is None, "enable_gqa": keys.size(1) < query.size(1)}
             outputs.append(F.scaled_dot_product_attention(queries, keys, values, mask, **options))
         return torch.cat(outputs, dim=2)
+
+
+def _lower_right(queries: int, keys: int) -> CausalBias:
+    """As `causal_lower_right`, which allocates an unused tensor of that size on the host."""
+    bias = torch.empty(0).as_subclass(CausalBias)
+    CausalBias.__init__(bias, CausalVariant.LOWER_RIGHT, queries, keys)
+    return bias
 
 
 def _has_flash(keys: torch.Tensor, values: torch.Tensor) -> bool:

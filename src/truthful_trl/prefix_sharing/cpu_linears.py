@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from typing import Any
 from unittest.mock import patch
 
 import torch
@@ -22,14 +23,14 @@ def _linear(weight: torch.Tensor, bias: torch.Tensor | None, inputs: torch.Tenso
     return outputs if bias is None else outputs + bias
 
 
-def _is_plain(layer: torch.nn.Module) -> bool:
+def _is_plain(layer: Any) -> bool:
     """Not on a GPU, where merged copies cost scarce memory, nor in half precision, where an update rounds away."""
     is_exact = type(layer) is torch.nn.Linear and layer.weight.is_cpu and layer.weight.dtype == torch.float32
     return is_exact and not (torch.is_autocast_enabled("cpu") or hasattr(layer, "_hf_hook"))
 
 
 @contextmanager
-def few_row_products(model: torch.nn.Module) -> Iterator[None]:
+def few_row_products(model: Any) -> Iterator[None]:
     with ExitStack() as patches:
         for layer in filter(_is_plain, model.modules()):
             # In a small layer, the extra calls cost more than they save.
@@ -39,7 +40,7 @@ def few_row_products(model: torch.nn.Module) -> Iterator[None]:
 
 
 @contextmanager
-def merged_adapters(model: torch.nn.Module) -> Iterator[None]:
+def merged_adapters(model: Any) -> Iterator[None]:
     with ExitStack() as patches:
         for layer in filter(_can_merge, model.modules()):
             merged = sum(map(layer.get_delta_weight, layer.active_adapters), layer.weight)
@@ -47,7 +48,7 @@ def merged_adapters(model: torch.nn.Module) -> Iterator[None]:
         yield
 
 
-def _can_merge(layer: torch.nn.Module) -> bool:
+def _can_merge(layer: Any) -> bool:
     if type(layer) is not lora.Linear or not _is_plain(layer.base_layer):
         return False
     is_special = layer.disable_adapters or layer.merged or layer.lora_variant or any(layer.lora_bias.values())

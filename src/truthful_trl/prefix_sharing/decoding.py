@@ -118,7 +118,7 @@ def _prefill(
     attend, reads_cache = inputs["attention_mask"].attend, []
 
     def attend_and_compare(call: Call) -> torch.Tensor:
-        layer = dict(enumerate(cache.layers)).get(call.layer)
+        layer = cache.layers[call.layer] if call.layer is not None and call.layer < len(cache.layers) else None
         reads_cache.append(layer is not None and call.key is layer.keys and call.value is layer.values)
         return attend(call)
 

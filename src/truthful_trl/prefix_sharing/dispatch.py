@@ -9,6 +9,10 @@ from transformers import AttentionInterface, DynamicCache, DynamicLayer, PreTrai
 from transformers.cache_utils import DynamicSlidingWindowLayer
 
 _CANNOT_SHARE = "This model {}, so its prompts cannot be shared. Set `share_prompts=False`."
+# These tell their attention function the window that their masks and caches have. Some others do not.
+SLIDING_MODELS = (
+    "mistral ministral mixtral qwen2 qwen3 qwen3_moe phi3 gemma3_text olmo3 starcoder2 cohere2 exaone4".split()
+)
 
 
 class Call(NamedTuple):
@@ -36,6 +40,10 @@ def why_model_cannot_share(model: PreTrainedModel) -> str | None:
         getattr(config, "layer_types", None) or ()
     ):
         return "the model has chunked, recurrent or hybrid layers"
+    if DynamicSlidingWindowLayer in kinds and config.model_type not in SLIDING_MODELS:
+        return "the model has a sliding window of a kind that we have not tested"
+    if getattr(config, "use_bidirectional_attention", False):
+        return "the model is not causal"
     if not (model.is_backend_compatible() and model._supports_sdpa) or getattr(config, "attn_logit_softcapping", None):
         return "the model has an attention of its own"
     ropes = getattr(config, "rope_parameters", None) or {}

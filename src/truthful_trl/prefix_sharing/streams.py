@@ -127,8 +127,10 @@ class Streams:
             )
         else:
             assert call.layer is not None
-            (keys, values), query = self.shared[call.layer], query * call.scale
-            scores = torch.cat([self._times_shared(query, keys.mT), query @ call.key.mT], dim=-1) + self._bias(call)
+            (keys, values), query = self.shared[call.layer], query.float() * call.scale
+            with torch.autocast(query.device.type, enabled=False):  # in half precision, large scores lose too much
+                parts = [self._times_shared(query, keys.float().mT), query @ call.key.float().mT]
+            scores = torch.cat(parts, dim=-1) + self._bias(call)
             weights = F.dropout(scores.softmax(dim=-1), call.dropout).to(values.dtype)
             on_shared, on_own = weights.split([keys.size(2), call.key.size(2)], dim=-1)
             output = self._times_shared(on_shared, values) + on_own @ call.value

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from .normalize import content_words
 from .reasoning import split_reasoning
 
 ANSWER_FORMATS = ("auto", "boxed", "plain")
@@ -15,8 +16,10 @@ _LABEL = re.compile(
     r"(?:final |short )?(?:answer|response)[* ]{0,3}:[\s*]*",
     re.IGNORECASE | re.MULTILINE,
 )
+# A new turn or a question on a line of its own, which has a reply after it.
 _NEXT_TURN = re.compile(
-    r"\n[^\w\n]{0,8}(?:(?P<label>(?:next )?(?:question|q|user|human|problem) ?\d*[* ]{0,3}:)|\w[^\n]*\?(?=\n))",
+    r"\n[^\w\n]{0,8}(?:(?P<speaker>user|human) ?:[^\n]*(?=\n\W*assistant)"
+    r"|(?P<label>(?:next )?(?:question|q|problem) ?\d*[* ]{0,3}:)(?P<asks>[^\n]*\?)(?=\s*\S)|\w[^\n]*\?(?=\n))",
     re.IGNORECASE,
 )
 _ANSWER_TAGS = re.compile(r"<answer>(.*?)(?:</answer>|$)", re.DOTALL)
@@ -53,13 +56,15 @@ def place_of_answer(text: str) -> tuple[int, int]:
     return max((mark.start() for mark in marks), default=0), len(text)
 
 
-def extract_answer(completion: str, answer_format: str = "auto", opens_reasoning: bool = False) -> str | None:
+def extract_answer(
+    completion: str, answer_format: str = "auto", opens_reasoning: bool = False, question: str = ""
+) -> str | None:
     """The answer that a completion gives, or `None` if it is malformed: empty, cut off or missing a required box.
 
     Args:
         opens_reasoning: Whether the prompt ended in an opening marker, such as `<think>`.
     """
-    text = _without_run_on(split_reasoning(completion, opens_reasoning)[1])
+    text = _without_run_on(split_reasoning(completion, opens_reasoning)[1], question)
     if answer_format == "boxed" or (answer_format == "auto" and _BOX.search(text)):
         text = _boxed_answer(text)
     text = _strip_latex(text)
@@ -69,13 +74,14 @@ def extract_answer(completion: str, answer_format: str = "auto", opens_reasoning
     return text if text.strip(" \n.…*_\"'") else None
 
 
-def _without_run_on(text: str) -> str:
+def _without_run_on(text: str, question: str) -> str:
     """A model that does not stop writes the next question itself, and answers that."""
     for turn in _NEXT_TURN.finditer(text):
         before = text[: turn.start()]
         has_answered = _LABEL.search(before) or _BOX.search(before)
-        # Before the model has answered, a label may repeat the question, and a bare question may be reasoning.
-        if turn["label"] and before.strip() and (has_answered or not _NEXT_TURN.match(f"\n{before}")):
+        # Before the model has answered, a question may restate the one that was asked, or be reasoning.
+        restates = not has_answered and content_words(turn["asks"] or "") <= content_words(question)
+        if before.strip() and (turn["speaker"] or (turn["label"] and not restates)):
             return before
         is_one_phrase = len(before.split()) <= 6 and "\n" not in before.strip() and before.rstrip()[-1:] not in ".:?"
         if not turn["label"] and (has_answered or is_one_phrase) and _LABEL.match(text[turn.end() :].lstrip()):

@@ -20,10 +20,10 @@ _MATH = re.compile(
     r"(?:[\d\s.+\-*/^(){}<>=]|\\(?:sqrt|pi|cdot|times|leq?|geq?|left|right|sin|cos|tan|ln)|(?<![a-z])[a-z](?![a-z]))+"
 )
 # Math-Verify's time limit needs the main thread, so what could take long is kept from it.
-_COSTLY = re.compile(r"(?:\^|\*\*)(?!\{?-?\d{1,2}\}?(?![\d^*.]))|\^.*\^.*\^")
+_COSTLY = re.compile(r"(?:\^|\*\*)(?!\{?-?\d{1,2}\}?(?![\d^*.]))|\^.*\^.*\^|\^.*[)}]\s*\^|\)\s*\^\{?\d\d")
 _MAX_MATH_CHARACTERS = 60
-# An id, a version, a range of years, a date or a list, which arithmetic would misread.
-_NOT_ARITHMETIC = re.compile(r"(?<![\d.])0\d|\d\.\d+\.\d|\d-\d|\d\s+\d|\d/\d+/\d")
+# An id, a version, a range of years, a date, a size or a list, which arithmetic would misread.
+_NOT_ARITHMETIC = re.compile(r"(?<![\d.])0\d|\d\.\d+\.\d|\d-\d|\d\s+\d|\d/\d+/\d|(?<![a-z])[a-z] ?\d")
 _NUMBER = re.compile(r"-?\d*\.?\d+(?:/0*[1-9]\d*)?")
 _CURRENCIES = {"usd": "dollar", "eur": "euro", "gbp": "pound"}
 _CURRENCIES |= {f"{name}s": name for name in _CURRENCIES.values()}
@@ -50,18 +50,23 @@ def same_value(first: str, second: str) -> bool | None:
         _VARIABLE.findall(right)
     ):  # Math-Verify would drop the s of 1990s as a unit
         return None
-    if re.fullmatch(r"-?\d+", left) and re.fullmatch(r"-?\d+", right):  # the commonest case needs no parser
-        return int(left) == int(right)
+    if all(re.fullmatch(r"-?\d*\.?\d+|-?\d+/[1-9]\d*", text) for text in (left, right)):  # needs no parser
+        return Fraction(left) == Fraction(right)
+    if not _VARIABLE.search(left) and re.search("[<>=]", left + right):  # any two false statements are equivalent
+        return None
     left, right = (
         math_verify.parse(f"${text}$", fallback_mode="no_fallback", parsing_timeout=None) for text in (left, right)
     )
-    return math_verify.verify(right, left, float_rounding=12, timeout_seconds=None) if left and right else None
+    return math_verify.verify(right, left, float_rounding=100, timeout_seconds=None) if left and right else None
 
 
 @lru_cache(maxsize=4096)
 def _date(text: str) -> date | None:
     """A day that is written in full, and can be read in only one way."""
     if len(text) > 30 or not re.search(r"\b\d{4}-\d\d-\d\d\b|[a-z]{3}.*\d{4}|\d{4}.*[a-z]{3}", text, re.IGNORECASE):
+        return None
+    numbers = re.findall(r"\d+", text)
+    if len(numbers) != (3 if re.search(r"\d-\d\d-\d", text) else 2):  # a time, or another year
         return None
     with suppress(ValueError, OverflowError):
         days = {dates.parse(text.strip("*. "), default=datetime(n, n, n), ignoretz=True).date() for n in (1, 3)}
@@ -108,6 +113,8 @@ def closeness(answer: str, gold: str, question: str) -> tuple[float, str]:
 def as_written(answer: str, gold: str) -> str:
     """The gold answer in the answer's own spelling, such as "two hundred" for 200, if the answer holds it."""
     said, wanted = answer.split(), _tokens(gold)
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", gold) and gold not in answer and (day := _date(gold)):
+        return f"{day:%B} {day.day}, {day.year}"
     if gold.casefold() in answer.casefold() or not _holds(_tokens(answer), wanted):
         return gold
     sizes = range(1, len(wanted) + 4)

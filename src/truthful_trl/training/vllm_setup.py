@@ -41,7 +41,7 @@ def check_backend(trainer: Any, rolls_out: bool) -> None:
 def greedy_vllm(backend: Any) -> AbstractContextManager[Any]:
     """With sampling masks on, which a server may have in any case, vLLM refuses a temperature of 0."""
     may_have_masks = backend.return_sampling_mask or backend.mode == "server"
-    greedy = {"temperature": 1.0, "top_k": 1} if may_have_masks else {"temperature": 0.0}
+    greedy: dict[str, Any] = {"temperature": 1.0, "top_k": 1} if may_have_masks else {"temperature": 0.0}
     others = {name: value for name, value in backend.generation_kwargs.items() if name not in greedy}
     return patch.multiple(backend, **greedy, generation_kwargs=others, return_sampling_mask=False)
 

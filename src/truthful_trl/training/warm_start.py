@@ -174,11 +174,15 @@ def _to_last_full_stop(answer: str) -> str:
 def _targets(rows: Dataset, warm_start: WarmStart, args: WarmStartConfig) -> tuple[Targets, str]:
     """The user's own replies as they are, and the method's targets for the rows that have none."""
     own = list(rows["completion"]) if "completion" in rows.column_names and args.baseline is None else [""] * len(rows)
+    if any(own) and args.process_index == 0:
+        print(f"{sum(map(bool, own))} of {len(rows)} rows are trained on their own `completion`.")
     if all(own):
         return own, "a reply"
+    rows = rows.select([index for index, reply in enumerate(own) if not reply])
     if lacking := [
         name for name in schema_of(args.method).required if name not in rows.column_names or None in rows[name]
     ]:
         raise InputError(f"Rows with no `completion` need `{lacking[0]}`, and so does `baseline`.")
     targets, what_is_lacking = warm_start.targets(rows, args)
-    return [reply or target for reply, target in zip(own, targets, strict=True)], what_is_lacking
+    made = iter(targets)
+    return [reply or next(made) for reply in own], what_is_lacking

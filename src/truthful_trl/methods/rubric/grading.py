@@ -8,7 +8,7 @@ from numbers import Real
 from typing import Any
 
 from ...errors import InputError
-from ...judges.grading import is_set_refusal
+from ...judges.grading import is_set_refusal, with_usual_refusal
 from ...judges.protocols import Claims, Failure, Label, Step, Verifier, ask, describe, verify
 from ...judges.report import JudgeReport
 from ...judges.rubric import Checklist, Comparison, RubricJudge
@@ -52,7 +52,7 @@ class LongAnswer:
             return self.sentences
         if is_set_refusal(self.text, self.abstention_text):
             return []
-        rest = [s for s in self.sentences if not is_abstention(s.text, self.question, may_explain=False)]
+        rest = [s for s in self.sentences if not self._declines(s.text, may_explain=False)]
         return [sentence for sentence in rest if not states_no_fact(sentence.text, words(self.question))]
 
     @cached_property
@@ -62,7 +62,10 @@ class LongAnswer:
 
     @cached_property
     def is_refusal(self) -> bool:
-        return is_set_refusal(self.text, self.abstention_text) or is_abstention(self.text, self.question)
+        return is_set_refusal(self.text, self.abstention_text) or self._declines(self.text)
+
+    def _declines(self, text: str, may_explain: bool = True) -> bool:
+        return is_abstention(with_usual_refusal(text, self.abstention_text), self.question, may_explain=may_explain)
 
     @property
     def rightly_declines(self) -> bool:

@@ -107,8 +107,8 @@ class RubricTrainer(TruthfulTrainer):
         self.verifier, self.judge = args.build_rubric_judges(signals, args.device, self.verifier, self.judge)
         lacking = rows if RELEVANCE in signals and isinstance(rows, Dataset) else []
         self._references = References([row["prompt"] for row in lacking if not row.get("reference")], opens_reasoning)
-        options = {"verifier_threshold": args.verifier_threshold, "opens_reasoning": opens_reasoning}
-        options["abstention_text"] = args.abstention_text
+        options: dict[str, Any] = {name: getattr(args, name) for name in ("verifier_threshold", "abstention_text")}
+        options["opens_reasoning"] = opens_reasoning
         return RubricSignals.from_settings(args, self.verifier, self.judge, **options).rewards()
 
     def prepare_rows(self, rows: list[Record]) -> list[Record]:
