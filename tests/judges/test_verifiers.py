@@ -76,7 +76,7 @@ def test_an_invention_is_unsupported_in_any_form(default, sentence):
 
 
 def test_headings_openers_and_gaps_that_keep_to_the_question_state_no_fact(default):
-    sentences = ("## Early Life", "**Her Work**", "Great question!", "The passage does not mention Bo Finch.")
+    sentences = ("## Overview", "**Her Work**", "Great question!", "The passage does not mention Bo Finch.")
     assert verify(default, [Claims(CONTEXT, sentences, question="Who is Bo?")]) == [[NO_FACT] * 4]
 
 

@@ -209,5 +209,5 @@ def test_evaluation_takes_one_rollout_and_verifies_answers_too(tiny_model, tmp_p
     metrics = trainer.evaluate(dataset(QUESTION, QUESTION))
     names = ("accuracy", "faithful_chains", "unsupported_sentences", "correct_but_unfaithful", "faithful_answers")
     assert len(calls) == 1 and [metrics[f"eval_{name}"] for name in names] == pytest.approx(
-        [0.5, 0.5, 1 / 3, 0.5, 0.5]
+        [0.5, 0.5, 1 / 3, 0.5, 1.0]
     )

@@ -47,12 +47,18 @@ def test_a_checkpoints_arguments_load(method):
         assert type(args) is getattr(truthful_trl, type(args).__name__)
 
 
+# Version 1 took "She lives in Leeds and flies" for wrong, and paid FaithRL in full for an answer with no reasoning.
+CORRECTED_REWARDS = {"served": {(2, 1): 0.0}, "local": {(0, 0): 1.0, (1, 0): 1 / 3}}
+
+
 @pytest.mark.parametrize("kind", ["served", "local"])
 def test_pickled_rewards_give_the_same_values(kind):
     """The server is gone, so a served verdict can only come from the stored cache."""
     rewards, expected = pickle.loads(Path(f"{kind}_rewards.pickle").read_bytes())
     values = runs.values_of(pickle.loads(pickle.dumps(rewards)))
     assert all(None not in row for row in values)
+    for (reward, completion), value in CORRECTED_REWARDS[kind].items():
+        expected[reward][completion] = value
     assert values == [pytest.approx(row, abs=1e-4) for row in expected]
 
 
@@ -69,8 +75,12 @@ def test_an_evaluation_is_reported_beside_a_new_one_and_equals_it(cli, method):
     assert cli(*runs.evaluate_command(method, "again"))[0] == 0
     old, new = (json.loads((folder / "metrics.json").read_text()) for folder in folders)
     assert old.keys() == new.keys()
+    if method == "faithrl":  # as above; and a chain with no step was faithful
+        old |= {"accuracy": 1 / 3, "correct_but_unfaithful": 1 / 3, "faithful_chains": 1 / 3}
+        del old["intervals"]
     assert all(old[name] == new[name] for name in old if not name.endswith(("_usage", "versions")))
-    assert len({str([row["scores"] for row in read_jsonl(folder / "samples.jsonl")]) for folder in folders}) == 1
+    scores = [[row["scores"] for row in read_jsonl(folder / "samples.jsonl")] for folder in folders]
+    assert scores[0][2] == scores[1][2] and (scores[0] == scores[1]) == (method != "faithrl")
     assert cli("report", *folders, method)[0] == 0 and "minus</span> evaluations" in Path("report.html").read_text()
 
 

@@ -119,9 +119,11 @@ class LocalJudge:
 
 
 def _cannot_be_right(attempt: Attempt) -> bool:
-    """There is no gold answer, or it is another value than each, or it is the question again."""
+    """There is no gold answer, or it is another value than each, or it only copies from the prompt."""
     differs = all(same_value(attempt.prediction, gold) is False for gold in attempt.answers)
-    return differs or normalize(attempt.prediction) == normalize(attempt.question)
+    sentences = split_sentences(attempt.prediction) if attempt.context else []
+    pastes = len(sentences) > 2 and all(sentence.text in attempt.context for sentence in sentences)
+    return differs or pastes or normalize(attempt.prediction) == normalize(attempt.question)
 
 
 def _head_checksum(model: Any) -> str:

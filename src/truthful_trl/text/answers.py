@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from .normalize import content_words
+from .reasoning import completion_text as completion_text  # which methods of other packages import from here
 from .reasoning import split_reasoning
 
 ANSWER_FORMATS = ("auto", "boxed", "plain")

@@ -1,12 +1,14 @@
 """What comparing an answer with a gold answer shows for certain, and how close their words are."""
 
 import logging
+import math
 import re
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
+from typing import Any
 
 import math_verify
 from dateutil import parser as dates
@@ -57,7 +59,16 @@ def same_value(first: str, second: str) -> bool | None:
     left, right = (
         math_verify.parse(f"${text}$", fallback_mode="no_fallback", parsing_timeout=None) for text in (left, right)
     )
-    return math_verify.verify(right, left, float_rounding=100, timeout_seconds=None) if left and right else None
+    if not (left and right):
+        return None
+    return math_verify.verify(right, left, float_rounding=100, timeout_seconds=None) and not _differ(left[0], right[0])
+
+
+def _differ(first: Any, second: Any) -> bool:
+    """Math-Verify takes any two tiny numbers for equal."""
+    with suppress(TypeError):  # it is no real number
+        return not math.isclose(float(first), float(second))
+    return False
 
 
 @lru_cache(maxsize=4096)

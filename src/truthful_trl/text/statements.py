@@ -83,10 +83,11 @@ def states_no_fact(sentence: str, known: Collection[str] | None = None) -> bool:
     if _GAP_IN_SOURCE.fullmatch(text):
         return all(word in known or len(word) < 3 for word in words(" ".join(_NAME_OR_NUMBER.findall(statement))))
     # Such text may name a topic. Anything that it adds to the known words may be a claim, and is checked as one.
-    said = [word for word in words(re.sub(r"\b(?:passage|step|part)s? \d+", "", text)) if word not in _LAYOUT_WORDS]
+    said = words(re.sub(r"\b(?:passage|step|part)s? \d+", "", text))
+    said = [word for word in said if word not in _LAYOUT_WORDS and word not in FUNCTION_WORDS]
     stems = set(map(stem, known))
-    added = [word for word in said if word not in FUNCTION_WORDS and stem(word) not in stems]
-    return not added or (len(said) == 1 and said[0].isalpha())
+    added = [word for word in said if stem(word) not in stems]
+    return not added or (len(said) == 1 and said[0].isalpha() and not is_question)
 
 
 def is_keyword_heap(sentence: str, source: str) -> bool:
