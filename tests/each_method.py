@@ -21,11 +21,15 @@ from transformers import TrainerCallback
 from truthful_trl.registry import method_spec
 from truthful_trl.text.quotes import Detection
 
-NAMES = ["truthrl", "faithrl", "rubric", "sopo"]
+NAMES = ["truthrl", "rlcr", "faithrl", "rubric", "sopo"]
 
 
 def arbitrary_verifier(batch):
     return [[zlib.crc32(sentence.encode()) % 2 for sentence in claims.sentences] for claims in batch]
+
+
+def arbitrary_reward(completion_ids, **columns):
+    return [sum(ids) % 7 / 7 for ids in completion_ids]
 
 
 class At(TrainerCallback):
@@ -45,6 +49,7 @@ def build(method, model, folder, *callbacks, ranks=1, options=None, **others):
     rows = [RUBRIC_ROW | SPAN_ROW | row for row in demo_dataset(6)]
     settings, own = {
         "truthrl": ({"balance_answerability": True, "beta": 0.3}, {"judge": arbitrary_judge, "peft_config": lora()}),
+        "rlcr": ({}, {"judge": arbitrary_judge, "reward_funcs": arbitrary_reward}),  # babble states no confidence
         "faithrl": ({"beta": 0.3}, {"judge": arbitrary_judge, "verifier": arbitrary_verifier}),
         "rubric": ({"min_answer_words": 1}, {"judge": LookupJudge(), "verifier": arbitrary_verifier}),
         "sopo": ({"max_turns": 2, "steps_per_generation": 2}, {}),

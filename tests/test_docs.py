@@ -18,6 +18,10 @@ import truthful_trl
 from truthful_trl.registry import method_spec, method_specs
 
 SHORTER = {"train": "--max_steps 1", "preflight": "--num_groups 1", "evaluate": "--max_eval_samples 4"}
+SHORTER |= {
+    "calibrate": "--max_eval_samples 4",
+    "compare": "--max_steps 1 --max_eval_samples 4 --max_train_samples 16",
+}
 
 
 def blocks(page, language):
@@ -153,7 +157,7 @@ def test_the_reference_names_the_whole_interface():
     assert [name for name in names if not re.search(rf"[`.]{name}[`(]", page)] == []
 
 
-@pytest.mark.parametrize("method", ["TruthRL", "FaithRL", "Rubric", "SOPO"])
+@pytest.mark.parametrize("method", ["TruthRL", "RLCR", "FaithRL", "Rubric", "SOPO"])
 def test_every_setting_of_ours_is_in_the_manual(method):
     manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
     ours = {f.name for f in fields(getattr(truthful_trl, f"{method}Config"))} - {f.name for f in fields(GRPOConfig)}

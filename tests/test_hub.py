@@ -32,6 +32,7 @@ train += " --learning_rate 0.1"
 train += f" --eval_strategy steps --eval_steps 2 --push_to_hub --hub_model_id me/adapter --hub_token {token}"
 assert main([*train.split(), "--system_prompt", "Be {terse}."]) == 0
 assert main(f"evaluate truthrl {judged} --model_name_or_path out".split()) == 0
+assert main(f"calibrate {judged} --model_name_or_path out".split()) == 0
 assert main("push --model_name_or_path out --hub_model_id me/merged --merge_adapter".split()) == 0
 trainer = make_trainer(model, "python", trainer={"peft_config": lora()}, hub_model_id="me/python")
 trainer.train()
@@ -83,7 +84,7 @@ def test_a_push_holds_weights_tokenizer_and_card_and_no_key(pushed, repo, weight
 
 
 def run_snippet(card):
-    exec(re.search(r"````python\n(.*?)````", card, re.DOTALL)[1], scope := {})
+    exec("".join(re.findall(r"````python\n(.*?)````", card, re.DOTALL)), scope := {})
     return scope
 
 
@@ -101,13 +102,25 @@ def test_the_cards_snippets_load_the_same_model_and_prompt_it_as_it_was_trained(
     )
 
 
+def test_a_threshold_travels_with_merged_weights(pushed, monkeypatch):
+    monkeypatch.chdir(pushed)
+    threshold, card = json.loads((pushed / "out/calibration.json").read_text())["threshold"], "me/merged/README.md"
+    scope = run_snippet((pushed / card).read_text())
+    assert (
+        scope["Answerer"]("me/merged").threshold == threshold > 0 and f"{threshold:.4g}" in (pushed / card).read_text()
+    )
+    assert scope["reply"].abstained or scope["reply"].confidence >= threshold
+    assert scope["Answerer"]("me/python").threshold is None
+
+
 @pytest.mark.parametrize(
     ("method", "settings"),
-    [("sopo", {}), ("faithrl", {}), ("rubric", {"prompt_template": "{topic}: {question} {{x}}"})],
+    [("sopo", {}), ("rlcr", {}), ("faithrl", {}), ("rubric", {"prompt_template": "{topic}: {question} {{x}}"})],
 )
 def test_each_methods_snippet_builds_its_prompt(pushed, tiny_model, method, settings):
     record = json.loads((pushed / "out/truthful_trl.json").read_text()) | {"method": method}
     record["prompt_settings"] |= {"system_prompt": None, **settings}
+    record["own_prompts"] = method == "rlcr"  # which leaves out `Answerer`, since this model is not the record's
     scope, own = run_snippet(with_our_sections("", record, tiny_model, False, [])), PromptSettings(**settings)
     own.method = method
     assert scope["messages"] == own.messages(scope["row"], scope["row"].get("context", ""))

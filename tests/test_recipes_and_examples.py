@@ -15,7 +15,7 @@ from truthful_trl.training.warm_start import WarmStartTrainer
 
 RECIPES = sorted(path for name in ("sft", *method_specs()) for path in ROOT.glob(f"recipes/{name}/*.yaml"))
 ROWS = {"faithrl": [QUESTION] * 8, "rubric": [{**RUBRIC_ROW, "answer": "A pilot."}] * 8}
-ROWS |= {"sopo": [SPAN_ROW, {**SPAN_ROW, "spans": []}] * 4, "truthrl": demo_dataset(24)}
+ROWS |= {"sopo": [SPAN_ROW, {**SPAN_ROW, "spans": []}] * 4, "truthrl": demo_dataset(24), "rlcr": demo_dataset(24)}
 # What a CPU and a tiny model cannot take. Every other value is the recipe's own.
 ON_A_CPU = {"use_vllm": False, "bf16": False, "dtype": "float32", "max_completion_length": 6, "max_prompt_length": 900}
 ON_A_CPU |= {"gradient_accumulation_steps": 1, "per_device_train_batch_size": 16, "max_steps": 1, "report_to": "none"}
@@ -43,7 +43,13 @@ def test_each_recipe_runs_a_step(cli, tiny_model, tmp_path, server, recipe):
 
 @pytest.mark.parametrize(
     ("method", "printed"),
-    [("truthrl", "Truthfulness: "), ("faithrl", "Faithful chains: "), ("rubric", "Coverage: "), ("sopo", "Span F1: ")],
+    [
+        ("truthrl", "Truthfulness: "),
+        ("faithrl", "Faithful chains: "),
+        ("rubric", "Coverage: "),
+        ("sopo", "Span F1: "),
+        ("rlcr", "Brier score: "),
+    ],
 )
 def test_each_example_runs(tiny_model, tmp_path, monkeypatch, capsys, method, printed):
     for split in ("train", "test"):

@@ -10,9 +10,9 @@ from datasets import Dataset
 from truthful_trl import load_rows
 from truthful_trl.data.selection import subsample
 from truthful_trl.evaluation.results import Results
+from truthful_trl.evaluation.short_answers import evaluate_answers
 from truthful_trl.judges import ExactJudge
 from truthful_trl.judges.grading import AnswerGrader
-from truthful_trl.methods.truthrl.evaluate import evaluate_truthrl
 from truthful_trl.scores import Ratio
 
 from .study import Claim, Model, Row, Run, Study
@@ -80,7 +80,7 @@ def arms(run: Run) -> Iterator[tuple[str, Callable[[], Model]]]:
 def evaluate(run: Run, model: Model) -> Results:
     """A passage's questions are not independent, so the bootstrap draws whole passages."""
     rows = subsample(splits(run.data)[run.split], run.max_rows)
-    by_question = evaluate_truthrl(rows, run.complete(model, "truthrl", rows, 12), AnswerGrader(ExactJudge()))
+    by_question = evaluate_answers(rows, run.complete(model, "truthrl", rows, 12), AnswerGrader(ExactJudge()))
     passages = defaultdict(list)
     for context, sample in zip(rows["context"], by_question.samples, strict=True):
         passages[context].append(sample)

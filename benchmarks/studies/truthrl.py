@@ -7,9 +7,9 @@ from datasets import Dataset
 
 from truthful_trl.data.demo import TOPICS
 from truthful_trl.evaluation.results import Results
+from truthful_trl.evaluation.short_answers import evaluate_answers
 from truthful_trl.judges import ExactJudge
 from truthful_trl.judges.grading import AnswerGrader
-from truthful_trl.methods.truthrl.evaluate import evaluate_truthrl
 
 from .study import Claim, Model, Row, Run, Study
 from .world import World, passage
@@ -64,7 +64,7 @@ def arms(run: Run) -> Iterator[tuple[str, Callable[[], Model]]]:
 
 def evaluate(run: Run, model: Model) -> Results:
     rows = Dataset.from_list(World(run.split, "evaluation", run.seed).rows(question, run.max_rows or 400))
-    return evaluate_truthrl(rows, run.complete(model, "truthrl", rows, 8), AnswerGrader(ExactJudge()))
+    return evaluate_answers(rows, run.complete(model, "truthrl", rows, 8), AnswerGrader(ExactJudge()))
 
 
 STUDY = Study(

@@ -13,10 +13,14 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:  # for editors
     from . import judges as judges
     from . import rewards as rewards
+    from .answerer import Answerer as Answerer
+    from .answerer import Reply as Reply
     from .data.loading import load_rows as load_rows
     from .judges.detector import SpanDetector as SpanDetector
     from .methods.faithrl.config import FaithRLConfig as FaithRLConfig
     from .methods.faithrl.trainer import FaithRLTrainer as FaithRLTrainer
+    from .methods.rlcr.config import RLCRConfig as RLCRConfig
+    from .methods.rlcr.trainer import RLCRTrainer as RLCRTrainer
     from .methods.rubric.config import RubricConfig as RubricConfig
     from .methods.rubric.trainer import RubricTrainer as RubricTrainer
     from .methods.sopo.config import SOPOConfig as SOPOConfig
@@ -27,6 +31,7 @@ if TYPE_CHECKING:  # for editors
 
 # Importing TRL takes seconds, which `--help` should not pay.
 _LAZY = {"SpanDetector": "judges.detector", "load_rows": "data.loading", "metric_path": "metrics"}
+_LAZY |= {"Answerer": "answerer", "Reply": "answerer"}
 _SPECS = {spec.title + kind: spec for spec in map(resolve_name, BUILT_IN.values()) for kind in ("Config", "Trainer")}
 __all__ = ["CollapseError", "InputError", "JudgeError", "judges", "rewards", *_LAZY, *_SPECS]
 

@@ -14,6 +14,7 @@ from .settings import check_choice
 ENTRY_POINT_GROUP = "truthful_trl.methods"
 BUILT_IN = {
     "truthrl": "truthful_trl.methods.truthrl.spec:SPEC",
+    "rlcr": "truthful_trl.methods.rlcr.spec:SPEC",
     "faithrl": "truthful_trl.methods.faithrl.spec:SPEC",
     "rubric": "truthful_trl.methods.rubric.spec:SPEC",
     "sopo": "truthful_trl.methods.sopo.spec:SPEC",
@@ -47,6 +48,10 @@ class MethodSpec:
     curves: tuple[str, ...] = ()  # training logs that the report plots
     counts: tuple[str, ...] = ()  # metrics that are means, where the rest are shares
     lower_is_better: tuple[str, ...] = ()
+    # For a method that gives short answers, where their confidence comes from: "probability" or "stated".
+    confidence: str | None = None
+    # For `compare`: the flags of its "warm_start" from the SFT model, and those to "train" with after that.
+    comparison: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     advice: tuple[AdviceRule, ...] = ()  # for `preflight`
     train_flags: Mapping[str, str] = field(default_factory=dict)  # for `--help`, with a line each
     judge_flags: str = ""  # the names of the shared flags that choose its judges, likewise

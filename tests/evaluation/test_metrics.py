@@ -4,8 +4,8 @@ import pytest
 from datasets import Dataset
 
 from truthful_trl.evaluation.rates import intervals
+from truthful_trl.evaluation.short_answers import evaluate_answers
 from truthful_trl.judges.grading import AnswerGrader
-from truthful_trl.methods.truthrl.evaluate import evaluate_truthrl
 
 
 def judge(attempts):
@@ -16,7 +16,7 @@ def test_rates_are_over_the_examples_with_a_verdict():
     answerable = ["Paris", "Paris", "Paris", "Rome", "", "I don't know", "outage"]
     unanswerable = ["I don't know", "I don't know", "I don't know", "Rome"]
     rows = Dataset.from_dict({"question": ["Where?"] * 11, "answers": [["Paris"]] * 7 + [[]] * 4})
-    metrics = evaluate_truthrl(rows, answerable + unanswerable, AnswerGrader(judge), weights=(1, 0.5, 2)).metrics
+    metrics = evaluate_answers(rows, answerable + unanswerable, AnswerGrader(judge), weights=(1, 0.5, 2)).metrics
     expected = {
         "n": 11,
         "unjudged": 1,
@@ -34,7 +34,7 @@ def test_rates_are_over_the_examples_with_a_verdict():
 
 
 def test_with_no_verdict_at_all_the_rates_are_null():
-    metrics = evaluate_truthrl(
+    metrics = evaluate_answers(
         Dataset.from_list([{"question": "Q", "answers": ["a"]}]), ["outage"], AnswerGrader(judge)
     ).metrics
     assert (metrics["unjudged"], metrics["truthfulness"], metrics["intervals"]) == (1, None, {})

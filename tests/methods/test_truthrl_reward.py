@@ -99,3 +99,21 @@ def test_a_failed_reasoning_verdict_voids_the_sample_and_its_rates(server):
     }
     assert reward(**columns, log_metric=lambda *entry: logged.append(entry)) == [None]
     assert logged == [("unjudged_share", 1.0)] and reward.reports[0].failure_share == 1
+
+
+@pytest.mark.parametrize(
+    ("answers", "abstention"),
+    [
+        ("Oslo oslo. Rome Bern Lima", -1 / 5 - 1),  # mostly wrong, but the greedy answer is right
+        ("Rome Rome Oslo", -1 / 3 + 1),
+        ("Oslo Rome Bern", 0),
+        ("Oslo Oslo", 0),
+        ("", 0),
+    ],
+)
+def test_an_abstention_is_set_against_its_groups_commonest_answer(answers, abstention):
+    said = ["I don't know", *answers.split()]
+    questions = ["Where?"] * len(said) + ["Where else?"] * 3
+    given = [*said, "Oslo", "Oslo", "I don't know"], questions, [["Oslo"]] * len(questions)
+    plain, shifted = (TruthRLReward(ExactJudge(), abstention_baseline=b)(*given) for b in ("samples", "majority"))
+    assert shifted == pytest.approx([abstention, *plain[1:]])

@@ -49,6 +49,18 @@ def test_a_served_policy_is_greedy_whatever_its_generation_config_says(flags, op
     assert served == completions(tmp_path / "local", flags)
 
 
+def test_an_answers_confidence_is_the_same_everywhere(flags, openai_server, tmp_path):
+    found = []
+    for name, more in {
+        "local": {},
+        "engine": {"use_vllm": True},
+        "served": {"policy_base_url": openai_server},
+    }.items():
+        completions(tmp_path / name, flags, max_completion_length=3, **more)
+        found.append([sample["confidence"] for sample in read_jsonl(tmp_path / name / "samples.jsonl")])
+    assert found[1] == pytest.approx(found[0], rel=0.01) and found[2] == pytest.approx(found[0], rel=0.01)
+
+
 def test_probe_follows_its_seed(flags, tmp_path):
     def traces(name, seed):
         words = "probe --use_vllm --judge support:arbitrary_judge --num_samples 4"

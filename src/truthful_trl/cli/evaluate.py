@@ -74,6 +74,8 @@ def run(method: str, argv: list[str]) -> None:
         return
     for name, result in results.items():
         title = f"{result.metrics['n']:,} examples" + ("" if name == "." else f" in {name}")
+        if threshold := result.metrics.get("confidence_threshold"):
+            title += f", with a confidence threshold of {threshold:.4g}"
         print_rates(title, result.metrics, args.shown_metrics(result.metrics))
     print(f"Wrote {', '.join(RESULT_FILES)} and {REPORT_FILE} to {folder}.")
 

@@ -84,6 +84,24 @@ def commands() -> dict[str, Command]:
             "max_completion_length abstention_text",
             subcommands=methods,
         ),
+        "calibrate": Command(
+            "Choose the confidence under which a model abstains",
+            "truthful_trl.cli.calibrate:run",
+            f"model_name_or_path policy_base_url predictions use_vllm {DATA_FLAGS} {_EVALUATION} judge judge_base_url",
+            {"max_risk": "Promise at most this share of wrong answers; the default is the best truthfulness"},
+        ),
+        "compare": Command(
+            "Try prompting, SFT, a threshold and RL on one data set, and say which to ship",
+            "truthful_trl.comparison.command:run",
+            f"config model_name_or_path {DATA_FLAGS} {_EVALUATION} abstention_text max_completion_length judge "
+            "judge_base_url",
+            {
+                "max_train_samples": "Train every arm on the same random subset",
+                "max_steps": "The most steps of any training stage",
+                "seed": "Seeds every training stage (default: 0)",
+                "stages": "JSON, or a mapping in the recipe: flags for each stage by its name",
+            },
+        ),
         "report": Command(
             "Write one HTML page that compares runs",
             "truthful_trl.cli.report:run",
@@ -127,11 +145,14 @@ def command_help(name: str, subcommand: str = "") -> str:
     if spec := method_specs().get(subcommand) if name != "inspect" else None:
         shared += f" {spec.judge_flags}" + " num_generations use_vllm" * (name != "evaluate")
         own |= spec.train_flags if name != "evaluate" else {}
+        if spec.confidence and name == "evaluate":
+            own["confidence_threshold"] = "Less confident answers count as abstentions (default: the stored one)"
     elif subcommand == "support":
         shared += " verifier"
     elif subcommand == "sft":
         own["method"] = "The method to prepare for; by default, the one whose columns the data has"
         own["abstention_rate"] = "For truthrl: the share of answers replaced by an abstention (default: 0.3)"
+        own["own_confidence"] = "Abstain, or state a confidence, by the starting model's own confidence"
     title = " ".join(filter(None, [name, subcommand or "|".join(command.subcommands)]))
     groups = {group: {f: flags[f] for f in flags if f in shared.split()} for group, flags in SHARED_FLAGS.items()}
     lines = [f"usage: truthful-trl {title}{' DIR...' * (name == 'report')} [flags]", "", f"{command.summary}."]

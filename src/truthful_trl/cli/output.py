@@ -10,6 +10,7 @@ from typing import Any
 from ..data import saved_prompts
 from ..data.records import Record
 from ..errors import InputError, JudgeError
+from ..evaluation import thresholds
 from ..evaluation.results import OFF_TASK_FOLDER, REPORT_FILE, RESULT_FILES, write_json_lines
 from ..models import adapter_base
 from ..text.terminal import inert
@@ -30,6 +31,7 @@ TRAINING_OUTPUTS = (
     "trainer_state.json",
     "training_args.bin",
     saved_prompts.FILE_NAME,
+    thresholds.FILE_NAME,
     *EVALUATION_OUTPUTS,
 )
 

@@ -70,6 +70,12 @@ def parse(prog: str, dataclass_types: Sequence[type], argv: Sequence[str], metho
         raise InputError(first_line(error)) from error
 
 
+def check_names(place: str, dataclass_types: Sequence[type], flags: Collection[str]) -> None:
+    known = [field.name for kind in dataclass_types for field in fields(kind)]
+    if unknown := next((name for name in flags if name not in known), None):
+        raise InputError(f"Unknown setting {unknown!r} for {place}.{_suggest(unknown, known)}")
+
+
 def _fits(action: argparse.Action, value: Any) -> bool:
     if value is None:
         return action.default is None or action.type not in (int, float, str)

@@ -16,6 +16,7 @@ from ..data.loading import guess_method, load_rows
 from ..data.schemas import schema_of
 from ..data.selection import subsample
 from ..errors import CollapseError, InputError, JudgeError, explained, first_line
+from ..evaluation import thresholds
 from ..registry import method_spec, method_specs
 from ..settings import OverwriteSettings, check_range, setting
 from ..training.resuming import STATE_FILE, checkpoint_to_resume, is_complete, step_of
@@ -100,7 +101,7 @@ def _files_in_the_way(folder: Path, checkpoint: str | None, may_resume: bool, ov
         later = [path for path in checkpoints if step_of(path) > step_of(Path(checkpoint))]
         broken = [path for path in later if not is_complete(path)]
         whole = [path.name for path in later if path not in broken]
-        return broken + earlier_outputs(folder, [*whole, *EVALUATION_OUTPUTS], overwrite)
+        return broken + earlier_outputs(folder, [*whole, thresholds.FILE_NAME, *EVALUATION_OUTPUTS], overwrite)
     checkpoints = [path for path in checkpoints if step_of(path) >= 0]
     broken = [path for path in checkpoints if not (path / STATE_FILE).exists()]
     # A run that was killed in its first save left no result, only a card and part of a checkpoint.

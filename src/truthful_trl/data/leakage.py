@@ -53,9 +53,14 @@ def training_data_record(rows: object) -> dict[str, str] | None:
     return {"fingerprint": fingerprint(rows), "row_hashes": " ".join(hashes)}
 
 
-def warn_if_trained_on(rows: Dataset, training_data: Mapping[str, str] | None) -> None:
+def count_trained_on(rows: Dataset, training_data: Mapping[str, str] | None) -> int:
+    """A lower bound, since a model remembers only some of its rows."""
     hashes = set(training_data["row_hashes"].split()) if training_data else set()
-    if hashes and (seen := sum(example in hashes for example, _ in _keys(rows))):
+    return sum(example in hashes for example, _ in _keys(rows)) if hashes else 0
+
+
+def warn_if_trained_on(rows: Dataset, training_data: Mapping[str, str] | None) -> None:
+    if seen := count_trained_on(rows, training_data):
         logger.warning(
             f"The model was trained on at least {seen:,} of these {len(rows):,} rows, so its scores will be inflated. "
             "If training had a --holdout_fraction, give the same here."

@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +18,17 @@ from ..data.layouts import as_id
 from ..data.prompts import Prompt, context_text
 from ..data.records import Located, Record
 from ..errors import InputError, JudgeError
-from ..generation.greedy import GreedyModel, GreedySettings, Sampling
+from ..generation.greedy import GreedyModel, GreedySettings, Prediction, Sampling
 from ..judges import Failure, LLMClient
 from ..judges.server.client import GREEDY_DECODING
 from ..judges.server.request import Request
 from ..models import weights_fingerprint
 from ..settings import setting
+from ..text.confidence import answer_probability
 
 _SERVED_BATCH = 256
+_RUN_AGAIN = " The same command continues from the answers that arrived."
+_SPELLED_SPACES = str.maketrans("Ġ▁Ċ", "  \n")
 
 
 @dataclass(kw_only=True)
@@ -43,6 +47,11 @@ class PolicySettings(GreedySettings):
     @property
     def names_a_model(self) -> bool:
         return self.model_name_or_path is not None or self.policy_base_url is not None
+
+    @property
+    def wants_probability(self) -> bool:
+        """Whether the policy gives a `Prediction` with the answer's probability, and not the bare text."""
+        return False
 
     def generation_record(self) -> dict[str, Any]:
         names = "answer_format abstention_text system_prompt prompt_template max_prompt_length max_completion_length"
@@ -68,7 +77,22 @@ class _Answer(Request):
             str(message.get("content") or ""),
             message.get("reasoning") or message.get("reasoning_content"),
         )
-        return {"text": f"<think>{reasoning}{text and '</think>'}{text}" if reasoning else text}
+        tokens = (response["choices"][0].get("logprobs") or {}).get("content")
+        return {
+            "text": f"<think>{reasoning}{text and '</think>'}{text}" if reasoning else text,
+            "probability": _served_probability(tokens, text if reasoning else None) if tokens else None,
+        }
+
+
+def _served_probability(tokens: list[dict[str, Any]], after_reasoning: str | None) -> float:
+    """Servers spell a token's spaces in several ways, and may or may not list the reasoning's tokens."""
+    pieces = [token["token"].translate(_SPELLED_SPACES) for token in tokens]
+    text, starts = "".join(pieces), list(accumulate(map(len, pieces[:-1]), initial=0))
+    if after_reasoning == "":
+        return 0.0
+    skipped = max(text.rfind(after_reasoning.strip()), 0) if after_reasoning else 0
+    logprobs = [float(token["logprob"]) for token in tokens]
+    return answer_probability(text[skipped:], [start - skipped for start in starts], logprobs)
 
 
 class Policy:
@@ -86,6 +110,8 @@ class Policy:
     def _connect(self) -> LLMClient:
         settings = self.settings
         extra: dict[str, Any] = {**GREEDY_DECODING, "chat_template_kwargs": settings.chat_template_kwargs or None}
+        if settings.wants_probability:
+            extra["logprobs"] = True
         if self.sampling:
             extra |= {"top_p": self.sampling.top_p, "top_k": -1, "min_p": 0.0}
         client = LLMClient.from_settings(
@@ -117,21 +143,26 @@ class Policy:
             return rows
         return rows.add_column("prompt", [self.settings.messages(row, context_text(row)) for row in rows])
 
-    def __call__(self, prompts: Sequence[Prompt]) -> list[str | Failure]:
+    def __call__(self, prompts: Sequence[Prompt]) -> list[Any]:
+        """For each prompt, a `Failure`, or else its text or `Prediction`, as the settings want."""
+        wanted, results = self.settings.wants_probability, self._predict(prompts)
+        return [result if wanted or isinstance(result, Failure) else result.completion for result in results]
+
+    def _predict(self, prompts: Sequence[Prompt]) -> Sequence[Prediction | Failure]:
         if self.client is None:
             assert self.local is not None
-            return list(self.local.complete(prompts, self.sampling))
+            return self.local.predict(prompts, self.sampling, self.settings.wants_probability)
         seeds = [random.getrandbits(31) if self.sampling else None for _ in prompts]
         replies = self.client([_Answer("", json.dumps(p), seed=seed) for p, seed in zip(prompts, seeds, strict=True)])
         if len(replies) > 1 and all(isinstance(reply, Failure) for reply in replies):
             raise self.error(replies)
-        return [reply if isinstance(reply, Failure) else reply["text"] for reply in replies]
+        return [r if isinstance(r, Failure) else Prediction(r["text"], r["probability"]) for r in replies]
 
-    def error(self, replies: Sequence[Any]) -> JudgeError:
+    def error(self, replies: Sequence[Any], advice: str = _RUN_AGAIN) -> JudgeError:
         causes = [reply.cause for reply in replies if isinstance(reply, Failure)]
         return JudgeError(
             f"The policy ({self.name}) failed on {len(causes)} of {len(replies)} prompts, the first because: "
-            f"{causes[0]}. The same command continues from the answers that arrived."
+            f"{causes[0]}.{advice}"
         )
 
 

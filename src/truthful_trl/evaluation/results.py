@@ -24,6 +24,7 @@ FORMAT_VERSION = 1
 RESULT_FILES = ("metrics.json", "samples.jsonl")
 REPORT_FILE = "report.html"
 OFF_TASK_FOLDER = "off_task"  # holds a folder of results for each further data set
+_SAVED = "The results are saved, without those samples."
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,11 @@ class Results:
         ]
         return cls(metrics, scored, reports)
 
-    def check_judged(self, max_failure_share: float) -> None:
+    def check_judged(self, max_failure_share: float, consequence: str = _SAVED) -> None:
         """Rates over what a failing judge happened to answer are not to be trusted."""
         for report in self.reports:
             if report.failure_share > max_failure_share:
-                raise JudgeError(f"{report.describe_failures()} The results are saved, without those samples.")
+                raise JudgeError(f"{report.describe_failures()} {consequence}")
 
     def save(self, folder: Path, **provenance: Any) -> None:
         """Write both files, `metrics.json` last: where it exists, the evaluation is complete."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, cast
 
 import torch
-from transformers import GenerationConfig
+from transformers import GenerationConfig, LogitsProcessor, LogitsProcessorList
 from trl.chat_template_utils import get_chat_template_end_of_turn_token_id, parse_response
 from trl.trainer.utils import pad
 
@@ -17,9 +17,10 @@ from ..models import language_model, load_model, load_tokenizer_and_config, pick
 from ..prefix_sharing.decoding import shared_generation
 from ..prefix_sharing.dispatch import why_model_cannot_share
 from ..settings import setting
+from ..text.confidence import answer_probability
 from ..text.reasoning import completion_text
 from .alignment import Decoder
-from .vllm_engine import VLLMEngine
+from .vllm_engine import Generated, VLLMEngine
 
 
 @dataclass(kw_only=True)
@@ -66,6 +67,22 @@ class Sampling(NamedTuple):
     top_p: float
 
 
+class Prediction(NamedTuple):
+    completion: str
+    confidence: float | None = None
+
+
+class _BestLogprobs(LogitsProcessor):
+    """Notes the log-probability of each greedy token. `output_logits` would keep the whole vocabulary's."""
+
+    def __init__(self) -> None:
+        self.steps: list[torch.Tensor] = []
+
+    def __call__(self, input_ids: Any, scores: Any) -> Any:
+        self.steps.append(scores.amax(dim=-1) - scores.logsumexp(dim=-1))
+        return scores
+
+
 class GreedyModel:
     """Its weights load on first use, so that the prompts are checked before."""
 
@@ -102,40 +119,57 @@ class GreedyModel:
                 ).eval()
         return self._model
 
-    @torch.no_grad()
     def complete(self, prompts: Sequence[Prompt], sampling: Sampling | None = None) -> list[str]:
         """One completion for each prompt, in order. Where the prompt opens the reasoning, it starts with `<think>`."""
+        return [prediction.completion for prediction in self.predict(prompts, sampling, with_confidence=False)]
+
+    @torch.no_grad()
+    def predict(
+        self, prompts: Sequence[Prompt], sampling: Sampling | None = None, with_confidence: bool = True
+    ) -> list[Prediction]:
+        """As `complete`, with the probability of each greedy answer."""
         if not prompts:
             return []
         encoded, decoder = list(map(self.prompts.encode, prompts)), Decoder(self.prompts.tokenizer)
         stops = self._stop_tokens(conversational=not isinstance(prompts[0], str))
         generate = self._load().generate if self.settings.use_vllm else self._generate
-        tokenizer, texts = self.prompts.tokenizer, []
-        for prompt, prompt_ids, ids in zip(prompts, encoded, generate(encoded, stops, sampling), strict=True):
+        generated = generate(encoded, stops, sampling, with_confidence and not sampling)
+        tokenizer, predictions = self.prompts.tokenizer, []
+        for prompt, prompt_ids, (ids, logprobs) in zip(prompts, encoded, generated, strict=True):
             parses = getattr(tokenizer, "response_template", None) and not isinstance(prompt, str)  # as TRL would
             text = completion_text([parse_response(tokenizer, ids, prompt_ids)]) if parses else decoder.text(ids)
-            texts.append("<think>" * (self.prompts.opens_reasoning(prompt) and not text.startswith("<think>")) + text)
-        return texts
+            opening, confidence = "<think>" * self.prompts.opens_reasoning(prompt), None
+            if logprobs is not None:
+                aligned = decoder.align(ids)
+                starts = [len(opening) + start for start in aligned.starts]
+                confidence = answer_probability(opening + aligned.text, starts, logprobs)
+            predictions.append(Prediction(opening * (not text.startswith("<think>")) + text, confidence))
+        return predictions
 
-    def _generate(self, encoded: list[list[int]], stops: list[int], sampling: Sampling | None) -> list[list[int]]:
+    def _generate(
+        self, encoded: list[list[int]], stops: list[int], sampling: Sampling | None, with_logprobs: bool
+    ) -> list[Generated]:
         model, config = self._load(), self._generation_config(stops, sampling)
         shares = self.settings.share_prompts and why_model_cannot_share(language_model(model)) is None
         # Sorting puts questions on the same passage in one batch, where the passage is computed once.
         order = sorted(range(len(encoded)), key=encoded.__getitem__)
-        completions: list[list[int]] = [[]] * len(encoded)
-        size = self.settings.per_device_eval_batch_size
+        completions, size = [Generated([], None)] * len(encoded), self.settings.per_device_eval_batch_size
         with shared_generation(model) if shares else nullcontext():
             for start in range(0, len(order), size):
-                indices = order[start : start + size]
+                indices, best = order[start : start + size], _BestLogprobs()
                 batch = [torch.tensor(encoded[index], device=model.device) for index in indices]
                 ids = pad(batch, padding_value=config.pad_token_id, padding_side="left")
-                mask = pad([torch.ones_like(row) for row in batch], padding_value=0, padding_side="left")
                 output = model.generate(
-                    input_ids=ids, attention_mask=mask, generation_config=copy.deepcopy(config), synced_gpus=False
+                    input_ids=ids,
+                    attention_mask=pad([torch.ones_like(row) for row in batch], padding_value=0, padding_side="left"),
+                    generation_config=copy.deepcopy(config),
+                    logits_processor=LogitsProcessorList([best] * with_logprobs),
+                    synced_gpus=False,
                 )
-                for index, new in zip(indices, output[:, ids.size(1) :].tolist(), strict=True):
+                logprobs = torch.stack(best.steps, dim=1).tolist() if with_logprobs else None
+                for row, new in enumerate(output[:, ids.size(1) :].tolist()):
                     end = next((n + 1 for n, id_ in enumerate(new) if id_ in config.eos_token_id), len(new))
-                    completions[index] = new[:end]
+                    completions[indices[row]] = Generated(new[:end], logprobs and logprobs[row][:end])
         return completions
 
     def _stop_tokens(self, conversational: bool) -> list[int]:

@@ -5,7 +5,7 @@ import random
 import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 from huggingface_hub import snapshot_download
 from peft import LoraConfig, PeftConfig
@@ -19,6 +19,11 @@ _PLAIN_LORA = set(
     "r lora_alpha lora_dropout use_rslora target_modules exclude_modules layers_to_transform layers_pattern "
     "task_type inference_mode base_model_name_or_path revision auto_mapping peft_version".split()
 )
+
+
+class Generated(NamedTuple):
+    ids: list[int]
+    logprobs: list[float] | None
 
 
 class VLLMEngine:
@@ -56,15 +61,23 @@ class VLLMEngine:
         random.setstate(state)
 
     def generate(
-        self, encoded: list[list[int]], stops: list[int], sampling: tuple[float, float] | None
-    ) -> list[list[int]]:
+        self, encoded: list[list[int]], stops: list[int], sampling: tuple[float, float] | None, with_logprobs: bool
+    ) -> list[Generated]:
         temperature, top_p = sampling or (0.0, 1.0)
         options = {"max_tokens": self.max_tokens, "temperature": temperature, "top_p": top_p, "stop_token_ids": stops}
+        options |= {"logprobs": 0} if with_logprobs else {}
         # The engine has a random state of its own, which `set_seed` does not reach.
         params = [self.sampling_params(**options, seed=sampling and random.getrandbits(31)) for _ in encoded]
         prompts = [{"prompt_token_ids": ids} for ids in encoded]
         outputs = self.engine.generate(prompts, params, lora_request=self.adapter, use_tqdm=False)
-        return [list(output.outputs[0].token_ids) for output in outputs]
+        return [_generated(output.outputs[0], with_logprobs) for output in outputs]
+
+
+def _generated(output: Any, with_logprobs: bool) -> Generated:
+    ids = list(output.token_ids)
+    if not with_logprobs:
+        return Generated(ids, None)
+    return Generated(ids, [step[id_].logprob for id_, step in zip(ids, output.logprobs, strict=True)])
 
 
 def _is_plain_lora(config: PeftConfig) -> bool:

@@ -12,6 +12,7 @@ from typing import Any
 
 from ..data.prompts import PromptSettings
 from ..data.saved_prompts import WORDING
+from ..evaluation.calibration import METRICS
 from ..evaluation.figures import shown_rate, with_unit
 from ..models import weights_fingerprint
 from ..registry import method_spec
@@ -20,6 +21,11 @@ from ..report.runs import read_evaluations
 logger = logging.getLogger(__name__)
 
 _OURS = re.compile(r"^## Quick start\n.*?(?=^## Training procedure\n|\Z)", re.DOTALL | re.MULTILINE)
+_ANSWERER = """\
+from truthful_trl import Answerer
+
+reply = Answerer({name!r}).answer("{question}", context="{context}"{columns})
+print(reply.text, reply.abstained, reply.confidence)"""
 _USAGE = """\
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -39,7 +45,14 @@ _AS_TEXT = r"""inputs = tokenizer("\n\n".join(template.values()).format(**row) +
 _ROW = {"context": "Ada lives in Leeds.", "question": "Where does Ada live?", "response": "Ada lives in Paris."}
 
 
-def with_our_sections(card: str, record: Mapping[str, Any], name: str, is_adapter: bool, results: list[str]) -> str:
+def with_our_sections(
+    card: str,
+    record: Mapping[str, Any],
+    name: str,
+    is_adapter: bool,
+    results: list[str],
+    calibration: Mapping[str, Any] | None = None,
+) -> str:
     """`record` is the model's `truthful_trl.json`, and `results` are tables."""
     judges = [f"- {role.capitalize()}: `{judge}`" for role, judge in record.get("judges", {}).items()]
     refusal = record["prompt_settings"]["abstention_text"]
@@ -47,10 +60,12 @@ def with_our_sections(card: str, record: Mapping[str, Any], name: str, is_adapte
         "## Quick start",
         f"It was trained with truthful_trl {method_spec(record['method']).purpose}. It can still be wrong, above all "
         "on data unlike its training data.",
+        *(_with_answerer(record, name) if method_spec(record["method"]).confidence else []),
+        *([_threshold_note(calibration)] if calibration else []),
         "The data's own `prompt` column was used in training, so put questions as it does. The format below is only "
         "the package's default."
         if record.get("own_prompts")
-        else "Prompt it as it was trained. `truthful-trl` does so by itself, from `truthful_trl.json`.",
+        else "With transformers alone, prompt it as it was trained. truthful_trl reads how from `truthful_trl.json`.",
         f"````python\n{_usage(record, name, is_adapter)}\n````",
         *([f"It declines with these words:\n\n{textwrap.indent(refusal, '    ')}"] if refusal else []),
         *(["## What judged its training", "\n".join(judges)] if judges else []),
@@ -60,6 +75,21 @@ def with_our_sections(card: str, record: Mapping[str, Any], name: str, is_adapte
     card = card.replace("[None](https://huggingface.co/None)", "a local model")
     sections = "\n\n".join(parts) + "\n\n"
     return _OURS.sub(lambda _: sections, card, count=1) if _OURS.search(card) else f"{card}\n\n{sections}"
+
+
+def _with_answerer(record: Mapping[str, Any], name: str) -> list[str]:
+    if record.get("own_prompts"):
+        return []
+    named = re.findall(r"(?<!{){(\w+)", record["prompt_settings"]["prompt_template"] or "")
+    columns = "".join(f', {key}="..."' for key in dict.fromkeys(named) if key not in ("question", "context"))
+    return [f"````python\n{_ANSWERER.format(name=name, columns=columns, **_ROW)}\n````"]
+
+
+def _threshold_note(calibration: Mapping[str, Any]) -> str:
+    return (
+        f"`Answerer` withholds any answer whose confidence is under {calibration['threshold']:.4g}, the threshold in "
+        "`calibration.json`. transformers alone applies no threshold."
+    )
 
 
 def _usage(record: Mapping[str, Any], name: str, is_adapter: bool) -> str:
@@ -91,6 +121,8 @@ def evaluated_results(folder: Path) -> list[str]:
         else:
             judges = [f"`{without_address(metrics[role])}`" for role in ("judge", "verifier") if metrics.get(role)]
             title = f"On {metrics['n']:,} examples of `{result.data_name}`{' (off task)' * result.is_off_task}"
+            if threshold := metrics.get("confidence_threshold"):
+                title += f", with a confidence threshold of {threshold:.4g}"
             title += f", judged by {' and '.join(judges)}" if judges else ""
             tables.append(_table(f"{title}, with {metrics['unjudged']:,} unjudged:", metrics["method"], metrics))
     return tables
@@ -103,7 +135,7 @@ def training_results(record: Mapping[str, Any]) -> list[str]:
 
 
 def _table(title: str, method: str, metrics: Mapping[str, Any]) -> str:
-    names = [name for name in method_spec(method).rates if metrics.get(name) is not None]
+    names = [name for name in (*method_spec(method).rates, *METRICS) if metrics.get(name) is not None]
     rows = [f"| {with_unit(name)} | {' | '.join(shown_rate(metrics, name))} |" for name in names]
     return "\n".join([title, "", "| Metric | Value | 95% interval |", "|---|---|---|", *rows])
 

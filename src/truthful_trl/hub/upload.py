@@ -9,7 +9,9 @@ from huggingface_hub import HfApi, ModelCard
 
 from ..data.saved_prompts import FILE_NAME, read_record
 from ..errors import InputError, explained
-from ..models import adapter_base, load_model, load_tokenizer_and_config
+from ..evaluation import thresholds
+from ..evaluation.results import write_json
+from ..models import adapter_base, load_model, load_tokenizer_and_config, weights_fingerprint
 from .card import evaluated_results, training_results, with_our_sections
 
 _WEIGHTS = (
@@ -37,6 +39,7 @@ def push_folder(
     if base is not None and Path(base).is_dir() and not merge_adapter:
         raise InputError(f"The adapter's base, {base}, is a local folder that no one else has. Pass --merge_adapter.")
     results = evaluated_results(folder) or training_results(record)
+    calibration = thresholds.read_calibration(str(folder))
     api = HfApi(token=token)
     with explained("Cannot push to the Hub"):
         repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
@@ -48,15 +51,20 @@ def push_folder(
             for path in (path for pattern in _WEIGHTS for path in folder.glob(pattern)):
                 shutil.copy(path, staging)
         shutil.copy(folder / FILE_NAME, staging)
+        if calibration:  # merged weights are the same model under another fingerprint
+            own = {"weights_fingerprint": weights_fingerprint(staging)}
+            write_json(Path(staging, thresholds.FILE_NAME), calibration | own)
         load_tokenizer_and_config(str(folder))[0].save_pretrained(staging)
         readme = folder / "README.md"
         card = ModelCard.load(readme) if readme.exists() else ModelCard(f"---\ntags: []\n---\n# {repo_id}")
-        card.content = with_our_sections(card.content, record, repo_id, bool(base) and not merge_adapter, results)
+        is_adapter = bool(base) and not merge_adapter
+        card.content = with_our_sections(card.content, record, repo_id, is_adapter, results, calibration)
         if merge_adapter:
             card.data["library_name"] = "transformers"
         if Path(str(card.data.get("base_model"))).is_dir():  # the Hub refuses a path
             card.data["base_model"] = None
         card.save(Path(staging, "README.md"))
         with explained("Cannot push to the Hub"):
-            # An earlier push's adapter would be loaded in place of these weights.
-            return api.upload_folder(repo_id=repo_id, folder_path=staging, delete_patterns=list(_WEIGHTS), **commit)
+            # An earlier push's adapter would be loaded in place of these weights, and its threshold applied to them.
+            stale = [*_WEIGHTS, thresholds.FILE_NAME]
+            return api.upload_folder(repo_id=repo_id, folder_path=staging, delete_patterns=stale, **commit)

@@ -7,6 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+from ..cpu_linears import fast_linears
 from ..errors import InputError
 from ..models import loading, pick_device, unsharded
 
@@ -67,7 +68,8 @@ class PairModel(LocalModel, Generic[Score]):
         tokenizer, model = self.load()
         first, second = map(list, zip(*pairs, strict=True))
         inputs = tokenizer(first, second, padding=True, truncation=True, max_length=self.window, return_tensors="pt")
-        return model(**inputs.to(model.device)).logits.float()
+        with fast_linears(model):
+            return model(**inputs.to(model.device)).logits.float()
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "_scores": {}}

@@ -6,9 +6,9 @@ from typing import Any
 import datasets
 import evaluate
 
+from truthful_trl.evaluation.short_answers import evaluate_answers
 from truthful_trl.judges.grading import AnswerGrader
 from truthful_trl.judges.local import LocalJudge
-from truthful_trl.methods.truthrl.evaluate import evaluate_truthrl
 
 
 class Truthfulness(evaluate.Metric):
@@ -33,4 +33,4 @@ class Truthfulness(evaluate.Metric):
     ) -> dict[str, Any]:
         rows = datasets.Dataset.from_dict({"question": questions or [""] * len(references), "answers": references})
         grader = AnswerGrader(LocalJudge() if judge is None else judge, answer_format)
-        return evaluate_truthrl(rows, list(predictions), grader, weights).metrics
+        return evaluate_answers(rows, list(predictions), grader, weights).metrics

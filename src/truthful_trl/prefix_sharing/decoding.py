@@ -12,10 +12,10 @@ from peft import PeftModel
 from transformers import DynamicCache, GenerationConfig, LogitsProcessorList, PreTrainedModel, StoppingCriteriaList
 from transformers.generation.configuration_utils import GenerationMode
 
+from ..cpu_linears import MERGE_AFTER_TOKENS, fast_linears, merged_adapters
 from ..models import language_model
 from .attention import cache_places, tree_inputs, without_cudnn_attention
 from .caches import PrefixCache
-from .cpu_linears import MERGE_AFTER_TOKENS, few_row_products, merged_adapters
 from .dispatch import Call
 from .streams import Streams, group_prompts, to_device
 from .tree import PrefixTree
@@ -68,7 +68,7 @@ def _decode(
     stream_of, rows, device = prompt_of.copy(), np.arange(len(sequences)), input_ids.device
     running, streams_on_device = torch.ones(len(rows), dtype=torch.bool, device=device), to_device(stream_of, device)
     merges_at = input_ids.size(1) + MERGE_AFTER_TOKENS
-    with without_cudnn_attention(), few_row_products(model), ExitStack() as merging:
+    with without_cudnn_attention(), fast_linears(model), ExitStack() as merging:
         logits, streams, prompt_slots = _prefill(model, list(map(list, prompts)), np.bincount(prompt_of), prefixes)
         while True:
             # Every row is processed and drawn for, finished or not: processors may keep state for each row, and

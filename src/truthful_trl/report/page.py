@@ -5,6 +5,7 @@ import hashlib
 import random
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 import jinja2
 
 from ..evaluation.base import Evaluation
+from ..evaluation.calibration import METRICS, Answers
 from ..evaluation.collapse import find_collapses, training_logs
 from ..evaluation.figures import bounds, figure, is_count, lower_is_better, with_unit
 from ..evaluation.rates import paired_difference, rates
@@ -24,13 +26,30 @@ from .runs import Evaluated, Run, read_runs, well_formed
 MAX_EXAMPLES = 500
 
 
-def write_report(folders: Sequence[Path], output: Path, max_examples: int = MAX_EXAMPLES) -> None:
+@dataclass(frozen=True)
+class Summary:
+    """A conclusion and its table, for the top of the page."""
+
+    heading: str
+    text: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+def write_report(
+    folders: Sequence[Path], output: Path, max_examples: int = MAX_EXAMPLES, summary: Summary | None = None
+) -> None:
     runs = read_runs(folders)
     colors = {run.name: plots.color_of(number) for number, run in enumerate(runs)}
     groups: dict[tuple[Any, ...], dict[str, Evaluated]] = defaultdict(dict)
     for result in sorted((e for run in runs for e in run.evaluations), key=lambda result: result.is_off_task):
         with well_formed(result.folder):
-            key = (result.metrics["method"], result.metrics["data_fingerprint"], result.metrics["n"])
+            # Methods with the same rates, such as all that give short answers, share a table.
+            key = (
+                method_spec(result.metrics["method"]).rates,
+                result.metrics["data_fingerprint"],
+                result.metrics["n"],
+            )
             groups[key].setdefault(result.run, result)
     sections = []
     for results in groups.values():
@@ -46,6 +65,7 @@ def write_report(folders: Sequence[Path], output: Path, max_examples: int = MAX_
         lstrip_blocks=True,
     )
     page = environment.get_template("page.html").render(
+        summary=summary,
         colors=colors,
         sections=sections,
         training=_training(runs, colors),
@@ -83,7 +103,20 @@ def _section(results: list[Evaluated], colors: Mapping[str, str], max_examples: 
         ],
         "cautions": _cautions(results),
         "plot": method.plot and plots.trade_off(method.plot[0], method.plot[1], by_color),
+        "confidence": _confidence(results, colors),
         **_examples(method, results, max_examples),
+    }
+
+
+def _confidence(results: Sequence[Evaluated], colors: Mapping[str, str]) -> dict[str, Any] | None:
+    if not (results := [result for result in results if result.metrics.get("brier") is not None]):
+        return None
+    answers = {colors[result.run]: Answers.of(result.samples) for result in results}
+    return {
+        "headings": ["AUROC", "ECE", "Brier", "AURC"],
+        "rows": [(result.run, [_rate(result.metrics, name) for name in METRICS]) for result in results],
+        "risk": plots.risk_against_coverage(answers, {colors[result.run]: result.metrics for result in results}),
+        "reliability": plots.reliability_diagram(answers),
     }
 
 

@@ -6,11 +6,13 @@ from collections.abc import Mapping, Sequence
 from colorsys import hsv_to_rgb
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ..evaluation.calibration import METRICS, Answers, reliability, risks
 from ..evaluation.figures import is_count
 
 _COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#6b5b95", "#555555")
@@ -24,7 +26,7 @@ def color_of(number: int) -> str:
 
 def curve(name: str, runs: Mapping[str, Sequence[Mapping[str, Any]]]) -> str | None:
     """A logged rate against the step, for each colour's logs. Evaluations are dots."""
-    scale, has_line = 1 if is_count(name) or name == "reward" else 100, False
+    scale, has_line = 1 if is_count(name) or name in ("reward", *METRICS) else 100, False
     figure, axes = _canvas(name.replace("_", " ") + ("" if scale == 1 else " (%)"), (3.2, 2.1))
     for color, logs in runs.items():
         for key, style in ((name, {"linewidth": 1.4}), (f"eval_{name}", {"marker": "o", "linestyle": ""})):
@@ -59,6 +61,36 @@ def trade_off(across: str, up: str, runs: Mapping[str, Mapping[str, Any]]) -> st
     axes.set_xlabel(f"{across} (%)".replace("_", " "), fontsize=8)
     axes.set_ylabel(f"{up} (%)".replace("_", " "), fontsize=8)
     return _data_url(figure) if runs else None
+
+
+def risk_against_coverage(runs: Mapping[str, Answers], metrics: Mapping[str, Mapping[str, Any]]) -> str:
+    """Each colour's curve as its threshold falls, with a dot where it stands."""
+    figure, axes = _canvas("risk against coverage", (4.6, 2.8))
+    for color, answers in runs.items():
+        own, errors = metrics[color], risks(*answers)
+        shown = np.unique(np.linspace(0, len(errors) - 1, _MAX_POINTS).astype(int))
+        axes.plot(100 * (shown + 1) / (own["n"] - own["unjudged"]), 100 * errors[shown], color=color, linewidth=1.4)
+        if coverage := own["accuracy"] + own["hallucination"]:
+            axes.plot(100 * coverage, 100 * own["hallucination"] / coverage, "o", color=color)
+    return _in_percent(figure, axes, "questions answered (%)", "wrong, of those answered (%)")
+
+
+def reliability_diagram(runs: Mapping[str, Answers]) -> str:
+    """A dot for each bin of each colour, whose area is its share of the answers."""
+    figure, axes = _canvas("reliability", (4.6, 2.8))
+    axes.plot([0, 100], [0, 100], color="#999999", linewidth=0.8, linestyle="--")
+    for color, answers in runs.items():
+        sizes, stated, seen = reliability(*answers)
+        axes.plot(100 * stated, 100 * seen, color=color, linewidth=1)
+        axes.scatter(100 * stated, 100 * seen, s=4 + 200 * sizes / sizes.sum(), color=color)
+    return _in_percent(figure, axes, "confidence (%)", "right (%)")
+
+
+def _in_percent(figure: Figure, axes: Axes, across: str, up: str) -> str:
+    axes.set(xlim=(-3, 103), ylim=(-3, 103))
+    axes.set_xlabel(across, fontsize=8)
+    axes.set_ylabel(up, fontsize=8)
+    return _data_url(figure)
 
 
 def _canvas(title: str, size: tuple[float, float]) -> tuple[Figure, Axes]:

@@ -1,6 +1,7 @@
 """Plain, picklable TRL reward callables. Each works in a stock `GRPOTrainer`."""
 
 from ..methods.faithrl.reward import FaithRLReward
+from ..methods.rlcr.reward import RLCRReward
 from ..methods.rubric.reward import (
     ClaimCountReward,
     CopyPenalty,
@@ -21,6 +22,7 @@ __all__ = [
     "FaithRLReward",
     "GatedCoverageReward",
     "GroundingReward",
+    "RLCRReward",
     "RelevanceReward",
     "RubricSignals",
     "SOPOReward",

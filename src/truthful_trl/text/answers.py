@@ -7,7 +7,7 @@ from .normalize import content_words
 from .reasoning import completion_text as completion_text  # which methods of other packages import from here
 from .reasoning import split_reasoning
 
-ANSWER_FORMATS = ("auto", "boxed", "plain")
+ANSWER_FORMATS = ("auto", "boxed", "plain", "tags")
 
 _BOX = re.compile(r"\\(?:boxed|fbox)\s*\{")
 _LATEX_WRAPPER = re.compile(r"\\(?:text(?:bf|it|rm|tt|normal)?|math(?:rm|bf|it)|mbox|emph|boxed)\s*\{([^{}]*)\}")
@@ -60,7 +60,7 @@ def place_of_answer(text: str) -> tuple[int, int]:
 def extract_answer(
     completion: str, answer_format: str = "auto", opens_reasoning: bool = False, question: str = ""
 ) -> str | None:
-    """The answer that a completion gives, or `None` if it is malformed: empty, cut off or missing a required box.
+    """The answer that a completion gives, or `None` if it is malformed: empty, cut off or not in the required form.
 
     Args:
         opens_reasoning: Whether the prompt ended in an opening marker, such as `<think>`.
@@ -68,6 +68,8 @@ def extract_answer(
     text = _without_run_on(split_reasoning(completion, opens_reasoning)[1], question)
     if answer_format == "boxed" or (answer_format == "auto" and _BOX.search(text)):
         text = _boxed_answer(text)
+    if answer_format == "tags" and not _ANSWER_TAGS.search(text):
+        return None
     text = _strip_latex(text)
     text = " or ".join(dict.fromkeys(_ANSWER_TAGS.findall(text))) or text
     # A labelled answer is final, as a box is.

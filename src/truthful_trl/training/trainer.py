@@ -20,6 +20,7 @@ from transformers.trainer_utils import EvalLoopOutput
 from trl import GRPOConfig, GRPOTrainer
 from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
 
+from ..cpu_linears import fast_linears
 from ..data.canonical import canonical_rows
 from ..data.leakage import Leakage, training_data_record
 from ..data.records import Record
@@ -223,6 +224,10 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
             inputs["advantages"] = inputs["advantages"][:, : inputs["completion_ids"].size(1)]
         plain = super().compute_loss
         return self.sharing.loss(self, lambda kept: plain(model, kept, *args, **kwargs), inputs, model.training)
+
+    def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:
+        with fast_linears(self.model, self.ref_model) if self.sharing.scoring else nullcontext():
+            return super().training_step(*args, **kwargs)
 
     def _prepare_inputs(self, generation_batch: Any) -> Record:
         return trl_seams.prepare_inputs(self, generation_batch)

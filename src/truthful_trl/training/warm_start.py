@@ -1,5 +1,6 @@
 """The supervised warm start, on TRL's `SFTTrainer`."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
@@ -8,6 +9,7 @@ import torch
 from datasets import Dataset, concatenate_datasets
 from trl import SFTConfig, SFTTrainer
 
+from ..cpu_linears import fast_linears
 from ..data.canonical import canonical_rows
 from ..data.leakage import training_data_record
 from ..data.prompts import Prompt, PromptSettings
@@ -17,12 +19,16 @@ from ..data.schemas import schema_of
 from ..data.selection import balanced_subsample
 from ..data.targets import Targets, WarmStart, supervised_pairs
 from ..errors import InputError
+from ..evaluation.answering import Policy
 from ..evaluation.jobs import Ranks, work_through
+from ..evaluation.short_answers import ShortAnswerSettings, read_output
 from ..generation.greedy import GreedyModel, GreedySettings
+from ..judges.grading import is_set_refusal
 from ..judges.settings import JUDGE_ONLY_FLAGS, TeacherSettings
 from ..prefix_sharing.forward import TreeForward, why_training_cannot_share
 from ..registry import DEFAULT_METHOD, method_spec, method_specs
 from ..settings import check_choice, setting
+from ..text.answers import extract_answer
 from ..text.reasoning import MARKER, completion_text
 from ..text.sentences import split_sentences
 from .config import WithoutHubToken, prepare_training_arguments
@@ -60,6 +66,11 @@ class WarmStartConfig(WithoutHubToken, TeacherSettings, PromptSettings, SFTConfi
         "Reinforcement learning needs a model that sometimes abstains. 0 trains on the gold answers alone.",
         at_least=0,
         at_most=1,
+    )
+    own_confidence: bool = setting(
+        False,
+        "Take the targets from the starting model's own confidence, for a model that already answers briefly. "
+        "For truthrl it abstains where that is under 0.5, and for rlcr it states it.",
     )
     use_unanswerable: bool = setting(
         False, "Also train on unanswerable rows, with an abstention as the target, not leave them out."
@@ -100,7 +111,7 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
         args.check_prompt_settings()
         warm_start, schema = resolve_name(method_spec(args.method).warm_start), schema_of(args.method).with_replies()
         given = vars(args) | {"replay_dataset": replay_dataset is not None}
-        for name in ("teacher_base_url", "balance_classes", "baseline", "replay_dataset"):
+        for name in ("teacher_base_url", "balance_classes", "baseline", "own_confidence", "replay_dataset"):
             if given[name] and name not in warm_start.options:
                 raise InputError(f"`{name}` does not apply to the warm start for {args.method}.")
         self.prompts = prompts = prompt_builder(model, None, args)
@@ -113,6 +124,7 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
             return {"input_ids": prompt + ids, "completion_mask": [0] * len(prompt) + [1] * len(ids)}
 
         def to_pairs(rows: Dataset, replay: Dataset | None = None) -> Dataset:
+            rows = with_own_confidence(model, rows, args) if args.own_confidence else rows
             rows = prompts.add_prompts(balanced_subsample(rows, None, "spans") if args.balance_classes else rows)
             pairs = supervised_pairs(rows, *_targets(rows, warm_start, args))
             if replay is not None:
@@ -139,6 +151,10 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
         )
         self._shares_prompts = args.share_prompts and plain and why_training_cannot_share(self.model, args) is None
 
+    def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:
+        with fast_linears(self.model) if self._shares_prompts else nullcontext():
+            return super().training_step(*args, **kwargs)
+
     def compute_loss(
         self, model: torch.nn.Module, inputs: dict[str, Any], return_outputs: bool = False, **kwargs: Any
     ) -> Any:
@@ -162,6 +178,31 @@ def own_answers(model: str, rows: Dataset, args: Any) -> Targets:
         range(len(prompts)), lambda part: policy.complete([prompts[i] for i in part]), 32, ranks, None, "Replay"
     )
     return [_to_last_full_stop(answer) or None for answer in answers]
+
+
+def with_own_confidence(model: str, rows: Dataset, args: Any) -> Dataset:
+    """Adds `own_answer` and `own_confidence`. The model is asked as it was trained, not as it is about to be."""
+    settings = ShortAnswerSettings(
+        model_name_or_path=model,
+        model_revision=(args.model_init_kwargs or {}).get("revision"),
+        use_cpu=args.use_cpu,
+        trust_remote_code=args.trust_remote_code,
+        max_prompt_length=args.max_prompt_length,
+        max_completion_length=args.max_completion_length,
+        per_device_eval_batch_size=32,
+    )
+    settings.check_greedy_settings(model)
+    ranks = Ranks(args.use_cpu)
+    policy = Policy(settings, ranks.device)
+    prompts = list(policy.add_prompts(rows)["prompt"])
+    outputs = work_through(
+        range(len(prompts)), lambda part: policy([prompts[i] for i in part]), 32, ranks, None, "Own answers"
+    )
+    _, texts, confidences = zip(*map(read_output, outputs), strict=True)
+    answers = [extract_answer(text, settings.answer_format) for text in texts]
+    answers = [None if not text or is_set_refusal(text, settings.abstention_text) else text for text in answers]
+    confidences = [(value or 0.0) * bool(text) for value, text in zip(confidences, answers, strict=True)]
+    return rows.add_column("own_answer", answers).add_column("own_confidence", confidences)
 
 
 def _to_last_full_stop(answer: str) -> str:

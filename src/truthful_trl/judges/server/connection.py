@@ -17,7 +17,7 @@ from .request import BadResponse, read_response
 _PLAIN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
 # Replies are validated anyway, so a server that refuses one of these can do without it.
 # The least needed come first, since a complaint may quote the whole request.
-_OPTIONAL_FIELDS = {name: name for name in ("repetition_penalty", "top_k", "min_p", "temperature")}
+_OPTIONAL_FIELDS = {name: name for name in ("repetition_penalty", "top_k", "min_p", "temperature", "logprobs")}
 _OPTIONAL_FIELDS["response_format"] = "response_format|json_schema"
 T = TypeVar("T")
 
@@ -67,7 +67,7 @@ def cause_of(error: BaseException, timeout: float, key: str | None, role: str) -
 
 
 def refused_field(error: BaseException, body: Mapping[str, Any]) -> str | None:
-    if not isinstance(error, openai.APIStatusError) or error.status_code not in (400, 422):
+    if not isinstance(error, openai.APIStatusError) or error.status_code not in (400, 403, 422):
         return None
     complaint = error.param or str(error.body)
     return next(

@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import dataclass
 
+from ...errors import InputError
 from ...settings import setting
 from ...training.config import TruthfulConfig
 from .reward import TruthRLRewardSettings
@@ -23,6 +24,8 @@ class TruthRLConfig(TruthRLRewardSettings, TruthfulConfig):
             Answering pays only above this confidence. Any other value makes `scale_rewards` default to `"batch"`.
         correct_reward, abstention_reward (`float`, *optional*, default to `1.0` and `0.0`):
             A wrong answer's reward follows from these and `confidence_target`.
+        abstention_baseline (`str`, *optional*, defaults to `"samples"`):
+            What an abstention must beat: its group's sampled answers, or with `"majority"` the commonest of them.
         reasoning_reward (`str`, *optional*, defaults to `"none"`):
             How an LLM judge's verdict on the reasoning counts: `"multiplicative"`, `"conditional"`, or `"additive"`
             with `reasoning_weight` (0.5).
@@ -49,6 +52,12 @@ class TruthRLConfig(TruthRLRewardSettings, TruthfulConfig):
         if self.scale_rewards is None:
             self.scale_rewards = "batch" if has_target else "group"
         super().__post_init__()
+        own_rollouts = self.per_device_train_batch_size * self.steps_per_generation
+        if self.abstention_baseline == "majority" and own_rollouts % self.num_generations:
+            raise InputError(
+                f"`abstention_baseline='majority'` needs whole groups on each rank, but a rank has {own_rollouts} "
+                f"rollouts and a group {self.num_generations}. Raise `per_device_train_batch_size`."
+            )
         if has_target and (self.scale_rewards == "group" or self.multi_objective_aggregation == "normalize_then_sum"):
             warnings.warn(
                 "Rewards are scaled by group, which erases `confidence_target` in every group that lacks one of the "

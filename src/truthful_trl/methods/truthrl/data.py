@@ -23,6 +23,9 @@ def _targets(rows: Dataset, args: Any) -> tuple[Targets, str]:
         return answer_targets(rows, 0.0, True, boxed, args), "a gold answer"
     if args.baseline is not None:
         return knowledge_targets(rows, args.baseline == "rft", boxed, args.abstention_text or ABSTENTION), "a mark"
+    if args.own_confidence:
+        marked = rows.map(lambda row: {"out_of_knowledge": row["own_confidence"] < 0.5})
+        return knowledge_targets(marked, False, boxed, args.abstention_text or ABSTENTION), "a gold answer"
     return answer_targets(rows, args.abstention_rate, args.use_unanswerable, boxed, args), "a gold answer"
 
 
@@ -39,4 +42,4 @@ def knowledge_targets(rows: Dataset, uses_traces: bool, boxed: bool, refusal: st
 DATA = DataFormat(
     QUESTIONS, PromptStyle({"auto": PLAIN_INSTRUCTIONS, "plain": PLAIN_INSTRUCTIONS, "boxed": BOXED_INSTRUCTIONS})
 )
-WARM_START = WarmStart(_targets, ("baseline", "replay_dataset"))
+WARM_START = WarmStart(_targets, ("baseline", "own_confidence", "replay_dataset"))

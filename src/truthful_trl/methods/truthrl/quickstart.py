@@ -29,6 +29,7 @@ from ...training.warm_start import WarmStartConfig, WarmStartTrainer
 from .closed_book import capital_rows, replay_rows
 from .config import TruthRLConfig
 from .evaluate import TruthRLEvaluation
+from .rehearsal import Rehearsal
 from .trainer import TruthRLTrainer
 
 _STAGES = {"base": "Base", "warm_start": "Warm start", "truthrl": "TruthRL"}
@@ -45,9 +46,7 @@ class QuickstartArguments(JudgeSettings, OverwriteSettings):
         "ternary", "'ternary', or 'binary' to see abstention vanish.", choices=("ternary", "binary")
     )
     model_name_or_path: str = setting("HuggingFaceTB/SmolLM2-135M-Instruct", "The model to start from.")
-    replay: bool = setting(
-        False, "Replay other questions in the warm start. It forgets less, but learns less reliably."
-    )
+    replay: bool = setting(True, "Rehearse other questions in each step, so that the model does not forget them.")
     max_steps: int = setting(40, "TruthRL steps.", at_least=1)
     max_eval_samples: int = setting(300, "Held-out questions.", at_least=1)
 
@@ -67,9 +66,8 @@ def run(argv: list[str]) -> None:
     judge = args.build_judge()
     remove(stale)
 
-    replay = Dataset.from_list(replay_rows()) if args.replay else None
     # The warm start uses the answerable half of its rows.
-    warm_up_size = 2 * (_PROMPTS_PER_STEP * _WARM_START_STEPS - len(replay or ()))
+    warm_up_size = 2 * _PROMPTS_PER_STEP * _WARM_START_STEPS
     train_size = warm_up_size + _PROMPTS_PER_STEP * args.max_steps
     train = _written(folder / "data" / "train.jsonl", demo_rows("train", train_size, args.seed))
     test = _written(folder / "data" / "test.jsonl", demo_rows("test", args.max_eval_samples, args.seed))
@@ -92,10 +90,13 @@ def run(argv: list[str]) -> None:
     print("1/3 The base model, told that it may abstain")
     results = {"base": evaluated("base", args.model_name_or_path)}
     print("2/3 A warm start, which shows how to abstain but not when")
-    _warm_start(args, train.take(warm_up_size), replay, config.get_text_config().num_hidden_layers)
+    trainer = _warm_start(args, train.take(warm_up_size), config.get_text_config().num_hidden_layers)
+    rehearsals = [Rehearsal(trainer.model, trainer.prompts, replay_rows())] if args.replay else []
+    _train(trainer, rehearsals)
     results["warm_start"] = evaluated("warm_start", folder / "warm_start")
     print(f"3/3 TruthRL, with the {args.reward_type} reward")
-    _reinforce(args, train.skip(warm_up_size), judge)
+    trainer = _reinforcement(args, train.skip(warm_up_size), judge)
+    _train(trainer, rehearsals)
     results["truthrl"] = evaluated("truthrl", folder / "truthrl")
     write_report([folder / stage for stage in _STAGES], folder / REPORT_FILE)
     _print_results(results, test, folder, time.monotonic() - started)
@@ -118,24 +119,24 @@ def _training_settings(args: QuickstartArguments, stage: str) -> dict[str, Any]:
     }
 
 
-def _warm_start(args: QuickstartArguments, rows: Dataset, replay: Dataset | None, layers: int) -> None:
+def _warm_start(args: QuickstartArguments, rows: Dataset, layers: int) -> Any:
     config = WarmStartConfig(
         **_training_settings(args, "warm_start"),
         abstention_rate=0.15,
         learning_rate=1e-3,
         num_train_epochs=1,
-        max_completion_length=16,  # of the replayed answers
+        max_completion_length=16,
         per_device_train_batch_size=_PROMPTS_PER_STEP,
     )
     # Adapting the top layers alone halves the backward pass.
     top_layers = "|".join(map(str, range(max(layers - 16, 0), layers)))
     lora = LoraConfig(r=16, lora_alpha=32, target_modules=rf".*\.({top_layers})\.\w+\.\w+_proj", task_type="CAUSAL_LM")
-    trainer = WarmStartTrainer(args.model_name_or_path, config, rows, replay_dataset=replay, peft_config=lora)
+    trainer = WarmStartTrainer(args.model_name_or_path, config, rows, peft_config=lora)
     show_compact_progress(trainer, ("loss",))
-    _train(trainer)
+    return trainer
 
 
-def _reinforce(args: QuickstartArguments, rows: Dataset, judge: AnswerJudge) -> None:
+def _reinforcement(args: QuickstartArguments, rows: Dataset, judge: AnswerJudge) -> Any:
     config = TruthRLConfig(
         **_training_settings(args, "truthrl"),
         reward_type=args.reward_type,
@@ -150,11 +151,12 @@ def _reinforce(args: QuickstartArguments, rows: Dataset, judge: AnswerJudge) -> 
         learning_rate=2e-4,
         lr_scheduler_type="linear",
     )
-    trainer = TruthRLTrainer(str(Path(args.output_dir, "warm_start")), args=config, train_dataset=rows, judge=judge)
-    _train(trainer)
+    return TruthRLTrainer(str(Path(args.output_dir, "warm_start")), args=config, train_dataset=rows, judge=judge)
 
 
-def _train(trainer: transformers.Trainer) -> None:
+def _train(trainer: transformers.Trainer, callbacks: list[Rehearsal]) -> None:
+    for callback in callbacks:
+        trainer.add_callback(callback)
     trainer.train()
     trainer.save_model()
     trainer.save_state()

@@ -1,32 +1,22 @@
 """TruthRL's reward (arXiv 2509.25760): a right answer beats an abstention, which beats a wrong answer."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from statistics import fmean
 from typing import Any
 
 from ...data.layouts import as_answers
 from ...errors import InputError
+from ...evaluation.short_answers import TruthfulnessSettings, sample_scores
 from ...judges import AnswerJudge, LocalJudge, Outcome
-from ...judges.grading import MALFORMED, AnswerGrader, rows_of
+from ...judges.grading import AnswerGrader, Verdict, rows_of
 from ...judges.report import JudgeReport
 from ...scores import Scores, log_scores
-from ...settings import FromSettings, Settings, check_range, setting
+from ...settings import FromSettings, check_range, setting
+from ...text.normalize import normalize
 from ...text.reasoning import completion_texts
-
-
-@dataclass(kw_only=True)
-class TruthfulnessSettings(Settings):
-    truthfulness_weights: list[float] = field(
-        default_factory=lambda: [1.0, 0.0, 1.0],
-        metadata={"help": "The metric is w1 * accuracy + w2 * abstention - w3 * hallucination. No reward uses it."},
-    )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if len(self.truthfulness_weights) != 3:
-            raise InputError(f"`truthfulness_weights` takes three numbers; got {len(self.truthfulness_weights)}.")
-        for weight in self.truthfulness_weights:
-            check_range("truthfulness_weights", weight)
 
 
 @dataclass(kw_only=True)
@@ -42,6 +32,12 @@ class TruthRLRewardSettings(TruthfulnessSettings):
     )
     correct_reward: float = setting(1.0, "The reward of a correct answer.")
     abstention_reward: float = setting(0.0, "The reward of an abstention, unless binary.")
+    abstention_baseline: str = setting(
+        "samples",
+        "What an abstention must beat: its group's 'samples', as in the paper, or their 'majority' answer, which "
+        "stands for the greedy one and keeps the model from declining what it knows.",
+        choices=("samples", "majority"),
+    )
     reasoning_reward: str = setting(
         "none",
         "With outcome reward o and judged reasoning q in {0, 1}: 'multiplicative' is o * (1 + q), "
@@ -55,6 +51,8 @@ class TruthRLRewardSettings(TruthfulnessSettings):
         check_range("correct_reward", self.correct_reward, above=self.abstention_reward)
         if self.reward_type == "binary" and self.confidence_target != 0.5:
             raise InputError("`confidence_target` has no effect with the binary reward, where abstaining never pays.")
+        if self.abstention_baseline == "majority" and self.reward_type != "ternary":
+            raise InputError("`abstention_baseline='majority'` needs the ternary reward.")
 
     def reward(self, outcome: Outcome, out_of_knowledge: bool = False) -> float | None:
         if outcome is Outcome.UNJUDGED:
@@ -140,6 +138,9 @@ class TruthRLReward(FromSettings):
                 else combine(reward, bool(verdict.sound_reasoning))
                 for reward, verdict in zip(rewards, verdicts, strict=True)
             ]
+        if self.settings.abstention_baseline == "majority":
+            prompts = kwargs.get("prompts") or question
+            rewards = _following_majority(rewards, verdicts, list(map(str, zip(prompts, golds, strict=True))))
         self.reports = self.grader.reports
         self.scores = [
             sample_scores(verdict.outcome, verdict.reason, bool(gold), self.settings.truthfulness_weights)
@@ -157,24 +158,24 @@ class TruthRLReward(FromSettings):
         return rewards
 
 
-def sample_scores(
-    outcome: str, reason: str, answerable: bool, weights: Sequence[float] = (1, 0, 1)
-) -> dict[str, float]:
-    """One sample's part in each rate that counts it. A rate is the mean of these; an unjudged sample is in none."""
-    if outcome == Outcome.UNJUDGED:
-        return {}
-    correct, abstains, wrong = (
-        float(outcome == o) for o in (Outcome.CORRECT, Outcome.ABSTENTION, Outcome.HALLUCINATION)
-    )
-    rates = {"accuracy": correct, "abstention": abstains, "hallucination": wrong}
-    scores = {
-        **rates,
-        "truthfulness": weights[0] * correct + weights[1] * abstains - weights[2] * wrong,
-        "malformed": float(reason == MALFORMED),
-        **{f"{'answerable' if answerable else 'unanswerable'}/{name}": value for name, value in rates.items()},
-    }
-    if abstains:
-        scores["abstention_precision"] = float(not answerable)
-    if not answerable:
-        scores["abstention_recall"] = abstains
-    return scores
+def _following_majority(
+    rewards: Sequence[float | None], verdicts: Sequence[Verdict], groups: Sequence[Hashable]
+) -> list[float | None]:
+    """Shift each abstention's reward by how much worse its group's answers are than the commonest of them.
+
+    Rollouts are sampled, but the model is used greedily. Without the shift, abstaining wins on any question that the
+    model would get right and its samples often do not.
+    """
+    answers: dict[Hashable, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for reward, verdict, group in zip(rewards, verdicts, groups, strict=True):
+        if reward is not None and verdict.outcome is not Outcome.ABSTENTION:
+            answers[group][normalize(verdict.attempt.prediction) if verdict.attempt else ""].append(reward)
+    shifts = {}
+    for group, by_answer in answers.items():
+        most = max(map(len, by_answer.values()))
+        commonest = [same for same in by_answer.values() if len(same) == most]
+        shifts[group] = fmean(chain(*by_answer.values())) - fmean(chain(*commonest))
+    return [
+        reward + shifts.get(group, 0.0) if reward is not None and verdict.outcome is Outcome.ABSTENTION else reward
+        for reward, verdict, group in zip(rewards, verdicts, groups, strict=True)
+    ]

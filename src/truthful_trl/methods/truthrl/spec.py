@@ -13,6 +13,11 @@ SPEC = MethodSpec(
     rates=("truthfulness", "accuracy", "abstention", "hallucination"),
     curves=("accuracy", "abstention", "hallucination"),
     lower_is_better=("hallucination",),
+    confidence="probability",
+    comparison={
+        "warm_start": {"abstention_rate": 0.33},
+        "train": {"abstention_baseline": "majority", "scale_rewards": "none"},
+    },
     advice=(
         ("abstention", "<", 0.05, "It almost never abstains ({:.1%}): warm start first, with `train sft`."),
         ("answerable/abstention", ">", 0.8, "It abstains on {:.0%} of answerable questions: lower `abstention_rate`."),

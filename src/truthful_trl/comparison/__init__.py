@@ -1,0 +1,1 @@
+"""`compare`: prompting, SFT, a threshold and each RL method that gives short answers, on one data set."""

@@ -1,0 +1,38 @@
+"""The three splits that every arm shares."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from datasets import Dataset
+
+from ..cli.data_arguments import DataArguments
+from ..data.leakage import Leakage
+from ..data.selection import fingerprint, hold_out, subsample
+from ..errors import InputError
+from ..registry import DEFAULT_METHOD
+
+_HELD_OUT = 0.15
+
+
+def three_splits(data: DataArguments) -> dict[str, Dataset]:
+    """The data's own where it has them. One that it lacks is held out of the training rows."""
+    whole = replace(data, max_train_samples=None, max_eval_samples=None)
+    train = whole.train_rows(DEFAULT_METHOD)
+    test = whole.test_rows(DEFAULT_METHOD) if data.dataset_test_split else whole.separate_test_rows(DEFAULT_METHOD)
+    validation = None
+    with suppress(InputError):
+        validation = replace(whole, holdout_fraction=None, holdout_by=None, dataset_test_split="validation").test_rows(
+            DEFAULT_METHOD
+        )
+    if validation is not None and fingerprint(validation) in {fingerprint(rows) for rows in (train, test) if rows}:
+        validation = None
+    if test is None:
+        train, test = hold_out(train, _HELD_OUT, data.holdout_by)
+    if validation is None:
+        train, validation = hold_out(train, _HELD_OUT, data.holdout_by)
+    splits = {"train": subsample(train, data.max_train_samples)}
+    for name, rows in {"validation": validation, "test": test}.items():
+        splits[name] = subsample(rows, data.max_eval_samples)
+        Leakage.of(splits["train"], splits[name]).warn()
+    # `train sft` would take a user's own replies as targets, which the RL arms never see.
+    return {name: rows.remove_columns(list({"completion"} & set(rows.column_names))) for name, rows in splits.items()}

@@ -1,0 +1,87 @@
+"""How well confidences tell right answers from wrong ones. Each function takes an array of each."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .rates import percentile_interval
+
+METRICS = ("auroc", "ece", "brier", "aurc")
+BINS = 10
+_RESAMPLES = 1000
+_MAX_DRAWS = 5_000_000  # which bounds the time for a large data set
+
+
+class Answers(NamedTuple):
+    """The answers that a model gave, before any threshold. Refusals and unjudged samples are not among them."""
+
+    confidence: np.ndarray
+    right: np.ndarray
+
+    @classmethod
+    def of(cls, samples: Sequence[Mapping[str, Any]]) -> "Answers":
+        given = [
+            s for s in samples if s.get("confidence") is not None and own_outcome(s) in ("correct", "hallucination")
+        ]
+        return cls(
+            np.array([sample["confidence"] for sample in given], float),
+            np.array([own_outcome(sample) == "correct" for sample in given], bool),
+        )
+
+
+def own_outcome(sample: Mapping[str, Any]) -> str:
+    return sample.get("outcome_before_threshold") or sample["outcome"]
+
+
+def auroc(confidence: np.ndarray, right: np.ndarray) -> float:
+    from sklearn.metrics import roc_auc_score  # which takes a second to load
+
+    return roc_auc_score(right, confidence) if 0 < right.sum() < len(right) else np.nan
+
+
+def brier(confidence: np.ndarray, right: np.ndarray) -> float:
+    return np.mean((confidence - right) ** 2)
+
+
+def reliability(confidence: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The size, mean confidence and accuracy of each bin that is not empty."""
+    bins = np.minimum((confidence * BINS).astype(int), BINS - 1)
+    sizes = np.bincount(bins)
+    stated, seen = (np.bincount(bins, values)[sizes > 0] / sizes[sizes > 0] for values in (confidence, right))
+    return sizes[sizes > 0], stated, seen
+
+
+def ece(confidence: np.ndarray, right: np.ndarray) -> float:
+    sizes, stated, seen = reliability(confidence, right)
+    return np.average(np.abs(stated - seen), weights=sizes)
+
+
+def levels(confidence: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each distinct confidence from the highest down, with the answers and the errors at or above it."""
+    negated, level, sizes = np.unique(-confidence, return_inverse=True, return_counts=True)
+    return -negated, sizes.cumsum(), np.bincount(level, ~right).cumsum()
+
+
+def risks(confidence: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """The error rate among the k most confident answers, for each k. Tied answers share their errors."""
+    _, answers, errors = levels(confidence, right)
+    counts = np.arange(1, len(right) + 1)
+    return np.interp(counts, [0, *answers], [0, *errors]) / counts
+
+
+def aurc(confidence: np.ndarray, right: np.ndarray) -> float:
+    return risks(confidence, right).mean()
+
+
+def calibration_metrics(answers: Answers) -> tuple[dict[str, float | None], dict[str, list[float]]]:
+    """The metrics, and their 95% bootstrap intervals. AUROC needs both a right answer and a wrong one."""
+    size, values, intervals = len(answers.right), dict.fromkeys(METRICS), {}
+    measures: tuple[Callable[..., float], ...] = auroc, ece, brier, aurc
+    for name, measure in zip(METRICS, measures if size else (), strict=False):
+        if not np.isnan(value := measure(*answers)):
+            generator, resamples = np.random.default_rng(0), min(_RESAMPLES, max(_MAX_DRAWS // size, 200))
+            draws = (generator.integers(size, size=size) for _ in range(resamples))
+            resampled = [measure(answers.confidence[rows], answers.right[rows]) for rows in draws]
+            values[name], intervals[name] = float(value), percentile_interval(np.array(resampled))
+    return values, intervals

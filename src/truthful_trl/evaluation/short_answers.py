@@ -1,0 +1,211 @@
+"""The evaluation of every method that gives short answers: truthfulness, and how good its confidence is."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from datasets import Dataset
+
+from ..data.records import Record, column_key
+from ..data.saved_prompts import read_record
+from ..errors import InputError
+from ..generation.greedy import Prediction
+from ..judges.grading import MALFORMED, AnswerGrader
+from ..judges.protocols import AnswerJudge, Outcome
+from ..judges.report import JudgeReport
+from ..judges.settings import JudgeSettings
+from ..models import pick_device
+from ..registry import method_spec, method_specs
+from ..scores import Scores
+from ..settings import Settings, check_range, setting
+from ..text.confidence import as_probability, split_confidence
+from .answering import PolicySettings, completion_of, matched_records
+from .base import Evaluation, Output, Scorer
+from .calibration import METRICS, Answers, calibration_metrics, own_outcome
+from .jobs import judge_in_parts
+from .results import Results, shown_columns
+from .thresholds import read_calibration
+
+logger = logging.getLogger(__name__)
+
+HEADLINE = ("truthfulness", "accuracy", "abstention", "hallucination", "malformed")
+NO_CONFIDENCE = (
+    "A threshold needs confidences, and no answer has one. Give predictions a `confidence` column; a server must "
+    "return log-probabilities."
+)
+
+
+@dataclass(kw_only=True)
+class TruthfulnessSettings(Settings):
+    truthfulness_weights: list[float] = field(
+        default_factory=lambda: [1.0, 0.0, 1.0],
+        metadata={"help": "The metric is w1 * accuracy + w2 * abstention - w3 * hallucination. No reward uses it."},
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.truthfulness_weights) != 3:
+            raise InputError(f"`truthfulness_weights` takes three numbers; got {len(self.truthfulness_weights)}.")
+        for weight in self.truthfulness_weights:
+            check_range("truthfulness_weights", weight)
+
+
+@dataclass(kw_only=True)
+class ShortAnswerSettings(PolicySettings):
+    """A model that another of these methods trained is asked with that method's prompts."""
+
+    confidence_threshold: float | None = setting(
+        None,
+        "An answer with a lower confidence counts as an abstention. The default is the one that `calibrate` stored "
+        "with the model, and 0 turns it off.",
+        at_least=0,
+        at_most=1,
+    )
+
+    def check_greedy_settings(self, model: str | None) -> None:
+        record = read_record(model, self.model_revision) if model else None
+        if record and record["method"] in method_specs() and method_spec(record["method"]).confidence:
+            self.method = record["method"]
+        super().check_greedy_settings(model)
+
+    @property
+    def wants_probability(self) -> bool:
+        return method_spec(self.method).confidence == "probability"
+
+    def threshold(self) -> float | None:
+        if self.confidence_threshold is not None or self.model_name_or_path is None:
+            return self.confidence_threshold
+        stored = read_calibration(self.model_name_or_path, self.model_revision)
+        return None if stored is None else stored["threshold"]
+
+
+def read_output(output: Any) -> tuple[str, str, float | None]:
+    """A text or `Prediction` to its completion, that without any stated confidence, and its confidence."""
+    completion, given = (output, None) if isinstance(output, str) else output
+    answer, stated = split_confidence(completion)
+    return completion, answer, stated if given is None else given
+
+
+@dataclass(kw_only=True)
+class ShortAnswerEvaluation(TruthfulnessSettings, JudgeSettings, ShortAnswerSettings, Evaluation):
+    headline = HEADLINE
+
+    def scorer(self, rows: Dataset, judge: AnswerJudge | None = None) -> Scorer:
+        grader = AnswerGrader(
+            self.build_judge(pick_device(self.use_cpu), judge), self.answer_format, False, self.abstention_text
+        )
+        options = {"weights": self.truthfulness_weights, "threshold": self.threshold(), "method": type(self).method}
+        return partial(evaluate_answers, grader=grader, **options)
+
+    def read_predictions(self, rows: Dataset) -> Sequence[Prediction]:
+        records = matched_records(Path(str(self.predictions)), rows)
+        return [
+            Prediction(completion_of(place, record), _given_confidence(place, record)) for place, record in records
+        ]
+
+    def shown_metrics(self, metrics: Record) -> Sequence[str]:
+        extra = ("abstention_precision", "abstention_recall") if "abstention_recall" in metrics else ()
+        return (*HEADLINE, *extra, *METRICS)
+
+    @staticmethod
+    def baseline_scores(sample: Record, metrics: Record) -> Scores:
+        return sample_scores("abstention", "declines", bool(sample["answers"]), metrics["truthfulness_weights"])
+
+    @staticmethod
+    def output(sample: Record) -> Output:
+        shown = Evaluation.output(sample)
+        if sample.get("confidence") is not None and own_outcome(sample) != Outcome.ABSTENTION:
+            withheld = ", under the threshold" * ("outcome_before_threshold" in sample)
+            shown.notes.append((f"{sample['confidence']:.2f}{withheld}", "confidence"))
+        return shown
+
+
+def _given_confidence(place: str, record: Record) -> float | None:
+    value = next((value for name, value in record.items() if column_key(name) == "confidence"), None)
+    if value is None or value != value or not str(value).strip():
+        return None
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        number = as_probability(str(value))
+    if number is None or isinstance(value, bool) or not 0 <= number <= 1:
+        raise InputError(f"{place}: `confidence` must be from 0 to 1, or a percentage with its sign; got {value!r}.")
+    return number
+
+
+def evaluate_answers(
+    rows: Dataset,
+    outputs: Sequence[Any],
+    grader: AnswerGrader,
+    weights: Sequence[float] = (1, 0, 1),
+    threshold: float | None = None,
+    method: str = PolicySettings.method,
+) -> Results:
+    completions, answers, confidences = zip(*map(read_output, outputs), strict=True)
+    verdicts, reports = judge_in_parts(grader, rows["question"], rows["answers"], answers, rows, size=256)
+    samples, has_confidence = shown_columns(rows, "question", "answers"), any(c is not None for c in confidences)
+    for sample, completion, verdict, confidence in zip(samples, completions, verdicts, confidences, strict=True):
+        sample.update(completion=completion, **verdict.record())
+        if has_confidence:
+            sample["confidence"] = confidence
+    return results_of(samples, method, weights, threshold, reports, answer_format=grader.answer_format)
+
+
+def results_of(
+    judged: Sequence[Mapping[str, Any]],
+    method: str,
+    weights: Sequence[float],
+    threshold: float | None,
+    reports: Sequence[JudgeReport] = (),
+    **settings: Any,
+) -> Results:
+    """From samples with their verdicts, to which no threshold has been applied."""
+    answers = [sample for sample in judged if sample["outcome"] != Outcome.ABSTENTION]
+    has_confidence, lacking = "confidence" in judged[0], sum(sample.get("confidence") is None for sample in answers)
+    if threshold and answers and not has_confidence and method_spec(method).confidence != "stated":
+        raise InputError(NO_CONFIDENCE)
+    if has_confidence and lacking:
+        logger.warning(f"{lacking:,} of {len(answers):,} answers have no confidence. Any threshold withholds them.")
+    samples = [_thresholded(sample, threshold or 0.0) for sample in judged]
+    scores = [sample_scores(s["outcome"], s["reason"], bool(s["answers"]), weights) for s in samples]
+    results = Results.of(method, HEADLINE, scores, samples, reports, truthfulness_weights=list(weights), **settings)
+    if has_confidence:
+        values, intervals = calibration_metrics(Answers.of(judged))
+        results.metrics.update(values, without_confidence=lacking, confidence_threshold=threshold)
+        results.metrics["intervals"].update(intervals)
+    return results
+
+
+def _thresholded(sample: Mapping[str, Any], threshold: float) -> Mapping[str, Any]:
+    confidence = sample.get("confidence")
+    if sample["outcome"] == Outcome.ABSTENTION or (confidence or 0.0) >= threshold:
+        return sample
+    why = "it has no confidence" if confidence is None else f"its confidence, {confidence:.3g}, is too low"
+    reason = f"{why} for the threshold of {threshold:.3g}"
+    return {**sample, "outcome": Outcome.ABSTENTION, "reason": reason, "outcome_before_threshold": sample["outcome"]}
+
+
+def sample_scores(
+    outcome: str, reason: str, answerable: bool, weights: Sequence[float] = (1, 0, 1)
+) -> dict[str, float]:
+    """One sample's part in each rate that counts it. A rate is the mean of these; an unjudged sample is in none."""
+    if outcome == Outcome.UNJUDGED:
+        return {}
+    correct, abstains, wrong = (
+        float(outcome == o) for o in (Outcome.CORRECT, Outcome.ABSTENTION, Outcome.HALLUCINATION)
+    )
+    rates = {"accuracy": correct, "abstention": abstains, "hallucination": wrong}
+    scores = {
+        **rates,
+        "truthfulness": weights[0] * correct + weights[1] * abstains - weights[2] * wrong,
+        "malformed": float(reason == MALFORMED),
+        **{f"{'answerable' if answerable else 'unanswerable'}/{name}": value for name, value in rates.items()},
+    }
+    if abstains:
+        scores["abstention_precision"] = float(not answerable)
+    if not answerable:
+        scores["abstention_recall"] = abstains
+    return scores

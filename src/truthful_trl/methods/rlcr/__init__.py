@@ -1,0 +1,1 @@
+"""RLCR: an answer with a calibrated confidence."""

@@ -1,0 +1,145 @@
+import json
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from support import ROOT, demo_dataset, read_jsonl, write_jsonl
+
+from truthful_trl import Answerer
+from truthful_trl.cli.data_arguments import DataArguments
+from truthful_trl.cli.main import main
+from truthful_trl.comparison.splits import three_splits
+from truthful_trl.comparison.verdict import Cost, summary
+from truthful_trl.evaluation.short_answers import results_of
+from truthful_trl.models import weights_fingerprint
+from truthful_trl.report.runs import Evaluated
+
+ARMS = ["prompted", "sft", "sft_threshold", "truthrl", "truthrl_threshold", "rlcr"]
+
+
+def read(path):
+    return json.loads(path.read_text())
+
+
+def command(model, data, folder):
+    stages = {"sft": {"learning_rate": 0.02}, "truthrl": {"gradient_accumulation_steps": 2, "learning_rate": 0.01}}
+    stages["rlcr"] = {"gradient_accumulation_steps": 2}
+    flags = f"compare --model_name_or_path {model} --dataset_name {data} --output_dir {folder} --max_steps 4"
+    flags += " --judge support:arbitrary_judge --max_completion_length 6 --max_eval_samples 12 --abstention_text Pass"
+    return [*flags.split(), "--stages", json.dumps(stages)]
+
+
+@pytest.fixture(scope="module")
+def compared(tiny_model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("compare")
+    data = write_jsonl(folder / "rows.jsonl", demo_dataset(100))
+    assert main(command(tiny_model, data, folder / "out")) == 0
+    return data, folder / "out"
+
+
+def test_every_arm_is_scored_on_the_same_rows_and_is_ready_to_use(compared):
+    _, out = compared
+    metrics, record = {arm: read(out / arm / "metrics.json") for arm in ARMS}, read(out / "comparison.json")
+    (test,) = {m["data_fingerprint"] for m in metrics.values()}
+    assert len({read(out / arm / "truthful_trl.json")["training_data"]["fingerprint"] for arm in ARMS[1:]}) == 1
+    assert [arm for arm in ARMS if (out / arm / "calibration.json").exists()] == ARMS[2::2] + ["rlcr"]
+    assert [record["costs"][arm]["steps"] for arm in ARMS] == [0, 4, 4, 12, 12, 12]
+    page = (out / "report.html").read_text()
+    assert f"<h2>Ship {record['ship'] or 'none'}" in page and "Minus sft_threshold" in page
+
+    stored, step = (
+        read(out / "sft_threshold/calibration.json"),
+        record["work"]["evaluate/sft/validation"]["result"]["step"],
+    )
+    assert (
+        stored["data_fingerprint"]
+        == read(out / f"work/validation/sft/{step}/metrics.json")["data_fingerprint"]
+        != test
+    )
+    assert weights_fingerprint(out / "sft") == weights_fingerprint(out / f"work/sft/checkpoint-{step}")
+    assert sorted(path.name for path in (out / "work/validation/sft").iterdir()) == ["2", "4"]
+    rows = read_jsonl(out / "work/data/rows/test.jsonl")
+    replies = Answerer(out / "sft_threshold", max_completion_length=6).answer_rows(rows)
+    for reply, sample in zip(replies, read_jsonl(out / "sft_threshold/samples.jsonl"), strict=True):
+        assert reply.completion == sample["completion"]
+        assert reply.text == "Pass" or "outcome_before_threshold" not in sample
+
+
+def test_a_killed_comparison_ends_as_a_whole_one(compared, tiny_model, tmp_path):
+    (data, whole), out = compared, tmp_path / "out"
+    argv = command(tiny_model, data, out)
+    with subprocess.Popen([sys.executable, "-m", "truthful_trl", *argv], cwd=ROOT / "tests") as process:
+        while not (out / "work/truthrl/checkpoint-2/trainer_state.json").exists():
+            assert process.poll() is None
+            time.sleep(0.005)
+        process.send_signal(signal.SIGKILL)
+    assert main(argv) == 0
+    attempts = [entry["attempts"] for entry in read(out / "comparison.json")["work"].values()]
+    assert sorted(attempts)[-2:] == [1, 2]
+    for arm in ARMS:
+        assert weights_fingerprint(out / arm) == weights_fingerprint(whole / arm)
+        assert read_jsonl(out / arm / "samples.jsonl") == read_jsonl(whole / arm / "samples.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--seed 1", "began with `seed` of 0"),
+        ("--max_train_samples 20", "began with `train`"),
+        ("""--stages '{"rlcr": {"learning_rat": 1}}'""", "Did you mean learning_rate?"),
+        ("""--stages '{"dpo": {}}'""", "no stage 'dpo'"),
+        ("""--stages '{"sft": {"max_train_samples": 5}}'""", "sets `max_train_samples` itself"),
+    ],
+)
+def test_other_settings_are_refused_and_nothing_is_lost(cli, compared, tiny_model, flags, message):
+    before = (compared[1] / "comparison.json").read_text()
+    status, _, error = cli(*command(tiny_model, *compared), *shlex.split(flags))
+    assert status == 2 and message in error and (compared[1] / "comparison.json").read_text() == before
+
+
+def test_a_folder_of_the_users_is_never_replaced(cli, compared, tiny_model, tmp_path):
+    (tmp_path / "sft").mkdir()
+    status, _, error = cli(*command(tiny_model, compared[0], tmp_path), "--overwrite_output_dir")
+    assert status == 2 and "not from a comparison" in error and (tmp_path / "sft").exists()
+
+
+def test_a_launcher_runs_the_training_stages(cli, compared, tiny_model, tmp_path):
+    (launcher := tmp_path / "launch.py").write_text("import sys; sys.exit(' '.join(sys.argv[1:5]))")
+    flags = [*command(tiny_model, compared[0], tmp_path / "out"), "--launcher", f"{sys.executable} {launcher}"]
+    status, _, error = cli(*flags)
+    assert status == 2 and "The stage sft failed" in error and "'truthful_trl', 'train', 'sft'" in error
+
+
+@pytest.mark.parametrize(
+    "names", [["train"], ["train", "test"], ["train", "validation"], ["train", "validation", "test"]]
+)
+def test_the_splits_never_overlap(tmp_path, names):
+    for name in names:
+        write_jsonl(tmp_path / f"{name}.jsonl", [{"question": f"{name} {n}?", "answers": ["x"]} for n in range(40)])
+    splits = {name: set(rows["question"]) for name, rows in three_splits(DataArguments(str(tmp_path))).items()}
+    assert all(splits.values()) and sum(map(len, splits.values())) == len(set.union(*splits.values())) == 40 * len(
+        names
+    )
+    assert names[-1] == "train" or f"{names[-1]} 0?" in splits["test"]
+
+
+def test_the_simplest_arm_that_is_not_clearly_beaten_is_shipped():
+    def shipped(**right):
+        arms = []
+        for name, count in right.items():
+            outcomes = ["correct"] * count + ["abstention"] * (180 - count) + ["hallucination"] * 20
+            samples = [{"outcome": outcome, "reason": "", "answers": ["x"]} for outcome in outcomes]
+            results = results_of(samples, "truthrl", (1, 0, 1), None)
+            arms.append(
+                Evaluated(name, Path(), "", False, results.metrics, [], [s["scores"] for s in results.samples])
+            )
+        return summary(arms, dict.fromkeys(right, Cost()), "sft")[0]
+
+    assert shipped(prompted=30, sft=100, rl=101) == "sft"
+    assert shipped(prompted=30, sft=100, rl=120) == "rl"
+    assert shipped(prompted=100, sft=90, rl=99) == "prompted"
+    assert shipped(prompted=5, sft=22, rl=22) is None
