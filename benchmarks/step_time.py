@@ -31,6 +31,7 @@ from tables import speed_table
 from transformers import AutoTokenizer, PrinterCallback, TrainerCallback
 from trl import GRPOConfig, GRPOTrainer
 
+import truthful_trl.cpu_linears
 from truthful_trl import TruthRLConfig, TruthRLTrainer
 from truthful_trl.data.demo import demo_rows
 from truthful_trl.evaluation.results import write_json_lines
@@ -124,6 +125,8 @@ def take_turns(is_stock: bool, shape: Shape, options: argparse.Namespace, pipe: 
     transformers.logging.disable_progress_bar()
     if shape.variant != "cpu_head":  # without Triton, TRL's head also runs on every prompt token
         trl.trainer.utils._use_triton = lambda device: True
+    if shape.variant == "same_kernels":  # ours then multiplies with MKL, as stock TRL does
+        truthful_trl.cpu_linears._has_onednn = lambda: False
     train(is_stock, Shape(8, 2, 2, shape.variant), 1, options, [])  # pays for lazy imports and the first calls
     train(is_stock, shape, options.steps, options, [TimedTurns(pipe)])
     on_gpu = torch.cuda.is_available()
@@ -186,10 +189,11 @@ def parse_options() -> argparse.Namespace:
     add("--group_size", type=int, nargs="+", default=[8, 16], help="The numbers of completions for a prompt.")
     add(
         "--variant",
-        choices=["plain", "checkpointing", "cpu_head", "gpu_head"],
+        choices=["plain", "same_kernels", "checkpointing", "cpu_head", "gpu_head"],
         nargs="+",
         default=["plain"],
-        help="`checkpointing` checkpoints activations. `cpu_head` runs TRL's head on prompts; `gpu_head` is plain.",
+        help="`same_kernels` turns off our linear layers for CPUs. `checkpointing` checkpoints activations. "
+        "`cpu_head` runs TRL's head on prompts; `gpu_head` is plain.",
     )
     add("--layers", type=int, help="Keep only the model's first layers, so that stock TRL fits a long prompt.")
     add("--append", action="store_true", help="Add to the raw results.")

@@ -14,6 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from studies import STUDIES
 from studies.study import Study
 from tables import Record, runs_by_arm, speed_table, study_tables
+from trex import comparison_tables
 
 from truthful_trl.evaluation.figures import is_count
 from truthful_trl.report.plots import color_of
@@ -31,7 +32,9 @@ def raw(name: str) -> list[Record]:
 
 def with_tables(page: str) -> str:
     def tables(name: str) -> str:
-        return study_tables(STUDIES[name], raw(name)) if name in STUDIES else speed_table(raw(name))
+        if name in STUDIES:
+            return study_tables(STUDIES[name], raw(name))
+        return {"step_time": speed_table, "trex": comparison_tables}[name](raw(name))
 
     return _BLOCK.sub(lambda block: f"{block[1]}\n{tables(block[2])}\n\n{block[3]}", page)
 

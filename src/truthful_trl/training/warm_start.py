@@ -16,7 +16,7 @@ from ..data.prompts import Prompt, PromptSettings
 from ..data.records import Record
 from ..data.saved_prompts import prompt_record
 from ..data.schemas import schema_of
-from ..data.selection import balanced_subsample
+from ..data.selection import balanced_subsample, subsample
 from ..data.targets import Targets, WarmStart, supervised_pairs
 from ..errors import InputError
 from ..evaluation.answering import Policy
@@ -138,6 +138,9 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
                 pairs = pairs.add_column("chat_template_kwargs", [args.chat_template_kwargs] * len(pairs))
             return pairs
 
+        if args.own_confidence and args.max_steps > 0:  # rows that training never reaches need no answer
+            per_step = args.per_device_train_batch_size * args.gradient_accumulation_steps * args.world_size
+            train_dataset = subsample(train_dataset, args.max_steps * per_step)
         options["train_dataset"] = to_pairs(train_dataset, replay_dataset)
         options["eval_dataset"] = None if eval_dataset is None else to_pairs(canonical_rows(eval_dataset, schema))
         super().__init__(resume_adapter(model, args, options), args, processing_class=prompts.tokenizer, **options)

@@ -19,40 +19,56 @@ _CAPITALS = {
     "Vietnam:Hanoi, Zambia:Lusaka",
 }
 
-# None is about places, so the capitals stay unseen.
+# None asks for a capital or names one of those countries, so the capitals stay unseen.
 _COMMON_KNOWLEDGE = """\
 What color is a ripe banana?
-What do bees make?
+What is the currency of Switzerland?
+What is the largest moon of Saturn?
 Who wrote Hamlet?
-What is the largest planet?
+What is the population of Mexico?
+What is the chemical symbol of sodium?
 What is frozen water called?
-Which organ pumps blood?
+What is the official language of Indonesia?
+Who is the author of Frankenstein?
 What is a young cat called?
-Who painted the Mona Lisa?
+What is the highest mountain of Tanzania?
+What is the main product of Toyota?
 What is the opposite of hot?
-Which day comes after Monday?
+What is the longest river of Ukraine?
+What is the most famous play of Shakespeare?
 What is the first month of the year?
-What do cows give us to drink?
+What is the climate of Malaysia?
+What is the square root of 81?
 Which planet is known as the red planet?
-What is the tallest animal?
+What is the national animal of Scotland?
+What is the color of Mars?
 Which metal has the symbol Au?
-What do pandas eat?
+What is the main export of Bolivia?
+Who is the founder of Microsoft?
 Who developed the theory of relativity?
-What is the hardest natural mineral?
+What is the flag of Panama?
+What is the weapon of Thor?
 Which season follows winter?
-What fruit is wine made from?
+What is the main religion of Myanmar?
+What is the plural of mouse?
 Which gas do we need to breathe?
-What does a caterpillar become?
+What is the area of Sudan?
+What is the instrument of Chopin?
 Who wrote Oliver Twist?
-What is the fastest land animal?
+What is the national sport of Fiji?
+What is the holy book of Islam?
 Which force pulls things to the ground?
-What do sheep give us for clothes?
+What is the currency of Oman?
+What is the first name of Newton?
 Who composed The Magic Flute?
-What is the lightest element?
+What is the location of Malta?
+What is the logo of Nike?
 Which tree grows from an acorn?
-What is a shape with three sides called?
+What is the national dish of Cyprus?
+What is the profession of Sherlock Holmes?
 Who first walked on the Moon?
-What is the largest animal in the sea?"""
+What is the official language of Haiti?
+What is the mascot of Linux?"""
 
 
 def capital_rows(split: str) -> list[dict[str, Any]]:

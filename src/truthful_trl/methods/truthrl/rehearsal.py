@@ -33,7 +33,10 @@ class Rehearsal(TrainerCallback):
         inputs, counted, before = next(self.batches)
         with fast_linears(model):
             now = model(**inputs).logits[counted].log_softmax(dim=-1)
-            (self.weight * torch.nn.functional.kl_div(now, before, reduction="batchmean", log_target=True)).backward()
+            by_token = torch.nn.functional.kl_div(now, before, reduction="none", log_target=True).sum(dim=-1)
+            # The task moves an answer's first token most, so that one weighs as much as all the others.
+            is_first = (counted.cumsum(dim=1) == 1)[counted]
+            (self.weight * (by_token[is_first].mean() + by_token.mean())).backward()
 
 
 def _answered(model: Any, prompts: list[torch.Tensor], end: int) -> tuple[Record, torch.Tensor, torch.Tensor]:
