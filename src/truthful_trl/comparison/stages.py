@@ -16,7 +16,7 @@ Flags = dict[str, Any]
 SFT, EVALUATE = "sft", "evaluate"
 _QUESTIONS_PER_STEP = 16
 _GROUP_SIZE = 8
-_WARM_START_STEPS = 30
+_WARM_START_STEPS = 60
 
 
 @dataclass(kw_only=True)
@@ -101,7 +101,7 @@ def training_stages(args: CompareArguments, questions: int) -> dict[str, tuple[s
     stages = {SFT: (SFT, flags(SFT, DEFAULT_METHOD, math.ceil(questions / batch), supervised))}
     for method in compared_methods():
         own, warm = method_specs()[method].comparison, warm_start_of(method)
-        defaults = {"method": method, "learning_rate": 2e-4, "save_strategy": "no", **own["warm_start"]}
+        defaults = {"method": method, "learning_rate": 5e-4, "save_strategy": "no", **own["warm_start"]}
         stages[warm] = SFT, flags(warm, method, _WARM_START_STEPS, defaults)
         groups = {"num_generations": _GROUP_SIZE, "per_device_train_batch_size": _GROUP_SIZE}
         defaults = {**groups, "gradient_accumulation_steps": batch, "learning_rate": 1e-4, **own["train"]}

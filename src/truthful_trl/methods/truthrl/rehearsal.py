@@ -14,6 +14,7 @@ from ...data.records import Record
 
 _QUESTIONS_PER_STEP = 4
 _ANSWER_TOKENS = 10
+_WEIGHT = 2.0
 
 
 class Rehearsal(TrainerCallback):
@@ -22,10 +23,10 @@ class Rehearsal(TrainerCallback):
     A KL term on the task's rollouts does not reach such questions. It is for one process and no mixed precision.
     """
 
-    def __init__(self, model: Any, prompts: PromptBuilder, rows: Sequence[Record], weight: float = 1.0) -> None:
+    def __init__(self, model: Any, prompts: PromptBuilder, rows: Sequence[Record]) -> None:
         encoded = [torch.tensor(prompts.encode(prompts.build(row)[0]), device=model.device) for row in rows]
         starts = range(0, len(encoded), _QUESTIONS_PER_STEP)
-        self.weight, end = weight, prompts.tokenizer.eos_token_id
+        end = prompts.tokenizer.eos_token_id
         with torch.no_grad(), fast_linears(model):
             self.batches = cycle([_answered(model, encoded[i : i + _QUESTIONS_PER_STEP], end) for i in starts])
 
@@ -36,7 +37,7 @@ class Rehearsal(TrainerCallback):
             by_token = torch.nn.functional.kl_div(now, before, reduction="none", log_target=True).sum(dim=-1)
             # The task moves an answer's first token most, so that one weighs as much as all the others.
             is_first = (counted.cumsum(dim=1) == 1)[counted]
-            (self.weight * (by_token[is_first].mean() + by_token.mean())).backward()
+            (_WEIGHT * (by_token[is_first].mean() + by_token.mean())).backward()
 
 
 def _answered(model: Any, prompts: list[torch.Tensor], end: int) -> tuple[Record, torch.Tensor, torch.Tensor]:

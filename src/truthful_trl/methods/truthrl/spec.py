@@ -15,7 +15,7 @@ SPEC = MethodSpec(
     lower_is_better=("hallucination",),
     confidence="probability",
     comparison={
-        "warm_start": {"abstention_rate": 0.33},
+        "warm_start": {"own_confidence": True},
         "train": {"abstention_baseline": "majority", "scale_rewards": "none"},
     },
     advice=(
