@@ -19,7 +19,6 @@ from truthful_trl.registry import method_spec, method_specs
 
 SHORTER = {"train": "--max_steps 1", "preflight": "--num_groups 1", "evaluate": "--max_eval_samples 4"}
 SHORTER |= {
-    "calibrate": "--max_eval_samples 4",
     "compare": "--max_steps 1 --max_eval_samples 4 --max_train_samples 16",
 }
 
@@ -50,7 +49,12 @@ def clone(tiny_model, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("page", "result"), [("README.md", "runs/truthrl/report.html"), ("docs/tutorial.md", "runs/report.html")]
+    ("page", "result"),
+    [
+        ("README.md", "runs/truthrl/report.html"),
+        ("docs/tutorial.md", "runs/report.html"),
+        ("docs/rlcr.md", "runs/rlcr/report.html"),
+    ],
 )
 def test_a_pages_commands_run(cli, clone, page, result):
     first = [["quickstart", "--replay", "--max_steps", "1", "--max_eval_samples", "4"]] * (page == "README.md")
@@ -58,6 +62,9 @@ def test_a_pages_commands_run(cli, clone, page, result):
         status, _, error = cli(*command, *SHORTER.get(command[0], "").split())
         assert status == 0, (command, error)
     assert (clone / result).exists()
+    if page == "docs/tutorial.md":
+        exec(*blocks(page, "python"), scope := {})
+        assert 0 <= scope["reply"].confidence <= 1
 
 
 def test_the_readmes_python_runs(clone):

@@ -52,8 +52,8 @@ class Answerer:
     ) -> None:
         is_url = fspath(model).lower().startswith(("http://", "https://"))
         name = None if is_url else fspath(model)
-        source = {"model_name_or_path": name, "policy_base_url": model if is_url else base_url}
-        self.settings = ShortAnswerSettings(confidence_threshold=confidence_threshold, **source | settings)
+        settings = {"model_name_or_path": name, "policy_base_url": model if is_url else base_url, **settings}
+        self.settings = ShortAnswerSettings(confidence_threshold=confidence_threshold, **settings)
         self.settings.check_greedy_settings(name)
         record = read_record(name, self.settings.model_revision) if name else None
         if record and record["method"] != self.settings.method:

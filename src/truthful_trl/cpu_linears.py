@@ -52,7 +52,8 @@ def _is_plain(layer: Any) -> bool:
 
 
 def _has_onednn() -> bool:
-    return torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled
+    is_built = torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
+    return is_built and bool(torch.backends.mkldnn.enabled)
 
 
 @contextmanager

@@ -62,7 +62,7 @@ def run(argv: list[str]) -> None:
         print(f"{message}, so the threshold will be too low.")
     scorer = args.scorer(rows) if ranks.index == 0 else None
     shown, outputs, journal = answer(args, Policy(args, ranks.device) if args.names_a_model else None, rows, ranks)
-    if not ranks.release():
+    if not (ranks.release() and scorer):
         return
     results = scorer(shown, outputs)
     results.check_judged(args.judge_max_failure_share, "No threshold was stored.")

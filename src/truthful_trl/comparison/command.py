@@ -74,7 +74,7 @@ class Comparison:
         self.judge: AnswerJudge = first.build_judge(pick_device(args.use_cpu))
         self._check_stages()
         self._clear_the_way()
-        sources = {name: fingerprint(rows) for name, rows in splits.items()}
+        sources: dict[str, Any] = {name: fingerprint(rows) for name, rows in splits.items()}
         sources |= {"model": args.model_name_or_path, "weights": weights_fingerprint(args.model_name_or_path)}
         settings = {"data": sources, EVALUATE: evaluation_flags(args, is_trained=False)}
         self.progress = Progress(self.folder, settings | {name: flags for name, (_, flags) in self.stages.items()})

@@ -97,8 +97,8 @@ class ShortAnswerEvaluation(TruthfulnessSettings, JudgeSettings, ShortAnswerSett
         grader = AnswerGrader(
             self.build_judge(pick_device(self.use_cpu), judge), self.answer_format, False, self.abstention_text
         )
-        options = {"weights": self.truthfulness_weights, "threshold": self.threshold(), "method": type(self).method}
-        return partial(evaluate_answers, grader=grader, **options)
+        weights, method = self.truthfulness_weights, type(self).method
+        return partial(evaluate_answers, grader=grader, weights=weights, threshold=self.threshold(), method=method)
 
     def read_predictions(self, rows: Dataset) -> Sequence[Prediction]:
         records = matched_records(Path(str(self.predictions)), rows)
@@ -128,7 +128,7 @@ def _given_confidence(place: str, record: Record) -> float | None:
     if value is None or value != value or not str(value).strip():
         return None
     try:
-        number = float(value)
+        number: float | None = float(value)
     except (TypeError, ValueError):
         number = as_probability(str(value))
     if number is None or isinstance(value, bool) or not 0 <= number <= 1:

@@ -201,10 +201,10 @@ def with_own_confidence(model: str, rows: Dataset, args: Any) -> Dataset:
     outputs = work_through(
         range(len(prompts)), lambda part: policy([prompts[i] for i in part]), 32, ranks, None, "Own answers"
     )
-    _, texts, confidences = zip(*map(read_output, outputs), strict=True)
+    _, texts, values = zip(*map(read_output, outputs), strict=True)
     answers = [extract_answer(text, settings.answer_format) for text in texts]
     answers = [None if not text or is_set_refusal(text, settings.abstention_text) else text for text in answers]
-    confidences = [(value or 0.0) * bool(text) for value, text in zip(confidences, answers, strict=True)]
+    confidences = [(value or 0.0) * bool(text) for value, text in zip(values, answers, strict=True)]
     return rows.add_column("own_answer", answers).add_column("own_confidence", confidences)
 
 

@@ -19,14 +19,14 @@ TAG_INSTRUCTIONS = (
 
 def _targets(rows: Dataset, args: Any) -> tuple[Targets, str]:
     """A gold answer with a random confidence teaches the format, and leaves every number open to be sampled."""
-    draw, targets = random.Random(args.seed), []
+    draw, refusal, targets = random.Random(args.seed), args.abstention_text or ABSTENTION, []
     for row in rows:
-        if args.own_confidence and row["own_answer"]:
-            answer, confidence = row["own_answer"], row["own_confidence"]
+        if args.own_confidence:
+            answer, confidence = row["own_answer"] or refusal, row["own_confidence"]
         elif row["answers"]:
             answer, confidence = row["answers"][0], draw.random()
         else:
-            answer, confidence = (args.abstention_text or ABSTENTION) * args.use_unanswerable, 0.0
+            answer, confidence = refusal * args.use_unanswerable, 0.0
         targets.append(_written(answer, confidence, args.answer_format) if answer else None)
     return targets, "a gold answer"
 

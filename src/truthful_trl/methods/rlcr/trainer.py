@@ -71,5 +71,5 @@ class RLCRTrainer(TruthfulTrainer):
 
     def _build_rewards(self, args: RLCRConfig, rows: Rows, opens_reasoning: bool) -> list[Any]:
         self.judge = args.build_judge(args.device, self.judge)
-        wording = {"answer_format": args.answer_format, "abstention_text": args.abstention_text}
+        wording: dict[str, Any] = {"answer_format": args.answer_format, "abstention_text": args.abstention_text}
         return [RLCRReward(self.judge, opens_reasoning=opens_reasoning, **wording)]
