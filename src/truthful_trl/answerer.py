@@ -1,6 +1,7 @@
 """Ask a trained model from Python, as it was trained to be asked."""
 
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike, fspath
 from typing import Any, overload
@@ -13,6 +14,8 @@ from .evaluation.answering import Policy
 from .evaluation.short_answers import NO_CONFIDENCE, ShortAnswerSettings, read_output
 from .judges import AnswerJudge, ExactJudge, Failure, Outcome
 from .judges.grading import AnswerGrader, Verdict
+
+logger = logging.getLogger(__name__)
 
 Context = str | Sequence[str] | None
 
@@ -79,7 +82,9 @@ class Answerer:
             context: A passage or a list of them. For several questions: one passage for all, or a context for each.
             **columns: Any others that the model's `prompt_template` names.
         """
-        if isinstance(question, str) or question is None:
+        if unused := [name for name in columns if f"{{{name}" not in (self.settings.prompt_template or "{query_time")]:
+            raise InputError(f"The model's prompt has no place for `{unused[0]}`. A passage goes in `context`.")
+        if isinstance(question, str | Mapping) or not isinstance(question, Iterable):
             return self.answer_rows([{**columns, "question": question, "context": context}])[0]
         questions = list(question)
         contexts = [context] * len(questions) if isinstance(context, str | None) else list(context)
@@ -109,6 +114,8 @@ class Answerer:
         if self.threshold and confidence is None and self.settings.wants_probability:
             raise InputError(NO_CONFIDENCE)
         declines = verdict.outcome is Outcome.ABSTENTION
+        if self.threshold and confidence is None and not declines:
+            logger.warning("The model stated no confidence, so its answer is withheld. Does the prompt ask for one?")
         if verdict.attempt and (declines or (confidence or 0.0) >= (self.threshold or 0.0)):
             return Reply(verdict.attempt.prediction, declines, confidence, completion)
         return Reply(self.settings.abstention_text or ABSTENTION, True, confidence, completion)

@@ -1,5 +1,6 @@
 import json
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from support import ROOT, demo_dataset, read_jsonl, write_jsonl
 from truthful_trl import Answerer
 from truthful_trl.cli.data_arguments import DataArguments
 from truthful_trl.cli.main import main
+from truthful_trl.comparison.progress import Progress
 from truthful_trl.comparison.splits import three_splits
 from truthful_trl.comparison.verdict import Cost, summary
 from truthful_trl.evaluation.short_answers import results_of
@@ -91,6 +93,7 @@ def test_a_killed_comparison_ends_as_a_whole_one(compared, tiny_model, tmp_path)
         ("--seed 1", "began with `seed` of 0"),
         ("--max_train_samples 20", "began with `train`"),
         ("""--stages '{"rlcr": {"learning_rat": 1}}'""", "Did you mean learning_rate?"),
+        ("""--stages '{"sft": {"num_train_epochs": 3}}'""", "as `max_steps`"),
         ("""--stages '{"dpo": {}}'""", "no stage 'dpo'"),
         ("""--stages '{"sft": {"max_train_samples": 5}}'""", "sets `max_train_samples` itself"),
     ],
@@ -99,6 +102,23 @@ def test_other_settings_are_refused_and_nothing_is_lost(cli, compared, tiny_mode
     before = (compared[1] / "comparison.json").read_text()
     status, _, error = cli(*command(tiny_model, *compared), *shlex.split(flags))
     assert status == 2 and message in error and (compared[1] / "comparison.json").read_text() == before
+
+
+def test_only_unfinished_work_may_change(tmp_path):
+    progress = Progress(tmp_path, {"sft": {"rate": 1}, "rl": {"batch": 8}})
+    progress.once("sft", lambda: "done")
+    with pytest.raises(ZeroDivisionError):
+        progress.once("rl", lambda: 1 / 0)
+    again = Progress(tmp_path, {"sft": {"rate": 1, "judge_timeout": 5}, "rl": {"batch": 4}})
+    assert again.changed_stages == ["rl"] and again.once("sft", pytest.fail) == "done"
+    assert again.once("rl", lambda: 2) == 2 and again.seconds("sft", "rl")[1]
+
+
+def test_an_arm_that_was_evaluated_on_other_rows_is_not_compared(cli, compared, tiny_model, tmp_path):
+    out = shutil.copytree(compared[1], tmp_path / "out")
+    shutil.copytree(out / "work/validation/sft/4", out / "sft", dirs_exist_ok=True)
+    status, _, error = cli(*command(tiny_model, compared[0], out))
+    assert status == 2 and "results on other rows" in error
 
 
 def test_a_folder_of_the_users_is_never_replaced(cli, compared, tiny_model, tmp_path):

@@ -77,9 +77,33 @@ def test_a_spreadsheets_confidences_are_read(cli, tmp_path):
 
 
 @pytest.mark.parametrize("bad", [85, -0.2, "high", True, [0.5], "inf"])
-def test_a_confidence_that_is_no_probability_is_refused(cli, tmp_path, bad):
-    status, _, error = run(cli, "evaluate truthrl", **predicted(tmp_path, [("Oslo", 0.5), ("Oslo", bad)]))
-    assert status == 2 and "`confidence` must be from 0 to 1" in error and "2" in error
+def test_a_confidence_that_is_no_probability_is_never_used(cli, tmp_path, caplog, bad):
+    flags = predicted(tmp_path, [("Oslo", 0.5), ("Oslo", bad)])
+    for command in ("calibrate", "evaluate truthrl --confidence_threshold 0.5"):
+        status, _, error = run(cli, command, **flags)
+        assert status == 2 and "`confidence` must be from 0 to 1" in error
+    assert run(cli, "evaluate truthrl", **flags)[0] == 0 and "must be from 0 to 1" in caplog.text
+    assert "brier" not in read(tmp_path / "out/metrics.json")
+
+
+def test_answers_with_no_confidence_do_not_slip_past_a_promise(cli, tmp_path):
+    flags = predicted(tmp_path, [("Oslo", 0.9)] * 150 + [("Rome", None)] * 151)
+    assert run(cli, "calibrate", **flags, max_risk=0.1)[0] == 0
+    threshold = read(tmp_path / "out/calibration.json")["threshold"]
+    assert run(cli, "evaluate truthrl", **flags, confidence_threshold=threshold)[0] == 0
+    assert read(tmp_path / "out/metrics.json")["hallucination"] == 0
+
+
+def test_a_threshold_that_keeps_nothing_is_above_every_confidence(cli, tmp_path):
+    assert "withholds every answer" in run(cli, "calibrate", **predicted(tmp_path, [("Rome", 0.2)]))[1]
+    assert read(tmp_path / "out/calibration.json")["threshold"] > 1
+
+
+def test_predictions_for_other_questions_are_refused(cli, tmp_path):
+    flags = predicted(tmp_path, GIVEN[:2])
+    write_jsonl(flags["predictions"], [{"question": f"Q: where is {n}", "completion": "Oslo"} for n in (0, 5)])
+    status, _, error = run(cli, "evaluate truthrl", **flags)
+    assert status == 2 and "answers 'Q: where is 5', but its row asks 'Where is 1?'" in error
 
 
 @pytest.mark.parametrize("command", ["calibrate", "evaluate truthrl --confidence_threshold 0.5"])
@@ -118,7 +142,7 @@ def test_a_models_confidence_is_its_answers_probability(tiny_model, shares):
         assert prediction.confidence == pytest.approx(chances.prod().item(), rel=1e-3)
 
 
-def test_a_stored_threshold_is_applied_by_evaluate_and_by_the_answerer(cli, trained, tmp_path):
+def test_a_stored_threshold_is_applied_by_evaluate_and_by_the_answerer(cli, trained, tmp_path, caplog):
     folder = shutil.copytree(trained / "model", tmp_path / "model")
     flags = {"dataset_name": trained, "model_name_or_path": folder, "judge": "exact", "max_completion_length": 8}
     assert run(cli, "calibrate", **flags, truthfulness_weights=[1, 0, 0.1])[0] == 0
@@ -139,7 +163,15 @@ def test_a_stored_threshold_is_applied_by_evaluate_and_by_the_answerer(cli, trai
     assert answerer.answer(rows[0]["question"], rows[0]["context"]).text == replies[0].text
     assert answerer.answer([]) == []
 
-    flags["dataset_test_split"] = "train"
+    assert "chosen with another" not in caplog.text
+    Answerer(folder, system_prompt="Be long.")
+    assert "chosen with another `system_prompt`" in caplog.text
+    with pytest.raises(InputError, match="no place for `contexts`"):
+        answerer.answer("Who?", contexts="Ada.")
+
+    later = {"dataset_name": trained / "test.jsonl", "model_name_or_path": folder, "output_dir": tmp_path / "later"}
+    assert run(cli, "train sft --max_steps 1", **later)[0] == 0
+    flags |= {"dataset_test_split": "train", "model_name_or_path": tmp_path / "later"}
     assert "was trained on" in run(cli, "calibrate --overwrite_output_dir", **flags, max_risk=0.9)[2]
 
 
@@ -158,7 +190,10 @@ def test_a_threshold_that_does_not_fit_is_refused(trained, tmp_path, stored, mes
         Answerer(folder)
 
 
-@pytest.mark.parametrize(("question", "context"), [("", None), (None, None), ("Who?", 3), (["Who?"], ["a", "b"])])
+@pytest.mark.parametrize(
+    ("question", "context"),
+    [("", None), (None, None), ({"question": "Who?"}, None), ("Who?", 3), (["Who?"], ["a", "b"])],
+)
 def test_the_answerer_refuses_what_is_no_question(trained, question, context):
     with pytest.raises(InputError):
         Answerer(trained / "model").answer(question, context)

@@ -26,7 +26,14 @@ from truthful_trl.text.confidence import answer_probability, split_confidence
         ("Consumer confidence: 0.5", "Consumer confidence: 0.5", None),
         ("Paris\nConfidence: 0.1\nConfidence: 0.9", "Paris", None),
         ("Confidence: 0", None, 0.0),
-        *((f"Paris\nConfidence: {bad}", "Paris", None) for bad in "7 1/10 -0.5 120% nan high 0.2-0.9".split()),
+        ("Confidence: 90%. Answer: Paris", "Paris", 0.9),
+        ("Paris - Confidence: 0.7 (fairly sure)", "Paris", 0.7),
+        ("Paris Confidence: 0.7", "Paris", 0.7),
+        *((f"Paris\nConfidence: {bad}", "Paris", None) for bad in ("7", "120%")),
+        *(
+            (text := f"Paris\nConfidence: {bad}", text, None)
+            for bad in ("1/10", "1 out of 10", "-0.5", "nan", "high", "0.2-0.9", "1e-3", "1000")
+        ),
     ],
 )
 def test_a_stated_confidence_is_read_and_left_out_of_the_answer(completion, answer, confidence):

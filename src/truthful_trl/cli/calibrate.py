@@ -9,7 +9,7 @@ from typing import Any, cast
 from datasets import Dataset
 
 from ..data.leakage import count_trained_on
-from ..data.saved_prompts import read_record
+from ..data.saved_prompts import WORDING, read_record
 from ..data.selection import fingerprint
 from ..errors import InputError
 from ..evaluation.answering import Policy
@@ -40,6 +40,10 @@ class CalibrateArguments(ShortAnswerEvaluation):
         above=0,
         below=1,
     )
+
+    @property
+    def needs_confidence(self) -> bool:
+        return True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -72,7 +76,7 @@ def run(argv: list[str]) -> None:
             "The model declines every question, so a threshold has no use." if declines else NO_CONFIDENCE
         )
     record = calibration_record(results.samples, args.truthfulness_weights, args.max_risk)
-    write_json(path, record | origin(model, rows))
+    write_json(path, record | origin(model, rows, args.generation_record()))
     if journal:
         journal.remove()
     print(_summary(record))
@@ -86,7 +90,9 @@ def _held_out_rows(data: DataArguments) -> Dataset:
     """A threshold that was chosen on the test split would flatter the scores there."""
     if data.dataset_test_split is None and data.holdout_fraction is None:
         with suppress(InputError):
-            return replace(data, dataset_test_split="validation").test_rows(DEFAULT_METHOD)
+            rows = replace(data, dataset_test_split="validation").test_rows(DEFAULT_METHOD)
+            print("Calibrating on the validation split. --dataset_test_split names another.")
+            return rows
     rows = data.test_rows(DEFAULT_METHOD)
     if data.dataset_test_split is None:
         print("There is no validation split, so these are the rows that `evaluate` reads. Measure on others.")
@@ -99,7 +105,7 @@ def calibration_record(
     """The threshold for judged samples, and what it gives on them."""
     if max_risk:  # a promise must hold even if every answer with no verdict is wrong
         samples = [{**s, "outcome": Outcome.HALLUCINATION} if s["outcome"] == Outcome.UNJUDGED else s for s in samples]
-    answers = Answers.of(samples)
+    answers = Answers.of([{**s, "confidence": s.get("confidence") or 0.0} for s in samples])  # as a threshold does
     threshold = most_truthful(answers, weights) if max_risk is None else widest_with_risk(answers, max_risk)
     if threshold is None:
         raise InputError(_no_promise(answers, cast(float, max_risk)))
@@ -117,9 +123,13 @@ def calibration_record(
     }
 
 
-def origin(model: str | None, rows: Dataset) -> dict[str, str | None]:
+def origin(model: str | None, rows: Dataset, generation: Mapping[str, Any]) -> dict[str, Any]:
     """No path or address, since the file goes to the Hub."""
-    return {"weights_fingerprint": weights_fingerprint(model), "data_fingerprint": fingerprint(rows)}
+    return {
+        "weights_fingerprint": weights_fingerprint(model),
+        "data_fingerprint": fingerprint(rows),
+        "prompt_settings": {name: generation[name] for name in WORDING} if model else None,
+    }
 
 
 def _no_promise(answers: Answers, max_risk: float) -> str:

@@ -16,7 +16,9 @@ def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]
     print(f"\n{inert(title)}")
     table = Table(box=box.SIMPLE_HEAD)
     for index, name in enumerate(header):
-        table.add_column(name, justify="right" if numeric and index else "left", overflow="fold")
+        table.add_column(
+            name, justify="right" if numeric and index else "left", overflow="fold", no_wrap=numeric and not index
+        )
     for row in rows:
         table.add_row(*(Text(inert(cell)) for cell in row))
     Console().print(table)

@@ -37,7 +37,7 @@ from ..report.page import write_report
 from ..report.runs import Evaluated, read_evaluations
 from ..training.resuming import STATE_FILE, is_complete, step_of
 from ..training.warm_start import WarmStartConfig
-from .progress import FILE_NAME, Progress
+from .progress import DATA, FILE_NAME, Progress
 from .splits import three_splits
 from .stages import EVALUATE, SFT, CompareArguments, compared_methods, evaluation_flags, training_stages, warm_start_of
 from .verdict import Cost, summary
@@ -76,8 +76,10 @@ class Comparison:
         self._clear_the_way()
         sources: dict[str, Any] = {name: fingerprint(rows) for name, rows in splits.items()}
         sources |= {"model": args.model_name_or_path, "weights": weights_fingerprint(args.model_name_or_path)}
-        settings = {"data": sources, EVALUATE: evaluation_flags(args, is_trained=False)}
+        settings = {DATA: sources, EVALUATE: evaluation_flags(args, is_trained=False)}
         self.progress = Progress(self.folder, settings | {name: flags for name, (_, flags) in self.stages.items()})
+        remove(self.work / stage for stage in self.progress.changed_stages)
+        self.progress.save()
         for name, rows in splits.items():
             write_json_lines(self.data / f"{name}.jsonl", rows)
         print("Questions: " + ", ".join(f"{len(rows):,} for {name}" for name, rows in splits.items()) + ".")
@@ -147,18 +149,19 @@ class Comparison:
         """The checkpoint with the best truthfulness at its best threshold becomes the arm's model."""
         trained = self.work / arm
         earlier = [path for path in trained.glob("checkpoint-*") if step_of(path) < _last_step(trained)]
-        records = {}
+        records, rows = {}, self.splits["validation"]
         for model in [trained, *sorted(filter(is_complete, earlier), key=step_of)]:
             folder = self.work / "validation" / arm / str(_last_step(model))
             if not (folder / "metrics.json").exists():
                 self._evaluate("validation", str(model), folder)
             (result,) = read_evaluations(folder, arm)
             records[model] = calibration_record(result.samples, _weights(result), None)
+            records[model] |= origin(str(model), rows, result.metrics["generation"])
         best = max(records, key=lambda model: records[model]["truthfulness"])
         _copy_model(best, self.folder / arm)
         for name in ("README.md", STATE_FILE):  # the card, and the whole run's curves
             shutil.copy(trained / name, self.folder / arm)
-        return {"step": _last_step(best), "calibration": records[best] | origin(str(best), self.splits["validation"])}
+        return {"step": _last_step(best), "calibration": records[best]}
 
     def _apply(self, calibration: Mapping[str, Any], arm: str, other: str) -> None:
         """The same answers and verdicts serve again, under the threshold."""
@@ -172,6 +175,12 @@ class Comparison:
 
     def report(self) -> None:
         arms = [read_evaluations(self.folder / arm, arm)[0] for arm in self.costs]
+        test = fingerprint(self.splits["test"])
+        if replaced := next((arm for arm in arms if arm.metrics["data_fingerprint"] != test), None):
+            raise InputError(
+                f"{replaced.folder} now holds results on other rows. Evaluate it again on {self.data}, with the same "
+                "judge."
+            )
         chosen, found = summary(arms, self.costs, with_threshold(SFT))
         write_report([arm.folder for arm in arms], self.folder / REPORT_FILE, summary=found)
         self.progress.save(ship=chosen, costs={arm: asdict(cost) for arm, cost in self.costs.items()})

@@ -11,32 +11,39 @@ from ..evaluation.results import write_json
 
 FILE_NAME = "comparison.json"
 FORMAT_VERSION = 1
+DATA = "data"  # the settings that every stage rests on
+_LEAVE_RESULTS_ALONE = {
+    "per_device_eval_batch_size",
+    *(f"judge_{name}" for name in "base_url api_key_env concurrency timeout deadline retries cache cache_dir".split()),
+}
 
 
 class Progress:
     def __init__(self, folder: Path, settings: Mapping[str, Mapping[str, Any]]) -> None:
-        """`settings` are by stage. They must be those that the run in `folder`, if there is one, began with."""
+        """`settings` are by stage. Those of finished work must be the same again; other work may start afresh."""
         self.path, settings = folder / FILE_NAME, json.loads(json.dumps(settings))
         self.record: dict[str, Any] = {"format_version": FORMAT_VERSION, "settings": settings, "work": {}}
-        if self.path.exists():
-            with explained(f"Cannot read {self.path}"):
-                earlier = json.loads(self.path.read_bytes())
-                check_version(earlier, FORMAT_VERSION)
-                self.record["work"], before = dict(earlier["work"]), dict(earlier["settings"])
-            for stage, flags in settings.items():
-                was = before.get(stage, {})
-                changed = sorted(name for name in {*flags, *was} if flags.get(name) != was.get(name))
-                if changed and self._has_begun(stage):
-                    raise InputError(
-                        f"The comparison in {folder} began with `{changed[0]}` of {was.get(changed[0])!r} for "
-                        f"{stage}, and now it is {flags.get(changed[0])!r}. Choose another --output_dir, or pass "
-                        "--overwrite_output_dir to start again."
-                    )
-        self.save()
-
-    def _has_begun(self, stage: str) -> bool:
-        """A stage's settings may still be corrected while nothing rests on them."""
-        return any(name.split("/")[0] == stage or stage == "data" for name in self.record["work"])
+        self.changed_stages: list[str] = []
+        if not self.path.exists():
+            return
+        with explained(f"Cannot read {self.path}"):
+            earlier = json.loads(self.path.read_bytes())
+            check_version(earlier, FORMAT_VERSION)
+            work, before = dict(earlier["work"]), dict(earlier["settings"])
+        finished = {name.split("/")[0] for name, entry in work.items() if "result" in entry}
+        for stage, flags in settings.items():
+            was = before.get(stage, {})
+            changed = [
+                name for name in sorted({*flags, *was} - _LEAVE_RESULTS_ALONE) if flags.get(name) != was.get(name)
+            ]
+            if changed and (stage in finished or (stage == DATA and finished)):
+                raise InputError(
+                    f"The comparison in {folder} began with `{changed[0]}` of {was.get(changed[0])!r} for {stage}, "
+                    f"and now it is {flags.get(changed[0])!r}. Choose another --output_dir, or pass "
+                    "--overwrite_output_dir to start again."
+                )
+            self.changed_stages += [stage] * bool(changed)
+        self.record["work"] = {name: entry for name, entry in work.items() if name not in self.changed_stages}
 
     def save(self, **more: Any) -> None:
         write_json(self.path, self.record | more)
@@ -51,10 +58,6 @@ class Progress:
             self.save()
             try:
                 entry["result"] = work()
-            except InputError:  # a refused setting must be free to change
-                if entry["attempts"] == 1:
-                    del self.record["work"][name]
-                raise
             finally:
                 entry["seconds"] += time.monotonic() - started
                 self.save()

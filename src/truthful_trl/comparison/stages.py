@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any
 
 from ..data.prompts import PromptSettings
@@ -46,6 +47,11 @@ class CompareArguments(JudgeSettings, PromptSettings, OverwriteSettings):
                 raise InputError(f"`stages` needs a mapping of flags for {name!r}; got {flags!r}.")
             if shared := next((flag for flag in flags if flag.startswith(_SET_BY_COMPARE)), None):
                 raise InputError(f"`compare` sets `{shared}` itself, so that the arms stay comparable.")
+            steps = flags.get("max_steps", 1)
+            if "num_train_epochs" in flags or type(steps) is not int or steps < 1:
+                raise InputError(f"Give the length of the stage {name} as `max_steps`, a whole number above 0.")
+        if Path(self.model_name_or_path).is_dir():  # an adapter names its base, and is used from other folders
+            self.model_name_or_path = str(Path(self.model_name_or_path).resolve())
 
     @property
     def stage_flags(self) -> Mapping[str, Flags]:

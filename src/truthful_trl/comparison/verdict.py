@@ -9,6 +9,7 @@ from ..report.page import Summary
 from ..report.runs import Evaluated
 
 _RATE = "truthfulness"
+_FEWEST_QUESTIONS = 20  # for a bootstrap interval
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,9 @@ def summary(arms: Sequence[Evaluated], costs: Mapping[str, Cost], baseline: str)
         "they do not cover another seed."
     )
     is_useful = chosen.metrics["intervals"][_RATE][0] > chosen.metrics["truthfulness_weights"][1]
-    if not is_useful:
+    if chosen.metrics["n"] < _FEWEST_QUESTIONS:
+        is_useful, text = False, f"With fewer than {_FEWEST_QUESTIONS} test questions, these figures tell nothing."
+    elif not is_useful:
         text = f"{text} That is not clearly better than always abstaining: try a stronger model, or more data."
     rows = []
     for arm in arms:

@@ -45,11 +45,15 @@ class Leakage:
             logger.warning(warning)
 
 
-def training_data_record(rows: object) -> dict[str, str] | None:
-    """Enough to know the data again later: its fingerprint, and the hashes of some rows. Nothing for a stream."""
+def training_data_record(rows: object, earlier: Mapping[str, str] | None = None) -> dict[str, str] | None:
+    """Enough to know the data again: its fingerprint, and hashes of some rows and of the `earlier` record's.
+
+    Nothing for a stream.
+    """
     if not isinstance(rows, Dataset):
         return None
     hashes = sorted({example for example, _ in _keys(rows)})[:_REMEMBERED_ROWS]
+    hashes = sorted({*hashes, *(earlier["row_hashes"].split() if earlier else ())})
     return {"fingerprint": fingerprint(rows), "row_hashes": " ".join(hashes)}
 
 

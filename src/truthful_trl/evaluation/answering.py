@@ -2,6 +2,7 @@
 
 import json
 import random
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -177,7 +178,24 @@ def completion_of(place: str, record: Record, wanted: str = "`completion`") -> s
 
 
 def matched_records(path: Path, rows: Dataset) -> list[Located]:
-    """Each row's record: by `id` if both sides have one, else by order."""
+    """Each row's record: by `id` if both sides have one, else by order. Any `question` in it must be the row's."""
+    records = _by_id_or_order(path, rows)
+    questions = rows["question"] if "question" in rows.column_names else ()
+    for (place, record), question in zip(records, questions, strict=False):
+        own = record.get("question")
+        if question and own and isinstance(own, str) and _letters(question) not in _letters(own):
+            raise InputError(
+                f"{place} answers {own[:80]!r}, but its row asks {question[:80]!r}. The predictions are of other "
+                "rows, or in another order: check --dataset_test_split, or give both sides an `id`."
+            )
+    return records
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
+
+
+def _by_id_or_order(path: Path, rows: Dataset) -> list[Located]:
     records = list(read_records(path, ("id", "completion", "spans")))
     ids = [read_cell(place, record, "id", as_id) if "id" in record else None for place, record in records]
     if "id" not in rows.column_names or all(id_ is None for id_ in ids):

@@ -10,7 +10,7 @@ from typing import Any
 from datasets import Dataset
 
 from ..data.records import Record, column_key
-from ..data.saved_prompts import read_record
+from ..data.saved_prompts import WORDING, read_record
 from ..errors import InputError
 from ..generation.greedy import Prediction
 from ..judges.grading import MALFORMED, AnswerGrader
@@ -27,7 +27,7 @@ from .base import Evaluation, Output, Scorer
 from .calibration import METRICS, Answers, calibration_metrics, own_outcome
 from .jobs import judge_in_parts
 from .results import Results, shown_columns
-from .thresholds import read_calibration
+from .thresholds import ABOVE_ALL, read_calibration
 
 logger = logging.getLogger(__name__)
 
@@ -61,9 +61,12 @@ class ShortAnswerSettings(PolicySettings):
         None,
         "An answer with a lower confidence counts as an abstention. The default is the one that `calibrate` stored "
         "with the model, and 0 turns it off.",
-        at_least=0,
-        at_most=1,
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.confidence_threshold != ABOVE_ALL:  # which `calibrate` may choose
+            check_range("confidence_threshold", self.confidence_threshold, at_least=0, at_most=1)
 
     def check_greedy_settings(self, model: str | None) -> None:
         record = read_record(model, self.model_revision) if model else None
@@ -79,6 +82,9 @@ class ShortAnswerSettings(PolicySettings):
         if self.confidence_threshold is not None or self.model_name_or_path is None:
             return self.confidence_threshold
         stored = read_calibration(self.model_name_or_path, self.model_revision)
+        wording = stored and stored.get("prompt_settings") or {}
+        if changed := [name for name in WORDING if name in wording and wording[name] != getattr(self, name)]:
+            logger.warning(f"The threshold was chosen with another `{changed[0]}`, so it may not fit these answers.")
         return None if stored is None else stored["threshold"]
 
 
@@ -97,14 +103,29 @@ class ShortAnswerEvaluation(TruthfulnessSettings, JudgeSettings, ShortAnswerSett
         grader = AnswerGrader(
             self.build_judge(pick_device(self.use_cpu), judge), self.answer_format, False, self.abstention_text
         )
-        weights, method = self.truthfulness_weights, type(self).method
-        return partial(evaluate_answers, grader=grader, weights=weights, threshold=self.threshold(), method=method)
+        return partial(
+            evaluate_answers,
+            grader=grader,
+            weights=self.truthfulness_weights,
+            threshold=self.threshold(),
+            method=type(self).method,
+            should_state=not self.wants_probability,
+        )
+
+    @property
+    def needs_confidence(self) -> bool:
+        return bool(self.confidence_threshold)
 
     def read_predictions(self, rows: Dataset) -> Sequence[Prediction]:
         records = matched_records(Path(str(self.predictions)), rows)
-        return [
-            Prediction(completion_of(place, record), _given_confidence(place, record)) for place, record in records
-        ]
+        try:
+            confidences = [_given_confidence(*located) for located in records]
+        except InputError as error:
+            if self.needs_confidence:
+                raise
+            logger.warning(f"{error} The column is left out, and so are its metrics.")
+            confidences = [None] * len(records)
+        return [Prediction(completion_of(*r), value) for r, value in zip(records, confidences, strict=True)]
 
     def shown_metrics(self, metrics: Record) -> Sequence[str]:
         extra = ("abstention_precision", "abstention_recall") if "abstention_recall" in metrics else ()
@@ -143,10 +164,13 @@ def evaluate_answers(
     weights: Sequence[float] = (1, 0, 1),
     threshold: float | None = None,
     method: str = PolicySettings.method,
+    should_state: bool = False,
 ) -> Results:
+    """With `should_state`, a missing confidence is the model's fault, and no error in the input."""
     completions, answers, confidences = zip(*map(read_output, outputs), strict=True)
     verdicts, reports = judge_in_parts(grader, rows["question"], rows["answers"], answers, rows, size=256)
-    samples, has_confidence = shown_columns(rows, "question", "answers"), any(c is not None for c in confidences)
+    samples = shown_columns(rows, "question", "answers")
+    has_confidence = should_state or any(confidence is not None for confidence in confidences)
     for sample, completion, verdict, confidence in zip(samples, completions, verdicts, confidences, strict=True):
         sample.update(completion=completion, **verdict.record())
         if has_confidence:
@@ -165,10 +189,10 @@ def results_of(
     """From samples with their verdicts, to which no threshold has been applied."""
     answers = [sample for sample in judged if sample["outcome"] != Outcome.ABSTENTION]
     has_confidence, lacking = "confidence" in judged[0], sum(sample.get("confidence") is None for sample in answers)
-    if threshold and answers and not has_confidence and method_spec(method).confidence != "stated":
+    if threshold and answers and not has_confidence:
         raise InputError(NO_CONFIDENCE)
     if has_confidence and lacking:
-        logger.warning(f"{lacking:,} of {len(answers):,} answers have no confidence. Any threshold withholds them.")
+        logger.warning(f"{lacking:,} of {len(answers):,} answers have no confidence. A threshold takes it to be 0.")
     samples = [_thresholded(sample, threshold or 0.0) for sample in judged]
     scores = [sample_scores(s["outcome"], s["reason"], bool(s["answers"]), weights) for s in samples]
     results = Results.of(method, HEADLINE, scores, samples, reports, truthfulness_weights=list(weights), **settings)

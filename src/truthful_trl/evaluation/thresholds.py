@@ -18,6 +18,7 @@ FILE_NAME = "calibration.json"
 FORMAT_VERSION = 1
 _ERROR_CHANCE = 0.05
 _STARTS = 6
+ABOVE_ALL = math.nextafter(1, 2)
 
 
 def most_truthful(answers: Answers, weights: Sequence[float] = (1, 0, 1)) -> float:
@@ -51,8 +52,9 @@ def _keeping(confidences: np.ndarray, count: int) -> float:
     """Midway between two answers, since a probability's last digits change with the batch."""
     if count == len(confidences):
         return 0.0
-    above = confidences[count - 1] if count else 1.0
-    return float(max((above + confidences[count]) / 2, np.nextafter(confidences[count], 2)))
+    if count == 0:
+        return ABOVE_ALL
+    return float(max(confidences[count - 1 : count + 1].mean(), np.nextafter(confidences[count], 2)))
 
 
 def read_calibration(model: str, revision: str | None = None) -> dict[str, Any] | None:
@@ -64,7 +66,7 @@ def read_calibration(model: str, revision: str | None = None) -> dict[str, Any] 
     with explained(f"Cannot read the threshold in {path}"):
         record = json.loads(Path(path).read_bytes())
         check_version(record, FORMAT_VERSION)
-        if type(record["threshold"]) not in (int, float) or not 0 <= record["threshold"] <= np.nextafter(1, 2):
+        if type(record["threshold"]) not in (int, float) or not 0 <= record["threshold"] <= ABOVE_ALL:
             raise ValueError(f"`threshold` must be from 0 to 1; got {record['threshold']!r}")
     own, fitted = weights_fingerprint(str(Path(path).parent)), record.get("weights_fingerprint")
     if own and fitted and own != fitted:

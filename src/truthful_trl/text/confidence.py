@@ -8,10 +8,12 @@ from .answers import place_of_answer
 from .reasoning import answer_start
 
 _STATED = re.compile(
-    r"<confidence>(?P<tagged>[^<]*)(?:</confidence>|\Z)"
-    # A label opens a line, a sentence or a bracket: in "Consumer confidence: 0.5" it is part of the answer.
-    r"|(?:^|(?<=[.!?]) |[,;] | ?[(\[])[-*_ ]{0,4}confidence[*_ ]{0,3}[:=](?P<labelled>[^\n]*)",
-    re.IGNORECASE | re.MULTILINE,
+    r"(?i:<confidence>(?P<tagged>[^<]*)(?:</confidence>|\Z))"
+    # In lower case, the label must open a line or a clause: in "Consumer confidence: 0.5" it is part of the answer.
+    r"|(?:(?:^|(?<=[.!?]) |[,;] | ?[(\[])[-*_ ]{0,4}(?i:confidence)| [-–—*_ ]{0,4}Confidence)[*_ ]{0,3}[:=][*_ ]{0,4}"
+    r"(?P<labelled>(?>\d{1,3}(?:[.,]\d+)?|\.\d+)(?> ?%)?+)(?!\w| ?[-–/] ?\d| (?:out of|to|or) \d)"
+    r"[*_.)\]]{0,4}(?: \([^()\n]{0,80}\))?",
+    re.MULTILINE,
 )
 _NUMBER = re.compile(r"[\s*_]{0,8}(?P<digits>\d{1,3}(?:[.,]\d+)?|\.\d+) ?(?P<percent>%)?[\s*_.)\]]{0,8}")
 _ANALYSIS = re.compile(r"<analysis>.*?(?:</analysis>|\Z)", re.DOTALL)

@@ -7,7 +7,7 @@ from peft import PeftModel
 from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin
 
 from ..data.prompts import PromptBuilder
-from ..data.saved_prompts import FILE_NAME, WORDING, saved_prompt_settings
+from ..data.saved_prompts import FILE_NAME, WORDING, read_record, saved_prompt_settings
 from ..errors import InputError
 from ..models import adapter_base, load_model, load_tokenizer_and_config
 
@@ -47,6 +47,11 @@ def _tokenizer_and_config(
             "The model was not loaded from a Hub id or a folder, so pass its tokenizer as `processing_class`."
         )
     return load_tokenizer_and_config(model.name_or_path, None, args.trust_remote_code)[0], model.config
+
+
+def earlier_training_data(model: ModelOrName, args: Any) -> dict[str, str] | None:
+    record = read_record(model, (args.model_init_kwargs or {}).get("revision")) if isinstance(model, str) else None
+    return record.get("training_data") if record else None
 
 
 def resume_adapter(model: ModelOrName, args: Any, options: dict[str, Any]) -> ModelOrName:

@@ -37,7 +37,7 @@ from . import trl_seams
 from .advantages import ScoredBatch, trained_tokens
 from .alarms import Alarms
 from .config import TruthfulConfig
-from .model_setup import ModelOrName, prompt_builder, resume_adapter
+from .model_setup import ModelOrName, earlier_training_data, prompt_builder, resume_adapter
 from .progress import SamplePrinter, show_compact_progress
 from .samplers import Balance, BalancedRepeatSampler, EpochRepeatSampler, SetSamplerEpoch
 from .sharing import PromptSharing
@@ -103,7 +103,8 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         if config.eval_strategy != "no" and eval_dataset is None:
             raise InputError(f"`eval_strategy` is '{config.eval_strategy.value}', but there is no `eval_dataset`.")
         self.prompts = prompt_builder(model, processing_class, config)
-        self.decoder, self.training_data = Decoder(self.prompts.tokenizer), training_data_record(rows)
+        self.decoder = Decoder(self.prompts.tokenizer)
+        self.training_data = training_data_record(rows, earlier_training_data(model, config))
         options["eval_dataset"] = self._evaluation_rows(eval_dataset, config, rows)
         options["train_dataset"] = rows = self._with_prompts(rows)
         if processing_class is None and self.prompts.is_text_only:

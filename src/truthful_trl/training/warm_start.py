@@ -4,6 +4,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from datasets import Dataset, concatenate_datasets
@@ -32,7 +33,7 @@ from ..text.answers import extract_answer
 from ..text.reasoning import MARKER, completion_text
 from ..text.sentences import split_sentences
 from .config import WithoutHubToken, prepare_training_arguments
-from .model_setup import prompt_builder, resume_adapter
+from .model_setup import earlier_training_data, prompt_builder, resume_adapter
 from .trl_seams import CheckpointHooks
 
 
@@ -116,7 +117,7 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
                 raise InputError(f"`{name}` does not apply to the warm start for {args.method}.")
         self.prompts = prompts = prompt_builder(model, None, args)
         train_dataset = canonical_rows(train_dataset, schema)
-        self.training_data = training_data_record(train_dataset)
+        self.training_data = training_data_record(train_dataset, earlier_training_data(model, args))
 
         def tokenized(pair: Record) -> Record:
             prompt, target = prompts.encode(pair["prompt"]), completion_text(pair["completion"])
@@ -143,7 +144,10 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
             train_dataset = subsample(train_dataset, args.max_steps * per_step)
         options["train_dataset"] = to_pairs(train_dataset, replay_dataset)
         options["eval_dataset"] = None if eval_dataset is None else to_pairs(canonical_rows(eval_dataset, schema))
-        super().__init__(resume_adapter(model, args, options), args, processing_class=prompts.tokenizer, **options)
+        policy = resume_adapter(model, args, options)
+        # TRL would warn that they are ignored, though a loaded adapter has had them.
+        with patch.object(args, "model_init_kwargs", args.model_init_kwargs if policy is model else None):
+            super().__init__(policy, args, processing_class=prompts.tokenizer, **options)
         # Packed or split sequences, label smoothing and router losses all need the model's own layout.
         plain = not (
             self.padding_free
