@@ -5,6 +5,7 @@ import pytest
 import replicate
 import step_time
 import tables
+import trex
 import update_results
 from studies import STUDIES, faithrl, rubric, sopo, squad, truthrl
 from studies.study import Claim, Study
@@ -48,6 +49,16 @@ def test_a_claim_needs_an_interval_above_zero_over_seeds_and_over_examples():
     assert verdict(1, 1, 1)[2] == "No"  # three examples in 3,000
     assert verdict(-10, 0, 10)[2] == "No"
     assert verdict(-90, -100, -110)[2] == "Reversed"
+
+
+def test_seeds_that_share_their_questions_do_not_narrow_the_interval():
+    def gap(seeds):
+        metrics = dict.fromkeys(["truthfulness", *trex.RATES, *trex.METRICS], 0.0)
+        arms = {"sft_threshold": "+" * 30 + "0" * 70, "rl": "+" * 40 + "0" * 55 + "-" * 5}
+        records = [{"arm": a, "metrics": metrics, "cost": {"seconds": 0}, "outcomes": o} for a, o in arms.items()]
+        return trex.comparison_tables(records * seeds).splitlines()[3].split(" | ")[-2]
+
+    assert gap(1) == gap(3) and gap(3).startswith("+5.0 (-")
 
 
 def test_the_oracle_passes_only_what_the_context_says():

@@ -13,6 +13,7 @@ from safetensors.torch import load_file
 from support import read_jsonl, weights
 
 import truthful_trl
+from truthful_trl.evaluation.calibration import METRICS
 
 
 @pytest.fixture(autouse=True)
@@ -74,7 +75,8 @@ def test_an_evaluation_is_reported_beside_a_new_one_and_equals_it(cli, method):
     folders = [Path("evaluations", method), Path("again")]
     assert cli(*runs.evaluate_command(method, "again"))[0] == 0
     old, new = (json.loads((folder / "metrics.json").read_text()) for folder in folders)
-    assert old.keys() == new.keys()
+    assert old.keys() <= new.keys()
+    new["intervals"] = {name: bounds for name, bounds in new["intervals"].items() if name not in METRICS}
     if method == "faithrl":  # as above; and a chain with no step was faithful
         old |= {"accuracy": 1 / 3, "correct_but_unfaithful": 1 / 3, "faithful_chains": 1 / 3}
         del old["intervals"]

@@ -22,7 +22,6 @@ class RLCRConfig(TruthfulConfig):
     """
 
     method = "rlcr"
-    main_metric = "brier"
 
     answer_format: str = setting(
         "auto", "'auto' asks for a short answer and a line with the confidence; 'tags' for the paper's four tags."
