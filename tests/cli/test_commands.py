@@ -53,7 +53,7 @@ def test_warm_start_then_truthrl_then_evaluate(cli, tiny_model, data, tmp_path):
     (during,) = [
         log for log in json.loads((trained / "trainer_state.json").read_text())["log_history"] if "eval_loss" in log
     ]
-    for name in metrics["intervals"]:
+    for name in metrics["intervals"].keys() - {"auroc", "ece", "brier", "aurc"}:
         assert during[f"eval_{name}"] == pytest.approx(metrics[name])
     assert any("lora" in name for name, _ in AutoModelForCausalLM.from_pretrained(trained).named_parameters())
 

@@ -146,7 +146,7 @@ def command_help(name: str, subcommand: str = "") -> str:
         shared += f" {spec.judge_flags}" + " num_generations use_vllm" * (name != "evaluate")
         own |= spec.train_flags if name != "evaluate" else {}
         if spec.confidence and name == "evaluate":
-            own["confidence_threshold"] = "Less confident answers count as abstentions (default: the stored one)"
+            own["confidence_threshold"] = "Less confident answers count as abstentions; overrides the stored one"
     elif subcommand == "support":
         shared += " verifier"
     elif subcommand == "sft":
