@@ -82,15 +82,15 @@ JOBS = [
 
 @pytest.mark.parametrize(("command", "file"), JOBS)
 def test_an_interrupted_job_repeats_no_finished_row(cli, flags, tmp_path, monkeypatch, command, file):
-    complete, batches = GreedyModel.complete, []
+    predict, batches = GreedyModel.predict, []
 
-    def counting(self, prompts, *args):
+    def counting(self, prompts, *args, **options):
         batches.append(prompts)
         if interrupts and len(batches) == 3:
             raise KeyboardInterrupt
-        return complete(self, prompts, *args)
+        return predict(self, prompts, *args, **options)
 
-    monkeypatch.setattr(GreedyModel, "complete", counting)
+    monkeypatch.setattr(GreedyModel, "predict", counting)
     interrupts = False
     run(cli, command, **flags, output_dir=tmp_path / "whole")
     whole, batches, interrupts = batches, [], True
@@ -109,7 +109,10 @@ def test_two_ranks_write_what_one_does(cli, flags, tmp_path, command, file):
     argv = [part for name, value in flags.items() for part in (f"--{name}", value)]
     result = launch_two_ranks("-m", "truthful_trl", *command.split(), *argv, "--output_dir", tmp_path / "two")
     assert result.returncode == 0 or "No verdict for 10 of 10" in result.stderr, result.stderr[-3000:]
-    assert read_jsonl(tmp_path / "two" / file) == read_jsonl(tmp_path / "one" / file)
+    two, one = (read_jsonl(tmp_path / name / file) for name in ("two", "one"))
+    # A probability's last digits change with the batch.
+    assert [row.pop("confidence", 0) for row in two] == pytest.approx([row.pop("confidence", 0) for row in one], 1e-3)
+    assert two == one
 
 
 def test_a_served_model_is_scored_as_it_answers_cut_off_or_not(cli, tmp_path, server):
@@ -150,7 +153,12 @@ def test_vllm_gets_token_ids_and_the_adapter(cli, flags, tiny_model, tmp_path, m
 
         def generate(self, prompts, params, lora_request, use_tqdm):
             seen.update(params[0], adapter=lora_request)
-            return [SimpleNamespace(outputs=[SimpleNamespace(token_ids=p["prompt_token_ids"][1:])]) for p in prompts]
+            echoes = [prompt["prompt_token_ids"][1:] for prompt in prompts]
+            sure = [[{id_: SimpleNamespace(logprob=0.0)} for id_ in ids] for ids in echoes]
+            return [
+                SimpleNamespace(outputs=[SimpleNamespace(token_ids=ids, logprobs=logprobs)])
+                for ids, logprobs in zip(echoes, sure, strict=True)
+            ]
 
     monkeypatch.setitem(sys.modules, "vllm", SimpleNamespace(LLM=LLM, SamplingParams=dict))
     monkeypatch.setitem(sys.modules, "vllm.lora.request", SimpleNamespace(LoRARequest=lambda *args: args[2]))

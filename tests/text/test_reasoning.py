@@ -79,7 +79,7 @@ def test_evaluation_splits_as_training_does(family, monkeypatch):
     name, reasoning = family
     model = GreedyModel(name, GreedySettings(answer_format="auto", max_completion_length=8))
     texts = [reasoning.format(STEPS) + "Leeds<|end|>", reasoning.split("{}")[0] + STEPS]
-    monkeypatch.setattr(model, "_generate", lambda *_: list(map(model.prompts.tokenizer.encode, texts)))
+    monkeypatch.setattr(model, "_generate", lambda *_: [(model.prompts.tokenizer.encode(t), None) for t in texts])
     completions = model.complete([model.prompts.build(QUESTION)[0]] * 2)
     assert list(map(split_reasoning, completions)) == [(STEPS, "Leeds"), (STEPS, "")]
 
