@@ -45,6 +45,7 @@ def test_a_stated_confidence_is_read_and_left_out_of_the_answer(completion, answ
     ("tokens", "counted"),
     [
         ("New| York|", [0, 1, 2]),
+        ("|\n|Oslo|", [0, 1, 2, 3]),
         ("<think>|Hm|</think>|\n\n|Oslo|", [4, 5]),
         ("So| it is| \\boxed{|Oslo|}|, surely|", [2, 3, 4]),
         ("Hm.| Answer:| Oslo|", [1, 2, 3]),

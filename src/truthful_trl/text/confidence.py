@@ -44,7 +44,8 @@ def answer_probability(text: str, starts: Sequence[int], logprobs: Sequence[floa
     """
     if (offset := answer_start(text)) is None:
         return 0.0
-    offset = len(text) - len(text[offset:].lstrip())
+    if offset:  # the blank lines after the reasoning are no part of the answer
+        offset = len(text) - len(text[offset:].lstrip())
     first, last = (offset + place for place in place_of_answer(text[offset:]))
     kept = [
         logprob
