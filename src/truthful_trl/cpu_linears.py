@@ -19,7 +19,7 @@ def _product(inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | No
 
 
 class _Linear(torch.autograd.Function):
-    """PyTorch multiplies fp32 with MKL, which on AMD's processors is half as fast as its other library, oneDNN."""
+    """PyTorch multiplies fp32 with MKL, which on AMD's processors is slower than its other library, oneDNN."""
 
     @staticmethod
     def forward(ctx: Any, inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
