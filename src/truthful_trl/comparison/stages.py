@@ -94,12 +94,12 @@ def training_stages(args: CompareArguments, questions: int) -> dict[str, tuple[s
     batch, slower = min(_QUESTIONS_PER_STEP, questions), 1 if args.use_peft else 20
 
     def flags(name: str, method: str, steps: int, defaults: Mapping[str, Any]) -> Flags:
-        common = {"seed": args.seed, "use_cpu": args.use_cpu, "max_steps": min(steps, args.max_steps or steps)}
+        common = {"seed": args.seed, "use_cpu": args.use_cpu, "max_steps": steps}
         result = _wording(args, method) | common | {"per_device_train_batch_size": batch, **defaults}
         result["learning_rate"] /= slower
         result |= args.stage_flags.get(name, {})
         result["max_steps"] = min(result["max_steps"], args.max_steps or math.inf)
-        return {"save_steps": max(math.ceil(result["max_steps"] / args.checkpoints), 1)} | result
+        return {"save_steps": math.ceil(result["max_steps"] / args.checkpoints)} | result
 
     supervised = {"baseline": "sft", "learning_rate": 5e-4}
     if args.use_peft:
