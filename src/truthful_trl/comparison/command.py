@@ -152,8 +152,7 @@ class Comparison:
         records, rows = {}, self.splits["validation"]
         for model in [trained, *sorted(filter(is_complete, earlier), key=step_of)]:
             folder = self.work / "validation" / arm / str(_last_step(model))
-            if not (folder / "metrics.json").exists():
-                self._evaluate("validation", str(model), folder)
+            self._evaluate("validation", str(model), folder)
             (result,) = read_evaluations(folder, arm)
             records[model] = calibration_record(result.samples, _weights(result), None)
             records[model] |= origin(str(model), rows, result.metrics["generation"])
