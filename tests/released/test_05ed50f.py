@@ -1,0 +1,119 @@
+"""What release 05ed50f stored still opens, and its runs still end in the same weights."""
+
+import json
+import os
+import pickle
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from released import runs, second_runs
+from safetensors.torch import load_file
+from stand_ins import FACTS
+from support import demo_dataset, read_jsonl, script, small_settings, weights
+
+from truthful_trl import SpanDetector, judges
+
+
+@pytest.fixture(autouse=True)
+def stored(tmp_path, monkeypatch):
+    shutil.unpack_archive(Path(__file__).with_name("05ed50f.zip"), tmp_path)
+    monkeypatch.chdir(tmp_path)
+
+
+def unpickled(name):
+    return pickle.loads(pickle.dumps(pickle.loads(Path(f"{name}.pickle").read_bytes())))
+
+
+@pytest.mark.parametrize("resumes", [False, True], ids=["from the start", "resumed"])
+@pytest.mark.parametrize("method", second_runs.METHODS)
+def test_ten_steps_end_in_the_releases_weights(method, resumes):
+    trainer, expected = second_runs.trainer_of(method, "again"), torch.load("final_weights.pt")[method]
+    update = expected - weights(trainer)
+    trainer.train(resume_from_checkpoint=f"{method}/{runs.CHECKPOINT}" if resumes else None)
+    assert os.path.exists(f"again/{runs.CHECKPOINT}") is not resumes
+    assert (weights(trainer) - expected).norm() < 1e-3 * update.norm()  # other processors round differently
+
+
+def test_a_warm_start_on_chat_logs_resumes_with_the_same_held_out_rows(cli):
+    flags = ["--output_dir", "again", "--resume_from_checkpoint", f"sft/{runs.CHECKPOINT}"]
+    assert cli(*second_runs.CHAT_WARM_START, *flags)[0] == 0
+    ours, theirs = (json.loads(Path(folder, "truthful_trl.json").read_text()) for folder in ("again", "sft"))
+    assert ours["training_data"] == theirs["training_data"]
+
+
+def test_an_encoder_resumes(cli):
+    assert (
+        cli(*second_runs.ENCODER, "--output_dir", "again", "--resume_from_checkpoint", "encoder/checkpoint-30")[0] == 0
+    )
+    ours, expected = (load_file(f"{folder}/model.safetensors") for folder in ("again", "encoder"))
+    torch.testing.assert_close(ours, expected, atol=1e-2, rtol=0)
+    assert SpanDetector("encoder").detect("ada lives in leeds .", "ada lives in paris .").spans == ((13, 18),)
+
+
+@pytest.mark.parametrize(("folder", "name"), [("rlcr/checkpoint-5", "RLCRConfig"), ("encoder", "EncoderConfig")])
+def test_stored_arguments_load(folder, name):
+    args = torch.load(f"{folder}/training_args.bin", weights_only=False)
+    assert type(args).__name__ == name and args.to_dict()["learning_rate"] == 0.01
+
+
+def test_a_calibration_is_applied_and_chosen_again(cli):
+    (threshold, replies), (own_threshold, own_replies) = unpickled("replies"), second_runs.calibrated_replies()
+    assert own_threshold == threshold
+    assert [(r.text, r.abstained) for r in own_replies] == [(r.text, r.abstained) for r in replies]
+    assert cli(*second_runs.CALIBRATE, "--output_dir", "again")[0] == 0
+    ours, theirs = (json.loads(Path(folder, "calibration.json").read_text()) for folder in ("again", "sft"))
+    assert ours.pop("threshold") == pytest.approx(theirs.pop("threshold"), rel=1e-3)
+    assert ours.pop("prompt_settings").items() >= theirs.pop("prompt_settings").items() and ours == theirs
+
+
+def test_pickled_rewards_give_the_same_values():
+    rewards, expected = unpickled("rewards")
+    assert runs.values_of(rewards) == [pytest.approx(row, abs=1e-4) for row in expected]
+
+
+def test_pickled_verifiers_and_detectors_give_the_same_verdicts():
+    for verifier, (expected,) in zip(*unpickled("verifiers"), strict=True):
+        assert judges.verify(verifier, [second_runs.CLAIMS]) == [pytest.approx(expected, abs=1e-3)]
+    detector, expected = unpickled("detector")
+    assert detector.detect(FACTS, "In Paris.") == expected
+
+
+def test_an_interrupted_detect_checks_only_the_rest(cli):
+    second_runs.VERIFIED.clear()
+    assert cli(*second_runs.DETECT)[0] == 0 and len(second_runs.VERIFIED) == 24 - 16
+    for name in ("detections.jsonl", "metrics.json"):
+        assert Path("detected", name).read_text() == Path("detected_whole", name).read_text()
+
+
+def test_an_interrupted_comparison_ends_as_the_releases_did(cli):
+    for path in Path("compared").rglob("*.json"):
+        path.write_text(path.read_text().replace(Path("folder.txt").read_text(), os.getcwd()))
+    assert cli(*second_runs.COMPARE)[0] == 0
+    work = json.loads(Path("compared/comparison.json").read_text())["work"]
+    assert {name for name, entry in work.items() if entry["attempts"] > 1} == {"truthrl"}
+    for path in Path("compared_whole").iterdir():
+        ours, theirs = read_jsonl(Path("compared", path.stem, "samples.jsonl")), read_jsonl(path)
+        assert [(s["completion"], s["outcome"]) for s in ours] == [(s["completion"], s["outcome"]) for s in theirs]
+
+
+def test_a_method_written_from_the_releases_guide_trains(monkeypatch):
+    """Its reward is a plain callable that keeps `scores` and `reports`."""
+    Path("old_guide").mkdir()
+    page = Path("adding-a-method.md").read_text().replace('"extractive.', '"old_guide.')
+    for name, code in re.findall(r"```python\n# extractive/(\S+)\n(.*?)```", page, re.DOTALL):
+        Path("old_guide", name).write_text(code)
+    monkeypatch.syspath_prepend(os.getcwd())
+    from old_guide.spec import SPEC
+
+    monkeypatch.setitem(sys.modules["truthful_trl.registry"].method_specs(), "extractive", SPEC)
+    config = SPEC.trainer_class.config_class(**small_settings("run"), miss_reward=-2.0)
+    trainer = SPEC.trainer_class("model", args=config, train_dataset=demo_dataset())
+    script(trainer, lambda text, row: "." if row % 4 == 0 else "nowhere")
+    trainer.train()
+    assert trainer.state.log_history[0]["reward"] == (1 - 3 * 2) / 4
+    assert trainer.evaluate(demo_dataset(8, "test"))["eval_extractive"] == 0.25
+    assert SPEC.evaluation_class.headline == ("extractive",)
