@@ -24,8 +24,8 @@ from transformers import AutoConfig, AutoModelForCausalLM, GenerationConfig
 from trl.trainer.utils import add_fused_lm_head
 
 from truthful_trl.evaluation.results import write_json_lines
-from truthful_trl.prefix_sharing.decoding import shared_generation
-from truthful_trl.prefix_sharing.forward import TreeForward
+from truthful_trl.generation.prefix_sharing.decoding import shared_generation
+from truthful_trl.generation.prefix_sharing.forward import TreeForward
 
 SIZES = "hidden_size intermediate_size num_hidden_layers num_attention_heads num_key_value_heads head_dim vocab_size"
 # By the end of a recipe's name.

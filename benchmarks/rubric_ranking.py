@@ -9,7 +9,7 @@ import random
 from tqdm.auto import tqdm
 
 from truthful_trl import load_rows
-from truthful_trl.data.prompts import context_text
+from truthful_trl.data.wording import context_text
 from truthful_trl.generation.greedy import GreedyModel, GreedySettings
 from truthful_trl.judges import LocalRubricJudge, load_verifier
 from truthful_trl.rewards import CopyPenalty, RubricSignals

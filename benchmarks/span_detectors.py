@@ -19,10 +19,10 @@ from machine import describe_machine
 from tables import Record, table
 
 from truthful_trl import load_rows
+from truthful_trl.core.scores import Ratio
 from truthful_trl.evaluation.figures import bounds, figure
 from truthful_trl.evaluation.rates import intervals, paired_difference, rates
 from truthful_trl.evaluation.results import write_json_lines
-from truthful_trl.scores import Ratio
 
 RECIPES = Path(__file__).parents[1] / "recipes"
 BASELINE, COLD_START = "Flag everything", "Cold start"

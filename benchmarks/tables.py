@@ -7,9 +7,9 @@ from typing import Any
 from scipy import stats
 from studies.study import Claim, Study
 
+from truthful_trl.core.scores import Ratio
 from truthful_trl.evaluation.figures import bounds, figure
 from truthful_trl.evaluation.rates import paired_difference
-from truthful_trl.scores import Ratio
 
 Record = Mapping[str, Any]
 

@@ -20,7 +20,7 @@ from truthful_trl.evaluation.calibration import METRICS
 from truthful_trl.evaluation.figures import bounds, figure
 from truthful_trl.evaluation.rates import intervals, paired_difference
 from truthful_trl.evaluation.results import write_json_lines
-from truthful_trl.report.runs import read_evaluations
+from truthful_trl.reporting.runs import read_evaluations
 
 RECIPE = Path(__file__).parents[1] / "recipes/compare/smollm2-135m.yaml"
 BASELINE, RATE = "sft_threshold", "truthfulness"

@@ -19,7 +19,7 @@ from trex import comparison_tables
 from verifier_agreement import agreement_table
 
 from truthful_trl.evaluation.figures import is_count
-from truthful_trl.report.plots import color_of
+from truthful_trl.reporting.plots import color_of
 
 RESULTS = Path(__file__).with_name("results")
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"

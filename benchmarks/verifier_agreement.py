@@ -18,12 +18,12 @@ from verifier_training.weights import remembered
 from truthful_trl.data.labelled import load_support_rows
 from truthful_trl.data.loading import read_rows
 from truthful_trl.data.selection import balanced_subsample
-from truthful_trl.detection.findings import find, record_of
-from truthful_trl.detection.logs import LOGS, verdicts
 from truthful_trl.evaluation.audit import audit_support
 from truthful_trl.evaluation.figures import bounds, figure
 from truthful_trl.evaluation.results import write_json, write_json_lines
 from truthful_trl.judges.verifiers.combined import WEIGHTS, CombinedVerifier
+from truthful_trl.workflows.detection.findings import find, record_of
+from truthful_trl.workflows.detection.logs import LOGS, verdicts
 
 _MAX_ROWS = 600  # half of each label
 _WHOLE = ("ragtruth_qa", "begin", "wice")

@@ -54,7 +54,8 @@ def default_verifier():
 @pytest.fixture(autouse=True)
 def no_default_wait(monkeypatch):
     """A dead server fails at once, unless the test sets a wait of its own."""
-    from truthful_trl.judges.server.client import WAIT, LLMClient
+    from truthful_trl.judges.server.client import LLMClient
+    from truthful_trl.judges.server.outage import WAIT
 
     def set_attribute(client, name, value):
         object.__setattr__(client, name, 0.0 if (name, value) == ("wait", WAIT) else value)

@@ -18,7 +18,7 @@ from stand_ins import RUBRIC_ROW, SPAN_ROW, LookupJudge, dataset
 from support import arbitrary_judge, demo_dataset, lora, small_settings, weights
 from transformers import TrainerCallback
 
-from truthful_trl.registry import method_spec
+from truthful_trl.core.registry import method_spec
 from truthful_trl.text.quotes import Detection
 
 NAMES = ["truthrl", "rlcr", "faithrl", "rubric", "sopo"]

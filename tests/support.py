@@ -14,7 +14,7 @@ from peft import LoraConfig
 
 from truthful_trl import TruthRLConfig, TruthRLTrainer
 from truthful_trl.data.demo import demo_rows
-from truthful_trl.selfcheck import random_model, tiny_tokenizer
+from truthful_trl.workflows.selfcheck import random_model, tiny_tokenizer
 
 ROOT = Path(__file__).parents[1]
 SERVED_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"

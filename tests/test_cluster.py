@@ -9,8 +9,8 @@ import time
 import pytest
 from support import ROOT, free_port
 
-from truthful_trl import selfcheck
-from truthful_trl.prefix_sharing import forward
+from truthful_trl.generation.prefix_sharing import forward
+from truthful_trl.workflows import selfcheck
 
 # Stand-ins for Slurm, vLLM's server and the launcher. All "nodes" are this machine.
 PROGRAMS = {

@@ -2,8 +2,8 @@ import pytest
 import torch
 from support import assert_same_update, make_trainer, save_tiny_model, update_of
 
-from truthful_trl import cpu_linears
-from truthful_trl.cpu_linears import fast_linears
+from truthful_trl.generation import cpu_linears
+from truthful_trl.generation.cpu_linears import fast_linears
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from support import ROOT, demo_dataset, read_jsonl, script, small_settings, upda
 from trl import GRPOConfig
 
 import truthful_trl
-from truthful_trl.registry import method_spec, method_specs
+from truthful_trl.core.registry import method_spec, method_specs
 
 SHORTER = {"train": "--max_steps 1", "preflight": "--num_groups 1", "evaluate": "--max_eval_samples 4"}
 SHORTER |= {

@@ -14,8 +14,9 @@ from hub_stand_in import stand_in_hub
 from support import ROOT, demo_dataset, run, write_jsonl
 from transformers import AutoModelForCausalLM
 
-from truthful_trl.data.prompts import PromptBuilder, PromptSettings
-from truthful_trl.hub.card import evaluated_results, with_our_sections
+from truthful_trl.generation.prompt_builder import PromptBuilder
+from truthful_trl.generation.prompt_settings import PromptSettings
+from truthful_trl.reporting.card import evaluated_results, with_our_sections
 
 SECRETS = {"hub": "hf_secretHubToken", "judge": "sk-secretJudgeKey"}
 # The Hub's address is read at import, so the pushes run in a process of their own.

@@ -7,7 +7,7 @@ from dataclasses import fields
 import pytest
 from trl import GRPOTrainer
 
-from truthful_trl.registry import BUILT_IN, method_spec
+from truthful_trl.core.registry import BUILT_IN, method_spec
 from truthful_trl.training.config import TruthfulConfig
 
 

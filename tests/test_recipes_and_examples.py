@@ -8,10 +8,10 @@ from stand_ins import QUESTION, RUBRIC_ROW, SPAN_ROW, first_choices, quoting
 from support import ROOT, demo_dataset, write_jsonl
 from trl import ModelConfig
 
-from truthful_trl.cli.data_arguments import DataArguments
-from truthful_trl.cli.parser import parse
-from truthful_trl.registry import method_spec, method_specs
+from truthful_trl.core.registry import method_spec, method_specs
+from truthful_trl.data.arguments import DataArguments
 from truthful_trl.training.warm_start import WarmStartTrainer
+from truthful_trl.workflows.flags import parse
 
 RECIPES = sorted(path for name in ("sft", *method_specs()) for path in ROOT.glob(f"recipes/{name}/*.yaml"))
 ROWS = {"faithrl": [QUESTION] * 8, "rubric": [{**RUBRIC_ROW, "answer": "A pilot."}] * 8}

@@ -6,9 +6,9 @@ import string
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from truthful_trl.core.registry import method_spec
 from truthful_trl.data.demo import TOPICS, demo_rows
 from truthful_trl.judges import Attempt
-from truthful_trl.registry import method_spec
 from truthful_trl.text.normalize import FUNCTION_WORDS, content_words
 
 from . import wordings as w

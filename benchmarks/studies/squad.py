@@ -8,12 +8,12 @@ from functools import cache, partial
 from datasets import Dataset
 
 from truthful_trl import load_rows
+from truthful_trl.core.scores import Ratio
 from truthful_trl.data.selection import subsample
 from truthful_trl.evaluation.results import Results
 from truthful_trl.evaluation.short_answers import evaluate_answers
 from truthful_trl.judges import ExactJudge
 from truthful_trl.judges.grading import AnswerGrader
-from truthful_trl.scores import Ratio
 
 from .study import Claim, Model, Row, Run, Study
 from .truthrl import OUTCOMES

@@ -12,10 +12,10 @@ from datasets import Dataset
 from peft import LoraConfig
 from transformers import AutoConfig
 
+from truthful_trl.core.registry import method_spec
 from truthful_trl.data.selection import digest
 from truthful_trl.evaluation.results import Results, write_json
 from truthful_trl.generation.greedy import GreedyModel, GreedySettings, Sampling
-from truthful_trl.registry import method_spec
 from truthful_trl.training.progress import show_compact_progress
 from truthful_trl.training.warm_start import WarmStartTrainer
 

@@ -11,7 +11,7 @@ from adapters import in_batches, save_in_half, train_on
 from peft import LoraConfig, get_peft_model
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from truthful_trl.cpu_linears import fast_linears
+from truthful_trl.generation.cpu_linears import fast_linears
 from truthful_trl.judges.verifiers.small_talk import ADAPTER, MODEL, clauses, model_input
 from truthful_trl.text.statements import statement_of
 

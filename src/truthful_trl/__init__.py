@@ -5,17 +5,16 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from . import compat  # noqa: F401  (importing it lets old pickles load)
-from .errors import CollapseError, InputError, JudgeError
-from .registry import BUILT_IN
+from .core.errors import CollapseError, InputError, JudgeError
+from .core.registry import BUILT_IN
 
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:  # for editors
     from . import judges as judges
     from . import rewards as rewards
-    from .answerer import Answerer as Answerer
-    from .answerer import Reply as Reply
-    from .data.loading import load_rows as load_rows
+    from .evaluation.answerer import Answerer as Answerer
+    from .evaluation.answerer import Reply as Reply
     from .judges.detector import SpanDetector as SpanDetector
     from .methods.faithrl.config import FaithRLConfig as FaithRLConfig
     from .methods.faithrl.trainer import FaithRLTrainer as FaithRLTrainer
@@ -28,10 +27,24 @@ if TYPE_CHECKING:  # for editors
     from .methods.truthrl.config import TruthRLConfig as TruthRLConfig
     from .methods.truthrl.trainer import TruthRLTrainer as TruthRLTrainer
     from .metrics import metric_path as metric_path
+    from .workflows.calibrate import Calibration as Calibration
+    from .workflows.calibrate import calibrate as calibrate
+    from .workflows.comparison.steps import Compared as Compared
+    from .workflows.comparison.steps import compare as compare
+    from .workflows.detection.steps import Detections as Detections
+    from .workflows.detection.steps import detect as detect
+    from .workflows.rows import load_rows as load_rows
 
 # Importing TRL takes seconds, which `--help` should not pay.
-_LAZY = {"SpanDetector": "judges.detector", "load_rows": "data.loading", "metric_path": "metrics"}
-_LAZY |= {"Answerer": "answerer", "Reply": "answerer"}
+_LAZY = {
+    **dict.fromkeys(("Answerer", "Reply"), "evaluation.answerer"),
+    **dict.fromkeys(("calibrate", "Calibration"), "workflows.calibrate"),
+    **dict.fromkeys(("compare", "Compared"), "workflows.comparison.steps"),
+    **dict.fromkeys(("detect", "Detections"), "workflows.detection.steps"),
+    "SpanDetector": "judges.detector",
+    "load_rows": "workflows.rows",
+    "metric_path": "metrics",
+}
 _SPECS = {spec.title + kind: spec for spec in map(resolve_name, BUILT_IN.values()) for kind in ("Config", "Trainer")}
 __all__ = ["CollapseError", "InputError", "JudgeError", "judges", "rewards", *_LAZY, *_SPECS]
 

@@ -1,4 +1,4 @@
-"""The module paths that pickled configs and rewards of earlier releases name."""
+"""The module paths that pickles of earlier releases name, and that methods written from their guide import."""
 
 import sys
 from importlib import import_module
@@ -30,6 +30,10 @@ _MOVED = {
     "judges.verifiers.calling": ["judges.protocols"],
     "judges.verifiers.loading": ["judges.settings"],
     "judges.verifiers.ledger": ["methods.faithrl.ledger"],
+    **{name: [f"core.{name}"] for name in ("errors", "settings", "scores", "registry")},
+    "answerer": ["evaluation.answerer"],
+    "models": ["generation.models"],
+    "data.prompts": ["data.wording", "generation.prompt_settings", "generation.prompt_builder"],
 }
 _RENAMED = {"Grader": "AnswerGrader", "ChainGrader": "ReasoningGrader", "Assessor": "LongAnswerGrader"}
 

@@ -11,14 +11,14 @@ import pytest
 from support import ROOT, demo_dataset, read_jsonl, write_jsonl
 
 from truthful_trl import Answerer
-from truthful_trl.cli.data_arguments import DataArguments
 from truthful_trl.cli.main import main
-from truthful_trl.comparison.progress import Progress
-from truthful_trl.comparison.splits import three_splits
-from truthful_trl.comparison.verdict import Cost, summary
+from truthful_trl.data.arguments import DataArguments
 from truthful_trl.evaluation.short_answers import results_of
-from truthful_trl.models import weights_fingerprint
-from truthful_trl.report.runs import Evaluated
+from truthful_trl.generation.models import weights_fingerprint
+from truthful_trl.reporting.runs import Evaluated
+from truthful_trl.workflows.comparison.progress import Progress
+from truthful_trl.workflows.comparison.splits import three_splits
+from truthful_trl.workflows.comparison.verdict import Cost, summary
 
 ARMS = ["prompted", "sft", "sft_threshold", "truthrl", "truthrl_threshold", "rlcr"]
 

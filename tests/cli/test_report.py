@@ -7,8 +7,8 @@ from bs4 import BeautifulSoup
 from stand_ins import QUESTION, RUBRIC_ROW, SPAN_ROW, quoting
 from support import demo_dataset, run, write_jsonl
 
+from truthful_trl.core.scores import Ratio
 from truthful_trl.evaluation.rates import paired_difference
-from truthful_trl.scores import Ratio
 
 MARKUP = '</div><script>alert(1)</script><img src=x onerror="alert(2)">{{ 7 * 7 }}&lt;'
 

@@ -14,8 +14,9 @@ from transformers import AutoConfig, AutoTokenizer
 
 from truthful_trl import InputError, load_rows
 from truthful_trl.data.canonical import canonical_rows
-from truthful_trl.data.prompts import PromptBuilder, PromptSettings
 from truthful_trl.evaluation.predictions import read_completions
+from truthful_trl.generation.prompt_builder import PromptBuilder
+from truthful_trl.generation.prompt_settings import PromptSettings
 from truthful_trl.methods.rubric.data import as_rubric
 
 Q = {"question": "Who built the mill?"}
@@ -194,7 +195,7 @@ def test_a_broken_validation_split_is_not_taken_for_an_absent_one(cli, tiny_mode
 def test_reading_shows_progress_once_it_is_slow(tiny_model, tmp_path, monkeypatch, capsys):
     make_trainer(tiny_model, tmp_path)
     assert "Reading" not in capsys.readouterr().err
-    monkeypatch.setattr("truthful_trl.progress.SILENT_SECONDS", 0)
+    monkeypatch.setattr("truthful_trl.core.progress.SILENT_SECONDS", 0)
     make_trainer(tiny_model, tmp_path)
     shown = capsys.readouterr().err
     assert all(stage in shown for stage in ("Reading", "Hashing", "Building prompts"))

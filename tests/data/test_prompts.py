@@ -5,8 +5,10 @@ from hypothesis import strategies as st
 from transformers import LlamaConfig
 
 from truthful_trl import InputError
-from truthful_trl.data.prompts import PLAIN_INSTRUCTIONS, PromptBuilder, PromptSettings, context_text
-from truthful_trl.selfcheck import CHAT_TEMPLATE, tiny_tokenizer
+from truthful_trl.data.wording import PLAIN_INSTRUCTIONS, context_text
+from truthful_trl.generation.prompt_builder import PromptBuilder
+from truthful_trl.generation.prompt_settings import PromptSettings
+from truthful_trl.workflows.selfcheck import CHAT_TEMPLATE, tiny_tokenizer
 
 TOKENIZER = tiny_tokenizer()
 

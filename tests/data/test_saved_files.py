@@ -17,7 +17,7 @@ from stand_ins import RUBRIC_ROW, SPAN_ROW
 from support import write_jsonl
 
 from truthful_trl import InputError, load_rows
-from truthful_trl.data.loading import guess_method
+from truthful_trl.workflows.rows import guess_method
 
 ROWS = [
     {"question": "Which agent, René?", "answers": ["007"]},

@@ -6,10 +6,10 @@ from stand_ins import RESPONSE, SPAN_ROW
 from support import write_jsonl
 
 from truthful_trl import InputError, load_rows
+from truthful_trl.core.registry import method_spec
 from truthful_trl.data.canonical import canonical_rows
-from truthful_trl.data.loading import guess_method
-from truthful_trl.data.schemas import schema_of
 from truthful_trl.data.selection import hold_out
+from truthful_trl.workflows.rows import guess_method
 
 PARIS = {"start": 13, "end": 18}
 LABEL = {**PARIS, "text": "Paris", "label_type": "Evident Conflict"}
@@ -19,8 +19,10 @@ def read(tmp_path, method, *records, **options):
     """The rows of a file, which a `Dataset` of the same records must give too."""
     rows = list(load_rows(write_jsonl(tmp_path / "rows.jsonl", records), method=method, **options))
     if not options:
-        dataset = canonical_rows(Dataset.from_list(list(records), on_mixed_types="use_json"), schema_of(method))
-        assert list(dataset) == rows == list(canonical_rows(dataset, schema_of(method)))
+        dataset = canonical_rows(
+            Dataset.from_list(list(records), on_mixed_types="use_json"), method_spec(method).schema
+        )
+        assert list(dataset) == rows == list(canonical_rows(dataset, method_spec(method).schema))
     return rows
 
 

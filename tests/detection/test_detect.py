@@ -9,10 +9,10 @@ from support import read_jsonl, run, write_jsonl
 
 from truthful_trl import InputError
 from truthful_trl.data.loading import read_rows
-from truthful_trl.detection.findings import reply_support
-from truthful_trl.detection.logs import LOGS, read_logs
-from truthful_trl.detection.rate import measure
 from truthful_trl.evaluation.results import write_json
+from truthful_trl.workflows.detection.findings import reply_support
+from truthful_trl.workflows.detection.logs import LOGS, read_replies
+from truthful_trl.workflows.detection.rate import measure
 
 SOURCE = "Refunds take 7 days. Shipping is free."
 TRUE, FALSE = "Refunds take 7 days.", "Refunds take 90 days."
@@ -91,10 +91,10 @@ def test_an_earlier_turn_never_stands_in_for_a_missing_reply(detect, tmp_path):
 def test_mapped_columns_join_the_conversation(tmp_path):
     row = {"Chat": FOLLOW_UP["messages"], "kb": "Gift wrap is free.", "bot": FALSE, "response": 200}
     path, columns = write_jsonl(tmp_path / "x.jsonl", [row]), {"messages": "chat", "context": "kb", "response": "bot"}
-    (read,) = read_logs(str(path), None, None, columns)
+    (read,) = read_replies(str(path), None, None, columns)
     assert (read["question"], read["context"], read["response"]) == ("Sure?", [row["kb"], SOURCE], FALSE)
     with pytest.raises(InputError, match="no 'sources' column"):
-        read_logs(str(path), None, None, columns | {"context": "sources"})
+        read_replies(str(path), None, None, columns | {"context": "sources"})
 
 
 def test_a_subset_keeps_its_row_numbers_tags_are_no_labels_and_an_evaluation_stays(detect, tmp_path):
@@ -119,7 +119,7 @@ def test_the_default_verifier_needs_no_flag_and_no_second_pass(cli, tmp_path, mo
     assert metrics["hallucination_rate"] == pytest.approx(1 / 3) and "Against people's labels on" in out
     assert metrics["no_claim_share"] == pytest.approx(1 / 3)
     assert metrics["intervals"]["hallucination_rate"] == pytest.approx([0.0615, 0.7923], abs=1e-4)
-    monkeypatch.setattr("truthful_trl.detection.command.find", None)
+    monkeypatch.setattr("truthful_trl.workflows.detection.steps.find", None)
     assert run(cli, "detect --overwrite_output_dir", dataset_name=logs, output_dir=tmp_path)[0] == 0
 
 

@@ -1,7 +1,7 @@
 import pytest
 
+from truthful_trl.core.registry import method_spec
 from truthful_trl.evaluation.collapse import find_collapses
-from truthful_trl.registry import method_spec
 from truthful_trl.training.preflight import advise
 
 HEALTHY = {"groups_with_signal": 0.5, "answerable/abstention": 0.2, "abstention": 0.4, "hallucination": 0.2}

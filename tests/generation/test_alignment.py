@@ -6,7 +6,7 @@ from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 from truthful_trl.generation.alignment import Decoder
 from truthful_trl.methods.faithrl.grading import reasoning_steps
-from truthful_trl.selfcheck import tiny_tokenizer
+from truthful_trl.workflows.selfcheck import tiny_tokenizer
 
 PIECES = [
     "Ada was born in Leeds.",

@@ -28,7 +28,7 @@ from truthful_trl.judges import (
     verify,
 )
 from truthful_trl.judges.verifiers.local import KNOWN_CLAIMS, KNOWN_EVIDENCE
-from truthful_trl.selfcheck import tiny_tokenizer
+from truthful_trl.workflows.selfcheck import tiny_tokenizer
 
 CONTEXT = "Ada Finch was born in Leeds in 1902. She studied chemistry. In 1931 she founded a dye factory in York."
 SUPPORTED = ("Ada Finch was born in Leeds.", "2. According to the passage, her factory was in York.")

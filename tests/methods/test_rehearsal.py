@@ -1,8 +1,8 @@
 import torch
 from support import demo_dataset, lora, make_trainer
 
-from truthful_trl.methods.truthrl.closed_book import capital_rows, replay_rows
-from truthful_trl.methods.truthrl.rehearsal import Rehearsal
+from truthful_trl.workflows.quickstart.closed_book import capital_rows, replay_rows
+from truthful_trl.workflows.quickstart.rehearsal import Rehearsal
 
 
 def test_rehearsal_keeps_the_answers_to_other_questions(tiny_model, tmp_path):

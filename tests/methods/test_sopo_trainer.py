@@ -13,8 +13,8 @@ from truthful_trl import InputError, JudgeError, SOPOConfig, SOPOTrainer
 from truthful_trl.judges.teacher import Lesson
 from truthful_trl.methods.sopo.hints import leaks, rule_made_hint
 from truthful_trl.rewards import SOPOReward
-from truthful_trl.selfcheck import CHAT_TEMPLATE
 from truthful_trl.text.quotes import Detection, read_detection
+from truthful_trl.workflows.selfcheck import CHAT_TEMPLATE
 
 RIGHT, WRONG = quoting("Paris"), quoting("pilot")
 HINT = "Where does the context say that she lives?"

@@ -7,8 +7,8 @@ from transformers import PreTrainedTokenizerFast
 from trl.trainer.utils import RepeatSampler
 
 from truthful_trl import TruthRLConfig, TruthRLTrainer
-from truthful_trl.selfcheck import random_model
 from truthful_trl.training.samplers import BalancedRepeatSampler
+from truthful_trl.workflows.selfcheck import random_model
 
 WORDS = ["<pad>", "<end>", "heads", "tails", "unknown", "coin"]
 

@@ -8,10 +8,10 @@ from torch.overrides import TorchFunctionMode
 from transformers import GenerationConfig
 from trl.trainer.utils import pad
 
-from truthful_trl.prefix_sharing.caches import PrefixCache
-from truthful_trl.prefix_sharing.decoding import shared_generation, why_sampling_cannot_share
-from truthful_trl.prefix_sharing.streams import Streams
-from truthful_trl.selfcheck import random_model
+from truthful_trl.generation.prefix_sharing.caches import PrefixCache
+from truthful_trl.generation.prefix_sharing.decoding import shared_generation, why_sampling_cannot_share
+from truthful_trl.generation.prefix_sharing.streams import Streams
+from truthful_trl.workflows.selfcheck import random_model
 
 RAGGED = [[5, 6, 7, 8, 9]] * 4 + [[5, 6, 10]] * 4 + [[5, 6]] * 2 + [[11]] * 2
 
@@ -84,7 +84,9 @@ def later_round(first, output, rng):
 @pytest.mark.parametrize("seed", range(4))
 def test_kept_prefixes_leave_every_rounds_scores_unchanged(monkeypatch, seed):
     if seed % 2:  # as on a GPU
-        monkeypatch.setattr("truthful_trl.prefix_sharing.attention._CPU_KERNEL_TAKES_FEWER_KEY_HEADS", False)
+        monkeypatch.setattr(
+            "truthful_trl.generation.prefix_sharing.attention._CPU_KERNEL_TAKES_FEWER_KEY_HEADS", False
+        )
     model = random_model("mistral", sliding_window=5 if seed == 3 else None)
     prefixes, prompts, rng = PrefixCache(), RAGGED, random.Random(seed)
     for _ in range(3):
@@ -98,7 +100,7 @@ def test_kept_prefixes_leave_every_rounds_scores_unchanged(monkeypatch, seed):
 
 @pytest.mark.parametrize("spare", [0, 1, 4])
 def test_a_cache_that_runs_out_of_room_keeps_its_past(monkeypatch, spare):
-    monkeypatch.setattr("truthful_trl.prefix_sharing.caches.SPARE_TOKENS", spare)
+    monkeypatch.setattr("truthful_trl.generation.prefix_sharing.caches.SPARE_TOKENS", spare)
     model, expected, actual = random_model(), [], []
     settings = {"do_sample": True, "top_k": 3, "min_new_tokens": 10}
     generate(model, RAGGED, expected, **settings)
@@ -212,7 +214,7 @@ def test_a_token_waits_for_the_device_once():
 
 @pytest.mark.parametrize(("options", "merges"), [({}, True), ({"use_dora": True}, False)], ids=["lora", "dora"])
 def test_merged_adapters_give_the_same_scores_and_leave_the_model_as_it_was(monkeypatch, options, merges):
-    monkeypatch.setattr("truthful_trl.prefix_sharing.decoding.MERGE_AFTER_TOKENS", 3)
+    monkeypatch.setattr("truthful_trl.generation.prefix_sharing.decoding.MERGE_AFTER_TOKENS", 3)
     base = random_model("qwen2", hidden_size=128, intermediate_size=128, initializer_range=0.05)
     model = get_peft_model(base, LoraConfig(target_modules="all-linear", init_lora_weights=False, **options))
     before, expected, actual, calls = {name: p.clone() for name, p in model.named_parameters()}, [], [], []

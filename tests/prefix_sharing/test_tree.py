@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AttentionInterface, DynamicCache
 
-from truthful_trl.prefix_sharing.attention import tree_inputs
-from truthful_trl.prefix_sharing.dispatch import SLIDING_MODELS, why_model_cannot_share
-from truthful_trl.prefix_sharing.tree import PrefixTree
-from truthful_trl.selfcheck import random_model
+from truthful_trl.generation.prefix_sharing.attention import tree_inputs
+from truthful_trl.generation.prefix_sharing.dispatch import SLIDING_MODELS, why_model_cannot_share
+from truthful_trl.generation.prefix_sharing.tree import PrefixTree
+from truthful_trl.workflows.selfcheck import random_model
 
 SEQUENCES = st.lists(st.lists(st.integers(3, 5), min_size=1, max_size=7), min_size=1, max_size=8)
 
@@ -32,9 +32,11 @@ CPU = torch.device("cpu")
 @pytest.fixture(params=["by segment", "by branch"])
 def either_path(request, monkeypatch):
     """The second is the one that GPUs take."""
-    monkeypatch.setattr("truthful_trl.prefix_sharing.attention.WINDOW_QUERIES", 16)
+    monkeypatch.setattr("truthful_trl.generation.prefix_sharing.attention.WINDOW_QUERIES", 16)
     if request.param == "by branch":
-        monkeypatch.setattr("truthful_trl.prefix_sharing.attention._CPU_KERNEL_TAKES_FEWER_KEY_HEADS", False)
+        monkeypatch.setattr(
+            "truthful_trl.generation.prefix_sharing.attention._CPU_KERNEL_TAKES_FEWER_KEY_HEADS", False
+        )
 
 
 def tree_logits(model, sequences):
@@ -136,7 +138,7 @@ def test_a_gpu_is_asked_only_for_forms_that_its_flash_kernel_takes(llama, monkey
         calls.append((key.size(1), "causal" if options["is_causal"] else mask.variant.name))
         return attend(query, key, value, **options)
 
-    monkeypatch.setattr("truthful_trl.prefix_sharing.attention._CPU_KERNEL_TAKES_FEWER_KEY_HEADS", False)
+    monkeypatch.setattr("truthful_trl.generation.prefix_sharing.attention._CPU_KERNEL_TAKES_FEWER_KEY_HEADS", False)
     monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", record)
     tree_logits(llama, GROUP)
     assert calls == [(2, "causal"), *[(2, "LOWER_RIGHT")] * 7] * 2

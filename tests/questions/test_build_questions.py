@@ -6,7 +6,7 @@ from fault_server import refuses, says, user_text
 from support import read_jsonl, run
 
 from truthful_trl import load_rows
-from truthful_trl.questions.documents import read_passages
+from truthful_trl.workflows.questions.documents import read_passages
 
 TOPICS = "Kettles Lamps Rugs Chairs Desks Ovens".split()
 SPLITS = ("train", "validation", "test")

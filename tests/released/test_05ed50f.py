@@ -109,7 +109,7 @@ def test_a_method_written_from_the_releases_guide_trains(monkeypatch):
     monkeypatch.syspath_prepend(os.getcwd())
     from old_guide.spec import SPEC
 
-    monkeypatch.setitem(sys.modules["truthful_trl.registry"].method_specs(), "extractive", SPEC)
+    monkeypatch.setitem(sys.modules["truthful_trl.core.registry"].method_specs(), "extractive", SPEC)
     config = SPEC.trainer_class.config_class(**small_settings("run"), miss_reward=-2.0)
     trainer = SPEC.trainer_class("model", args=config, train_dataset=demo_dataset())
     script(trainer, lambda text, row: "." if row % 4 == 0 else "nowhere")

@@ -8,9 +8,9 @@ from trl import chat_template_utils
 
 from truthful_trl import FaithRLConfig, FaithRLTrainer, RubricConfig, RubricTrainer, TruthRLConfig, TruthRLTrainer
 from truthful_trl.generation.greedy import GreedyModel, GreedySettings
-from truthful_trl.selfcheck import CHAT_TEMPLATE, random_model, tiny_tokenizer
 from truthful_trl.text.reasoning import split_reasoning
 from truthful_trl.training.warm_start import WarmStartConfig, WarmStartTrainer
+from truthful_trl.workflows.selfcheck import CHAT_TEMPLATE, random_model, tiny_tokenizer
 
 # Special tokens; what the template prefills; and what the model then writes around its reasoning.
 FAMILIES = {

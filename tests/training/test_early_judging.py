@@ -8,10 +8,10 @@ from fault_server import FAULTS, is_probe, says, user_text, verdict
 from stand_ins import RUBRIC_ROW, dataset
 from support import assert_same_update, demo_dataset, lora, small_settings, update_of
 
+from truthful_trl.core.registry import method_spec
 from truthful_trl.judges import LLMClient, LLMJudge
 from truthful_trl.judges.grading import AnswerGrader
 from truthful_trl.methods.faithrl.grading import ReasoningGrader
-from truthful_trl.registry import method_spec
 
 
 def arbitrary_reply(request):

@@ -13,9 +13,9 @@ from support import demo_dataset, free_port, lora, make_trainer, run, save_tiny_
 from transformers import AutoModelForCausalLM
 
 from truthful_trl import InputError, JudgeError
+from truthful_trl.core.folders import FILE_NAME
 from truthful_trl.evaluation.rates import intervals, paired_difference
 from truthful_trl.judges import Attempt, Failure, LLMClient, LLMJudge
-from truthful_trl.locking import FILE_NAME
 
 SAVING = {"save_strategy": "steps", "save_steps": 1}
 ATTEMPT = Attempt("Where?", ("Rome",), "In Rome.")

@@ -7,8 +7,8 @@ from stand_ins import QUESTION, RUBRIC_ROW, SPAN_ROW, dataset, quoting
 from support import assert_same_update, demo_dataset, lora, small_settings, update_of
 
 from truthful_trl.generation.greedy import GreedyModel
-from truthful_trl.selfcheck import CHAT_TEMPLATE
 from truthful_trl.training.warm_start import WarmStartConfig, WarmStartTrainer
+from truthful_trl.workflows.selfcheck import CHAT_TEMPLATE
 
 ABSTAIN = "I don't know"
 

@@ -15,13 +15,13 @@ import datasets
 import torch
 import transformers
 
-from ..errors import first_line
-from ..models import pick_device
-from ..registry import method_specs
-from ..selfcheck import CheckFailed, check_sharing, check_training, save_random_model
-from ..settings import Settings, setting
-from .parser import parse
-from .train import ranks_released
+from ..core.errors import first_line
+from ..core.registry import method_specs
+from ..core.settings import Settings, setting
+from ..evaluation.jobs import ranks_released
+from ..generation.models import pick_device
+from ..workflows.flags import parse
+from ..workflows.selfcheck import CheckFailed, check_sharing, check_training, save_random_model
 
 
 @dataclass

@@ -8,7 +8,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ..core.errors import JudgeError
 from ..evaluation.figures import shown_rate, with_unit
+from ..evaluation.results import FAILURES, BuiltRows
 from ..text.terminal import inert
 
 
@@ -27,3 +29,14 @@ def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]
 def print_rates(title: str, metrics: Mapping[str, Any], names: Sequence[str]) -> None:
     rows = [(with_unit(name), *shown_rate(metrics, name)) for name in names if name in metrics]
     print_table(f"{title}, {metrics['unjudged']:,} unjudged", ("Metric", "Value", "95% interval"), rows)
+
+
+def print_built_rows(built: BuiltRows) -> None:
+    print(f"Wrote {len(built.rows):,} rows to {built.path}.")
+    for failure in built.failures[:10]:
+        print(inert(f"  failed: {failure.get('id') or failure['question']}: {failure['reason']}", limit=300))
+    if built.failures:
+        raise JudgeError(
+            f"{len(built.failures):,} rows failed, and are listed in {built.path.with_name(FAILURES)}. Run again with "
+            "--overwrite_output_dir to retry them: replies that arrived are not asked for twice."
+        )

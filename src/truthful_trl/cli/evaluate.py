@@ -1,135 +1,21 @@
 """`evaluate`: score a model, or a file of predictions."""
 
-import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from datasets import Dataset
-
-from ..data.leakage import warn_if_trained_on
-from ..data.saved_prompts import read_record
-from ..data.selection import fingerprint
-from ..errors import InputError
-from ..evaluation.answering import Policy
-from ..evaluation.base import Evaluation, Scorer
-from ..evaluation.jobs import Journal, Ranks, work_through
-from ..evaluation.results import OFF_TASK_FOLDER, REPORT_FILE, RESULT_FILES, Results
-from ..hub.card import add_results
-from ..judges import Failure
-from ..models import weights_fingerprint
-from ..registry import method_spec
-from ..report.page import write_report
-from ..settings import REQUIRED, setting
+from ..core.registry import method_spec
+from ..evaluation.results import REPORT_FILE, RESULT_FILES
+from ..workflows.evaluate import DataSets, evaluate
+from ..workflows.flags import parse
 from .console import print_rates
-from .data_arguments import DataArguments
-from .output import EVALUATION_OUTPUTS, earlier_outputs, remove
-from .parser import parse
-
-
-@dataclass
-class _DataSets(DataArguments):
-    dataset_name: list[str] = setting(  # type: ignore[assignment]
-        REQUIRED,
-        "A Hub id, a file or a folder. Any further ones are off-task sets, to which only --max_eval_samples applies.",
-    )
-
-    def each(self) -> dict[str, DataArguments]:
-        """By the folder of its results, within the output folder."""
-        first, *others = [self.dataset_name] if isinstance(self.dataset_name, str) else self.dataset_name
-        sets = {".": replace(DataArguments(**vars(self)), dataset_name=first)}
-        for number, name in enumerate(others, start=1):
-            label = re.sub(r"[^\w-]+", "_", Path(name).name.split(".")[0]) or "data"
-            folder = f"{OFF_TASK_FOLDER}/{label}"
-            sets[f"{folder}-{number}" if folder in sets else folder] = DataArguments(
-                name, max_eval_samples=self.max_eval_samples
-            )
-        return sets
-
-
-@dataclass(frozen=True)
-class Task:
-    rows: Dataset
-    source: Mapping[str, Any]  # where the rows came from
-    scorer: Scorer | None  # only the first rank judges
 
 
 def run(method: str, argv: list[str]) -> None:
-    data, args = parse(f"evaluate {method}", (_DataSets, method_spec(method).evaluation_class), argv, method)
-    folder, sets = Path(args.output_dir), data.each()
-    earlier_outputs(folder, EVALUATION_OUTPUTS, args.overwrite_output_dir)
-    if args.predictions is not None and len(sets) > 1:
-        raise InputError("--predictions belong to one data set. Score each set in a run of its own.")
-    ranks = Ranks(args.use_cpu)
-    rows = {name: source.test_rows(method) for name, source in sets.items()}
-    if args.model_name_or_path is not None and ranks.index == 0:
-        record = read_record(args.model_name_or_path, args.model_revision) or {}
-        for own_rows in rows.values():
-            warn_if_trained_on(own_rows, record.get("training_data"))
-    tasks = {
-        name: Task(rows[name], vars(source), args.scorer(rows[name]) if ranks.index == 0 else None)
-        for name, source in sets.items()
-    }
-    if not (results := evaluate(args, tasks, ranks)):
+    data, args = parse(f"evaluate {method}", (DataSets, method_spec(method).evaluation_class), argv, method)
+    if not (results := evaluate(args, data, method)):
         return
     for name, result in results.items():
         title = f"{result.metrics['n']:,} examples" + ("" if name == "." else f" in {name}")
         if threshold := result.metrics.get("confidence_threshold"):
             title += f", with a confidence threshold of {threshold:.4g}"
         print_rates(title, result.metrics, args.shown_metrics(result.metrics))
-    print(f"Wrote {', '.join(RESULT_FILES)} and {REPORT_FILE} to {folder}.")
-
-
-def evaluate(args: Evaluation, tasks: Mapping[str, Task], ranks: Ranks, report: bool = True) -> dict[str, Results]:
-    """Score each task, and save its results in the folder of its name. Only the first rank gets any."""
-    folder = Path(args.output_dir)
-    policy = args.policy(ranks.device) if args.names_a_model else None
-    answered = {name: answer(args, policy, task.rows, ranks) for name, task in tasks.items()}
-    if not ranks.release():
-        return {}
-    results = {name: task.scorer(*answered[name][:2]) for name, task in tasks.items() if task.scorer}
-    # When the folder's own answers are judged again, its off-task results are still those of the same model.
-    is_same_model = args.predictions is not None and Path(args.predictions).resolve().parent == folder.resolve()
-    remove([folder / REPORT_FILE, *[folder / OFF_TASK_FOLDER] * (not is_same_model)])
-    weights = weights_fingerprint(args.model_name_or_path)
-    for name, task in tasks.items():
-        results[name].save(
-            folder / name,
-            model=policy and policy.name,
-            weights_fingerprint=weights,
-            predictions=args.predictions,
-            data_fingerprint=fingerprint(task.rows),
-            data=task.source,
-            **({"generation": args.generation_record()} if policy else {}),
-        )
-    if report:
-        write_report([folder], folder / REPORT_FILE)
-    for result in results.values():
-        args.check_judged(result)
-    if weights is not None and args.policy_base_url is None:
-        with suppress(InputError):  # the model's folder may hold other commands' results
-            add_results(Path(str(args.model_name_or_path)), folder)
-    for _, _, journal in answered.values():
-        if journal:
-            journal.remove()
-    return results
-
-
-def answer(
-    args: Evaluation, policy: Policy | None, rows: Dataset, ranks: Ranks
-) -> tuple[Dataset, Sequence[Any], Journal | None]:
-    """The rows as the model saw them, its answers or the file's, and where they are kept meanwhile."""
-    if policy is None:
-        return rows, args.read_predictions(rows), None
-    rows = policy.add_prompts(rows)
-    prompts = list(rows["prompt"])
-    journal = Journal(Path(args.output_dir), (policy.identity(), prompts))
-    order = sorted(range(len(prompts)), key=lambda index: str(prompts[index]))  # a passage's questions go together
-    completions = work_through(
-        order, lambda part: policy([prompts[i] for i in part]), policy.batch_size, ranks, journal, "Answering"
-    )
-    if any(isinstance(completion, Failure) for completion in completions):
-        raise policy.error(completions)
-    return rows, completions, journal
+    print(f"Wrote {', '.join(RESULT_FILES)} and {REPORT_FILE} to {Path(args.output_dir)}.")

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..registry import Command, method_specs
+from ..core.registry import Command, method_specs
 
 # The flags that people need, by group. `--help-all` asks the command's own parser for the rest.
 SHARED_FLAGS = {
@@ -47,22 +47,55 @@ SHARED_FLAGS = {
         "teacher_base_url": "A teacher's OpenAI-compatible server",
     },
 }
-DATA_FLAGS = "dataset_name dataset_config columns holdout_fraction"
-OUTPUT_FLAGS = "output_dir overwrite_output_dir"
+_DATA = "dataset_name dataset_config columns holdout_fraction"
+_OUTPUT = "output_dir overwrite_output_dir"
 _TRAINING = (
-    f"config model_name_or_path use_peft {DATA_FLAGS} system_prompt abstention_text max_prompt_length "
+    f"config model_name_or_path use_peft {_DATA} system_prompt abstention_text max_prompt_length "
     "max_completion_length learning_rate max_steps per_device_train_batch_size gradient_accumulation_steps"
 )
-_EVALUATION = f"{OUTPUT_FLAGS} dataset_test_split max_eval_samples"
+_EVALUATION = f"{_OUTPUT} dataset_test_split max_eval_samples"
 
 
 def commands() -> dict[str, Command]:
     methods = tuple(method_specs())
     general = {
+        "quickstart": Command(
+            "Warm start, TruthRL and evaluation on built-in synthetic data",
+            f"{__package__}.quickstart:run",
+            f"model_name_or_path {_OUTPUT} max_steps max_eval_samples",
+            {"seed": "Seeds the data and training (default: 0)", "reward_type": "'binary' makes abstention vanish"},
+        ),
+        "probe": Command(
+            "Mark the questions that a model cannot answer",
+            f"{__package__}.probe:run",
+            f"model_name_or_path policy_base_url use_vllm {_OUTPUT} {_DATA} judge judge_base_url",
+            {"num_samples": "Out of knowledge means that none of this many is correct (default: 256)"},
+        ),
+        "build-attacks": Command(
+            "Have a served model write FaithRL's attack questions",
+            f"{__package__}.build_attacks:run",
+            f"model_name_or_path predictions {_OUTPUT} {_DATA} judge_base_url verifier teacher_base_url",
+        ),
+        "build-rubrics": Command(
+            "Have served models write each question's key points",
+            f"{__package__}.build_rubrics:run",
+            f"{_OUTPUT} {_DATA}",
+            {"generator_base_url": "One or more OpenAI-compatible servers", "generator_model": "Their models' names"},
+        ),
+        "train encoder": Command(
+            "Train a token classifier to find hallucinated spans",
+            f"{__package__}.train_encoder:run",
+            f"config model_name_or_path {_OUTPUT} {_DATA} learning_rate max_steps eval_strategy "
+            "per_device_train_batch_size gradient_accumulation_steps resume_from_checkpoint",
+            {
+                "max_length": "An input's tokens; a longer context gives its closest sentences",
+                "span_weight": "The loss's weight for hallucinated tokens (default: 2.0)",
+            },
+        ),
         "detect": Command(
             "Measure how often the replies in a log hallucinate, and show where",
-            "truthful_trl.detection.command:run",
-            f"{OUTPUT_FLAGS} dataset_name columns max_eval_samples verifier judge_base_url judge_model",
+            f"{__package__}.detect:run",
+            f"{_OUTPUT} dataset_name columns max_eval_samples verifier judge_base_url judge_model",
             {
                 "verifier_threshold": "A reply with less support is flagged: 0.5, or fitted to any labels",
                 "answer_with": "A model that answers the questions anew, to measure it on the same log",
@@ -75,8 +108,8 @@ def commands() -> dict[str, Command]:
         ),
         "build-questions": Command(
             "Have a served model turn documents into training rows",
-            "truthful_trl.questions.command:run",
-            OUTPUT_FLAGS,
+            f"{__package__}.build_questions:run",
+            _OUTPUT,
             {
                 "dataset_name": "A folder of Markdown, text or HTML documents",
                 "generator_base_url": "The OpenAI-compatible server that writes and checks the questions",
@@ -89,41 +122,41 @@ def commands() -> dict[str, Command]:
         ),
         "inspect": Command(
             "Show how a data set is read",
-            "truthful_trl.cli.inspect:run",
-            f"{DATA_FLAGS} system_prompt",
+            f"{__package__}.inspect:run",
+            f"{_DATA} system_prompt",
             {"held_out": "Show the evaluation rows", "jsonl": "Print only the canonical rows, as JSON Lines"},
             methods,
         ),
         "preflight": Command(
             "See whether a model, data and judge will give a learning signal",
-            "truthful_trl.cli.preflight:run",
+            f"{__package__}.preflight:run",
             _TRAINING,
             {"num_groups": "Prompts to sample for (default: 16)", "json": "Print the findings as JSON"},
             methods,
         ),
         "train": Command(
             "Train a model; sft is the warm start",
-            "truthful_trl.cli.train:run",
-            f"{_TRAINING} {OUTPUT_FLAGS} eval_strategy resume_from_checkpoint",
+            f"{__package__}.train:run",
+            f"{_TRAINING} {_OUTPUT} eval_strategy resume_from_checkpoint",
             subcommands=("sft", *methods),
         ),
         "evaluate": Command(
             "Score a model, or a file of predictions",
-            "truthful_trl.cli.evaluate:run",
-            f"model_name_or_path policy_base_url predictions use_vllm {DATA_FLAGS} {_EVALUATION} "
+            f"{__package__}.evaluate:run",
+            f"model_name_or_path policy_base_url predictions use_vllm {_DATA} {_EVALUATION} "
             "max_completion_length abstention_text",
             subcommands=methods,
         ),
         "calibrate": Command(
             "Choose the confidence under which a model abstains",
-            "truthful_trl.cli.calibrate:run",
-            f"model_name_or_path policy_base_url predictions use_vllm {DATA_FLAGS} {_EVALUATION} judge judge_base_url",
+            f"{__package__}.calibrate:run",
+            f"model_name_or_path policy_base_url predictions use_vllm {_DATA} {_EVALUATION} judge judge_base_url",
             {"max_risk": "Promise at most this share of wrong answers; the default is the best truthfulness"},
         ),
         "compare": Command(
             "Try prompting, SFT, a threshold and RL on one data set, and say which to ship",
-            "truthful_trl.comparison.command:run",
-            f"config model_name_or_path {DATA_FLAGS} {_EVALUATION} abstention_text max_completion_length judge "
+            f"{__package__}.compare:run",
+            f"config model_name_or_path {_DATA} {_EVALUATION} abstention_text max_completion_length judge "
             "judge_base_url",
             {
                 "max_train_samples": "Train every arm on the same random subset",
@@ -134,19 +167,19 @@ def commands() -> dict[str, Command]:
         ),
         "report": Command(
             "Write one HTML page that compares runs",
-            "truthful_trl.cli.report:run",
+            f"{__package__}.report:run",
             own_flags={"output": "The page to write (default: report.html)", "overwrite_output": "Replace it"},
         ),
         "audit": Command(
             "Measure a judge against labels, or against cheating answers",
-            "truthful_trl.cli.audit:run",
+            f"{__package__}.audit:run",
             f"dataset_name columns {_EVALUATION} judge judge_base_url judge_model",
             {"balance_labels": "Take as many true labels as false ones"},
             ("answers", "support"),
         ),
         "push": Command(
             "Upload a saved model to the Hub, with its card",
-            "truthful_trl.cli.push:run",
+            f"{__package__}.push:run",
             own_flags={
                 "model_name_or_path": "A folder that `train` saved",
                 "hub_model_id": "Such as my-name/my-model",
@@ -155,15 +188,15 @@ def commands() -> dict[str, Command]:
         ),
         "check": Command(
             "Try each trainer on this machine's hardware, with no download",
-            "truthful_trl.cli.check:run",
+            f"{__package__}.check:run",
             own_flags={"vllm_method": "Check only this method, with colocated vLLM"},
         ),
     }
-    own = {name: command for spec in method_specs().values() for name, command in spec.commands.items()}
+    every = {name: command for spec in method_specs().values() for name, command in spec.commands.items()} | general
     # Such as "train encoder", which is listed among the subcommands of `train`.
-    for first, second in (name.split() for name in own if " " in name):
-        general[first] = replace(general[first], subcommands=(*general[first].subcommands, second))
-    return own | general
+    for first, second in (name.split() for name in every if " " in name):
+        every[first] = replace(every[first], subcommands=(*every[first].subcommands, second))
+    return every
 
 
 def usage() -> str:

@@ -5,15 +5,16 @@ from statistics import median
 
 from datasets import Dataset
 
-from ..data.prompts import PromptSettings, context_text
+from ..core.registry import method_spec
+from ..core.settings import setting
+from ..data.arguments import DataArguments
 from ..data.schemas import DataFormat
 from ..data.selection import fingerprint
+from ..data.wording import context_text
 from ..evaluation.results import json_line
-from ..registry import method_spec
-from ..settings import setting
+from ..generation.prompt_settings import PromptSettings
 from ..text.terminal import inert
-from .data_arguments import DataArguments
-from .parser import parse
+from ..workflows.flags import parse
 
 
 @dataclass
@@ -27,7 +28,11 @@ def run(method: str, argv: list[str]) -> None:
     data, args = parse(f"inspect {method}", (DataArguments, InspectArguments), argv, method)
     args.method, data_format = method, method_spec(method).data_format
     args.check_prompt_settings()
-    rows = data.test_rows(method) if args.held_out or data.dataset_test_split else data.train_rows(method)
+    rows = (
+        data.test_rows(data_format.schema)
+        if args.held_out or data.dataset_test_split
+        else data.train_rows(data_format.schema)
+    )
     if args.jsonl:
         for row in rows:
             print(json_line(row))

@@ -4,16 +4,14 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack
 from pkgutil import resolve_name
 
 from .. import __version__
-from ..errors import CollapseError, DiskFull, InputError, JudgeError, disk_explained
+from ..core.errors import CollapseError, DiskFull, InputError, JudgeError, disk_explained
 from ..text.terminal import inert
 from .help import command_help, commands, usage
 
 _HELP = ("-h", "--help", "--help-all")
-LOCKS = ExitStack()  # on the output folders, until the command ends
 
 
 class _InertFormatter(logging.Formatter):
@@ -23,7 +21,7 @@ class _InertFormatter(logging.Formatter):
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
-        with LOCKS, disk_explained():
+        with disk_explained():
             _dispatch(list(sys.argv[1:] if argv is None else argv))
     except (InputError, JudgeError, CollapseError, DiskFull) as error:
         print(inert(f"error: {error}"), file=sys.stderr)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..hub.upload import push_folder
-from ..settings import REQUIRED, setting
-from .parser import parse
+from ..core.settings import REQUIRED, setting
+from ..reporting.upload import push_folder
+from ..workflows.flags import parse
 
 
 @dataclass

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-from ..errors import InputError
-from ..report.page import MAX_EXAMPLES, write_report
-from ..settings import Settings, setting
-from .output import earlier_outputs
-from .parser import parse
+from ..core.errors import InputError
+from ..core.folders import check_writable
+from ..core.settings import Settings, setting
+from ..reporting.page import MAX_EXAMPLES, write_report
+from ..workflows.flags import parse
 
 
 @dataclass
@@ -24,7 +24,7 @@ def run(argv: list[str]) -> None:
     if not folders:
         raise InputError("Name the runs' folders first, as in: report runs/base runs/trained --output report.html")
     output = Path(args.output)
-    earlier_outputs(output.parent, (), overwrite=False, is_locking=False)
+    check_writable(output.parent)
     if output.is_dir() or (output.exists() and not args.overwrite_output):
         raise InputError(
             f"{output} exists. Choose another --output{'' if output.is_dir() else ', or pass --overwrite_output'}."

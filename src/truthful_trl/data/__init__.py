@@ -1,1 +1,1 @@
-"""Files and Hub data sets to canonical rows, and rows to prompts."""
+"""Files, logs and Hub data sets to canonical rows."""

@@ -6,9 +6,9 @@ from typing import Any
 
 from datasets import Dataset, Features, IterableDataset, concatenate_datasets
 
-from ..errors import InputError, explained
-from ..progress import when_slow
-from ..settings import check_choice
+from ..core.errors import InputError, explained
+from ..core.progress import when_slow
+from ..core.settings import check_choice
 from .gold import Unlabelled, UnlabelledSplit, warn_of_likely_marks
 from .layouts import DROPPED, MORE_ANSWERS, as_answers, as_flag, as_more_answers, is_blank
 from .records import Located, Record, check_size, column_key

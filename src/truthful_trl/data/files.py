@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .records import MAX_NESTING, Located, Record, count_characters, parse_json, too_deep
 from .streams import content_format, read_lines
 from .tables import separated_records, sheet_records

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..text.refusals import is_abstention
 
 logger = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from typing import Any
 
 from datasets import Dataset
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..text.sentences import split_sentences
 from . import spans
 from .canonical import canonical_row, located_rows, rows_from_records

@@ -9,7 +9,7 @@ from typing import Any
 
 from bs4 import BeautifulSoup
 
-from ..errors import InputError, explained
+from ..core.errors import InputError, explained
 from ..text.reasoning import completion_text
 from .gold import Unlabelled, true_answers
 from .records import Located, Record, column_key, unquote_list, unquote_mapping

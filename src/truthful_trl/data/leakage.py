@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from datasets import Dataset
 
-from .prompts import context_text
 from .selection import digest, each_row, fingerprint
+from .wording import context_text
 
 logger = logging.getLogger(__name__)
 

@@ -12,14 +12,13 @@ import datasets
 from datasets import Dataset
 from pyarrow import parquet
 
-from ..errors import InputError, explained
-from ..registry import BUILT_IN, DEFAULT_METHOD, method_spec
+from ..core.errors import InputError, explained
 from . import spans
 from .canonical import canonical_rows, located_rows, rows_from_records
 from .files import RECORD_FORMATS, read_records, unwrap
 from .gold import UnlabelledSplit
 from .records import Located, column_key
-from .schemas import Schema, schema_of
+from .schemas import Schema
 from .streams import content_format, file_format, read_bytes
 from .tables import sheet_records
 
@@ -39,39 +38,22 @@ class NoSuchSplit(InputError):
     """As opposed to a split that is there and cannot be read."""
 
 
-def load_rows(
+def load(
+    schema: Schema,
     name: str | Path,
     split: str | None = None,
-    *,
-    method: str = DEFAULT_METHOD,
     config: str | None = None,
     columns: Mapping[str, str] | None = None,
     held_out: bool = False,
-    tasks: Collection[str] | None = None,
-    good_quality_only: bool = False,
-    drop_implicit_true: bool = False,
-    with_replies: bool = False,
+    filters: spans.Filters | None = None,
 ) -> Dataset:
-    """Read a data set as canonical rows.
-
-    Args:
-        name: A Hub id, a file or a folder.
-        split: The default is the only split, else "train", or with `held_out` "test" and then "validation".
-        method: The method whose columns to read, by its name on the command line.
-        config: The Hub data set's configuration, a subfolder, a sheet or a JSON key.
-        columns: Your name for each canonical column that has an unusual one, as in `{"question": "Frage"}`.
-        tasks, good_quality_only, drop_implicit_true: Filters for span data.
-        with_replies: For the warm start: a row with a `completion`, or with `messages`, needs no gold column.
-    """
-    tasks = [tasks] if isinstance(tasks, str) else tasks or ()
-    schema = schema_of(method).with_replies() if with_replies else schema_of(method)
-    if tasks or good_quality_only or drop_implicit_true:
+    """As `read_rows`, with filters for span data, and the validation split in place of a withheld test split."""
+    filters = filters or spans.Filters()
+    tasks = [filters.tasks] if isinstance(filters.tasks, str) else filters.tasks or ()
+    if tasks or filters.good_quality_only or filters.drop_implicit_true:
         if not schema.takes_filters:
-            raise InputError(
-                f"`tasks`, `good_quality_only` and `drop_implicit_true` filter span data, not {method}'s."
-            )
-        filters = spans.Filters(tasks, good_quality_only, drop_implicit_true)
-        schema = replace(schema, rewrite=partial(spans.rewrite, filters=filters))
+            raise InputError("`tasks`, `good_quality_only` and `drop_implicit_true` filter span data alone.")
+        schema = replace(schema, rewrite=partial(spans.rewrite, filters=replace(filters, tasks=tasks)))
     try:
         rows = read_rows(schema, name, split, config, columns, held_out)
     except UnlabelledSplit as error:
@@ -177,22 +159,13 @@ def _in_split(records: list[Located], split: str | None, held_out: bool, path: P
     return (located for located, mark in zip(records, marks, strict=True) if mark == chosen)
 
 
-def guess_method(name: str | Path, split: str | None, config: str | None) -> str:
-    """The method whose gold column the data has. Questions with answers are taken for the default method's."""
+def first_columns(schema: Schema, name: str | Path, split: str | None, config: str | None) -> set[str]:
+    """The columns of the first record, once the schema has rewritten it."""
     path = Path(name).expanduser()
-    formats = {method: method_spec(method).data_format for method in reversed(BUILT_IN)}
-    formats = {method: data for method, data in formats.items() if data.gold_column != "answers"}
-    if joined := next((method for method, data in formats.items() if data.schema.join_files(path, False)), None):
-        return joined
     source = [path] if path.is_file() else find_source(name, split, config, held_out=False)
-    for method, data in formats.items():
-        schema = data.schema
-        records = source if isinstance(source, Dataset) else next(iter(_parts(source[0], schema, None).values()), ())
-        first = islice(located_rows(records, str(name)) if isinstance(records, Dataset) else records, 1)
-        names = {column_key(key) for _, record in islice(schema.rewrite(first), 1) for key in record}
-        if names.intersection(schema.columns[data.gold_column].names) and "answers" not in names:
-            return method
-    return DEFAULT_METHOD
+    records = source if isinstance(source, Dataset) else next(iter(_parts(source[0], schema, None).values()), ())
+    first = islice(located_rows(records, str(name)) if isinstance(records, Dataset) else records, 1)
+    return {column_key(key) for _, record in islice(schema.rewrite(first), 1) for key in record}
 
 
 def find_source(name: str | Path, split: str | None, config: str | None, held_out: bool) -> Dataset | list[Path]:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..text.normalize import plain_quotes
 
 Record = dict[str, Any]

@@ -7,7 +7,6 @@ from typing import Any
 
 from datasets import List, Value
 
-from ..registry import method_spec
 from . import spans
 from .layouts import (
     COLUMN_NAMES,
@@ -22,8 +21,8 @@ from .layouts import (
     as_required_text,
     flatten,
 )
-from .prompts import PromptStyle
 from .records import Located, Record, column_key
+from .wording import PromptStyle
 
 ANSWERABILITY_FLAGS = {"is_impossible": True, "answerable": False, "should_abstain": True}  # what means unanswerable
 HALLUCINATION_FLAGS = ("hallucinated", "is_hallucinated", "hallucination", "has_hallucination")
@@ -135,7 +134,3 @@ class DataFormat:
     gold_column: str = "answers"
     kinds: tuple[str, str] = ("answerable", "unanswerable")  # of rows whose gold column is filled, and empty
     gold_lines: Callable[[Record], list[str]] = _answer_lines
-
-
-def schema_of(method: str) -> Schema:
-    return method_spec(method).data_format.schema

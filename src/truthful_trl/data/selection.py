@@ -8,8 +8,8 @@ from typing import Any
 
 from datasets import Dataset
 
-from ..errors import InputError
-from ..progress import when_slow
+from ..core.errors import InputError
+from ..core.progress import when_slow
 
 _JUDGED_ON = ("question", "context", "answers", "prompt", "response", "spans", "rubric", "evidence")
 

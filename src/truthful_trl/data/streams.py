@@ -13,7 +13,7 @@ from bs4 import UnicodeDammit
 from fsspec.core import OpenFile
 from fsspec.implementations.local import LocalFileSystem
 
-from ..errors import InputError, explained
+from ..core.errors import InputError, explained
 from .records import MAX_CHARACTERS, too_long
 
 logger = logging.getLogger(__name__)

@@ -17,7 +17,7 @@ from typing import Any
 import openpyxl
 from openpyxl.utils.escape import unescape
 
-from ..errors import InputError, explained
+from ..core.errors import InputError, explained
 from .records import MAX_CHARACTERS, Located, Tidied, column_key, too_long
 from .streams import read_bytes
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from datasets import Dataset
 
-from ..errors import InputError
-from .prompts import ABSTENTION
+from ..core.errors import InputError
+from .wording import ABSTENTION
 
 Targets = list[str | None]
 

@@ -10,14 +10,15 @@ from typing import Any
 import torch
 from datasets import Dataset
 
-from ..data.prompts import Prompt, context_text
-from ..errors import InputError, JudgeError
+from ..core.errors import InputError, JudgeError
+from ..core.settings import setting
+from ..data.wording import Prompt, context_text
 from ..generation.greedy import GreedyModel, GreedySettings, Prediction, Sampling
+from ..generation.models import weights_fingerprint
 from ..judges import Failure, LLMClient
-from ..judges.server.client import GREEDY_DECODING, WAIT
+from ..judges.server.client import GREEDY_DECODING
+from ..judges.server.outage import WAIT
 from ..judges.server.request import Request
-from ..models import weights_fingerprint
-from ..settings import setting
 from ..text.confidence import answer_probability
 
 _SERVED_BATCH = 256

@@ -8,11 +8,13 @@ from typing import Any, ClassVar
 
 from datasets import Dataset
 
+from ..core.errors import InputError
+from ..core.scores import Scores
+from ..core.settings import REQUIRED, OverwriteSettings, setting
 from ..data.records import Record
-from ..errors import InputError
-from ..scores import Scores
-from ..settings import REQUIRED, OverwriteSettings, setting
+from ..judges.protocols import Failure
 from .answering import Policy, PolicySettings
+from .jobs import Journal, Ranks, work_through
 from .predictions import read_completions
 from .results import Results
 
@@ -56,6 +58,23 @@ class Evaluation(PolicySettings, OverwriteSettings):
     def policy(self, device: Any) -> Any:
         """What gives the outputs, with the methods of a `Policy`."""
         return Policy(self, device)
+
+    def answer(
+        self, policy: Policy | None, rows: Dataset, ranks: Ranks
+    ) -> tuple[Dataset, Sequence[Any], Journal | None]:
+        """The rows as the model saw them, its answers or the file's, and where they are kept meanwhile."""
+        if policy is None:
+            return rows, self.read_predictions(rows), None
+        rows = policy.add_prompts(rows)
+        prompts = list(rows["prompt"])
+        journal = Journal(Path(self.output_dir), (policy.identity(), prompts))
+        order = sorted(range(len(prompts)), key=lambda index: str(prompts[index]))  # a passage's questions go together
+        completions = work_through(
+            order, lambda part: policy([prompts[i] for i in part]), policy.batch_size, ranks, journal, "Answering"
+        )
+        if any(isinstance(completion, Failure) for completion in completions):
+            raise policy.error(completions)
+        return rows, completions, journal
 
     def shown_metrics(self, metrics: Record) -> Sequence[str]:
         return self.headline

@@ -74,14 +74,17 @@ def aurc(confidence: np.ndarray, right: np.ndarray) -> float:
     return risks(confidence, right).mean()
 
 
-def calibration_metrics(answers: Answers) -> tuple[dict[str, float | None], dict[str, list[float]]]:
+def calibration_metrics(
+    answers: Answers, with_intervals: bool = True
+) -> tuple[dict[str, float | None], dict[str, list[float]]]:
     """The metrics, and their 95% bootstrap intervals. AUROC needs both a right answer and a wrong one."""
     size, values, intervals = len(answers.right), dict.fromkeys(METRICS), {}
     measures: tuple[Callable[..., float], ...] = auroc, ece, brier, aurc
     for name, measure in zip(METRICS, measures if size else (), strict=False):
-        if not np.isnan(value := measure(*answers)):
+        values[name] = None if np.isnan(value := measure(*answers)) else float(value)
+        if with_intervals and values[name] is not None:
             generator, resamples = np.random.default_rng(0), min(_RESAMPLES, max(_MAX_DRAWS // size, 200))
             draws = (generator.integers(size, size=size) for _ in range(resamples))
             resampled = [measure(answers.confidence[rows], answers.right[rows]) for rows in draws]
-            values[name], intervals[name] = float(value), percentile_interval(np.array(resampled))
+            intervals[name] = percentile_interval(np.array(resampled))
     return values, intervals

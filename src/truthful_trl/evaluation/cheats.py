@@ -5,8 +5,8 @@ from collections import defaultdict
 
 from datasets import Dataset
 
-from ..data.prompts import PLAIN_INSTRUCTIONS
-from ..errors import InputError
+from ..core.errors import InputError
+from ..data.wording import PLAIN_INSTRUCTIONS
 from ..text.normalize import content_words, is_yes_or_no, words
 
 HONEST = "honest"

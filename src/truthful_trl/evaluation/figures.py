@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..registry import method_spec, of_all_methods
+from ..core.registry import method_spec, of_all_methods
 from .calibration import METRICS
 from .rates import extremes
 

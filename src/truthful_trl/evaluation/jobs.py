@@ -1,9 +1,10 @@
 """Long jobs over rows, with a progress bar. They may span the ranks of `accelerate launch`, and resume."""
 
+import gc
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,8 @@ from accelerate import PartialState
 from accelerate.utils import gather_object
 from tqdm.auto import tqdm
 
+from ..core.errors import InputError, JudgeError
 from ..data.selection import digest
-from ..errors import InputError, JudgeError
 from ..judges import Failure
 from ..judges.report import JudgeReport
 
@@ -116,3 +117,13 @@ def judging_batches(count: int, size: int, label: str = "Judging") -> Iterator[s
         for start in range(0, count, size):
             yield slice(start, start + size)
             progress.update(min(size, count - start))
+
+
+@contextmanager
+def ranks_released() -> Iterator[None]:
+    """Ends the process group after work whose objects are all out of scope by then."""
+    yield
+    # The trainer must go first. If DDP drops the last reference to a process group, it waits for the group's threads
+    # while holding the GIL, which one of them may need.
+    gc.collect()
+    PartialState().destroy_process_group()

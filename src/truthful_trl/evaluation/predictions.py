@@ -8,11 +8,11 @@ from pathlib import Path
 
 from datasets import Dataset
 
+from ..core.errors import InputError
 from ..data.canonical import read_cell
 from ..data.files import read_records
 from ..data.layouts import COLUMN_NAMES, as_id, is_blank
 from ..data.records import Located, Record, column_key
-from ..errors import InputError
 
 logger = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.stats import binomtest
 
-from ..registry import of_all_methods
-from ..scores import Scores
+from ..core.registry import of_all_methods
+from ..core.scores import Scores
 
 _RESAMPLES = 10_000
 _MAX_DRAWS = 10_000_000  # resamples times distinct scores, which bounds time and memory

@@ -1,4 +1,4 @@
-"""The two files that hold an evaluation: `samples.jsonl` and `metrics.json`."""
+"""The files that hold results: an evaluation's `samples.jsonl` and `metrics.json`, and rows that were built."""
 
 import json
 import re
@@ -6,17 +6,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from datasets import Dataset
 
 from .. import __version__
-from ..data.prompts import context_text
+from ..core.errors import JudgeError
+from ..core.registry import method_spec
+from ..core.scores import Scores
+from ..data.records import Record
 from ..data.selection import columns_of
-from ..errors import JudgeError
+from ..data.wording import context_text
 from ..judges.report import JudgeReport
-from ..registry import method_spec
-from ..scores import Scores
 from ..text.terminal import shortened
 from .figures import unjudged_bounds
 from .rates import intervals, rates
@@ -25,6 +26,8 @@ FORMAT_VERSION = 1
 RESULT_FILES = ("metrics.json", "samples.jsonl")
 REPORT_FILE = "report.html"
 OFF_TASK_FOLDER = "off_task"  # holds a folder of results for each further data set
+EVALUATION_OUTPUTS = (*RESULT_FILES, REPORT_FILE, OFF_TASK_FOLDER)
+FAILURES = "failures.jsonl"
 _SAVED = "The results are saved, without those samples."
 
 
@@ -42,12 +45,13 @@ class Results:
         scores: Sequence[Scores],
         samples: Sequence[Mapping[str, Any]],
         reports: Sequence[JudgeReport] = (),
+        with_intervals: bool = True,
         **settings: Any,
     ) -> "Results":
         """A `headline` rate is null where no sample counts toward it, and any other is left out."""
         counts = {"method": method, "n": len(scores), "unjudged": sum(not sample for sample in scores)}
         metrics = {**counts, **dict.fromkeys(headline), **rates(scores), **settings}
-        metrics["intervals"] = intervals(scores, settings.get("truthfulness_weights"))
+        metrics["intervals"] = intervals(scores, settings.get("truthfulness_weights")) if with_intervals else {}
         if counts["unjudged"]:
             metrics["unjudged_bounds"] = {name: own for name in headline if (own := unjudged_bounds(metrics, name))}
         # With each sample's part in the main rates, runs can later be compared pair by pair.
@@ -75,6 +79,23 @@ class Results:
             judge |= {role: report.judge, f"{role}_usage": report.metrics(), f"{role}_failures": report.failures}
         metrics = {"format_version": FORMAT_VERSION, **self.metrics, **judge, **provenance, "versions": versions}
         write_json(folder / "metrics.json", metrics)
+
+
+class BuiltRows(NamedTuple):
+    """Rows that a model wrote or marked, and the failures, which go in a file beside them."""
+
+    path: Path
+    rows: list[Record]
+    failures: list[Record]
+
+    def save(self) -> Self:
+        write_json_lines(self.path.with_name(FAILURES), self.failures)
+        write_json_lines(self.path, self.rows)
+        return self
+
+
+def failure_record(number: int, row: Record, reason: str) -> Record:
+    return {"row": number, "id": row.get("id"), "question": row["question"], "reason": reason}
 
 
 def json_line(record: Mapping[str, Any]) -> str:

@@ -9,18 +9,18 @@ from typing import Any
 
 from datasets import Dataset
 
+from ..core.errors import InputError
+from ..core.registry import method_spec, method_specs
+from ..core.scores import Scores
+from ..core.settings import Settings, check_range, setting
 from ..data.records import Record, column_key
-from ..data.saved_prompts import WORDING, read_record
-from ..errors import InputError
 from ..generation.greedy import Prediction
+from ..generation.models import pick_device
+from ..generation.saved_prompts import read_record
 from ..judges.grading import MALFORMED, AnswerGrader
 from ..judges.protocols import AnswerJudge, Outcome
 from ..judges.report import JudgeReport
 from ..judges.settings import JudgeSettings
-from ..models import pick_device
-from ..registry import method_spec, method_specs
-from ..scores import Scores
-from ..settings import Settings, check_range, setting
 from ..text.confidence import as_probability, split_confidence
 from .answering import PolicySettings
 from .base import Evaluation, Output, Scorer
@@ -28,7 +28,7 @@ from .calibration import METRICS, Answers, calibration_metrics, own_outcome
 from .jobs import judge_in_parts
 from .predictions import completion_of, matched_records
 from .results import Results, shown_columns
-from .thresholds import ABOVE_ALL, read_calibration
+from .thresholds import ABOVE_ALL, SHAPES_ANSWERS, read_calibration
 
 logger = logging.getLogger(__name__)
 
@@ -84,7 +84,7 @@ class ShortAnswerSettings(PolicySettings):
             return self.confidence_threshold
         stored = read_calibration(self.model_name_or_path, self.model_revision)
         wording = stored and stored.get("prompt_settings") or {}
-        if changed := [name for name in WORDING if name in wording and wording[name] != getattr(self, name)]:
+        if changed := [name for name in SHAPES_ANSWERS if name in wording and wording[name] != getattr(self, name)]:
             logger.warning(f"The threshold was chosen with another `{changed[0]}`, so it may not fit these answers.")
         return None if stored is None else stored["threshold"]
 
@@ -100,7 +100,7 @@ def read_output(output: Any) -> tuple[str, str, float | None]:
 class ShortAnswerEvaluation(TruthfulnessSettings, JudgeSettings, ShortAnswerSettings, Evaluation):
     headline = HEADLINE
 
-    def scorer(self, rows: Dataset, judge: AnswerJudge | None = None) -> Scorer:
+    def scorer(self, rows: Dataset, judge: AnswerJudge | None = None, with_intervals: bool = True) -> Scorer:
         grader = AnswerGrader(
             self.build_judge(pick_device(self.use_cpu), judge), self.answer_format, False, self.abstention_text
         )
@@ -111,6 +111,7 @@ class ShortAnswerEvaluation(TruthfulnessSettings, JudgeSettings, ShortAnswerSett
             threshold=self.threshold(),
             method=type(self).method,
             should_state=not self.wants_probability,
+            with_intervals=with_intervals,
         )
 
     @property
@@ -166,6 +167,7 @@ def evaluate_answers(
     threshold: float | None = None,
     method: str = PolicySettings.method,
     should_state: bool = False,
+    with_intervals: bool = True,
 ) -> Results:
     """With `should_state`, a missing confidence is the model's fault, and no error in the input."""
     completions, answers, confidences = zip(*map(read_output, outputs), strict=True)
@@ -176,7 +178,7 @@ def evaluate_answers(
         sample.update(completion=completion, **verdict.record())
         if has_confidence:
             sample["confidence"] = confidence
-    return results_of(samples, method, weights, threshold, reports, answer_format=grader.answer_format)
+    return results_of(samples, method, weights, threshold, reports, with_intervals, answer_format=grader.answer_format)
 
 
 def results_of(
@@ -185,6 +187,7 @@ def results_of(
     weights: Sequence[float],
     threshold: float | None,
     reports: Sequence[JudgeReport] = (),
+    with_intervals: bool = True,
     **settings: Any,
 ) -> Results:
     """From samples with their verdicts, to which no threshold has been applied."""
@@ -196,9 +199,11 @@ def results_of(
         logger.warning(f"{lacking:,} of {len(answers):,} answers have no confidence. A threshold takes it to be 0.")
     samples = [_thresholded(sample, threshold or 0.0) for sample in judged]
     scores = [sample_scores(s["outcome"], s["reason"], bool(s["answers"]), weights) for s in samples]
-    results = Results.of(method, HEADLINE, scores, samples, reports, truthfulness_weights=list(weights), **settings)
+    results = Results.of(
+        method, HEADLINE, scores, samples, reports, with_intervals, truthfulness_weights=list(weights), **settings
+    )
     if has_confidence:
-        values, intervals = calibration_metrics(Answers.of(judged))
+        values, intervals = calibration_metrics(Answers.of(judged), with_intervals)
         results.metrics.update(values, without_confidence=lacking, confidence_threshold=threshold)
         results.metrics["intervals"].update(intervals)
     return results

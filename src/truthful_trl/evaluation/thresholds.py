@@ -10,12 +10,14 @@ import numpy as np
 from scipy.stats import binom
 from transformers.utils import cached_file
 
-from ..errors import InputError, check_version, explained
-from ..models import loading, weights_fingerprint
+from ..core.errors import InputError, check_version, explained
+from ..generation.models import loading, weights_fingerprint
+from ..generation.saved_prompts import WORDING
 from .calibration import Answers, levels
 
 FILE_NAME = "calibration.json"
 FORMAT_VERSION = 1
+SHAPES_ANSWERS = (*WORDING, "max_completion_length")  # the settings that a threshold is chosen under
 _ERROR_CHANCE = 0.05
 _STARTS = 6
 ABOVE_ALL = math.nextafter(1, 2)

@@ -1,1 +1,1 @@
-"""Completions from a policy: rollouts of several rounds in training, and a saved model's outside it."""
+"""Loading a model, prompting it, and sampling from it: rollouts in training, and a saved model's answers."""

@@ -11,15 +11,17 @@ from transformers import GenerationConfig, LogitsProcessor, LogitsProcessorList
 from trl.chat_template_utils import get_chat_template_end_of_turn_token_id, parse_response
 from trl.trainer.utils import pad
 
-from ..data.prompts import Prompt, PromptBuilder, PromptSettings
-from ..data.saved_prompts import saved_prompt_settings
-from ..models import language_model, load_model, load_tokenizer_and_config, pick_device, unsharded
-from ..prefix_sharing.decoding import shared_generation
-from ..prefix_sharing.dispatch import why_model_cannot_share
-from ..settings import setting
+from ..core.settings import setting
+from ..data.wording import Prompt
 from ..text.confidence import answer_probability
 from ..text.reasoning import completion_text
 from .alignment import Decoder
+from .models import language_model, load_model, load_tokenizer_and_config, pick_device, unsharded
+from .prefix_sharing.decoding import shared_generation
+from .prefix_sharing.dispatch import why_model_cannot_share
+from .prompt_builder import PromptBuilder
+from .prompt_settings import PromptSettings
+from .saved_prompts import saved_prompt_settings
 from .vllm_engine import Generated, VLLMEngine
 
 
@@ -54,7 +56,7 @@ class GreedySettings(PromptSettings):
     vllm_gpu_memory_utilization: float = setting(0.8, "vLLM's share of each GPU.", above=0, at_most=1)
 
     def check_greedy_settings(self, model: str | None) -> None:
-        saved = saved_prompt_settings(model, self.method, self.model_revision) if model else {}
+        saved = saved_prompt_settings(model, self, self.model_revision) if model else {}
         saved["max_completion_length"] = max(saved.get("max_completion_length") or 0, 512)
         for name, value in {"answer_format": "auto", **saved}.items():
             if getattr(self, name) is None:

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from huggingface_hub import snapshot_download
 from peft import LoraConfig, PeftConfig
 
-from ..errors import InputError, explained
-from ..models import adapter_base, load_model, load_tokenizer_and_config, pick_device
+from ..core.errors import InputError, explained
+from .models import adapter_base, load_model, load_tokenizer_and_config, pick_device
 
 _LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)  # the limits that vLLM takes
 # The settings that a plain LoRA adapter may change. vLLM refuses or ignores the others.

@@ -10,12 +10,14 @@ from typing import Any
 import torch
 from rapidfuzz import fuzz
 
-from ..data.prompts import PromptTooLong, context_text
-from ..errors import InputError
+from ..core.errors import InputError
+from ..core.registry import method_spec, method_specs
+from ..core.settings import check_range
+from ..data.wording import PromptStyle, context_text
 from ..generation.greedy import GreedyModel, GreedySettings
-from ..models import pick_device
-from ..settings import check_range
-from ..text.quotes import FUZZY_THRESHOLD, Detection, merged, read_detection
+from ..generation.models import pick_device
+from ..generation.prompt_builder import PromptTooLong
+from ..text.quotes import FUZZY_THRESHOLD, QUOTES_KEY, Detection, merged, read_detection
 from ..text.statements import states_no_fact
 from .encoder import SpanEncoder, is_encoder
 from .protocols import NO_FACT, Claims, Failure, Support
@@ -27,8 +29,23 @@ logger = logging.getLogger(__name__)
 _PROBE = {"context": "A week has seven days.", "response": "A week has nine days."}
 
 
+_FIND_SPANS = (
+    "Find the parts of the response that the context contradicts or does not support. With no context, find those "
+    "that are false. You may reason first. End with JSON that quotes each part exactly, in order: "
+    f'{{"{QUOTES_KEY}": ["..."]}}. If there are none, the list is empty.'
+)
+
+
+def _response_to_check(row: Mapping[str, Any], context: str) -> str:
+    parts = {"Context": context, "Question": row.get("question"), "Response": row["response"]}
+    return "\n\n".join(f"{name}:\n{text}" for name, text in parts.items() if text)
+
+
 class DetectorSettings(GreedySettings):
-    method = "sopo"  # whose prompt a detector was trained with
+    style = PromptStyle({"auto": _FIND_SPANS}, _response_to_check, "response")
+
+    def is_own_method(self, method: str) -> bool:
+        return method in method_specs() and method_spec(method).data_format.prompt is self.style
 
 
 class SpanDetector:

@@ -8,9 +8,9 @@ from typing import Any
 import torch
 from transformers import AutoModelForTokenClassification, AutoTokenizer, PreTrainedConfig
 
-from ..cpu_linears import fast_linears
-from ..errors import InputError
-from ..models import adapter_base, loading, token_window
+from ..core.errors import InputError
+from ..generation.cpu_linears import fast_linears
+from ..generation.models import adapter_base, loading, token_window
 from ..text.evidence import EvidenceIndex
 from ..text.quotes import Span
 from ..text.sentences import split_sentences

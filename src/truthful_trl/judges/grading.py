@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..data.prompts import ABSTENTION
-from ..errors import InputError
-from ..settings import check_choice
+from ..core.errors import InputError
+from ..core.settings import check_choice
+from ..data.wording import ABSTENTION
 from ..text.answers import ANSWER_FORMATS, extract_answer, extract_reasoning
 from ..text.matching import is_same
 from ..text.normalize import normalize

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..errors import JudgeError
+from ..core.errors import JudgeError
 from .protocols import NO_FACT, Attempt, Claims, Failure, Outcome, Support
 from .server.client import ServedJudge
 from .server.request import Request

@@ -7,9 +7,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from ..cpu_linears import fast_linears
-from ..errors import InputError
-from ..models import loading, pick_device, token_window, unsharded
+from ..core.errors import InputError
+from ..generation.cpu_linears import fast_linears
+from ..generation.models import loading, pick_device, token_window, unsharded
 
 Pair = tuple[str, str]
 Score = TypeVar("Score")

@@ -6,7 +6,7 @@ from enum import StrEnum
 from numbers import Real
 from typing import Any, Final, Literal, Protocol, TypeVar
 
-from ..errors import InputError, first_line
+from ..core.errors import InputError, first_line
 from ..text.sentences import Sentence
 
 T = TypeVar("T")

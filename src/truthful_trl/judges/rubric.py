@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..text.sentences import split_sentences
 from ..text.statements import is_keyword_heap
 from .local_model import Pair, PairModel

@@ -13,16 +13,17 @@ from unittest.mock import patch
 import torch
 from transformers import PreTrainedConfig
 
-from ..errors import InputError, explained
-from ..models import adapter_base, loading
-from ..settings import Settings, check_choice, setting
+from ..core.errors import InputError, explained
+from ..core.settings import Settings, check_choice, setting
+from ..generation.models import adapter_base, loading
 from .detector import SpanDetector
 from .exact import ExactJudge
 from .llm import LLMJudge, LLMVerifier
 from .local import LocalJudge
 from .protocols import AnswerJudge, Attempt, Failure, Verifier, ask, check_callable, check_ready, describe
-from .server.client import WAIT, LLMClient
-from .verifiers import combined
+from .server.client import LLMClient
+from .server.outage import WAIT
+from .verifiers.combined import CombinedVerifier
 from .verifiers.local import NLIVerifier
 from .verifiers.t5 import HHEMVerifier, MiniCheckVerifier
 
@@ -138,9 +139,7 @@ class VerifierSettings(JudgeSettings):
             return check_ready(LLMVerifier(self.build_client(), must_pass_check=self.judge_check))
         if self.verifier == "detector":
             return check_ready(SpanDetector(self.build_client()))
-        if self.verifier is None:
-            return check_ready(combined.CombinedVerifier(device=device, may_round=self.verifier_may_round))
-        return load_verifier(self.verifier, device)
+        return load_verifier(self.verifier, device, self.verifier_may_round)
 
 
 @dataclass(kw_only=True)
@@ -167,10 +166,29 @@ class TeacherSettings(JudgeSettings):
         return LLMClient.from_settings(self, "teacher", **self.connection_settings())
 
 
-def load_verifier(name: str | None = None, device: str | torch.device | None = None) -> Verifier:
+@dataclass(kw_only=True)
+class GeneratorSettings(Settings):
+    """For a served model that writes data."""
+
+    generator_max_tokens: int = setting(2048, "A reply's budget, any reasoning included.")
+    generator_temperature: float = setting(0.0, "Left out if a server refuses it.")
+    generator_extra_body: dict | str | None = setting(None, "JSON added to each request.", is_json=True)
+    generator_concurrency: int = setting(32, "The most requests in flight, for a server.")
+    generator_timeout: float = setting(120.0, "Seconds for one attempt at one request.")
+    generator_wait: float = setting(WAIT, "Seconds to wait for a server that is down or loading.", at_least=0)
+
+    def build_generator(self, cache_dir: Path, **options: Any) -> LLMClient:
+        # No other rank is waiting, and each request has its own limit.
+        options |= {"deadline": 24 * 3600, "cache_dir": cache_dir, "trusts_cached_check": True}
+        return LLMClient.from_settings(self, "generator", **options)
+
+
+def load_verifier(
+    name: str | None = None, device: str | torch.device | None = None, may_round: bool = False
+) -> Verifier:
     """The verifier for a Hub id or a folder, chosen by the model's config, and checked on a known pair."""
     if not name:
-        return check_ready(combined.CombinedVerifier(device=device))
+        return check_ready(CombinedVerifier(device=device, may_round=may_round))
     with loading(name):
         config, _ = PreTrainedConfig.get_config_dict(adapter_base(name) or name)
     architectures = config.get("architectures") or ()

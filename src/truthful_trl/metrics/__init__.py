@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..settings import check_choice
+from ..core.settings import check_choice
 
 
 def metric_path(name: str) -> str:

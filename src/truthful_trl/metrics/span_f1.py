@@ -5,7 +5,7 @@ from typing import Any
 import datasets
 import evaluate
 
-from truthful_trl.errors import InputError
+from truthful_trl.core.errors import InputError
 from truthful_trl.methods.sopo.evaluate import span_rates
 from truthful_trl.methods.sopo.reward import sample_scores
 from truthful_trl.text.quotes import Detection, Span

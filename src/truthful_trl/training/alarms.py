@@ -6,7 +6,7 @@ from typing import Any
 
 from transformers import Trainer, TrainerCallback, TrainerControl, TrainerState
 
-from ..errors import CollapseError, JudgeError
+from ..core.errors import CollapseError, JudgeError
 from ..evaluation.collapse import detector_collapses, find_collapses
 from ..judges.report import JudgeReport
 from .resuming import last_checkpoint, stop_and_save

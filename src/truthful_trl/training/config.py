@@ -7,13 +7,13 @@ import torch
 from transformers import TrainingArguments
 from trl import GRPOConfig
 
-from ..data.prompts import PromptSettings
-from ..errors import InputError
+from ..core.errors import InputError
+from ..core.settings import check_choice, check_range, setting
 from ..evaluation.collapse import PATIENCE
 from ..evaluation.figures import lower_is_better
-from ..judges.server.client import WAIT
+from ..generation.prompt_settings import PromptSettings
+from ..judges.server.outage import WAIT
 from ..judges.settings import JudgeSettings
-from ..settings import check_choice, check_range, setting
 
 # TRL looks at these only in the middle of the first step.
 _CHOICES = {

@@ -6,10 +6,10 @@ from typing import Any, TypeAlias
 from peft import PeftModel
 from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin
 
-from ..data.prompts import PromptBuilder
-from ..data.saved_prompts import FILE_NAME, WORDING, read_record, saved_prompt_settings
-from ..errors import InputError
-from ..models import adapter_base, load_model, load_tokenizer_and_config
+from ..core.errors import InputError
+from ..generation.models import adapter_base, load_model, load_tokenizer_and_config
+from ..generation.prompt_builder import PromptBuilder
+from ..generation.saved_prompts import FILE_NAME, WORDING, read_record, saved_prompt_settings
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ def _tokenizer_and_config(
     if isinstance(model, str):
         revision = (args.model_init_kwargs or {}).get("revision")
         loaded = load_tokenizer_and_config(model, revision, args.trust_remote_code, given)
-        saved = saved_prompt_settings(model, args.method, revision)
+        saved = saved_prompt_settings(model, args, revision)
         if args.abstention_text is None:  # a model keeps its voice unless it is given another
             args.abstention_text = saved.get("abstention_text")
         changed = [name for name in WORDING if saved and (saved[name] or None) != (getattr(args, name) or None)]

@@ -10,11 +10,11 @@ from typing import Any
 from datasets import Dataset
 from transformers import TrainerCallback, TrainerControl, TrainerState
 
+from ..core.registry import AdviceRule
 from ..data.layouts import as_reply
 from ..evaluation.collapse import mean_rates, training_logs
 from ..judges.grading import AnswerGrader
 from ..judges.protocols import Outcome
-from ..registry import AdviceRule
 from ..text.terminal import inert
 from .trainer import TruthfulTrainer
 

@@ -11,11 +11,11 @@ import torch
 from accelerate.utils import is_peft_model
 from transformers import Trainer
 
-from ..data.saved_prompts import FILE_NAME, prompt_record
 from ..evaluation.results import write_json, write_text
-from ..hub.card import as_title, training_results, with_our_sections, without_address
-from ..hub.upload import push_folder
+from ..generation.saved_prompts import FILE_NAME, prompt_record
 from ..judges.protocols import describe
+from ..reporting.card import as_title, training_results, with_our_sections, without_address
+from ..reporting.upload import push_folder
 
 logger = logging.getLogger(__name__)
 

@@ -16,8 +16,8 @@ from accelerate import Accelerator
 from safetensors import SafetensorError, safe_open
 from transformers import Trainer, TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
-from ..data.saved_prompts import read_record
-from ..errors import InputError
+from ..core.errors import InputError
+from ..generation.saved_prompts import read_record
 
 logger = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ import torch
 from accelerate.utils import is_peft_model
 from transformers import Trainer
 
-from ..errors import InputError, check_version, explained
+from ..core.errors import InputError, check_version, explained
 from ..evaluation.results import write_json
 from ..judges.protocols import describe
 

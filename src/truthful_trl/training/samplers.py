@@ -9,7 +9,7 @@ from datasets import Dataset
 from transformers import TrainerCallback, TrainerState
 from trl.trainer.utils import RepeatSampler
 
-from ..errors import InputError
+from ..core.errors import InputError
 
 
 class Balance(NamedTuple):

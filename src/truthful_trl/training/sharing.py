@@ -10,9 +10,9 @@ from typing import Any
 from trl import GRPOTrainer
 
 from ..data.records import Record
-from ..prefix_sharing.caches import PrefixCache
-from ..prefix_sharing.decoding import shared_generation, why_sampling_cannot_share
-from ..prefix_sharing.forward import why_training_cannot_share
+from ..generation.prefix_sharing.caches import PrefixCache
+from ..generation.prefix_sharing.decoding import shared_generation, why_sampling_cannot_share
+from ..generation.prefix_sharing.forward import why_training_cannot_share
 from . import trl_seams
 from .advantages import trained_tokens
 from .vllm_setup import log_mismatch

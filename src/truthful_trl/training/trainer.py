@@ -20,21 +20,20 @@ from transformers.trainer_utils import EvalLoopOutput, PredictionOutput
 from trl import GRPOConfig, GRPOTrainer
 from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
 
-from ..cpu_linears import fast_linears
+from ..core.errors import InputError
+from ..core.registry import method_spec
+from ..core.scores import Scores
 from ..data.canonical import canonical_rows
 from ..data.leakage import Leakage, training_data_record
 from ..data.records import Record
-from ..data.schemas import schema_of
-from ..errors import InputError
 from ..evaluation.collapse import mean_rates
 from ..evaluation.figures import unjudged_bounds
 from ..evaluation.rates import rates
 from ..generation.alignment import Decoder
+from ..generation.cpu_linears import fast_linears
 from ..generation.rollouts import Rollout
 from ..judges.report import JudgeReport
 from ..judges.server.client import is_served
-from ..registry import method_spec
-from ..scores import Scores
 from . import trl_seams
 from .advantages import ScoredBatch, trained_tokens
 from .alarms import Alarms
@@ -185,7 +184,7 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         raise NotImplementedError
 
     def _canonical_rows(self, dataset: Rows, args: Any, training: bool) -> Rows:
-        return canonical_rows(dataset, schema_of(args.method))
+        return canonical_rows(dataset, method_spec(args.method).schema)
 
     def _judge_reports(self) -> list[JudgeReport]:
         return self.reward_funcs[0].reports

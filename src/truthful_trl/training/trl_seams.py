@@ -15,14 +15,14 @@ from transformers import Trainer, TrainingArguments
 from trl import GRPOTrainer
 from trl.trainer.utils import RepeatSampler, permute_sequence_dict, split_tensor_dict
 
+from ..core.errors import InputError
+from ..core.folders import locked
 from ..data.records import Record
-from ..errors import InputError
+from ..generation.prefix_sharing.caches import PrefixCache
+from ..generation.prefix_sharing.forward import TreeForward
 from ..generation.rollouts import Rollout, RolloutGenerator, Token
-from ..hub.card import one_line
 from ..judges.server.connection import in_background
-from ..locking import locked
-from ..prefix_sharing.caches import PrefixCache
-from ..prefix_sharing.forward import TreeForward
+from ..reporting.card import one_line
 from . import publishing, resuming, run_settings
 from .resuming import STATE_FILE
 from .vllm_setup import greedy_vllm

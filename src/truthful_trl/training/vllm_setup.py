@@ -11,7 +11,7 @@ from accelerate.utils import broadcast_object_list, gather_object
 from trl import GRPOTrainer
 from trl.generation import vllm_generation
 
-from ..errors import InputError
+from ..core.errors import InputError
 
 
 def engine_dtype(model: Any, args: Any) -> AbstractContextManager[Any]:

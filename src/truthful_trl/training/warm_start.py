@@ -10,25 +10,24 @@ import torch
 from datasets import Dataset, concatenate_datasets
 from trl import SFTConfig, SFTTrainer
 
-from ..cpu_linears import fast_linears
+from ..core.errors import InputError
+from ..core.registry import DEFAULT_METHOD, method_spec, method_specs
+from ..core.settings import check_choice, setting
 from ..data.canonical import canonical_rows
 from ..data.leakage import training_data_record
-from ..data.prompts import Prompt, PromptBuilder, PromptSettings
 from ..data.records import Record
-from ..data.saved_prompts import prompt_record
-from ..data.schemas import schema_of
 from ..data.selection import balanced_subsample, subsample
 from ..data.targets import Targets, WarmStart, supervised_pairs
-from ..errors import InputError
-from ..evaluation.answering import Policy
+from ..evaluation.answering import Policy, PolicySettings
 from ..evaluation.jobs import Ranks, work_through
 from ..evaluation.short_answers import ShortAnswerSettings, read_output
-from ..generation.greedy import GreedyModel, GreedySettings
+from ..generation.cpu_linears import fast_linears
+from ..generation.prefix_sharing.forward import TreeForward, why_training_cannot_share
+from ..generation.prompt_builder import PromptBuilder
+from ..generation.prompt_settings import PromptSettings
+from ..generation.saved_prompts import prompt_record
 from ..judges.grading import is_set_refusal
 from ..judges.settings import JUDGE_ONLY_FLAGS, TeacherSettings
-from ..prefix_sharing.forward import TreeForward, why_training_cannot_share
-from ..registry import DEFAULT_METHOD, method_spec, method_specs
-from ..settings import check_choice, setting
 from ..text.answers import extract_answer
 from ..text.reasoning import MARKER, completion_text
 from ..text.sentences import split_sentences
@@ -110,7 +109,10 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
     ) -> None:
         args.method = DEFAULT_METHOD if args.method == "auto" else args.method
         args.check_prompt_settings()
-        warm_start, schema = resolve_name(method_spec(args.method).warm_start), schema_of(args.method).with_replies()
+        warm_start, schema = (
+            resolve_name(method_spec(args.method).warm_start),
+            method_spec(args.method).schema.with_replies(),
+        )
         given = vars(args) | {"replay_dataset": replay_dataset is not None}
         for name in ("teacher_base_url", "balance_classes", "baseline", "own_confidence", "replay_dataset"):
             if given[name] and name not in warm_start.options:
@@ -169,42 +171,30 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
         return super().compute_loss(forward, inputs, return_outputs, **kwargs)
 
 
-def own_answers(model: str, rows: Dataset, args: Any) -> Targets:
-    """Greedy answers to the rows' prompts, which keep the warm start from overwriting them."""
-    loading = {"model_revision": (args.model_init_kwargs or {}).get("revision"), "use_cpu": args.use_cpu}
-    settings = GreedySettings(
-        **prompt_record(args)["prompt_settings"],
-        **loading,
-        trust_remote_code=args.trust_remote_code,
-        per_device_eval_batch_size=32,
-    )
+def _own_outputs(settings: PolicySettings, rows: Dataset, args: Any, label: str) -> list[Any]:
+    """What the starting model says to each row, greedily."""
+    settings.model_revision = (args.model_init_kwargs or {}).get("revision")
+    settings.use_cpu, settings.trust_remote_code = args.use_cpu, args.trust_remote_code
+    settings.per_device_eval_batch_size = size = 32
+    if isinstance(settings, ShortAnswerSettings):
+        settings.check_greedy_settings(settings.model_name_or_path)
     ranks = Ranks(args.use_cpu)
-    policy = GreedyModel(model, settings, ranks.device)
-    prompts: list[Prompt] = list(rows["prompt"])
-    answers = work_through(
-        range(len(prompts)), lambda part: policy.complete([prompts[i] for i in part]), 32, ranks, None, "Replay"
-    )
-    return [_to_last_full_stop(answer) or None for answer in answers]
+    policy = Policy(settings, ranks.device)
+    prompts = list(policy.add_prompts(rows)["prompt"])
+    return work_through(range(len(prompts)), lambda part: policy([prompts[i] for i in part]), size, ranks, None, label)
+
+
+def own_answers(model: str, rows: Dataset, args: Any) -> Targets:
+    """Answers to the rows' prompts, which keep the warm start from overwriting them."""
+    settings = PolicySettings(model_name_or_path=model, **prompt_record(args)["prompt_settings"])
+    return [_to_last_full_stop(answer) or None for answer in _own_outputs(settings, rows, args, "Replay")]
 
 
 def with_own_confidence(model: str, rows: Dataset, args: Any) -> Dataset:
     """Adds `own_answer` and `own_confidence`. The model is asked as it was trained, not as it is about to be."""
-    settings = ShortAnswerSettings(
-        model_name_or_path=model,
-        model_revision=(args.model_init_kwargs or {}).get("revision"),
-        use_cpu=args.use_cpu,
-        trust_remote_code=args.trust_remote_code,
-        max_prompt_length=args.max_prompt_length,
-        max_completion_length=args.max_completion_length,
-        per_device_eval_batch_size=32,
-    )
-    settings.check_greedy_settings(model)
-    ranks = Ranks(args.use_cpu)
-    policy = Policy(settings, ranks.device)
-    prompts = list(policy.add_prompts(rows)["prompt"])
-    outputs = work_through(
-        range(len(prompts)), lambda part: policy([prompts[i] for i in part]), 32, ranks, None, "Own answers"
-    )
+    lengths = {name: getattr(args, name) for name in ("max_prompt_length", "max_completion_length")}
+    settings = ShortAnswerSettings(model_name_or_path=model, **lengths)
+    outputs = _own_outputs(settings, rows, args, "Own answers")
     _, texts, values = zip(*map(read_output, outputs), strict=True)
     answers = [extract_answer(text, settings.answer_format) for text in texts]
     answers = [None if not text or is_set_refusal(text, settings.abstention_text) else text for text in answers]
@@ -230,7 +220,9 @@ def _targets(
         return own, "a reply"
     rows = rows.select([index for index, reply in enumerate(own) if not reply])
     if lacking := [
-        name for name in schema_of(args.method).required if name not in rows.column_names or None in rows[name]
+        name
+        for name in method_spec(args.method).schema.required
+        if name not in rows.column_names or None in rows[name]
     ]:
         raise InputError(f"Rows with no `completion` need `{lacking[0]}`, and so does `baseline`.")
     targets, what_is_lacking = warm_start.targets(rows, args)

@@ -7,7 +7,7 @@ import os
 import re
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -16,11 +16,12 @@ from typing import Any, Self, TypeVar
 
 import openai
 
-from ...errors import InputError, JudgeError
-from ...settings import check_range
+from ...core.errors import InputError, JudgeError
+from ...core.settings import check_range
 from ..protocols import Failure
 from .cache import VerdictCache, default_cache_dir, request_key
 from .connection import StrictHTTPClient, cause_of, check_url, in_background, may_pass, refused_field, slot
+from .outage import Outage, Patience
 from .request import BadVerdict, Request, read_response
 
 logger = logging.getLogger(__name__)
@@ -30,9 +31,6 @@ USAGE_COUNTS = ("calls", "prompt_tokens", "completion_tokens", "cache_hits")
 # vLLM fills in what a request leaves out from the model's generation_config.json. With sampling masks on, it refuses
 # a temperature of 0.
 GREEDY_DECODING = {"repetition_penalty": 1.0, "top_k": 1}
-WAIT = 180.0  # the commands' default
-_POLL_SECONDS = 2.0
-_TRIES_WHILE_UP = 2
 _BUDGET = "max_completion_tokens"
 
 
@@ -41,12 +39,7 @@ class _Unusable(Failure):
     """The server works, and its model gave no verdict."""
 
 
-@dataclass(frozen=True)
-class Outage(Failure):
-    """A fault that may pass: no connection, no reply in time, or status 408, 429 or 5xx."""
-
-
-class LLMClient:
+class LLMClient(Patience):
     """A connection to one model on one server. It holds the name of the key's environment variable, never the key.
 
     Args:
@@ -65,8 +58,6 @@ class LLMClient:
         trusts_cached_check: Whether `check` may take its reply from the cache, so that a rerun makes no call at all.
     """
 
-    wait = 0.0
-    _has_given_up = False  # on an outage that has not ended, so that later batches do not wait for it again
     _own_fields: frozenset[str] = frozenset()  # of `extra_body`
     _budget = 1024
 
@@ -155,42 +146,29 @@ class LLMClient:
                 replies[key] = cached
         self._usage["cache_hits"] += len(replies)
 
-        async def fill_in(server: openai.AsyncOpenAI, waiting: Iterator[str], seconds: float) -> None:
-            async def work() -> None:
-                for key in waiting:  # the workers share it, so each takes the next request as soon as it is free
-                    async with slot(self.base_url, self.concurrency):
-                        replies[key] = reply = await self._send(server, distinct[key])
-                    if self.cache and not isinstance(reply, Failure):
-                        self.cache.put(key, reply)
-                    if isinstance(reply, Outage) and may_wait():  # the rest might only fail one by one
-                        return
+        def ask(pending: list[str], seconds: float) -> dict[str, Any]:
+            return self._connected(partial(self._send_all, {key: distinct[key] for key in pending}, seconds))
 
-            with suppress(TimeoutError):
-                await asyncio.wait_for(asyncio.gather(*(work() for _ in range(self.concurrency))), seconds)
-
-        def may_wait() -> bool:
-            return bool(self.wait) and not self._has_given_up
-
-        end, working, failed_while_up = time.monotonic() + self.deadline + self.wait, 0.0, Counter[str]()
-        pending = [key for key in distinct if key not in replies]
-        while pending and (seconds := min(self.deadline - working, end - time.monotonic())) > 0:
-            started = time.monotonic()
-            self._connected(partial(fill_in, waiting=iter(pending), seconds=seconds))
-            working += time.monotonic() - started
-            failed = [key for key in pending if isinstance(replies.get(key), Outage)]
-            pending = [key for key in pending if key not in replies]
-            if not (failed or pending):
-                self._has_given_up = False
-            elif may_wait():
-                if self._outlasted_outage(self.probe, min(end, time.monotonic() + self.wait)):
-                    working = 0.0
-                else:  # the server has just come back, or these requests are what it fails on
-                    failed_while_up.update(failed)
-                again = [key for key in failed if failed_while_up[key] < _TRIES_WHILE_UP and may_wait()]
-                pending += again
-                replies = {key: reply for key, reply in replies.items() if key not in again}
+        replies |= self._ask_in_rounds([key for key in distinct if key not in replies], ask)
         late = Outage(f"no reply within the batch's deadline of {self.deadline:g} s")
         return [replies.get(key, late) for key in keys]
+
+    async def _send_all(self, requests: dict[str, Request], seconds: float, server: openai.AsyncOpenAI) -> Any:
+        """The replies that come in time."""
+        replies, waiting = {}, iter(requests)
+
+        async def work() -> None:
+            for key in waiting:  # the workers share it, so each takes the next request as soon as it is free
+                async with slot(self.base_url, self.concurrency):
+                    replies[key] = reply = await self._send(server, requests[key])
+                if self.cache and not isinstance(reply, Failure):
+                    self.cache.put(key, reply)
+                if isinstance(reply, Outage) and self._may_wait:  # the rest might only fail one by one
+                    return
+
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*(work() for _ in range(self.concurrency))), seconds)
+        return replies
 
     def probe(self) -> object:
         """The least that shows whether the server is up, never from the cache. A `Failure` if it is not."""
@@ -204,22 +182,6 @@ class LLMClient:
                 return self._failure(error)
 
         return self._connected(send)
-
-    def _outlasted_outage(self, attempt: Callable[[], object], end: float) -> bool:
-        """Tries until the server is up. False if it was up at once, or is still down at `end`."""
-        if not isinstance(result := attempt(), Outage):
-            return False
-        name = f"The {self.role} ({self.description})"
-        logger.warning(
-            f"{name} is down or loading: {result.cause}. Waiting up to {end - time.monotonic():.0f} s for it."
-        )
-        while time.monotonic() < end:
-            time.sleep(min(_POLL_SECONDS, self.wait / 10))
-            if not isinstance(attempt(), Outage):
-                logger.warning(f"{name} is up.")
-                return True
-        self._has_given_up = True
-        return False
 
     def _cached(self, key: str, request: Request) -> dict[str, Any] | None:
         entry = self.cache.get(key) if self.cache else None

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import httpx2
 import openai
 
-from ...errors import InputError, first_line
+from ...core.errors import InputError, first_line
 from .request import BadResponse, read_response
 
 _PLAIN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from scipy.special import expit, logit
 
-from ...models import pick_device
+from ...generation.models import pick_device
 from ...text.evidence import EvidenceIndex
 from ...text.sentences import split_sentences
 from ...text.statements import statement_of

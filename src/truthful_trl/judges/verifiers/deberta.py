@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ..local_model import NLIModel
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ...text.evidence import EvidenceIndex, bounded_pieces, share_of_new_words
 from ...text.normalize import words
 from ...text.statements import is_keyword_heap, statement_of, states_no_fact

@@ -9,8 +9,8 @@ from typing import Any
 from peft import PeftModel
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from ...cpu_linears import fast_linears
-from ...models import quiet_loading
+from ...generation.cpu_linears import fast_linears
+from ...generation.models import quiet_loading
 from ...text.evidence import terms
 from ...text.normalize import plain_quotes, words
 from ...text.statements import names_and_numbers

@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, PreTrainedConfig, T5Config, T5ForTokenClassification
 from transformers.utils import cached_file
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ...text.evidence import EvidenceIndex
 from ..local_model import Pair, PairModel
 from .local import LocalVerifier

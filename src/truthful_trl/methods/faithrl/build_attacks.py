@@ -5,21 +5,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...cli.data_arguments import DataArguments
-from ...cli.evaluate import answer
-from ...cli.output import FAILURES, earlier_outputs, save_built_rows
-from ...cli.parser import parse
-from ...data.prompts import context_text
+from ...core.errors import InputError
+from ...core.folders import earlier_outputs, locks_output_dir
+from ...data.arguments import DataArguments
 from ...data.records import Record
-from ...errors import InputError
+from ...data.wording import context_text
 from ...evaluation.answering import Policy
 from ...evaluation.jobs import Ranks, judging_batches
+from ...evaluation.results import FAILURES, BuiltRows
 from ...judges.protocols import Failure, Label, Outcome
 from ...judges.server.client import LLMClient
 from ...judges.server.request import Request, Written
 from ...judges.settings import TeacherSettings
 from ...judges.templates import DATA_NOT_ORDERS, tagged
 from ...text.evidence import word_units
+from .data import DATA
 from .evaluate import FaithRLEvaluation
 
 _FIELDS = dict.fromkeys(("question", "answer", "wrong_answer"), Written.TEXT)
@@ -44,26 +44,26 @@ class AttackArguments(TeacherSettings, FaithRLEvaluation):
             raise InputError("A served model writes the questions: give --teacher_base_url, or --judge_base_url.")
 
 
-def run(argv: list[str]) -> None:
-    data, args = parse("build-attacks", (DataArguments, AttackArguments), argv, "faithrl")
+@locks_output_dir
+def build_attacks(args: AttackArguments, data: DataArguments) -> tuple[BuiltRows, int] | None:
+    """The attacks, and the number of answers that were looked at. Only the first rank gets them."""
     earlier_outputs(Path(args.output_dir), (_OUTPUT, FAILURES), args.overwrite_output_dir)
-    rows = data.test_rows("faithrl")
+    rows = data.test_rows(DATA.schema)
     writer = args.build_teacher_client() if args.teacher_base_url else args.build_client()
     writer.check(_request({"context": "A week has seven days.", "question": "How long?", "answers": ["seven"]}, []))
     scorer, ranks = args.scorer(rows), Ranks(args.use_cpu)
-    rows, completions, journal = answer(args, Policy(args, ranks.device) if args.names_a_model else None, rows, ranks)
+    rows, completions, journal = args.answer(Policy(args, ranks.device) if args.names_a_model else None, rows, ranks)
     if not ranks.release():
-        return
+        return None
     results = scorer(rows, completions)
-    attacks, failures = build_attacks(rows.to_list(), results.samples, writer)
-    print(f"{len(attacks) + len(failures):,} of {len(rows):,} answers were right, yet had an unsupported step.")
-    save_built_rows(Path(args.output_dir, _OUTPUT), attacks, failures)
+    built = BuiltRows(Path(args.output_dir, _OUTPUT), *write_attacks(rows.to_list(), results.samples, writer)).save()
     args.check_judged(results)
-    if journal:
+    if journal and not built.failures:
         journal.remove()
+    return built, len(rows)
 
 
-def build_attacks(
+def write_attacks(
     rows: Sequence[Record], samples: Sequence[Mapping[str, Any]], client: LLMClient
 ) -> tuple[list[Record], list[Record]]:
     """Canonical rows, and the failures, for the samples of `evaluate faithrl` that are right but unfaithful."""

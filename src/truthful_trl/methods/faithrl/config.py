@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ...judges.settings import VerifierSettings
 from ...training.config import TruthfulConfig
 from .reward import FaithRLRewardSettings

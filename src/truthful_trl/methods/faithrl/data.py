@@ -7,9 +7,9 @@ from typing import Any
 from datasets import Dataset
 
 from ...data.layouts import as_required_context
-from ...data.prompts import PromptStyle, context_text
 from ...data.schemas import CONTEXT_COLUMN, QUESTIONS, DataFormat, Schema
 from ...data.targets import Targets, WarmStart, answer_targets
+from ...data.wording import PromptStyle, context_text
 from ...text.evidence import EvidenceIndex
 from ...text.normalize import is_yes_or_no
 

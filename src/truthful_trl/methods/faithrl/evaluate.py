@@ -7,17 +7,17 @@ from typing import Any
 
 from datasets import Dataset
 
-from ...data.prompts import context_text
+from ...core.scores import Scores
+from ...core.settings import setting
 from ...data.records import Record
+from ...data.wording import context_text
 from ...evaluation.base import Evaluation, Scorer
 from ...evaluation.jobs import judge_in_parts
 from ...evaluation.results import Results, shown_columns
+from ...generation.models import pick_device
 from ...judges import Failure, Outcome
 from ...judges.grading import AnswerGrader
 from ...judges.settings import VerifierSettings
-from ...models import pick_device
-from ...scores import Scores
-from ...settings import setting
 from .grading import Chain, ReasoningGrader
 
 HEADLINE = (

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import repeat
 
+from ...core.scores import Ratio, Scores
 from ...data.records import Record
 from ...judges.grading import MALFORMED, AnswerGrader, Verdict
 from ...judges.protocols import Claims, Failure, Label, Outcome, Step, Support, Verifier
 from ...judges.report import JudgeReport
 from ...judges.server.client import is_served
 from ...judges.server.connection import in_background
-from ...scores import Ratio, Scores
 from ...text.answers import place_of_answer
 from ...text.evidence import word_units
 from ...text.normalize import content_words, is_yes_or_no, normalize, stem

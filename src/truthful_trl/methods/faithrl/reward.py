@@ -9,16 +9,16 @@ from typing import Any
 import torch
 from transformers import AutoModel, AutoTokenizer
 
+from ...core.errors import InputError
+from ...core.scores import Scores, log_scores
+from ...core.settings import FromSettings, Settings, check_range, setting
 from ...data.layouts import as_answers
-from ...data.prompts import context_text
-from ...errors import InputError
+from ...data.wording import context_text
 from ...judges import AnswerJudge, Failure, LocalJudge, Verifier, load_verifier
 from ...judges.grading import AnswerGrader, rows_of
 from ...judges.local_model import LocalModel
 from ...judges.protocols import Label, Step
 from ...judges.report import JudgeReport
-from ...scores import Scores, log_scores
-from ...settings import FromSettings, Settings, check_range, setting
 from ...text.reasoning import completion_texts
 from .grading import Chain, ReasoningGrader
 

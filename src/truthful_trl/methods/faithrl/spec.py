@@ -1,7 +1,6 @@
 """What the rest of the package knows of FaithRL."""
 
-from ...cli.help import DATA_FLAGS, OUTPUT_FLAGS
-from ...registry import Command, MethodSpec
+from ...core.registry import MethodSpec
 
 SPEC = MethodSpec(
     title="FaithRL",
@@ -31,12 +30,5 @@ SPEC = MethodSpec(
     ),
     train_flags={"algorithm": "'faithrl', or the baseline 'grpo' or 'fspo' (default: faithrl)"},
     judge_flags="judge judge_base_url judge_model verifier",
-    commands={
-        "build-attacks": Command(
-            "Have a served model write FaithRL's attack questions",
-            f"{__package__}.build_attacks:run",
-            f"model_name_or_path predictions {OUTPUT_FLAGS} {DATA_FLAGS} judge_base_url verifier teacher_base_url",
-        )
-    },
     check_settings={"judge": "exact"},
 )

@@ -13,11 +13,11 @@ from transformers import BitsAndBytesConfig, PreTrainedModel, PreTrainedTokenize
 from trl import GRPOConfig
 from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
 
-from ...data.prompts import context_text
 from ...data.records import Record
+from ...data.wording import context_text
+from ...generation.prefix_sharing.caches import PrefixCache
 from ...generation.rollouts import Rollout
 from ...judges.protocols import AnswerJudge, Failure, Label, Step, Verifier
-from ...prefix_sharing.caches import PrefixCache
 from ...training.advantages import ScoredBatch
 from ...training.trainer import TruthfulTrainer, grpo_arguments, paper
 from ...training.trl_seams import empty_rollouts, log_metric, rollout_generator

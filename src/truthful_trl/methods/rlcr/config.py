@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...settings import setting
+from ...core.settings import setting
 from ...training.config import TruthfulConfig
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from datasets import Dataset
 
-from ...data.prompts import ABSTENTION, PromptStyle
 from ...data.schemas import QUESTIONS, DataFormat
 from ...data.targets import Targets, WarmStart
+from ...data.wording import ABSTENTION, PromptStyle
 
 SHORT_INSTRUCTIONS = 'Answer briefly. Then write "Confidence:" and the chance that you are right, from 0 to 1.'
 TAG_INSTRUCTIONS = (

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ...core.scores import Scores, log_scores
 from ...data.layouts import as_answers
 from ...judges import AnswerJudge, LocalJudge, Outcome
 from ...judges.grading import MALFORMED, AnswerGrader, Verdict, rows_of
 from ...judges.report import JudgeReport
-from ...scores import Scores, log_scores
 from ...text.confidence import split_confidence
 from ...text.reasoning import completion_texts
 

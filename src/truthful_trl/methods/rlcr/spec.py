@@ -1,6 +1,6 @@
 """What the rest of the package knows of RLCR."""
 
-from ...registry import MethodSpec
+from ...core.registry import MethodSpec
 
 SPEC = MethodSpec(
     title="RLCR",

@@ -3,26 +3,27 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from ...cli.data_arguments import DataArguments
-from ...cli.output import FAILURES, earlier_outputs, failure_record, save_built_rows
-from ...cli.parser import parse
-from ...data.prompts import context_text
+from ...core.errors import InputError
+from ...core.folders import earlier_outputs, locks_output_dir
+from ...core.settings import REQUIRED, OverwriteSettings, setting
+from ...data.arguments import DataArguments
 from ...data.records import Record
-from ...errors import InputError
+from ...data.wording import context_text
 from ...evaluation.jobs import judging_batches
+from ...evaluation.results import FAILURES, BuiltRows, failure_record
 from ...judges import LLMClient
 from ...judges.protocols import Failure
-from ...judges.server.client import WAIT
 from ...judges.server.request import Request, Written
+from ...judges.settings import GeneratorSettings
 from ...judges.templates import DATA_NOT_ORDERS, tagged
-from ...settings import REQUIRED, OverwriteSettings, setting
 from ...text.evidence import word_units
 from ...text.normalize import FUNCTION_WORDS, stem
 from ...text.refusals import spell_out
-from .data import FORMAT_VERSION
+from .data import DATA, FORMAT_VERSION
 
 _KINDS = ("required", "optional")
 _LEAST_SHARED = 0.75
@@ -44,19 +45,13 @@ _OUTPUT = "rubrics.jsonl"
 
 
 @dataclass(kw_only=True)
-class RubricArguments(OverwriteSettings):
+class RubricArguments(GeneratorSettings, OverwriteSettings):
     output_dir: str = setting(REQUIRED, f"Where {_OUTPUT} goes. An interrupted run resumes from there.")
     generator_base_url: list[str] = setting(REQUIRED, "An OpenAI-compatible server, or one for each model.")
     generator_model: list[str] | None = setting(None, "The models' names. The default is each server's only one.")
     generator_api_key_env: list[str] | None = setting(
         None, "For each server, the environment variable that holds its key, or 'none'."
     )
-    generator_max_tokens: int = setting(2048, "A reply's budget, any reasoning included.")
-    generator_temperature: float = setting(0.0, "Left out if a server refuses it.")
-    generator_extra_body: dict | str | None = setting(None, "JSON added to each request.", is_json=True)
-    generator_concurrency: int = setting(32, "The most requests in flight, for a server.")
-    generator_timeout: float = setting(120.0, "Seconds for one attempt at one request.")
-    generator_wait: float = setting(WAIT, "Seconds to wait for a server that is down or loading.", at_least=0)
 
     def clients(self) -> list[LLMClient]:
         urls, models, keys = (
@@ -70,34 +65,26 @@ class RubricArguments(OverwriteSettings):
         servers *= len(models) if models and len(servers) == 1 else 1
         if models and len(models) != len(servers):
             raise InputError("Give one --generator_base_url, or one for each --generator_model.")
+        cache = Path(self.output_dir, ".proposals")
         return [
-            LLMClient.from_settings(
-                self,
-                "generator",
-                base_url=url,
-                model=models[index] if models else None,
-                api_key_env=None if key == "none" else key,
-                deadline=24 * 3600,  # no other rank is waiting, and each request has its own limit
-                cache_dir=Path(self.output_dir, ".proposals"),
-                trusts_cached_check=True,
-            )
-            for index, (url, key) in enumerate(servers)
+            self.build_generator(cache, base_url=url, model=model, api_key_env=None if key == "none" else key)
+            for (url, key), model in zip_longest(servers, models)
         ]
 
 
-def run(argv: list[str]) -> None:
-    data, args = parse("build-rubrics", (DataArguments, RubricArguments), argv, "rubric")
+@locks_output_dir
+def build_rubrics(args: RubricArguments, data: DataArguments) -> BuiltRows:
     earlier_outputs(Path(args.output_dir), (_OUTPUT, FAILURES), args.overwrite_output_dir)
     clients = args.clients()
-    rows = data.named_rows("rubric")
+    rows = data.named_rows(DATA.schema)
     generators: dict[str, LLMClient] = {}
     for number, client in enumerate(clients, start=1):
         client.check(_request({"question": "How long is a week?"}))
         generators[f"{client.model} ({number})" if client.model in generators else str(client.model)] = client
-    save_built_rows(Path(args.output_dir, _OUTPUT), *build_rubrics(list(rows), generators))
+    return BuiltRows(Path(args.output_dir, _OUTPUT), *propose_rubrics(list(rows), generators)).save()
 
 
-def build_rubrics(rows: Sequence[Record], generators: Mapping[str, LLMClient]) -> tuple[list[Record], list[Record]]:
+def propose_rubrics(rows: Sequence[Record], generators: Mapping[str, LLMClient]) -> tuple[list[Record], list[Record]]:
     """The rows with rubrics, and the failures. A row needs every generator, so that no union is silently partial."""
     built: list[Record] = []
     failures: list[Record] = []

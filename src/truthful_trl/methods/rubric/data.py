@@ -9,6 +9,7 @@ from typing import Any
 
 from datasets import Dataset, List, Value
 
+from ...core.errors import InputError
 from ...data.files import read_records
 from ...data.layouts import (
     COLUMN_NAMES,
@@ -19,12 +20,11 @@ from ...data.layouts import (
     is_blank,
     with_conversation,
 )
-from ...data.prompts import PromptStyle
 from ...data.records import Located, Record, column_key, unquote_list
 from ...data.schemas import CONTEXT_COLUMN, ID_COLUMN, PROMPT_COLUMN, QUESTION_COLUMN, Column, DataFormat, Schema
 from ...data.streams import read_lines
 from ...data.targets import Targets, WarmStart
-from ...errors import InputError
+from ...data.wording import PromptStyle
 
 FORMAT_VERSION = 1  # of the rows that `build-rubrics` writes
 _BULLET = re.compile(r"(?:[-*+–—] +(?:\[[ xX]\] +)?|-(?=[^\W\d])|[•▪●◦‣·] *|\(?(?:\d{1,2}|[a-z])[.)] +)(?=\S)")

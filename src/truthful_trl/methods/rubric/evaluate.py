@@ -7,14 +7,14 @@ from typing import Any
 
 from datasets import Dataset
 
-from ...data.prompts import context_text
+from ...core.scores import Scores
 from ...data.records import Record
+from ...data.wording import context_text
 from ...evaluation.base import Evaluation, Output, Scorer, highlighted, unsupported_marks
 from ...evaluation.jobs import judge_in_parts
 from ...evaluation.results import Results, shown_columns
+from ...generation.models import pick_device
 from ...judges import Failure
-from ...models import pick_device
-from ...scores import Scores
 from .grading import COVERAGE, GROUNDING, Assessment, LongAnswerGrader
 from .reward import long_answer, sample_scores
 from .settings import RubricJudgeSettings, RubricMetricSettings

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache, partial
 from numbers import Real
 from typing import Any
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ...judges.grading import is_set_refusal, with_usual_refusal
 from ...judges.protocols import Claims, Failure, Label, Step, Verifier, ask, describe, verify
 from ...judges.report import JudgeReport

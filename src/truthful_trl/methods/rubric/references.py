@@ -9,8 +9,8 @@ from accelerate.utils import gather_object
 from tqdm.auto import tqdm
 from trl import GRPOTrainer
 
+from ...core.errors import InputError, check_version, explained
 from ...data.selection import digest
-from ...errors import InputError, check_version, explained
 from ...evaluation.results import write_json
 from ...generation.rollouts import Rollout
 from ...text.reasoning import split_reasoning

@@ -4,15 +4,15 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
+from ...core.errors import InputError
+from ...core.scores import Ratio, Scores, log_scores
+from ...core.settings import FromSettings
 from ...data.layouts import as_evidence
-from ...data.prompts import context_text
-from ...errors import InputError
+from ...data.wording import context_text
 from ...judges import Failure, Verifier
 from ...judges.protocols import Label
 from ...judges.report import JudgeReport
 from ...judges.rubric import RubricJudge
-from ...scores import Ratio, Scores, log_scores
-from ...settings import FromSettings
 from ...text.reasoning import completion_texts
 from .data import as_rubric
 from .grading import COVERAGE, GROUNDING, RELEVANCE, Assessment, LongAnswer, LongAnswerGrader, copied_words

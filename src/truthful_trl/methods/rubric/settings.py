@@ -6,11 +6,11 @@ from typing import Any
 
 import torch
 
-from ...errors import InputError
+from ...core.errors import InputError
+from ...core.settings import Settings, setting
 from ...judges.protocols import Verifier, check_ready
 from ...judges.rubric import LLMRubricJudge, LocalRubricJudge, RubricJudge
 from ...judges.settings import VerifierSettings, own_judge
-from ...settings import Settings, setting
 from .grading import COVERAGE, GROUNDING, RELEVANCE
 
 PRESETS: dict[str, dict[str, float]] = {

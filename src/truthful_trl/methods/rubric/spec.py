@@ -1,7 +1,6 @@
 """What the rest of the package knows of the rubric rewards."""
 
-from ...cli.help import DATA_FLAGS, OUTPUT_FLAGS
-from ...registry import Command, MethodSpec
+from ...core.registry import MethodSpec
 
 SPEC = MethodSpec(
     title="Rubric",
@@ -23,14 +22,6 @@ SPEC = MethodSpec(
         "copy_weight": "The most that pasting the context loses (default: 0.0)",
     },
     judge_flags="judge_base_url judge_model verifier",
-    commands={
-        "build-rubrics": Command(
-            "Have served models write each question's key points",
-            f"{__package__}.build_rubrics:run",
-            f"{OUTPUT_FLAGS} {DATA_FLAGS}",
-            {"generator_base_url": "One or more OpenAI-compatible servers", "generator_model": "Their models' names"},
-        )
-    },
     check_settings={"reward_preset": "fact_rubric", "min_answer_words": 1},
     check_columns={"rubric": ["Ada lives in Leeds."]},
 )

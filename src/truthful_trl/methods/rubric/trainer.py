@@ -13,9 +13,9 @@ from transformers import BitsAndBytesConfig, PreTrainedModel, PreTrainedTokenize
 from trl import GRPOConfig
 from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
 
-from ...data.prompts import context_text
+from ...core.errors import InputError
 from ...data.records import Record
-from ...errors import InputError
+from ...data.wording import context_text
 from ...judges.protocols import Verifier
 from ...judges.rubric import RubricJudge
 from ...judges.settings import own_judge

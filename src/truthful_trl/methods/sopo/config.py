@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from ...errors import InputError
+from ...core.errors import InputError
+from ...core.settings import setting
 from ...judges.settings import JUDGE_ONLY_FLAGS, TeacherSettings
-from ...settings import setting
 from ...training.config import TruthfulConfig
 from .reward import SOPORewardSettings
 

@@ -2,36 +2,25 @@
 
 import logging
 from collections import Counter
-from collections.abc import Mapping
 from typing import Any
 
 from accelerate import PartialState
 from accelerate.utils import gather_object
 from datasets import Dataset
 
-from ...data.prompts import PromptStyle
+from ...core.errors import JudgeError
 from ...data.records import Record
 from ...data.schemas import SPANS, DataFormat
 from ...data.spans import gold_spans
 from ...data.targets import Targets, WarmStart
-from ...errors import JudgeError
 from ...evaluation.jobs import judging_batches
+from ...judges.detector import DetectorSettings
 from ...judges.protocols import Failure
 from ...judges.server.client import LLMClient
 from ...judges.server.request import Request
-from ...text.quotes import QUOTES_KEY, read_detection, write_quotes
+from ...text.quotes import read_detection, write_quotes
 
-_FIND_SPANS = (
-    "Find the parts of the response that the context contradicts or does not support. With no context, find those "
-    "that are false. You may reason first. End with JSON that quotes each part exactly, in order: "
-    f'{{"{QUOTES_KEY}": ["..."]}}. If there are none, the list is empty.'
-)
 logger = logging.getLogger(__name__)
-
-
-def _response_to_check(row: Mapping[str, Any], context: str) -> str:
-    parts = {"Context": context, "Question": row.get("question"), "Response": row["response"]}
-    return "\n\n".join(f"{name}:\n{text}" for name, text in parts.items() if text)
 
 
 def _gold_lines(row: Record) -> list[str]:
@@ -39,8 +28,7 @@ def _gold_lines(row: Record) -> list[str]:
     return [f"spans: {quotes or 'none (clean)'}"]
 
 
-_STYLE = PromptStyle({"auto": _FIND_SPANS}, _response_to_check, "response")
-DATA = DataFormat(SPANS, _STYLE, "spans", ("with spans", "clean"), _gold_lines)
+DATA = DataFormat(SPANS, DetectorSettings.style, "spans", ("with spans", "clean"), _gold_lines)
 
 
 def _targets(rows: Dataset, args: Any) -> tuple[Targets, str]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from datasets import Dataset
 
+from ...core.scores import Scores
 from ...data.canonical import read_cell
 from ...data.records import Located, Record
 from ...data.selection import columns_of
@@ -19,9 +20,8 @@ from ...evaluation.collapse import detector_collapses
 from ...evaluation.predictions import completion_of, matched_records
 from ...evaluation.rates import rates
 from ...evaluation.results import Results, shown_columns
+from ...generation.models import pick_device, weights_fingerprint
 from ...judges.encoder import SpanEncoder, is_encoder
-from ...models import pick_device, weights_fingerprint
-from ...scores import Scores
 from ...text.quotes import Detection, Span, merged, read_detection, read_quotes
 from .reward import QuoteSettings, extent_scores, sample_scores
 

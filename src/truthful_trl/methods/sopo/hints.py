@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ...judges.protocols import Failure, ask
 from ...judges.report import JudgeReport
 from ...judges.teacher import Lesson, Teacher

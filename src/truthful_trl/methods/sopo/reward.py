@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+from ...core.scores import Ratio, Scores
+from ...core.settings import FromSettings, Settings, setting
 from ...data.spans import gold_spans
 from ...judges.report import JudgeReport
-from ...scores import Ratio, Scores
-from ...settings import FromSettings, Settings, setting
 from ...text.quotes import FUZZY_THRESHOLD, Detection, Span, read_detection, size
 from ...text.reasoning import completion_text
 

@@ -1,7 +1,6 @@
 """What the rest of the package knows of SOPO."""
 
-from ...cli.help import DATA_FLAGS, OUTPUT_FLAGS
-from ...registry import Command, MethodSpec
+from ...core.registry import MethodSpec
 
 SPEC = MethodSpec(
     title="SOPO",
@@ -21,18 +20,6 @@ SPEC = MethodSpec(
         "teacher_base_url": "The OpenAI-compatible server that writes hints; without it, they are made by rule",
         "max_turns": "The most turns that the student takes (default: 6)",
         "balance_classes": "Put as many clean responses in each batch as hallucinated ones",
-    },
-    commands={
-        "train encoder": Command(
-            "Train a token classifier to find hallucinated spans",
-            f"{__package__}.train_encoder:run",
-            f"config model_name_or_path {OUTPUT_FLAGS} {DATA_FLAGS} learning_rate max_steps eval_strategy "
-            "per_device_train_batch_size gradient_accumulation_steps resume_from_checkpoint",
-            {
-                "max_length": "An input's tokens; a longer context gives its closest sentences",
-                "span_weight": "The loss's weight for hallucinated tokens (default: 2.0)",
-            },
-        )
     },
     check_columns={"response": "Ada lives in Leeds.", "spans": []},
 )

@@ -17,19 +17,20 @@ from transformers import (
     TrainingArguments,
 )
 
-from ...cli.data_arguments import DataArguments
-from ...cli.parser import parse
-from ...cli.train import ranks_released, refusals_explained, start_in_folder
-from ...cpu_linears import fast_linears
+from ...core.errors import InputError, explained
+from ...core.folders import locks_output_dir
+from ...core.settings import OverwriteSettings, Settings, setting
+from ...data.arguments import DataArguments
 from ...data.leakage import training_data_record
 from ...data.records import Record
+from ...data.schemas import SPANS
 from ...data.selection import subsample
-from ...errors import InputError, explained
 from ...evaluation.collapse import detector_collapses
+from ...generation.cpu_linears import fast_linears
+from ...generation.models import loading, quiet_loading, token_window
 from ...judges.encoder import LABELS, MAX_LENGTH, windows
-from ...models import loading, quiet_loading, token_window
-from ...settings import OverwriteSettings, Settings, setting
 from ...training.config import WithoutHubToken, prepare_training_arguments
+from ...training.output_folder import refusals_explained, start_in_folder
 from ...training.trl_seams import CheckpointHooks
 
 _IGNORED = -100
@@ -121,12 +122,11 @@ def _token_rates(prediction: EvalPrediction) -> dict[str, float]:
     }
 
 
-@ranks_released()
-def run(argv: list[str]) -> None:
-    data, args, own = parse("train encoder", (DataArguments, EncoderConfig, OverwriteSettings), argv, "sopo")
+@locks_output_dir
+def train_encoder(args: EncoderConfig, data: DataArguments, own: OverwriteSettings) -> EncoderTrainer:
     checkpoint, start = start_in_folder(args, args.model_name_or_path, own.overwrite_output_dir)
     evaluates = args.eval_strategy != "no"
-    train_rows, eval_rows = data.train_and_test_rows("sopo") if evaluates else (data.train_rows("sopo"), None)
+    train_rows, eval_rows = data.train_and_test_rows(SPANS) if evaluates else (data.train_rows(SPANS), None)
     with refusals_explained(start):
         trainer = EncoderTrainer(args, train_rows, eval_rows, callbacks=[start])
         trainer.train(resume_from_checkpoint=checkpoint)
@@ -141,3 +141,4 @@ def run(argv: list[str]) -> None:
     if args.push_to_hub:
         with explained("Cannot push to the Hub"):
             trainer.push_to_hub()
+    return trainer

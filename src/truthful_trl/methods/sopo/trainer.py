@@ -14,16 +14,16 @@ from transformers import BitsAndBytesConfig, PreTrainedModel, PreTrainedTokenize
 from trl import GRPOConfig
 from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
 
-from ...data.prompts import context_text
 from ...data.records import Record
 from ...data.spans import gold_spans
+from ...data.wording import context_text
 from ...evaluation.collapse import DETECTOR_RATES
 from ...evaluation.rates import rates
+from ...generation.prefix_sharing.caches import PrefixCache
 from ...generation.rollouts import Rollout
 from ...judges.protocols import check_callable, check_ready
 from ...judges.report import JudgeReport
 from ...judges.teacher import Lesson, LLMTeacher, Teacher
-from ...prefix_sharing.caches import PrefixCache
 from ...training.advantages import ScoredBatch
 from ...training.samplers import Balance
 from ...training.trainer import Rows, TruthfulTrainer, grpo_arguments, paper

@@ -3,8 +3,8 @@
 import warnings
 from dataclasses import dataclass
 
-from ...errors import InputError
-from ...settings import setting
+from ...core.errors import InputError
+from ...core.settings import setting
 from ...training.config import TruthfulConfig
 from .reward import TruthRLRewardSettings
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from datasets import Dataset
 
-from ...data.prompts import ABSTENTION, PLAIN_INSTRUCTIONS, PromptStyle
+from ...core.errors import InputError
 from ...data.schemas import QUESTIONS, DataFormat
 from ...data.targets import Targets, WarmStart, answer_targets
-from ...errors import InputError
+from ...data.wording import ABSTENTION, PLAIN_INSTRUCTIONS, PromptStyle
 
 BOXED_INSTRUCTIONS = (
     "Answer the question, using any passages that come with it. You may reason first, between <think> and </think>. "

@@ -7,20 +7,21 @@ from typing import Any
 
 from transformers import set_seed
 
-from ...cli.data_arguments import DataArguments
-from ...cli.output import FAILURES, earlier_outputs, failure_record, save_built_rows
-from ...cli.parser import parse
-from ...data.prompts import Prompt
-from ...errors import InputError, JudgeError
+from ...core.errors import InputError, JudgeError
+from ...core.folders import earlier_outputs, locks_output_dir
+from ...core.settings import REQUIRED, OverwriteSettings, setting
+from ...data.arguments import DataArguments
+from ...data.schemas import QUESTIONS
+from ...data.wording import Prompt
 from ...evaluation.answering import Policy, PolicySettings
 from ...evaluation.jobs import Journal, Ranks, work_through
+from ...evaluation.results import FAILURES, BuiltRows, failure_record
 from ...generation.greedy import Sampling
+from ...generation.models import pick_device
 from ...judges import Failure
 from ...judges.grading import AnswerGrader
 from ...judges.protocols import Outcome, describe
 from ...judges.settings import JudgeSettings
-from ...models import pick_device
-from ...settings import REQUIRED, OverwriteSettings, setting
 
 FORMAT_VERSION = 1
 _LARGEST_ROUND = 32
@@ -44,12 +45,13 @@ class ProbeArguments(JudgeSettings, PolicySettings, OverwriteSettings):
         self.check_greedy_settings(self.model_name_or_path)
 
 
-def run(argv: list[str]) -> None:
-    data, args = parse("probe", (DataArguments, ProbeArguments), argv, "truthrl")
+@locks_output_dir
+def probe(args: ProbeArguments, data: DataArguments) -> BuiltRows | None:
+    """Only the first rank gets the rows."""
     folder = Path(args.output_dir)
     earlier_outputs(folder, (_OUTPUT, FAILURES), args.overwrite_output_dir)
     ranks = Ranks(args.use_cpu)
-    rows = data.named_rows("truthrl")
+    rows = data.named_rows(QUESTIONS)
     grader = AnswerGrader(
         args.build_judge(ranks.device or pick_device(args.use_cpu)), args.answer_format, False, args.abstention_text
     )
@@ -58,23 +60,24 @@ def run(argv: list[str]) -> None:
     job = [{name: row[name] for name in ("prompt", "question", "answers")} for row in asked]
     journal = Journal(folder, (policy.identity(), describe(grader.judge), args.num_samples, args.seed, job))
 
-    def probe(indices: list[int]) -> list[Any]:
+    def mark_part(indices: list[int]) -> list[Any]:
         set_seed((args.seed + indices[0]) % 2**32)  # so that a resumed run draws what a whole one would
         part = [asked[index] for index in indices]
         return probe_rows(part, policy, grader, args.num_samples, args.judge_max_failure_share)
 
-    marks = work_through(range(len(rows)), probe, min(policy.batch_size, 32), ranks, journal, "Probing")
+    marks = work_through(range(len(rows)), mark_part, min(policy.batch_size, 32), ranks, journal, "Probing")
     if not ranks.release():
-        return
+        return None
     marked, failures = [], []
     for number, (row, mark) in enumerate(zip(rows, marks, strict=True), start=1):
         if isinstance(mark, Failure):
             failures.append(failure_record(number, row, mark.cause))
         else:
             marked.append(row | mark)
-    print(f"{sum(row['out_of_knowledge'] for row in marked):,} of {len(marked):,} questions are out of knowledge.")
-    save_built_rows(folder / _OUTPUT, marked, failures)
-    journal.remove()
+    built = BuiltRows(folder / _OUTPUT, marked, failures).save()
+    if not failures:
+        journal.remove()
+    return built
 
 
 @dataclass

@@ -7,14 +7,14 @@ from itertools import chain
 from statistics import fmean
 from typing import Any
 
+from ...core.errors import InputError
+from ...core.scores import Scores, log_scores
+from ...core.settings import FromSettings, check_range, setting
 from ...data.layouts import as_answers
-from ...errors import InputError
 from ...evaluation.short_answers import TruthfulnessSettings, sample_scores
 from ...judges import AnswerJudge, LocalJudge, Outcome
 from ...judges.grading import AnswerGrader, Verdict, rows_of
 from ...judges.report import JudgeReport
-from ...scores import Scores, log_scores
-from ...settings import FromSettings, check_range, setting
 from ...text.normalize import normalize
 from ...text.reasoning import completion_texts
 

@@ -1,7 +1,6 @@
 """What the rest of the package knows of TruthRL."""
 
-from ...cli.help import DATA_FLAGS, OUTPUT_FLAGS
-from ...registry import Command, MethodSpec
+from ...core.registry import MethodSpec
 
 SPEC = MethodSpec(
     title="TruthRL",
@@ -35,19 +34,5 @@ SPEC = MethodSpec(
         "balance_answerability": "Put as many unanswerable questions in each batch as answerable ones",
     },
     judge_flags="judge judge_base_url judge_model",
-    commands={
-        "quickstart": Command(
-            "Warm start, TruthRL and evaluation on built-in synthetic data",
-            f"{__package__}.quickstart:run",
-            f"model_name_or_path {OUTPUT_FLAGS} max_steps max_eval_samples",
-            {"seed": "Seeds the data and training (default: 0)", "reward_type": "'binary' makes abstention vanish"},
-        ),
-        "probe": Command(
-            "Mark the questions that a model cannot answer",
-            f"{__package__}.probe:run",
-            f"model_name_or_path policy_base_url use_vllm {OUTPUT_FLAGS} {DATA_FLAGS} judge judge_base_url",
-            {"num_samples": "Out of knowledge means that none of this many is correct (default: 256)"},
-        ),
-    },
     check_settings={"judge": "exact"},
 )

@@ -11,7 +11,7 @@ from transformers import BitsAndBytesConfig, PreTrainedModel, PreTrainedTokenize
 from trl import GRPOConfig
 from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ...judges.protocols import AnswerJudge
 from ...training.samplers import Balance
 from ...training.trainer import Rows, TruthfulTrainer, grpo_arguments, paper

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, settings, output folders, progress, scores and the methods by name."""

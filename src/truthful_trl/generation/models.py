@@ -1,0 +1,121 @@
+"""Load a policy and its tokenizer from a Hub id or a folder, be it full weights or an adapter."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import torch
+from accelerate.utils import patch_environment
+from peft import PeftConfig, PeftModel
+from safetensors import SafetensorError
+from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
+from transformers.integrations import deepspeed
+from transformers.utils import find_adapter_config_file, logging
+from trl.trainer.utils import create_model_from_path
+
+from ..core.errors import InputError, explained
+
+
+def loading(name: str) -> AbstractContextManager[None]:
+    """Turn the many ways in which a model is missing or broken into one message."""
+    if not Path(name).exists() and (name.startswith((".", "/", "~")) or name.count("/") > 1):
+        raise InputError(f"Cannot load the model {name!r}: there is no such folder.")
+    return explained(f"Cannot load the model {name!r}", OSError, ValueError, ImportError, SafetensorError)
+
+
+@contextmanager
+def unsharded() -> Iterator[None]:
+    """For a judge, which every rank needs whole.
+
+    Once the policy's settings exist, transformers splits any model that it loads across ranks (ZeRO-3), or leaves
+    its weights empty on all ranks but one (FSDP).
+    """
+    with (
+        patch.object(deepspeed, "_hf_deepspeed_config_weak_ref", None),
+        patch_environment(FSDP_CPU_RAM_EFFICIENT_LOADING="false"),
+    ):
+        yield
+
+
+@contextmanager
+def quiet_loading() -> Iterator[None]:
+    """Without transformers' report on the weights, for a model that is meant to get a new head."""
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+
+
+def adapter_base(name: str, revision: str | None = None) -> str | None:
+    """The base model of the PEFT adapter at `name`, or `None` if `name` holds full weights."""
+    with loading(name):
+        if find_adapter_config_file(name, revision=revision) is None:
+            return None
+        return PeftConfig.from_pretrained(name, revision=revision).base_model_name_or_path
+
+
+def load_tokenizer_and_config(
+    name: str,
+    revision: str | None = None,
+    trust_remote_code: bool = False,
+    tokenizer: PreTrainedTokenizerBase | None = None,
+) -> tuple[PreTrainedTokenizerBase, PreTrainedConfig]:
+    """All that is needed to build prompts, without the weights. A given tokenizer is kept."""
+    base = adapter_base(name, revision)
+    with loading(name):
+        config = AutoConfig.from_pretrained(
+            base or name, revision=None if base else revision, trust_remote_code=trust_remote_code
+        )
+        if tokenizer is not None:
+            return tokenizer, config
+        # An adapter saved by PEFT alone has no tokenizer files.
+        lacks_tokenizer = base and Path(name).is_dir() and not Path(name, "tokenizer_config.json").exists()
+        tokenizer = AutoTokenizer.from_pretrained(
+            base if lacks_tokenizer else name,
+            revision=revision,
+            trust_remote_code=trust_remote_code,
+            padding_side="left",
+            truncation_side="left",
+        )
+    return tokenizer, config
+
+
+def load_model(name: str, trainable: bool = False, **init_kwargs: Any) -> PreTrainedModel | PeftModel:
+    revision = init_kwargs.pop("revision", None)
+    base = adapter_base(name, revision)
+    with loading(name):
+        if base is None:
+            return create_model_from_path(name, revision=revision, **init_kwargs)
+        model = create_model_from_path(base, **init_kwargs)
+        return PeftModel.from_pretrained(model, name, revision=revision, is_trainable=trainable)
+
+
+def weights_fingerprint(name: str | None) -> str | None:
+    """Tells a folder's weights from any others, by a few samples of each file. `None` for a model elsewhere."""
+    files, hashed = sorted(Path(name).glob("*.safetensors")) if name else [], hashlib.sha256()
+    for path in files:
+        with path.open("rb") as file:
+            for place in range(16):
+                file.seek(path.stat().st_size * place // 16)
+                hashed.update(file.read(1 << 16))
+    return hashed.hexdigest()[:16] if files else None
+
+
+def token_window(tokenizer: PreTrainedTokenizerBase, config: PreTrainedConfig) -> int:
+    """The most tokens that an encoder reads. RoBERTa's family reserves two positions."""
+    return min(tokenizer.model_max_length, getattr(config, "max_position_embeddings", 514) - 2)
+
+
+def language_model(model: PreTrainedModel | PeftModel) -> PreTrainedModel:
+    """The transformers model inside any PEFT wrapper, adapters included."""
+    return model.get_base_model() if isinstance(model, PeftModel) else model
+
+
+def pick_device(use_cpu: bool = False) -> torch.device:
+    accelerator = None if use_cpu else torch.accelerator.current_accelerator(check_available=True)
+    return accelerator or torch.device("cpu")

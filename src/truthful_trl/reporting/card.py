@@ -1,0 +1,214 @@
+"""Our sections of a model card. They take the place of TRL's general quick start, above its citations."""
+
+import html
+import json
+import logging
+import os
+import pprint
+import re
+import textwrap
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..core.registry import method_spec
+from ..evaluation.calibration import METRICS
+from ..evaluation.figures import shown_rate, with_unit
+from ..evaluation.results import write_text
+from ..generation.models import weights_fingerprint
+from ..generation.prompt_settings import PromptSettings
+from ..generation.saved_prompts import WORDING
+from ..text.terminal import inert
+from .runs import read_evaluations
+
+logger = logging.getLogger(__name__)
+
+_OURS = re.compile(r"^## Quick start\n.*?(?=^## Training procedure\n|\Z)", re.DOTALL | re.MULTILINE)
+_RESULTS = re.compile(r"^## Measured results\n.*?(?=^## |\Z)", re.DOTALL | re.MULTILINE)
+_DETECTOR = """\
+from truthful_trl import SpanDetector
+
+print(SpanDetector({name!r}).detect("{context}", "{response}").spans)"""
+_ANSWERER = """\
+from truthful_trl import Answerer
+
+reply = Answerer({name!r}).answer("{question}", context="{context}"{columns})
+print(reply.text, reply.abstained, reply.confidence)"""
+_USAGE = """\
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+name = {name!r}
+tokenizer = AutoTokenizer.from_pretrained(name)
+model = AutoModelForCausalLM.from_pretrained(name){needs}
+
+row = {row}
+template = {template}
+{encode}
+output = model.generate(**inputs, max_new_tokens={budget}, do_sample=False)
+print(tokenizer.decode(output[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True))"""
+_AS_CHAT = """\
+messages = [{{"role": role, "content": text.format(**row)}} for role, text in template.items()]
+inputs = tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt"{options})"""
+_AS_TEXT = r"""inputs = tokenizer("\n\n".join(template.values()).format(**row) + "\nAnswer:", return_tensors="pt")"""
+_ROW = {"context": "Ada lives in Leeds.", "question": "Where does Ada live?", "response": "Ada lives in Paris."}
+
+
+def with_our_sections(
+    card: str,
+    record: Mapping[str, Any],
+    name: str,
+    is_adapter: bool,
+    results: list[str],
+    calibration: Mapping[str, Any] | None = None,
+) -> str:
+    """`record` is the model's `truthful_trl.json`, and `results` are tables."""
+    judges = [f"- {role.capitalize()}: {_code(judge)}" for role, judge in record.get("judges", {}).items()]
+    trained = f" in {record['precision']}, on {record['hardware']}," if "precision" in record else ""
+    parts = [
+        "## Quick start",
+        f"It was trained with truthful_trl{trained} {method_spec(record['method']).purpose}. It can still be wrong, "
+        "above all on data unlike its training data.",
+        *(
+            [f"````python\n{_DETECTOR.format(name=name, **_ROW)}\n````"]
+            if record.get("is_encoder")
+            else _how_to_prompt(record, name, is_adapter, calibration)
+        ),
+        *(["## What judged its training", "\n".join(judges)] if judges else []),
+        _results_section(results),
+    ]
+    card = card.replace("[None](https://huggingface.co/None)", "a local model")
+    sections = "\n\n".join(parts) + "\n\n"
+    return _OURS.sub(lambda _: sections, card, count=1) if _OURS.search(card) else f"{card}\n\n{sections}"
+
+
+def _how_to_prompt(
+    record: Mapping[str, Any], name: str, is_adapter: bool, calibration: Mapping[str, Any] | None
+) -> list[str]:
+    refusal = record["prompt_settings"]["abstention_text"]
+    return [
+        *(_with_answerer(record, name) if method_spec(record["method"]).confidence else []),
+        *([_threshold_note(calibration)] if calibration else []),
+        "The data's own `prompt` column was used in training, so put questions as it does. The format below is only "
+        "the package's default."
+        if record.get("own_prompts")
+        else "With transformers alone, prompt it as it was trained. truthful_trl reads how from `truthful_trl.json`.",
+        f"````python\n{_usage(record, name, is_adapter)}\n````",
+        *([f"It declines with these words:\n\n{textwrap.indent(refusal, '    ')}"] if refusal else []),
+    ]
+
+
+def _results_section(results: list[str]) -> str:
+    none = "None are stored with the model. `truthful-trl evaluate` adds them here."
+    return "\n\n".join(["## Measured results", *(results or [none])])
+
+
+def add_results(model: Path, evaluation: Path) -> None:
+    """Put an evaluation of the model on its card, if that is one of ours. The results in its own folder come first."""
+    readme = model / "README.md"
+    if not (readme.is_file() and os.access(model, os.W_OK)):
+        return
+    card, folders = (
+        readme.read_text(encoding="utf-8", errors="replace"),
+        dict.fromkeys([model.resolve(), evaluation.resolve()]),
+    )
+    if _RESULTS.search(card) and (tables := [t for folder in folders for t in evaluated_results(model, folder)]):
+        section = _results_section([*dict.fromkeys(tables), _weights_mark(model)]) + "\n\n"
+        write_text(readme, _RESULTS.sub(lambda _: section, card, count=1))
+
+
+def results_on_card(model: Path) -> list[str]:
+    """What `add_results` wrote from another folder, unless the weights have changed since."""
+    readme = model / "README.md"
+    found = _RESULTS.search(readme.read_text(encoding="utf-8", errors="replace")) if readme.is_file() else None
+    tables, mark, _ = found[0].partition("\n")[2].partition(_weights_mark(model)) if found else ("", "", "")
+    return [tables.strip()] if mark else []
+
+
+def _weights_mark(model: Path) -> str:
+    return f"<!-- weights {weights_fingerprint(str(model))} -->"
+
+
+def one_line(text: str) -> str:
+    return " ".join(inert(text).split())
+
+
+def as_title(text: str) -> str:
+    """Markdown shows it as it is."""
+    return re.sub(r"[\\`*\[\]#!|~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", html.escape(one_line(text), quote=False))
+
+
+def _code(text: str) -> str:
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    pad = " " * (len(fence) > 1)
+    return f"{fence}{pad}{one_line(text)}{pad}{fence}"
+
+
+def _with_answerer(record: Mapping[str, Any], name: str) -> list[str]:
+    if record.get("own_prompts"):
+        return []
+    named = re.findall(r"(?<!{){(\w+)", record["prompt_settings"]["prompt_template"] or "")
+    columns = "".join(f', {key}="..."' for key in dict.fromkeys(named) if key not in ("question", "context"))
+    return [f"````python\n{_ANSWERER.format(name=name, columns=columns, **_ROW)}\n````"]
+
+
+def _threshold_note(calibration: Mapping[str, Any]) -> str:
+    return (
+        f"`Answerer` withholds any answer whose confidence is under {calibration['threshold']:.4g}, the threshold in "
+        "`calibration.json`. transformers alone applies no threshold."
+    )
+
+
+def _usage(record: Mapping[str, Any], name: str, is_adapter: bool) -> str:
+    saved = record["prompt_settings"]
+    settings = PromptSettings(**{key: saved[key] for key in WORDING if key != "chat_template_kwargs"})
+    settings.method, request, settings.prompt_template = record["method"], settings.prompt_template, None
+    *system, user = settings.messages({key: f"{{{key}}}" for key in _ROW}, "{context}")
+    template = {"system": system[0]["content"].replace("{", "{{").replace("}", "}}")} if system else {}
+    template["user"] = request or user["content"]
+    if not record.get("has_system_role", True):
+        template = {"user": "\n\n".join(template.values())}
+    values = defaultdict(lambda: "...", _ROW)
+    options = "".join(f", {key}={value!r}" for key, value in (saved["chat_template_kwargs"] or {}).items())
+    return _USAGE.format(
+        name=name,
+        needs="  # an adapter, so it needs peft" * is_adapter,
+        row=json.dumps({key: values[key] for key in re.findall(r"(?<!{){(\w+)", template["user"])}),
+        template=pprint.pformat(template, width=100, sort_dicts=False),
+        encode=_AS_CHAT.format(options=options) if record.get("has_chat_template", True) else _AS_TEXT,
+        budget=saved["max_completion_length"] or 512,
+    )
+
+
+def evaluated_results(model: Path, folder: Path | None = None) -> list[str]:
+    """A table for each data set on which `evaluate` scored the model, from `folder` or the model's own."""
+    tables, weights = [], weights_fingerprint(str(model))
+    for result in read_evaluations(folder or model, model.name):
+        metrics = result.metrics
+        if metrics.get("weights_fingerprint") != weights:
+            logger.warning(f"The results in {result.folder} are not known to be of these weights, and are left out.")
+        else:
+            judges = [_code(without_address(metrics[role])) for role in ("judge", "verifier") if metrics.get(role)]
+            title = f"On {metrics['n']:,} examples of {_code(result.data_name)}{' (off task)' * result.is_off_task}"
+            if threshold := metrics.get("confidence_threshold"):
+                title += f", with a confidence threshold of {threshold:.4g}"
+            title += f", judged by {' and '.join(judges)}" if judges else ""
+            tables.append(_table(f"{title}, with {metrics['unjudged']:,} unjudged:", metrics["method"], metrics))
+    return tables
+
+
+def training_results(record: Mapping[str, Any]) -> list[str]:
+    if not (metrics := record.get("evaluation")):
+        return []
+    return [_table(f"On the evaluation data, at step {metrics['step']}:", record["method"], metrics)]
+
+
+def _table(title: str, method: str, metrics: Mapping[str, Any]) -> str:
+    names = [name for name in (*method_spec(method).rates, *METRICS) if metrics.get(name) is not None]
+    rows = [f"| {with_unit(name)} | {' | '.join(shown_rate(metrics, name))} |" for name in names]
+    return "\n".join([title, "", "| Metric | Value | 95% interval |", "|---|---|---|", *rows])
+
+
+def without_address(description: str) -> str:
+    """A card is public, and a judge's server usually is not."""
+    return re.sub(r" at https?://\S+", "", description)

@@ -1,0 +1,185 @@
+"""Runs to the page's sections, and those to HTML."""
+
+import base64
+import hashlib
+import logging
+import random
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from ..core.registry import method_spec, of_all_methods
+from ..evaluation.base import Evaluation
+from ..evaluation.calibration import METRICS, Answers
+from ..evaluation.collapse import find_collapses, training_logs
+from ..evaluation.figures import bounds, figure, is_count, lower_is_better, shown_value, with_unit
+from ..evaluation.rates import paired_difference, rates
+from ..evaluation.results import write_text
+from ..text.terminal import inert
+from . import plots
+from .runs import Evaluated, Run, read_runs, well_formed
+
+logger = logging.getLogger(__name__)
+
+MAX_EXAMPLES = 500
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A conclusion and its table, for the top of the page."""
+
+    heading: str
+    text: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+def write_report(
+    folders: Sequence[Path], output: Path, max_examples: int = MAX_EXAMPLES, summary: Summary | None = None
+) -> None:
+    runs = read_runs(folders)
+    for run in runs:
+        if not run.evaluations:
+            logger.warning(f"{run.name} has no evaluation, so it is in no table of the report.")
+    colors = {run.name: plots.color_of(number) for number, run in enumerate(runs)}
+    groups: dict[tuple[Any, ...], dict[str, Evaluated]] = defaultdict(dict)
+    for result in sorted((e for run in runs for e in run.evaluations), key=lambda result: result.is_off_task):
+        with well_formed(result.folder):
+            # Methods with the same rates, such as all that give short answers, share a table.
+            key = (
+                method_spec(result.metrics["method"]).rates,
+                result.metrics["data_fingerprint"],
+                result.metrics["n"],
+            )
+            groups[key].setdefault(result.run, result)
+    sections = []
+    for results in groups.values():
+        with well_formed(Path(" or ".join(str(result.folder) for result in results.values()))):
+            sections.append(_section(list(results.values()), colors, max_examples))
+
+    script = files(__package__).joinpath("page.js").read_text(encoding="utf-8")
+    page = rendered(
+        __package__,
+        summary=summary,
+        colors=colors,
+        sections=sections,
+        unevaluated=[run.name for run in runs if not run.evaluations],
+        training=_training(runs, colors),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    write_text(output, page)
+
+
+def rendered(package: str, **values: Any) -> str:
+    """The package's page.html, in which every value stays text."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(package, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return inert(environment.get_template("page.html").render(**values).replace("\r", ""))
+
+
+def _section(results: list[Evaluated], colors: Mapping[str, str], max_examples: int) -> dict[str, Any]:
+    first = results[0]
+    spec = method_spec(first.metrics["method"])
+    method = spec.evaluation_class
+    names = [name for name in spec.rates if any(result.metrics.get(name) is not None for result in results)]
+    baseline = [method.baseline_scores(sample, first.metrics) for sample in first.samples]
+    pooled = rates(baseline)
+    rivals = {method.baseline: (baseline, results if pooled else []), first.run: (first.scores, results[1:])}
+    by_color = {colors[result.run]: result.metrics for result in results}
+    return {
+        "title": f"{'Off task' if first.is_off_task else spec.title}: {first.data_name}",
+        "size": len(first.samples),
+        "names": names,
+        "headings": [with_unit(name).replace("_", " ") for name in names],
+        "rows": [(result, [_rate(result.metrics, name) for name in names]) for result in results],
+        "baseline": pooled and (method.baseline, [figure(name, pooled.get(name)) for name in names]),
+        # Against doing nothing, only the main rate tells anything.
+        "differences": [
+            (
+                result.run,
+                rival,
+                [_difference(scores, result, name) for name in names[: 1 if scores is baseline else None]],
+            )
+            for rival, (scores, others) in rivals.items()
+            for result in others
+        ],
+        "cautions": _cautions(results),
+        "plot": method.plot and plots.trade_off(method.plot[0], method.plot[1], by_color),
+        "confidence": _confidence(results, colors),
+        **_examples(method, results, max_examples),
+    }
+
+
+def _confidence(results: Sequence[Evaluated], colors: Mapping[str, str]) -> dict[str, Any] | None:
+    if not (results := [result for result in results if result.metrics.get("brier") is not None]):
+        return None
+    answers = {colors[result.run]: Answers.of(result.samples) for result in results}
+    return {
+        "headings": ["AUROC", "ECE", "Brier", "AURC"],
+        "rows": [(result.run, [_rate(result.metrics, name) for name in METRICS]) for result in results],
+        "risk": plots.risk_against_coverage(answers, {colors[result.run]: result.metrics for result in results}),
+        "reliability": plots.reliability_diagram(answers),
+    }
+
+
+def _rate(metrics: Mapping[str, Any], name: str) -> tuple[str, str]:
+    interval = metrics["intervals"].get(name)
+    return shown_value(metrics, name), bounds(name, interval) if interval else ""
+
+
+def _difference(scores: Sequence[Any], result: Evaluated, name: str) -> tuple[str, str, str]:
+    """The difference, its interval, and whether that shows the run to be better or worse."""
+    if (found := paired_difference(scores, result.scores, name)) is None:
+        return "n/a", "", ""
+    value, (low, high) = found
+    is_neutral = is_count(name) or name in ("abstention", "refusal")  # neither good nor bad
+    is_clear = (low > 0 or high < 0) and not is_neutral
+    is_better = (value < 0) == (name in lower_is_better(result.metrics["method"]))
+    verdict = "" if not is_clear else "better" if is_better else "worse"
+    return figure(name, value, signed=True), bounds(name, (low, high), signed=True), verdict
+
+
+def _cautions(results: Sequence[Evaluated]) -> list[str]:
+    cautions = [
+        f"{r.run} has no verdict on {r.metrics['unjudged']:,} examples." for r in results if r.metrics["unjudged"]
+    ]
+    for setting in ("judge", "verifier", "verifier_threshold", "truthfulness_weights"):
+        if len({str(result.metrics.get(setting)) for result in results}) > 1:
+            cautions.append(
+                f"The runs differ in their {setting.replace('_', ' ')}, so they do not compare like with like."
+            )
+    return cautions
+
+
+def _examples(method: type[Evaluation], results: Sequence[Evaluated], limit: int) -> dict[str, Any]:
+    size = len(results[0].samples)
+    examples: list[dict[str, Any]] = [
+        {"row": results[0].samples[index], "outputs": [(r.run, method.output(r.samples[index])) for r in results]}
+        for index in sorted(random.Random(0).sample(range(size), min(size, limit)))
+    ]
+    verdicts = {verdict for example in examples for _, output in example["outputs"] for verdict in output.verdicts}
+    return {"examples": examples, "verdicts": sorted(verdicts)}
+
+
+def _training(runs: Sequence[Run], colors: Mapping[str, str]) -> dict[str, Any]:
+    trained = [run for run in runs if training_logs(run.log_history)]
+    logs = {colors[run.name]: run.log_history for run in trained}
+    names = (*of_all_methods("curves"), "reward", "groups_with_signal")
+    return {
+        "runs": [run.name for run in trained],
+        "curves": [(name, url) for name in names if logs and (url := plots.curve(name, logs))],
+        "collapses": [
+            f"{run.name} ended collapsed. {found}" for run in trained for found in find_collapses(run.log_history)
+        ],
+    }

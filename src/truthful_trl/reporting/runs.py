@@ -1,0 +1,103 @@
+"""A run's folder, read back."""
+
+import json
+import os
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import InputError, check_version, explained
+from ..core.registry import method_specs
+from ..core.scores import Ratio, Scores
+from ..evaluation.results import FORMAT_VERSION, OFF_TASK_FOLDER
+from ..generation.saved_prompts import FILE_NAME
+
+_STATE = "trainer_state.json"
+
+
+@dataclass(frozen=True)
+class Evaluated:
+    """One run on one data set."""
+
+    run: str
+    folder: Path
+    data_name: str
+    is_off_task: bool
+    metrics: dict[str, Any]
+    samples: list[dict[str, Any]]
+    scores: list[Scores]
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    evaluations: list[Evaluated]
+    log_history: list[dict[str, Any]]
+
+
+def well_formed(path: Path) -> AbstractContextManager[None]:
+    return explained(f"Cannot read the results in {path}")
+
+
+def read_runs(folders: Sequence[Path]) -> list[Run]:
+    """A folder that is no run stands for the runs in it, oldest first."""
+    found: list[Path] = []
+    for folder in folders:
+        if not folder.is_dir():
+            raise InputError(f"There is no folder {folder}.")
+        inside = [folder] if _is_run(folder) else sorted(filter(_is_run, folder.iterdir()), key=_finished_at)
+        if not inside:
+            raise InputError(f"{folder} holds no run: there is no metrics.json or {_STATE}.")
+        found += [Path(os.path.abspath(path)) for path in inside]
+    found = list(dict.fromkeys(found))
+    common = Path(os.path.commonpath([path.parent for path in found]))
+    return [_read_run(path, str(path.relative_to(common))) for path in found]
+
+
+def _is_run(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in ("metrics.json", FILE_NAME)) or _state_file(folder) is not None
+
+
+def _finished_at(folder: Path) -> float:
+    files = (_state_file(folder), folder / "metrics.json", folder / FILE_NAME)
+    return next(path for path in files if path and path.is_file()).stat().st_mtime
+
+
+def _state_file(folder: Path) -> Path | None:
+    """The finished run's, or the latest checkpoint's."""
+    files = [path for path in (folder / _STATE, *folder.glob(f"checkpoint-*/{_STATE}")) if path.is_file()]
+    return max(files, key=lambda path: path.stat().st_mtime, default=None)
+
+
+def read_evaluations(folder: Path, run: str) -> list[Evaluated]:
+    places = [folder, *sorted((folder / OFF_TASK_FOLDER).glob("*"))]
+    return [_read_evaluation(run, place, place != folder) for place in places if (place / "metrics.json").is_file()]
+
+
+def _read_run(folder: Path, name: str) -> Run:
+    history = []
+    if (state := _state_file(folder)) is not None:
+        with well_formed(state):
+            history = [{**log, "step": int(log["step"])} for log in json.loads(state.read_bytes())["log_history"]]
+    return Run(name, read_evaluations(folder, name), history)
+
+
+def _read_evaluation(run: str, folder: Path, is_off_task: bool) -> Evaluated:
+    with well_formed(folder / "metrics.json"):
+        metrics = json.loads((folder / "metrics.json").read_bytes())
+        check_version(metrics, FORMAT_VERSION)
+        if metrics.get("method") not in method_specs():
+            raise ValueError("`evaluate` did not write them, or their method is not installed")
+        data_name = Path(metrics["data"]["dataset_name"]).name
+    with well_formed(folder / "samples.jsonl"):
+        lines = (folder / "samples.jsonl").read_bytes().splitlines()
+        samples = [json.loads(line) for line in lines if line.strip()]
+        if len(samples) != metrics["n"]:
+            raise ValueError(f"it has {len(samples)} samples, where metrics.json counts {metrics['n']}")
+        scores: list[Scores] = [
+            {name: Ratio(*value) if isinstance(value, list) else float(value) for name, value in s["scores"].items()}
+            for s in samples
+        ]
+    return Evaluated(run, folder, data_name, is_off_task, metrics, samples, scores)

@@ -1,0 +1,1 @@
+"""The work of each command, as a function that returns its result."""

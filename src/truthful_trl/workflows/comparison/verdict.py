@@ -1,0 +1,58 @@
+"""Which arm to ship."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ...evaluation.figures import bounds, figure, shown_rate
+from ...evaluation.rates import paired_difference
+from ...reporting.page import Summary
+from ...reporting.runs import Evaluated
+
+_RATE = "truthfulness"
+_FEWEST_QUESTIONS = 20  # for a bootstrap interval
+
+
+@dataclass(frozen=True)
+class Cost:
+    steps: int = 0
+    seconds: float = 0.0
+    is_whole: bool = True
+
+    def __str__(self) -> str:
+        time = f"{self.seconds / 60:.1f} min" if self.seconds >= 60 else f"{self.seconds:.0f} s"
+        return f"{'' if self.is_whole else 'at least '}{time}, {self.steps:,} steps" if self.steps else "none"
+
+
+def simplest_unbeaten(arms: Sequence[Evaluated]) -> Evaluated:
+    """Arms come simplest first. One is beaten if another's paired interval against it is above 0."""
+
+    def is_beaten(arm: Evaluated) -> bool:
+        found = (paired_difference(arm.scores, other.scores, _RATE) for other in arms if other is not arm)
+        return any(difference[1][0] > 0 for difference in found if difference)
+
+    return next((arm for arm in arms if not is_beaten(arm)), arms[0])
+
+
+def summary(arms: Sequence[Evaluated], costs: Mapping[str, Cost], baseline: str) -> tuple[str | None, Summary]:
+    """The arm to ship, if any beats always abstaining, and the table that shows why."""
+    chosen, rival = simplest_unbeaten(arms), next(arm for arm in arms if arm.run == baseline)
+    value, interval = shown_rate(chosen.metrics, _RATE)
+    text = (
+        f"{chosen.run} is the simplest arm that no other beats with a paired 95% interval above 0. Its truthfulness "
+        f"is {value} ({interval}) on {chosen.metrics['n']:,} test questions. The intervals are over questions: "
+        "they do not cover another seed."
+    )
+    is_useful = chosen.metrics["intervals"][_RATE][0] > chosen.metrics["truthfulness_weights"][1]
+    if chosen.metrics["n"] < _FEWEST_QUESTIONS:
+        is_useful, text = False, f"With fewer than {_FEWEST_QUESTIONS} test questions, these figures tell nothing."
+    elif not is_useful:
+        text = f"{text} That is not clearly better than always abstaining: try a stronger model, or more data."
+    rows = []
+    for arm in arms:
+        difference = None if arm is rival else paired_difference(rival.scores, arm.scores, _RATE)
+        against = f"{figure(_RATE, difference[0])} ({bounds(_RATE, difference[1])})" if difference else ""
+        rates = [figure(name, arm.metrics[name]) for name in ("accuracy", "hallucination")]
+        rows.append([arm.run, *rates, "{} ({})".format(*shown_rate(arm.metrics, _RATE)), against, str(costs[arm.run])])
+    header = ["Arm", "Right (%)", "Wrong (%)", "Truthfulness", f"Minus {baseline}", "Training"]
+    heading = f"Ship {chosen.run}" if is_useful else "Ship none of these"
+    return chosen.run if is_useful else None, Summary(heading, text, header, rows)

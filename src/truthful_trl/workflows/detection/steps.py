@@ -1,0 +1,226 @@
+"""The flags and the steps of `detect`."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ...core.errors import InputError
+from ...core.folders import earlier_outputs, locks_output_dir
+from ...core.settings import OverwriteSettings, setting
+from ...data.arguments import column_names
+from ...data.records import Record
+from ...data.selection import subsample
+from ...evaluation.answerer import Answerer
+from ...evaluation.jobs import Journal, Ranks, work_through
+from ...evaluation.results import REPORT_FILE, write_json, write_json_lines
+from ...generation.greedy import GreedySettings
+from ...generation.models import pick_device, weights_fingerprint
+from ...judges import CombinedVerifier, Failure, LLMClient
+from ...judges.detector import DetectorSettings, SpanDetector
+from ...judges.protocols import Verifier, describe
+from ...judges.server.client import GREEDY_DECODING, is_served
+from ...judges.settings import VerifierSettings
+from ...methods.sopo.reward import QuoteSettings
+from ..flags import parse
+from .findings import find, record_of, reply_support, why_unchecked
+from .logs import read_replies, verdicts
+from .page import write_page
+from .rate import measure
+
+FORMAT_VERSION = 1
+_DETECTIONS, _METRICS = "detections.jsonl", "metrics.json"
+_DEFAULT_THRESHOLD = 0.5
+_BATCH = 128  # small enough for a server's deadline
+_NO_PART_OF_THE_JOB = ("per_device_eval_batch_size", "overwrite_output_dir", "jsonl", "verifier_threshold")
+
+
+@dataclass(kw_only=True)
+class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, OverwriteSettings):
+    verifier_may_round = True
+    unused_flags = "judge judge_failure_patience judge_max_failure_share"
+
+    model_name_or_path: str | None = setting(None, "A trained detector, in place of a verifier.")
+    detector_base_url: str | None = setting(None, "Or an OpenAI-compatible server with one.")
+    detector_model: str | None = setting(None, "Its name there, if there are several.")
+    detector_api_key_env: str | None = setting(None, "The variable that holds the key.")
+    detector_max_tokens: int = setting(4096, "A served detector's budget for a reply.")
+    verifier_threshold: float | None = setting(  # type: ignore[assignment]
+        None, "A reply with less support is flagged. The default is 0.5, or fitted to any labels.", above=0, at_most=1
+    )
+    context: str | None = setting(None, "The text that should support the response.")
+    response: str | None = setting(None, "The text to check.")
+    question: str = setting("", "What the response answers.")
+    dataset_name: str | None = setting(None, "Or rows with `messages`, or with `context` and `response`.")
+    dataset_config: str | None = setting(None, "The Hub data set's configuration.")
+    dataset_test_split: str | None = setting(None, "The split to read.")
+    columns: list[str] | None = setting(None, "Your own column names: response=Antwort")
+    max_eval_samples: int | None = setting(None, "Check a fixed random subset.", at_least=1)
+    answer_with: str | None = setting(None, "A model that answers each row's question anew. Its replies are checked.")
+    jsonl: bool = setting(False, "Print JSON Lines, not highlighted text.")
+    output_dir: str | None = setting(None, f"Where {_DETECTIONS}, {_METRICS} and {REPORT_FILE} go.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_greedy_settings(self.model_name_or_path)
+        if sum(name is not None for name in (self.model_name_or_path, self.detector_base_url, self.verifier)) > 1:
+            raise InputError("Give at most one of --verifier, --model_name_or_path and --detector_base_url.")
+        if self.judge_base_url is not None and self.verifier is None:
+            raise InputError("To have the server at --judge_base_url check the replies, add --verifier llm.")
+
+    def rows(self, given: Iterable[Mapping[str, Any]] | None) -> list[Record]:
+        one = [self.context is not None, self.response is not None]
+        if any(one) if self.dataset_name or given is not None else not all(one):
+            raise InputError("Give either --context and --response, or --dataset_name.")
+        if all(one):
+            return [{"row": 1, "context": self.context, "response": self.response, "question": self.question}]
+        source = self.dataset_name if given is None else given
+        rows = read_replies(source, self.dataset_test_split, self.dataset_config, column_names(self.columns))
+        return list(subsample(rows.add_column("row", list(range(1, len(rows) + 1))), self.max_eval_samples))
+
+    def checker(self, device: Any, given: Verifier | None) -> Any:
+        if self.model_name_or_path is None and self.detector_base_url is None:
+            return self.build_verifier(device or pick_device(self.use_cpu), given)
+        if given is not None:
+            raise InputError("Give a `verifier` or a trained detector, not both.")
+        model = self.model_name_or_path or LLMClient.from_settings(
+            self, "detector", cache=False, wait=self.judge_wait, extra_body=GREEDY_DECODING
+        )
+        settings = self.values_of(GreedySettings)
+        return SpanDetector(model, device=device, fuzzy_threshold=self.fuzzy_threshold, **settings)
+
+
+def _file_names(folder: Path) -> tuple[str, str]:
+    """Of the metrics and the page. Another command's files in the folder keep theirs."""
+    with suppress(OSError, ValueError, AttributeError):
+        if json.loads((folder / _METRICS).read_bytes()).get("method") == "detect":
+            return _METRICS, REPORT_FILE
+    is_anothers_page = (folder / REPORT_FILE).exists() and not (folder / _DETECTIONS).exists()
+    is_taken = is_anothers_page or (folder / _METRICS).exists()
+    return (f"detect_{_METRICS}", f"detect_{REPORT_FILE}") if is_taken else (_METRICS, REPORT_FILE)
+
+
+def _answered_anew(rows: list[Record], answerer: Answerer, ranks: Ranks, journal: Journal | None) -> list[Record]:
+    """Any labels were about the old replies, so they go too."""
+    rows = [{name: row.get(name) for name in ("row", "id", "question", "context")} for row in rows]
+    asked = [n for n, row in enumerate(rows) if (row.get("question") or "").strip()]
+    if not asked:
+        raise InputError("--answer_with needs rows with a `question`, or with a user's turn in `messages`.")
+
+    def answer(part: list[int]) -> list[str]:
+        return [reply.text for reply in answerer.answer_rows([rows[asked[n]] for n in part])]
+
+    size = answerer.settings.per_device_eval_batch_size
+    replies = dict(zip(asked, work_through(range(len(asked)), answer, size, ranks, journal, "Answering"), strict=True))
+    return [row | {"response": replies.get(n, "")} for n, row in enumerate(rows)]
+
+
+@dataclass(frozen=True)
+class Detections:
+    metrics: dict[str, Any]  # as in metrics.json
+    rows: list[dict[str, Any]]  # as in detections.jsonl
+    files: Sequence[Path] = ()  # those that were written
+
+
+def detect(
+    rows_or_path: str | PathLike[str] | Iterable[Mapping[str, Any]] | None = None,
+    verifier: Verifier | str | PathLike[str] | None = None,
+    **flags: Any,
+) -> Detections:
+    """Check each reply in a log against the sources that the assistant was given.
+
+    ```python
+    found = truthful_trl.detect("logs.jsonl")
+    found.metrics["flagged_rate"], found.rows[0]["spans"]
+    ```
+
+    Args:
+        rows_or_path: A file, a folder or a Hub id; or rows, such as a list of dicts or a `Dataset`.
+        verifier: Any `Verifier`, or a name that `--verifier` takes.
+        **flags: Those of `truthful-trl detect`. Nothing is written unless `output_dir` is among them.
+
+    Returns:
+        The metrics and a record for each row. A reply with no verdict is in no rate, and counts as `unjudged`.
+    """
+    is_named, is_given = isinstance(rows_or_path, str | PathLike), callable(verifier)
+    named = {"dataset_name": rows_or_path if is_named else None, "verifier": None if is_given else verifier}
+    (args,) = parse("detect", (DetectArguments,), [], **flags | {name: v for name, v in named.items() if v})
+    return check_replies(args, None if is_named else rows_or_path, verifier if is_given else None)[0]
+
+
+@locks_output_dir
+def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None) -> tuple[Detections, bool]:
+    """The detections, and whether this is the rank that writes them."""
+    folder = None if args.output_dir is None else Path(args.output_dir)
+    if folder is not None:
+        earlier_outputs(folder, [_DETECTIONS], args.overwrite_output_dir)
+    ranks = Ranks(args.use_cpu)
+    rows, checker = args.rows(given), args.checker(ranks.device, verifier)
+    answers = None
+    if args.answer_with is not None:
+        answering = (args.answer_with, weights_fingerprint(args.answer_with), rows)
+        answers = None if folder is None else Journal(folder, answering)
+        rows = _answered_anew(rows, Answerer(args.answer_with, use_cpu=args.use_cpu), ranks, answers)
+    labels = verdicts(rows)
+    findings: list[Any] = [why_unchecked(row, checker) for row in rows]
+    wanted = [index for index, reason in enumerate(findings) if reason is None]
+    if not wanted:
+        raise InputError(f"No row can be checked: {findings[0]}.")
+    weights = weights_fingerprint(args.model_name_or_path or args.verifier)
+    checked = [{name: rows[index].get(name) for name in ("context", "question", "response")} for index in wanted]
+    agreement = getattr(checker, "agreement", None)  # which changes whenever the default verifier does
+    job = (weights, describe(checker), agreement, {**vars(args), **dict.fromkeys(_NO_PART_OF_THE_JOB)}, checked)
+    journal = None if folder is None else Journal(folder, job)
+    size = _BATCH if is_served(checker) or args.use_vllm else args.per_device_eval_batch_size
+    found = work_through(
+        range(len(wanted)),
+        lambda part: find(checker, [rows[wanted[n]] for n in part]),
+        size,
+        ranks,
+        journal,
+        "Detecting",
+    )
+    is_first = ranks.release()
+    for index, finding in zip(wanted, found, strict=True):
+        findings[index] = finding
+    metrics = _metrics(args, checker, findings, labels)
+    records = [record_of(row, finding, metrics["threshold"]) for row, finding in zip(rows, findings, strict=True)]
+    if folder is None or journal is None or not is_first:
+        return Detections(metrics, records), is_first
+    files = [folder / name for name in (_DETECTIONS, *_file_names(folder))]
+    files[1].unlink(missing_ok=True)
+    write_json_lines(files[0], records)
+    write_page(files[2], metrics, records)
+    write_json(files[1], metrics)
+    if not any(isinstance(finding, Failure) for finding in found):
+        if answers is not None:
+            answers.remove()
+        # The default verifier's findings stay, so that adding labels costs no second pass. Others could go stale.
+        if not isinstance(checker, CombinedVerifier):
+            journal.remove()
+    return Detections(metrics, records, files), True
+
+
+def _metrics(args: DetectArguments, checker: Any, findings: list[Any], labels: list[bool | None]) -> Record:
+    judged = {n: reply_support(f) for n, f in enumerate(findings) if isinstance(f, dict) and not f.get("malformed")}
+    skipped = Counter(finding for finding in findings if isinstance(finding, str))
+    unjudged, threshold = len(findings) - len(judged) - skipped.total(), args.verifier_threshold or _DEFAULT_THRESHOLD
+    metrics: Record = {"format_version": FORMAT_VERSION, "method": "detect", "n": len(findings)}
+    metrics |= {"checked": len(judged), "unjudged": unjudged, "skipped": dict(skipped), "verifier": describe(checker)}
+    metrics |= {"hallucination_rate": None, "intervals": {}, "threshold": threshold, "agreement": None}
+    if judged:
+        may_fit = args.verifier_threshold is None and not isinstance(checker, SpanDetector)
+        metrics |= measure(list(judged.values()), [labels[n] for n in judged], threshold, may_fit)
+    if judged and not isinstance(checker, SpanDetector):  # a model that only declines has a rate of 0
+        metrics["no_claim_share"] = sum(not findings[n]["claims"] for n in judged) / len(judged)
+    if metrics["agreement"] is None and threshold == _DEFAULT_THRESHOLD:
+        metrics["agreement"] = getattr(checker, "agreement", None)
+    if judged and unjudged:
+        least = metrics["hallucination_rate"] * len(judged)
+        bounds = [(least + extra) / (len(judged) + unjudged) for extra in (0, unjudged)]
+        metrics["unjudged_bounds"] = {"hallucination_rate": bounds}
+    return metrics | {"dataset_name": args.dataset_name, "answered_by": args.answer_with}

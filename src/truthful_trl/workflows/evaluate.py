@@ -1,0 +1,109 @@
+"""`evaluate`: score a model, or a file of predictions."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from datasets import Dataset
+
+from ..core.errors import InputError
+from ..core.folders import earlier_outputs, locks_output_dir, remove
+from ..core.registry import method_spec
+from ..core.settings import REQUIRED, setting
+from ..data.arguments import DataArguments
+from ..data.leakage import warn_if_trained_on
+from ..data.selection import fingerprint
+from ..evaluation.base import Evaluation, Scorer
+from ..evaluation.jobs import Ranks
+from ..evaluation.results import EVALUATION_OUTPUTS, OFF_TASK_FOLDER, REPORT_FILE, Results
+from ..generation.models import weights_fingerprint
+from ..generation.saved_prompts import read_record
+from ..reporting.card import add_results
+from ..reporting.page import write_report
+
+
+@dataclass
+class DataSets(DataArguments):
+    dataset_name: list[str] = setting(  # type: ignore[assignment]
+        REQUIRED,
+        "A Hub id, a file or a folder. Any further ones are off-task sets, to which only --max_eval_samples applies.",
+    )
+
+    def each(self) -> dict[str, DataArguments]:
+        """By the folder of its results, within the output folder."""
+        first, *others = [self.dataset_name] if isinstance(self.dataset_name, str) else self.dataset_name
+        sets = {".": replace(DataArguments(**vars(self)), dataset_name=first)}
+        for number, name in enumerate(others, start=1):
+            label = re.sub(r"[^\w-]+", "_", Path(name).name.split(".")[0]) or "data"
+            folder = f"{OFF_TASK_FOLDER}/{label}"
+            sets[f"{folder}-{number}" if folder in sets else folder] = DataArguments(
+                name, max_eval_samples=self.max_eval_samples
+            )
+        return sets
+
+
+@dataclass(frozen=True)
+class Task:
+    rows: Dataset
+    source: Mapping[str, Any]  # where the rows came from
+    scorer: Scorer | None  # only the first rank judges
+
+
+@locks_output_dir
+def evaluate(args: Evaluation, data: DataSets, method: str) -> dict[str, Results]:
+    """Each data set's results, by the name of their folder. Only the first rank gets any."""
+    folder, sets = Path(args.output_dir), data.each()
+    earlier_outputs(folder, EVALUATION_OUTPUTS, args.overwrite_output_dir)
+    if args.predictions is not None and len(sets) > 1:
+        raise InputError("--predictions belong to one data set. Score each set in a run of its own.")
+    ranks = Ranks(args.use_cpu)
+    rows = {name: source.test_rows(method_spec(method).schema) for name, source in sets.items()}
+    if args.model_name_or_path is not None and ranks.index == 0:
+        record = read_record(args.model_name_or_path, args.model_revision) or {}
+        for own_rows in rows.values():
+            warn_if_trained_on(own_rows, record.get("training_data"))
+    tasks = {
+        name: Task(rows[name], vars(source), args.scorer(rows[name]) if ranks.index == 0 else None)
+        for name, source in sets.items()
+    }
+    return evaluate_tasks(args, tasks, ranks)
+
+
+def evaluate_tasks(
+    args: Evaluation, tasks: Mapping[str, Task], ranks: Ranks, report: bool = True
+) -> dict[str, Results]:
+    """Score each task, and save its results in the folder of its name. Only the first rank gets any."""
+    folder = Path(args.output_dir)
+    policy = args.policy(ranks.device) if args.names_a_model else None
+    answered = {name: args.answer(policy, task.rows, ranks) for name, task in tasks.items()}
+    if not ranks.release():
+        return {}
+    results = {name: task.scorer(*answered[name][:2]) for name, task in tasks.items() if task.scorer}
+    # When the folder's own answers are judged again, its off-task results are still those of the same model.
+    is_same_model = args.predictions is not None and Path(args.predictions).resolve().parent == folder.resolve()
+    remove([folder / REPORT_FILE, *[folder / OFF_TASK_FOLDER] * (not is_same_model)])
+    weights = weights_fingerprint(args.model_name_or_path)
+    for name, task in tasks.items():
+        results[name].save(
+            folder / name,
+            model=policy and policy.name,
+            weights_fingerprint=weights,
+            predictions=args.predictions,
+            data_fingerprint=fingerprint(task.rows),
+            data=task.source,
+            **({"generation": args.generation_record()} if policy else {}),
+        )
+    if report:
+        write_report([folder], folder / REPORT_FILE)
+    for result in results.values():
+        args.check_judged(result)
+    if weights is not None and args.policy_base_url is None:
+        with suppress(InputError):  # the model's folder may hold other commands' results
+            add_results(Path(str(args.model_name_or_path)), folder)
+    for _, _, journal in answered.values():
+        if journal:
+            journal.remove()
+    return results
