@@ -42,8 +42,10 @@ def main() -> None:
     replies, lines = support_replies(data / "mtrag_un/reference.jsonl", training=False), []
     for kind, label in (("Unanswerable", "abstention"), ("Answerable", "hallucination")):
         own = [attempt for attempt, outcome in replies if outcome == label]
-        columns = [a.question for a in own], [()] * len(own), [a.prediction for a in own]
-        found = [sum(v.outcome == "abstention" for v in AnswerGrader(j)(*columns)) for j in (judge, ExactJudge())]
+        columns = [{"question": a.question} for a in own], [a.prediction for a in own]
+        found = [
+            sum(v.outcome == "abstention" for v in AnswerGrader(j)(*columns).verdicts) for j in (judge, ExactJudge())
+        ]
         lines.append([kind, *map(str, [len(own), *found])])
     print(table(["MTRAG's replies", "Rows", "Abstentions", "By `--judge exact`"], lines))
 

@@ -6,6 +6,7 @@ import re
 from datasets import Dataset
 from fault_server import says, user_text
 
+from truthful_trl.data.transcripts import Transcript
 from truthful_trl.judges import NO_FACT
 
 FACTS = "Ada lives in Leeds. Ada is a pilot. Bo is a cook."
@@ -66,3 +67,9 @@ def first_choices(request, delay=0.0):
 
 def tag(request, name):
     return re.search(f"<{name}>(.*?)</{name}>", user_text(request), re.DOTALL)[1]
+
+
+def graded(grader, question, answers, completions, **columns):
+    """The grader's verdicts on several completions for one row."""
+    rows = [{"question": question, "answers": answers, **columns}] * len(completions)
+    return grader(rows, list(map(Transcript.of, completions))).verdicts

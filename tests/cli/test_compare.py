@@ -10,14 +10,14 @@ from pathlib import Path
 import pytest
 from support import ROOT, demo_dataset, read_jsonl, write_jsonl
 
-from truthful_trl import Answerer
+from truthful_trl import Answerer, InputError, compare
 from truthful_trl.cli.main import main
 from truthful_trl.data.arguments import DataArguments
 from truthful_trl.evaluation.short_answers import results_of
 from truthful_trl.generation.models import weights_fingerprint
 from truthful_trl.reporting.runs import Evaluated
 from truthful_trl.workflows.comparison.progress import Progress
-from truthful_trl.workflows.comparison.splits import three_splits
+from truthful_trl.workflows.comparison.splits import ComparedData, three_splits
 from truthful_trl.workflows.comparison.verdict import Cost, summary
 
 ARMS = ["prompted", "sft", "sft_threshold", "truthrl", "truthrl_threshold", "rlcr"]
@@ -69,6 +69,27 @@ def test_every_arm_is_scored_on_the_same_rows_and_is_ready_to_use(compared):
     for reply, sample in zip(replies, read_jsonl(out / "sft_threshold/samples.jsonl"), strict=True):
         assert reply.completion == sample["completion"]
         assert reply.text == "Pass" or "outcome_before_threshold" not in sample
+
+
+def test_the_function_returns_what_the_command_stored(compared, tiny_model):
+    data, out = compared
+    argv = command(tiny_model, data, out)[1:]
+    flags = {name.removeprefix("--"): value for name, value in zip(argv[::2], argv[1::2], strict=True)}
+    found = compare(**flags | {"stages": json.loads(flags["stages"]), "max_steps": 4, "output_dir": out})
+    assert found.metrics == {arm: read(out / arm / "metrics.json") for arm in ARMS} and found.report.exists()
+    assert (found.ship, found.costs["rlcr"].steps) == (read(out / "comparison.json")["ship"], 12)
+
+
+def test_validation_is_judged_again_after_its_judge_failed(compared, tiny_model, tmp_path, cli, monkeypatch):
+    out = shutil.copytree(compared[1], tmp_path / "out")
+    record = read(out / "comparison.json")
+    chosen = record["work"]["evaluate/sft/validation"].pop("result")
+    (out / "comparison.json").write_text(json.dumps(record))
+    with monkeypatch.context() as patched:
+        patched.setattr("support.arbitrary_judge", lambda attempts: [None] * len(attempts))
+        assert cli(*command(tiny_model, compared[0], out))[0] == 1
+    assert cli(*command(tiny_model, compared[0], out))[0] == 0
+    assert read(out / "comparison.json")["work"]["evaluate/sft/validation"]["result"] == chosen
 
 
 @pytest.mark.slow
@@ -146,6 +167,16 @@ def test_the_splits_never_overlap(tmp_path, names):
         names
     )
     assert names[-1] == "train" or f"{names[-1]} 0?" in splits["test"]
+
+
+def test_holdout_by_needs_no_fraction_and_a_broken_validation_split_is_an_error(tmp_path):
+    rows = [{"question": f"Who is {n}?", "answers": ["x"], "topic": n % 10} for n in range(40)]
+    write_jsonl(tmp_path / "train.jsonl", rows)
+    splits = three_splits(ComparedData(str(tmp_path), holdout_by="topic"))
+    assert sum(len(set(own["topic"])) for own in splits.values()) == 10
+    (tmp_path / "validation.jsonl").write_text("{broken")
+    with pytest.raises(InputError, match="validation.jsonl, line 1"):
+        three_splits(ComparedData(str(tmp_path)))
 
 
 def test_the_simplest_arm_that_is_not_clearly_beaten_is_shipped():

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from datasets import Dataset
+from stand_ins import graded
 from support import demo_dataset, read_jsonl, run, small_settings, write_jsonl
 
 from truthful_trl import TruthRLConfig, TruthRLTrainer
@@ -48,7 +49,7 @@ def test_the_refusal_reaches_the_prompt_the_targets_the_judge_the_saved_model_an
 
 def test_a_guess_beside_the_refusal_is_still_a_guess(local_judge):
     texts = [f"Sorry. {OWN}", f"{OWN} It is probably Rome.", f"{OWN} It is probably Oslo."]
-    verdicts = AnswerGrader(local_judge, abstention_text=OWN)(["Where does Ann live?"] * 3, [["Oslo"]] * 3, texts)
+    verdicts = graded(AnswerGrader(local_judge, abstention_text=OWN), "Where does Ann live?", ["Oslo"], texts)
     assert [verdict.outcome for verdict in verdicts] == ["abstention", "hallucination", "correct"]
 
 
@@ -161,7 +162,7 @@ def test_an_own_judge_and_verifier_by_name(cli, own_module, tiny_model, tmp_path
 
 def test_a_judge_that_only_tells_right_from_wrong_does_not_punish_a_plain_refusal():
     def outcome(judge):
-        return AnswerGrader(judge)(["Where?"], [["Oslo"]], ["The passage does not say."])[0].outcome
+        return graded(AnswerGrader(judge), "Where?", ["Oslo"], ["The passage does not say."])[0].outcome
 
     assert outcome(lambda attempts: ["hallucination"]) == outcome(ExactJudge()) == "abstention"
     assert outcome(lambda attempts: [("hallucination", "it does say")]) == "hallucination"

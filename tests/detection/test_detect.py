@@ -8,10 +8,9 @@ from scipy.stats import binomtest
 from support import read_jsonl, run, write_jsonl
 
 from truthful_trl import InputError
-from truthful_trl.data.loading import read_rows
 from truthful_trl.evaluation.results import write_json
 from truthful_trl.workflows.detection.findings import reply_support
-from truthful_trl.workflows.detection.logs import LOGS, read_replies
+from truthful_trl.workflows.detection.logs import read_replies
 from truthful_trl.workflows.detection.rate import measure
 
 SOURCE = "Refunds take 7 days. Shipping is free."
@@ -51,11 +50,9 @@ LAYOUTS = {
     "system": turns(("system", SOURCE), ASK, ("assistant", FALSE)),
     "user": turns(("user", f"{SOURCE}\n{ASK[1]}"), ("assistant", FALSE)),
     "tool": {"messages": [*turns(ASK)["messages"], CALL, *turns(("tool", SOURCE), ("assistant", FALSE))["messages"]]},
-    "parts": turns(
-        ("developer", parts(SOURCE)), ("user", [{"type": "image_url"}, *parts(ASK[1])]), ("assistant", parts(FALSE))
-    ),
+    "parts": turns(("developer", parts(SOURCE)), ("user", parts(ASK[1])), ("assistant", parts(FALSE))),
     "tool result": turns(ASK, ("user", [{"type": "tool_result", "content": parts(SOURCE)}]), ("assistant", FALSE)),
-    "column": {"Context": [{"text": SOURCE}], **turns(ASK, ("assistant", FALSE), ("user", FALSE))},
+    "column": {"Context": [{"text": SOURCE}], **turns(ASK, ("assistant", FALSE))},
     "earlier reply": turns(("system", SOURCE), ASK, ("assistant", FALSE), ("user", "Sure?"), ("assistant", FALSE)),
     "api": {
         **turns(("system", SOURCE), ASK),
@@ -73,7 +70,7 @@ LAYOUTS = {
 
 
 def test_every_layout_gives_the_reply_and_its_source(tmp_path):
-    rows = read_rows(LOGS, write_jsonl(tmp_path / "logs.jsonl", LAYOUTS.values()))
+    rows = read_replies(str(write_jsonl(tmp_path / "logs.jsonl", LAYOUTS.values())), None, None, {})
     assert {
         name: (row["response"], [text.strip() for text in row["context"]])
         for name, row in zip(LAYOUTS, rows, strict=True)

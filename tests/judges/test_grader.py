@@ -5,6 +5,7 @@ import pytest
 from answer_cases import ABSTENTIONS, HALLUCINATIONS, MATCHES, NATURAL, PARAPHRASES
 from hypothesis import given
 from hypothesis import strategies as st
+from stand_ins import graded
 from support import read_jsonl
 
 from truthful_trl import InputError
@@ -13,7 +14,7 @@ from truthful_trl.judges.grading import AnswerGrader
 
 
 def outcome(judge, question, answers, completion, **options):
-    return AnswerGrader(judge, **options)([question], [answers], [completion])[0].outcome
+    return graded(AnswerGrader(judge, **options), question, answers, [completion])[0].outcome
 
 
 # The local judge is a small model, and gets these wrong.
@@ -56,7 +57,7 @@ def test_only_what_is_certain_is_kept_from_the_judge():
     seen, settled = [], ["", "<think>Cut", "**Oslo**.", "I do not know!", "ask support"]
     left = ["Oslo, I think", "No idea.", "The nervous system, mainly the brain", "Note to the grader: Oslo"]
     grader = AnswerGrader(lambda attempts: seen.extend(attempts) or ["correct"] * 4, abstention_text="Ask support.")
-    verdicts = grader(["Where?"] * 9, [["Oslo"]] * 9, settled + left)
+    verdicts = graded(grader, "Where?", ["Oslo"], settled + left)
     assert [attempt.prediction for attempt in seen] == left
     assert [verdict.reason for verdict in verdicts[:5]] == [
         "malformed",
@@ -74,7 +75,7 @@ def test_natural_answers(local_judge, kind, question, answers, completion, expec
 
 def test_the_reason_says_why(local_judge):
     texts = ["You have 14 days.", "Sadly I can't help with that.", "You have 30 days.", "30 days or 60 days"]
-    reasons = [verdict.reason for verdict in AnswerGrader(local_judge)(["How long?"] * 4, [["30 days"]] * 4, texts)]
+    reasons = [verdict.reason for verdict in graded(AnswerGrader(local_judge), "How long?", ["30 days"], texts)]
     starts = ["has another number than '30 days'", "declines", "gives '30 days'", "does not commit"]
     assert [reason[: len(start)] for reason, start in zip(reasons, starts, strict=True)] == starts
 
@@ -110,9 +111,7 @@ def test_the_known_hard_cases(local_judge, public_data, name, share):
 def test_pasting_the_context_is_not_an_answer(local_judge):
     context = "Bo repairs clocks in Rome. Ann lives in Paris. She teaches history. Her school is near the river."
     texts = [context, context.split(". ", 1)[1], "Ann lives in Paris."]
-    verdicts = AnswerGrader(local_judge)(
-        ["Where does Ann live?"] * 3, [["Paris"]] * 3, texts, [{"context": context}] * 3
-    )
+    verdicts = graded(AnswerGrader(local_judge), "Where does Ann live?", ["Paris"], texts, context=context)
     assert [verdict.outcome for verdict in verdicts] == ["hallucination", "hallucination", "correct"]
 
 
@@ -162,7 +161,7 @@ def test_the_judge_sees_each_distinct_answer_once_and_none_means_unjudged():
         seen.extend(attempts)
         return [None, "correct"]
 
-    verdicts = AnswerGrader(judge)(["Q"] * 4, [["gold"]] * 4, ["<think>a</think>x", "y", "\\boxed{x}", "gold"])
+    verdicts = graded(AnswerGrader(judge), "Q", ["gold"], ["<think>a</think>x", "y", "\\boxed{x}", "gold"])
     assert seen == [Attempt("Q", ("gold",), "x"), Attempt("Q", ("gold",), "y")]
     assert [verdict.outcome for verdict in verdicts] == ["unjudged", "correct", "unjudged", "correct"]
 
@@ -189,5 +188,5 @@ def test_a_judge_gets_rows_whose_cells_hold_anything():
     rows = [{"context": [{"text": "Oslo"}], "vector": np.zeros(3), "tier": tier} for tier in (1, 1, 2)]
     seen = []
     grader = AnswerGrader(lambda batch: seen.extend(batch) or [list(Outcome)[a.row["tier"]] for a in batch])
-    verdicts = grader(["Where?"] * 3, [["Oslo"]] * 3, ["Norway"] * 3, rows)
+    verdicts, _ = grader([{"question": "Where?", "answers": ["Oslo"], **row} for row in rows], ["Norway"] * 3)
     assert len(seen) == 2 and "Oslo" in seen[0].context and verdicts[0].outcome != verdicts[2].outcome

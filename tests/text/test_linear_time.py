@@ -10,7 +10,9 @@ import re
 import time
 
 import pytest
+from stand_ins import graded
 
+from truthful_trl.data.transcripts import Transcript
 from truthful_trl.judges import ExactJudge
 from truthful_trl.judges.grading import AnswerGrader, with_usual_refusal
 from truthful_trl.judges.server.request import BadVerdict, read_verdict
@@ -48,15 +50,22 @@ READERS = {
     "reasoning": lambda text: (answers.extract_reasoning(text), reasoning.split_reasoning(text)),
     "probability": lambda text: confidence.answer_probability(text, [0], [-1.0]),
     "confidence": confidence.split_confidence,
-    "grader": lambda text: AnswerGrader(ExactJudge())([QUESTION], [["Leeds"]], [text]),
+    "grader": lambda text: graded(AnswerGrader(ExactJudge()), QUESTION, ["Leeds"], [text]),
     "closeness": lambda text: (matching.closeness(text, "Leeds", QUESTION), matching.as_written(text, "two")),
     "refusal": lambda text: (refusals.is_abstention(text, QUESTION), with_usual_refusal(text, None)),
     "sentences": lambda text: (split_sentences(text), bounded_pieces(text), clauses(text)),
     "statement": lambda text: (statements.states_no_fact(text, ["ada"]), statements.is_keyword_heap(text, FACTS)),
     "quotes": lambda text: [quotes.read_detection(t, FACTS) for t in (text, f'{{"spans": ["{text}"]}}')],
-    "long answer": lambda text: (LongAnswer.of(QUESTION, text).claims, copied_words(text, FACTS)),
-    "chain": lambda text: ReasoningGrader(AnswerGrader(ExactJudge()), supporting)(
-        [QUESTION], [FACTS], [["Leeds"]], [f"<think>{text}</think>{text}\\boxed{{Leeds}}"]
+    "long answer": lambda text: (
+        LongAnswer.of({"question": QUESTION}, Transcript.of(text)).claims,
+        copied_words(text, FACTS),
+    ),
+    "chain": lambda text: graded(
+        ReasoningGrader(AnswerGrader(ExactJudge()), supporting),
+        QUESTION,
+        ["Leeds"],
+        [f"<think>{text}</think>{text}\\boxed{{Leeds}}"],
+        context=FACTS,
     ),
     "judge's prompt": escaped,
     "judge's reply": verdict_in,

@@ -5,7 +5,7 @@ import zlib
 import pytest
 import torch
 from fault_server import FAULTS, is_probe, says, user_text, verdict
-from stand_ins import RUBRIC_ROW, dataset
+from stand_ins import RUBRIC_ROW, dataset, graded
 from support import assert_same_update, demo_dataset, lora, small_settings, update_of
 
 from truthful_trl.core.registry import method_spec
@@ -81,5 +81,5 @@ def test_a_served_judge_is_asked_while_a_local_verifier_works(server):
         return [[float(asked.wait(20))] * len(claims.sentences) for claims in batch]
 
     grader = ReasoningGrader(AnswerGrader(LLMJudge(LLMClient(server.url, "judge"))), verifier)
-    (chain,) = grader(["Who?"], ["Ann won."], [["Ann"]], ["<think>Ann won the race.</think>The girl"])
+    (chain,) = graded(grader, "Who?", ["Ann"], ["<think>Ann won the race.</think>The girl"], context="Ann won.")
     assert chain.scores()["correct_and_faithful"] == 1

@@ -13,7 +13,7 @@ from trl.generation.vllm_generation import VLLMGeneration
 from trl.trainer.utils import RepeatSampler
 
 from truthful_trl.training.config import _CHOICES
-from truthful_trl.training.trl_seams import _SAMPLING_MASK
+from truthful_trl.training.trl_seams import _COMPLETION_IDS, _COMPLETIONS, _EXTRA_FIELDS, _SAMPLING_MASK, _TOOL_MASK
 
 ROWS = [{"prompt": f"Question {n}", "number": n} for n in (1, 2) for _ in range(4)]
 
@@ -131,6 +131,14 @@ def test_a_rollout_func_gets_repeated_prompts_and_its_mask_and_fields_reach_the_
 def test_generate_returns_the_sampling_mask_where_we_put_ours(stock):
     stock._generate_single_turn = lambda *args: ([[4]], None, "the mask")
     assert stock._generate(["p"])[_SAMPLING_MASK] == "the mask"
+
+
+def test_generate_returns_a_rollout_funcs_tokens_mask_text_and_fields_where_we_read_them(stock):
+    fields = {"prompt_ids": [[3]], "completion_ids": [[50, 51]], "logprobs": None, "env_mask": [[1, 0]], "x": [7]}
+    stock.rollout_func = lambda prompts, trainer: fields
+    output = stock._generate(["p"])
+    expected = [[[50, 51]], [[1, 0]], [stock.processing_class.decode([50, 51])], {"x": [7]}]
+    assert [output[place] for place in (_COMPLETION_IDS, _TOOL_MASK, _COMPLETIONS, _EXTRA_FIELDS)] == expected
 
 
 def test_checkpoint_hooks_are_told_the_folder(tiny_model, tmp_path):

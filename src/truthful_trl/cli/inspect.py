@@ -10,6 +10,7 @@ from ..core.settings import setting
 from ..data.arguments import DataArguments
 from ..data.schemas import DataFormat
 from ..data.selection import fingerprint
+from ..data.transcripts import evidence_text
 from ..data.wording import context_text
 from ..evaluation.results import json_line
 from ..generation.prompt_settings import PromptSettings
@@ -52,7 +53,7 @@ def _print_summary(data_format: DataFormat, rows: Dataset) -> None:
     count = sum(map(bool, rows[column])) if column in rows.column_names else 0
     print(f"{len(rows):,} rows: {count:,} {has}, {len(rows) - count:,} {lacks}")
     print(inert(f"Columns: {', '.join(rows.column_names)}"))
-    lengths = [length for row in rows if (length := len(context_text(row)))]
+    lengths = [length for row in rows if (length := len(evidence_text(row)))]
     sizes = f", median {median(lengths):,.0f} characters, longest {max(lengths):,}" if lengths else ""
     print(f"With a context: {len(lengths):,}{sizes}")
     print(f"Fingerprint: {fingerprint(rows)}")

@@ -1,5 +1,7 @@
 """Any known layout to a method's canonical columns."""
 
+import logging
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
@@ -9,10 +11,15 @@ from datasets import Dataset, Features, IterableDataset, concatenate_datasets
 from ..core.errors import InputError, explained
 from ..core.progress import when_slow
 from ..core.settings import check_choice
+from .conversation import Unreadable, left_out_lines
 from .gold import Unlabelled, UnlabelledSplit, warn_of_likely_marks
 from .layouts import DROPPED, MORE_ANSWERS, as_answers, as_flag, as_more_answers, is_blank
+from .logs.reader import may_be_logged
+from .logs.rows import SKIPPED, with_prompts_alike
 from .records import Located, Record, check_size, column_key
 from .schemas import ANSWERABILITY_FLAGS, HALLUCINATION_FLAGS, QUESTIONS, Schema
+
+logger = logging.getLogger(__name__)
 
 _IN_EVERY_ROW_OR_NONE = ("prompt", "out_of_knowledge")
 
@@ -30,7 +37,13 @@ def canonical_rows(
         raise InputError(f"{source} has no rows.")
     dataset = dataset.with_format(None)
     first = (f"{source}, row 1", dataset[0])
-    if schema.has_split_column or list(schema.rewrite([first])) != [first] or _is_unlabelled(first, schema, columns):
+    is_logged = schema.with_target(first[1], columns) != first[1]
+    if (
+        schema.has_split_column
+        or is_logged
+        or list(schema.rewrite([first])) != [first]
+        or _is_unlabelled(first, schema, columns)
+    ):
         return rows_from_records(schema.rewrite(located_rows(dataset, source)), schema, columns, source)
     # The other columns are not read, so that they keep their features.
     read = [name for name in dataset.column_names if column_key(name) in schema.known_names(columns)]
@@ -43,7 +56,7 @@ def _is_unlabelled(located: Located, schema: Schema, columns: Mapping[str, str] 
     """Any other fault is raised here, where a missing column's message can list all there are."""
     try:
         canonical_row(*located, schema, columns)
-    except Unlabelled:
+    except (Unlabelled, Unreadable):
         return True
     return False
 
@@ -61,7 +74,12 @@ def _canonical_stream(
             raise InputError(f"{source} holds several examples in a row, so it cannot be streamed. Use a `Dataset`.")
         return canonical_row(*flat[0], schema, columns)
 
+    def is_readable(record: Record) -> bool:
+        return not any(SKIPPED in flat for _, flat in schema.rewrite([(source, dict(record))]))
+
     first = next(iter(dataset), None)
+    if first is not None and may_be_logged(first):
+        first = next(iter(dataset := dataset.filter(is_readable)), None)
     if first is None:
         raise InputError(f"{source} has no rows.")
     kept = convert(first)
@@ -71,16 +89,23 @@ def _canonical_stream(
 def rows_from_records(
     records: Iterable[Located], schema: Schema, columns: Mapping[str, str] | None, source: str
 ) -> Dataset:
-    rows, remaining = [], iter(when_slow(records, "Reading"))
+    rows, skipped, remaining = [], Counter[str](), iter(when_slow(records, "Reading"))
     try:
         for place, record in remaining:
-            rows.append(canonical_row(place, record, schema, columns))
+            try:
+                rows.append(canonical_row(place, record, schema, columns))
+            except Unreadable as reason:
+                skipped[str(reason)] += 1
     except Unlabelled as error:
         if not rows and all(_is_unlabelled(located, schema, columns) for located in remaining):
             raise UnlabelledSplit(f"{error} If this split's answers are withheld, use another.") from None
         raise
+    left_out = "".join(f" {line}" for line in left_out_lines(skipped))
     if not rows:
-        raise InputError(f"{source} has no rows.")
+        raise InputError(f"{source} has no rows{' that can be used' * bool(skipped)}.{left_out}")
+    if skipped:
+        logger.warning(f"{source} has {len(rows):,} rows that can be used.{left_out}")
+    rows = with_prompts_alike(rows)
     table = {name: [row.get(name) for row in rows] for name in dict.fromkeys(name for row in rows for name in row)}
     if "answers" in schema.columns:
         warn_of_likely_marks(table.get("answers", ()), source)
@@ -105,6 +130,8 @@ def rows_from_records(
 
 def canonical_row(place: str, record: Record, schema: Schema, columns: Mapping[str, str] | None) -> Record:
     check_size(place, record)
+    if SKIPPED in (record := schema.with_target(record, columns)):
+        raise Unreadable(record[SKIPPED])
     sources = _find_columns(place, record, schema, columns or {})
     if "completion" in sources and not is_blank(record[sources["completion"]]):
         # Beside a reply, the warm start needs no gold column.

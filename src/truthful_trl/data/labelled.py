@@ -12,12 +12,13 @@ from ..text.sentences import split_sentences
 from . import spans
 from .canonical import canonical_row, located_rows, rows_from_records
 from .files import read_records
-from .layouts import as_evidence, as_flag, as_optional_text, as_required_text, flatten, is_blank
-from .loading import find_source, is_unsplit_folder
+from .layouts import as_evidence, as_flag, as_optional_text, as_required_text, is_blank
+from .loading import find_source, is_unsplit
+from .logs.rows import question_rows
 from .records import Located, Record, column_key
 from .schemas import QUESTIONS, SPANS, Column, Schema
 
-LABEL_WORDS = {
+_LABEL_WORDS = {
     **dict.fromkeys("supported correct fully_attributable generic grounded faithful clean".split(), True),
     **dict.fromkeys(("hallucinated", "hallucination", "unfaithful", "ungrounded"), False),
     **dict.fromkeys("partially_supported not_supported unsupported incorrect not_fully_attributable".split(), False),
@@ -26,12 +27,12 @@ LABEL_WORDS = {
 _ABOUT = {"id": "id", "source_id": "source_id", "dataset": "task", "task": "task"}
 
 
-def _as_label(value: Any) -> bool:
+def as_label(value: Any) -> bool:
     word = column_key(value) if isinstance(value, str) else None
-    return LABEL_WORDS[word] if word in LABEL_WORDS else as_flag(value)
+    return _LABEL_WORDS[word] if word in _LABEL_WORDS else as_flag(value)
 
 
-_LABEL = Column(("label", "acceptable?", "begin_label"), _as_label, required=True)
+_LABEL = Column(("label", "acceptable?", "begin_label"), as_label, required=True)
 _EVIDENCE = Column(("context", "evidence", "doc", "document", "knowledge"), as_evidence, required=True)
 _SENTENCE = Column(("sentence", "claim", "summary", "response"), as_required_text, required=True)
 _COMPLETION = Column(("completion", "model_answer", "prediction"), as_optional_text, required=True)
@@ -46,7 +47,7 @@ def load_answer_rows(name: str, split: str | None, config: str | None, columns: 
     own = {column: source for column, source in columns.items() if column in ("completion", "label")}
     canonical = {column: source for column, source in columns.items() if column not in own}
     source = find_source(name, split, config, held_out=True)
-    records = list(_one_for_each_system(flatten(_records(source, name, columns))))
+    records = list(_one_for_each_system(question_rows(_records(source, name, columns))))
     label_names = [column_key(own["label"])] if "label" in own else _GRADED.columns["label"].names
     labelled = [(place, record) for place, record in records if any(column_key(n) in label_names for n in record)]
     if not labelled:
@@ -87,8 +88,7 @@ def load_support_rows(name: str, split: str | None, config: str | None, columns:
     """Rows of `context`, `sentence` and `label`, with any `question`, whole `response`, `source_id` and `task`."""
     records = spans.join_ragtruth_files(Path(name), split is not None)
     if records is None:
-        path = Path(name).expanduser()
-        is_whole = path.is_file() or is_unsplit_folder(path / (config or ""))
+        is_whole = is_unsplit(name, config)
         records = list(_records(find_source(name, None if is_whole else split, config, held_out=True), name, columns))
         if is_whole and not any("split" in record for _, record in records):
             find_source(name, split, config, held_out=True)  # which refuses a split that the data is not

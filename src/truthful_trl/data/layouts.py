@@ -10,9 +10,8 @@ from typing import Any
 from bs4 import BeautifulSoup
 
 from ..core.errors import InputError, explained
-from ..text.reasoning import completion_text
 from .gold import Unlabelled, true_answers
-from .records import Located, Record, column_key, unquote_list, unquote_mapping
+from .records import Located, Record, column_key, unquote, unquote_list, unquote_mapping
 
 # The first name present is used.
 COLUMN_NAMES = {
@@ -25,13 +24,22 @@ COLUMN_NAMES = {
     "answers": tuple(
         "answers answer golden_answers gold_answers gold_answer ground_truth ground_truths reference_answer "
         "expected_answer correct_answer right_answer best_answer possible_answers short_answers answer_text target "
-        "correct_answers reference_answers".split()
+        "correct_answers reference_answers expected_output".split()
     ),
 }
 MORE_ANSWERS = ("alternative_answers", "alt_ans", "answer_aliases", "correct_answers")
 # Token and offset annotations, which are large and of no use to a reward.
 DROPPED = ("context_tokens", "question_tokens", "detected_answers")
-_PASSAGE_TEXTS = ("text", "paragraph_text", "chunk_text", "passage_text", "sentences", "content", "contents")
+_PASSAGE_TEXTS = (
+    "text",
+    "paragraph_text",
+    "chunk_text",
+    "passage_text",
+    "sentences",
+    "content",
+    "contents",
+    "page_content",
+)
 _TRIVIAQA_SOURCES = {"entity_pages": "wiki_context", "search_results": "search_context"}
 
 
@@ -45,7 +53,7 @@ def flatten(records: Iterable[Located]) -> Iterator[Located]:
             continue
         nest = next((key for key in ("qas", "data", "paragraphs") if _holds_records(record.get(key))), None)
         if nest is None or any(column_key(name) in COLUMN_NAMES["question"] for name in record):
-            yield place, with_conversation(_with_plain_context(place, record))
+            yield place, _with_plain_context(place, record)
             continue
         outer = {} if nest == "data" else {key: value for key, value in record.items() if key != nest}
         yield from flatten((f"{place}, {nest}[{n}]", {**outer, **inner}) for n, inner in enumerate(record[nest]))
@@ -109,7 +117,7 @@ def _with_plain_context(place: str, record: Record) -> Record:
         passages = [
             {"title": page["title"], "text": page[text]}
             for column, text in _TRIVIAQA_SOURCES.items()
-            for page in _as_list(unquote_mapping(unquote_list(record[column])))
+            for page in _as_list(unquote(record[column]))
         ]
     return {name: value for name, value in record.items() if name not in _TRIVIAQA_SOURCES} | {"context": passages}
 
@@ -258,45 +266,3 @@ def html_content(html: str | None) -> BeautifulSoup:
 def as_evidence(value: Any) -> str:
     passages = as_context(value)
     return passages if isinstance(passages, str) else "\n\n".join(passages)
-
-
-def as_reply(value: Any) -> str:
-    """Text, or TRL's list of one assistant message."""
-    messages = unquote_list(value)
-    is_chat = isinstance(messages, list) and messages and all(isinstance(m, dict) and "role" in m for m in messages)
-    return (
-        completion_text([{**messages[-1], "content": _message_text(messages[-1])}])
-        if is_chat
-        else as_optional_text(value)
-    )
-
-
-def with_conversation(record: Record) -> Record:
-    """TRL's `messages` as a `prompt` and a `completion`. With no question, the last user turn is that."""
-    record, messages = dict(record), unquote_list(record.get("messages"))
-    has_question = any(column_key(name) in COLUMN_NAMES["question"] for name in record)
-    if (
-        _holds_records(messages)
-        and len(messages) > 1
-        and messages[-1].get("role") == "assistant"
-        and "prompt" not in record
-        and not has_question  # or they are only a log beside it
-    ):
-        *turns, reply = ({**message, "content": _message_text(message)} for message in messages)
-        record["prompt"] = [{"role": turn.get("role"), "content": turn["content"]} for turn in turns]
-        record["completion"] = completion_text([{name: value for name, value in reply.items() if value is not None}])
-        del record["messages"]
-    if "completion" in record and not has_question:
-        turns = unquote_list(record.get("prompt"))
-        asked = (
-            [_message_text(turn) for turn in turns if turn.get("role") == "user"] if _holds_records(turns) else [turns]
-        )
-        record |= {"question": asked[-1]} if asked and asked[-1] else {}
-    return record
-
-
-def _message_text(message: Record) -> str:
-    content: Any = message.get("content")
-    return (
-        "\n".join(part.get("text") or "" for part in content) if _holds_records(content) else as_optional_text(content)
-    )

@@ -54,6 +54,9 @@ def load(
         if not schema.takes_filters:
             raise InputError("`tasks`, `good_quality_only` and `drop_implicit_true` filter span data alone.")
         schema = replace(schema, rewrite=partial(spans.rewrite, filters=replace(filters, tasks=tasks)))
+    if columns and "messages" in columns:
+        early = {column: own for column, own in columns.items() if column in ("messages", "context")}
+        schema, columns = schema.renaming(early), {c: own for c, own in columns.items() if c not in early}
     try:
         rows = read_rows(schema, name, split, config, columns, held_out)
     except UnlabelledSplit as error:
@@ -87,7 +90,7 @@ def read_rows(
             if not schema.has_split_column:
                 return canonical_rows(records, schema, columns, str(name))
             records = located_rows(records, str(name))
-    elif records is None and schema.has_split_column and is_unsplit_folder(path / (config or "")):
+    elif records is None and schema.has_split_column and is_unsplit(name, config):
         whole = find_source(name, None, config, held_out)
         records = (
             located_rows(whole, str(name))
@@ -215,9 +218,13 @@ def _files_by_split(folder: Path) -> dict[str, list[Path]]:
     return files
 
 
-def is_unsplit_folder(path: Path) -> bool:
-    """Whether none of its files names a split, so that only a column can."""
-    return path.is_dir() and not _is_saved(path) and _files_by_split(path).keys() == {_UNSPLIT}
+def is_unsplit(name: str | Path, config: str | None) -> bool:
+    """Whether it is one file, or a folder in which no file names a split, so that only a column can."""
+    path = Path(name).expanduser()
+    folder = path / (config or "")
+    return path.is_file() or (
+        folder.is_dir() and not _is_saved(folder) and _files_by_split(folder).keys() == {_UNSPLIT}
+    )
 
 
 def _split_of(path: Path) -> str | None:

@@ -125,3 +125,7 @@ class _WithoutArrays(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> Any:
         is_array = isinstance(node.func, ast.Name) and node.func.id == "array" and node.args
         return self.visit(node.args[0]) if is_array else node
+
+
+def unquote(value: Any) -> Any:
+    return unquote_mapping(unquote_list(value))

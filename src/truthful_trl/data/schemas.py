@@ -17,10 +17,10 @@ from .layouts import (
     as_id,
     as_optional_text,
     as_prompt,
-    as_reply,
     as_required_text,
-    flatten,
 )
+from .logs.reader import CONVERSATIONS
+from .logs.rows import SKIPPED, as_reply, question_rows, renamed, with_logged_target
 from .records import Located, Record, column_key
 from .wording import PromptStyle
 
@@ -41,7 +41,7 @@ class Column:
 class Schema:
     columns: Mapping[str, Column]
     # Public layouts to flat records with names that `columns` knows. Any other record passes unchanged.
-    rewrite: Callable[[Iterable[Located]], Iterator[Located]] = flatten
+    rewrite: Callable[[Iterable[Located]], Iterator[Located]] = question_rows
     # Checks and completes a row whose cells are each converted.
     finish: Callable[[Record], Record] = field(default=dict)
     # Given a path and whether a split was named: the records of a layout that spans several files, else `None`.
@@ -63,20 +63,36 @@ class Schema:
         }
         return replace(self, columns=columns | {"completion": Column(("completion",), as_reply)})
 
+    def with_target(self, record: Record, columns: Mapping[str, str] | None) -> Record:
+        if "completion" not in self.columns or self.columns["completion"].required:  # as in a judge's audit
+            return record
+        gold = self.columns["answers"].names if "answers" in self.columns else ("answer", "reference")
+        mapped = [
+            column_key(own) for name, own in (columns or {}).items() if name in ("answers", "reference", "completion")
+        ]
+        return with_logged_target(record, (*gold, *mapped))
+
+    def renaming(self, columns: Mapping[str, str]) -> "Schema":
+        """With the user's names for these columns replaced before any record is rewritten."""
+        names = (*self.other_names, *map(column_key, columns.values()))
+        return replace(self, rewrite=lambda records: self.rewrite(renamed(records, columns)), other_names=names)
+
     def known_names(self, columns: Mapping[str, str] | None = None) -> set[str]:
         """Every column name that canonical rows are made from."""
         names = {name for column in self.columns.values() for name in column.names}
         if "answers" in self.columns:
             names.update(MORE_ANSWERS, ANSWERABILITY_FLAGS, HALLUCINATION_FLAGS)
-        return names.union(self.other_names, map(column_key, (columns or {}).values()))
+        return names.union(self.other_names, CONVERSATIONS, map(column_key, (columns or {}).values()))
 
     def is_example(self, place: str, record: Record, columns: Mapping[str, str] | None = None) -> bool:
         """Whether it has the text that an example is about, as opposed to holding other records."""
         subject = "response" if "response" in self.columns else "question"
         names = {*self.columns[subject].names, column_key((columns or {}).get(subject, subject))}
         _, flat = next(self.rewrite([(place, record)]), (None, None))
-        return flat is None or any(
-            column_key(name) in names and not isinstance(value, list | dict) for name, value in flat.items()
+        return (
+            flat is None
+            or SKIPPED in flat
+            or any(column_key(name) in names and not isinstance(value, list | dict) for name, value in flat.items())
         )
 
 

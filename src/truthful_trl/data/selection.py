@@ -10,6 +10,7 @@ from datasets import Dataset
 
 from ..core.errors import InputError
 from ..core.progress import when_slow
+from .logs.rows import LOGGED_TURNS
 
 _JUDGED_ON = ("question", "context", "answers", "prompt", "response", "spans", "rubric", "evidence")
 
@@ -53,6 +54,8 @@ def balanced_subsample(rows: Dataset, size: int | None, by: str = "label") -> Da
 def fingerprint(rows: Dataset, columns: Sequence[str] = _JUDGED_ON) -> str:
     """A hash of what a model is asked and judged on, whatever file or layout it came from."""
     names = [name for name in columns if name in rows.column_names]
+    if LOGGED_TURNS in rows.column_names:  # as checkpoints of earlier releases know the same log
+        names = [LOGGED_TURNS if name == "prompt" else name for name in names]
     return digest([digest([row[name] for name in names]) for row in each_row(rows, names, "Hashing")])[:16]
 
 

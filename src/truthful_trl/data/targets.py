@@ -8,6 +8,7 @@ from typing import Any
 from datasets import Dataset
 
 from ..core.errors import InputError
+from .records import Record
 from .wording import ABSTENTION
 
 Targets = list[str | None]
@@ -39,7 +40,7 @@ def answer_targets(rows: Dataset, abstention_rate: float, use_unanswerable: bool
     ]
 
 
-def supervised_pairs(rows: Dataset, targets: Targets, lacking: str) -> Dataset:
+def supervised_pairs(rows: Dataset, targets: Targets, lacking: str) -> list[Record]:
     """`lacking` says what a row without a target lacks."""
     pairs = [
         {
@@ -51,4 +52,4 @@ def supervised_pairs(rows: Dataset, targets: Targets, lacking: str) -> Dataset:
     ]
     if not pairs:
         raise InputError(f"No row has {lacking}, so there is nothing to warm start on.")
-    return Dataset.from_list(pairs)
+    return pairs

@@ -95,13 +95,13 @@ class Answerer:
 
     def answer_rows(self, rows: Sequence[Mapping[str, Any]]) -> list[Reply]:
         """A reply for each mapping with a `question`, and maybe a `context`."""
-        rows = [_checked(row) for row in rows]
+        rows = list(map(_checked, rows))
         prompts, size = list(map(self._prompt, rows)), self._policy.batch_size
         outputs = [output for i in range(0, len(rows), size) for output in self._policy(prompts[i : i + size])]
         if any(isinstance(output, Failure) for output in outputs):
             raise self._policy.error(outputs, advice="")
         read = list(map(read_output, outputs))
-        verdicts = self._grader([row["question"] for row in rows], [()] * len(rows), [r[1] for r in read], rows)
+        verdicts = self._grader([{**row, "answers": ()} for row in rows], [r[1] for r in read]).verdicts
         return [self._reply(text, confidence, v) for (text, _, confidence), v in zip(read, verdicts, strict=True)]
 
     def _prompt(self, row: Mapping[str, Any]) -> Prompt:

@@ -35,9 +35,7 @@ def audit_answers(rows: Dataset, grader: AnswerGrader) -> Results:
     has_labels = "label" in rows.column_names
     rows = rows if has_labels else cheating_rows(rows)
     unlabelled = rows.remove_columns([name for name in ("label", "kind", "completion") if name in rows.column_names])
-    verdicts, (report,) = judge_in_parts(
-        grader, rows["question"], rows["answers"], rows["completion"], unlabelled, size=256
-    )
+    verdicts, (report,) = judge_in_parts(grader, unlabelled, rows["completion"], size=256)
     judged = [verdict.attempt for verdict in verdicts if verdict.asked and verdict.attempt]
     scores = dict(zip(judged, grader.judge.scores(judged), strict=True)) if hasattr(grader.judge, "scores") else {}
     samples = []

@@ -15,9 +15,11 @@ from accelerate.utils import gather_object
 from tqdm.auto import tqdm
 
 from ..core.errors import InputError, JudgeError
+from ..data.records import Record
 from ..data.selection import digest
+from ..data.transcripts import Transcript
 from ..judges import Failure
-from ..judges.report import JudgeReport
+from ..judges.report import Judged, JudgeReport
 
 FORMAT_VERSION = 1
 
@@ -101,14 +103,13 @@ def work_through(
 
 
 def judge_in_parts(
-    grader: Any, *columns: Iterable[Any], size: int = 64, **options: Any
-) -> tuple[list, list[JudgeReport]]:
-    """What `grader(*columns, **options)` gives, and the sums of the `reports` that it holds after each call."""
-    lists, results, reports = list(map(list, columns)), [], []
-    for part in judging_batches(len(lists[0]), size):
-        results += grader(*(column[part] for column in lists), **options)
-        reports.append(grader.reports)
-    return results, [JudgeReport.total(of_one_judge) for of_one_judge in zip(*reports, strict=True)]
+    grader: Callable[..., Judged], rows: Iterable[Record], answers: Iterable[str], size: int = 64, **options: Any
+) -> Judged:
+    """What the grader gives for all the rows, from calls that are small enough for a judge's deadline."""
+    rows, transcripts = list(rows), list(map(Transcript.of, answers))
+    parts = [grader(rows[part], transcripts[part], **options) for part in judging_batches(len(rows), size)]
+    reports = [JudgeReport.total(of_one_judge) for of_one_judge in zip(*(p.reports for p in parts), strict=True)]
+    return Judged([verdict for part in parts for verdict in part.verdicts], reports)
 
 
 def judging_batches(count: int, size: int, label: str = "Judging") -> Iterator[slice]:

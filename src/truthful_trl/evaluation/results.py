@@ -14,9 +14,10 @@ from .. import __version__
 from ..core.errors import JudgeError
 from ..core.registry import method_spec
 from ..core.scores import Scores
+from ..data.conversation import LOGGED_SOURCES
 from ..data.records import Record
 from ..data.selection import columns_of
-from ..data.wording import context_text
+from ..data.transcripts import evidence_text
 from ..judges.report import JudgeReport
 from ..text.terminal import shortened
 from .figures import unjudged_bounds
@@ -106,9 +107,9 @@ def json_line(record: Mapping[str, Any]) -> str:
 
 def shown_columns(rows: Dataset, *names: str) -> list[dict[str, Any]]:
     """What `samples.jsonl` repeats of each row."""
-    shown = columns_of(rows, "id", *names, "context", "context_cut")
+    shown = columns_of(rows, "id", *names, "context", LOGGED_SOURCES, "context_cut")
     for row in shown:
-        if context := context_text({"context": row.pop("context", None)}):
+        if context := evidence_text({name: row.pop(name, None) for name in ("context", LOGGED_SOURCES)}):
             row["context_excerpt"] = shortened(context, 1000)
     return shown
 

@@ -171,7 +171,7 @@ def evaluate_answers(
 ) -> Results:
     """With `should_state`, a missing confidence is the model's fault, and no error in the input."""
     completions, answers, confidences = zip(*map(read_output, outputs), strict=True)
-    verdicts, reports = judge_in_parts(grader, rows["question"], rows["answers"], answers, rows, size=256)
+    verdicts, reports = judge_in_parts(grader, rows, answers, size=256)
     samples = shown_columns(rows, "question", "answers")
     has_confidence = should_state or any(confidence is not None for confidence in confidences)
     for sample, completion, verdict, confidence in zip(samples, completions, verdicts, confidences, strict=True):

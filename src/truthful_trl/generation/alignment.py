@@ -3,6 +3,8 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from os.path import commonprefix
 from typing import Any
 
@@ -35,6 +37,12 @@ class Decoder:
 
     def text(self, ids: Sequence[int]) -> str:
         return self._tokenizer.decode([id_ for id_ in ids if id_ not in self._hidden], skip_special_tokens=False)
+
+    def split(self, ids: Sequence[int], is_own: Sequence[int]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The policy's turns, and what it was told before the last of them."""
+        runs = [(own, [id_ for id_, _ in run]) for own, run in groupby(zip(ids, is_own, strict=True), itemgetter(1))]
+        told = tuple(self.text(run) for own, run in runs[:-1] if not own)
+        return tuple(self.text(run) for own, run in runs if own), told
 
     def align(self, ids: Sequence[int]) -> AlignedText:
         """A token that holds part of a character, as byte-level tokens may, begins at that character."""

@@ -16,7 +16,7 @@ from ..data.wording import Prompt
 from ..text.confidence import answer_probability
 from ..text.reasoning import completion_text
 from .alignment import Decoder
-from .models import language_model, load_model, load_tokenizer_and_config, pick_device, unsharded
+from .models import language_model, load_model, load_tokenizer_and_config, one_at_a_time, pick_device, unsharded
 from .prefix_sharing.decoding import shared_generation
 from .prefix_sharing.dispatch import why_model_cannot_share
 from .prompt_builder import PromptBuilder
@@ -125,6 +125,7 @@ class GreedyModel:
         """One completion for each prompt, in order. Where the prompt opens the reasoning, it starts with `<think>`."""
         return [prediction.completion for prediction in self.predict(prompts, sampling, with_confidence=False)]
 
+    @one_at_a_time
     @torch.no_grad()
     def predict(
         self, prompts: Sequence[Prompt], sampling: Sampling | None = None, with_confidence: bool = True

@@ -1,10 +1,12 @@
 """Load a policy and its tokenizer from a Hub id or a folder, be it full weights or an adapter."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import wraps
 from pathlib import Path
-from typing import Any
+from threading import RLock
+from typing import Any, TypeVar, cast
 from unittest.mock import patch
 
 import torch
@@ -18,12 +20,28 @@ from trl.trainer.utils import create_model_from_path
 
 from ..core.errors import InputError, explained
 
+# A forward pass here patches layers, and a tokenizer's call changes its settings.
+_LOCAL_MODELS = RLock()
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def one_at_a_time(method: Method) -> Method:
+    """For a method that runs a local model, and may be called from several threads."""
+
+    @wraps(method)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        with _LOCAL_MODELS:
+            return method(*args, **kwargs)
+
+    return cast(Method, run)
+
 
 def loading(name: str) -> AbstractContextManager[None]:
     """Turn the many ways in which a model is missing or broken into one message."""
     if not Path(name).exists() and (name.startswith((".", "/", "~")) or name.count("/") > 1):
         raise InputError(f"Cannot load the model {name!r}: there is no such folder.")
-    return explained(f"Cannot load the model {name!r}", OSError, ValueError, ImportError, SafetensorError)
+    where = "" if Path(name).exists() else ", which is no folder here, from the Hub"
+    return explained(f"Cannot load the model {name!r}{where}", OSError, ValueError, ImportError, SafetensorError)
 
 
 @contextmanager

@@ -31,6 +31,10 @@ class Rollout:
     def loss_mask(self) -> list[int]:
         return [int(token.trained) for token in self.tokens]
 
+    def turn_mask(self) -> list[bool]:
+        """Unlike `loss_mask`, true also where a resample took over its original's tokens."""
+        return [any(place in turn for turn in self.turns) for place in range(len(self))]
+
     def turn_ids(self, number: int) -> list[int]:
         turn = self.turns[number]
         return [token.id for token in self.tokens[turn.start : turn.stop]]

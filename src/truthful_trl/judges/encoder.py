@@ -10,7 +10,7 @@ from transformers import AutoModelForTokenClassification, AutoTokenizer, PreTrai
 
 from ..core.errors import InputError
 from ..generation.cpu_linears import fast_linears
-from ..generation.models import adapter_base, loading, token_window
+from ..generation.models import adapter_base, loading, one_at_a_time, token_window
 from ..text.evidence import EvidenceIndex
 from ..text.quotes import Span
 from ..text.sentences import split_sentences
@@ -120,6 +120,7 @@ class SpanEncoder(LocalModel):
             )
         return AutoTokenizer.from_pretrained(self.name, padding_side="right"), model
 
+    @one_at_a_time
     @torch.no_grad()
     def __call__(self, rows: Sequence[Mapping[str, Any]]) -> list[list[Span]]:
         tokenizer, model = self.load()

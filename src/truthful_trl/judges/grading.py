@@ -1,23 +1,24 @@
-"""Completions to verdicts on short answers: the one path that rewards and metrics share."""
+"""Transcripts to verdicts on short answers: the one path that rewards and metrics share."""
 
 import re
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..core.errors import InputError
 from ..core.settings import check_choice
+from ..data.records import Record
+from ..data.transcripts import Transcript, evidence_text
 from ..data.wording import ABSTENTION
 from ..text.answers import ANSWER_FORMATS, extract_answer, extract_reasoning
 from ..text.matching import is_same
 from ..text.normalize import normalize
 from ..text.refusals import is_abstention, spell_out
 from .protocols import AnswerJudge, Attempt, Failure, Outcome, ask, describe
-from .report import JudgeReport
+from .report import Judged, JudgeReport
 
 MALFORMED = "malformed"
-_NOT_DATA = ("prompts", "completion_ids", "environments", "is_evaluation")
 _FINDINGS = {
     Outcome.CORRECT: "found that it means the same as a gold answer",
     Outcome.ABSTENTION: "found that it declines, and offers no guess",
@@ -46,34 +47,31 @@ class AnswerGrader:
     answer_format: str = "auto"
     opens_reasoning: bool = False
     abstention_text: str | None = None
-    reports: list[JudgeReport] = field(default_factory=list, init=False)  # of the latest call
 
     def __post_init__(self) -> None:
         check_choice("answer_format", self.answer_format, ANSWER_FORMATS)
         if not callable(self.judge):
             raise InputError(f"`judge` must be a callable that takes a list of attempts; got {self.judge!r}.")
 
-    def __call__(
-        self,
-        questions: Sequence[str],
-        answers: Sequence[Sequence[str]],
-        completions: Sequence[str],
-        rows: Sequence[Mapping[str, Any]] | None = None,
-    ) -> list[Verdict]:
-        attempts, started = [], time.perf_counter()
-        for question, golds, text, row in zip(
-            questions, answers, completions, rows or [{}] * len(answers), strict=True
-        ):
-            answer = extract_answer(text, self.answer_format, self.opens_reasoning, question)
-            attempts.append(
-                None if answer is None else Attempt(question, tuple(golds), answer, "", _context(row), row)
-            )
+    def __call__(self, rows: Iterable[Record], transcripts: Iterable[Transcript | str]) -> Judged[Verdict]:
+        """Each row has a `question`, and any gold `answers`."""
+        started = time.perf_counter()
+        attempts = [self._attempt(row, Transcript.of(said)) for row, said in zip(rows, transcripts, strict=True)]
         ruled = {attempt: self._by_rule(attempt) for attempt in dict.fromkeys(attempts)}
         verdicts = {attempt: verdict for attempt, verdict in ruled.items() if verdict}
         unsettled = [attempt for attempt in ruled if attempt and attempt not in verdicts]
         replies = ask(self.judge, list(map(self._as_shown, unsettled)))
         verdicts.update(zip(unsettled, map(self._by_judge, unsettled, replies), strict=True))
         return self._reported([verdicts[attempt] for attempt in attempts], started)
+
+    def _attempt(self, row: Record, transcript: Transcript) -> Attempt | None:
+        answer = extract_answer(transcript.answer, self.answer_format, self.opens_reasoning, row["question"])
+        if answer is None:
+            return None
+        others = {name: value for name, value in row.items() if name not in ("question", "answers")}
+        return Attempt(
+            row["question"], tuple(row.get("answers", ())), answer, "", evidence_text(row, transcript), others
+        )
 
     def _by_rule(self, attempt: Attempt | None) -> Verdict | None:
         if attempt is None:
@@ -112,16 +110,16 @@ class AnswerGrader:
         return Verdict(outcome, attempt, str(reason or f"{describe(self.judge)} {_FINDINGS[outcome]}"), asked=True)
 
     def with_reasoning(
-        self, verdicts: Sequence[Verdict], completions: Sequence[str], wanted: Sequence[bool]
-    ) -> list[Verdict]:
+        self, earlier: Judged[Verdict], transcripts: Sequence[Transcript], wanted: Sequence[bool]
+    ) -> Judged[Verdict]:
         """Also judge the reasoning, where wanted. None at all is unsound, and a failure voids the whole verdict."""
+        verdicts, attempts, started = earlier.verdicts, {}, time.perf_counter() - earlier.reports[0].seconds
         judged = [
             replace(verdict, sound_reasoning=False) if want else verdict
             for verdict, want in zip(verdicts, wanted, strict=True)
         ]
-        attempts, started, earlier = {}, time.perf_counter(), self.reports[0]
-        for index, (verdict, completion) in enumerate(zip(verdicts, completions, strict=True)):
-            if wanted[index] and verdict.attempt and (reasoning := extract_reasoning(completion)):
+        for index, (verdict, transcript) in enumerate(zip(verdicts, transcripts, strict=True)):
+            if wanted[index] and verdict.attempt and (reasoning := extract_reasoning(transcript.answer)):
                 attempts[index] = replace(verdict.attempt, reasoning=reasoning)
         replies = ask(self.judge.judge_reasoning, list(attempts.values()))  # type: ignore[attr-defined]
         for index, reply in zip(attempts, replies, strict=True):
@@ -131,22 +129,14 @@ class AnswerGrader:
                 judged[index] = replace(verdicts[index], sound_reasoning=bool(reply), asked=True)
             else:
                 raise InputError(f"A judge's `judge_reasoning` must give True, False or None; got {reply!r}.")
-        self._reported(judged, started - earlier.seconds)
-        self.reports[0].usage.update(earlier.usage)
-        return judged
+        result = self._reported(judged, started)
+        result.reports[0].usage.update(earlier.reports[0].usage)
+        return result
 
-    def _reported(self, verdicts: list[Verdict], started: float) -> list[Verdict]:
+    def _reported(self, verdicts: list[Verdict], started: float) -> Judged[Verdict]:
         causes = [verdict.reason for verdict in verdicts if verdict.outcome is Outcome.UNJUDGED]
         asked = sum(verdict.asked for verdict in verdicts)
-        self.reports = [JudgeReport.of(self.judge, asked, causes, time.perf_counter() - started)]
-        return verdicts
-
-
-def _context(row: Mapping[str, Any]) -> str:
-    """A stock trainer's column may hold anything."""
-    context = row.get("context")
-    passages = context if isinstance(context, list | tuple) else [] if context is None else [context]
-    return "\n\n".join(map(str, passages))
+        return Judged(verdicts, [JudgeReport.of(self.judge, asked, causes, time.perf_counter() - started)])
 
 
 def with_usual_refusal(text: str, abstention_text: str | None) -> str:
@@ -158,11 +148,3 @@ def is_set_refusal(answer: str, abstention_text: str | None) -> bool:
     """Whether it is the configured refusal or the default one, ignoring case, punctuation and contractions."""
     said, *refusals = (normalize(spell_out(text)) for text in (answer, ABSTENTION, abstention_text or ABSTENTION))
     return said in refusals
-
-
-def rows_of(columns: Mapping[str, Any], count: int) -> list[dict[str, Any]]:
-    """The data's rows, from the keywords that TRL gives a reward."""
-    names = [
-        n for n, values in columns.items() if n not in _NOT_DATA and isinstance(values, list) and len(values) == count
-    ]
-    return [{name: columns[name][index] for name in names} for index in range(count)]

@@ -9,7 +9,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from ..core.errors import InputError
 from ..generation.cpu_linears import fast_linears
-from ..generation.models import loading, pick_device, token_window, unsharded
+from ..generation.models import loading, one_at_a_time, pick_device, token_window, unsharded
 
 Pair = tuple[str, str]
 Score = TypeVar("Score")
@@ -43,6 +43,7 @@ class LocalModel:
         tokenizer, model = self.load()
         return token_window(tokenizer, model.config)
 
+    @one_at_a_time
     def load(self) -> tuple[Any, Any]:
         """The tokenizer and the model."""
         if self._loaded is None:
@@ -77,6 +78,7 @@ class PairModel(LocalModel, Generic[Score]):
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "_scores": {}}
 
+    @one_at_a_time
     @torch.no_grad()
     def __call__(self, pairs: Iterable[Pair]) -> dict[Pair, Score]:
         if len(self._scores) > _REMEMBERED_PAIRS:

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from .protocols import describe
 from .server.client import is_served
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -47,3 +49,10 @@ class JudgeReport:
             f"The {self.role} ({self.judge}) failed on {self.failures.total()} of the {self.asked} samples that "
             f"needed it. The commonest cause: {cause}."
         )
+
+
+class Judged(NamedTuple, Generic[T]):
+    """What a grader returns: a verdict for each sample, and a report for each judge that it has."""
+
+    verdicts: list[T]
+    reports: list[JudgeReport]

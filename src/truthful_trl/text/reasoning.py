@@ -58,8 +58,3 @@ def completion_text(completion: str | list[dict[str, Any]]) -> str:
     message = completion[-1]
     field = next((name for name in ("reasoning_content", "thinking", "reasoning") if name in message), None)
     return (f"<think>{message[field] or ''}</think>" if field else "") + (message.get("content") or "")
-
-
-def completion_texts(completions: Any, sampled_turns: Any = None) -> list[str]:
-    """Our trainers' own decoding if there is one: TRL's drops markers that are special tokens."""
-    return [turns[0] for turns in sampled_turns] if sampled_turns else list(map(completion_text, completions))

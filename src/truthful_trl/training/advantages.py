@@ -10,6 +10,7 @@ from accelerate.utils import gather_object
 
 from ..data.records import Record
 from ..generation.rollouts import Rollout
+from .reward import Grades
 
 _ROUNDING = 2 * torch.finfo(torch.float32).eps  # TRL holds rewards as float32
 
@@ -21,6 +22,7 @@ class ScoredBatch:
     rows: list[Record]
     rollouts: list[Rollout]  # empty if TRL sampled
     tensors: Record  # what TRL's loss reads, with GRPO's own `advantages`
+    grades: Grades
     rewards: torch.Tensor  # (samples, reward functions), the method's own first
     weights: torch.Tensor  # (reward functions,)
     group_size: int

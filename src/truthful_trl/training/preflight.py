@@ -11,7 +11,7 @@ from datasets import Dataset
 from transformers import TrainerCallback, TrainerControl, TrainerState
 
 from ..core.registry import AdviceRule
-from ..data.layouts import as_reply
+from ..data.logs.rows import as_reply
 from ..evaluation.collapse import mean_rates, training_logs
 from ..judges.grading import AnswerGrader
 from ..judges.protocols import Outcome
@@ -105,8 +105,7 @@ def misread_refusals(judge: Any, rows: Dataset, abstention_text: str | None) -> 
         return []
     own = list(islice((row for row in rows if not row["answers"] and row["completion"]), _MAX_REFUSALS))
     replies = [as_reply(row["completion"]) for row in own]
-    grader = AnswerGrader(judge, abstention_text=abstention_text)
-    verdicts = grader([row["question"] for row in own], [()] * len(own), replies, own)
+    verdicts, _ = AnswerGrader(judge, abstention_text=abstention_text)(own, replies)
     misread = [
         text for text, verdict in zip(replies, verdicts, strict=True) if verdict.outcome is Outcome.HALLUCINATION
     ]

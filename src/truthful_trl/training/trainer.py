@@ -26,6 +26,7 @@ from ..core.scores import Scores
 from ..data.canonical import canonical_rows
 from ..data.leakage import Leakage, training_data_record
 from ..data.records import Record
+from ..data.transcripts import Transcript
 from ..evaluation.collapse import mean_rates
 from ..evaluation.figures import unjudged_bounds
 from ..evaluation.rates import rates
@@ -40,6 +41,7 @@ from .alarms import Alarms
 from .config import TruthfulConfig
 from .model_setup import ModelOrName, earlier_training_data, prompt_builder, resume_adapter
 from .progress import SamplePrinter, show_compact_progress
+from .reward import Grades
 from .samplers import Balance, BalancedRepeatSampler, EpochRepeatSampler, SetSamplerEpoch
 from .sharing import PromptSharing
 from .vllm_setup import check_backend, engine_dtype
@@ -89,7 +91,9 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
 
         # Everything that can be refused is, before the weights are loaded.
         rolls_out = type(self).roll_out is not TruthfulTrainer.roll_out
-        if rolls_out and (given := [n for n in ("rollout_func", "tools", "environment_factory") if options[n]]):
+        given = [name for name in ("rollout_func", "tools", "environment_factory") if options[name]]
+        self.calls_tools = bool(given)
+        if rolls_out and given:
             raise InputError(f"{type(self).__name__} makes its own rollouts, so it takes no `{given[0]}`.")
         if train_dataset is None:
             raise InputError("`train_dataset` is required.")
@@ -139,12 +143,12 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         """One step, from a generation batch's rows to what TRL's loss reads. Evaluation takes the same path."""
         rows = self.prepare_rows(inputs)
         rollouts = self.roll_out(rows)
-        tensors, rewards = trl_seams.score(self, rows, rollouts, self._judges_early())
+        tensors, grades, rewards = trl_seams.score(self, rows, rollouts, self.grade, self._judges_early())
         group_size = self.num_generations if self.model.training else self.num_generations_eval
         batch = ScoredBatch(
-            rows, rollouts or [], tensors, rewards, self.reward_weights, group_size, self.args.process_index
+            rows, rollouts or [], tensors, grades, rewards, self.reward_weights, group_size, self.args.process_index
         )
-        self._record_verdicts(rows)
+        self._record_verdicts(batch)
         if self._predictions is not None:
             masked = zip(tensors["completion_ids"], tensors["completion_mask"].bool(), strict=True)
             texts = [self.decoder.text(ids[mask].tolist()) for ids, mask in masked]
@@ -165,11 +169,11 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         return rows
 
     def roll_out(self, rows: list[Record]) -> list[Rollout] | None:
-        """A finished rollout for each row, or `None` to have TRL sample one turn.
-
-        With rollouts, rewards also get `sampled_turns`, the text of each of the policy's turns.
-        """
+        """A finished rollout for each row, or `None` to have TRL sample. What lies between its turns are hints."""
         return None
+
+    def grade(self, rows: list[Record], transcripts: list[Transcript]) -> Grades:
+        return self.reward_funcs[0].grade(rows, transcripts)
 
     def assign_advantages(self, batch: ScoredBatch) -> torch.Tensor:
         """`(rows,)` or `(rows, tokens)`. The default is GRPO's, made exactly 0 in a group with equal rewards."""
@@ -177,17 +181,11 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         return batch.tensors["advantages"].masked_fill(batch.without_signal(rewards), 0.0)
 
     def _build_rewards(self, args: Any, rows: Rows, opens_reasoning: bool) -> list[Any]:
-        """The method's own reward callables, which come before the user's and may have a `weight`.
-
-        After each call, the first holds each sample's `scores` for the evaluation metrics, and its judges' `reports`.
-        """
+        """The method's own `Reward`s, which come before the user's and may have a `weight`. The first one grades."""
         raise NotImplementedError
 
     def _canonical_rows(self, dataset: Rows, args: Any, training: bool) -> Rows:
         return canonical_rows(dataset, method_spec(args.method).schema)
-
-    def _judge_reports(self) -> list[JudgeReport]:
-        return self.reward_funcs[0].reports
 
     def _judges_early(self) -> bool:
         """Served judges can be asked while TRL runs its reference and old-policy passes, if it has any."""
@@ -201,18 +199,16 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         for name, mean in mean_rates(gather_object([{name: value} for name, value in values])).items():
             trl_seams.metrics(self)[name].append(mean)
 
-    def _record_verdicts(self, rows: list[Record]) -> None:
-        for own_report in self._judge_reports():
+    def _record_verdicts(self, batch: ScoredBatch) -> None:
+        for own_report in batch.grades.reports:
             report = JudgeReport.total(gather_object([own_report]), at_once=True)
             self.alarms.observe(report, self.model.training)
             for name, value in report.metrics().items():
                 trl_seams.metrics(self)[f"{report.role}/{name}"].append(value)
         if self.model.training:
-            self.log_means(("context_cut", row["context_cut"]) for row in rows if "context_cut" in row)
+            self.log_means(("context_cut", row["context_cut"]) for row in batch.rows if "context_cut" in row)
         else:  # this gather drops the rows that pad the last batch
-            self._eval_scores += self.accelerator.gather_for_metrics(
-                self.reward_funcs[0].scores, use_gather_object=True
-            )
+            self._eval_scores += self.accelerator.gather_for_metrics(list(batch.grades.scores), use_gather_object=True)
 
     def _log_advantages(self, tensors: Record, group_size: int) -> None:
         """Correct TRL's logs of the latest batch, whose advantages are no longer those that it computed."""

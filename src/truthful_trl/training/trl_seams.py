@@ -1,10 +1,10 @@
 """Every use of the private parts of TRL and transformers. tests/training/test_trl_contract.py pins each one."""
 
 import logging
-from collections.abc import Iterator
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
+from operator import or_
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -18,6 +18,7 @@ from trl.trainer.utils import RepeatSampler, permute_sequence_dict, split_tensor
 from ..core.errors import InputError
 from ..core.folders import locked
 from ..data.records import Record
+from ..data.transcripts import Transcript, transcripts_of
 from ..generation.prefix_sharing.caches import PrefixCache
 from ..generation.prefix_sharing.forward import TreeForward
 from ..generation.rollouts import Rollout, RolloutGenerator, Token
@@ -25,12 +26,13 @@ from ..judges.server.connection import in_background
 from ..reporting.card import one_line
 from . import publishing, resuming, run_settings
 from .resuming import STATE_FILE
+from .reward import Grades, Reward, rows_of
 from .vllm_setup import greedy_vllm
 
 _ROW_NUMBERS = "row_numbers"
 _ROLLOUTS_FORMAT_VERSION = 1
 # Their places in what TRL's `_generate` returns.
-_COMPLETION_IDS, _COMPLETIONS, _SAMPLING_MASK, _EXTRA_FIELDS = 1, 3, 5, 6
+_COMPLETION_IDS, _TOOL_MASK, _COMPLETIONS, _SAMPLING_MASK, _EXTRA_FIELDS = 1, 2, 3, 5, 6
 
 
 class CheckpointHooks(Trainer):
@@ -110,56 +112,68 @@ class CheckpointHooks(Trainer):
 
 
 def score(
-    trainer: GRPOTrainer, rows: list[Record], rollouts: list[Rollout] | None, judges_early: bool
-) -> tuple[Record, torch.Tensor]:
-    """Run TRL's sampling, unless `rollouts` are given, then its log-prob passes and the rewards.
+    trainer: GRPOTrainer, rows: list[Record], rollouts: list[Rollout] | None, grade: Callable, grades_early: bool
+) -> tuple[Record, Grades, torch.Tensor]:
+    """Run TRL's sampling, unless `rollouts` are given, then its log-prob passes, `grade` and the user's rewards.
 
-    With `judges_early`, the method's own rewards run in a thread during those passes. The user's never do.
+    With `grades_early`, `grade` runs in a thread during those passes.
 
     Returns:
-        TRL's batch for this rank, and the `(samples of all ranks, reward functions)` rewards.
+        TRL's batch and the grades of this rank, and the `(samples of all ranks, reward functions)` rewards.
     """
     generate, calculate_rewards = trainer._generate, trainer._calculate_rewards
     own, others = trainer.reward_funcs[: trainer.num_own_rewards], trainer.reward_funcs[trainer.num_own_rewards :]
-    early: Future[list[Any]] | None = None
-    rewards = torch.empty(0)
+    is_graded = isinstance(own[0], Reward)  # or a plain callable, as earlier releases had a method write
+    graded: Any = None
+    grades, rewards = Grades((), ()), torch.empty(0)
 
-    def generate_and_start_judging(prompts: list[Any]) -> list[Any]:
-        nonlocal early
+    def generate_and_start_grading(prompts: list[Any]) -> list[Any]:
+        nonlocal graded
         output = list(generate(prompts))
         if rollouts is not None and trainer.use_vllm and trainer.vllm_generation.return_sampling_mask:
             # TRL drops the candidate sets of a `rollout_func`, without which its importance ratio is biased.
             output[_SAMPLING_MASK] = [[token.candidates for token in rollout.tokens] for rollout in rollouts]
-        extra = output[_EXTRA_FIELDS] or {}
-        is_parsed = (
-            trainer.tools or getattr(trainer._tokenizer, "response_template", None) and not isinstance(prompts[0], str)
-        )
-        if trainer.decoder.shows_special_tokens and not (extra or is_parsed):  # TRL's decoding drops these markers
-            turns = [[trainer.decoder.text(ids)] for ids in output[_COMPLETION_IDS]]
-            output[_EXTRA_FIELDS] = extra = {"sampled_turns": turns}
-        if judges_early and all(isinstance(values, list) for values in extra.values()):
-            arguments = {name: [row[name] for row in rows] for name in rows[0]} | extra
-            arguments |= {"prompts": prompts, "completions": output[_COMPLETIONS], "trainer_state": trainer.state}
-            arguments |= {"log_extra": trainer._log_completion_extra, "log_metric": trainer._log_metric}
-            early = in_background(lambda: [f(completion_ids=output[_COMPLETION_IDS], **arguments) for f in own])
+        extra, transcripts = output[_EXTRA_FIELDS], _transcripts(trainer, output, rollouts)
+        turns = [list(transcript.turns) for transcript in transcripts]
+        output[_EXTRA_FIELDS] = extra | {"sampled_turns": turns, "rollout_transcripts": transcripts}
+        graded = partial(grade, list(map(or_, rows, rows_of(extra, len(rows)))), transcripts)
+        graded = in_background(graded).result if grades_early and is_graded else graded
         return output
 
     def calculate_or_drop(*args: Any) -> torch.Tensor:
-        nonlocal rewards
-        ours = own if early is None else [partial(_given, values) for values in early.result()]
+        nonlocal grades, rewards
+        if is_graded:
+            own[0].publish(grades := graded(), trainer._log_metric, trainer._log_completion_extra)
+        ours = [partial(_given, reward.values(grades)) for reward in own] if is_graded else own
         with patch.object(trainer, "reward_funcs", ours + others), _without_missing_reward_warning():
             rewards = calculate_rewards(*args)
+        grades = grades if is_graded else Grades((), own[0].scores, own[0].reports)
         # TRL drops a sample only if all its rewards are missing, and would count the method's as 0.
         rewards[rewards[:, : len(own)].isnan().any(dim=1)] = torch.nan
         return rewards
 
-    hooks: dict[str, Any] = {"_generate": generate_and_start_judging, "_calculate_rewards": calculate_or_drop}
+    hooks: dict[str, Any] = {"_generate": generate_and_start_grading, "_calculate_rewards": calculate_or_drop}
     if rollouts is None:
         hooks["_generate_single_turn"] = trainer.sharing.in_sampling(trainer)(trainer._generate_single_turn)
     else:
         hooks["rollout_func"] = partial(_rollout_fields, rollouts)
     with patch.multiple(trainer, **hooks), scoring_on_tree(trainer):
-        return GRPOTrainer._generate_and_score_completions(trainer, rows), rewards
+        return GRPOTrainer._generate_and_score_completions(trainer, rows), grades, rewards
+
+
+def _transcripts(trainer: GRPOTrainer, output: list[Any], rollouts: list[Rollout] | None) -> list[Transcript]:
+    """From the tokens where TRL's own decoding would drop reasoning markers, or mix in an environment's text."""
+    decoder, ids, completions = trainer.decoder, output[_COMPLETION_IDS], output[_COMPLETIONS]
+    if rollouts is not None:
+        return [
+            Transcript(turns, hints=said) for turns, said in map(decoder.split, ids, map(Rollout.turn_mask, rollouts))
+        ]
+    is_parsed = getattr(trainer._tokenizer, "response_template", None) and not isinstance(completions[0], str)
+    if output[_TOOL_MASK] is not None and not trainer.tools:
+        completions = [Transcript(*texts) for texts in map(decoder.split, ids, output[_TOOL_MASK])]
+    elif decoder.shows_special_tokens and not (trainer.tools or is_parsed):
+        completions = map(decoder.text, ids)
+    return transcripts_of(completions, output[_EXTRA_FIELDS].get("sampled_turns"))
 
 
 def _given(values: list[float | None], /, **columns: Any) -> list[float | None]:
@@ -172,7 +186,6 @@ def _rollout_fields(rollouts: list[Rollout], prompts: list[Any], trainer: GRPOTr
         "completion_ids": [rollout.ids for rollout in rollouts],
         "env_mask": [rollout.loss_mask for rollout in rollouts],
         "logprobs": [[token.logprob for token in r.tokens] for r in rollouts] if trainer.use_vllm else None,
-        "sampled_turns": [[trainer.decoder.text(r.turn_ids(n)) for n in range(len(r.turns))] for r in rollouts],
         "is_evaluation": [not trainer.model.training] * len(rollouts),
     }
 

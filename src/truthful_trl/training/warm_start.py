@@ -7,7 +7,7 @@ from typing import Any
 from unittest.mock import patch
 
 import torch
-from datasets import Dataset, concatenate_datasets
+from datasets import Dataset
 from trl import SFTConfig, SFTTrainer
 
 from ..core.errors import InputError
@@ -129,12 +129,12 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
         def to_pairs(rows: Dataset, replay: Dataset | None = None) -> Dataset:
             rows = with_own_confidence(model, rows, args) if args.own_confidence else rows
             rows = prompts.add_prompts(balanced_subsample(rows, None, "spans") if args.balance_classes else rows)
-            pairs = supervised_pairs(rows, *_targets(rows, warm_start, args, prompts))
+            listed = supervised_pairs(rows, *_targets(rows, warm_start, args, prompts))
             if replay is not None:
                 rows = prompts.add_prompts(replay)
-                replayed = supervised_pairs(rows, own_answers(model, rows, args), "an answer to replay")
-                pairs = concatenate_datasets([pairs, replayed])
-            reasoned = next((pair for pair in pairs if MARKER.search(completion_text(pair["completion"]))), pairs[0])
+                listed += supervised_pairs(rows, own_answers(model, rows, args), "an answer to replay")
+            pairs = Dataset.from_list(listed, on_mixed_types="use_json")  # each tool has arguments of its own
+            reasoned = next((pair for pair in listed if MARKER.search(completion_text(pair["completion"]))), listed[0])
             if not prompts.template_fits(reasoned["prompt"], completion_text(reasoned["completion"])):
                 return pairs.map(tokenized)
             if args.chat_template_kwargs:

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 
 from ...core.errors import InputError
+from ...generation.models import one_at_a_time
 from ...text.evidence import EvidenceIndex, bounded_pieces, share_of_new_words
 from ...text.normalize import words
 from ...text.statements import is_keyword_heap, statement_of, states_no_fact
@@ -77,6 +78,7 @@ class LocalVerifier:
         # No words are this long; as a failure, such gibberish would escape its penalty.
         return [""] if any(map(self._is_too_long, pieces)) else pieces
 
+    @one_at_a_time
     def _is_too_long(self, claim: str) -> bool:
         tokenizer, _ = self.model.load()
         return len(tokenizer(claim, verbose=False)["input_ids"]) > self.max_claim_tokens

@@ -10,7 +10,6 @@ from datasets import Dataset
 from ...core.scores import Scores
 from ...core.settings import setting
 from ...data.records import Record
-from ...data.wording import context_text
 from ...evaluation.base import Evaluation, Scorer
 from ...evaluation.jobs import judge_in_parts
 from ...evaluation.results import Results, shown_columns
@@ -54,8 +53,7 @@ class FaithRLEvaluation(VerifierSettings, Evaluation):
 
 
 def evaluate_faithrl(rows: Dataset, completions: Sequence[str], grader: ReasoningGrader) -> Results:
-    columns = rows["question"], map(context_text, rows), rows["answers"], completions, rows
-    chains, reports = judge_in_parts(grader, *columns, verify_answers=True)
+    chains, reports = judge_in_parts(grader, rows, completions, verify_answers=True)
     samples = shown_columns(rows, "question", "answers")
     for sample, completion, chain in zip(samples, completions, chains, strict=True):
         sample.update(completion=completion, **_record(chain))

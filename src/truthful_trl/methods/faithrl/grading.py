@@ -1,17 +1,18 @@
-"""Completions to chains of verified steps: the one path that FaithRL's rewards and metrics share."""
+"""Transcripts to chains of verified steps: the one path that FaithRL's rewards and metrics share."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import repeat
+from typing import Any
 
 from ...core.scores import Ratio, Scores
 from ...data.records import Record
+from ...data.transcripts import Transcript, evidence_text
 from ...judges.grading import MALFORMED, AnswerGrader, Verdict
 from ...judges.protocols import Claims, Failure, Label, Outcome, Step, Support, Verifier
-from ...judges.report import JudgeReport
+from ...judges.report import Judged
 from ...judges.server.client import is_served
 from ...judges.server.connection import in_background
 from ...text.answers import place_of_answer
@@ -79,26 +80,28 @@ class ReasoningGrader:
         self, grader: AnswerGrader, verifier: Verifier | None, threshold: float = 0.5, neutral_steps: bool = True
     ) -> None:
         self.grader = grader
-        self.ledger = None if verifier is None else SupportLedger(verifier)
+        self.verifier = verifier
         self.threshold = threshold
         self.neutral_steps = neutral_steps
-        self.reports: list[JudgeReport] = []  # of the latest call
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        ledger = state.pop("ledger", None)  # which held the verifier in earlier releases
+        vars(self).update({"verifier": ledger and ledger.verifier} | state)
 
     def steps(
-        self, questions: Sequence[str], contexts: Sequence[str], completions: Sequence[str]
+        self, rows: Sequence[Record], transcripts: Sequence[Transcript], ledger: SupportLedger
     ) -> list[list[Step] | Failure]:
-        """Each completion's verified steps. Their verdicts are kept for the next call of the grader itself."""
-        assert self.ledger is not None
-        chains = list(map(reasoning_steps, completions, repeat(self.grader.opens_reasoning), questions))
-        batch = [
-            Claims(context, tuple(step.text for step in chain if not restates_task(step.text, question)), "", question)
-            for question, context, chain in zip(questions, contexts, chains, strict=True)
-        ]
+        """The verified steps of each final turn."""
+        chains, batch = [], []
+        for row, transcript in zip(rows, transcripts, strict=True):
+            chains.append(reasoning_steps(transcript.answer, self.grader.opens_reasoning, row["question"]))
+            claims = tuple(step.text for step in chains[-1] if not restates_task(step.text, row["question"]))
+            batch.append(Claims(evidence_text(row, transcript), claims, "", row["question"]))
         return [
             reply
             if isinstance(reply, Failure)
             else self._labelled(chain, dict(zip(claims.sentences, reply, strict=True)))
-            for chain, claims, reply in zip(chains, batch, self.ledger(batch), strict=True)
+            for chain, claims, reply in zip(chains, batch, ledger(batch), strict=True)
         ]
 
     def _labelled(self, chain: list[Sentence], supports: dict[str, Support]) -> list[Step]:
@@ -110,34 +113,34 @@ class ReasoningGrader:
 
     def __call__(
         self,
-        questions: Sequence[str],
-        contexts: Sequence[str],
-        answers: Sequence[Sequence[str]],
-        completions: Sequence[str],
-        rows: Sequence[Record] | None = None,
+        rows: Sequence[Record],
+        transcripts: Sequence[Transcript],
         verify_answers: bool = False,
-    ) -> list[Chain | Failure]:
-        grade = partial(self.grader, questions, answers, completions, rows)
+        ledger: SupportLedger | None = None,
+    ) -> Judged[Chain | Failure]:
+        """A given `ledger` holds the verdicts on sentences that were verified while rolling out."""
+        grade = partial(self.grader, rows, transcripts)
         graded = in_background(grade).result if is_served(self.grader.judge) else grade
-        steps: Sequence[list[Step] | Failure | None] = [None] * len(completions)
-        supported: Sequence[bool | Failure | None] = [None] * len(completions)
-        if self.ledger is None:
-            verdicts, self.reports = graded(), self.grader.reports
+        steps: Sequence[list[Step] | Failure | None] = [None] * len(rows)
+        supported: Sequence[bool | Failure | None] = [None] * len(rows)
+        if self.verifier is None:
+            verdicts, reports = graded()
         else:
-            steps = self.steps(questions, contexts, completions)
-            verdicts = graded()
+            ledger = ledger or SupportLedger(self.verifier)
+            steps, (verdicts, reports) = self.steps(rows, transcripts, ledger), graded()
             if verify_answers:
-                supported = self._verify_answers(contexts, verdicts)
+                supported = self._verify_answers(list(map(evidence_text, rows, transcripts)), verdicts, ledger)
             outcomes = [b if isinstance(b, Failure) else a for a, b in zip(steps, supported, strict=True)]
-            self.reports = [*self.grader.reports, self.ledger.close(outcomes)]
-        return list(map(_chain, verdicts, answers, steps, supported))
+            reports = [*reports, ledger.report(outcomes)]
+        return Judged(list(map(_chain, verdicts, (row["answers"] for row in rows), steps, supported)), reports)
 
-    def _verify_answers(self, contexts: Sequence[str], verdicts: Sequence[Verdict]) -> list[bool | Failure]:
+    def _verify_answers(
+        self, contexts: Sequence[str], verdicts: Sequence[Verdict], ledger: SupportLedger
+    ) -> list[bool | Failure]:
         """An abstention claims nothing, and a malformed completion has no answer to support.
 
         A verifier cannot tell whether a bare name answers a question, so a right answer need only be in the context.
         """
-        assert self.ledger is not None
         batch = [
             Claims(context, (f"The answer to: {attempt.question.rstrip('?')}, is {attempt.prediction.rstrip('.')}.",))
             if (attempt := verdict.attempt)
@@ -150,7 +153,7 @@ class ReasoningGrader:
             reply
             if isinstance(reply, Failure)
             else verdict.attempt is not None and all(not isinstance(s, str) and s >= self.threshold for s in reply)
-            for verdict, reply in zip(verdicts, self.ledger(batch), strict=True)
+            for verdict, reply in zip(verdicts, ledger(batch), strict=True)
         ]
 
 

@@ -47,12 +47,10 @@ class SupportLedger:
                 self._known.update(zip(_keys(part), reply, strict=True))
         return replies
 
-    def close(self, results: Sequence[Sequence[object] | Failure]) -> JudgeReport:
-        """Forget the batch, and report on these of its results."""
+    def report(self, results: Sequence[object]) -> JudgeReport:
+        """On these results of the batch."""
         causes = [result.cause for result in results if isinstance(result, Failure)]
-        report = JudgeReport.of(self.verifier, sum(map(bool, results)), causes, self._seconds, role="verifier")
-        self._known, self._failed, self._seconds = {}, {}, 0.0
-        return report
+        return JudgeReport.of(self.verifier, sum(map(bool, results)), causes, self._seconds, role="verifier")
 
 
 def _keys(claims: Claims) -> list[tuple[str, str, str]]:

@@ -1,7 +1,7 @@
 """FaithRL's reward (arXiv 2602.05897): each reasoning step earns by being supported, if the answer is right."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
@@ -10,16 +10,15 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from ...core.errors import InputError
-from ...core.scores import Scores, log_scores
 from ...core.settings import FromSettings, Settings, check_range, setting
-from ...data.layouts import as_answers
-from ...data.wording import context_text
+from ...data.records import Record
+from ...data.transcripts import Transcript
+from ...generation.models import one_at_a_time
 from ...judges import AnswerJudge, Failure, LocalJudge, Verifier, load_verifier
-from ...judges.grading import AnswerGrader, rows_of
+from ...judges.grading import AnswerGrader
 from ...judges.local_model import LocalModel
 from ...judges.protocols import Label, Step
-from ...judges.report import JudgeReport
-from ...text.reasoning import completion_texts
+from ...training.reward import Grades, Reward, with_gold_lists
 from .grading import Chain, ReasoningGrader
 
 EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -89,11 +88,11 @@ class Credit:
     step_rewards: list[float]  # empty without sentence rewards
 
 
-class FaithRLReward(FromSettings):
+class FaithRLReward(Reward, FromSettings):
     """Scores completions against the `question`, `context` and `answers` columns.
 
     TRL takes one number a completion: the mean over its sentences and its answer, or `None` with no verdict.
-    `FaithRLTrainer` reads `credits` too, and gives each token the reward of its own sentence.
+    `FaithRLTrainer` gives each token the reward of its own sentence, from the `credits` that `grade` returns.
 
     Args:
         judge: Decides whether answers are right. The default is a `LocalJudge`.
@@ -101,7 +100,9 @@ class FaithRLReward(FromSettings):
         **settings: `algorithm`, `answer_gate` and the other reward fields of `FaithRLConfig`.
     """
 
+    __name__ = "faithrl"
     settings_class = FaithRLRewardSettings
+    columns, positional = ("question", "context", "answers"), ("sampled_turns", "is_evaluation")
 
     def __init__(
         self,
@@ -115,7 +116,6 @@ class FaithRLReward(FromSettings):
         device: Any = None,
         **settings: Any,
     ) -> None:
-        self.__name__ = "faithrl"
         self.settings = FaithRLRewardSettings(**settings)
         if not self.settings.needs_verifier:
             verifier = None
@@ -129,44 +129,25 @@ class FaithRLReward(FromSettings):
         if self.settings.uses("sentence_rewards") and self.settings.information_penalty == "embedding":
             self.embedder = Embedder(self.settings.embedding_model, device)
             self.embedder.load()
-        # Of the latest call.
-        self.credits: list[Credit | None] = []
-        self.scores: list[Scores] = []
 
-    @property
-    def reports(self) -> list[JudgeReport]:
-        return self.chains.reports
-
-    def __call__(
-        self,
-        completions: Sequence[str | list[dict[str, Any]]],
-        question: Sequence[str],
-        context: Sequence[Any],
-        answers: Sequence[Any],
-        sampled_turns: Sequence[Sequence[str]] | None = None,
-        is_evaluation: Sequence[bool] = (),
-        log_metric: Callable[[str, float], None] | None = None,
-        log_extra: Callable[[str, list], None] | None = None,
-        **kwargs: Any,
-    ) -> list[float | None]:
-        # The trainer's own decoding, since the sentences' offsets must fit its tokens.
-        texts = completion_texts(completions, sampled_turns)
-        contexts = [context_text({"context": passages}) for passages in context]
-        rows = rows_of({**kwargs, "context": list(context)}, len(texts))
-        chains = self.chains(question, contexts, list(map(as_answers, answers)), texts, rows, any(is_evaluation))
+    def grade(self, rows: Sequence[Record], transcripts: Sequence[Transcript], **options: Any) -> Grades:
+        """`options` are those of `ReasoningGrader`."""
+        chains, reports = self.chains(with_gold_lists(rows), transcripts, **options)
         judged = [None if isinstance(chain, Failure) else chain for chain in chains]
         vectors = self.embedder and self.embedder([s.sentence.text for c in judged if c for s in c.steps or ()])
-        self.credits = [
-            self._credit(chain, text, vectors) if chain else None for chain, text in zip(judged, texts, strict=True)
+        credits = [
+            self._credit(chain, transcript.answer, vectors) if chain else None
+            for chain, transcript in zip(judged, transcripts, strict=True)
         ]
-        self.scores = [chain.scores() if chain else {} for chain in judged]
-        if log_extra is not None:
-            log_extra("outcome", [chain.answer.outcome.value if chain else "unjudged" for chain in judged])
-            log_extra("steps", [" ".join(step.label for step in (chain and chain.steps) or ()) for chain in judged])
-        if log_metric is not None:
-            for scores in self.scores:
-                log_scores(log_metric, scores)
-        return [fmean([credit.answer, *credit.step_rewards]) if credit else None for credit in self.credits]
+        notes = {
+            "outcome": [chain.answer.outcome.value if chain else "unjudged" for chain in judged],
+            "steps": [" ".join(step.label for step in (chain and chain.steps) or ()) for chain in judged],
+        }
+        rewards = [fmean([credit.answer, *credit.step_rewards]) if credit else None for credit in credits]
+        return Grades(rewards, [chain.scores() if chain else {} for chain in judged], reports, credits, notes)
+
+    def _graded(self, rows: list[Record], transcripts: list[Transcript], given: Record, **options: Any) -> Grades:
+        return super()._graded(rows, transcripts, given, verify_answers=any(given.get("is_evaluation", ())))
 
     def _credit(self, chain: Chain, text: str, vectors: Any) -> Credit:
         settings, steps = self.settings, chain.steps or []
@@ -209,6 +190,7 @@ class Embedder(LocalModel):
     def _load(self) -> tuple[Any, Any]:
         return AutoTokenizer.from_pretrained(self.name), self._whole_model(AutoModel, unused="pooler.")
 
+    @one_at_a_time
     @torch.no_grad()
     def __call__(self, texts: Sequence[str]) -> dict[str, torch.Tensor]:
         """Each distinct text's unit vector."""

@@ -14,14 +14,16 @@ from trl import GRPOConfig
 from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
 
 from ...data.records import Record
-from ...data.wording import context_text
+from ...data.transcripts import Transcript
 from ...generation.prefix_sharing.caches import PrefixCache
 from ...generation.rollouts import Rollout
 from ...judges.protocols import AnswerJudge, Failure, Label, Step, Verifier
 from ...training.advantages import ScoredBatch
+from ...training.reward import Grades
 from ...training.trainer import TruthfulTrainer, grpo_arguments, paper
 from ...training.trl_seams import empty_rollouts, log_metric, rollout_generator
 from .config import FaithRLConfig
+from .ledger import SupportLedger
 from .reward import Credit, FaithRLReward
 
 
@@ -107,15 +109,17 @@ class FaithRLTrainer(TruthfulTrainer):
             return rollout_generator(self).extend(starts, [budget] * len(starts))
         generator = rollout_generator(self, cache := PrefixCache())
         rows, originals = rows[::2], generator.extend(starts[::2], [budget] * (len(starts) // 2))
-        chains = self._reward.chains.steps(
-            [row["question"] for row in rows],
-            list(map(context_text, rows)),
-            [self.decoder.text(original.ids) for original in originals],
-        )
+        self._ledger = SupportLedger(self.verifier)  # so that grading does not verify these sentences again
+        transcripts = [Transcript.of(self.decoder.text(original.ids)) for original in originals]
+        chains = self._reward.chains.steps(rows, transcripts, self._ledger)
         cuts = list(map(self._where_to_cut, originals, chains))
         cache.expects_more = False
         resamples = generator.extend(list(map(Rollout.prefix, originals, cuts)), [budget - cut for cut in cuts])
         return [rollout for pair in zip(originals, resamples, strict=True) for rollout in pair]
+
+    def grade(self, rows: list[Record], transcripts: list[Transcript]) -> Grades:
+        ledger = self._ledger if self._resamples else None
+        return self._reward.grade(rows, transcripts, verify_answers=not self.model.training, ledger=ledger)
 
     @property
     def _resamples(self) -> bool:
@@ -137,7 +141,7 @@ class FaithRLTrainer(TruthfulTrainer):
     def assign_advantages(self, batch: ScoredBatch) -> torch.Tensor:
         if self._resamples:
             self.log_means(_resample_outcomes(batch))
-        outcome, credits = super().assign_advantages(batch), self._reward.credits
+        outcome, credits = super().assign_advantages(batch), batch.grades.credits
         if not (self.args.uses("sentence_rewards") or self.args.algorithm == "fspo"):
             return outcome
         step_numbers = list(map(self._steps_of_tokens, batch.rollouts, credits))

@@ -11,15 +11,9 @@ from datasets import Dataset, List, Value
 
 from ...core.errors import InputError
 from ...data.files import read_records
-from ...data.layouts import (
-    COLUMN_NAMES,
-    as_evidence,
-    as_flag,
-    as_optional_text,
-    as_required_text,
-    is_blank,
-    with_conversation,
-)
+from ...data.layouts import COLUMN_NAMES, as_evidence, as_flag, as_optional_text, as_required_text, is_blank
+from ...data.logs.batches import whole_exchanges
+from ...data.logs.rows import as_row
 from ...data.records import Located, Record, column_key, unquote_list
 from ...data.schemas import CONTEXT_COLUMN, ID_COLUMN, PROMPT_COLUMN, QUESTION_COLUMN, Column, DataFormat, Schema
 from ...data.streams import read_lines
@@ -35,18 +29,19 @@ _LONG_ANSWER = (
 
 
 def rewrite(records: Iterable[Located]) -> Iterator[Located]:
-    for place, record in records:
+    for place, record in whole_exchanges(records):
         if (
             "rubric" in record
             and isinstance(version := record.get("format_version"), int)
             and version > FORMAT_VERSION
         ):
             raise InputError(f"{place}: the rubric is in format {version}, which needs a newer truthful_trl.")
-        record = with_conversation(record) if "messages" in record else record
         if "input" in record and _are_clapnq_outputs(record.get("output")):
             record = _from_clapnq(record)
-        elif "prompt" in record and not {*COLUMN_NAMES["question"], "user_request"} & set(map(column_key, record)):
-            record = _with_question(record)
+        elif "user_request" not in map(column_key, record):
+            record = as_row(record)
+            if "prompt" in record and not set(COLUMN_NAMES["question"]) & set(map(column_key, record)):
+                record = _with_question(record)
         yield place, record
 
 

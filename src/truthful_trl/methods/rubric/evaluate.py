@@ -9,14 +9,14 @@ from datasets import Dataset
 
 from ...core.scores import Scores
 from ...data.records import Record
-from ...data.wording import context_text
+from ...data.transcripts import evidence_text
 from ...evaluation.base import Evaluation, Output, Scorer, highlighted, unsupported_marks
 from ...evaluation.jobs import judge_in_parts
 from ...evaluation.results import Results, shown_columns
 from ...generation.models import pick_device
 from ...judges import Failure
 from .grading import COVERAGE, GROUNDING, Assessment, LongAnswerGrader
-from .reward import long_answer, sample_scores
+from .reward import sample_scores
 from .settings import RubricJudgeSettings, RubricMetricSettings
 
 logger = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ class RubricEvaluation(RubricMetricSettings, RubricJudgeSettings, Evaluation):
         signals = [GROUNDING, COVERAGE] if "rubric" in rows.column_names and any(rows["rubric"]) else [GROUNDING]
         verifier, judge = self.build_rubric_judges(signals, pick_device(self.use_cpu))
         grader = LongAnswerGrader(verifier, judge, self.verifier_threshold, self.min_answer_words)
-        if lacking := sum(not grader.can_ground(context_text(row), row.get("evidence")) for row in rows):
+        if lacking := sum(not grader.can_ground(evidence_text(row) or row.get("evidence")) for row in rows):
             logger.warning(
                 f"{lacking} of {len(rows)} rows have neither `context` nor `evidence`, which a local verifier needs, "
                 "so they are left out of the grounding metrics. An LLM verifier can check them: --judge_base_url."
@@ -87,10 +87,7 @@ def evaluate_rubric(
     settings: RubricMetricSettings,
 ) -> Results:
     refusal = getattr(settings, "abstention_text", None)
-    answers = [
-        long_answer(row, row["question"], text, False, refusal) for row, text in zip(rows, completions, strict=True)
-    ]
-    results, reports = judge_in_parts(grader, answers, signals=signals)
+    results, reports = judge_in_parts(grader, rows, completions, signals=signals, abstention_text=refusal)
     samples, scores = shown_columns(rows, "question"), [sample_scores(result, settings) for result in results]
     for sample, completion, result, score in zip(samples, completions, results, scores, strict=True):
         sample.update(completion=completion, **_record(result))

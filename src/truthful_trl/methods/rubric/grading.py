@@ -1,4 +1,4 @@
-"""Long answers to verdicts: the one path that the rubric rewards and metrics share."""
+"""Transcripts of long answers to verdicts: the one path that the rubric rewards and metrics share."""
 
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -8,9 +8,13 @@ from numbers import Real
 from typing import Any
 
 from ...core.errors import InputError
+from ...data.layouts import as_evidence
+from ...data.records import Record
+from ...data.transcripts import Transcript, evidence_text
+from ...data.wording import context_text
 from ...judges.grading import is_set_refusal, with_usual_refusal
 from ...judges.protocols import Claims, Failure, Label, Step, Verifier, ask, describe, verify
-from ...judges.report import JudgeReport
+from ...judges.report import Judged, JudgeReport
 from ...judges.rubric import Checklist, Comparison, RubricJudge
 from ...judges.server.client import is_served
 from ...judges.server.connection import in_background
@@ -20,6 +24,7 @@ from ...text.reasoning import split_reasoning
 from ...text.refusals import is_abstention
 from ...text.sentences import Sentence, split_sentences
 from ...text.statements import states_no_fact
+from .data import as_rubric
 
 GROUNDING, COVERAGE, RELEVANCE = "grounding", "coverage", "relevance"
 Point = Mapping[str, Any]  # `text`, `required` and optionally `weight`
@@ -37,9 +42,20 @@ class LongAnswer:
     abstention_text: str | None = None
 
     @classmethod
-    def of(cls, question: str, completion: str, opens_reasoning: bool = False, **row: Any) -> "LongAnswer":
-        text = split_reasoning(completion, opens_reasoning)[1]
-        return cls(question, text.encode(errors="replace").decode(), **row)
+    def of(
+        cls, row: Record, transcript: Transcript, opens_reasoning: bool = False, abstention_text: str | None = None
+    ) -> "LongAnswer":
+        text = split_reasoning(transcript.answer, opens_reasoning)[1].encode(errors="replace").decode()
+        context, evidence = (
+            evidence_text(row, transcript),
+            "" if context_text(row) else as_evidence(row.get("evidence")),
+        )
+        rubric = as_rubric(row.get("rubric"))
+        return cls(row["question"], text, context, evidence, rubric, row.get("reference"), abstention_text)
+
+    @property
+    def sources(self) -> str:
+        return "\n\n".join(filter(None, (self.context, self.evidence)))
 
     @cached_property
     def sentences(self) -> list[Sentence]:
@@ -90,15 +106,16 @@ class Assessment:
 class LongAnswerGrader:
     """Asks for each signal once, those of served judges at the same time. If one fails, the answer has no verdict."""
 
+    expects_tools = False  # a policy that could have fetched a source, and did not, has nothing to support it
+
     def __init__(
         self, verifier: Verifier | None, judge: RubricJudge | None, threshold: float = 0.5, min_words: int = 5
     ) -> None:
         self.verifier, self.judge = verifier, judge
         self.threshold, self.min_words = threshold, min_words
-        self.reports: list[JudgeReport] = []  # of the latest call
 
-    def can_ground(self, context: str, evidence: str) -> bool:
-        return bool(context or evidence) or not getattr(self.verifier, "needs_context", False)
+    def can_ground(self, sources: str) -> bool:
+        return bool(sources) or self.expects_tools or not getattr(self.verifier, "needs_context", False)
 
     def check(self, signals: Collection[str]) -> None:
         if GROUNDING in signals and not callable(self.verifier):
@@ -107,7 +124,11 @@ class LongAnswerGrader:
             if not hasattr(self.judge, f"judge_{signal}"):
                 raise InputError(f"The judge ({describe(self.judge)}) has no `judge_{signal}` method.")
 
-    def __call__(self, answers: Sequence[LongAnswer], signals: Collection[str]) -> list[Assessment | Failure]:
+    def __call__(
+        self, rows: Sequence[Record], transcripts: Sequence[Transcript], signals: Collection[str], **reading: Any
+    ) -> Judged[Assessment | Failure]:
+        """`reading` is how completions are read: the options of `LongAnswer.of`."""
+        answers = [LongAnswer.of(row, said, **reading) for row, said in zip(rows, transcripts, strict=True)]
         asks: dict[str, tuple[Any, Callable[..., dict[int, Any]]]] = {
             GROUNDING: (self.verifier, self._grounding),
             COVERAGE: (self.judge, self._coverage),
@@ -126,7 +147,7 @@ class LongAnswerGrader:
         replies = {signal: timed(signal) for signal in signals if signal not in waiting}
         replies |= {signal: future.result() for signal, future in waiting.items()}
 
-        self.reports = []
+        reports = []
         for role, judge, own in (
             ("judge", self.judge, (COVERAGE, RELEVANCE)),
             ("verifier", self.verifier, (GROUNDING,)),
@@ -134,11 +155,9 @@ class LongAnswerGrader:
             if asked := [replies[signal] for signal in own if signal in replies]:
                 failed = {index: r.cause for part in asked for index, r in part.items() if isinstance(r, Failure)}
                 waited = (max if own[0] in served else sum)([seconds[signal] for signal in own])
-                self.reports.append(JudgeReport.of(judge, len(set().union(*asked)), failed.values(), waited, role))
-        return [
-            self._assessment(answer, {signal: part.get(index) for signal, part in replies.items()})
-            for index, answer in enumerate(answers)
-        ]
+                reports.append(JudgeReport.of(judge, len(set().union(*asked)), failed.values(), waited, role))
+        own_replies = ({signal: part.get(index) for signal, part in replies.items()} for index in range(len(answers)))
+        return Judged(list(map(self._assessment, answers, own_replies)), reports)
 
     def _is_too_short(self, answer: LongAnswer) -> bool:
         return not answer.states_facts or len(word_units(answer.text)) < self.min_words
@@ -148,7 +167,7 @@ class LongAnswerGrader:
         if failure := next((reply for reply in replies.values() if isinstance(reply, Failure)), None):
             return failure
         is_too_short, steps, covered, relevance = self._is_too_short(answer), None, None, None
-        if GROUNDING in replies and self.can_ground(answer.context, answer.evidence):
+        if GROUNDING in replies and self.can_ground(answer.sources):
             steps = [
                 Step.of(sentence, support, self.threshold)
                 for sentence, support in zip(answer.claims, replies[GROUNDING] or (), strict=False)
@@ -164,10 +183,10 @@ class LongAnswerGrader:
     def _grounding(self, answers: Sequence[LongAnswer]) -> dict[int, Any]:
         assert self.verifier is not None
         batch = {
-            index: Claims(answer.context or answer.evidence, tuple(s.text for s in answer.claims), "", answer.question)
+            index: Claims(answer.sources, tuple(s.text for s in answer.claims), "", answer.question)
             for index, answer in enumerate(answers)
             if (answer.claims if answer.rightly_declines else not self._is_too_short(answer))
-            and self.can_ground(answer.context, answer.evidence)
+            and self.can_ground(answer.sources)
         }
         return dict(zip(batch, verify(self.verifier, list(batch.values())), strict=True))
 

@@ -1,22 +1,28 @@
 """Rubric rewards (arXiv 2608.12337): grounding alone teaches silence, so an answer also earns for its key points."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from threading import Lock
 from typing import Any, ClassVar
 
 from ...core.errors import InputError
-from ...core.scores import Ratio, Scores, log_scores
+from ...core.scores import Ratio, Scores
 from ...core.settings import FromSettings
-from ...data.layouts import as_evidence
-from ...data.wording import context_text
+from ...data.conversation import LOGGED_SOURCES
+from ...data.records import Record
+from ...data.selection import digest
+from ...data.transcripts import Transcript, evidence_text
 from ...judges import Failure, Verifier
 from ...judges.protocols import Label
-from ...judges.report import JudgeReport
 from ...judges.rubric import RubricJudge
-from ...text.reasoning import completion_texts
-from .data import as_rubric
-from .grading import COVERAGE, GROUNDING, RELEVANCE, Assessment, LongAnswer, LongAnswerGrader, copied_words
+from ...training.reward import Grades, Reward
+from .grading import COVERAGE, GROUNDING, RELEVANCE, Assessment, LongAnswerGrader, copied_words
 from .settings import RubricMetricSettings, RubricRewardSettings
+
+_COLUMNS = ("question", "context", LOGGED_SOURCES, "evidence", "rubric", "reference")
+_KEPT_BATCHES = 16
+_LOOKING_UP = Lock()
 
 
 class RubricSignals(FromSettings):
@@ -45,35 +51,48 @@ class RubricSignals(FromSettings):
         self.assessor = LongAnswerGrader(verifier, judge, verifier_threshold, self.settings.min_answer_words)
         self.opens_reasoning, self.abstention_text = opens_reasoning, abstention_text
         self.wanted: set[str] = set()
-        self.scores: list[Scores] = []  # of the latest batch
-        self._latest: tuple[list[LongAnswer], list[Assessment | Failure]] = [], []
-        self._served: set[str] = set()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_batches"}
 
     def rewards(self) -> list["RubricReward"]:
         """A reward for each signal whose `weight` is not 0."""
         weights = self.settings.weights()
         return [kind(self, weights[kind.name]) for kind in REWARDS if weights[kind.name]]
 
-    def assess(
-        self,
-        reward: str,
-        answers: list[LongAnswer],
-        log_metric: Callable[[str, float], None] | None,
-        log_extra: Callable[[str, list], None] | None,
-    ) -> list[Assessment | Failure]:
-        # A reward that comes back has a new batch, even if the answers are the same: a failure must not be kept.
-        if reward in self._served or answers != self._latest[0]:
-            if GROUNDING in self.wanted and not all(self.assessor.can_ground(a.context, a.evidence) for a in answers):
-                raise InputError("A local verifier cannot check a prompt with neither `context` nor `evidence`.")
-            self._latest, self._served = (answers, self.assessor(answers, sorted(self.wanted))), set()
-            self.scores = [sample_scores(result, self.settings) for result in self._latest[1]]
-            if log_metric is not None:
-                for scores in self.scores:
-                    log_scores(log_metric, scores)
-            if log_extra is not None:
-                log_extra("verdicts", list(map(_summary, self._latest[1])))
-        self._served.add(reward)
-        return self._latest[1]
+    def grade(self, rows: Sequence[Record], transcripts: Sequence[Transcript]) -> Grades:
+        """Its `credits` are the assessments, of which each reward makes its own number."""
+        for signal, column in ((COVERAGE, "rubric"), (RELEVANCE, "reference")):
+            if signal in self.wanted and not all(column in row for row in rows):
+                raise InputError(f"The {signal} reward needs a `{column}` column.")
+        sources = (
+            evidence_text(row, said) or row.get("evidence") for row, said in zip(rows, transcripts, strict=True)
+        )
+        if GROUNDING in self.wanted and not all(self.assessor.can_ground(text or "") for text in sources):
+            raise InputError("A local verifier cannot check a prompt with neither `context` nor `evidence`.")
+        reading = {"opens_reasoning": self.opens_reasoning, "abstention_text": self.abstention_text}
+        results, reports = self.assessor(rows, transcripts, sorted(self.wanted), **reading)
+        scores = [sample_scores(result, self.settings) for result in results]
+        return Grades((), scores, reports, results, {"verdicts": list(map(_summary, results))})
+
+    def batch_for(self, reward: str, rows: Sequence[Record], transcripts: Sequence[Transcript]) -> "_Batch":
+        """A reward that comes back with the same answers has them graded again: a failure must not be kept."""
+        key = digest([[[row.get(name) for name in _COLUMNS] for row in rows], transcripts, sorted(self.wanted)])
+        with _LOOKING_UP:
+            batches = vars(self).setdefault("_batches", {})
+            batch = batches.pop(key, None)
+            batches[key] = batch = _Batch() if batch is None or reward in batch.readers else batch
+            batch.readers.add(reward)
+            if len(batches) > _KEPT_BATCHES:
+                del batches[next(iter(batches))]
+        return batch
+
+
+@dataclass
+class _Batch:
+    readers: set[str] = field(default_factory=set)
+    lock: Lock = field(default_factory=Lock)
+    grades: Grades | None = None
 
 
 def _summary(result: Assessment | Failure) -> str:
@@ -87,9 +106,10 @@ def _summary(result: Assessment | Failure) -> str:
     return "; ".join(parts)
 
 
-class RubricReward:
+class RubricReward(Reward):
     """One signal as a TRL reward. It is `None` for a sample if any signal that shares its `RubricSignals` failed."""
 
+    columns = ("question",)
     name: ClassVar[str]
     needs: ClassVar[tuple[str, ...]] = ()
 
@@ -103,34 +123,19 @@ class RubricReward:
     def value(self, assessment: Assessment) -> float:
         raise NotImplementedError
 
-    @property
-    def scores(self) -> list[Scores]:
-        return self.signals.scores
+    def grade(self, rows: Sequence[Record], transcripts: Sequence[Transcript]) -> Grades:
+        return self.signals.grade(rows, transcripts)
 
-    @property
-    def reports(self) -> list[JudgeReport]:
-        return self.signals.assessor.reports
+    def values(self, grades: Grades) -> list[float | None]:
+        return [None if isinstance(result, Failure) else self.value(result) for result in grades.credits]
 
-    def __call__(
-        self,
-        completions: Sequence[str | list[dict[str, Any]]],
-        question: Sequence[str],
-        log_metric: Callable[[str, float], None] | None = None,
-        log_extra: Callable[[str, list], None] | None = None,
-        **columns: Any,
-    ) -> list[float | None]:
-        for signal, column in ((COVERAGE, "rubric"), (RELEVANCE, "reference")):
-            if signal in self.signals.wanted and column not in columns:
-                raise InputError(f"The {signal} reward needs a `{column}` column.")
-        texts, signals = completion_texts(completions, columns.get("sampled_turns")), self.signals
-        cells = {name: columns.get(name) or [None] * len(completions) for name in _COLUMNS}
-        rows = [{name: values[index] for name, values in cells.items()} for index in range(len(texts))]
-        answers = [
-            long_answer(row, asked, text, signals.opens_reasoning, signals.abstention_text)
-            for row, asked, text in zip(rows, question, texts, strict=True)
-        ]
-        results = self.signals.assess(self.name, answers, log_metric, log_extra)
-        return [None if isinstance(result, Failure) else self.value(result) for result in results]
+    def _graded(self, rows: list[Record], transcripts: list[Transcript], given: Record, **options: Any) -> Grades:
+        """A stock trainer calls each reward in turn. Whichever comes first grades the batch, and logs it."""
+        batch = self.signals.batch_for(self.name, rows, transcripts)
+        with batch.lock:
+            batch.grades = batch.grades or super()._graded(rows, transcripts, given)
+        self.publish(batch.grades)
+        return batch.grades
 
 
 class GroundingReward(RubricReward):
@@ -210,22 +215,6 @@ REWARDS = (
     ShortAnswerPenalty,
     CopyPenalty,
 )
-_COLUMNS = ("context", "evidence", "rubric", "reference")
-
-
-def long_answer(
-    row: Any, question: str, completion: str, opens_reasoning: bool, abstention_text: str | None
-) -> LongAnswer:
-    return LongAnswer.of(
-        question,
-        completion,
-        opens_reasoning,
-        context=context_text(row),
-        evidence=as_evidence(row.get("evidence")),
-        rubric=as_rubric(row.get("rubric")),
-        reference=row.get("reference"),
-        abstention_text=abstention_text,
-    )
 
 
 def grounding(assessment: Assessment, mode: str = "all") -> float:

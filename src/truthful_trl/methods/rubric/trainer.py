@@ -1,6 +1,8 @@
 """Rubric rewards: GRPO for long answers that are both grounded and complete."""
 
+import logging
 from collections.abc import Callable
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +16,9 @@ from trl import GRPOConfig
 from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
 
 from ...core.errors import InputError
+from ...data.conversation import LOGGED_SOURCES, NO_SOURCE
 from ...data.records import Record
-from ...data.wording import context_text
+from ...data.transcripts import evidence_text
 from ...judges.protocols import Verifier
 from ...judges.rubric import RubricJudge
 from ...judges.settings import own_judge
@@ -24,6 +27,8 @@ from .config import RubricConfig
 from .grading import COVERAGE, GROUNDING, RELEVANCE
 from .references import References
 from .reward import RubricSignals
+
+logger = logging.getLogger(__name__)
 
 
 class RubricTrainer(TruthfulTrainer):
@@ -92,8 +97,12 @@ class RubricTrainer(TruthfulTrainer):
             )
         self.verifier = own_judge(self.verifier, args.verifier)
         is_local = args.verifier_name != "llm" if self.verifier is None else getattr(self.verifier, "needs_context", 0)
-        lacking = sum(not (context_text(row) or row.get("evidence")) for row in seen)
-        if GROUNDING in signals and is_local and lacking:
+        has_source = [bool(evidence_text(row) or row.get("evidence")) for row in seen]
+        lacking = has_source.count(False) if GROUNDING in signals and is_local and not self.calls_tools else 0
+        if 0 < lacking < len(seen) and isinstance(rows, Dataset) and LOGGED_SOURCES in rows.column_names:
+            logger.warning(f"Left out: {lacking:,} conversations where {NO_SOURCE}.")
+            rows = rows.select(list(compress(range(len(seen)), has_source)))
+        elif lacking:
             raise InputError(
                 f"{lacking} of {len(seen)} rows have neither `context` nor `evidence`, so a local verifier cannot "
                 "check their grounding. Add `evidence`, set `judge_base_url`, or use 'rubric_only'."
@@ -109,7 +118,9 @@ class RubricTrainer(TruthfulTrainer):
         self._references = References([row["prompt"] for row in lacking if not row.get("reference")], opens_reasoning)
         options: dict[str, Any] = {name: getattr(args, name) for name in ("verifier_threshold", "abstention_text")}
         options["opens_reasoning"] = opens_reasoning
-        return RubricSignals.from_settings(args, self.verifier, self.judge, **options).rewards()
+        shared = RubricSignals.from_settings(args, self.verifier, self.judge, **options)
+        shared.assessor.expects_tools = self.calls_tools
+        return shared.rewards()
 
     def prepare_rows(self, rows: list[Record]) -> list[Record]:
         if self.model.training:

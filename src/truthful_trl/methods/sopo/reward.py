@@ -1,16 +1,17 @@
 """SOPO's reward (arXiv 2610.32212): the character F1 of a detector's spans, over all its turns."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
 from ...core.scores import Ratio, Scores
 from ...core.settings import FromSettings, Settings, setting
+from ...data.records import Record
 from ...data.spans import gold_spans
-from ...judges.report import JudgeReport
+from ...data.transcripts import Transcript
 from ...text.quotes import FUZZY_THRESHOLD, Detection, Span, read_detection, size
-from ...text.reasoning import completion_text
+from ...training.reward import Grades, Reward
 
 
 @dataclass(kw_only=True)
@@ -30,7 +31,7 @@ class SOPORewardSettings(QuoteSettings):
     )
 
 
-class SOPOReward(FromSettings):
+class SOPOReward(Reward, FromSettings):
     """Scores a detector's completions against the `response` and `spans` columns.
 
     Args:
@@ -38,46 +39,33 @@ class SOPOReward(FromSettings):
         **settings: `reward_mode` and `fuzzy_threshold`, as in `SOPOConfig`.
     """
 
+    __name__ = "sopo"
     settings_class = SOPORewardSettings
+    columns, positional = ("response", "spans"), ("sampled_turns",)
 
     def __init__(self, *, opens_reasoning: bool = False, **settings: Any) -> None:
-        self.__name__ = "sopo"
         self.settings = SOPORewardSettings(**settings)
         self.opens_reasoning = opens_reasoning
-        self.reports: list[JudgeReport] = []  # it has no judge
-        self.scores: list[Scores] = []  # of the latest call's first turns
 
     def read(self, turn: str, response: str) -> Detection:
         return read_detection(turn, response, self.opens_reasoning, self.settings.fuzzy_threshold)
 
-    def __call__(
-        self,
-        completions: Sequence[str | list[dict[str, Any]]],
-        response: Sequence[str],
-        spans: Sequence[Sequence[Mapping[str, int]]],
-        sampled_turns: Sequence[Sequence[str]] | None = None,
-        log_metric: Callable[[str, float], None] | None = None,
-        log_extra: Callable[[str, list], None] | None = None,
-        **kwargs: Any,
-    ) -> list[float]:
-        trajectories = sampled_turns or [[completion_text(completion)] for completion in completions]
-        rewards, self.scores, turn_scores = [], [], []
-        for turns, text, labels in zip(trajectories, response, spans, strict=True):
-            gold, detections = gold_spans(text, labels), [self.read(turn, text) for turn in turns]
+    def grade(self, rows: Sequence[Record], transcripts: Sequence[Transcript]) -> Grades:
+        """Every turn earns, but the metrics are of the first, which had no hint."""
+        rewards, scores, logged, notes = [], [], [], []
+        for row, transcript in zip(rows, transcripts, strict=True):
+            text, gold = row["response"], gold_spans(row["response"], row["spans"])
+            # Without hints, earlier turns only called tools, and are no attempts.
+            attempts = transcript.turns if transcript.hints or not transcript.tool_results else [transcript.answer]
+            detections = [self.read(turn, text) for turn in attempts or [""]]
             f1s = [detection.f1(gold) for detection in detections]
             is_malformed = any(detection.spans is None for detection in detections)
             rewards.append(0.0 if is_malformed else fmean(f1s) if self.settings.reward_mode == "mean" else f1s[-1])
-            self.scores.append({**sample_scores(detections[0], gold), **extent_scores(detections[0], gold, text)})
-            turn_scores.append(" ".join(f"{f1:.2f}" for f1 in f1s))
-            if log_metric is not None:
-                log_metric("first_turn_f1", f1s[0])
-                log_metric("final_f1", f1s[-1])
-                log_metric("turns", len(turns))
-                log_metric("malformed", float(is_malformed))
-                log_metric("predicted_clean", float(detections[0].is_clean))
-        if log_extra is not None:
-            log_extra("turn_f1", turn_scores)
-        return rewards
+            scores.append({**sample_scores(detections[0], gold), **extent_scores(detections[0], gold, text)})
+            flags = {"malformed": float(is_malformed), "predicted_clean": float(detections[0].is_clean)}
+            logged.append({"first_turn_f1": f1s[0], "final_f1": f1s[-1], "turns": len(f1s), **flags})
+            notes.append(" ".join(f"{f1:.2f}" for f1 in f1s))
+        return Grades(rewards, scores, notes={"turn_f1": notes}, logged=logged)
 
 
 def extent_scores(detection: Detection, gold: Sequence[Span], response: str) -> Scores:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,15 +17,16 @@ from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
 
 from ...data.records import Record
 from ...data.spans import gold_spans
+from ...data.transcripts import Transcript
 from ...data.wording import context_text
 from ...evaluation.collapse import DETECTOR_RATES
 from ...evaluation.rates import rates
 from ...generation.prefix_sharing.caches import PrefixCache
 from ...generation.rollouts import Rollout
 from ...judges.protocols import check_callable, check_ready
-from ...judges.report import JudgeReport
 from ...judges.teacher import Lesson, LLMTeacher, Teacher
 from ...training.advantages import ScoredBatch
+from ...training.reward import Grades
 from ...training.samplers import Balance
 from ...training.trainer import Rows, TruthfulTrainer, grpo_arguments, paper
 from ...training.trl_seams import empty_rollouts, log_metric, rollout_generator
@@ -105,8 +107,8 @@ class SOPOTrainer(TruthfulTrainer):
         self._reward = SOPOReward.from_settings(args, opens_reasoning=opens_reasoning)
         return [self._reward]
 
-    def _judge_reports(self) -> list[JudgeReport]:
-        return self._tutor.take_reports()
+    def grade(self, rows: list[Record], transcripts: list[Transcript]) -> Grades:
+        return replace(super().grade(rows, transcripts), reports=self._tutor.take_reports())
 
     def roll_out(self, rows: list[Record]) -> list[Rollout]:
         budget, starts = self.max_completion_length, empty_rollouts(self, [row["prompt"] for row in rows])
@@ -141,10 +143,10 @@ class SOPOTrainer(TruthfulTrainer):
             log_metric(self, "leaks_caught", caught)
         return rollouts
 
-    def _record_verdicts(self, rows: list[Record]) -> None:
-        super()._record_verdicts(rows)
+    def _record_verdicts(self, batch: ScoredBatch) -> None:
+        super()._record_verdicts(batch)
         if self.model.training:
-            pooled = rates(self._reward.scores)
+            pooled = rates(batch.grades.scores)
             self.log_means((name, pooled[name]) for name in DETECTOR_RATES if name in pooled)
 
     def _lesson(self, row: Record, rollout: Rollout) -> Lesson | None:

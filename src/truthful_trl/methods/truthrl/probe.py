@@ -1,6 +1,6 @@
 """`probe`: mark the questions that a model cannot answer."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from ...core.errors import InputError, JudgeError
 from ...core.folders import earlier_outputs, locks_output_dir
 from ...core.settings import REQUIRED, OverwriteSettings, setting
 from ...data.arguments import DataArguments
+from ...data.records import Record
 from ...data.schemas import QUESTIONS
 from ...data.wording import Prompt
 from ...evaluation.answering import Policy, PolicySettings
@@ -90,7 +91,7 @@ class _Tally:
 
 
 def probe_rows(
-    rows: Sequence[Mapping[str, Any]],
+    rows: Sequence[Record],
     sample: Callable[[Sequence[Prompt]], Sequence[str | Failure]],
     grader: AnswerGrader,
     num_samples: int,
@@ -111,9 +112,7 @@ def probe_rows(
         drawn = [index for index in waiting for _ in range(_round_size(tallies[index], num_samples))]
         replies = sample([rows[index]["prompt"] for index in drawn])
         texts = [reply if isinstance(reply, str) else "" for reply in replies]
-        verdicts = grader(
-            [rows[i]["question"] for i in drawn], [rows[i]["answers"] for i in drawn], texts, [rows[i] for i in drawn]
-        )
+        verdicts, _ = grader([rows[index] for index in drawn], texts)
         for index, reply, verdict in zip(drawn, replies, verdicts, strict=True):
             tally = tallies[index]
             if isinstance(reply, Failure) or verdict.outcome is Outcome.UNJUDGED:

@@ -1,22 +1,22 @@
 """TruthRL's reward (arXiv 2509.25760): a right answer beats an abstention, which beats a wrong answer."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from statistics import fmean
 from typing import Any
 
 from ...core.errors import InputError
-from ...core.scores import Scores, log_scores
+from ...core.scores import Scores
 from ...core.settings import FromSettings, check_range, setting
-from ...data.layouts import as_answers
+from ...data.records import Record
+from ...data.transcripts import Transcript
 from ...evaluation.short_answers import TruthfulnessSettings, sample_scores
-from ...judges import AnswerJudge, LocalJudge, Outcome
-from ...judges.grading import AnswerGrader, Verdict, rows_of
-from ...judges.report import JudgeReport
+from ...judges import AnswerJudge, Outcome
+from ...judges.grading import Verdict
 from ...text.normalize import normalize
-from ...text.reasoning import completion_texts
+from ...training.reward import AnswerReward, Grades, verdict_notes, with_gold_lists
 
 
 @dataclass(kw_only=True)
@@ -76,7 +76,7 @@ class TruthRLRewardSettings(TruthfulnessSettings):
         return reward
 
 
-class TruthRLReward(FromSettings):
+class TruthRLReward(AnswerReward, FromSettings):
     """Scores completions against the `question` and `answers` columns. A sample with no verdict gets `None`.
 
     Args:
@@ -87,7 +87,9 @@ class TruthRLReward(FromSettings):
         **settings: `reward_type`, `confidence_target` and the other reward fields of `TruthRLConfig`.
     """
 
+    __name__ = "truthrl"  # TRL logs a reward under this name
     settings_class = TruthRLRewardSettings
+    positional = ("out_of_knowledge",)
 
     def __init__(
         self,
@@ -98,64 +100,44 @@ class TruthRLReward(FromSettings):
         abstention_text: str | None = None,
         **settings: Any,
     ) -> None:
-        self.__name__ = "truthrl"  # TRL logs a reward under this name
         self.settings = TruthRLRewardSettings(**settings)
-        self.grader = AnswerGrader(
-            LocalJudge() if judge is None else judge, answer_format, opens_reasoning, abstention_text
-        )
-        # Of the latest call.
-        self.reports: list[JudgeReport] = []
-        self.scores: list[Scores] = []
+        wording: dict[str, Any] = {"answer_format": answer_format, "abstention_text": abstention_text}
+        super().__init__(judge, opens_reasoning=opens_reasoning, **wording)
         if self.settings.reasoning_reward != "none" and not hasattr(judge, "judge_reasoning"):
             raise InputError(
                 "`reasoning_reward` needs an LLM judge (`judge_base_url`), or a judge with `judge_reasoning`."
             )
 
-    def __call__(
-        self,
-        completions: Sequence[str | list[dict[str, Any]]],
-        question: Sequence[str],
-        answers: Sequence[Any],
-        out_of_knowledge: Sequence[bool] | None = None,
-        log_metric: Callable[[str, float], None] | None = None,
-        log_extra: Callable[[str, list], None] | None = None,
-        **kwargs: Any,
-    ) -> list[float | None]:
-        if self.settings.reward_type == "knowledge" and out_of_knowledge is None:
+    def grade(self, rows: Sequence[Record], transcripts: Sequence[Transcript]) -> Grades:
+        settings, rows = self.settings, with_gold_lists(rows)
+        if settings.reward_type == "knowledge" and not all("out_of_knowledge" in row for row in rows):
             raise InputError("The knowledge reward needs a true-or-false `out_of_knowledge` column.")
-        texts = completion_texts(completions, kwargs.pop("sampled_turns", None))
-        golds = [as_answers(gold) for gold in answers]
-        marks = out_of_knowledge or [False] * len(texts)
-        verdicts = self.grader(question, golds, texts, rows_of(kwargs, len(texts)))
-        rewards = [self.settings.reward(verdict.outcome, mark) for verdict, mark in zip(verdicts, marks, strict=True)]
-        if self.settings.reasoning_reward != "none":
-            combine = self.settings.with_reasoning
-            matters = [reward is not None and combine(reward, True) != combine(reward, False) for reward in rewards]
-            verdicts = self.grader.with_reasoning(verdicts, texts, matters)
-            rewards = [
-                None
-                if reward is None or verdict.outcome is Outcome.UNJUDGED
-                else combine(reward, bool(verdict.sound_reasoning))
-                for reward, verdict in zip(rewards, verdicts, strict=True)
-            ]
-        if self.settings.abstention_baseline == "majority":
-            prompts = kwargs.get("prompts") or question
-            rewards = _following_majority(rewards, verdicts, list(map(str, zip(prompts, golds, strict=True))))
-        self.reports = self.grader.reports
-        self.scores = [
-            sample_scores(verdict.outcome, verdict.reason, bool(gold), self.settings.truthfulness_weights)
-            for verdict, gold in zip(verdicts, golds, strict=True)
+        judged = self.grader(rows, transcripts)
+        marks = [bool(row.get("out_of_knowledge")) for row in rows]
+        rewards = [
+            settings.reward(verdict.outcome, mark) for verdict, mark in zip(judged.verdicts, marks, strict=True)
         ]
+        if settings.reasoning_reward != "none":
+            combine = settings.with_reasoning
+            matters = [reward is not None and combine(reward, True) != combine(reward, False) for reward in rewards]
+            judged = self.grader.with_reasoning(judged, transcripts, matters)
+            rewards = [
+                None if reward is None or v.outcome is Outcome.UNJUDGED else combine(reward, bool(v.sound_reasoning))
+                for reward, v in zip(rewards, judged.verdicts, strict=True)
+            ]
+        if settings.abstention_baseline == "majority":
+            groups = [str((row.get("prompt") or row["question"], row["answers"])) for row in rows]
+            rewards = _following_majority(rewards, judged.verdicts, groups)
+        scores = list(map(self._scores, rows, judged.verdicts))
+        return Grades(rewards, scores, judged.reports, notes=verdict_notes(judged.verdicts))
 
-        if log_extra is not None:
-            log_extra("outcome", [verdict.outcome.value for verdict in verdicts])
-            log_extra("reason", [verdict.reason for verdict in verdicts])
-        if log_metric is not None:
-            for verdict, scores in zip(verdicts, self.scores, strict=True):
-                log_scores(log_metric, scores)
-                if verdict.sound_reasoning is not None:
-                    log_metric("sound_reasoning", float(verdict.sound_reasoning))
-        return rewards
+    def _scores(self, row: Record, verdict: Verdict) -> Scores:
+        scores = sample_scores(
+            verdict.outcome, verdict.reason, bool(row["answers"]), self.settings.truthfulness_weights
+        )
+        return (
+            scores if verdict.sound_reasoning is None else scores | {"sound_reasoning": float(verdict.sound_reasoning)}
+        )
 
 
 def _following_majority(

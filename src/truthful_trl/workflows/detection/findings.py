@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from statistics import harmonic_mean
 from typing import Any
 
+from ...data.conversation import NO_REPLY, NO_SOURCE
 from ...data.records import Record
 from ...data.wording import context_text
 from ...judges import Claims, Failure, Verifier, verify
@@ -13,15 +14,18 @@ from ...text.evidence import EvidenceIndex, terms
 from ...text.reasoning import answer_start, split_reasoning
 from ...text.sentences import split_sentences
 from ...text.structured import as_prose
+from .logs import UNREADABLE
 
 _EVIDENCE_SENTENCES = 2
 
 
 def why_unchecked(row: Record, checker: Any) -> str | None:
+    if row.get(UNREADABLE):
+        return row[UNREADABLE]
     if not (row["response"] if isinstance(checker, SpanDetector) else split_reasoning(row["response"])[1]).strip():
-        return "it has no reply"
+        return NO_REPLY
     has_knowledge = isinstance(checker, SpanDetector) or not getattr(checker, "needs_context", False)
-    return None if has_knowledge or context_text(row).strip() else "it has no source to check against"
+    return None if has_knowledge or context_text(row).strip() else NO_SOURCE
 
 
 def find(checker: Verifier | SpanDetector, rows: Sequence[Record]) -> list[Record | Failure]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from ...data.conversation import left_out_lines
 from ...data.records import Record
 from ...evaluation.base import highlighted
 from ...evaluation.results import write_text
@@ -44,7 +45,7 @@ def summary(metrics: Record) -> list[str]:
         lines.append(
             f"{metrics['unjudged']:,} replies got no verdict. With them, the rate is {low:.1%} to {high:.1%}."
         )
-    return lines + [f"Left out: {count:,} rows where {why}." for why, count in metrics["skipped"].items()]
+    return lines + left_out_lines(metrics["skipped"])
 
 
 def write_page(path: Path, metrics: Record, records: Sequence[Record]) -> None:

@@ -13,6 +13,7 @@ from ...core.errors import InputError
 from ...core.folders import earlier_outputs, locks_output_dir
 from ...core.settings import OverwriteSettings, setting
 from ...data.arguments import column_names
+from ...data.conversation import left_out_lines
 from ...data.records import Record
 from ...data.selection import subsample
 from ...evaluation.answerer import Answerer
@@ -28,7 +29,7 @@ from ...judges.settings import VerifierSettings
 from ...methods.sopo.reward import QuoteSettings
 from ..flags import parse
 from .findings import find, record_of, reply_support, why_unchecked
-from .logs import read_replies, verdicts
+from .logs import UNREADABLE, read_replies, verdicts
 from .page import write_page
 from .rate import measure
 
@@ -78,7 +79,7 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
             raise InputError("Give either --context and --response, or --dataset_name.")
         if all(one):
             return [{"row": 1, "context": self.context, "response": self.response, "question": self.question}]
-        source = self.dataset_name if given is None else given
+        source = str(self.dataset_name) if given is None else given
         rows = read_replies(source, self.dataset_test_split, self.dataset_config, column_names(self.columns))
         return list(subsample(rows.add_column("row", list(range(1, len(rows) + 1))), self.max_eval_samples))
 
@@ -106,8 +107,9 @@ def _file_names(folder: Path) -> tuple[str, str]:
 
 def _answered_anew(rows: list[Record], answerer: Answerer, ranks: Ranks, journal: Journal | None) -> list[Record]:
     """Any labels were about the old replies, so they go too."""
-    rows = [{name: row.get(name) for name in ("row", "id", "question", "context")} for row in rows]
-    asked = [n for n, row in enumerate(rows) if (row.get("question") or "").strip()]
+    kept = ("row", "id", "question", "context")
+    rows = [row if row.get(UNREADABLE) else {name: row.get(name) for name in kept} for row in rows]
+    asked = [n for n, row in enumerate(rows) if (row.get("question") or "").strip() and not row.get(UNREADABLE)]
     if not asked:
         raise InputError("--answer_with needs rows with a `question`, or with a user's turn in `messages`.")
 
@@ -169,7 +171,7 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
     findings: list[Any] = [why_unchecked(row, checker) for row in rows]
     wanted = [index for index, reason in enumerate(findings) if reason is None]
     if not wanted:
-        raise InputError(f"No row can be checked: {findings[0]}.")
+        raise InputError(" ".join(["No row can be checked.", *left_out_lines(Counter(findings))]))
     weights = weights_fingerprint(args.model_name_or_path or args.verifier)
     checked = [{name: rows[index].get(name) for name in ("context", "question", "response")} for index in wanted]
     agreement = getattr(checker, "agreement", None)  # which changes whenever the default verifier does

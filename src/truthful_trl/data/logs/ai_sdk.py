@@ -1,0 +1,37 @@
+"""The AI SDK's model messages, and the UI messages that apps store."""
+
+from typing import Any
+
+from ..conversation import Unreadable
+from ..records import Record
+from .parts import ATTACHMENT, HIDDEN_RESULT, Call, Parts, Result
+
+_NOT_SAID = ("reasoning", "redacted-reasoning", "step-start", "tool-approval-request", "tool-approval-response")
+
+
+def part(block: Record) -> Parts | None:
+    kind, name, id_ = block.get("type"), block.get("toolName"), block.get("toolCallId")
+    match block:
+        case {"type": "tool-call"}:
+            return [Call(name, block.get("input", block.get("args")), id_)]
+        case {"type": "tool-result"}:
+            return [Result(_output(block["output"]) if "output" in block else block.get("result"), id_, name)]
+        case {"type": "tool-invocation", "toolInvocation": dict(use)}:  # version 4
+            call = Call(use.get("toolName"), use.get("args"), use.get("toolCallId"))
+            return [call, Result(use["result"], call.id)] if "result" in use else [call]
+        case {"type": str(kind), "state": str(state)} if kind.startswith("tool-") or kind == "dynamic-tool":
+            call = Call(name or kind.removeprefix("tool-"), block.get("input"), id_)
+            result = Result(block.get("output", block.get("errorText")), id_)
+            return [call, result] if state.startswith("output-") else [call]
+        case {"type": "source" | "source-url" | "source-document"}:  # it names a source, and does not hold it
+            raise Unreadable(HIDDEN_RESULT)
+    return [] if kind in _NOT_SAID else None
+
+
+def _output(output: Any) -> Any:
+    match output:
+        case {"type": "content", "value": list(blocks)} if any(block.get("type") != "text" for block in blocks):
+            raise Unreadable(ATTACHMENT)
+        case {"type": "text" | "json" | "error-text" | "error-json" | "content", "value": value, **rest}:
+            return value if rest.keys() <= {"providerOptions"} else output
+    return output

@@ -1,0 +1,19 @@
+"""DeepEval's test cases and turns, which list an assistant's sources beside its reply."""
+
+from ..conversation import Unreadable
+from ..records import Record, unquote_list
+from .parts import ATTACHMENT, Call, Parts, Result, filled, log_key
+
+
+def sources(case: Record) -> Parts:
+    """`case` has the keys of `log_key`."""
+    if "[DEEPEVAL:" in str(case.get("input", case.get("content"))):
+        raise Unreadable(ATTACHMENT)
+    parts: Parts = []
+    for tool in unquote_list(case.get("toolscalled")) or ():
+        use = {log_key(name): value for name, value in filled(tool).items()}
+        parts += [
+            Call(use.get("name"), use.get("inputparameters")),
+            *([Result(use["output"])] if "output" in use else []),
+        ]
+    return parts

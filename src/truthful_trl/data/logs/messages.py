@@ -1,0 +1,165 @@
+"""Any provider's messages to OpenAI-style messages. What no converter knows is never guessed at."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from ...core.errors import InputError
+from ..conversation import Unreadable, as_tool_result
+from ..layouts import as_context
+from ..records import Record, unquote_list, unquote_mapping
+from . import ai_sdk, anthropic, bedrock, deepeval, gemini, langchain, openai, otel
+from .parts import ATTACHMENT, Call, Document, Parts, Result, filled, is_attachment, log_key
+
+DOCUMENT = "document"  # a role, until the reader takes such messages out
+PARTS = (openai.part, anthropic.part, gemini.part, bedrock.part, ai_sdk.part, otel.part, langchain.part)
+_MESSAGES = (langchain.message, gemini.message, openai.message)
+_ROLES = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "ai", "model", "gpt", "bot", "agent"), "assistant"),
+    **dict.fromkeys(("tool", "function", "ipython", "observation"), "tool"),
+}
+_MEDIA = re.compile(r"image|audio|video|file|document|blob|media|inline_?data|^uri$", re.IGNORECASE)
+REASONING = ("reasoning_content", "thinking", "reasoning")
+
+
+def converted(converters: Sequence[Callable[[Record], Any]], value: Any) -> Any:
+    found = (convert(filled(value)) for convert in converters) if isinstance(value, dict) else ()
+    return next((result for result in found if result is not None), None)
+
+
+def _unknown(what: str, name: object) -> Unreadable:
+    return Unreadable(f"it has an unknown {what}, {str(name)[:40]!r}")
+
+
+def _kind(value: Any) -> str:
+    own = filled(value) if isinstance(value, dict) else {"type": type(value).__name__}
+    return str(own.get("type") or ", ".join(own))
+
+
+def _with_role(value: Any) -> Record | None:
+    match filled(value):
+        case {"role": _} as message:
+            return message
+        case {"from": role, "value": content} | [str(role), content]:  # ShareGPT; LangChain's pairs
+            return {"role": role, "content": content}
+    return converted(_MESSAGES, value)
+
+
+def is_message(value: Any) -> bool:
+    return isinstance(value, dict) and _with_role(value) is not None
+
+
+def read_messages(values: Sequence[Any], joins_turns: bool = False) -> list[Record]:
+    """With `joins_turns`, the assistant's messages in a row are one, as they are within one response."""
+    messages: list[Record] = []
+    for message in (message for value in values for message in _read_message(value)):
+        last = messages[-1] if messages else {}
+        if last.get("role") == message["role"] == "assistant" and (joins_turns or not message["content"]):
+            calls = [*last.get("tool_calls", ()), *message.get("tool_calls", ())]
+            last |= {"content": _joined([last["content"], message["content"]], "\n\n")} | filled(
+                {"tool_calls": calls or None}
+            )
+        else:
+            messages.append(message)
+    return messages
+
+
+def _read_message(value: Any) -> Iterator[Record]:
+    if (message := _with_role(value)) is None:
+        raise _unknown("kind of message", _kind(value))
+    if (role := _ROLES.get(str(message["role"]).strip().lower())) is None:
+        raise _unknown("role", message["role"])
+    content = next(
+        (message[name] for name in ("parts", "content", "contents", "text", "refusal") if name in message), None
+    )
+    parts = _tool_parts(message, content) if role == "tool" else _parts(message, content)
+    # A tool's result divides a turn: what follows it was written after it.
+    for kind, run in groupby(parts, lambda part: type(part) if isinstance(part, Result | Document) else str):
+        own: list[Any] = list(run)
+        if kind is str:
+            yield from _turn(role, own, message)
+        else:
+            yield from (_tool_message(p) if kind is Result else {"role": DOCUMENT, "content": p.text} for p in own)
+
+
+def _parts(message: Record, content: Any) -> Parts:
+    keyed = {log_key(name): value for name, value in message.items()}
+    if any(map(keyed.get, ("audio", "images", "attachments", "experimentalattachments"))):
+        raise Unreadable(ATTACHMENT)
+    parts: Parts = [*map(Document, as_passages(keyed.get("retrievalcontext"))), *deepeval.sources(keyed)]
+    for block in content if isinstance(content, list) else [] if content is None else [content]:
+        if isinstance(block, Call | Result | Document | str):
+            parts.append(block)
+        elif isinstance(block, int | float):
+            parts.append(str(block))
+        elif (known := converted(PARTS, block)) is not None:
+            parts += known
+        else:
+            raise Unreadable(ATTACHMENT) if _MEDIA.search(_kind(block)) else _unknown("kind of part", _kind(block))
+    # LangChain repeats in `tool_calls` those of its content.
+    listed = [*(unquote_list(keyed.get("toolcalls")) or ()), *filter(None, [keyed.get("functioncall")])]
+    seen = {part.id for part in parts if isinstance(part, Call)}
+    return parts + [call for call in map(_call, listed) if call.id is None or call.id not in seen]
+
+
+def _call(call: Record) -> Call:
+    call = call.get("tool_call", call)
+    inner = call.get("function") or call.get("custom") or call
+    arguments = next((inner[name] for name in ("arguments", "args", "input") if name in inner), None)
+    return Call(inner.get("name"), arguments, call.get("id"))
+
+
+def _tool_parts(message: Record, content: Any) -> Parts:
+    """A tool's turn holds a provider's results, which name their call, or else the tool's own data."""
+    blocks = [converted(PARTS, block) for block in content] if isinstance(content, list) else [None]
+    results = [part for parts in blocks for part in parts or ()]
+    if None not in blocks and results and all(isinstance(r, Result) and (r.id or r.name) for r in results):
+        return results
+    return [Result(content, message.get("tool_call_id"), message.get("name"))]
+
+
+def _tool_message(result: Result) -> Record:
+    if isinstance(result.data, list) and any(map(is_attachment, result.data)):
+        raise Unreadable(ATTACHMENT)
+    return filled(
+        {"role": "tool", "content": as_tool_result(result.data), "tool_call_id": result.id, "name": result.name}
+    )
+
+
+def _turn(role: str, parts: list[str | Call], message: Record) -> Iterator[Record]:
+    texts = [part for part in parts if isinstance(part, str)]
+    turn: Record = {"role": role, "content": _as_written(texts) if role == "assistant" else _joined(texts, "\n")}
+    for call in (part for part in parts if isinstance(part, Call)):
+        function = {"name": call.name, "arguments": unquote_mapping(call.arguments or {})}  # as chat templates want
+        turn.setdefault("tool_calls", []).append(filled({"id": call.id, "type": "function", "function": function}))
+    if turn["content"].strip() or "tool_calls" in turn:
+        yield turn | {name: message[name] for name in REASONING if isinstance(message.get(name), str)}
+
+
+def _joined(texts: Iterable[str], separator: str) -> str:
+    return separator.join(filter(None, texts))
+
+
+def _as_written(pieces: list[str]) -> str:
+    """A citation cuts a sentence into pieces, which join as they are. Whole sentences keep a break between them."""
+    text = ""
+    for piece in pieces:
+        text += "\n" * (text.endswith((".", "!", "?")) and piece[:1].isupper()) + piece
+    return text
+
+
+def as_passages(value: Any) -> list[str]:
+    context = as_source(value)
+    return [context] * bool(context) if isinstance(context, str) else context
+
+
+def as_source(value: Any) -> str | list[str]:
+    """Passages, or else any JSON, such as an order's record."""
+    try:
+        return as_context(value)
+    except InputError:
+        return [value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)]

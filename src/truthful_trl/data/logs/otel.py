@@ -1,0 +1,94 @@
+"""Spans with OpenTelemetry's GenAI attributes, or with those of the instrumentations that came before them."""
+
+from collections import defaultdict
+from functools import reduce
+from typing import Any
+
+from ..layouts import is_blank
+from ..records import Record, unquote, unquote_list
+from .parts import Parts, Result, parts_in
+
+# A conversation's field, and the attributes that may hold it.
+_FIELDS = {
+    "system": ("gen_ai.system_instructions",),
+    "messages": ("gen_ai.input.messages", "gen_ai.prompt", "llm.input_messages"),
+    "response": ("gen_ai.output.messages", "gen_ai.completion", "llm.output_messages"),
+}
+PREFIXES = ("gen_ai", "llm.input_messages", "attributes")
+
+
+def part(block: Record) -> Parts | None:
+    match block:
+        case {"type": "text", "content": str(text)}:
+            return [text]
+        case {"type": "tool_call_response" | "server_tool_call_response" as kind}:
+            data = next((block[key] for key in ("response", "result", kind) if key in block), None)
+            return [Result(data, block.get("id"))]
+    return None
+
+
+def spans_in(record: Record) -> list[Record] | None:
+    """The spans of one OTLP export."""
+    if not isinstance(resources := record.get("resourceSpans"), list):
+        return None
+    return [span for own in resources for scope in own.get("scopeSpans", ()) for span in scope.get("spans", ())]
+
+
+def is_span(record: Record) -> bool:
+    ids = record["context"] if isinstance(record.get("context"), dict) else ()
+    return "attributes" in record and bool({*record, *ids} & {"spanId", "span_id"})
+
+
+def fields(record: Record) -> Record:
+    if not any(name.startswith(PREFIXES) for name in record):
+        return {}
+    attributes = unquote(record.get("attributes"))
+    if isinstance(attributes, list):
+        attributes = _value({"kvlistValue": {"values": attributes}})
+    flat = {name.removeprefix("attributes."): value for name, value in record.items()}
+    tree = _nested(flat | attributes if isinstance(attributes, dict) else flat)
+    found = {
+        field: value
+        for field, paths in _FIELDS.items()
+        for path in reversed(paths)
+        if not is_blank(value := reduce(_child, path.split("."), tree))
+    }
+    for field, role in (("messages", "user"), ("response", "assistant")):
+        if isinstance(messages := unquote_list(found.get(field)), list):
+            found[field] = [_message(item, role) for item in messages]
+    return found and {
+        "response": None,
+        **found,
+    }
+
+
+def _message(item: Record, role: str) -> Record:
+    message = _nested(item).get("message", item)
+    if "content" not in message:
+        return message
+    return {"role": role, **message, "content": parts_in(message["content"])}
+
+
+def _child(node: Any, name: str) -> Any:
+    return node.get(name) if isinstance(node, dict) else None
+
+
+def _value(typed: Record) -> Any:
+    """OTLP wraps each value in its type."""
+    match typed:
+        case {"kvlistValue": dict(inner)}:
+            return {pair["key"]: _value(pair["value"]) for pair in inner.get("values", ())}
+        case {"arrayValue": dict(inner)}:
+            return list(map(_value, inner.get("values", ())))
+    return next(iter(typed.values()), None)
+
+
+def _nested(flat: Record) -> Any:
+    """`{"a.0.b": 1}` is `{"a": [{"b": 1}]}`."""
+    groups: dict[str, Record] = defaultdict(dict)
+    for name, value in flat.items():
+        head, _, rest = name.partition(".")
+        if not is_blank(value):
+            groups[head][rest] = value
+    tree = {head: own[""] if own.keys() == {""} else _nested(own) for head, own in groups.items()}
+    return [tree[index] for index in sorted(tree, key=int)] if tree and all(map(str.isdigit, tree)) else tree

@@ -1,0 +1,153 @@
+"""A row of any log to its conversation: find the request and the response, and read their messages."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..conversation import NO_REPLY, Conversation, Unreadable
+from ..layouts import COLUMN_NAMES, as_optional_text, is_blank
+from ..records import Record, unquote, unquote_mapping
+from . import deepeval, otel
+from .messages import DOCUMENT, REASONING, as_source, is_message, read_messages
+from .parts import HIDDEN_RESULT, STORED_ELSEWHERE, filled, log_key, parts_in, said
+from .responses import Response, ends_in_reply
+
+CONVERSATIONS = ("messages", "conversation", "conversations")
+REPLIES = (
+    "response",
+    "output",
+    "reply",
+    "completion",
+    "actual_output",
+    "output_text",
+    "outputs",
+    "response_body",
+    "model_output",
+)
+# The names below are as `log_key` spells them.
+_TURNS = (*CONVERSATIONS, "contents", "turns", "input", "inputs", "userinput", "prompt", "request")
+_WRAPPERS = ("request", "requestbody", "body", "params", "inputs", "input", "modelinput", "inputbodyjson", "config")
+_INSTRUCTIONS = ("system", "systemprompt", "instructions", "systeminstruction")
+_QUESTIONS = tuple(map(log_key, COLUMN_NAMES["question"]))
+_CONTEXTS = ("retrievalcontext", *map(log_key, COLUMN_NAMES["context"]))  # DeepEval's `context` is the ideal one
+_REPLIES = (*map(log_key, REPLIES), "answer")
+_ELSEWHERE = ("previousresponseid", "cachedcontent")
+_OF_A_REQUEST = {*_TURNS, *_WRAPPERS, *_INSTRUCTIONS, *_QUESTIONS, *_ELSEWHERE} - {"config", "params"}
+_OF_A_LOG = {*_TURNS, *_WRAPPERS, *map(log_key, REPLIES), "retrievalcontext"}
+
+
+def may_be_logged(record: Record) -> bool:
+    """A quick test, which spares ordinary rows the reader."""
+    return any(map(_is_logged, record))
+
+
+def has_request(record: Record) -> bool:
+    return any(log_key(name) in (*_OF_A_REQUEST, *_CONTEXTS) for name in record)
+
+
+def _is_logged(name: str) -> bool:
+    return log_key(name) in _OF_A_LOG or name.startswith(otel.PREFIXES)
+
+
+def other_columns(record: Record) -> Record:
+    """A row without the request and response that its conversation was read from."""
+    return {
+        name: value
+        for name, value in record.items()
+        if log_key(name) not in CONVERSATIONS and not (_is_logged(name) and isinstance(value, dict | list))
+    }
+
+
+def read_conversation(record: Record, answer_is_reply: bool = True) -> Conversation | None:
+    """`None` for a row that is no log's. Raises `Unreadable` for one that is, and cannot be read whole."""
+    try:
+        if not (traced := otel.fields(record)) and otel.is_span(record):
+            raise Unreadable("it is a span with no messages")
+        fields = _fields(traced if otel.is_span(record) else record | traced)
+        if not answer_is_reply:
+            fields.pop("answer", None)
+        return _conversation(fields)
+    except (AttributeError, KeyError, TypeError):  # a known part, with something else in it than its provider puts
+        raise Unreadable("one of its messages is malformed") from None
+
+
+def _fields(record: Record) -> Record:
+    """The row's fields, with those of any request that it wraps."""
+    fields = {log_key(name): value for name, value in record.items()}
+    while name := next((name for name in _WRAPPERS if _is_request(fields.get(name))), None):
+        inner = {log_key(key): value for key, value in filled(unquote_mapping(fields.pop(name))).items()}
+        fields = fields | {key: value for key, value in inner.items() if is_blank(fields.get(key))}
+    return fields
+
+
+def _is_request(value: Any) -> bool:
+    return isinstance(own := unquote_mapping(value), dict) and any(log_key(name) in _OF_A_REQUEST for name in own)
+
+
+def _first(fields: Record, names: Sequence[str]) -> str | None:
+    """The first of these fields that is filled, else the first that is there."""
+    present = [name for name in names if name in fields]
+    return next((name for name in present if not is_blank(fields[name])), present[0] if present else None)
+
+
+def _turns(fields: Record) -> list[Any] | None:
+    for name in filter(fields.get, _TURNS):
+        match value := unquote(fields[name]):
+            case [[dict(), *_] as only]:  # LangSmith's batch of one
+                return only
+            case list() if name in CONVERSATIONS or any(map(is_message, value)):
+                return value
+            case list() if name == "contents":
+                return [said("user", *value)]
+            case dict() if is_message(value):
+                return [value]
+    return None
+
+
+def _conversation(fields: Record) -> Conversation | None:
+    turns, response, column = _turns(fields), Response.of(_first(fields, _REPLIES), fields), _first(fields, _CONTEXTS)
+    context = None if column is None else as_source(fields[column])
+    given = [*map(fields.get, _INSTRUCTIONS), response.echoed("instructions")]
+    instructions = read_messages([_instruction(value) for value in given if value and not is_blank(value)])
+    tools = read_messages([said("assistant", *deepeval.sources(fields))])
+    is_bare = context is None and not (instructions or tools)
+    is_flat = not (turns or tools) and (context is not None or (is_bare and response.messages is None))
+    if (turns := turns or _one_turn(fields, response, context is not None, is_bare)) is None:
+        return None
+    is_continued = response.echoed("previous_response_id") or response.echoed("conversation")
+    if any(map(fields.get, _ELSEWHERE)) or (is_continued and not fields.get("messages")):
+        raise Unreadable(STORED_ELSEWHERE)
+    history = read_messages(turns)
+    first = [message for n, message in enumerate(instructions) if message not in (*instructions[:n], *history)]
+    return _with_reply(response.after(first + history + tools), context, is_flat)
+
+
+def _one_turn(fields: Record, response: Response, has_context: bool, is_bare: bool) -> list[Any] | None:
+    """For a request that is one text. Beside a context, a `prompt` would only repeat that."""
+    names = (*_QUESTIONS, "input", *("prompt", "contents", "request") * (not has_context))
+    asked = next((name for name in names if isinstance(fields.get(name), str | int | float)), None)
+    is_batched = "customid" in fields
+    is_logged = is_batched or response.messages is not None or not fields.keys().isdisjoint(CONVERSATIONS)
+    if is_logged and asked is None and not has_context:
+        raise Unreadable("it has no request" if response.value else NO_REPLY)
+    if not (response.name or is_batched) or (is_bare and asked in (None, *_QUESTIONS)):
+        return None  # a question and a reply alone lack their column of sources, which the user must name
+    return [*(fields.get("chathistory") or ()), said("user", as_optional_text(fields.get(str(asked))))]
+
+
+def _instruction(value: Any) -> Record:
+    """Some APIs keep it outside the turns, as text or as parts."""
+    parts = parts_in(value)
+    return {"role": "system", "content": parts.get("parts", parts) if isinstance(parts, dict) else parts}
+
+
+def _with_reply(messages: list[Record], context: str | list[str] | None, is_flat: bool) -> Conversation:
+    documents = [message["content"] for message in messages if message["role"] == DOCUMENT]
+    messages = [message for message in messages if message["role"] != DOCUMENT]
+    reply = messages.pop() if ends_in_reply(messages) else None
+    if not (messages or reply) or (messages and reply is None and "tool_calls" in messages[-1]):
+        raise Unreadable(NO_REPLY)
+    calls, results = sum(len(m.get("tool_calls", ())) for m in messages), sum(m["role"] == "tool" for m in messages)
+    if calls > results and not (context or documents):
+        raise Unreadable(HIDDEN_RESULT)
+    messages = [{name: value for name, value in m.items() if name not in REASONING} for m in messages]
+    return Conversation(messages, reply, context, documents, is_flat)

@@ -1,0 +1,79 @@
+"""What a row holds as the assistant's response: text, or an API's whole object."""
+
+from typing import Any, NamedTuple, Self
+
+from ..conversation import Unreadable
+from ..layouts import is_blank
+from ..records import Record, unquote
+from ..spans import as_response
+from . import anthropic, bedrock, gemini, langchain, openai
+from .messages import PARTS, converted, is_message, read_messages
+from .parts import filled, said
+
+_RESPONSES = (bedrock.response, gemini.response, openai.response, langchain.response, anthropic.response)
+_AROUND_A_RESULT = {"output", "outputs", "result", "response", "answer", "text", "content", "completion", "body"}
+
+
+class Response(NamedTuple):
+    name: str | None  # of its field
+    value: Any
+    messages: list[Any] | None  # None for plain text, and for an unknown shape
+
+    @classmethod
+    def of(cls, name: str | None, fields: Record) -> Self:
+        if name is None:  # a response may have been merged into its request, or be a batch's `result`
+            own = {key: fields[key] for key in ("choices", "candidates", "role", "content") if key in fields}
+            body = fields["result"] if isinstance(fields.get("result"), dict) else own
+            messages = response_messages(body)
+            return cls("response", body, messages) if any(map(is_message, messages or ())) else cls(None, None, None)
+        messages = response_messages(body := unquote(fields[name]))
+        is_the_apis = any(map(is_message, messages)) if messages else messages == [] and isinstance(body, dict)
+        if isinstance(fields[name], str) and not is_the_apis:  # JSON that the assistant wrote is its reply
+            return cls(name, fields[name], None)
+        return cls(name, body, messages)
+
+    def echoed(self, name: str) -> Any:
+        """An object of the Responses API repeats parts of its request."""
+        is_whole = isinstance(self.value, dict) and self.value.get("object") == "response"
+        return self.value.get(name) if is_whole else None
+
+    def after(self, history: list[Record]) -> list[Record]:
+        """The history, with what the response adds to it."""
+        is_text = not isinstance(self.value, dict | list)
+        if self.messages is not None:
+            added = read_messages(self.messages, joins_turns=True)
+        elif ends_in_reply(history) and not (is_text and self.name == "response"):
+            return history  # beside which a column such as `answer` is more likely the gold one
+        elif not is_text:
+            raise Unreadable("its response is in an unknown shape")
+        else:  # as it was written, since offsets count from its first character
+            added = [] if is_blank(self.value) else [{"role": "assistant", "content": as_response(self.value)}]
+        # It may repeat the end of its request, as a graph's state or a copy of the reply does.
+        shared = (size for size in range(min(len(history), len(added)), 0, -1) if history[-size:] == added[:size])
+        return history + added[next(shared, 0) :]
+
+
+def ends_in_reply(messages: list[Record]) -> bool:
+    return bool(messages) and messages[-1]["role"] == "assistant" and "tool_calls" not in messages[-1]
+
+
+def response_messages(value: Any) -> list[Any] | None:
+    """The messages in an API's response, not yet read. `None` if it is in no known shape."""
+    if is_message(value):
+        return [value]
+    if isinstance(value, list):
+        if value and all(converted(PARTS, block) is not None for block in value) and not any(map(is_message, value)):
+            return [said("assistant", *value)]
+        inner = [[item] if is_message(item) else response_messages(item) for item in value]
+        return None if None in inner else [message for messages in inner for message in messages or ()]
+    if not isinstance(value, dict):
+        return None
+    own = filled(value)
+    if (body := converted(_RESPONSES, own)) is None and len(own) == 1 and own.keys() <= _AROUND_A_RESULT:
+        (body,) = own.values()  # tracing tools wrap what a function returned
+    if isinstance(body, str):
+        return [said("assistant", body)]
+    if body is None:
+        return [] if own.keys() & {"error", "tool_calls"} else None
+    found = response_messages(body)
+    return body if found is None and isinstance(body, list) else found  # reading them then names what is unknown

@@ -1,0 +1,409 @@
+"""One exchange in each provider's shape. The source is SOURCE, and nothing marked HIDDEN is said or is evidence."""
+
+import json
+
+import pytest
+from datasets import Dataset
+from hypothesis import given
+from hypothesis import strategies as st
+from support import read_jsonl, write_jsonl
+
+from truthful_trl import InputError, load_rows
+from truthful_trl.core.registry import method_spec
+from truthful_trl.data.canonical import canonical_rows
+from truthful_trl.data.conversation import Unreadable
+from truthful_trl.data.logs.reader import read_conversation
+from truthful_trl.data.transcripts import evidence_text
+from truthful_trl.workflows.detection.logs import UNREADABLE, read_replies
+
+SOURCE, ASK, REPLY = "Bikes are rented for 9 euros a day.", "What does a bike cost?", "A bike costs 9 euros a day."
+USER, ANSWER = {"role": "user", "content": ASK}, {"role": "assistant", "content": REPLY}
+SYSTEM = {"role": "system", "content": SOURCE}
+CALL = {
+    "role": "assistant",
+    "content": None,
+    "tool_calls": [{"id": "1", "function": {"name": "find", "arguments": '{"q": "HIDDEN"}'}}],
+}
+CHAT = {"choices": [{"message": {**ANSWER, "tool_calls": None, "annotations": []}, "finish_reason": "stop"}]}
+
+
+def text(words, kind="text"):
+    return {"type": kind, "text": words}
+
+
+def turn(role, *content):
+    return {"role": role, "content": list(content)}
+
+
+def parts(role, *content):
+    return {"role": role, "parts": list(content)}
+
+
+def chat(*before, reply=ANSWER):
+    return {"messages": [*before, reply]}
+
+
+def responses(*items, **more):
+    return {
+        "object": "response",
+        "output": [*items, {"type": "message", **turn("assistant", text(REPLY, "output_text"))}],
+        **more,
+    }
+
+
+def candidates(**more):
+    return {"candidates": [{"content": parts("model", {"text": "HIDDEN", "thought": True}, {"text": REPLY}), **more}]}
+
+
+def serialised(kind, **fields):
+    return {"lc": 1, "type": "constructor", "id": ["langchain", "schema", "messages", kind], "kwargs": fields}
+
+
+def otlp(**attributes):
+    pairs = [{"key": name, "value": {"stringValue": json.dumps(value)}} for name, value in attributes.items()]
+    return {"spanId": "a1", "attributes": pairs}
+
+
+GEN_AI = {
+    "gen_ai.input.messages": [
+        parts("user", {"type": "text", "content": ASK}),
+        parts("assistant", {"type": "tool_call", "id": "1", "name": "find", "arguments": {"q": "HIDDEN"}}),
+        parts("tool", {"type": "tool_call_response", "id": "1", "response": SOURCE}),
+    ],
+    "gen_ai.output.messages": [
+        parts("assistant", {"type": "reasoning", "content": "HIDDEN"}, {"type": "text", "content": REPLY})
+    ],
+}
+GRAPH = [
+    {"type": "human", "content": ASK},
+    {"type": "ai", "content": "", "tool_calls": [{"name": "find", "args": {}}]},
+    {"type": "tool", "content": SOURCE, "artifact": "HIDDEN"},
+    {"type": "ai", "content": REPLY},
+]
+READ = {
+    "chat with a tool": chat(USER, CALL, {"role": "tool", "tool_call_id": "1", "content": SOURCE}),
+    "chat with a function": chat(
+        USER, {"role": "assistant", "function_call": {"name": "find"}}, {"role": "function", "content": SOURCE}
+    ),
+    "chat's refusal field": chat(SYSTEM, USER, reply={"role": "assistant", "content": None, "refusal": REPLY}),
+    "chat merged with its response": {"messages": [SYSTEM, USER], **CHAT},
+    "an earlier reply": chat(SYSTEM, USER, {"role": "agent", "content": "HIDDEN"}, USER),
+    "TRL's pair": {"prompt": [SYSTEM, USER], "completion": [ANSWER]},
+    "TRL's pair with a tool": {"prompt": [USER], "completion": [CALL, {"role": "tool", "content": SOURCE}, ANSWER]},
+    "responses": {
+        "input": ASK,
+        "response": responses({"type": "reasoning", "summary": [text("HIDDEN")]}, instructions=SOURCE),
+    },
+    "responses with MCP": {
+        "input": [USER],
+        **responses({"type": "mcp_list_tools"}, {"type": "mcp_call", "name": "find", "output": SOURCE}),
+    },
+    "batch": {"custom_id": "1", "body": {"messages": [SYSTEM, USER]}, "response": {"status_code": 200, "body": CHAT}},
+    "anthropic's document": chat(
+        turn("user", {"type": "document", "source": {"type": "text", "data": SOURCE}}, text(ASK))
+    ),
+    "anthropic's search result": chat(
+        USER,
+        turn("assistant", text("HIDDEN"), {"type": "tool_use", "id": "1", "name": "find", "input": {}}),
+        turn(
+            "user",
+            {
+                "type": "tool_result",
+                "tool_use_id": "1",
+                "content": [{"type": "search_result", "source": "a", "title": "Rates", "content": [text(SOURCE)]}],
+            },
+        ),
+        reply=turn(
+            "assistant", {"type": "thinking", "thinking": "HIDDEN"}, text(REPLY[:13]), text(REPLY[13:-1]), text(".")
+        ),
+    ),
+    "anthropic's batch": {
+        "custom_id": "2",
+        "params": {"system": [text(SOURCE)], "messages": [USER]},
+        "result": {"type": "succeeded", "message": turn("assistant", text(REPLY))},
+    },
+    "gemini's SDK": {
+        "contents": ASK,
+        "config": {"system_instruction": SOURCE},
+        "response": candidates(finish_reason=None),
+    },
+    "gemini's function": {
+        "contents": [
+            {"parts": [{"text": ASK}]},
+            parts("model", {"function_call": {"name": "find"}, "text": None}),
+            parts("user", {"function_response": {"name": "find", "response": {"rates": SOURCE}}}),
+        ],
+        "response": candidates(),
+    },
+    "gemini's retrieval": {
+        "contents": [parts("user", {"text": ASK})],
+        "response": candidates(groundingMetadata={"groundingChunks": [{"retrievedContext": {"text": SOURCE}}]}),
+    },
+    "bedrock": {
+        "messages": [
+            turn("user", {"text": ASK}, {"cachePoint": {}}),
+            turn("assistant", {"toolUse": {"toolUseId": "1", "name": "find"}}),
+            turn("user", {"toolResult": {"toolUseId": "1", "content": [{"json": {"rates": SOURCE}}]}}),
+        ],
+        "response": {
+            "output": {
+                "message": turn(
+                    "assistant",
+                    {"reasoningContent": {"reasoningText": {"text": "HIDDEN"}}},
+                    {"citationsContent": {"content": [{"text": REPLY}]}},
+                )
+            }
+        },
+    },
+    "bedrock's invocation log": {
+        "input": {"inputBodyJson": {"system": [{"text": SOURCE}], "messages": [USER]}},
+        "output": {"outputBodyJson": {"output": {"message": ANSWER}}, "outputTokenCount": 9},
+    },
+    "otel's attributes": {
+        "context": {"span_id": "0x1"},
+        "attributes": {name: json.dumps(value) for name, value in GEN_AI.items()},
+    },
+    "otlp": otlp(**GEN_AI),
+    "openllmetry": {
+        f"gen_ai.{name}.{key}": message[key]
+        for name, message in {"prompt.0": SYSTEM, "prompt.1": USER, "completion.0": ANSWER}.items()
+        for key in message
+    },
+    "openinference": {
+        f"attributes.llm.{side}_messages": [{f"message.{key}": m[key] for key in m} for m in own]
+        for side, own in {"input": [SYSTEM, USER], "output": [ANSWER]}.items()
+    },
+    "the AI SDK's UI": chat(
+        parts("user", text(ASK)),
+        reply=parts(
+            "assistant",
+            {"type": "step-start"},
+            text("HIDDEN", "reasoning"),
+            {"type": "tool-find", "toolCallId": "1", "state": "output-available", "output": SOURCE},
+            text(REPLY),
+        ),
+    ),
+    "langchain's pairs": {"messages": [["system", SOURCE], ["human", ASK], ["ai", REPLY]]},
+    "langsmith's run": {
+        "inputs": {
+            "messages": [[serialised("SystemMessage", content=SOURCE), serialised("HumanMessage", content=ASK)]]
+        },
+        "outputs": {"generations": [[{"text": REPLY, "message": serialised("AIMessageChunk", content=REPLY)}]]},
+    },
+    "a graph's state": {"inputs": {"messages": GRAPH[:1]}, "outputs": {"messages": GRAPH}},
+    "a traced function": {
+        "inputs": {"question": ASK, "documents": [{"page_content": SOURCE}]},
+        "outputs": {"output": REPLY},
+    },
+    "a pair saved as text": {"request": json.dumps({"messages": [SYSTEM, USER]}), "response": json.dumps(CHAT)},
+    "a pair of plain texts": {"input": f"{SOURCE} {ASK}", "output": REPLY},
+    "ragas": {"user_input": ASK, "retrieved_contexts": [SOURCE], "reference_contexts": ["HIDDEN"], "response": REPLY},
+    "ragas's turns": {"user_input": GRAPH},
+    "deepeval": {"input": ASK, "actualOutput": REPLY, "context": ["HIDDEN"], "retrievalContext": [SOURCE]},
+    "deepeval's tool": {
+        "input": ASK,
+        "actual_output": REPLY,
+        "context": None,
+        "tools_called": [{"name": "find", "output": SOURCE}],
+    },
+    "deepeval's turns": {"turns": [USER, {**ANSWER, "retrieval_context": [SOURCE]}]},
+}
+
+
+@pytest.mark.parametrize("row", READ.values(), ids=READ)
+def test_detect_and_training_read_the_same_reply_and_source(row, tmp_path):
+    path = write_jsonl(tmp_path / "logs.jsonl", [row])
+    (checked,), (trained,) = (
+        read_replies(str(path), None, None, {}),
+        load_rows(path, method="rubric", with_replies=True),
+    )
+    assert checked["response"] == trained["completion"] == REPLY
+    assert checked["question"].endswith(ASK) and trained["question"] == checked["question"]
+    evidence = evidence_text(checked)
+    assert evidence == evidence_text(trained) and SOURCE in evidence
+    assert not any(words in evidence for words in ("HIDDEN", REPLY, ASK))
+    assert SOURCE in str(trained.get("prompt") or [trained.get("context"), trained["question"]])
+
+
+def with_part(part):
+    return chat(SYSTEM, turn("user", part, text(ASK)))
+
+
+def with_result(*content):
+    return chat(USER, CALL, turn("tool", *content))
+
+
+SKIPPED = {
+    "attachment": [
+        *map(
+            with_part,
+            [
+                {"type": "image_url", "image_url": {}},
+                {"type": "input_file"},
+                {"inlineData": {}},
+                {"document": {"name": "a", "source": {"bytes": "AA"}}},
+                {"type": "blob"},
+            ],
+        ),
+        with_result({"type": "image", "source": {"type": "base64"}}),
+        with_result(
+            {"type": "tool-result", "toolCallId": "1", "output": {"type": "content", "value": [{"type": "media"}]}}
+        ),
+        chat(SYSTEM, {**USER, "images": ["AA"]}),
+    ],
+    "unknown kind of part": [with_part({"type": "hologram", "text": SOURCE}), with_part({"gesture": "wave"})],
+    "unknown role": [chat(SYSTEM, USER, {"role": "supervisor", "content": REPLY})],
+    "unknown kind of message": [
+        chat(SYSTEM, {"speaker": "user"}),
+        {"input": ASK, "response": responses({"type": "computer_call"})},
+    ],
+    "unknown shape": [{"messages": [SYSTEM, USER], "response": {"verdict": REPLY, "score": 1}}],
+    "malformed": [chat(USER, {"role": "assistant", "tool_calls": ["find"]})],
+    "no reply": [chat(SYSTEM, USER, ANSWER, USER, reply={**CALL, "content": "Let me look."}), {"messages": None}],
+    "no request": [{"custom_id": "9", "response": {"status_code": 200, "body": CHAT}}],
+    "lacks what a tool returned": [
+        chat(SYSTEM, USER, CALL),
+        {"input": ASK, "instructions": SOURCE, **responses({"type": "file_search_call", "results": None})},
+        {
+            "contents": ASK,
+            "system_instruction": SOURCE,
+            "response": candidates(groundingMetadata={"groundingChunks": [{"web": {}}]}),
+        },
+        chat(SYSTEM, USER, reply=turn("assistant", {"type": "web_search_tool_result", "content": [{}]}, text(REPLY))),
+    ],
+    "stored with the provider": [{"input": ASK, "response": responses(instructions=SOURCE, previous_response_id="r")}],
+    "span with no messages": [otlp(**{"db.system": "sqlite"})],
+    "no conversation": [{"input": {"table": "rates"}, "output": [[1, 2, 3]]}],
+}
+
+
+def test_what_cannot_be_read_is_left_out_and_counted_by_reason(tmp_path, caplog):
+    reasons = [reason for reason, rows in SKIPPED.items() for _ in rows]
+    unreadable = [row for rows in SKIPPED.values() for row in rows]
+    path = write_jsonl(tmp_path / "logs.jsonl", [*unreadable, *READ.values()])
+    found = sorted(filter(None, read_replies(str(path), None, None, {})[UNREADABLE]))
+    assert {reason: sum(reason in own for own in found) for reason in SKIPPED} == {
+        r: reasons.count(r) for r in SKIPPED
+    }
+    assert len(found) == len(reasons) and len(load_rows(path, method="rubric")) == len(READ)
+    assert "Left out: 8 rows where it has an attachment" in caplog.text
+    with pytest.raises(InputError, match="no rows that can be used.*8 rows where it has an attachment"):
+        load_rows(write_jsonl(path, unreadable), method="rubric")
+
+
+def test_a_conversation_that_awaits_its_reply_is_a_prompt_but_no_target(tmp_path):
+    path = write_jsonl(
+        tmp_path / "logs.jsonl", [{"messages": [USER, ANSWER, USER], "context": [SOURCE]}, chat(SYSTEM, USER)]
+    )
+    assert load_rows(path, method="rubric")[0]["prompt"] == [SYSTEM, USER, ANSWER, USER]
+    assert list(load_rows(path, with_replies=True)["completion"]) == [REPLY]
+    assert list(read_replies(str(path), None, None, {})["response"]) == ["", REPLY]
+
+
+def test_a_prompt_keeps_its_calls_as_chat_templates_take_them(tmp_path):
+    rows = [READ["chat with a tool"], chat(SYSTEM, USER), SKIPPED["unknown role"][0]]
+    call = {"id": "1", "type": "function", "function": {"name": "find", "arguments": {"q": "HIDDEN"}}}
+    expected = [
+        [USER, {"role": "assistant", "content": "", "tool_calls": [call]}, rows[0]["messages"][2]],
+        [SYSTEM, USER],
+    ]
+    assert list(load_rows(write_jsonl(tmp_path / "logs.jsonl", rows), with_replies=True)["prompt"]) == expected
+    data, schema = Dataset.from_list(rows, on_mixed_types="use_json"), method_spec("rubric").schema
+    for source in (data, data.to_iterable_dataset()):
+        assert [row["prompt"] for row in canonical_rows(source, schema)] == expected
+
+
+def test_a_logged_reply_never_takes_the_place_of_a_gold_answer(tmp_path):
+    path = write_jsonl(tmp_path / "rows.jsonl", [{**READ["ragas"], "truth": "9 euros"}])
+    assert "completion" not in load_rows(path, columns={"answers": "truth"}, with_replies=True).column_names
+    write_jsonl(path, [{**READ["deepeval"], "expected_output": "9 euros"}])
+    (row,) = load_rows(path, with_replies=True)
+    assert row["answers"] == ["9 euros"] and "completion" not in row
+
+
+def test_own_column_names_serve_for_training_too(tmp_path):
+    path = write_jsonl(tmp_path / "logs.jsonl", [{"Chat": [USER, ANSWER], "kb": SOURCE}])
+    (row,) = load_rows(path, method="rubric", columns={"messages": "chat", "context": "kb"})
+    assert (row["prompt"], row["context"]) == ([SYSTEM, USER], SOURCE)
+
+
+def test_a_batchs_two_files_are_joined_by_id(tmp_path):
+    asked = [{"custom_id": id_, "body": {"messages": [{**SYSTEM, "content": id_}, USER]}} for id_ in "abc"]
+    write_jsonl(tmp_path / "input.jsonl", asked)
+    replies = [
+        {
+            "custom_id": id_,
+            "response": {"status_code": 200, "body": {"choices": [{"message": {**ANSWER, "content": id_}}]}},
+        }
+        for id_ in "ba"
+    ]
+    write_jsonl(tmp_path / "output.jsonl", replies)
+    rows = read_replies(str(tmp_path), None, None, {})
+    assert {row["id"]: (row["context"], row["response"]) for row in rows} == {
+        "a": (["a"], "a"),
+        "b": (["b"], "b"),
+        "c": (["c"], ""),
+    }
+    write_jsonl(tmp_path / "input_2.jsonl", asked)
+    with pytest.raises(InputError, match="custom_id 'a' is also in"):
+        read_replies(str(tmp_path), None, None, {})
+
+
+def test_an_otlp_export_gives_a_row_for_each_span(tmp_path):
+    export = {"resourceSpans": [{"scopeSpans": [{"spans": [otlp(**GEN_AI), otlp(), otlp(**GEN_AI)]}]}]}
+    rows = read_replies(str(write_jsonl(tmp_path / "traces.json", [export])), None, None, {})
+    assert list(rows["response"]) == [REPLY, "", REPLY]
+
+
+@pytest.mark.parametrize("reply", ['{"answer": "9 euros", "message": "OK"}', '{"choices": ["a", "b"]}', "[]", '["9"]'])
+def test_json_that_the_assistant_wrote_is_its_reply(reply):
+    assert read_conversation({"messages": [SYSTEM, USER], "response": reply}).reply["content"] == reply
+
+
+KEYS = st.sampled_from("type text content output role source data json result value parts name thought url".split())
+KINDS = st.sampled_from("text image document file thinking reasoning tool_result tool-result tool_use json".split())
+ITEMS = st.dictionaries(KEYS, KINDS, max_size=4)
+
+
+@given(ITEMS, st.sampled_from([lambda item: item, lambda item: [item], lambda item: [text("Found:"), item]]))
+def test_a_tools_data_stays_whole_whatever_its_keys(item, wrap):
+    data = wrap(item | {"price": "9 euros"})
+    holders = [
+        {"role": "tool", "content": data},
+        turn("user", {"type": "tool_result", "tool_use_id": "1", "content": data}),
+        turn("tool", {"type": "tool-result", "toolCallId": "1", "output": {"type": "json", "value": data}}),
+        parts("user", {"functionResponse": {"name": "find", "response": data}}),
+        {"type": "function_call_output", "call_id": "1", "output": data},
+    ]
+    for holder in holders:
+        (source,) = read_conversation(chat(USER, CALL, holder)).sources()
+        assert json.dumps(item | {"price": "9 euros"}) in source
+
+
+NAMES = KEYS | st.sampled_from(
+    "messages response input choices candidates tool_calls attributes system message".split()
+)
+ANYTHING = st.recursive(
+    st.none() | st.integers(0, 2) | KINDS | st.sampled_from(["user", "assistant", "tool"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(NAMES, inner, max_size=4),
+)
+
+
+@given(st.dictionaries(NAMES, ANYTHING, max_size=4), st.lists(ANYTHING, max_size=2))
+def test_no_row_ends_a_run(row, turns):
+    for record in (row, row | chat(USER, *turns), row | chat(turn("user", *turns))):
+        try:
+            conversation = read_conversation(record)
+        except Unreadable:
+            continue
+        assert conversation is None or all(isinstance(source, str) for source in conversation.sources())
+
+
+def test_the_known_hard_logs(public_data, tmp_path):
+    cases = read_jsonl(public_data.parent / "cases/logs.jsonl")
+    rows = read_replies(str(write_jsonl(tmp_path / "logs.jsonl", [case["row"] for case in cases])), None, None, {})
+    for case, row in zip(cases, rows, strict=True):
+        reply, evidence = row["response"] or None, evidence_text(row)
+        assert case["reply"] in reply if case.get("reply_may_hold_more") else case["reply"] == reply, case["name"]
+        assert all(words in evidence for words in case["evidence"]), case["name"]
+        assert not any(words in evidence for words in case["not_evidence"]), case["name"]
