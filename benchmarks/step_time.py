@@ -31,7 +31,7 @@ from tables import speed_table
 from transformers import AutoTokenizer, PrinterCallback, TrainerCallback
 from trl import GRPOConfig, GRPOTrainer
 
-import truthful_trl.cpu_linears
+import truthful_trl.generation.cpu_linears
 from truthful_trl import TruthRLConfig, TruthRLTrainer
 from truthful_trl.data.demo import demo_rows
 from truthful_trl.evaluation.results import write_json_lines
@@ -126,7 +126,7 @@ def take_turns(is_stock: bool, shape: Shape, options: argparse.Namespace, pipe: 
     if shape.variant != "cpu_head":  # without Triton, TRL's head also runs on every prompt token
         trl.trainer.utils._use_triton = lambda device: True
     if shape.variant == "same_kernels":  # ours then multiplies with MKL, as stock TRL does
-        truthful_trl.cpu_linears._has_onednn = lambda: False
+        truthful_trl.generation.cpu_linears._has_onednn = lambda: False
     train(is_stock, Shape(8, 2, 2, shape.variant), 1, options, [])  # pays for lazy imports and the first calls
     train(is_stock, shape, options.steps, options, [TimedTurns(pipe)])
     on_gpu = torch.cuda.is_available()

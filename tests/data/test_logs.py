@@ -206,7 +206,39 @@ READ = {
         "context": None,
         "tools_called": [{"name": "find", "output": SOURCE}],
     },
-    "deepeval's turns": {"turns": [USER, {**ANSWER, "retrieval_context": [SOURCE]}]},
+    "deepeval's turns": {"turns": [USER, {**ANSWER, "retrieval_context": [SOURCE]}], "context": ["HIDDEN"]},
+    "ai sdk 4": chat(USER, reply={**ANSWER, "toolInvocations": [{"toolName": "find", "result": SOURCE}]}),
+    "azure's search in a turn": chat(USER, reply={**ANSWER, "context": {"citations": [{"content": SOURCE}]}}),
+    "a graph that retrieves": {"inputs": {"messages": [USER]}, "outputs": {**chat(USER), "context": [SOURCE]}},
+    "a retrieval chain": {
+        "inputs": {"input": ASK},
+        "outputs": {"input": ASK, "context": [{"page_content": SOURCE, "metadata": {}}], "answer": REPLY},
+    },
+    "a passage's other fields": {**chat(USER), "context": [{"text": "Bikes", "terms": SOURCE, "doc_id": "HIDDEN"}]},
+    "a record with a text": {**chat(USER), "context": {"content": "Bikes", "terms": SOURCE}},
+    "commentary": {
+        "input": ASK,
+        **responses({"type": "message", "phase": "commentary", **turn("assistant", text("Hm."))}, instructions=SOURCE),
+    },
+    "a prefill": {
+        **chat(SYSTEM, USER, reply=turn("assistant", text(REPLY[:6]))),
+        "response": turn("assistant", text(REPLY[6:])),
+    },
+    "text beside its usage": {"messages": [SYSTEM, USER], "response": {"content": REPLY, "model": "m", "usage": {}}},
+    "two choices in a span": otlp(
+        **{**GEN_AI, "gen_ai.output.messages": [parts("assistant", text(own)) for own in (REPLY, "HIDDEN")]}
+    ),
+    "sharegpt's tools": {
+        "conversations": [
+            {"from": role, "value": value}
+            for role, value in (
+                ("human", ASK),
+                ("function_call", '{"name": "find", "arguments": {"q": "HIDDEN"}}'),
+                ("observation", SOURCE),
+                ("gpt", REPLY),
+            )
+        ]
+    },
 }
 
 
@@ -263,6 +295,12 @@ SKIPPED = {
     "no request": [{"custom_id": "9", "response": {"status_code": 200, "body": CHAT}}],
     "lacks what a tool returned": [
         chat(SYSTEM, USER, CALL),
+        chat(SYSTEM, USER, reply={**ANSWER, "annotations": [{"type": "url_citation"}]}),
+        chat(SYSTEM, USER, reply=turn("ai", {**text(REPLY), "annotations": [{"type": "url_citation"}]})),
+        chat(
+            SYSTEM, USER, reply={**ANSWER, "response_metadata": {"grounding_metadata": {"web_search_queries": ["a"]}}}
+        ),
+        {"messages": [SYSTEM, USER], "response": {**CHAT, "citations": ["https://example.com"]}},
         {"input": ASK, "instructions": SOURCE, **responses({"type": "file_search_call", "results": None})},
         {
             "contents": ASK,
@@ -271,7 +309,19 @@ SKIPPED = {
         },
         chat(SYSTEM, USER, reply=turn("assistant", {"type": "web_search_tool_result", "content": [{}]}, text(REPLY))),
     ],
-    "stored with the provider": [{"input": ASK, "response": responses(instructions=SOURCE, previous_response_id="r")}],
+    "stored with the provider": [
+        {"input": ASK, "response": responses(instructions=SOURCE, previous_response_id="r")},
+        {"request": {"input": ASK, "prompt": {"id": "pmpt_1"}}, "response": responses(instructions=SOURCE)},
+        {"request": {"input": ASK, "conversation": "conv_1"}, "response": responses(instructions=SOURCE)},
+    ],
+    "stream of pieces": [
+        {"messages": [SYSTEM, USER], "response": response}
+        for response in ('data: {"choices": []}\n\ndata: [DONE]', [candidates()] * 2, [{"choices": [{"delta": {}}]}])
+    ],
+    "cut short": [
+        {"spanId": "a1", "attributes": {**GEN_AI, "gen_ai.output.messages": '[{"role": "assistant", "pa'}},
+        {"input": json.dumps([SYSTEM, USER])[:-9], "output": REPLY},
+    ],
     "span with no messages": [otlp(**{"db.system": "sqlite"})],
     "no conversation": [{"input": {"table": "rates"}, "output": [[1, 2, 3]]}],
 }
@@ -355,7 +405,29 @@ def test_an_otlp_export_gives_a_row_for_each_span(tmp_path):
     assert list(rows["response"]) == [REPLY, "", REPLY]
 
 
-@pytest.mark.parametrize("reply", ['{"answer": "9 euros", "message": "OK"}', '{"choices": ["a", "b"]}', "[]", '["9"]'])
+def test_a_plain_prompt_of_a_long_answer_is_only_its_question(tmp_path):
+    path = write_jsonl(tmp_path / "pairs.jsonl", [{"prompt": ASK, "completion": REPLY}])
+    assert load_rows(path, method="rubric")[0] == {"question": ASK, "completion": REPLY}
+
+
+def test_other_columns_of_a_plain_row_change_nothing():
+    row = {"question": ASK, "context": SOURCE, "response": REPLY}
+    others = {"answer": "HIDDEN", "system": "HIDDEN", "chat_history": [["Hi", "Hello"]]}
+    assert read_conversation(row | others) == read_conversation(row)
+    assert read_conversation(row | others | {"response": None}).reply is None
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '{"from": "Hull", "value": 9}',
+        '{"answer": "9", "error": ""}',
+        '{"answer": "9 euros", "message": "OK"}',
+        '{"choices": ["a", "b"]}',
+        "[]",
+        '["9"]',
+    ],
+)
 def test_json_that_the_assistant_wrote_is_its_reply(reply):
     assert read_conversation({"messages": [SYSTEM, USER], "response": reply}).reply["content"] == reply
 

@@ -77,7 +77,7 @@ def test_a_run_resumed_from_its_own_weights_still_knows_its_base(tiny_model, sto
 
 
 def test_a_folder_takes_one_run_at_a_time_and_a_killed_run_frees_it(cli, tiny_model, tmp_path):
-    hold = "import sys, pathlib; from truthful_trl.locking import locked\n"
+    hold = "import sys, pathlib; from truthful_trl.core.folders import locked\n"
     hold += "with locked(pathlib.Path(sys.argv[1])): print(flush=True); input()"
     flags = {"model_name_or_path": tiny_model, "dataset_name": write_jsonl(tmp_path / "x.jsonl", demo_dataset(8))}
     with subprocess.Popen(

@@ -30,7 +30,7 @@ COLUMN_NAMES = {
 MORE_ANSWERS = ("alternative_answers", "alt_ans", "answer_aliases", "correct_answers")
 # Token and offset annotations, which are large and of no use to a reward.
 DROPPED = ("context_tokens", "question_tokens", "detected_answers")
-_PASSAGE_TEXTS = (
+PASSAGE_TEXTS = (
     "text",
     "paragraph_text",
     "chunk_text",
@@ -242,10 +242,10 @@ def _passage(item: Any) -> str:
 
 
 def _passage_text(passage: Record) -> Any:
-    for key in _PASSAGE_TEXTS:
+    for key in PASSAGE_TEXTS:
         if key in passage:
             return passage[key]
-    raise InputError(f"a passage has the fields {', '.join(passage)}, and none of {', '.join(_PASSAGE_TEXTS)}")
+    raise InputError(f"a passage has the fields {', '.join(passage)}, and none of {', '.join(PASSAGE_TEXTS)}")
 
 
 def _html_text(html: str | None) -> str:

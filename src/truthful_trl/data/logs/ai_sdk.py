@@ -17,8 +17,7 @@ def part(block: Record) -> Parts | None:
         case {"type": "tool-result"}:
             return [Result(_output(block["output"]) if "output" in block else block.get("result"), id_, name)]
         case {"type": "tool-invocation", "toolInvocation": dict(use)}:  # version 4
-            call = Call(use.get("toolName"), use.get("args"), use.get("toolCallId"))
-            return [call, Result(use["result"], call.id)] if "result" in use else [call]
+            return _invocation(use)
         case {"type": str(kind), "state": str(state)} if kind.startswith("tool-") or kind == "dynamic-tool":
             call = Call(name or kind.removeprefix("tool-"), block.get("input"), id_)
             result = Result(block.get("output", block.get("errorText")), id_)
@@ -26,6 +25,17 @@ def part(block: Record) -> Parts | None:
         case {"type": "source" | "source-url" | "source-document"}:  # it names a source, and does not hold it
             raise Unreadable(HIDDEN_RESULT)
     return [] if kind in _NOT_SAID else None
+
+
+def sources(message: Record) -> Parts:
+    """Version 4 lists a message's tools beside its text, and again in its parts if it has any."""
+    uses = () if message.get("parts") else message.get("toolInvocations", ())
+    return [own for use in uses for own in _invocation(use)]
+
+
+def _invocation(use: Record) -> Parts:
+    call = Call(use.get("toolName"), use.get("args"), use.get("toolCallId"))
+    return [call, Result(use["result"], call.id)] if "result" in use else [call]
 
 
 def _output(output: Any) -> Any:

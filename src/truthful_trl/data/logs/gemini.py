@@ -44,6 +44,13 @@ def response(body: Record) -> Any:
     if not (body := _camel(body)).keys() & {"candidates", "promptFeedback"}:
         return None
     candidate = _camel((body.get("candidates") or [{}])[0])
+    reply = {**filled(candidate.get("content", {})), "role": "model"}
+    return [*body.get("automaticFunctionCallingHistory", ()), said("user", *sources(candidate)), reply]
+
+
+def sources(candidate: Record) -> Parts:
+    """What Gemini retrieved for a reply. LangChain keeps that in a message's `response_metadata`."""
+    candidate = _camel(candidate.get("response_metadata", candidate))
     grounding = _camel(candidate.get("groundingMetadata"))
     chunks = [_camel(chunk).get("retrievedContext") or {} for chunk in grounding.get("groundingChunks", ())]
     if (
@@ -52,6 +59,4 @@ def response(body: Record) -> Any:
         or not all(c.get("text") for c in chunks)
     ):
         raise Unreadable(HIDDEN_RESULT)
-    retrieved = said("user", *(Document(titled(chunk.get("title"), chunk["text"])) for chunk in chunks))
-    reply = {**filled(candidate.get("content", {})), "role": "model"}
-    return [*body.get("automaticFunctionCallingHistory", ()), retrieved, reply]
+    return [Document(titled(chunk.get("title"), chunk["text"])) for chunk in chunks]

@@ -37,4 +37,6 @@ def response(body: Record) -> Any:
             return first.get("message") or first.get("text")
         case {"messages": list(messages)}:  # a graph's whole state, or the AI SDK's response
             return messages
+        case {"answer": str(reply), "context": list()}:  # a retrieval chain
+            return reply
     return None

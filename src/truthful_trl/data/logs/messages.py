@@ -8,8 +8,8 @@ from typing import Any
 
 from ...core.errors import InputError
 from ..conversation import Unreadable, as_tool_result
-from ..layouts import as_context
-from ..records import Record, unquote_list, unquote_mapping
+from ..layouts import PASSAGE_TEXTS, as_context
+from ..records import Record, column_key, unquote_list, unquote_mapping
 from . import ai_sdk, anthropic, bedrock, deepeval, gemini, langchain, openai, otel
 from .parts import ATTACHMENT, Call, Document, Parts, Result, filled, is_attachment, log_key
 
@@ -23,6 +23,7 @@ _ROLES = {
     **dict.fromkeys(("tool", "function", "ipython", "observation"), "tool"),
 }
 _MEDIA = re.compile(r"image|audio|video|file|document|blob|media|inline_?data|^uri$", re.IGNORECASE)
+_OF_A_SEARCH = re.compile(r"(?:^|_)(?:title|type|idx?|score|rank|distance|embedding|vector|supporting)$")
 REASONING = ("reasoning_content", "thinking", "reasoning")
 
 
@@ -44,6 +45,8 @@ def _with_role(value: Any) -> Record | None:
     match filled(value):
         case {"role": _} as message:
             return message
+        case {"from": "function_call", "value": call}:  # LLaMA-Factory's ShareGPT
+            return {"role": "assistant", "function_call": unquote_mapping(call)}
         case {"from": role, "value": content} | [str(role), content]:  # ShareGPT; LangChain's pairs
             return {"role": role, "content": content}
     return converted(_MESSAGES, value)
@@ -51,6 +54,14 @@ def _with_role(value: Any) -> Record | None:
 
 def is_message(value: Any) -> bool:
     return isinstance(value, dict) and _with_role(value) is not None
+
+
+def is_known_message(value: Any) -> bool:
+    return is_message(value) and _role_of(_with_role(value) or {}) is not None
+
+
+def _role_of(message: Record) -> str | None:
+    return _ROLES.get(str(message["role"]).strip().lower())
 
 
 def read_messages(values: Sequence[Any], joins_turns: bool = False) -> list[Record]:
@@ -71,8 +82,10 @@ def read_messages(values: Sequence[Any], joins_turns: bool = False) -> list[Reco
 def _read_message(value: Any) -> Iterator[Record]:
     if (message := _with_role(value)) is None:
         raise _unknown("kind of message", _kind(value))
-    if (role := _ROLES.get(str(message["role"]).strip().lower())) is None:
+    if (role := _role_of(message)) is None:
         raise _unknown("role", message["role"])
+    if message.get("phase") == "commentary":  # what an agent says while it works
+        return
     content = next(
         (message[name] for name in ("parts", "content", "contents", "text", "refusal") if name in message), None
     )
@@ -91,6 +104,7 @@ def _parts(message: Record, content: Any) -> Parts:
     if any(map(keyed.get, ("audio", "images", "attachments", "experimentalattachments"))):
         raise Unreadable(ATTACHMENT)
     parts: Parts = [*map(Document, as_passages(keyed.get("retrievalcontext"))), *deepeval.sources(keyed)]
+    parts += [part for provider in (openai, gemini, ai_sdk) for part in provider.sources(message)]
     for block in content if isinstance(content, list) else [] if content is None else [content]:
         if isinstance(block, Call | Result | Document | str):
             parts.append(block)
@@ -157,9 +171,21 @@ def as_passages(value: Any) -> list[str]:
     return [context] * bool(context) if isinstance(context, str) else context
 
 
+def _whole(passage: Any) -> Any:
+    """A passage's other fields, such as a price, may support a reply too."""
+    if not isinstance(passage, dict) or not (text := next(filter(passage.__contains__, PASSAGE_TEXTS), None)):
+        return passage
+    others = {name: item for name, item in filled(passage).items() if name != text and item not in ("", {}, [])}
+    others = {name: item for name, item in others.items() if not _OF_A_SEARCH.search(column_key(name))}
+    if not others or not isinstance(passage[text], str):
+        return passage
+    return {**passage, text: f"{passage[text]}\n{as_tool_result([others])[1:-1]}"}
+
+
 def as_source(value: Any) -> str | list[str]:
     """Passages, or else any JSON, such as an order's record."""
     try:
-        return as_context(value)
+        given = unquote_list(value)
+        return as_context(list(map(_whole, given)) if isinstance(given, list) else _whole(given))
     except InputError:
         return [value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)]

@@ -4,19 +4,44 @@ from typing import Any
 
 from ..conversation import Unreadable
 from ..records import Record
-from .parts import HIDDEN_RESULT, STORED_ELSEWHERE, Call, Document, Parts, Result, said, titled
+from .parts import HIDDEN_RESULT, STORED_ELSEWHERE, STREAMED, Call, Document, Parts, Result, said, titled
 
 _NO_PART_OF_THE_TALK = ("reasoning", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response")
 
 
 def part(block: Record) -> Parts | None:
     match block:
+        case {"annotations": list(notes)} if cites_the_web(notes):
+            raise Unreadable(HIDDEN_RESULT)
+        case {"type": "reference", "reference_ids": _}:  # Mistral's mark of a citation
+            return []
         case {"type": "text" | "input_text" | "output_text", "text": str(text)} | {
             "type": "refusal",
             "refusal": str(text),
         }:
             return [text]
     return None
+
+
+def cites_the_web(notes: list[Any]) -> bool:
+    return any(isinstance(note, dict) and note.get("type") == "url_citation" for note in notes)
+
+
+def sources(message: Record) -> Parts:
+    """What a provider's own search found for a reply."""
+    match message:
+        case {"annotations": list(notes)} if cites_the_web(notes):
+            raise Unreadable(HIDDEN_RESULT)
+        case {"context": {"citations": list(passages)}}:  # Azure's
+            return [Document(titled(passage.get("title"), passage["content"])) for passage in passages]
+    return []
+
+
+def is_stored(request: Record) -> bool:
+    """Whether a request of the Responses API names its prompt or its earlier turns by an id."""
+    values = (request.get(name) for name in ("prompt", "conversation"))
+    ids = (value.get("id") if isinstance(value, dict) else value for value in values)
+    return "input" in request and any(isinstance(id_, str) and id_.startswith(("pmpt_", "conv_")) for id_ in ids)
 
 
 def message(item: Record) -> Record | None:
@@ -43,12 +68,12 @@ def message(item: Record) -> Record | None:
 
 def response(body: Record) -> Any:
     match body:
+        case {"choices": _, "citations": [_, *_]} | {"choices": _, "search_results": [_, *_]}:  # Perplexity
+            raise Unreadable(HIDDEN_RESULT)
+        case {"choices": [{"delta": _}, *_]}:
+            raise Unreadable(STREAMED)
         case {"choices": list(choices)}:
             return choices[:1]
-        case {"message": {"annotations": [{"type": "url_citation"}, *_]}}:
-            raise Unreadable(HIDDEN_RESULT)
-        case {"message": {"context": {"citations": list(passages)}} as reply}:  # Azure's search
-            return [said("user", *(Document(titled(p.get("title"), p["content"])) for p in passages)), reply]
         case {"message": dict(reply)} | {"text": str(reply), "finish_reason": _}:
             return reply
         case {"output": list(items)}:

@@ -4,9 +4,10 @@ from collections import defaultdict
 from functools import reduce
 from typing import Any
 
+from ..conversation import Unreadable
 from ..layouts import is_blank
 from ..records import Record, unquote, unquote_list
-from .parts import Parts, Result, parts_in
+from .parts import BROKEN_JSON, Parts, Result, parts_in
 
 # A conversation's field, and the attributes that may hold it.
 _FIELDS = {
@@ -20,6 +21,8 @@ PREFIXES = ("gen_ai", "llm.input_messages", "attributes")
 def part(block: Record) -> Parts | None:
     match block:
         case {"type": "text", "content": str(text)}:
+            return [text]
+        case {"message_content": {"type": "text", "text": str(text)}}:  # OpenInference
             return [text]
         case {"type": "tool_call_response" | "server_tool_call_response" as kind}:
             data = next((block[key] for key in ("response", "result", kind) if key in block), None)
@@ -55,11 +58,11 @@ def fields(record: Record) -> Record:
     }
     for field, role in (("messages", "user"), ("response", "assistant")):
         if isinstance(messages := unquote_list(found.get(field)), list):
-            found[field] = [_message(item, role) for item in messages]
-    return found and {
-        "response": None,
-        **found,
-    }
+            # Of the output's messages, each is one choice.
+            found[field] = [_message(item, role) for item in (messages[:1] if field == "response" else messages)]
+        elif str(messages).lstrip().startswith("[{"):
+            raise Unreadable(BROKEN_JSON)
+    return found and {"response": None, **found}
 
 
 def _message(item: Record, role: str) -> Record:

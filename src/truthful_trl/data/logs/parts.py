@@ -7,6 +7,8 @@ from ..records import Record, column_key, unquote
 
 ATTACHMENT = "it has an attachment that cannot be read"
 HIDDEN_RESULT = "the log lacks what a tool returned"
+BROKEN_JSON = "its messages are JSON that is broken or cut short"
+STREAMED = "its response is a stream of pieces"
 STORED_ELSEWHERE = "part of the conversation is stored with the provider"
 
 

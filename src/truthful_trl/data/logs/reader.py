@@ -1,14 +1,15 @@
 """A row of any log to its conversation: find the request and the response, and read their messages."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from ..conversation import NO_REPLY, Conversation, Unreadable
 from ..layouts import COLUMN_NAMES, as_optional_text, is_blank
 from ..records import Record, unquote, unquote_mapping
-from . import deepeval, otel
+from . import deepeval, openai, otel
 from .messages import DOCUMENT, REASONING, as_source, is_message, read_messages
-from .parts import HIDDEN_RESULT, STORED_ELSEWHERE, filled, log_key, parts_in, said
+from .parts import BROKEN_JSON, HIDDEN_RESULT, STORED_ELSEWHERE, filled, log_key, parts_in, said
 from .responses import Response, ends_in_reply
 
 CONVERSATIONS = ("messages", "conversation", "conversations")
@@ -25,12 +26,15 @@ REPLIES = (
 )
 # The names below are as `log_key` spells them.
 _TURNS = (*CONVERSATIONS, "contents", "turns", "input", "inputs", "userinput", "prompt", "request")
-_WRAPPERS = ("request", "requestbody", "body", "params", "inputs", "input", "modelinput", "inputbodyjson", "config")
+_WRAPPERS = tuple(
+    "request requestbody proxyserverrequest body params inputs input modelinput inputbodyjson config".split()
+)
 _INSTRUCTIONS = ("system", "systemprompt", "instructions", "systeminstruction")
 _QUESTIONS = tuple(map(log_key, COLUMN_NAMES["question"]))
 _CONTEXTS = ("retrievalcontext", *map(log_key, COLUMN_NAMES["context"]))  # DeepEval's `context` is the ideal one
-_REPLIES = (*map(log_key, REPLIES), "answer")
+_REPLIES = tuple(map(log_key, REPLIES))
 _ELSEWHERE = ("previousresponseid", "cachedcontent")
+_JSON_TURNS = re.compile(r'\[\s*\{\s*"role"\s*:')
 _OF_A_REQUEST = {*_TURNS, *_WRAPPERS, *_INSTRUCTIONS, *_QUESTIONS, *_ELSEWHERE} - {"config", "params"}
 _OF_A_LOG = {*_TURNS, *_WRAPPERS, *map(log_key, REPLIES), "retrievalcontext"}
 
@@ -100,13 +104,19 @@ def _turns(fields: Record) -> list[Any] | None:
                 return [said("user", *value)]
             case dict() if is_message(value):
                 return [value]
+            case str() if _JSON_TURNS.search(value[:40]):
+                raise Unreadable(BROKEN_JSON)
     return None
 
 
 def _conversation(fields: Record) -> Conversation | None:
-    turns, response, column = _turns(fields), Response.of(_first(fields, _REPLIES), fields), _first(fields, _CONTEXTS)
-    context = None if column is None else as_source(fields[column])
-    given = [*map(fields.get, _INSTRUCTIONS), response.echoed("instructions")]
+    if fields.get("level") == "ERROR":  # Langfuse, whose output is then the error's text
+        raise Unreadable(NO_REPLY)
+    # Beside a column of replies, even an empty one, `answer` is the gold answer.
+    turns, response = _turns(fields), Response.of(_first(fields, _REPLIES) or _first(fields, ["answer"]), fields)
+    context = _context(fields, response)
+    is_plain = not turns and context is not None and response.messages is None  # where `system` may name a model
+    given = [] if is_plain else [*map(fields.get, _INSTRUCTIONS), response.echoed("instructions")]
     instructions = read_messages([_instruction(value) for value in given if value and not is_blank(value)])
     tools = read_messages([said("assistant", *deepeval.sources(fields))])
     is_bare = context is None and not (instructions or tools)
@@ -114,11 +124,20 @@ def _conversation(fields: Record) -> Conversation | None:
     if (turns := turns or _one_turn(fields, response, context is not None, is_bare)) is None:
         return None
     is_continued = response.echoed("previous_response_id") or response.echoed("conversation")
-    if any(map(fields.get, _ELSEWHERE)) or (is_continued and not fields.get("messages")):
+    if any(map(fields.get, _ELSEWHERE)) or openai.is_stored(fields) or (is_continued and not fields.get("messages")):
         raise Unreadable(STORED_ELSEWHERE)
     history = read_messages(turns)
     first = [message for n, message in enumerate(instructions) if message not in (*instructions[:n], *history)]
     return _with_reply(response.after(first + history + tools), context, is_flat)
+
+
+def _context(fields: Record, response: Response) -> str | list[str] | None:
+    """A chain or a graph returns what it retrieved beside its reply."""
+    returned = response.value if isinstance(response.value, dict) and response.messages is not None else {}
+    own = {log_key(name): value for name, value in returned.items() if "done" not in returned} | filled(fields)
+    if (column := _first(own, _CONTEXTS) or _first(fields, _CONTEXTS)) is None or deepeval.is_ideal(column, fields):
+        return None
+    return as_source(own.get(column))
 
 
 def _one_turn(fields: Record, response: Response, has_context: bool, is_bare: bool) -> list[Any] | None:
@@ -131,7 +150,9 @@ def _one_turn(fields: Record, response: Response, has_context: bool, is_bare: bo
         raise Unreadable("it has no request" if response.value else NO_REPLY)
     if not (response.name or is_batched) or (is_bare and asked in (None, *_QUESTIONS)):
         return None  # a question and a reply alone lack their column of sources, which the user must name
-    return [*(fields.get("chathistory") or ()), said("user", as_optional_text(fields.get(str(asked))))]
+    history = fields.get("chathistory")
+    is_read = isinstance(history, list) and all(map(is_message, history))
+    return [*(history or () if is_read else ()), said("user", as_optional_text(fields.get(str(asked))))]
 
 
 def _instruction(value: Any) -> Record:

@@ -1,5 +1,6 @@
 """What a row holds as the assistant's response: text, or an API's whole object."""
 
+import re
 from typing import Any, NamedTuple, Self
 
 from ..conversation import Unreadable
@@ -7,11 +8,13 @@ from ..layouts import is_blank
 from ..records import Record, unquote
 from ..spans import as_response
 from . import anthropic, bedrock, gemini, langchain, openai
-from .messages import PARTS, converted, is_message, read_messages
-from .parts import filled, said
+from .messages import PARTS, converted, is_known_message, is_message, read_messages
+from .parts import STREAMED, filled, said
 
 _RESPONSES = (bedrock.response, gemini.response, openai.response, langchain.response, anthropic.response)
 _AROUND_A_RESULT = {"output", "outputs", "result", "response", "answer", "text", "content", "completion", "body"}
+_ABOUT_A_RESULT = {"model", "id", "usage", "stop_reason", "finish_reason", "created"}
+_EVENT = re.compile(r"\s*(?:event: \S+\s+)?data: ?\{")
 
 
 class Response(NamedTuple):
@@ -26,8 +29,10 @@ class Response(NamedTuple):
             body = fields["result"] if isinstance(fields.get("result"), dict) else own
             messages = response_messages(body)
             return cls("response", body, messages) if any(map(is_message, messages or ())) else cls(None, None, None)
-        messages = response_messages(body := unquote(fields[name]))
-        is_the_apis = any(map(is_message, messages)) if messages else messages == [] and isinstance(body, dict)
+        if isinstance(body := unquote(fields[name]), str) and _EVENT.match(body):
+            raise Unreadable(STREAMED)
+        messages = response_messages(body)
+        is_the_apis = any(map(is_known_message, messages)) if messages else messages == [] and isinstance(body, dict)
         if isinstance(fields[name], str) and not is_the_apis:  # JSON that the assistant wrote is its reply
             return cls(name, fields[name], None)
         return cls(name, body, messages)
@@ -50,7 +55,10 @@ class Response(NamedTuple):
             added = [] if is_blank(self.value) else [{"role": "assistant", "content": as_response(self.value)}]
         # It may repeat the end of its request, as a graph's state or a copy of the reply does.
         shared = (size for size in range(min(len(history), len(added)), 0, -1) if history[-size:] == added[:size])
-        return history + added[next(shared, 0) :]
+        added = added[next(shared, 0) :]
+        if self.messages and len(added) == 1 and ends_in_reply(history) and ends_in_reply(added):  # a prefill
+            return [*history[:-1], {**added[0], "content": history[-1]["content"] + added[0]["content"]}]
+        return history + added
 
 
 def ends_in_reply(messages: list[Record]) -> bool:
@@ -64,16 +72,19 @@ def response_messages(value: Any) -> list[Any] | None:
     if isinstance(value, list):
         if value and all(converted(PARTS, block) is not None for block in value) and not any(map(is_message, value)):
             return [said("assistant", *value)]
+        if sum(isinstance(item, dict) and "candidates" in item for item in value) > 1:
+            raise Unreadable(STREAMED)
         inner = [[item] if is_message(item) else response_messages(item) for item in value]
         return None if None in inner else [message for messages in inner for message in messages or ()]
     if not isinstance(value, dict):
         return None
     own = filled(value)
-    if (body := converted(_RESPONSES, own)) is None and len(own) == 1 and own.keys() <= _AROUND_A_RESULT:
-        (body,) = own.values()  # tracing tools wrap what a function returned
+    names = own.keys() - _ABOUT_A_RESULT
+    if (body := converted(_RESPONSES, own)) is None and len(names) == 1 and names <= _AROUND_A_RESULT:
+        body = own[names.pop()]  # tracing tools wrap what a function returned
     if isinstance(body, str):
         return [said("assistant", body)]
     if body is None:
-        return [] if own.keys() & {"error", "tool_calls"} else None
+        return [] if own.get("error") or "tool_calls" in own else None
     found = response_messages(body)
     return body if found is None and isinstance(body, list) else found  # reading them then names what is unknown

@@ -39,7 +39,8 @@ def rewrite(records: Iterable[Located]) -> Iterator[Located]:
         if "input" in record and _are_clapnq_outputs(record.get("output")):
             record = _from_clapnq(record)
         elif "user_request" not in map(column_key, record):
-            record = as_row(record)
+            is_plain = isinstance(unquote_list(record.get("prompt")), str) and "completion" in record
+            record = record if is_plain else as_row(record)  # a plain `prompt` is only the question
             if "prompt" in record and not set(COLUMN_NAMES["question"]) & set(map(column_key, record)):
                 record = _with_question(record)
         yield place, record

@@ -36,6 +36,7 @@ class RubricSignals(FromSettings):
 
     settings_class = RubricRewardSettings
     abstention_text: str | None = None  # which older pickles lack
+    scores: Sequence[Scores] = ()  # of the latest batch
 
     def __init__(
         self,
@@ -135,6 +136,7 @@ class RubricReward(Reward):
         with batch.lock:
             batch.grades = batch.grades or super()._graded(rows, transcripts, given)
         self.publish(batch.grades)
+        self.signals.scores = batch.grades.scores
         return batch.grades
 
 
