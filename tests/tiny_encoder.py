@@ -22,7 +22,7 @@ def save_encoder(folder, model_class, **options):
     sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
     ids = {"pad_token_id": 0, "cls_token_id": 1, "bos_token_id": 1, "sep_token_id": 2, "eos_token_id": 2}
     torch.manual_seed(0)
-    config = ModernBertConfig(vocab_size=len(vocabulary), max_position_embeddings=66, **sizes, **ids, **options)
+    config = ModernBertConfig(vocab_size=len(vocabulary), **{"max_position_embeddings": 66, **sizes, **ids, **options})
     model_class(config).save_pretrained(folder)
     return str(folder)
 

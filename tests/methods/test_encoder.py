@@ -28,11 +28,22 @@ def trained(tmp_path_factory):
     return folder / "run"
 
 
-def test_a_checkpoint_in_lettucedetects_layout_marks_its_runs_of_class_1(tmp_path):
-    name = save_encoder(tmp_path, ModernBertForTokenClassification, num_labels=2, initializer_range=1.0)
+@pytest.mark.parametrize(
+    "labels", [{}, {"id2label": {0: "supported", 1: "hallucinated"}}], ids=["LettuceDetect", "ours"]
+)
+def test_a_checkpoint_gets_the_input_that_it_was_trained_on_and_marks_its_runs_of_class_1(tmp_path, labels):
+    options = {"num_labels": 2, "initializer_range": 1.0, "max_position_embeddings": 128, **labels}
+    name = save_encoder(tmp_path, ModernBertForTokenClassification, **options)
     response = "bo works in paris . ada lives in hull . where ?"
     found = SpanDetector(name).detect(["ada lives in leeds .", "bo works ."], response, "where ?")
     source = "where ?\npassage 1: ada lives in leeds .\npassage 2: bo works .\noutput:"
+    if not labels:
+        source = (
+            "Briefly answer the following question:\nwhere ?\nBear in mind that your response should be strictly "
+            "based on the following 2 passages:\npassage 1: ada lives in leeds .\npassage 2: bo works .\nIn case the "
+            "passages do not contain the necessary information to answer the question, please reply with: "
+            '"Unable to answer based on given passages."\noutput:'
+        )
     inputs = AutoTokenizer.from_pretrained(name)(source, response, return_tensors="pt")
     marks = AutoModelForTokenClassification.from_pretrained(name)(**inputs).logits[0, -13:-1].argmax(-1).tolist()
     assert 0 < sum(marks) < 12

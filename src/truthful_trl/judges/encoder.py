@@ -19,6 +19,14 @@ from .local_model import LocalModel
 LABELS = ("supported", "hallucinated")
 MAX_LENGTH = 4096  # as LettuceDetect was trained
 _EVIDENCE_PER_SENTENCE = 5
+# The input format of LettuceDetect's English checkpoints, which were trained on RAGTruth's prompts.
+_ASKED = (
+    "Briefly answer the following question:\n{question}\n"
+    "Bear in mind that your response should be strictly based on the following {count} passages:\n{passages}\n"
+    "In case the passages do not contain the necessary information to answer the question, "
+    'please reply with: "Unable to answer based on given passages."\noutput:'
+)
+_UNASKED = "Summarize the following text:\n{passages}\noutput:"
 
 
 def is_encoder(name: str) -> bool:
@@ -35,14 +43,14 @@ class Window:
     places: list[Span | None]  # each token's characters in the response, or `None` if it is no part of that
 
 
-def windows(tokenizer: Any, row: Mapping[str, Any], max_length: int) -> Iterator[Window]:
+def windows(tokenizer: Any, row: Mapping[str, Any], max_length: int, is_ours: bool = True) -> Iterator[Window]:
     """A response of over half the room goes in parts. A context that does not fit gives its closest sentences."""
     response = row["response"].encode(errors="replace").decode()  # tokenizers refuse lone surrogates
     question, context = row.get("question") or "", row.get("context") or []
     passages = [
         text.encode(errors="replace").decode() for text in ([context] if isinstance(context, str) else context)
     ]
-    index = None
+    index, source_of = None, _source if is_ours else _lettucedetect_source
 
     def encode(*texts: Any, **options: Any) -> Any:
         return tokenizer(*texts, split_special_tokens=True, verbose=False, **options)
@@ -50,7 +58,7 @@ def windows(tokenizer: Any, row: Mapping[str, Any], max_length: int) -> Iterator
     def size(text: str) -> int:
         return len(encode(text, add_special_tokens=False)["input_ids"])
 
-    whole, asked = _source(question, passages), _source(question[:max_length], [""])
+    whole, asked = source_of(question, passages), source_of(question[:max_length], [""])
     whole_size = size(whole) if len(whole) < 32 * max_length else max_length
     offsets = encode(response, add_special_tokens=False, return_offsets_mapping=True)["offset_mapping"]
     room = max_length - tokenizer.num_special_tokens_to_add(pair=True)
@@ -59,7 +67,7 @@ def windows(tokenizer: Any, row: Mapping[str, Any], max_length: int) -> Iterator
         if whole_size + size(part) > room:
             index = index or EvidenceIndex("\n\n".join(passages))
             closest = _closest(index, part, room - size(part) - size(asked), size)
-            source = _source(question[:max_length], [closest])
+            source = source_of(question[:max_length], [closest])
         encoded = encode(source, part, truncation="only_first", max_length=max_length, return_offsets_mapping=True)
         places = [
             Span(start + first, start + last) if text == 1 else None
@@ -75,6 +83,17 @@ def _source(question: str, passages: Sequence[str]) -> str:
     ]
     text = "\n".join(filter(None, [question.encode(errors="replace").decode(), *numbered])).rstrip()
     return text if text.endswith("output:") else f"{text}\noutput:"
+
+
+def _lettucedetect_source(question: str, passages: Sequence[str]) -> str:
+    if len(passages) == 1 and passages[0].rstrip().endswith("output:"):  # their data holds whole prompts
+        return passages[0]
+    numbered = [
+        text if text.startswith("passage 1:") else f"passage {number}: {text}"
+        for number, text in enumerate(passages, start=1)
+    ]
+    asked = question.encode(errors="replace").decode()
+    return (_ASKED if question else _UNASKED).format(question=asked, count=len(passages), passages="\n".join(numbered))
 
 
 def _parts(response: str, token_starts: list[int], limit: int) -> Iterator[Span]:
@@ -125,7 +144,8 @@ class SpanEncoder(LocalModel):
     def __call__(self, rows: Sequence[Mapping[str, Any]]) -> list[list[Span]]:
         tokenizer, model = self.load()
         length = min(token_window(tokenizer, model.config), MAX_LENGTH)
-        parts = [(number, window) for number, row in enumerate(rows) for window in windows(tokenizer, row, length)]
+        is_ours = tuple(model.config.id2label.values()) == LABELS  # as `train encoder` names them
+        parts = [(n, window) for n, row in enumerate(rows) for window in windows(tokenizer, row, length, is_ours)]
         parts.sort(key=lambda part: len(part[1].places))  # little padding
         size = 1 if model.device.type == "cpu" else self.batch_size  # where a batch of long inputs gains nothing
         found: list[list[Span]] = [[] for _ in rows]
