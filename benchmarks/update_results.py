@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from detect_time import time_table
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from span_detectors import detector_table
@@ -28,6 +29,7 @@ _BLOCK = re.compile(r"(<!-- (\w+)\.jsonl -->\n).*?(<!-- end -->)", re.DOTALL)
 _WINDOW = 4
 _TABLES = {
     "step_time": speed_table,
+    "detect_time": time_table,
     "trex": comparison_tables,
     "span_detectors": detector_table,
     "verifier_agreement": agreement_table,

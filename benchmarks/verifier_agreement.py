@@ -1,29 +1,32 @@
-"""How well the default verifier agrees with people, on the part of each set that it was not fitted on.
+"""How well the default verifier agrees with people, on sources that neither its training nor its tuning saw.
 
-python benchmarks/support_splits.py DATA SPLITS
-python benchmarks/verifier_agreement.py SPLITS/report --output benchmarks/results/verifier_agreement.jsonl
+python benchmarks/verifier_agreement.py DATA --output benchmarks/results/verifier_agreement.jsonl
 
-It also writes what `detect` says of the verifier into the package.
+It skips the sets that it has finished, and writes what `detect` says of the verifier into the package's manifest.
 """
 
 import argparse
 import json
-from collections.abc import Sequence
+import random
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import support_splits
 from tables import Record, table
-from verifier_training.weights import remembered
+from verifier_training.public import with_other_topics
 
+import truthful_trl
 from truthful_trl.data.labelled import load_support_rows
-from truthful_trl.data.loading import read_rows
 from truthful_trl.data.selection import balanced_subsample
-from truthful_trl.evaluation.audit import audit_support
+from truthful_trl.evaluation.audit import audit_support, by_word_overlap
 from truthful_trl.evaluation.figures import bounds, figure
 from truthful_trl.evaluation.results import write_json, write_json_lines
-from truthful_trl.judges.verifiers.combined import WEIGHTS, CombinedVerifier
-from truthful_trl.workflows.detection.findings import find, record_of
-from truthful_trl.workflows.detection.logs import LOGS, verdicts
+from truthful_trl.judges import Claims, Verifier, load_verifier
+from truthful_trl.judges.grounding.verifier import MANIFEST, manifest
+from truthful_trl.workflows.detection.logs import read_replies, verdicts
 
 _MAX_ROWS = 600  # half of each label
 _WHOLE = ("ragtruth_qa", "begin", "wice")
@@ -33,70 +36,125 @@ _NAMES = {
     "ragtruth_data2txt": "RAGTruth data-to-text",
     "begin": "BEGIN",
     "summedits": "SummEdits",
-    "wice": "WiCE",
-    "qa_feedback": "QA-Feedback",
+    "wice": "WiCE (not trained on)",
+    "qa_feedback": "QA-Feedback (not trained on)",
 }
+_REPLIES = {"ragtruth_qa_replies": "RAGTruth QA", "dstc11_replies": "DSTC11"}
 
 
-def whole_replies(verifier: CombinedVerifier, path: Path) -> dict[str, object]:
-    rows = list(read_rows(LOGS, path))
-    findings, truth = find(verifier, rows), np.array(verdicts(rows))
-    records = [record_of(row, finding, 0.5) for row, finding in zip(rows, findings, strict=True)]
-    rules = {
-        "detect": np.array([bool(record["spans"]) for record in records]),
-        "any_sentence": np.array([any(claim["support"] < 0.5 for claim in f["claims"]) for f in findings]),
-    }
-    rates = {name: {"caught": f[truth].mean(), "false_alarms": f[~truth].mean()} for name, f in rules.items()}
-    return {"set": "ragtruth_qa replies", "n": len(rows), **rates}
+def word_overlap(batch: Sequence[Claims]) -> list[list[float]]:
+    """The baseline, which lets a question pass."""
+    return [
+        [
+            float(text.endswith("?") or by_word_overlap([{"context": c.context, "sentence": text}])[0])
+            for text in c.sentences
+        ]
+        for c in batch
+    ]
+
+
+def whole_replies(rows: Sequence[Record], truth: Sequence[bool | None], verifier: Verifier) -> dict[str, object]:
+    def rates(verifier: Verifier) -> dict[str, float]:
+        found = truthful_trl.detect(rows, verifier, verifier_threshold=0.5).rows
+        flagged, wrong = np.array([bool(record["spans"]) for record in found]), np.array(truth)
+        return {"caught": flagged[wrong].mean(), "false_alarms": flagged[~wrong].mean()}
+
+    return {"n": len(rows), "detect": rates(verifier), "word_overlap": rates(word_overlap)}
+
+
+def ragtruth_replies(path: Path, verifier: Verifier) -> dict[str, object]:
+    rows = list(read_replies(str(path), None, None, {}))
+    plain = [{name: row[name] for name in ("context", "question", "response")} for row in rows]
+    return whole_replies(plain, verdicts(rows), verifier)
+
+
+def _dstc11_rows(path: Path) -> Iterator[dict[str, object]]:
+    """Each person's reply with its own reviews, and with any on another topic, renamed to the same place."""
+    rng = random.Random(0)
+    for rows, far in with_other_topics(path):
+        swapped = [
+            [re.sub(re.escape(other["place"]), rows[0]["place"], text, flags=re.I) for text in other["context"]]
+            for other, *_ in rng.sample(far, min(len(far), 1))
+        ]
+        for is_swapped, context in enumerate((rows[0]["context"], *swapped)):
+            for row in rows:
+                yield {
+                    "messages": row["messages"],
+                    "context": context,
+                    "response": row["reference"],
+                    "swapped": is_swapped,
+                }
+
+
+def dstc11_replies(path: Path, verifier: Verifier) -> dict[str, object]:
+    rows = list(_dstc11_rows(path))
+    return whole_replies(rows, [bool(row["swapped"]) for row in rows], verifier)
+
+
+def sentences(path: Path, verifier: Verifier) -> dict[str, object]:
+    rows = load_support_rows(str(path), None, None, {})
+    chosen = rows if path.stem in _WHOLE else balanced_subsample(rows, _MAX_ROWS)
+    metrics = audit_support(chosen, verifier, 0.5).metrics
+    kept = {name: metrics[name] for name in ("n", "balanced_accuracy", "recall", "false_pass", "auroc")}
+    baseline = metrics["baselines"]["word_overlap"]["balanced_accuracy"]
+    return kept | {"interval": metrics["intervals"]["balanced_accuracy"], "word_overlap": baseline}
 
 
 def agreement_table(records: Sequence[Record]) -> str:
-    replies, *sets = records
+    by_name = {record["set"]: record for record in records}
+    sets = [by_name[name] for name in _NAMES]
     rows = [
         [
             _NAMES[own["set"]],
             f"{own['n']:,}",
             f"{figure('accuracy', own['balanced_accuracy'])} ({bounds('accuracy', own['interval'])})",
-            *(figure("accuracy", own[name]) for name in ("recall", "false_pass", "word_overlap")),
+            *(figure("accuracy", own[name]) for name in ("recall", "false_pass")),
+            figure("auroc", own["auroc"]),
+            figure("accuracy", own["word_overlap"]),
         ]
-        for own in sorted(sets, key=lambda own: list(_NAMES).index(own["set"]))
+        for own in sets
     ]
-    rules = [
-        [name, *(figure("accuracy", replies[rule][rate]) for rate in ("caught", "false_alarms"))]
-        for rule, name in (("detect", "By `detect`"), ("any_sentence", "If any sentence is under 0.5"))
+    means = [
+        figure("accuracy", np.mean([own[name] for own in sets])) for name in ("balanced_accuracy", "word_overlap")
     ]
-    header = ["Set", "Rows", "Balanced accuracy", "Recall", "False pass", "Word overlap's balanced accuracy"]
-    by_reply = [f"{replies['n']} whole replies of RAGTruth QA, flagged", "Hallucinated ones", "Clean ones"]
-    return f"{table(header, rows)}\n\n{table(by_reply, rules)}"
+    rows.append(["Mean", "", means[0], "", "", "", means[1]])
+    replies = [
+        [title, f"{by_name[name]['n']:,}"]
+        + [
+            figure("accuracy", by_name[name][by][rate])
+            for by in ("detect", "word_overlap")
+            for rate in ("caught", "false_alarms")
+        ]
+        for name, title in _REPLIES.items()
+    ]
+    header = ["Set", "Rows", "Balanced accuracy", "Recall", "False pass", "AUROC", "Word overlap's balanced accuracy"]
+    by_reply = ["Whole replies", "Rows", "Caught", "False alarms", "Caught by word overlap", "Its false alarms"]
+    return f"{table(header, rows)}\n\n{table(by_reply, replies)}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path)
+    parser.add_argument("data", type=Path, help="As for train_verifier.py.")
     parser.add_argument("--output", type=Path, required=True)
-    parser.add_argument("--cache", type=Path, default=Path("nli_scores.jsonl"), help="Keeps the NLI model's verdicts.")
+    parser.add_argument("--work_dir", type=Path, default=Path("runs/verifier"))
+    parser.add_argument("--only", nargs="+", help="Some of the sets, to share the work among processes.")
     args = parser.parse_args()
-    verifier = CombinedVerifier(may_round=True)
-    with remembered(verifier, args.cache):
-        results = [replies := whole_replies(verifier, args.data / "ragtruth_qa.jsonl")]
-    print(replies, flush=True)
-    for path in sorted(args.data.iterdir(), key=lambda path: path.stem not in _WHOLE):
-        rows = load_support_rows(str(path), None, None, {})
-        with remembered(verifier, args.cache):
-            metrics = audit_support(
-                rows if path.stem in _WHOLE else balanced_subsample(rows, _MAX_ROWS), verifier, 0.5
-            ).metrics
-        kept = {name: metrics[name] for name in ("n", "balanced_accuracy", "recall", "false_pass")}
-        kept |= {"interval": metrics["intervals"]["balanced_accuracy"]}
-        results.append(
-            {"set": path.stem, **kept, "word_overlap": metrics["baselines"]["word_overlap"]["balanced_accuracy"]}
-        )
-        print(results[-1], flush=True)
-    write_json_lines(args.output, results)
-    rates = {name: round(float(rate), 3) for name, rate in replies["detect"].items()}
-    said = {"measured_on": f"{replies['n']} answers from RAGTruth", **rates}
-    said["balanced_accuracy"] = round((rates["caught"] + 1 - rates["false_alarms"]) / 2, 3)
-    write_json(WEIGHTS, json.loads(WEIGHTS.read_text()) | {"agreement": said})
+    if not (report := args.work_dir / "report").exists():
+        support_splits.main(args.data, args.work_dir)
+    jobs = {"ragtruth_qa_replies": partial(ragtruth_replies, report / "ragtruth_qa.jsonl")}
+    jobs |= {"dstc11_replies": partial(dstc11_replies, args.data / "dstc11/test.jsonl")}
+    jobs |= {name: partial(sentences, next(report.glob(f"{name}.*"))) for name in _NAMES}
+    verifier, done = load_verifier(), args.work_dir / manifest()["weights_sha256"][:12]
+    for name in args.only or jobs:
+        if not (done / name).exists():
+            write_json(done / name, record := {"set": name, **jobs[name](verifier)})
+            print(record, flush=True)
+    if not args.only:
+        write_json_lines(args.output, results := [json.loads((done / name).read_text()) for name in jobs])
+        rates = {name: round(rate, 3) for name, rate in results[0]["detect"].items()}
+        said = {"measured_on": f"{results[0]['n']} answers from RAGTruth", **rates}
+        said["balanced_accuracy"] = round((rates["caught"] + 1 - rates["false_alarms"]) / 2, 3)
+        write_json(MANIFEST, {**manifest(), "agreement": said})
 
 
 if __name__ == "__main__":

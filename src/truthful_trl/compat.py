@@ -31,11 +31,14 @@ _MOVED = {
     "judges.verifiers.loading": ["judges.settings"],
     "judges.verifiers.ledger": ["methods.faithrl.ledger"],
     **{name: [f"core.{name}"] for name in ("errors", "settings", "scores", "registry")},
+    "judges.verifiers.combined": ["judges.grounding.verifier"],
+    **{f"judges.verifiers.{name}": ["judges.local_model"] for name in ("deberta", "small_talk")},
     "answerer": ["evaluation.answerer"],
     "models": ["generation.models"],
     "data.prompts": ["data.wording", "generation.prompt_settings", "generation.prompt_builder"],
 }
 _RENAMED = {"Grader": "AnswerGrader", "ChainGrader": "ReasoningGrader", "Assessor": "LongAnswerGrader"}
+_RENAMED |= {"DebertaNLI": "NLIModel", "SmallTalk": "PairModel"}
 
 
 class _OldPaths(MetaPathFinder, Loader):

@@ -47,7 +47,7 @@ def test_one_file_serves_every_command(cli, tasks, tiny_model, server, tmp_path,
     def sources_were_checked():
         seen, SEEN[:] = list(SEEN), []
         for task in tasks[1:]:
-            if contexts := [c.context for c in seen if c.question == task["input"][-1]["text"].strip()]:
+            if contexts := [c.context for c in seen if c.question.endswith(task["input"][-1]["text"].strip())]:
                 yield any(task["contexts"][0]["text"].strip() in context for context in contexts)
 
     assert run(cli, "detect", **checked, output_dir=tmp_path / "found")[0] == 0

@@ -34,7 +34,7 @@ def test_evaluate_faithrl_with_the_real_verifier(cli, tmp_path):
     expected = {"accuracy": 2 / 3, "f1": 2 / 3, "faithful_answers": 2 / 3, "faithful_chains": 1 / 3}
     expected |= {"unsupported_sentences": 2 / 4, "correct_but_unfaithful": 1 / 3, "chain_sentences": 5 / 3}
     assert {name: metrics[name] for name in expected} == pytest.approx(expected)
-    assert expected.keys() <= metrics["intervals"].keys() and metrics["verifier"].startswith("CombinedVerifier")
+    assert expected.keys() <= metrics["intervals"].keys() and metrics["verifier"].startswith("GroundingVerifier")
     verdicts = [[sentence["verdict"] for sentence in sample["sentences"]] for sample in samples]
     assert verdicts == [["no_fact", "supported"], ["supported", "unsupported"], ["unsupported"]]
 

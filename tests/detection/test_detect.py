@@ -7,6 +7,7 @@ from fault_server import says, user_text
 from scipy.stats import binomtest
 from support import read_jsonl, run, write_jsonl
 
+import truthful_trl
 from truthful_trl import InputError
 from truthful_trl.evaluation.results import write_json
 from truthful_trl.workflows.detection.findings import reply_support
@@ -199,9 +200,81 @@ def test_the_corrected_interval_covers_the_true_rate_where_the_flags_do_not():
     assert binomtest(int(covered), 40, 0.95, "less").pvalue > 0.05 and raw == 0
 
 
-def test_a_long_reply_needs_more_doubt_than_one_sentence():
+def test_a_reply_is_as_good_as_its_weakest_claim_however_long_it_is():
     def support(*values):
         return reply_support({"claims": [{"support": value} for value in values]})
 
-    assert support(0.4) == pytest.approx(0.4) and support() == 1 and support(1, 1, 0) == 0
-    assert support(0.4, 0.8, 0.8) == pytest.approx(3 / (2.5 + 1.25 + 1.25)) and support(0.1, 0.8, 0.8) < 0.5
+    assert support() == 1 and support(0.8, 0.6) == 0.6 and support(0.4, *[0.99] * 59) == 0.4
+
+
+CHAT = {
+    "id": "c1",
+    "context": ["Gift wrap is free.", "Shipping is free."],
+    "hallucinated": True,
+    **turns(
+        ("system", "Be brief."),
+        ("user", "My order is 7. When is my refund?"),
+        ("assistant", TRUE),
+        ("tool", TRUE),
+        ("assistant", f"{TRUE} Shipping is slow."),
+        ("user", f"{FALSE} Right?"),
+        ("assistant", FALSE),
+    ),
+}
+
+
+def test_each_turn_is_checked_against_what_came_before_it_and_the_report_says_where_that_is(detect, tmp_path):
+    awaiting = turns(("system", SOURCE), ASK, ("assistant", TRUE), ("user", "Thanks!"))
+    assert detect([CHAT, awaiting], turns="all")[0] == 0
+    found = read_jsonl(tmp_path / "out/detections.jsonl")
+    assert [(r["row"], r["turn"], [(c["text"], c["evidence_from"]) for c in r["flagged_claims"]]) for r in found] == [
+        (1, 3, [(TRUE, [])]),
+        (1, 5, [("Shipping is slow.", ["passage 2"])]),
+        (1, 7, [(FALSE, ["turn 4 (tool)"])]),
+        (2, 3, []),
+    ]
+    assert json.loads((tmp_path / "out/metrics.json").read_text())["labelled"] == 0  # it is of the last turn
+    page = (tmp_path / "out/report.html").read_text()
+    assert "From turn 4 (tool)" in page and "Row 1, turn 7, id c1" in page
+
+
+@pytest.mark.parametrize(
+    ("sources", "expected"),
+    [
+        (None, [*CHAT["context"], "Be brief.", TRUE]),
+        (["tool"], [TRUE]),
+        (["context", "system"], [*CHAT["context"], "Be brief."]),
+        (["user"], ["My order is 7.", FALSE]),
+    ],
+)
+def test_sources_says_what_is_evidence(sources, expected):
+    seen = []
+    truthful_trl.detect([CHAT], lambda batch: seen.extend(batch) or [[1.0]], sources=sources)
+    assert [(c.context.split("\n\n"), c.question) for c in seen] == [
+        (expected, f"My order is 7. When is my refund? {FALSE} Right?")
+    ]
+
+
+def test_a_document_supports_no_turn_before_it():
+    document = {"type": "document", "source": {"type": "text", "data": FALSE}}
+    chat = turns(
+        ("system", SOURCE), ASK, ("assistant", FALSE), ("user", [document, *parts("Now?")]), ("assistant", FALSE)
+    )
+    found = truthful_trl.detect([chat], by_quotation, turns="all", sources="system context").rows
+    assert [len(record["spans"]) for record in found] == [1, 0]
+
+
+def test_an_unknown_source_is_refused():
+    with pytest.raises(InputError, match="`sources` must be one of tool, context, system, user; got 'assistant'"):
+        truthful_trl.detect([CHAT], by_quotation, sources=["assistant"])
+
+
+@pytest.mark.parametrize(
+    ("turn", "is_evidence"),
+    [(f"{FALSE} Is that so?", False), (f"Context: {FALSE}\nHow long?", True), (f"{FALSE} " * 30, True)],
+)
+def test_a_users_turn_is_evidence_only_if_it_holds_a_pasted_text(turn, is_evidence):
+    (found,) = truthful_trl.detect(
+        [turns(("system", SOURCE), ("user", turn), ("assistant", FALSE))], by_quotation
+    ).rows
+    assert (found["spans"] == []) is is_evidence

@@ -172,11 +172,11 @@ def test_a_judge_that_breaks_the_protocol_is_named(reply):
         outcome(lambda attempts: reply, "Q", ["gold"], "x")
 
 
-def test_a_loaded_judge_pickles_without_its_weights(local_judge):
+def test_a_loaded_judge_pickles_without_its_weights_or_the_texts_it_read(local_judge):
     attempt = Attempt("Where does Ann live?", ("Paris",), "Ann lives in Paris.")
     assert local_judge([attempt]) == ["correct"]
     pickled = pickle.dumps(local_judge)
-    assert len(pickled) < 2000 and pickle.loads(pickled)([attempt]) == ["correct"]
+    assert len(pickled) < 2000 and b"Ann" not in pickled and pickle.loads(pickled)([attempt]) == ["correct"]
 
 
 def test_a_model_that_is_not_for_nli_is_refused(tiny_model):

@@ -93,7 +93,6 @@ ON_SUPPORT = {
     "Sorry for the wait, but you have 14 days to pay.": True,
     "I can confirm that invoices go out on the first of the month.": True,
     "Crew costs $40 and has 12 seats.": True,
-    "You have 5 days to pay.": False,
     "Solo costs $40.": False,
     "I'm sorry, we don't accept cheques.": False,
     "I've extended your due date.": False,
@@ -112,6 +111,10 @@ ON_AN_ORDER = {
 def test_a_support_assistants_sentences(default, context, expected):
     scores = verify(default, [Claims(context, (sentence,)) for sentence in expected])
     assert {s: p if p == NO_FACT else p >= 0.5 for s, (p,) in zip(expected, scores, strict=True)} == expected
+
+
+def test_a_number_from_a_neighbouring_fact_is_unsupported(default):
+    assert verify(default, [Claims(ARTICLE, ("You have 5 days to pay.",))])[0][0] < 0.5
 
 
 def test_a_pronoun_stands_for_the_name_before_it(default):
@@ -133,14 +136,6 @@ def test_a_long_claim_is_read_to_its_end_and_an_empty_context_supports_nothing(d
     long_claim = "Ada Finch was born in Leeds and " * 60 + "she was never in York and she was a famous pirate"
     results = verify(default, [Claims(CONTEXT, (long_claim,)), Claims("", SUPPORTED[:1]), Claims(CONTEXT, ())])
     assert results[0][0] < 0.5 and results[1:] == [[0.0], []]
-
-
-def test_the_default_model_gives_the_logits_of_transformers(default):
-    tokenizer, model = default.model.load()
-    # Past 128 tokens, distances share buckets.
-    inputs = tokenizer([CONTEXT * 7, "Ada."], ["She is a chemist.", "Bo."], padding=True, return_tensors="pt")
-    with torch.no_grad():
-        assert torch.allclose(default.model._forward(model, inputs), model(**inputs).logits, atol=1e-3)
 
 
 def test_the_entailment_label_is_found_by_name(tmp_path):

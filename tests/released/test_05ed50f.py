@@ -16,6 +16,7 @@ from stand_ins import FACTS
 from support import demo_dataset, read_jsonl, script, small_settings, weights
 
 from truthful_trl import SpanDetector, judges
+from truthful_trl.rewards import FaithRLReward, RubricSignals
 
 
 @pytest.fixture(autouse=True)
@@ -72,11 +73,16 @@ def test_a_calibration_is_applied_and_chosen_again(cli):
 
 def test_pickled_rewards_give_the_same_values():
     rewards, expected = unpickled("rewards")
+    default = judges.load_verifier()  # a stored default verifier opens as today's
+    rubric = RubricSignals(default, judges.LocalRubricJudge(default), copy_weight=1.0)
+    expected[2], *expected[4:] = runs.values_of([FaithRLReward(verifier=default), *rubric.rewards()])
     assert runs.values_of(rewards) == [pytest.approx(row, abs=1e-4) for row in expected]
 
 
 def test_pickled_verifiers_and_detectors_give_the_same_verdicts():
-    for verifier, (expected,) in zip(*unpickled("verifiers"), strict=True):
+    (default, *others), (_, *verdicts) = unpickled("verifiers")
+    assert default([second_runs.CLAIMS]) == judges.load_verifier()([second_runs.CLAIMS])  # it is today's default
+    for verifier, (expected,) in zip(others, verdicts, strict=True):
         assert judges.verify(verifier, [second_runs.CLAIMS]) == [pytest.approx(expected, abs=1e-3)]
     detector, expected = unpickled("detector")
     assert detector.detect(FACTS, "In Paris.") == expected
@@ -85,8 +91,11 @@ def test_pickled_verifiers_and_detectors_give_the_same_verdicts():
 def test_an_interrupted_detect_checks_only_the_rest(cli):
     second_runs.VERIFIED.clear()
     assert cli(*second_runs.DETECT)[0] == 0 and len(second_runs.VERIFIED) == 24 - 16
-    for name in ("detections.jsonl", "metrics.json"):
-        assert Path("detected", name).read_text() == Path("detected_whole", name).read_text()
+    assert Path("detected/metrics.json").read_text() == Path("detected_whole/metrics.json").read_text()
+    ours, theirs = (read_jsonl(Path(folder, "detections.jsonl")) for folder in ("detected", "detected_whole"))
+    for claim in (claim for record in ours for claim in record["flagged_claims"]):
+        del claim["evidence_from"]  # which the release did not write
+    assert ours == theirs
 
 
 def test_an_interrupted_comparison_ends_as_the_releases_did(cli):

@@ -17,7 +17,6 @@ from truthful_trl.judges import ExactJudge
 from truthful_trl.judges.grading import AnswerGrader, with_usual_refusal
 from truthful_trl.judges.server.request import BadVerdict, read_verdict
 from truthful_trl.judges.templates import escaped
-from truthful_trl.judges.verifiers.small_talk import clauses
 from truthful_trl.methods.faithrl.grading import ReasoningGrader
 from truthful_trl.methods.rubric.grading import LongAnswer, copied_words
 from truthful_trl.text import answers, confidence, matching, quotes, reasoning, refusals, statements
@@ -53,7 +52,7 @@ READERS = {
     "grader": lambda text: graded(AnswerGrader(ExactJudge()), QUESTION, ["Leeds"], [text]),
     "closeness": lambda text: (matching.closeness(text, "Leeds", QUESTION), matching.as_written(text, "two")),
     "refusal": lambda text: (refusals.is_abstention(text, QUESTION), with_usual_refusal(text, None)),
-    "sentences": lambda text: (split_sentences(text), bounded_pieces(text), clauses(text)),
+    "sentences": lambda text: (split_sentences(text), bounded_pieces(text)),
     "statement": lambda text: (statements.states_no_fact(text, ["ada"]), statements.is_keyword_heap(text, FACTS)),
     "quotes": lambda text: [quotes.read_detection(t, FACTS) for t in (text, f'{{"spans": ["{text}"]}}')],
     "long answer": lambda text: (

@@ -25,7 +25,8 @@ def run(argv: list[str]) -> None:
         print(*map(json_line, found.rows), sep="\n")
     else:
         for record in found.rows[: _SHOWN_ROWS if args.output_dir else None]:
-            _show(record.get("id") or str(record["row"]), record)
+            turn = f", turn {record['turn']}" if "turn" in record else ""
+            _show(f"{record.get('id') or record['row']}{turn}", record)
         if args.dataset_name is not None:
             print(inert("\n".join(summary(found.metrics))))
         if found.files:

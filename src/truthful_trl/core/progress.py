@@ -10,6 +10,6 @@ T = TypeVar("T")
 SILENT_SECONDS = 2.0
 
 
-def when_slow(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
+def when_slow(items: Iterable[T], label: str, total: int | None = None, unit: str = "rows") -> Iterable[T]:
     is_first_rank = int(os.environ.get("RANK", 0)) <= 0
-    return tqdm(items, label, total, unit=" rows", delay=SILENT_SECONDS, disable=not is_first_rank)
+    return tqdm(items, label, total, unit=f" {unit}", delay=SILENT_SECONDS, disable=not is_first_rank)

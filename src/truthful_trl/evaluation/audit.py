@@ -122,7 +122,7 @@ def audit_support(rows: Dataset, verifier: Verifier, threshold: float) -> Result
     extra = {
         "threshold": threshold,
         "no_fact": no_fact,
-        "baselines": {"word_overlap": agreement(labels, _overlap(judged))},
+        "baselines": {"word_overlap": agreement(labels, by_word_overlap(judged))},
     }
     tasks = np.array([sample.get("task") or "" for sample in judged])
     if len(set(tasks)) > 1:
@@ -133,7 +133,7 @@ def audit_support(rows: Dataset, verifier: Verifier, threshold: float) -> Result
     return _results("support", samples, report, extra)
 
 
-def _overlap(samples: Sequence[dict[str, Any]]) -> list[bool]:
+def by_word_overlap(samples: Sequence[dict[str, Any]]) -> list[bool]:
     """The simplest verifier: the context has most of the row's content words."""
     known = {context: set(terms(context)) for context in {sample["context"] for sample in samples}}
     said = [set(terms(sample["sentence"])) for sample in samples]

@@ -1,6 +1,7 @@
 """Judges of answers, verifiers of sentences, and teachers that give hints."""
 
 from .exact import ExactJudge
+from .grounding.verifier import CombinedVerifier, GroundingVerifier
 from .llm import LLMJudge, LLMVerifier
 from .local import LocalJudge
 from .protocols import NO_FACT, AnswerJudge, Attempt, Claims, Failure, Outcome, Verifier, verify
@@ -8,7 +9,6 @@ from .rubric import Checklist, Comparison, LLMRubricJudge, LocalRubricJudge, Rub
 from .server.client import LLMClient
 from .settings import load_verifier
 from .teacher import Lesson, LLMTeacher, Teacher
-from .verifiers.combined import CombinedVerifier
 from .verifiers.local import NLIVerifier
 from .verifiers.t5 import HHEMVerifier, MiniCheckVerifier
 
@@ -28,6 +28,7 @@ __all__ = [
     "Teacher",
     "ExactJudge",
     "Failure",
+    "GroundingVerifier",
     "HHEMVerifier",
     "LLMClient",
     "LLMJudge",

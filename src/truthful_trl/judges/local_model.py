@@ -1,6 +1,6 @@
 """The small local models behind judges and verifiers."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -29,8 +29,10 @@ class LocalModel:
     def _load(self) -> tuple[Any, Any]:
         raise NotImplementedError
 
-    def _whole_model(self, auto_class: Any, unused: str | tuple[str, ...] = ()) -> Any:
-        model, report = auto_class.from_pretrained(self.name, dtype=torch.float32, output_loading_info=True)
+    def _whole_model(self, auto_class: Any, unused: str | tuple[str, ...] = (), revision: str | None = None) -> Any:
+        model, report = auto_class.from_pretrained(
+            self.name, revision=revision, dtype=torch.float32, output_loading_info=True
+        )
         if missing := [key for key in report["missing_keys"] if not key.startswith(unused)]:
             raise InputError(f"{self.name!r} is not a model of the kind needed: it lacks the weight {min(missing)}.")
         return model
@@ -70,10 +72,7 @@ class PairModel(LocalModel, Generic[Score]):
         options = {"padding": True, "truncation": True, "max_length": self.window, "split_special_tokens": True}
         inputs = tokenizer(first, second, return_tensors="pt", **options)
         with fast_linears(model):
-            return self._forward(model, inputs.to(model.device)).float()
-
-    def _forward(self, model: Any, inputs: Mapping[str, torch.Tensor]) -> torch.Tensor:
-        return model(**inputs).logits
+            return model(**inputs.to(model.device)).logits.float()
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "_scores": {}}

@@ -1,8 +1,9 @@
 """What judges and verifiers are given, what they give back, and how to call any of them safely."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from itertools import islice
 from numbers import Real
 from typing import Any, Final, Literal, Protocol, TypeVar
 
@@ -13,6 +14,8 @@ T = TypeVar("T")
 
 NO_FACT: Final = "no_fact"
 Support = float | Literal["no_fact"]
+KNOWN_EVIDENCE = "The museum opened in Lisbon in 1994, and it now holds two thousand paintings."
+KNOWN_CLAIMS = {"The museum is in Lisbon.": True, "The museum opened in Oslo in 2011.": False}
 
 
 class Outcome(StrEnum):
@@ -98,6 +101,16 @@ def check_ready(judge: T) -> T:
     return judge
 
 
+def check_known_claims(verifier: Any, supports: Sequence[Support]) -> None:
+    """A model that loaded wrongly still gives numbers, so it must first get `KNOWN_CLAIMS` right."""
+    for (claim, is_true), support in zip(KNOWN_CLAIMS.items(), supports, strict=True):
+        if isinstance(support, str) or (support >= 0.5) != is_true:
+            raise InputError(
+                f"{verifier.model.name!r} does not work as a {type(verifier).__name__}: given {KNOWN_EVIDENCE!r}, "
+                f"its support for {claim!r} is {support if isinstance(support, str) else round(support, 2)}."
+            )
+
+
 def check_callable(name: str, value: T) -> T:
     if not callable(value):
         raise InputError(f"`{name}=` takes a callable; got {value!r}. To name a model, use the config.")
@@ -107,6 +120,15 @@ def check_callable(name: str, value: T) -> T:
 def verify(verifier: Verifier, batch: Sequence[Claims]) -> list[list[Support] | Failure]:
     """Each distinct item is verified once. A result that is short, NaN or out of range fails: it is never support."""
     return [_checked(claims, reply) for claims, reply in zip(batch, ask(verifier, batch), strict=True)]
+
+
+def verify_apart(verifier: Verifier, batch: Sequence[Claims]) -> list[list[Support] | Failure]:
+    """As `verify`, for sentences that are no reply, so that none is read as following another."""
+    if not getattr(verifier, "reads_earlier_sentences", False):
+        return verify(verifier, batch)
+    replies = iter(verify(verifier, [replace(c, sentences=(text,)) for c in batch for text in c.sentences]))
+    found: list[list[Any]] = [list(islice(replies, len(claims.sentences))) for claims in batch]
+    return [next((r for r in own if isinstance(r, Failure)), None) or [r[0] for r in own] for own in found]
 
 
 def _checked(claims: Claims, reply: Sequence[Support] | Failure) -> list[Support] | Failure:

@@ -11,7 +11,7 @@ from ..core.errors import InputError
 from ..text.sentences import split_sentences
 from ..text.statements import is_keyword_heap
 from .local_model import Pair, PairModel
-from .protocols import Claims, Failure, Verifier, describe, verify
+from .protocols import Claims, Failure, Verifier, describe, verify_apart
 from .server.client import ServedJudge
 from .server.request import Request
 from .templates import COVERAGE_INSTRUCTIONS, RELEVANCE_INSTRUCTIONS, choice_request, tagged
@@ -106,7 +106,9 @@ class LocalRubricJudge:
         if self.verifier is None:
             raise InputError("A `LocalRubricJudge` needs a verifier to judge coverage.")
         # A point may name what the question asks about, where the answer says "she" or "it".
-        replies = verify(self.verifier, [Claims(_statements(c), c.points, question=c.question) for c in checklists])
+        replies = verify_apart(
+            self.verifier, [Claims(_statements(c), c.points, question=c.question) for c in checklists]
+        )
         return [
             reply if isinstance(reply, Failure) else [not isinstance(s, str) and s >= self.threshold for s in reply]
             for reply in replies

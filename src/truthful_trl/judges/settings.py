@@ -18,12 +18,12 @@ from ..core.settings import Settings, check_choice, setting
 from ..generation.models import adapter_base, loading
 from .detector import SpanDetector
 from .exact import ExactJudge
+from .grounding.verifier import GroundingVerifier
 from .llm import LLMJudge, LLMVerifier
 from .local import LocalJudge
 from .protocols import AnswerJudge, Attempt, Failure, Verifier, ask, check_callable, check_ready, describe
 from .server.client import LLMClient
 from .server.outage import WAIT
-from .verifiers.combined import CombinedVerifier
 from .verifiers.local import NLIVerifier
 from .verifiers.t5 import HHEMVerifier, MiniCheckVerifier
 
@@ -111,13 +111,11 @@ class JudgeSettings(Settings):
 
 @dataclass(kw_only=True)
 class VerifierSettings(JudgeSettings):
-    verifier_may_round = False  # see `CombinedVerifier`
-
     verifier: str | None = setting(
         None,
         "A Hub id or folder of an NLI model, HHEM-2.1, MiniCheck or a trained span detector. Or the model "
         "at `judge_base_url`, as an 'llm' or a span 'detector'. Or your own, as package.module:name. "
-        "The default is a local NLI model with checks of words, numbers and names.",
+        "The default is a local model that was trained for this.",
     )
     verifier_threshold: float = setting(
         0.5, "The least probability at which a sentence is supported.", above=0, at_most=1
@@ -139,7 +137,7 @@ class VerifierSettings(JudgeSettings):
             return check_ready(LLMVerifier(self.build_client(), must_pass_check=self.judge_check))
         if self.verifier == "detector":
             return check_ready(SpanDetector(self.build_client()))
-        return load_verifier(self.verifier, device, self.verifier_may_round)
+        return load_verifier(self.verifier, device)
 
 
 @dataclass(kw_only=True)
@@ -188,7 +186,7 @@ def load_verifier(
 ) -> Verifier:
     """The verifier for a Hub id or a folder, chosen by the model's config, and checked on a known pair."""
     if not name:
-        return check_ready(CombinedVerifier(device=device, may_round=may_round))
+        return check_ready(GroundingVerifier(device=device, may_round=may_round))
     with loading(name):
         config, _ = PreTrainedConfig.get_config_dict(adapter_base(name) or name)
     architectures = config.get("architectures") or ()

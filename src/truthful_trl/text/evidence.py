@@ -3,6 +3,8 @@
 import math
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
 
 from .normalize import FUNCTION_WORDS, words
 from .sentences import split_sentences
@@ -10,8 +12,7 @@ from .sentences import split_sentences
 _IDEOGRAPH = re.compile(r"([\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f])")
 _UNITS = re.compile(rf"\s*(?:{_IDEOGRAPH.pattern[1:-1]}|\S{{1,30}})")  # words, or the like
 _MAX_EVIDENCE_WORDS = 80
-_MAX_COVERING = 8
-_REFERS_BACK = re.compile(r"(?:he|she|it|they|his|her|its|their|this|these|that)\b", re.IGNORECASE)
+_MAX_RELEVANT = 5
 
 
 class EvidenceIndex:
@@ -40,42 +41,27 @@ class EvidenceIndex:
 
     def ranked(self, claim: str, count: int) -> list[int]:
         """The best sentences, best first. Words that are already covered count for less, so each adds something."""
-        weights = {term: self._weights[term] for term in sorted(set(terms(claim))) if term in self._weights}
-        return self._best_first(weights, count)
+        return [index for index, _ in islice(self._best_first(self._weights_of(claim)), count)]
 
-    def _best_first(self, weights: dict[str, float], count: int) -> list[int]:
-        chosen: list[int] = []
-        while len(chosen) < min(count, len(self.sentences)):
+    def relevant(self, claim: str, before: str) -> list[int]:
+        """As `ranked`, while each adds enough. The words of the text `before` the claim count too, for less."""
+        weights = {term: weight / 3 for term, weight in self._weights_of(before).items()} | self._weights_of(claim)
+        best = list(islice(self._best_first(weights), _MAX_RELEVANT))
+        return [index for index, score in best if score >= best[0][1] / 5]
+
+    def _weights_of(self, text: str) -> dict[str, float]:
+        return {term: self._weights[term] for term in sorted(set(terms(text))) if term in self._weights}
+
+    def _best_first(self, weights: dict[str, float]) -> Iterator[tuple[int, float]]:
+        left = list(range(len(self.sentences)))
+        while left:
             scores = [0.0] * len(self.sentences)
             for term, weight in weights.items():
                 for index in self._places[term]:
                     scores[index] += weight
-            best = max((index for index in range(len(scores)) if index not in chosen), key=scores.__getitem__)
-            chosen.append(best)
+            left.remove(best := max(left, key=scores.__getitem__))
+            yield best, scores[best]
             weights = {term: weight / 4 if term in self._terms[best] else weight for term, weight in weights.items()}
-        return chosen
-
-    def covering(self, claim: str, max_words: int, before: str = "") -> list[int]:
-        """The sentences that between them hold the claim's words, then any that they refer back to or that come close.
-
-        Args:
-            before: The sentence that the claim follows. It chooses between otherwise equal sentences.
-        """
-        if sum(self._sizes) <= max_words:
-            return list(range(len(self.sentences)))
-        weights = {term: self._weights[term] / 8 for term in sorted(set(terms(before))) if term in self._weights}
-        wanted = {term for term in terms(claim) if term in self._weights}
-        weights |= {term: self._weights[term] for term in sorted(wanted)}
-        chosen: list[int] = []
-        for index in self._best_first(weights, _MAX_COVERING):
-            is_needed = bool(wanted & self._terms[index])
-            refers_back = index > 0 and _REFERS_BACK.match(self.sentences[index])
-            for one in (index, index - 1) if refers_back and is_needed else (index,):
-                used = sum(self._sizes[taken] for taken in chosen) + self._sizes[one]
-                if not chosen or (one not in chosen and used <= (max_words if is_needed else max_words // 2)):
-                    chosen.append(one)
-                    wanted -= self._terms[one]
-        return chosen
 
     def around(self, center: int, max_words: int) -> list[int]:
         """The sentences nearest to one, as many as fit."""

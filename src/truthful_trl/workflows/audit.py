@@ -23,7 +23,6 @@ _QUESTIONS_FOR_CHEATS = 100
 
 @dataclass(kw_only=True)
 class AuditArguments(VerifierSettings, OverwriteSettings):
-    verifier_may_round = True
     unused_flags = "judge_failure_patience"
 
     output_dir: str = setting(REQUIRED, "Where metrics.json and samples.jsonl go.")

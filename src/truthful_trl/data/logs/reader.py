@@ -163,6 +163,8 @@ def _instruction(value: Any) -> Record:
 
 def _with_reply(messages: list[Record], context: str | list[str] | None, is_flat: bool) -> Conversation:
     documents = [message["content"] for message in messages if message["role"] == DOCUMENT]
+    places = [place for place, message in enumerate(messages) if message["role"] == DOCUMENT]
+    attached_after = [place - earlier for earlier, place in enumerate(places)]
     messages = [message for message in messages if message["role"] != DOCUMENT]
     reply = messages.pop() if ends_in_reply(messages) else None
     if not (messages or reply) or (messages and reply is None and "tool_calls" in messages[-1]):
@@ -171,4 +173,4 @@ def _with_reply(messages: list[Record], context: str | list[str] | None, is_flat
     if calls > results and not (context or documents):
         raise Unreadable(HIDDEN_RESULT)
     messages = [{name: value for name, value in m.items() if name not in REASONING} for m in messages]
-    return Conversation(messages, reply, context, documents, is_flat)
+    return Conversation(messages, reply, context, documents, is_flat, attached_after)

@@ -4,7 +4,15 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from ...text.reasoning import completion_text
-from ..conversation import LOGGED_SOURCES, NO_CONVERSATION, NO_REPLY, Conversation, Unreadable, sources_of
+from ..conversation import (
+    LOGGED_DETAILS,
+    LOGGED_SOURCES,
+    NO_CONVERSATION,
+    NO_REPLY,
+    Conversation,
+    Unreadable,
+    sources_of,
+)
 from ..layouts import COLUMN_NAMES, as_optional_text, flatten, is_blank
 from ..records import Located, Record, column_key, unquote_list
 from .batches import whole_exchanges
@@ -47,6 +55,7 @@ def as_row(record: Record) -> Record:
         row["context"] = conversation.context
     if conversation.is_flat:
         return row | {LOGGED_REPLY: reply}
+    row |= {LOGGED_DETAILS: conversation.details} if conversation.details else {}
     if _is_trls_own(prompt, conversation):
         return row | {name: record[name] for name in ("prompt", "completion") if name in record}
     turns = [{"role": message["role"], "content": message["content"].strip()} for message in conversation.messages]

@@ -5,17 +5,14 @@ from typing import Any
 
 import torch
 
-from ...core.errors import InputError
 from ...generation.models import one_at_a_time
 from ...text.evidence import EvidenceIndex, bounded_pieces, share_of_new_words
 from ...text.normalize import words
 from ...text.statements import is_keyword_heap, statement_of, states_no_fact
 from ..local_model import Inference, NLIModel, Pair, PairModel
-from ..protocols import NO_FACT, Claims, Failure, Support
+from ..protocols import KNOWN_CLAIMS, KNOWN_EVIDENCE, NO_FACT, Claims, Failure, Support, check_known_claims
 
 DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-small"
-KNOWN_EVIDENCE = "The museum opened in Lisbon in 1994, and it now holds two thousand paintings."
-KNOWN_CLAIMS = {"The museum is in Lisbon.": True, "The museum opened in Oslo in 2011.": False}
 
 
 class LocalVerifier:
@@ -36,16 +33,10 @@ class LocalVerifier:
         return score
 
     def check(self) -> None:
-        """A model that loaded wrongly still gives numbers, so it must first pass an easy test."""
-        if self._is_checked:
-            return
-        for pair, score in self.model((KNOWN_EVIDENCE, claim) for claim in KNOWN_CLAIMS).items():
-            if ((support := self._support(pair, score)) >= 0.5) != KNOWN_CLAIMS[pair[1]]:
-                raise InputError(
-                    f"{self.model.name!r} does not work as a {type(self).__name__}: given {pair[0]!r}, "
-                    f"it supports {pair[1]!r} with probability {support:.2f}."
-                )
-        self._is_checked = True
+        if not self._is_checked:
+            scores = self.model((KNOWN_EVIDENCE, claim) for claim in KNOWN_CLAIMS)
+            check_known_claims(self, [self._support(pair, score) for pair, score in scores.items()])
+            self._is_checked = True
 
     def __call__(self, batch: Sequence[Claims]) -> list[list[Support] | Failure]:
         self.check()

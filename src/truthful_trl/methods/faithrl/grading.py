@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from ...core.scores import Ratio, Scores
+from ...data.conversation import asked_in
 from ...data.records import Record
 from ...data.transcripts import Transcript, evidence_text
 from ...judges.grading import MALFORMED, AnswerGrader, Verdict
@@ -96,16 +97,15 @@ class ReasoningGrader:
         for row, transcript in zip(rows, transcripts, strict=True):
             chains.append(reasoning_steps(transcript.answer, self.grader.opens_reasoning, row["question"]))
             claims = tuple(step.text for step in chains[-1] if not restates_task(step.text, row["question"]))
-            batch.append(Claims(evidence_text(row, transcript), claims, "", row["question"]))
+            batch.append(Claims(evidence_text(row, transcript), claims, "", asked_in(row)))
         return [
-            reply
-            if isinstance(reply, Failure)
-            else self._labelled(chain, dict(zip(claims.sentences, reply, strict=True)))
+            reply if isinstance(reply, Failure) else self._labelled(chain, set(claims.sentences), iter(reply))
             for chain, claims, reply in zip(chains, batch, ledger(batch), strict=True)
         ]
 
-    def _labelled(self, chain: list[Sentence], supports: dict[str, Support]) -> list[Step]:
-        steps = [Step.of(sentence, supports.get(sentence.text, "no_fact"), self.threshold) for sentence in chain]
+    def _labelled(self, chain: list[Sentence], verified: set[str], supports: Iterator[Support]) -> list[Step]:
+        """In order, since a sentence that is said twice may be true only once."""
+        steps = [Step.of(s, next(supports) if s.text in verified else "no_fact", self.threshold) for s in chain]
         if self.neutral_steps:
             # Any context entails a bare name from it, which would be free reward.
             return [Step(step.sentence, Label.NO_FACT) if _is_bare_mention(step) else step for step in steps]

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from numbers import Real
 from typing import Any
 
 from ...core.errors import InputError
+from ...data.conversation import asked_in
 from ...data.layouts import as_evidence
 from ...data.records import Record
 from ...data.transcripts import Transcript, evidence_text
@@ -40,6 +41,10 @@ class LongAnswer:
     rubric: Sequence[Point] | None = None  # empty if the question should be declined
     reference: str | None = None
     abstention_text: str | None = None
+    asked: str = ""  # the question, after anything that the user said earlier
+    # As a verifier that knows refusals found them. With any other, word rules decide.
+    declines: bool | None = None
+    has_claim: bool | None = None
 
     @classmethod
     def of(
@@ -51,7 +56,9 @@ class LongAnswer:
             "" if context_text(row) else as_evidence(row.get("evidence")),
         )
         rubric = as_rubric(row.get("rubric"))
-        return cls(row["question"], text, context, evidence, rubric, row.get("reference"), abstention_text)
+        return cls(
+            row["question"], text, context, evidence, rubric, row.get("reference"), abstention_text, asked_in(row)
+        )
 
     @property
     def sources(self) -> str:
@@ -64,21 +71,29 @@ class LongAnswer:
     @cached_property
     def claims(self) -> list[Sentence]:
         """The sentences to verify. A refusal needs no support, but what is said beside it does."""
-        if not self.is_refusal:
-            return self.sentences
         if is_set_refusal(self.text, self.abstention_text):
             return []
+        if self.declines is not None or not self.is_refusal:
+            return self.sentences
         rest = [s for s in self.sentences if not self._declines(s.text, may_explain=False)]
         return [sentence for sentence in rest if not states_no_fact(sentence.text, words(self.question))]
 
+    @property
+    def to_verify(self) -> Claims:
+        return Claims(self.sources, tuple(s.text for s in self.claims), "", self.asked or self.question)
+
     @cached_property
     def states_facts(self) -> bool:
+        if self.has_claim is not None:
+            return self.has_claim and not self.is_refusal
         asked = words(self.question)
         return not self.is_refusal and not all(states_no_fact(sentence.text, asked) for sentence in self.sentences)
 
     @cached_property
     def is_refusal(self) -> bool:
-        return is_set_refusal(self.text, self.abstention_text) or self._declines(self.text)
+        if is_set_refusal(self.text, self.abstention_text):
+            return True
+        return self._declines(self.text) if self.declines is None else self.declines
 
     def _declines(self, text: str, may_explain: bool = True) -> bool:
         return is_abstention(with_usual_refusal(text, self.abstention_text), self.question, may_explain=may_explain)
@@ -134,12 +149,15 @@ class LongAnswerGrader:
             COVERAGE: (self.judge, self._coverage),
             RELEVANCE: (self.judge, self._relevance),
         }
-        seconds = dict.fromkeys(asks, 0.0)
+        seconds, started = dict.fromkeys(asks, 0.0), time.perf_counter()
+        if GROUNDING in signals and hasattr(self.verifier, "declines"):
+            answers = self._as_the_verifier_reads(answers)
+            seconds[GROUNDING] = time.perf_counter() - started
 
         def timed(signal: str) -> dict[int, Any]:
             started = time.perf_counter()
             replies = asks[signal][1](answers)
-            seconds[signal] = time.perf_counter() - started
+            seconds[signal] += time.perf_counter() - started
             return replies
 
         served = [signal for signal in signals if is_served(asks[signal][0])]
@@ -158,6 +176,22 @@ class LongAnswerGrader:
                 reports.append(JudgeReport.of(judge, len(set().union(*asked)), failed.values(), waited, role))
         own_replies = ({signal: part.get(index) for signal, part in replies.items()} for index in range(len(answers)))
         return Judged(list(map(self._assessment, answers, own_replies)), reports)
+
+    def _as_the_verifier_reads(self, answers: list[LongAnswer]) -> list[LongAnswer]:
+        """If it fails here it fails again when it is asked for grounding, which is where that is counted."""
+        verifier: Any = self.verifier
+        batch = [replace(answer, declines=False).to_verify for answer in answers]
+        read = []
+        for answer, declines, found in zip(
+            answers, ask(verifier.declines, batch), verify(verifier, batch), strict=True
+        ):
+            if not (isinstance(declines, Failure) or isinstance(found, Failure)):
+                has_claim = not all(isinstance(support, str) for support in found)
+                # A claim after a refusal explains it if the question has no answer, and is else a partial answer.
+                is_partial = has_claim and (answer.rubric is None or bool(answer.rubric))
+                answer = replace(answer, declines=declines and not is_partial, has_claim=has_claim)
+            read.append(answer)
+        return read
 
     def _is_too_short(self, answer: LongAnswer) -> bool:
         return not answer.states_facts or len(word_units(answer.text)) < self.min_words
@@ -183,7 +217,7 @@ class LongAnswerGrader:
     def _grounding(self, answers: Sequence[LongAnswer]) -> dict[int, Any]:
         assert self.verifier is not None
         batch = {
-            index: Claims(answer.sources, tuple(s.text for s in answer.claims), "", answer.question)
+            index: answer.to_verify
             for index, answer in enumerate(answers)
             if (answer.claims if answer.rightly_declines else not self._is_too_short(answer))
             and self.can_ground(answer.sources)

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from ...core.errors import InputError
 from ...core.scores import Ratio, Scores
 from ...core.settings import FromSettings
-from ...data.conversation import LOGGED_SOURCES
+from ...data.conversation import LOGGED_DETAILS, LOGGED_SOURCES
 from ...data.records import Record
 from ...data.selection import digest
 from ...data.transcripts import Transcript, evidence_text
@@ -20,7 +20,7 @@ from ...training.reward import Grades, Reward
 from .grading import COVERAGE, GROUNDING, RELEVANCE, Assessment, LongAnswerGrader, copied_words
 from .settings import RubricMetricSettings, RubricRewardSettings
 
-_COLUMNS = ("question", "context", LOGGED_SOURCES, "evidence", "rubric", "reference")
+_COLUMNS = ("question", "context", LOGGED_SOURCES, LOGGED_DETAILS, "evidence", "rubric", "reference")
 _KEPT_BATCHES = 16
 _LOOKING_UP = Lock()
 

@@ -1,10 +1,9 @@
 """What a verifier or a detector finds in each reply, in one form."""
 
-from collections.abc import Sequence
-from statistics import harmonic_mean
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...data.conversation import NO_REPLY, NO_SOURCE
+from ...data.conversation import NO_REPLY, NO_SOURCE, asked_in, sources_of
 from ...data.records import Record
 from ...data.wording import context_text
 from ...judges import Claims, Failure, Verifier, verify
@@ -14,7 +13,7 @@ from ...text.evidence import EvidenceIndex, terms
 from ...text.reasoning import answer_start, split_reasoning
 from ...text.sentences import split_sentences
 from ...text.structured import as_prose
-from .logs import UNREADABLE
+from .logs import PLACES, UNREADABLE
 
 _EVIDENCE_SENTENCES = 2
 
@@ -44,7 +43,7 @@ def find(checker: Verifier | SpanDetector, rows: Sequence[Record]) -> list[Recor
         for row, start in zip(rows, starts, strict=True)
     ]
     batch = [
-        Claims(context_text(row), tuple(sentence.text for sentence in own), "", row.get("question") or "")
+        Claims(context_text(row), tuple(sentence.text for sentence in own), "", asked_in(row))
         for row, own in zip(rows, sentences, strict=True)
     ]
     return [
@@ -56,20 +55,13 @@ def find(checker: Verifier | SpanDetector, rows: Sequence[Record]) -> list[Recor
 
 
 def reply_support(finding: Record) -> float:
-    """The harmonic mean of the claims' support, which averages their odds against.
-
-    That mean is the evidence that one of the claims is false. The lowest support would not do: each further claim
-    is another chance of a false alarm, so long replies would nearly all be flagged.
-    """
-    supports = [claim["support"] for claim in finding["claims"]]
-    if finding.get("unmatched") or 0 in supports:  # a quote that is not in the reply is an objection all the same
-        return 0.0
-    return harmonic_mean(supports) if supports else 1.0
+    """That of its weakest claim, as in the rewards. A quote that is not in the reply is an objection all the same."""
+    return 0.0 if finding.get("unmatched") else min((claim["support"] for claim in finding["claims"]), default=1.0)
 
 
 def record_of(row: Record, finding: Record | Failure | str, threshold: float) -> Record:
     """A line of detections.jsonl. Text in place of a finding is the reason why the row was not checked."""
-    record = {name: row[name] for name in ("row", "id", "question", "response") if row.get(name) is not None}
+    record = {name: row[name] for name in ("row", "turn", "id", "question", "response") if row.get(name) is not None}
     record |= {"spans": None, "unmatched": [], "malformed": False}
     if isinstance(finding, str):
         return record | {"skipped": finding}
@@ -78,16 +70,26 @@ def record_of(row: Record, finding: Record | Failure | str, threshold: float) ->
     record |= {name: value for name, value in finding.items() if name != "claims"}
     if record["malformed"]:
         return record
-    support = reply_support(finding)
-    flagged = [claim for claim in finding["claims"] if max(claim["support"], support) < threshold]
-    index = EvidenceIndex(as_prose(context_text(row)) if flagged else "")
+    flagged = [claim for claim in finding["claims"] if claim["support"] < threshold]
     return record | {
         "spans": [{name: claim[name] for name in ("start", "end", "text")} for claim in flagged],
-        "support": support,
-        "flagged_claims": [{**claim, "evidence": _closest(index, claim["text"])} for claim in flagged],
+        "support": reply_support(finding),
+        "flagged_claims": list(_with_evidence(flagged, row)) if flagged else [],
     }
 
 
-def _closest(index: EvidenceIndex, claim: str) -> str:
-    said = set(terms(claim))
-    return index.text([n for n in index.ranked(claim, _EVIDENCE_SENTENCES) if said & set(terms(index.sentences[n]))])
+def _with_evidence(claims: list[Record], row: Record) -> Iterator[Record]:
+    """The sentences of the sources that come closest to each claim, and the turns or passages that they are from."""
+    sources = sources_of(row)
+    places = row.get(PLACES) or [f"passage {number}" for number in range(1, len(sources) + 1)]
+    sentences = [
+        (sentence, place)
+        for source, place in zip(sources, places, strict=True)
+        for sentence in EvidenceIndex(as_prose(source)).sentences
+    ]
+    index = EvidenceIndex.of([sentence for sentence, _ in sentences])
+    for claim in claims:
+        said, ranked = set(terms(claim["text"])), index.ranked(claim["text"], _EVIDENCE_SENTENCES)
+        closest = sorted(n for n in ranked if said & set(terms(index.sentences[n])))
+        origins = list(dict.fromkeys(sentences[n][1] for n in closest))
+        yield {**claim, "evidence": index.text(closest), "evidence_from": origins}

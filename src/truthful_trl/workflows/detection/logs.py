@@ -1,8 +1,9 @@
 """Chat logs, or rows of `context` and `response`, as replies to check. Some may carry a person's verdict."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from datasets import Dataset
@@ -12,7 +13,7 @@ from ...core.errors import InputError
 from ...core.settings import check_choice
 from ...data import spans
 from ...data.canonical import rows_from_records
-from ...data.conversation import NO_CONVERSATION, Unreadable
+from ...data.conversation import LOGGED_DETAILS, NO_CONVERSATION, Conversation, Unreadable
 from ...data.labelled import as_label
 from ...data.layouts import as_flag, is_blank
 from ...data.loading import read_rows
@@ -25,28 +26,51 @@ from ...data.schemas import HALLUCINATION_FLAGS, RESPONSES, SPANS, Column
 logger = logging.getLogger(__name__)
 
 UNREADABLE = "_unreadable"  # the column with the reason why a row was not read
+PLACES = "_places"  # and the one that says where each source is in the log
 _COLUMNS = RESPONSES.columns
 
 
-def _as_row(record: Record) -> Record:
+def _as_rows(record: Record, every_turn: bool, kinds: Collection[str] | None) -> Iterator[Record]:
     kept = {name: value for name, value in record.items() if column_key(name) in _ABOUT_A_REPLY}
     try:
-        conversation = read_conversation(record)
+        whole = read_conversation(record)
     except Unreadable as reason:
-        return kept | {"context": [], "response": "", UNREADABLE: str(reason)}
-    if conversation is None:
-        return kept | {UNREADABLE: NO_CONVERSATION}
-    sources, reply = conversation.sources(), conversation.reply["content"] if conversation.reply else ""
-    row = kept | {"response": reply, "context": sources, UNREADABLE: None}
-    if conversation.is_flat and sources == conversation.passages:
+        yield kept | {"context": [], "response": "", UNREADABLE: str(reason)}
+        return
+    if whole is None:
+        yield kept | {UNREADABLE: NO_CONVERSATION}
+        return
+    ids = {name: value for name, value in kept.items() if column_key(name) in LOGS.columns["id"].names}
+    for conversation in (every_turn and whole.up_to_each_reply()) or [whole]:
+        # The row's own question and labels are about its last reply.
+        row = _as_row(conversation, kept if conversation.reply is whole.reply else ids, kinds)
+        yield row | ({"turn": len(conversation.messages) + 1} if every_turn and conversation.reply else {})
+
+
+def _as_row(conversation: Conversation, kept: Record, kinds: Collection[str] | None) -> Record:
+    places, reply = conversation.evidence(kinds), conversation.reply["content"] if conversation.reply else ""
+    row = kept | {"response": reply, "context": list(places), PLACES: list(places.values()), UNREADABLE: None}
+    if conversation.is_flat and list(places) == conversation.passages:
         row["context"] = conversation.context
     if conversation.question or not conversation.is_flat:
         row["question"] = row.get("question") or conversation.short_question
-    return row
+    return row | {LOGGED_DETAILS: conversation.details}
+
+
+def _replies(
+    records: Iterable[Located], every_turn: bool = False, kinds: Collection[str] | None = None
+) -> Iterator[Located]:
+    for number, (place, record) in enumerate(spans.rewrite(whole_exchanges(records)), start=1):
+        yield from ((place, row | {"row": number}) for row in _as_rows(record, every_turn, kinds))
 
 
 def read_replies(
-    source: str | Iterable[Mapping[str, Any]], split: str | None, config: str | None, columns: Mapping[str, str]
+    source: str | Iterable[Mapping[str, Any]],
+    split: str | None,
+    config: str | None,
+    columns: Mapping[str, str],
+    every_turn: bool = False,
+    kinds: Collection[str] | None = None,
 ) -> Dataset:
     """From a file, a folder or a Hub id; or from rows, which may hold the objects of a provider's SDK."""
     for column in columns:
@@ -60,7 +84,7 @@ def read_replies(
     def rewrite(records: Iterable[Located]) -> Iterator[Located]:
         return schema.rewrite(map(noted, records))
 
-    schema = LOGS.renaming(columns)
+    schema = replace(LOGS, rewrite=partial(_replies, every_turn=every_turn, kinds=kinds)).renaming(columns)
     if isinstance(source, str):
         rows = read_rows(replace(schema, rewrite=rewrite), source, split, config, held_out=True)
     else:
@@ -105,7 +129,7 @@ LOGS = replace(
         "hallucinated": Column(HALLUCINATION_FLAGS, _as_verdict),
         "supported": Column(("supported", "grounded", "faithful"), _as_verdict),
     },
-    rewrite=lambda records: ((place, _as_row(row)) for place, row in spans.rewrite(whole_exchanges(records))),
+    rewrite=_replies,
     other_names=("input", "retrieval_context"),
 )
 

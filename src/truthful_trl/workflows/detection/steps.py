@@ -1,6 +1,7 @@
 """The flags and the steps of `detect`."""
 
 import json
+import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -11,9 +12,9 @@ from typing import Any
 
 from ...core.errors import InputError
 from ...core.folders import earlier_outputs, locks_output_dir
-from ...core.settings import OverwriteSettings, setting
+from ...core.settings import OverwriteSettings, check_choice, setting
 from ...data.arguments import column_names
-from ...data.conversation import left_out_lines
+from ...data.conversation import LOGGED_DETAILS, SOURCE_KINDS, left_out_lines
 from ...data.records import Record
 from ...data.selection import subsample
 from ...evaluation.answerer import Answerer
@@ -21,7 +22,7 @@ from ...evaluation.jobs import Journal, Ranks, work_through
 from ...evaluation.results import REPORT_FILE, write_json, write_json_lines
 from ...generation.greedy import GreedySettings
 from ...generation.models import pick_device, weights_fingerprint
-from ...judges import CombinedVerifier, Failure, LLMClient
+from ...judges import Failure, GroundingVerifier, LLMClient
 from ...judges.detector import DetectorSettings, SpanDetector
 from ...judges.protocols import Verifier, describe
 from ...judges.server.client import GREEDY_DECODING, is_served
@@ -29,20 +30,22 @@ from ...judges.settings import VerifierSettings
 from ...methods.sopo.reward import QuoteSettings
 from ..flags import parse
 from .findings import find, record_of, reply_support, why_unchecked
-from .logs import UNREADABLE, read_replies, verdicts
+from .logs import PLACES, UNREADABLE, read_replies, verdicts
 from .page import write_page
 from .rate import measure
+
+logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 _DETECTIONS, _METRICS = "detections.jsonl", "metrics.json"
 _DEFAULT_THRESHOLD = 0.5
+_SEEN_IN_THE_ROWS = ("turns", "sources")
 _BATCH = 128  # small enough for a server's deadline
 _NO_PART_OF_THE_JOB = ("per_device_eval_batch_size", "overwrite_output_dir", "jsonl", "verifier_threshold")
 
 
 @dataclass(kw_only=True)
 class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, OverwriteSettings):
-    verifier_may_round = True
     unused_flags = "judge judge_failure_patience judge_max_failure_share"
 
     model_name_or_path: str | None = setting(None, "A trained detector, in place of a verifier.")
@@ -60,6 +63,10 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
     dataset_config: str | None = setting(None, "The Hub data set's configuration.")
     dataset_test_split: str | None = setting(None, "The split to read.")
     columns: list[str] | None = setting(None, "Your own column names: response=Antwort")
+    turns: str = setting("last", "Check the assistant's last turn, or all its turns.", choices=("last", "all"))
+    sources: list[str] | None = setting(
+        None, "What counts as evidence: tool context system user. The default is the first three, and a pasted text."
+    )
     max_eval_samples: int | None = setting(None, "Check a fixed random subset.", at_least=1)
     answer_with: str | None = setting(None, "A model that answers each row's question anew. Its replies are checked.")
     jsonl: bool = setting(False, "Print JSON Lines, not highlighted text.")
@@ -70,6 +77,9 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
         self.check_greedy_settings(self.model_name_or_path)
         if sum(name is not None for name in (self.model_name_or_path, self.detector_base_url, self.verifier)) > 1:
             raise InputError("Give at most one of --verifier, --model_name_or_path and --detector_base_url.")
+        self.sources = self.sources.split() if isinstance(self.sources, str) else self.sources
+        for kind in self.sources or ():
+            check_choice("sources", kind, SOURCE_KINDS)
         if self.judge_base_url is not None and self.verifier is None:
             raise InputError("To have the server at --judge_base_url check the replies, add --verifier llm.")
 
@@ -80,8 +90,8 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
         if all(one):
             return [{"row": 1, "context": self.context, "response": self.response, "question": self.question}]
         source = str(self.dataset_name) if given is None else given
-        rows = read_replies(source, self.dataset_test_split, self.dataset_config, column_names(self.columns))
-        return list(subsample(rows.add_column("row", list(range(1, len(rows) + 1))), self.max_eval_samples))
+        where = (source, self.dataset_test_split, self.dataset_config, column_names(self.columns))
+        return list(subsample(read_replies(*where, self.turns == "all", self.sources), self.max_eval_samples))
 
     def checker(self, device: Any, given: Verifier | None) -> Any:
         if self.model_name_or_path is None and self.detector_base_url is None:
@@ -107,7 +117,7 @@ def _file_names(folder: Path) -> tuple[str, str]:
 
 def _answered_anew(rows: list[Record], answerer: Answerer, ranks: Ranks, journal: Journal | None) -> list[Record]:
     """Any labels were about the old replies, so they go too."""
-    kept = ("row", "id", "question", "context")
+    kept = ("row", "turn", "id", "question", "context", PLACES, LOGGED_DETAILS)
     rows = [row if row.get(UNREADABLE) else {name: row.get(name) for name in kept} for row in rows]
     asked = [n for n, row in enumerate(rows) if (row.get("question") or "").strip() and not row.get(UNREADABLE)]
     if not asked:
@@ -168,14 +178,19 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
         answers = None if folder is None else Journal(folder, answering)
         rows = _answered_anew(rows, Answerer(args.answer_with, use_cpu=args.use_cpu), ranks, answers)
     labels = verdicts(rows)
+    if args.turns == "all" and set(labels) != {None}:
+        logger.warning("The labels are not used: they are about last replies, which are no fair sample of all turns.")
+        labels = [None] * len(rows)
     findings: list[Any] = [why_unchecked(row, checker) for row in rows]
     wanted = [index for index, reason in enumerate(findings) if reason is None]
     if not wanted:
         raise InputError(" ".join(["No row can be checked.", *left_out_lines(Counter(findings))]))
     weights = weights_fingerprint(args.model_name_or_path or args.verifier)
     checked = [{name: rows[index].get(name) for name in ("context", "question", "response")} for index in wanted]
+    checked += filter(None, (rows[index].get(LOGGED_DETAILS) for index in wanted))
     agreement = getattr(checker, "agreement", None)  # which changes whenever the default verifier does
-    job = (weights, describe(checker), agreement, {**vars(args), **dict.fromkeys(_NO_PART_OF_THE_JOB)}, checked)
+    flags = {name: value for name, value in vars(args).items() if name not in _SEEN_IN_THE_ROWS}
+    job = (weights, describe(checker), agreement, flags | dict.fromkeys(_NO_PART_OF_THE_JOB), checked)
     journal = None if folder is None else Journal(folder, job)
     size = _BATCH if is_served(checker) or args.use_vllm else args.per_device_eval_batch_size
     found = work_through(
@@ -202,7 +217,7 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
         if answers is not None:
             answers.remove()
         # The default verifier's findings stay, so that adding labels costs no second pass. Others could go stale.
-        if not isinstance(checker, CombinedVerifier):
+        if not isinstance(checker, GroundingVerifier):
             journal.remove()
     return Detections(metrics, records, files), True
 

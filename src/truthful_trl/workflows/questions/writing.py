@@ -8,7 +8,8 @@ from functools import cached_property
 from ...core.errors import JudgeError
 from ...data.records import Record
 from ...evaluation.jobs import judging_batches
-from ...judges import Claims, Failure, LLMClient, Verifier, verify
+from ...judges import Claims, Failure, LLMClient, Verifier
+from ...judges.protocols import verify_apart
 from ...judges.server.outage import Outage
 from ...judges.server.request import Request, Written
 from ...judges.templates import tagged
@@ -93,7 +94,7 @@ class Writer:
         kept = []
         for part in judging_batches(len(found), 32, "Checking"):
             batch = [Claims(q.passage.text, tuple(q.points), "", q.text) for q in found[part]]
-            verdicts = verify(self.verifier, batch)
+            verdicts = verify_apart(self.verifier, batch)
             if failure := _common_failure(verdicts, Failure):
                 raise JudgeError(f"The verifier failed: {failure.cause}. The same command continues from here.")
             for question, supports in zip(found[part], verdicts, strict=True):

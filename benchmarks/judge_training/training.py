@@ -1,4 +1,4 @@
-"""Train and save the small LoRA adapters that the package ships."""
+"""The training loop of the judge's adapter."""
 
 import random
 from pathlib import Path

@@ -1,0 +1,1 @@
+"""The default verifier: one trained model that reads the sources, the question and the reply."""

@@ -1,0 +1,173 @@
+"""The verifier itself: it loads the network, and turns its logits into a verdict on each sentence."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import filterfalse, groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from safetensors.torch import load_file
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from ...core.errors import InputError
+from ...core.progress import when_slow
+from ...generation.cpu_linears import fast_linears
+from ...generation.models import one_at_a_time, pick_device
+from ...text.sentences import split_sentences
+from ..local_model import LocalModel
+from ..protocols import KNOWN_CLAIMS, KNOWN_EVIDENCE, NO_FACT, Claims, Failure, Support, check_known_claims
+from .inputs import Source, Window, as_tokens, packs, windows
+from .network import REFUSAL, SMALL_TALK, SUPPORTED, UNSUPPORTED, Network
+
+WEIGHTS, MANIFEST = (Path(__file__).with_name(name) for name in ("weights.safetensors", "manifest.json"))
+_KEPT_REPLIES = 2048
+_LONG_REPLY = 50  # sentences; callers show their own progress over shorter ones
+_EVEN = 0.5
+
+Reading = list[list[float]]  # for each piece of a sentence, the probabilities of the four verdicts
+
+
+class _Reply(NamedTuple):
+    context: str
+    question: str
+    sentences: tuple[str, ...]
+
+
+@cache
+def manifest() -> Mapping[str, Any]:
+    return json.loads(MANIFEST.read_text(encoding="utf-8"))
+
+
+@dataclass(eq=False)
+class _Model(LocalModel):
+    dtype: torch.dtype = torch.float32
+
+    def _load(self) -> tuple[Any, Any]:
+        pinned = manifest()["base_model"]
+        revision = pinned["revision"] if self.name == pinned["name"] else None
+        base = self._whole_model(AutoModelForSequenceClassification, revision=revision)
+        if (base.config.model_type, base.config.hidden_size, base.config.num_hidden_layers) != ("deberta-v2", 768, 12):
+            raise InputError(
+                f"{self.name!r} is no copy of {pinned['name']}. For another NLI model, use `NLIVerifier`."
+            )
+        network = Network(base)
+        network.trained.load_state_dict(load_file(WEIGHTS))
+        return AutoTokenizer.from_pretrained(self.name, revision=revision), network.merged().to(self.dtype)
+
+
+class GroundingVerifier:
+    """Reads the sources, the question and the reply, and finds each sentence supported, unsupported or no claim.
+
+    A sentence is read after those before it, so a heading or an earlier name counts.
+
+    Args:
+        model: A folder with a copy of the base model.
+        device: The default is the current accelerator, else the CPU.
+        may_round: Compute in bf16 on a CPU that has instructions for it, which is faster and less exact.
+    """
+
+    needs_context = True
+    reads_earlier_sentences = True
+
+    def __init__(
+        self, model: str | None = None, device: str | torch.device | None = None, may_round: bool = False
+    ) -> None:
+        rounds = may_round and torch.device(device or pick_device()).type == "cpu"
+        dtype = torch.bfloat16 if rounds and torch.cpu._is_avx512_bf16_supported() else torch.float32
+        self.model = _Model(model or manifest()["base_model"]["name"], device, dtype=dtype)
+        self.description = f"{type(self).__name__}: {self.model.name}"
+        self._read: dict[_Reply, list[Reading]] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_read": {}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "small_talk" in state:  # a `CombinedVerifier` of an earlier release, on the same base model
+            state = vars(GroundingVerifier(state["model"].name, state["model"].device))
+        vars(self).update(state)
+
+    @property
+    def agreement(self) -> Mapping[str, object]:
+        """With people, over whole replies, at a threshold of 0.5."""
+        return manifest()["agreement"]
+
+    def check(self) -> None:
+        (readings,) = self._readings([Claims(KNOWN_EVIDENCE, tuple(KNOWN_CLAIMS))])
+        check_known_claims(self, list(map(_support, readings)))
+
+    def __call__(self, batch: Sequence[Claims]) -> list[list[Support] | Failure]:
+        return [
+            [_support(reading, bool(claims.context.strip())) for reading in readings]
+            for claims, readings in zip(batch, self._readings(batch), strict=True)
+        ]
+
+    def declines(self, batch: Sequence[Claims]) -> list[bool]:
+        """Whether each reply refuses before it claims anything. One supported sentence may follow, to explain."""
+        return list(map(_declines, self._readings(batch)))
+
+    @one_at_a_time
+    @torch.no_grad()
+    def _readings(self, batch: Sequence[Claims]) -> list[list[Reading]]:
+        tokenizer, network = self.model.load()
+        if len(self._read) > _KEPT_REPLIES:
+            self._read.clear()
+        asked = [_in_reply(claims) for claims in batch]
+        found: dict[_Reply, list[Reading]] = {
+            reply: [[] for _ in reply.sentences] for reply, _ in sorted(asked) if reply not in self._read
+        }
+
+        def unpacked() -> Iterator[tuple[_Reply, Window]]:
+            for context, own in groupby(found, key=lambda reply: reply.context):
+                source = Source(tokenizer, context)
+                yield from (
+                    (reply, window) for reply in own for window in windows(source, reply.question, reply.sentences)
+                )
+
+        todo, is_long = list(packs(unpacked())), any(len(reply.sentences) > _LONG_REPLY for reply in found)
+        with fast_linears(network):
+            for pack in when_slow(todo, "Verifying", unit="parts") if is_long else todo:
+                logits, _ = network(as_tokens(tokenizer, [window for _, window in pack], network.device))
+                places = ((reply, piece.number) for reply, window in pack for piece in window)
+                for (reply, number), piece in zip(places, logits.float().softmax(dim=1).tolist(), strict=True):
+                    if number is not None:
+                        found[reply][number].append(piece)
+        self._read |= found
+        return [[self._read[reply][number] for number in numbers] for reply, numbers in asked]
+
+
+CombinedVerifier = GroundingVerifier  # its name in earlier releases
+
+
+def _in_reply(claims: Claims) -> tuple[_Reply, list[int]]:
+    """The reply's sentences up to the last that is asked about, and the places of those that are."""
+    backwards, asked, end = list[str](), [], None
+    for sentence in reversed(claims.sentences):
+        if (start := claims.response.rfind(sentence, 0, end)) >= 0:
+            between = claims.response[start + len(sentence) : end or 0]
+            backwards, end = backwards + [own.text for own in reversed(split_sentences(between))], start
+        asked.append(len(backwards))
+        backwards.append(sentence)
+    backwards += [own.text for own in reversed(split_sentences(claims.response[: end or 0]))]
+    reply = _Reply(claims.context, claims.question, tuple(reversed(backwards)))
+    return reply, [len(backwards) - 1 - place for place in reversed(asked)]
+
+
+def _is_no_claim(piece: list[float]) -> bool:
+    return piece[UNSUPPORTED] <= _EVEN and piece[SMALL_TALK] + piece[REFUSAL] > piece[SUPPORTED]
+
+
+def _support(reading: Reading, has_source: bool = True) -> Support:
+    """A run-on sentence is as good as its weakest piece."""
+    claims = list(filterfalse(_is_no_claim, reading))
+    return min(1 - piece[UNSUPPORTED] for piece in claims) * has_source if claims else NO_FACT
+
+
+def _declines(readings: list[Reading]) -> bool:
+    supports = list(map(_support, readings))
+    claims = [number for number, support in enumerate(supports) if not isinstance(support, str)]
+    opening = (piece for reading in readings[: min(claims, default=None)] for piece in reading)
+    is_explained = len(claims) <= 1 and all(float(supports[number]) >= _EVEN for number in claims)
+    return is_explained and any(piece[REFUSAL] > piece[SMALL_TALK] for piece in opening)
