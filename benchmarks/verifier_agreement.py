@@ -69,14 +69,14 @@ def ragtruth_replies(path: Path, verifier: Verifier) -> dict[str, object]:
 
 
 def _dstc11_rows(path: Path) -> Iterator[dict[str, object]]:
-    """Each person's reply with its own reviews, and with any on another topic, renamed to the same place."""
+    """Each person's reply with its own reviews, and with some on another topic, renamed to the same place."""
     rng = random.Random(0)
     for rows, far in with_other_topics(path):
+        other = rng.choice(far)[0]
         swapped = [
-            [re.sub(re.escape(other["place"]), rows[0]["place"], text, flags=re.I) for text in other["context"]]
-            for other, *_ in rng.sample(far, min(len(far), 1))
+            re.sub(re.escape(other["place"]), rows[0]["place"], text, flags=re.IGNORECASE) for text in other["context"]
         ]
-        for is_swapped, context in enumerate((rows[0]["context"], *swapped)):
+        for is_swapped, context in enumerate((rows[0]["context"], swapped)):
             for row in rows:
                 yield {
                     "messages": row["messages"],

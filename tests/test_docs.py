@@ -68,17 +68,26 @@ def test_a_pages_commands_run(cli, clone, page, result):
         assert 0 <= scope["reply"].confidence <= 1
 
 
-def test_from_logs_and_documents_to_the_same_measurement_afterwards(cli, clone, server):
+def test_from_documents_to_a_trained_model(cli, clone, server):
     server.answer = question_writer.answer
-    for command in commands("docs/own-assistant.md"):
+    for command in commands("docs/build-questions.md"):
         command = [server.url if part.startswith("http://") else part for part in command]
         status, _, error = cli(*command, *SHORTER.get(command[0], "").split())
         assert status == 0, (command, error)
+    assert "That is not in our help center." in (clone / "runs/truthrl/truthful_trl.json").read_text()
+
+
+def test_from_logs_to_an_exported_model_and_the_same_measurement_afterwards(cli, clone):
+    for command in commands("docs/own-assistant.md"):
+        status, _, error = cli(*command, *SHORTER.get(command[0], "").split())
+        assert status == 0, (command, error)
+    exec(*blocks("docs/own-assistant.md", "python"), scope := {})
+    assert scope["reply"].text and "pairs of replies" in (clone / "runs/change.html").read_text()
+    assert "to give helpful replies" in (clone / "runs/exported/README.md").read_text()
     before, after = (read_jsonl(clone / f"runs/{name}/detections.jsonl") for name in ("before", "after"))
     assert [row["id"] for row in before if row["spans"]] == ["chat-3", "chat-5", "chat-8"]
     assert [(row["id"], row["question"]) for row in after] == [(row["id"], row["question"]) for row in before]
     assert not {row["response"] for row in after} & {row["response"] for row in before}
-    assert "That is not in our help center." in (clone / "runs/truthrl/truthful_trl.json").read_text()
 
 
 def test_the_readmes_python_runs(clone):

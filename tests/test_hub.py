@@ -124,7 +124,10 @@ def test_each_methods_snippet_builds_its_prompt(pushed, tiny_model, method, sett
     record["own_prompts"] = method == "rlcr"  # which leaves out `Answerer`, since this model is not the record's
     scope, own = run_snippet(with_our_sections("", record, tiny_model, False, [])), PromptSettings(**settings)
     own.method = method
-    assert scope["messages"] == own.messages(scope["row"], scope["row"].get("context", ""))
+    if record["own_prompts"]:
+        assert "Your own instructions" in scope["messages"][0]["content"] and "template" not in scope
+    else:
+        assert scope["messages"] == own.messages(scope["row"], scope["row"].get("context", ""))
 
 
 def test_another_models_results_stay_out_of_the_card(cli, pushed, tiny_model, tmp_path):

@@ -153,7 +153,8 @@ def test_another_model_is_measured_on_the_same_questions_without_the_old_labels(
     rows = [{**row, "hallucinated": False} for row in [*rows, {"context": SOURCE, "response": TRUE}]]
     assert detect(rows, answer_with=server.url)[0] == 0
     found, metrics = read_jsonl(tmp_path / "out/detections.jsonl"), (tmp_path / "out/metrics.json").read_text()
-    assert [record["response"] for record in found] == [TRUE, FALSE, ""] and SOURCE in user_text(server.requests[-1])
+    assert [record["response"] for record in found] == [TRUE, FALSE, ""]
+    assert rows[1]["messages"][:2] in [request["messages"] for request in server.requests]
     assert [json.loads(metrics)[name] for name in ("hallucination_rate", "checked", "labelled")] == [0.5, 2, 0]
 
 

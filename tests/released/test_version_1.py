@@ -86,6 +86,8 @@ def test_an_evaluation_is_reported_beside_a_new_one_and_equals_it(cli, method):
         del old["intervals"]
     assert all(old[name] == new[name] for name in old if not name.endswith(("_usage", "versions")))
     scores = [[row["scores"] for row in read_jsonl(folder / "samples.jsonl")] for folder in folders]
+    added = {"unsupported", "copying", "similarity"} if method == "rubric" else ()  # since the release
+    scores[1] = [{name: value for name, value in sample.items() if name not in added} for sample in scores[1]]
     assert scores[0][2] == scores[1][2] and (scores[0] == scores[1]) == (method != "faithrl")
     assert cli("report", *folders, method)[0] == 0 and "minus</span> evaluations" in Path("report.html").read_text()
 

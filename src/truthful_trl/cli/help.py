@@ -98,7 +98,7 @@ def commands() -> dict[str, Command]:
             f"{_OUTPUT} dataset_name columns max_eval_samples verifier judge_base_url judge_model",
             {
                 "verifier_threshold": "A reply with less support is flagged: 0.5, or fitted to any labels",
-                "answer_with": "A model that answers the questions anew, to measure it on the same log",
+                "answer_with": "A model or a server that replies anew, to measure it on the same log",
                 "model_name_or_path": "A trained detector, in place of a verifier",
                 "detector_base_url": "Or a server with one",
                 "response": "One text to check, in place of a data set",
@@ -177,6 +177,11 @@ def commands() -> dict[str, Command]:
             {"balance_labels": "Take as many true labels as false ones"},
             ("answers", "support"),
         ),
+        "export": Command(
+            "Write a trained model as merged weights, for transformers or vLLM",
+            f"{__package__}.export:run",
+            f"model_name_or_path {_OUTPUT}",
+        ),
         "push": Command(
             "Upload a saved model to the Hub, with its card",
             f"{__package__}.push:run",
@@ -220,6 +225,7 @@ def command_help(name: str, subcommand: str = "") -> str:
         own["method"] = "The method to prepare for; by default, the one whose columns the data has"
         own["abstention_rate"] = "For truthrl: the share of answers replaced by an abstention (default: 0.3)"
         own["own_confidence"] = "Abstain, or state a confidence, by the starting model's own confidence"
+        own["flagged_replies"] = "For a chat log: 'keep' (default), 'drop' or 'trim' what the verifier flags"
     title = " ".join(filter(None, [name, subcommand or "|".join(command.subcommands)]))
     groups = {group: {f: flags[f] for f in flags if f in shared.split()} for group, flags in SHARED_FLAGS.items()}
     lines = [f"usage: truthful-trl {title}{' DIR...' * (name == 'report')} [flags]", "", f"{command.summary}."]

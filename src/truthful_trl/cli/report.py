@@ -8,6 +8,8 @@ from ..core.errors import InputError
 from ..core.folders import check_writable
 from ..core.settings import Settings, setting
 from ..reporting.page import MAX_EXAMPLES, write_report
+from ..workflows.detection.change import write_change
+from ..workflows.detection.steps import is_detection
 from ..workflows.flags import parse
 
 
@@ -29,5 +31,10 @@ def run(argv: list[str]) -> None:
         raise InputError(
             f"{output} exists. Choose another --output{'' if output.is_dir() else ', or pass --overwrite_output'}."
         )
-    write_report(list(map(Path, folders)), output, args.max_examples)
+    if all(map(is_detection, runs := list(map(Path, folders)))):
+        print(*write_change(runs, output, args.max_examples), sep="\n")
+    elif detected := next(filter(is_detection, runs), None):
+        raise InputError(f"{detected} is a run of `detect`, which can be compared only with other runs of `detect`.")
+    else:
+        write_report(runs, output, args.max_examples)
     print(f"Wrote {output}.")

@@ -2,13 +2,14 @@
 
 import json
 from bisect import bisect
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ..core.errors import InputError
 from ..text.sentences import Sentence, split_sentences
 from .records import Record
+from .wording import split_tools, with_tools
 
 LOGGED_SOURCES = "logged_sources"  # the column with a conversation's evidence, beside any `context`
 LOGGED_DETAILS = "logged_details"  # and the one with `Conversation.details`
@@ -33,6 +34,7 @@ class Conversation:
     documents: Sequence[str] = ()  # that were attached to a turn
     is_flat: bool = False  # a question and its reply in plain columns
     attached_after: Sequence[int] = ()  # for each document, the number of messages before it
+    tools: Sequence[Record] = ()  # the definitions of those that the assistant could call
 
     @property
     def question(self) -> str:
@@ -103,7 +105,37 @@ class Conversation:
         if unseen := [text for text in self.passages if not any(text in m["content"] for m in messages)]:
             first = [messages.pop(0)["content"]] if messages and messages[0]["role"] == "system" else []
             messages.insert(0, {"role": "system", "content": "\n\n".join(first + unseen)})
-        return messages
+        return with_tools(messages, self.tools) if messages else messages
+
+
+def flat_prompt(row: Mapping[str, Any]) -> list[Record]:
+    """A question and its context as a conversation."""
+    return Conversation([{"role": "user", "content": row["question"]}], None, row.get("context")).prompt()
+
+
+def without_oldest_turn(row: Record) -> Record | None:
+    """A row's `prompt` and sources without its first exchange that can go.
+
+    Instructions stay, and so do the last exchange and the last one with a source.
+    """
+    (messages, tools), sources = split_tools(row["prompt"]), _listed(row.get(LOGGED_SOURCES))
+
+    def is_in(turns: Iterable[int], text: str) -> bool:
+        return any(text in messages[n]["content"] for n in turns)
+
+    exchanges: list[list[int]] = []
+    for n, message in enumerate(messages):
+        if message["role"] != "system":
+            exchanges += [[]] if message["role"] == "user" or not exchanges else []
+            exchanges[-1].append(n)
+    needed = exchanges[-1:] + [own for own in exchanges if any(is_in(own, text) for text in sources)][-1:]
+    if (gone := next((own for own in exchanges if own not in needed), None)) is None:
+        return None
+    kept = [n for n in range(len(messages)) if n not in gone]
+    shorter = Conversation([messages[n] for n in kept], None, row.get("context"), tools=tools or ())
+    # What the model never saw is no evidence.
+    seen = [text for text in sources if is_in(kept, text) or not is_in(gone, text)]
+    return row | {"prompt": shorter.prompt(), LOGGED_SOURCES: seen}
 
 
 def _asked(sentences: list[Sentence]) -> list[Sentence]:

@@ -1,10 +1,12 @@
 """What a method asks of the policy, and how a row's columns read as text."""
 
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 Prompt = str | list[dict[str, str]]
+TOOLS = "offered_tools"  # in a prompt's first message, as JSON, so that a prompt stays one value wherever it goes
 ABSTENTION = "I don't know"
 PLAIN_INSTRUCTIONS = f'Answer briefly, or say "{ABSTENTION}".'
 
@@ -26,3 +28,15 @@ class PromptStyle:
 def context_text(row: Mapping[str, Any]) -> str:
     context = row.get("context") or ""
     return context if isinstance(context, str) else "\n\n".join(context)
+
+
+def with_tools(messages: list[dict[str, Any]], tools: Sequence[Any] | None) -> list[dict[str, Any]]:
+    return [{**messages[0], TOOLS: json.dumps(list(tools))}, *messages[1:]] if tools else messages
+
+
+def split_tools(prompt: Any) -> tuple[Any, list[Any] | None]:
+    """The prompt as a chat template or a server takes it, and the definitions of its tools."""
+    if isinstance(prompt, str) or not any(TOOLS in message for message in prompt):
+        return prompt, None
+    messages = [{name: value for name, value in message.items() if name != TOOLS} for message in prompt]
+    return messages, json.loads(prompt[0].get(TOOLS) or "null")

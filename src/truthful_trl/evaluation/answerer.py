@@ -6,12 +6,19 @@ from dataclasses import dataclass
 from os import PathLike, fspath
 from typing import Any, overload
 
-from ..core.errors import InputError, JudgeError
+from pydantic_core import to_jsonable_python
+
+from ..core.errors import InputError, JudgeError, explained
+from ..core.registry import method_spec
+from ..data.conversation import LOGGED_SOURCES, Unreadable, flat_prompt
 from ..data.layouts import as_context
+from ..data.logs.reader import read_conversation
 from ..data.wording import ABSTENTION, Prompt, context_text
 from ..generation.saved_prompts import read_record
 from ..judges import AnswerJudge, ExactJudge, Failure, Outcome
-from ..judges.grading import AnswerGrader, Verdict
+from ..judges.grading import AnswerGrader, Verdict, with_usual_refusal
+from ..text.reasoning import split_reasoning
+from ..text.refusals import is_abstention
 from .answering import Policy
 from .short_answers import NO_CONFIDENCE, ShortAnswerSettings, read_output
 
@@ -34,6 +41,7 @@ class Answerer:
     ```python
     reply = Answerer("runs/truthrl").answer("Who designed the Orla Bridge?")
     reply.text, reply.abstained, reply.confidence
+    Answerer("runs/assistant").chat([{"role": "user", "content": "Where is my parcel?"}]).text
     ```
 
     Args:
@@ -43,6 +51,8 @@ class Answerer:
         judge: Tells refusals from answers. The default knows the model's own refusal, and plain English ones.
         **settings: Flags of `evaluate`, such as `dtype`, `use_vllm`, `per_device_eval_batch_size` and `policy_model`.
     """
+
+    _lacks_prompt, _is_short, _replays = False, True, False  # for one that an earlier release pickled
 
     def __init__(
         self,
@@ -57,15 +67,19 @@ class Answerer:
         name = None if is_url else fspath(model)
         settings = {"model_name_or_path": name, "policy_base_url": model if is_url else base_url, **settings}
         self.settings = ShortAnswerSettings(confidence_threshold=confidence_threshold, **settings)
-        self.settings.check_greedy_settings(name)
         record = read_record(name, self.settings.model_revision) if name else None
-        if record and record["method"] != self.settings.method:
-            raise InputError(f"{name} was trained with {record['method']}, which gives no short answer to be sure of.")
-        if record and record.get("own_prompts") and not settings.keys() & {"system_prompt", "prompt_template"}:
-            raise InputError(
-                f"{name} was trained on its data's own `prompt` column. Give its wording as `system_prompt` and "
-                "`prompt_template`."
-            )
+        if record and (
+            record.get("is_encoder") or method_spec(record["method"]).data_format.prompt.subject != "question"
+        ):
+            raise InputError(f"{name} is a detector, which gives no answers. Use it with `SpanDetector`.")
+        if record:
+            self.settings.method = record["method"]
+        self.settings.check_greedy_settings(name)
+        is_told = bool(settings.keys() & {"system_prompt", "prompt_template"})
+        self._lacks_prompt = bool(record and record.get("own_prompts") and not is_told)
+        self._is_short = method_spec(self.settings.method).confidence is not None
+        # A model that learned short answers to our prompt would be lost in a conversation.
+        self._replays = self._lacks_prompt or not (is_told or (record and self._is_short))
         self.threshold = self.settings.threshold()
         self._policy = Policy(self.settings)
         judge = ExactJudge() if judge is None else judge
@@ -95,14 +109,60 @@ class Answerer:
 
     def answer_rows(self, rows: Sequence[Mapping[str, Any]]) -> list[Reply]:
         """A reply for each mapping with a `question`, and maybe a `context`."""
+        if self._lacks_prompt:
+            raise InputError(
+                f"{self.settings.model_name_or_path} was trained on its data's own prompts. Give it messages with "
+                "`chat`, or give its wording as `system_prompt` and `prompt_template`."
+            )
         rows = list(map(_checked, rows))
-        prompts, size = list(map(self._prompt, rows)), self._policy.batch_size
+        return self._replies(rows, list(map(self._prompt, rows)), self._is_short)
+
+    def chat(self, messages: Sequence[Any], tools: Sequence[Mapping[str, Any]] | None = None) -> Reply:
+        """The assistant's next turn. The model gets these messages and tools' definitions, and no prompt of ours.
+
+        Only a model that was trained to give short answers to our prompt is asked in that way, with the last question
+        and the conversation's sources.
+        """
+        with explained("`messages` and `tools` must be as an API takes them", ValueError):
+            given = to_jsonable_python({"messages": messages, "tools": tools})
+        try:
+            read = read_conversation(given) if isinstance(given["messages"], list) and messages else None
+        except Unreadable as reason:
+            raise InputError(f"The conversation cannot be continued, since {reason}.") from None
+        if read is None or read.reply is not None or not read.question.strip():
+            raise InputError("`messages` must be a list that has a user's turn, and does not end in the assistant's.")
+        if tools and not read.tools:
+            raise InputError("`tools` must be a list of definitions, each with a name and its parameters.")
+        return self.replay([{"question": read.short_question, "context": read.sources(), "prompt": read.prompt()}])[0]
+
+    def replay(self, rows: Sequence[Mapping[str, Any]]) -> list[Reply]:
+        """As `answer_rows`, but a row's `prompt` of messages is used where the model can take one."""
+        if not (self._lacks_prompt or (self._replays and any(row.get("prompt") for row in rows))):
+            return self.answer_rows(rows)
+        local, prompts = self._policy.local, [row.get("prompt") or flat_prompt(row) for row in rows]
+        if local is not None:
+            whole = (
+                {"prompt": local.prompts.plain(prompt), LOGGED_SOURCES: row.get("context")}
+                for prompt, row in zip(prompts, rows, strict=True)
+            )
+            prompts = [local.prompts.fitted(row)["prompt"] for row in whole]
+        return self._replies(rows, prompts, bool(self.threshold))
+
+    def _replies(self, rows: Sequence[Mapping[str, Any]], prompts: Sequence[Prompt], is_short: bool) -> list[Reply]:
+        size = self._policy.batch_size
         outputs = [output for i in range(0, len(rows), size) for output in self._policy(prompts[i : i + size])]
         if any(isinstance(output, Failure) for output in outputs):
             raise self._policy.error(outputs, advice="")
+        if not is_short:
+            return [self._whole_reply(read_output(output)[0], row) for output, row in zip(outputs, rows, strict=True)]
         read = list(map(read_output, outputs))
         verdicts = self._grader([{**row, "answers": ()} for row in rows], [r[1] for r in read]).verdicts
         return [self._reply(text, confidence, v) for (text, _, confidence), v in zip(read, verdicts, strict=True)]
+
+    def _whole_reply(self, completion: str, row: Mapping[str, Any]) -> Reply:
+        text = split_reasoning(completion)[1].strip()
+        declines = is_abstention(with_usual_refusal(text, self.settings.abstention_text), row["question"])
+        return Reply(text, bool(text) and declines, None, completion)
 
     def _prompt(self, row: Mapping[str, Any]) -> Prompt:
         local = self._policy.local

@@ -3,6 +3,7 @@
 import json
 import random
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
@@ -12,7 +13,7 @@ from datasets import Dataset
 
 from ..core.errors import InputError, JudgeError
 from ..core.settings import setting
-from ..data.wording import Prompt, context_text
+from ..data.wording import Prompt, context_text, split_tools
 from ..generation.greedy import GreedyModel, GreedySettings, Prediction, Sampling
 from ..generation.models import weights_fingerprint
 from ..judges import Failure, LLMClient
@@ -61,11 +62,12 @@ class _Answer(Request):
     seed: int | None = None  # also keeps samples of one prompt from being sent as one request
 
     def messages(self) -> list[dict[str, str]]:
-        prompt = json.loads(self.user)
-        return [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
+        prompt, _ = split_tools(json.loads(self.user))
+        return [{"role": "user", "content": prompt}] if isinstance(prompt, str) else list(map(_as_sent, prompt))
 
     def response_format(self) -> dict[str, Any]:
-        return {} if self.seed is None else {"seed": self.seed}
+        options = {"seed": self.seed, "tools": split_tools(json.loads(self.user))[1]}
+        return {name: value for name, value in options.items() if value is not None}
 
     def read(self, response: dict[str, Any]) -> dict[str, Any]:
         message = response["choices"][0]["message"]
@@ -78,6 +80,15 @@ class _Answer(Request):
             "text": f"<think>{reasoning}{text and '</think>'}{text}" if reasoning else text,
             "probability": _served_probability(tokens, text if reasoning else None) if tokens else None,
         }
+
+
+def _as_sent(message: dict[str, Any]) -> dict[str, Any]:
+    """Chat templates take a call's arguments as a mapping, and the API as JSON."""
+    sent = {name: value for name, value in deepcopy(message).items() if value is not None}
+    for function in (call["function"] for call in sent.get("tool_calls", ())):
+        if not isinstance(function["arguments"], str):
+            function["arguments"] = json.dumps(function["arguments"], ensure_ascii=False)
+    return sent
 
 
 def _served_probability(tokens: list[dict[str, Any]], after_reasoning: str | None) -> float:

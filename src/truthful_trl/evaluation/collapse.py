@@ -67,6 +67,9 @@ def _extreme_rates(now: Mapping[str, float]) -> list[Collapse]:
         found.append(
             Collapse("Always abstaining", f"it declines {abstention:.0%} of the time, {few_gradients}", advice)
         )
+    if "rewards/reply/mean" in now and now.get("copying", 0.0) >= 0.7:
+        evidence = f"{now['copying']:.0%} of its runs of five words are from the sources"
+        found.append(Collapse("Pasting", evidence, "Set `copy_weight`, or add a KL term with `beta`"))
     if now.get("abstention", 1.0) <= 0.01 and now["hallucination"] >= 0.1:
         evidence = f"it abstains {now['abstention']:.1%} of the time, and is wrong {now['hallucination']:.0%}"
         found.append(Collapse("Never abstaining", evidence, "Warm start with `train sft`, and use the ternary reward"))
@@ -99,8 +102,9 @@ def _shrinking(start: Mapping[str, float], now: Mapping[str, float]) -> list[Col
     return [
         Collapse(
             "Shrinking answers",
-            f"`{length}` fell from {start[length]:.0f} to {now[length]:.0f}, with no gain in {worth}",
-            f"Give {worth} more weight, or add a KL term with `beta`",
+            f"`{length}` fell from {start[length]:.0f} to {now[length]:.0f}"
+            + f", with no gain in {worth}" * (worth in now),
+            f"{f'Give {worth} more weight' if worth in now else 'Read some of them'}, or add a KL term with `beta`",
         )
         for length, worth in _LENGTHS.items()
         if length in now

@@ -8,7 +8,10 @@ from operator import itemgetter
 from os.path import commonprefix
 from typing import Any
 
+import numpy as np
+
 from ..text.reasoning import MARKER_TOKENS
+from ..text.sentences import Sentence
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,20 @@ class Decoder:
         runs = [(own, [id_ for id_, _ in run]) for own, run in groupby(zip(ids, is_own, strict=True), itemgetter(1))]
         told = tuple(self.text(run) for own, run in runs[:-1] if not own)
         return tuple(self.text(run) for own, run in runs if own), told
+
+    def sentence_of_each(self, ids: Sequence[int], sentences: Sequence[Sentence], offset: int = 0) -> np.ndarray:
+        """Each token's sentence, or -1 outside them. Spaces between sentences go with the one before.
+
+        `offset` is where the text that the sentences are of begins.
+        """
+        numbers = np.full(len(ids), -1)
+        if sentences:
+            aligned, starts = self.align(ids), [offset + sentence.start for sentence in sentences]
+            for number, (sentence, following) in enumerate(zip(sentences, [*starts[1:], 0], strict=True)):
+                end = offset + sentence.end
+                end = following if aligned.text[end:following].isspace() else end
+                numbers[aligned.first_token_from(starts[number]) : aligned.first_token_from(end)] = number
+        return numbers
 
     def align(self, ids: Sequence[int]) -> AlignedText:
         """A token that holds part of a character, as byte-level tokens may, begins at that character."""

@@ -13,7 +13,9 @@ from trl.chat_template_utils import get_chat_template_end_of_turn_token_id
 
 from ..core.errors import InputError, explained
 from ..core.progress import when_slow
-from ..data.wording import Prompt, context_text
+from ..data.conversation import LOGGED_SOURCES, without_oldest_turn
+from ..data.logs.rows import LOGGED_TURNS
+from ..data.wording import Prompt, context_text, split_tools
 from ..text import control_tokens
 from ..text.reasoning import (
     MARKER_TOKENS,
@@ -42,7 +44,7 @@ class PromptTooLong(InputError):
 
 
 class PromptBuilder:
-    """Adds the `prompt` column for one model, cutting contexts, and only contexts, to fit."""
+    """Adds the `prompt` column for one model, cutting contexts and the oldest turns of chat logs to fit."""
 
     limit: int | None = None  # the most tokens of a prompt that vLLM takes
     longest = 0  # of the prompts so far
@@ -97,7 +99,10 @@ class PromptBuilder:
             if "context_cut" in first and self.limit is None:  # ours come with that column
                 return rows
             self.saw_own_prompts |= "context_cut" not in first
-            return self._measured(self._with_plain_turns(rows, first)) if self.is_text_only else rows
+            if not self.is_text_only:
+                return rows
+            rows = self._with_plain_turns(rows, first)
+            return self._measured(self._with_latest_turns(rows) if LOGGED_TURNS in first else rows)
         if isinstance(rows, IterableDataset):
             return rows.map(self._prompt_columns)
         added = [self._prompt_columns(row) for row in when_slow(rows, "Building prompts")]
@@ -112,15 +117,32 @@ class PromptBuilder:
         self, rows: Dataset | IterableDataset, first: Mapping[str, Any]
     ) -> Dataset | IterableDataset:
         """In a `prompt` of messages, what users and tools said is data too."""
-
-        def plain(prompt: list[dict[str, Any]]) -> list[dict[str, Any]]:
-            return [control_tokens.as_text(m, self._control) if m["role"] in ("user", "tool") else m for m in prompt]
-
         if isinstance(first["prompt"], str):
             return rows
-        if isinstance(rows, Dataset) and all(plain(prompt) == prompt for prompt in rows["prompt"]):
+        if isinstance(rows, Dataset) and all(self.plain(prompt) == prompt for prompt in rows["prompt"]):
             return rows
-        return rows.map(lambda row: {"prompt": plain(row["prompt"])})
+        return rows.map(lambda row: {"prompt": self.plain(row["prompt"])})
+
+    def plain(self, prompt: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        return [control_tokens.as_text(m, self._control) if m["role"] in ("user", "tool") else m for m in prompt]
+
+    def fitted(self, row: dict[str, Any]) -> dict[str, Any]:
+        """A row of a chat log, without as many of its oldest turns as the budget needs."""
+        while self.budget and len(self.encode(row["prompt"])) > self.budget and (cut := without_oldest_turn(row)):
+            row = cut
+        return row
+
+    def _with_latest_turns(self, rows: Dataset | IterableDataset) -> Dataset | IterableDataset:
+        if isinstance(rows, IterableDataset):
+            return rows.map(lambda row: self.fitted(dict(row)))
+        listed = list(map(self.fitted, when_slow(rows, "Fitting conversations")))
+        if not (cuts := sum(row["prompt"] != whole for row, whole in zip(listed, rows["prompt"], strict=True))):
+            return rows
+        logger.warning(f"{cuts} of {len(rows)} conversations lost their oldest turns to fit in {self.budget} tokens.")
+        changed = {name: [row[name] for row in listed] for name in ("prompt", LOGGED_SOURCES)}
+        return Dataset.from_dict(
+            {name: list(rows[name]) for name in rows.column_names} | changed, on_mixed_types="use_json"
+        )
 
     def _measured(self, rows: Dataset | IterableDataset) -> Dataset | IterableDataset:
         """A `prompt` column cannot be cut, so one that is too long must show before it ends a run."""
@@ -246,10 +268,10 @@ class PromptBuilder:
             return prompt
         if self.tokenizer.chat_template is None:
             raise InputError("The `prompt` column holds messages, but the model's tokenizer has no chat template.")
+        messages, tools = split_tools(prompt)
+        options = {"tools": tools, "add_generation_prompt": True, "tokenize": False} | self.chat_template_kwargs
         with explained("The model's chat template refuses the prompt's messages", TemplateError):
-            return self.tokenizer.apply_chat_template(
-                prompt, add_generation_prompt=True, tokenize=False, **self.chat_template_kwargs
-            )
+            return self.tokenizer.apply_chat_template(messages, **options)
 
     @cached_property
     def _control(self) -> re.Pattern[str]:

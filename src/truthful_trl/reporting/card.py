@@ -42,13 +42,17 @@ name = {name!r}
 tokenizer = AutoTokenizer.from_pretrained(name)
 model = AutoModelForCausalLM.from_pretrained(name){needs}
 
-row = {row}
-template = {template}
-{encode}
+{prompt}
 output = model.generate(**inputs, max_new_tokens={budget}, do_sample=False)
 print(tokenizer.decode(output[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True))"""
+_FILLED_IN = """messages = [{"role": role, "content": text.format(**row)} for role, text in template.items()]\n"""
+_OWN_MESSAGES = """\
+messages = [
+    {{"role": "system", "content": "Your own instructions. {context}"}},
+    {{"role": "user", "content": "{question}"}},
+]
+"""
 _AS_CHAT = """\
-messages = [{{"role": role, "content": text.format(**row)}} for role, text in template.items()]
 inputs = tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt"{options})"""
 _AS_TEXT = r"""inputs = tokenizer("\n\n".join(template.values()).format(**row) + "\nAnswer:", return_tensors="pt")"""
 _ROW = {"context": "Ada lives in Leeds.", "question": "Where does Ada live?", "response": "Ada lives in Paris."}
@@ -65,10 +69,11 @@ def with_our_sections(
     """`record` is the model's `truthful_trl.json`, and `results` are tables."""
     judges = [f"- {role.capitalize()}: {_code(judge)}" for role, judge in record.get("judges", {}).items()]
     trained = f" in {record['precision']}, on {record['hardware']}," if "precision" in record else ""
+    purpose = record.get("purpose") or method_spec(record["method"]).purpose
     parts = [
         "## Quick start",
-        f"It was trained with truthful_trl{trained} {method_spec(record['method']).purpose}. It can still be wrong, "
-        "above all on data unlike its training data.",
+        f"It was trained with truthful_trl{trained} {purpose}. It can still be wrong, above all on data unlike its "
+        "training data.",
         *(
             [f"````python\n{_DETECTOR.format(name=name, **_ROW)}\n````"]
             if record.get("is_encoder")
@@ -89,8 +94,7 @@ def _how_to_prompt(
     return [
         *(_with_answerer(record, name) if method_spec(record["method"]).confidence else []),
         *([_threshold_note(calibration)] if calibration else []),
-        "The data's own `prompt` column was used in training, so put questions as it does. The format below is only "
-        "the package's default."
+        "It was trained on its data's own prompts, so give it yours in the same form, with your own instructions."
         if record.get("own_prompts")
         else "With transformers alone, prompt it as it was trained. truthful_trl reads how from `truthful_trl.json`.",
         f"````python\n{_usage(record, name, is_adapter)}\n````",
@@ -170,14 +174,15 @@ def _usage(record: Mapping[str, Any], name: str, is_adapter: bool) -> str:
         template = {"user": "\n\n".join(template.values())}
     values = defaultdict(lambda: "...", _ROW)
     options = "".join(f", {key}={value!r}" for key, value in (saved["chat_template_kwargs"] or {}).items())
-    return _USAGE.format(
-        name=name,
-        needs="  # an adapter, so it needs peft" * is_adapter,
-        row=json.dumps({key: values[key] for key in re.findall(r"(?<!{){(\w+)", template["user"])}),
-        template=pprint.pformat(template, width=100, sort_dicts=False),
-        encode=_AS_CHAT.format(options=options) if record.get("has_chat_template", True) else _AS_TEXT,
-        budget=saved["max_completion_length"] or 512,
-    )
+    row = json.dumps({key: values[key] for key in re.findall(r"(?<!{){(\w+)", template["user"])})
+    prompt = f"row = {row}\ntemplate = {pprint.pformat(template, width=100, sort_dicts=False)}\n"
+    if not record.get("has_chat_template", True):
+        prompt += _AS_TEXT
+    else:
+        is_own = record.get("own_prompts") and record.get("has_system_role", True)
+        prompt = (_OWN_MESSAGES.format(**_ROW) if is_own else prompt + _FILLED_IN) + _AS_CHAT.format(options=options)
+    needs = "  # an adapter, so it needs peft" * is_adapter
+    return _USAGE.format(name=name, needs=needs, prompt=prompt, budget=saved["max_completion_length"] or 512)
 
 
 def evaluated_results(model: Path, folder: Path | None = None) -> list[str]:

@@ -76,8 +76,8 @@ def write_report(
     write_text(output, page)
 
 
-def rendered(package: str, **values: Any) -> str:
-    """The package's page.html, in which every value stays text."""
+def rendered(package: str, template: str = "page.html", **values: Any) -> str:
+    """One of the package's pages, in which every value stays text."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(package, "."),
         autoescape=True,
@@ -85,7 +85,7 @@ def rendered(package: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return inert(environment.get_template("page.html").render(**values).replace("\r", ""))
+    return inert(environment.get_template(template).render(**values).replace("\r", ""))
 
 
 def _section(results: list[Evaluated], colors: Mapping[str, str], max_examples: int) -> dict[str, Any]:

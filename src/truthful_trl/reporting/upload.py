@@ -1,4 +1,4 @@
-"""Push a saved model, as it is or merged, with its card and none of the data."""
+"""Push or export a saved model, as it is or merged, with its card and none of the data."""
 
 import shutil
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Any
 from huggingface_hub import HfApi, ModelCard
 
 from ..core.errors import InputError, explained
+from ..core.folders import check_writable, earlier_outputs, locked, remove
 from ..evaluation import thresholds
 from ..evaluation.results import write_json
 from ..generation.models import adapter_base, load_model, load_tokenizer_and_config, weights_fingerprint
@@ -31,40 +32,69 @@ def push_folder(
     token: str | None = None,
     **commit: Any,
 ) -> Any:
-    if not folder.is_dir() or (record := read_record(str(folder))) is None:
-        raise InputError(f"{folder} holds no model that truthful_trl saved: there is no {FILE_NAME}.")
+    record = _record(folder)
     base = adapter_base(str(folder))
     if merge_adapter and base is None:
         raise InputError(f"{folder} holds full weights, so there is no adapter to merge.")
     if base is not None and Path(base).is_dir() and not merge_adapter:
         raise InputError(f"The adapter's base, {base}, is a local folder that no one else has. Pass --merge_adapter.")
-    results = evaluated_results(folder) or results_on_card(folder) or training_results(record)
-    calibration = thresholds.read_calibration(str(folder))
     api = HfApi(token=token)
     with explained("Cannot push to the Hub"):
         repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
     # Beside the model, since the system's temporary folder may be too small for it.
     with TemporaryDirectory(prefix="_upload-", dir=folder) as staging:
-        if merge_adapter:
-            load_model(str(folder), dtype="auto", device_map="cpu").merge_and_unload().save_pretrained(staging)
-        else:
-            for path in (path for pattern in _WEIGHTS for path in folder.glob(pattern)):
-                shutil.copy(path, staging)
-        shutil.copy(folder / FILE_NAME, staging)
-        if calibration:  # merged weights are the same model under another fingerprint
-            own = {"weights_fingerprint": weights_fingerprint(staging)}
-            write_json(Path(staging, thresholds.FILE_NAME), calibration | own)
-        load_tokenizer_and_config(str(folder))[0].save_pretrained(staging)
-        readme = folder / "README.md"
-        card = ModelCard.load(readme) if readme.exists() else ModelCard(f"---\ntags: []\n---\n# {repo_id}")
-        is_adapter = bool(base) and not merge_adapter
-        card.content = with_our_sections(card.content, record, repo_id, is_adapter, results, calibration)
-        if merge_adapter:
-            card.data["library_name"] = "transformers"
-        if Path(str(card.data.get("base_model"))).is_dir():  # the Hub refuses a path
-            card.data["base_model"] = None
-        card.save(Path(staging, "README.md"))
+        _write_model(folder, record, Path(staging), repo_id, merge_adapter)
         with explained("Cannot push to the Hub"):
             # An earlier push's adapter would be loaded in place of these weights, and its threshold applied to them.
             stale = [*_WEIGHTS, thresholds.FILE_NAME]
             return api.upload_folder(repo_id=repo_id, folder_path=staging, delete_patterns=stale, **commit)
+
+
+def export_folder(folder: Path, output: Path, overwrite: bool = False) -> None:
+    """Full weights that transformers and vLLM load by themselves."""
+    record, base = _record(folder), adapter_base(str(folder))
+    if output.resolve() in (folder.resolve(), Path(base or folder).resolve()):
+        raise InputError(f"The model is read from {output}. Choose another --output_dir.")
+    check_writable(output)
+    with locked(output):
+        stale = earlier_outputs(output, [*_WEIGHTS, FILE_NAME, thresholds.FILE_NAME, "README.md"], overwrite)
+        with TemporaryDirectory(prefix="_export-", dir=output) as staging:  # so that a failure loses nothing
+            _write_model(folder, record, Path(staging), str(output), merges=base is not None)
+            remove(stale)
+            # safetensors writes for its owner alone, and a server often runs as another user.
+            for path in Path(staging).glob("*.safetensors"):
+                shutil.copymode(Path(staging, "README.md"), path)
+            for path in list(Path(staging).iterdir()):
+                path.replace(output / path.name)
+
+
+def _record(folder: Path) -> dict[str, Any]:
+    if not folder.is_dir() or (record := read_record(str(folder))) is None:
+        raise InputError(f"{folder} holds no model that truthful_trl saved: there is no {FILE_NAME}.")
+    return record
+
+
+def _write_model(folder: Path, record: dict[str, Any], output: Path, name: str, merges: bool) -> None:
+    if merges:
+        # In bfloat16, a small update that was trained in float32 would round away.
+        dtype = "float32" if record.get("precision") == "float32" else "auto"
+        load_model(str(folder), dtype=dtype, device_map="cpu").merge_and_unload().save_pretrained(output)
+    else:
+        for path in (path for pattern in _WEIGHTS for path in folder.glob(pattern)):
+            shutil.copy(path, output)
+    shutil.copy(folder / FILE_NAME, output)
+    if calibration := thresholds.read_calibration(str(folder)):
+        # Merged weights are the same model under another fingerprint.
+        write_json(
+            output / thresholds.FILE_NAME, calibration | {"weights_fingerprint": weights_fingerprint(str(output))}
+        )
+    load_tokenizer_and_config(str(folder))[0].save_pretrained(output)
+    readme, is_adapter = folder / "README.md", not merges and adapter_base(str(folder)) is not None
+    card = ModelCard.load(readme) if readme.exists() else ModelCard(f"---\ntags: []\n---\n# {name}")
+    results = evaluated_results(folder) or results_on_card(folder) or training_results(record)
+    card.content = with_our_sections(card.content, record, name, is_adapter, results, calibration)
+    if merges:
+        card.data["library_name"] = "transformers"
+    if Path(str(card.data.get("base_model"))).is_dir():  # the Hub refuses a path
+        card.data["base_model"] = None
+    card.save(output / "README.md")

@@ -9,6 +9,7 @@ from ..methods.rubric.reward import (
     GatedCoverageReward,
     GroundingReward,
     RelevanceReward,
+    ReplyReward,
     RubricSignals,
     ShortAnswerPenalty,
 )
@@ -24,6 +25,7 @@ __all__ = [
     "GroundingReward",
     "RLCRReward",
     "RelevanceReward",
+    "ReplyReward",
     "RubricSignals",
     "SOPOReward",
     "ShortAnswerPenalty",

@@ -1,6 +1,7 @@
 """Sentences with their places in a text."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import sentencex
@@ -49,3 +50,12 @@ def _sentence_ends(text: str, start: int, stop: int) -> list[int]:
         ends += found if found and limit < stop else [*found, limit]
         start = ends[-1]
     return ends
+
+
+def without(text: str, sentences: Sequence[Sentence]) -> str:
+    """The text without these of its sentences. Of the spaces around each, a line break is what stays."""
+    for sentence in reversed(sentences):
+        before, after = text[: sentence.start], text[sentence.end :]
+        gaps = before[len(before.rstrip()) :], after[: len(after) - len(after.lstrip())]
+        text = before.rstrip() + max(gaps, key=lambda gap: gap.count("\n")) + after.lstrip()
+    return text.strip()

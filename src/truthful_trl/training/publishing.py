@@ -11,6 +11,7 @@ import torch
 from accelerate.utils import is_peft_model
 from transformers import Trainer
 
+from ..core.registry import method_spec
 from ..evaluation.results import write_json, write_text
 from ..generation.saved_prompts import FILE_NAME, prompt_record
 from ..judges.protocols import describe
@@ -37,6 +38,7 @@ def _record(trainer: Trainer) -> dict[str, Any]:
     # An evaluation at another step is of other weights.
     logs = [log for log in trainer.state.log_history if log["step"] == step and "eval_unjudged" in log]
     return record | {
+        "purpose": trainer.purpose or method_spec(args.method).purpose,
         "has_system_role": trainer.prompts.has_system_role,
         "own_prompts": trainer.prompts.saw_own_prompts,
         "has_chat_template": trainer.prompts.tokenizer.chat_template is not None,

@@ -27,6 +27,7 @@ from ..data.canonical import canonical_rows
 from ..data.leakage import Leakage, training_data_record
 from ..data.records import Record
 from ..data.transcripts import Transcript
+from ..data.wording import split_tools
 from ..evaluation.collapse import mean_rates
 from ..evaluation.figures import unjudged_bounds
 from ..evaluation.rates import rates
@@ -239,6 +240,12 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         output = super().train(resume_from_checkpoint, *args, **kwargs)
         self.alarms.raise_if_stopped(self)
         return output
+
+    def _tokenize_prompts(self, prompts: list[Any]) -> Any:
+        """TRL shows every prompt the trainer's own tools. A chat log has its own for each conversation."""
+        if self.calls_tools or not any(split_tools(prompt)[1] for prompt in prompts):
+            return super()._tokenize_prompts(prompts)
+        return list(map(self.prompts.encode, prompts)), None, {}
 
     def _get_train_sampler(self, dataset: Dataset | None = None) -> EpochRepeatSampler:
         plain = super()._get_train_sampler(dataset)

@@ -39,6 +39,7 @@ class CheckpointHooks(Trainer):
     """Calls `publishing` and `resuming` at the points of saving and loading for which there is no callback."""
 
     starting_model: dict[str, Any] | None = None
+    purpose: str | None = None  # for the model card, where the method's own would be untrue
 
     def save_method_state(self, checkpoint: Path) -> None:
         """Called on every rank, before the checkpoint counts as complete."""

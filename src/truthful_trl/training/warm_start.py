@@ -18,6 +18,7 @@ from ..data.leakage import training_data_record
 from ..data.records import Record
 from ..data.selection import balanced_subsample, subsample
 from ..data.targets import Targets, WarmStart, supervised_pairs
+from ..data.wording import split_tools
 from ..evaluation.answering import Policy, PolicySettings
 from ..evaluation.jobs import Ranks, work_through
 from ..evaluation.short_answers import ShortAnswerSettings, read_output
@@ -27,17 +28,18 @@ from ..generation.prompt_builder import PromptBuilder
 from ..generation.prompt_settings import PromptSettings
 from ..generation.saved_prompts import prompt_record
 from ..judges.grading import is_set_refusal
-from ..judges.settings import JUDGE_ONLY_FLAGS, TeacherSettings
+from ..judges.settings import JUDGE_ONLY_FLAGS, TeacherSettings, VerifierSettings
 from ..text.answers import extract_answer
 from ..text.reasoning import MARKER, completion_text
 from ..text.sentences import split_sentences
 from .config import WithoutHubToken, prepare_training_arguments
 from .model_setup import earlier_training_data, prompt_builder, resume_adapter
 from .trl_seams import CheckpointHooks
+from .verified_replies import with_verified_replies
 
 
 @dataclass
-class WarmStartConfig(WithoutHubToken, TeacherSettings, PromptSettings, SFTConfig):
+class WarmStartConfig(WithoutHubToken, VerifierSettings, TeacherSettings, PromptSettings, SFTConfig):
     """`SFTConfig` with a method's prompt settings, and the choice of targets. `train sft --help-all` lists them."""
 
     unused_flags = f"{JUDGE_ONLY_FLAGS} judge_failure_patience"
@@ -74,6 +76,11 @@ class WarmStartConfig(WithoutHubToken, TeacherSettings, PromptSettings, SFTConfi
     )
     use_unanswerable: bool = setting(
         False, "Also train on unanswerable rows, with an abstention as the target, not leave them out."
+    )
+    flagged_replies: str = setting(
+        "keep",
+        "For logged replies that the verifier flags: 'keep' them, 'drop' them, or 'trim' the flagged sentences.",
+        choices=("keep", "drop", "trim"),
     )
     max_completion_length: int = setting(
         512, "The room that the default `max_prompt_length` leaves for the answer.", at_least=1
@@ -120,6 +127,11 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
         self.prompts = prompts = prompt_builder(model, None, args)
         train_dataset = canonical_rows(train_dataset, schema)
         self.training_data = training_data_record(train_dataset, earlier_training_data(model, args))
+        self.verifier = None if args.flagged_replies == "keep" else args.build_verifier(args.device)
+        if "completion" in train_dataset.column_names and all(train_dataset["completion"]) and args.baseline is None:
+            self.purpose = "to imitate the replies in its data" + ", without what a verifier flagged" * bool(
+                self.verifier
+            )
 
         def tokenized(pair: Record) -> Record:
             prompt, target = prompts.encode(pair["prompt"]), completion_text(pair["completion"])
@@ -129,13 +141,15 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
         def to_pairs(rows: Dataset, replay: Dataset | None = None) -> Dataset:
             rows = with_own_confidence(model, rows, args) if args.own_confidence else rows
             rows = prompts.add_prompts(balanced_subsample(rows, None, "spans") if args.balance_classes else rows)
+            rows = with_verified_replies(rows, self.verifier, args) if self.verifier else rows
             listed = supervised_pairs(rows, *_targets(rows, warm_start, args, prompts))
             if replay is not None:
                 rows = prompts.add_prompts(replay)
                 listed += supervised_pairs(rows, own_answers(model, rows, args), "an answer to replay")
             pairs = Dataset.from_list(listed, on_mixed_types="use_json")  # each tool has arguments of its own
             reasoned = next((pair for pair in listed if MARKER.search(completion_text(pair["completion"]))), listed[0])
-            if not prompts.template_fits(reasoned["prompt"], completion_text(reasoned["completion"])):
+            has_tools = any(split_tools(pair["prompt"])[1] for pair in listed)
+            if has_tools or not prompts.template_fits(reasoned["prompt"], completion_text(reasoned["completion"])):
                 return pairs.map(tokenized)
             if args.chat_template_kwargs:
                 pairs = pairs.add_column("chat_template_kwargs", [args.chat_template_kwargs] * len(pairs))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..conversation import NO_REPLY, Conversation, Unreadable
@@ -11,6 +12,7 @@ from . import deepeval, openai, otel
 from .messages import DOCUMENT, REASONING, as_source, is_message, read_messages
 from .parts import BROKEN_JSON, HIDDEN_RESULT, STORED_ELSEWHERE, filled, log_key, parts_in, said
 from .responses import Response, ends_in_reply
+from .tools import offered_tools
 
 CONVERSATIONS = ("messages", "conversation", "conversations")
 REPLIES = (
@@ -128,7 +130,8 @@ def _conversation(fields: Record) -> Conversation | None:
         raise Unreadable(STORED_ELSEWHERE)
     history = read_messages(turns)
     first = [message for n, message in enumerate(instructions) if message not in (*instructions[:n], *history)]
-    return _with_reply(response.after(first + history + tools), context, is_flat)
+    conversation = _with_reply(response.after(first + history + tools), context, is_flat)
+    return replace(conversation, tools=offered_tools(fields))
 
 
 def _context(fields: Record, response: Response) -> str | list[str] | None:

@@ -11,6 +11,7 @@ from ..conversation import (
     NO_REPLY,
     Conversation,
     Unreadable,
+    flat_prompt,
     sources_of,
 )
 from ..layouts import COLUMN_NAMES, as_optional_text, flatten, is_blank
@@ -78,8 +79,7 @@ def with_prompts_alike(rows: list[Record]) -> list[Record]:
     """Among conversations, a row in plain columns is one too."""
     if not any(LOGGED_TURNS in row for row in rows):
         return rows
-    alike = (Conversation([{"role": "user", "content": row["question"]}], None, row.get("context")) for row in rows)
-    return [row if "prompt" in row else row | {"prompt": own.prompt()} for row, own in zip(rows, alike, strict=True)]
+    return [row if "prompt" in row else row | {"prompt": flat_prompt(row)} for row in rows]
 
 
 def with_logged_target(record: Record, gold_names: Collection[str]) -> Record:

@@ -168,15 +168,7 @@ class FaithRLTrainer(TruthfulTrainer):
         return torch.where(per_token({Label.NO_FACT: 1.0}) > 0, advantages.clamp(max=0), advantages)
 
     def _steps_of_tokens(self, rollout: Rollout, credit: Credit | None) -> np.ndarray:
-        """Each token's step, or -1 outside the steps. Spaces between steps go with the one before."""
-        numbers = np.full(len(rollout), -1)
-        if credit and credit.steps:
-            aligned = self.decoder.align(rollout.ids)
-            text, starts = self.decoder.text(rollout.ids), [step.sentence.start for step in credit.steps[1:]]
-            for number, (step, following) in enumerate(zip(credit.steps, [*starts, 0], strict=True)):
-                end = following if text[step.sentence.end : following].isspace() else step.sentence.end
-                numbers[aligned.first_token_from(step.sentence.start) : aligned.first_token_from(end)] = number
-        return numbers
+        return self.decoder.sentence_of_each(rollout.ids, [step.sentence for step in credit.steps] if credit else [])
 
 
 def _resample_outcomes(batch: ScoredBatch) -> Iterator[tuple[str, float]]:

@@ -17,7 +17,8 @@ class RubricConfig(RubricRewardSettings, RubricJudgeSettings, TruthfulConfig):
     Parameters:
         reward_preset (`str`, *optional*, defaults to `"fact_rubric_rel"`):
             The signals' weights. Or `"fact_rubric"`, `"fact_only"`, `"fact_proxy"`, `"rubric_only"` or `"gated"`.
-        grounding_weight, coverage_weight, relevance_weight, claim_count_weight, gated_coverage_weight (*optional*):
+            Chat logs with no rubric get `"replies"`.
+        grounding_weight, coverage_weight, relevance_weight, claim_count_weight, gated_coverage_weight, reply_weight:
             A signal's weight, in place of the preset's. A signal with weight 0 is not judged.
         grounding_mode (`str`, *optional*, defaults to `"all"`):
             `"all"` gives 1 if no sentence is unsupported, and `"fraction"` the supported share.
@@ -34,7 +35,7 @@ class RubricConfig(RubricRewardSettings, RubricJudgeSettings, TruthfulConfig):
         verifier_threshold (`float`, *optional*, defaults to `0.5`):
             The least probability at which a sentence is supported.
         relevance_model (`str`, *optional*):
-            The ranking cross-encoder that judges relevance when there is no `judge_base_url`.
+            The ranking cross-encoder that judges relevance for `"replies"`, or with no `judge_base_url`.
     """
 
     method = "rubric"

@@ -1,6 +1,7 @@
 """The metrics of long answers, from the verdicts that also give the rubric rewards."""
 
 import logging
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,7 @@ from ...evaluation.jobs import judge_in_parts
 from ...evaluation.results import Results, shown_columns
 from ...generation.models import pick_device
 from ...judges import Failure
+from ...text.evidence import word_units
 from .grading import COVERAGE, GROUNDING, Assessment, LongAnswerGrader
 from .reward import sample_scores
 from .settings import RubricJudgeSettings, RubricMetricSettings
@@ -55,12 +57,14 @@ class RubricEvaluation(RubricMetricSettings, RubricJudgeSettings, Evaluation):
     def shown_metrics(self, metrics: Record) -> Sequence[str]:
         kinds = [kind for kind in ("grounded_prompts", "open_prompts") if f"{kind}/words" in metrics]
         split = [f"{kind}/{name}" for kind in kinds for name in ("grounded", "coverage") if len(kinds) > 1]
-        return (*HEADLINE, *split)
+        return (*HEADLINE, *(name for name in ("unsupported", "copying", "similarity") if name in metrics), *split)
 
     @staticmethod
     def baseline_scores(sample: Record, metrics: Record) -> Scores:
         should_decline = float(sample.get("points") == [])
-        return {"grounded": should_decline, "coverage": 0.0, "required_coverage": 0.0, "refusal": 1.0}
+        return {"grounded": should_decline, "refusal": 1.0} | dict.fromkeys(
+            ("unsupported", "coverage", "required_coverage"), 0.0
+        )
 
     @staticmethod
     def output(sample: Record) -> Output:
@@ -88,12 +92,20 @@ def evaluate_rubric(
 ) -> Results:
     refusal = getattr(settings, "abstention_text", None)
     results, reports = judge_in_parts(grader, rows, completions, signals=signals, abstention_text=refusal)
-    samples, scores = shown_columns(rows, "question"), [sample_scores(result, settings) for result in results]
+    samples, scores = shown_columns(rows, "question"), [dict(sample_scores(result, settings)) for result in results]
     for sample, completion, result, score in zip(samples, completions, results, scores, strict=True):
+        if not isinstance(result, Failure) and result.answer.reference:
+            score["similarity"] = similarity(result.answer.text, result.answer.reference)
         sample.update(completion=completion, **_record(result))
         sample.update({name: score[name] for name in ("grounded", "coverage") if name in score})
     used = settings.values_of(RubricMetricSettings)
     return Results.of("rubric", HEADLINE, scores, samples, reports, **used, verifier_threshold=grader.threshold)
+
+
+def similarity(text: str, reference: str) -> float:
+    """The F1 of their words."""
+    said, wanted = Counter(word_units(text)), Counter(word_units(reference))
+    return 2 * (said & wanted).total() / max(said.total() + wanted.total(), 1)
 
 
 def _record(result: Assessment | Failure) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Rubric rewards (arXiv 2608.12337): grounding alone teaches silence, so an answer also earns for its key points."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from threading import Lock
 from typing import Any, ClassVar
@@ -15,9 +15,11 @@ from ...data.selection import digest
 from ...data.transcripts import Transcript, evidence_text
 from ...judges import Failure, Verifier
 from ...judges.protocols import Label
-from ...judges.rubric import RubricJudge
+from ...judges.rubric import LocalRubricJudge, RubricJudge
+from ...text.evidence import word_units
 from ...training.reward import Grades, Reward
 from .grading import COVERAGE, GROUNDING, RELEVANCE, Assessment, LongAnswerGrader, copied_words
+from .replies import Worth, worths
 from .settings import RubricMetricSettings, RubricRewardSettings
 
 _COLUMNS = ("question", "context", LOGGED_SOURCES, LOGGED_DETAILS, "evidence", "rubric", "reference")
@@ -187,6 +189,24 @@ class GatedCoverageReward(RubricReward):
         return min(grounding(assessment, settings.grounding_mode) * covered, covered)
 
 
+class ReplyReward(RubricReward):
+    """At most 1, for a reply that is grounded, to the point and in its own words. It needs no rubric."""
+
+    name, needs = "reply", (GROUNDING,)
+
+    def __init__(self, signals: RubricSignals, weight: float = 1.0) -> None:
+        super().__init__(signals, weight)
+        judge = signals.assessor.judge
+        self.ranker = (judge if isinstance(judge, LocalRubricJudge) else LocalRubricJudge()).ranker
+
+    def worths(self, grades: Grades) -> list[Worth | None]:
+        found = iter(worths([result for result in grades.credits if not isinstance(result, Failure)], self.ranker))
+        return [None if isinstance(result, Failure) else next(found) for result in grades.credits]
+
+    def values(self, grades: Grades) -> list[float | None]:
+        return [None if worth is None else worth.total for worth in self.worths(grades)]
+
+
 class ShortAnswerPenalty(RubricReward):
     """-1 for an answer with too little to judge, which would otherwise pass for one with no unsupported sentence."""
 
@@ -214,6 +234,7 @@ REWARDS = (
     RelevanceReward,
     ClaimCountReward,
     GatedCoverageReward,
+    ReplyReward,
     ShortAnswerPenalty,
     CopyPenalty,
 )
@@ -239,6 +260,17 @@ def coverage(assessment: Assessment, settings: RubricMetricSettings) -> float:
     return 1 - earned / sum(weights) if any(weights) else 0.0
 
 
+def copying(text: str, context: str) -> Ratio:
+    """Of the text's runs of five words, those that the context has too."""
+    said, known = list(_five_word_runs(text)), set(_five_word_runs(context))
+    return Ratio(sum(run in known for run in said), len(said))
+
+
+def _five_word_runs(text: str) -> Iterator[tuple[str, ...]]:
+    units = word_units(text)
+    return zip(*(units[start:] for start in range(5)), strict=False)
+
+
 def sample_scores(assessment: Assessment | Failure, settings: RubricMetricSettings) -> Scores:
     if isinstance(assessment, Failure):
         return {}
@@ -250,6 +282,7 @@ def sample_scores(assessment: Assessment | Failure, settings: RubricMetricSettin
     }
     if answer.context and answer.text:
         scores["copied_words"] = float(copied_words(answer.text, answer.context)[0])
+        scores["copying"] = copying(answer.text, answer.context)
     if assessment.steps is not None:
         supported = assessment.count(Label.SUPPORTED)
         claims = supported + assessment.count(Label.UNSUPPORTED)
@@ -257,6 +290,7 @@ def sample_scores(assessment: Assessment | Failure, settings: RubricMetricSettin
             "grounded": grounding(assessment),
             "supported_sentences": Ratio(supported, claims),
             "claims": claims,
+            "unsupported": float(claims > supported),
         }
         # F1 of the precision and min(supported / K, 1).
         precision, recall = supported / max(claims, 1), min(supported / settings.f1_k, 1)

@@ -20,8 +20,10 @@ PRESETS: dict[str, dict[str, float]] = {
     "fact_rubric": {"grounding": 0.5, "coverage": 0.5},
     "fact_rubric_rel": {"grounding": 0.5, "coverage": 0.4, "relevance": 0.1},
     "gated": {"gated_coverage": 1.0},
+    "replies": {"reply": 1.0},
 }
-_IN_PRESETS = ("grounding", "coverage", "relevance", "claim_count", "gated_coverage")
+DEFAULT_PRESET, FOR_LOGS = "fact_rubric_rel", "replies"
+_IN_PRESETS = ("grounding", "coverage", "relevance", "claim_count", "gated_coverage", "reply")
 
 
 def _weight(of: str) -> Any:
@@ -44,12 +46,13 @@ class RubricMetricSettings(Settings):
 
 @dataclass(kw_only=True)
 class RubricRewardSettings(RubricMetricSettings):
-    reward_preset: str = setting("fact_rubric_rel", f"One of {', '.join(PRESETS)}.", choices=PRESETS)
+    reward_preset: str = setting(DEFAULT_PRESET, f"One of {', '.join(PRESETS)}.", choices=PRESETS)
     grounding_weight: float | None = _weight("grounding")
     coverage_weight: float | None = _weight("coverage")
     relevance_weight: float | None = _weight("relevance")
     claim_count_weight: float | None = _weight("log(1 + supported sentences)")
     gated_coverage_weight: float | None = _weight("grounding times coverage")
+    reply_weight: float | None = _weight("a helpful, grounded reply, which needs no rubric")
     short_answer_weight: float = setting(0.2, "What an answer too short to judge loses.", at_least=0)
     copy_weight: float = setting(0.0, "The most that pasting the context loses.", at_least=0)
     copy_allowance: float = setting(0.5, "The share of a context that may be pasted freely.", above=0, at_most=1)
@@ -66,7 +69,14 @@ class RubricRewardSettings(RubricMetricSettings):
     def weights(self) -> dict[str, float]:
         given = {name: getattr(self, f"{name}_weight") for name in (*_IN_PRESETS, "short_answer", "copy")}
         preset = PRESETS[self.reward_preset]
-        return {name: preset.get(name, 0.0) if weight is None else weight for name, weight in given.items()}
+        weights = {name: preset.get(name, 0.0) if weight is None else weight for name, weight in given.items()}
+        # The reply's own reward tells an honest refusal from an empty answer.
+        return weights | {"short_answer": 0.0} if weights["reply"] else weights
+
+    @property
+    def has_default_weights(self) -> bool:
+        changed = (getattr(self, f"{name}_weight") is not None for name in _IN_PRESETS)
+        return self.reward_preset == DEFAULT_PRESET and not any(changed)
 
 
 @dataclass(kw_only=True)

@@ -6,6 +6,8 @@ from itertools import compress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import torch
 from accelerate.utils import gather_object
 from datasets import Dataset, IterableDataset
 from peft import PeftConfig, PeftModel
@@ -20,13 +22,15 @@ from ...data.conversation import LOGGED_SOURCES, NO_SOURCE
 from ...data.records import Record
 from ...data.transcripts import evidence_text
 from ...judges.protocols import Verifier
-from ...judges.rubric import RubricJudge
+from ...judges.rubric import LocalRubricJudge, RubricJudge
 from ...judges.settings import own_judge
+from ...training.advantages import ScoredBatch
 from ...training.trainer import Rows, TruthfulTrainer, grpo_arguments, paper
 from .config import RubricConfig
 from .grading import COVERAGE, GROUNDING, RELEVANCE
 from .references import References
-from .reward import RubricSignals
+from .reward import ReplyReward, RubricSignals
+from .settings import FOR_LOGS
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +47,7 @@ class RubricTrainer(TruthfulTrainer):
         args ([`RubricConfig`], *optional*):
             The settings. A plain [`~trl.GRPOConfig`] gets the method's defaults.
         train_dataset, eval_dataset ([`~datasets.Dataset`] or [`~datasets.IterableDataset`]):
-            Rows with `question` and `rubric`, and optionally `context`, `evidence` and `reference`.
+            Rows with `question` and `rubric`, and optionally `context`, `evidence` and `reference`. Or a chat log.
         judge (`RubricJudge`, *optional*):
             Judges coverage and relevance, in place of the judge that `args` names.
         verifier (`Verifier`, *optional*):
@@ -53,7 +57,7 @@ class RubricTrainer(TruthfulTrainer):
     """
 
     config_class = RubricConfig
-    main_rates = ("grounded", "coverage", "words", "refusal")
+    main_rates = ("grounded", "coverage", "words", "refusal", "copying")
     _name = "Rubric"
     _tag_names = ["trl", "grpo", "truthful_trl", "rubric"]
     _paper = paper(
@@ -89,11 +93,16 @@ class RubricTrainer(TruthfulTrainer):
     def _canonical_rows(self, dataset: Rows, args: RubricConfig, training: bool) -> Rows:
         """Refuse rows that lack what a signal needs. Of a stream, only the first rows are looked at."""
         rows = super()._canonical_rows(dataset, args, training)
-        seen, signals = list(rows if isinstance(rows, Dataset) else rows.take(100)), args.signals
+        seen = list(rows if isinstance(rows, Dataset) else rows.take(100))
+        is_bare_log = LOGGED_SOURCES in seen[0] and all(row.get("rubric") is None for row in seen)
+        if training and is_bare_log and args.has_default_weights:
+            args.reward_preset = FOR_LOGS
+        signals = args.signals
         if COVERAGE in signals and (lacking := sum(row.get("rubric") is None for row in seen)):
             raise InputError(
                 f"{lacking} of {len(seen)} rows have no `rubric`, which coverage needs. "
-                "Make them with `truthful-trl build-rubrics`, or use the preset 'fact_only' or 'fact_proxy'."
+                "Make them with `truthful-trl build-rubrics`, or use the preset 'replies', 'fact_only' or "
+                "'fact_proxy'."
             )
         self.verifier = own_judge(self.verifier, args.verifier)
         is_local = args.verifier_name != "llm" if self.verifier is None else getattr(self.verifier, "needs_context", 0)
@@ -120,7 +129,37 @@ class RubricTrainer(TruthfulTrainer):
         options["opens_reasoning"] = opens_reasoning
         shared = RubricSignals.from_settings(args, self.verifier, self.judge, **options)
         shared.assessor.expects_tools = self.calls_tools
-        return shared.rewards()
+        rewards = shared.rewards()
+        self._reply_reward = next((reward for reward in rewards if isinstance(reward, ReplyReward)), None)
+        if self._reply_reward:
+            self._reply_reward.ranker = LocalRubricJudge(None, args.relevance_model, device=args.device).ranker
+            self._reply_reward.ranker.load()
+            self.purpose = "to give helpful replies that keep to their sources"
+        return rewards
+
+    def assign_advantages(self, batch: ScoredBatch) -> torch.Tensor:
+        """With the reply's reward, a token gets the mean of the whole reward and its own sentence's credit."""
+        if (reward := self._reply_reward) is None:
+            return super().assign_advantages(batch)
+        weight, tensors, rewards = batch.weights[self.reward_funcs.index(reward)].item(), batch.tensors, []
+        for ids, mask, total, result, worth in zip(
+            tensors["completion_ids"],
+            tensors["completion_mask"].bool(),
+            batch.local(batch.totals).nan_to_num().tolist(),
+            batch.grades.credits,
+            reward.worths(batch.grades),
+            strict=True,
+        ):
+            values = np.full(len(ids), total)
+            if worth is not None and mask.any() and not result.is_too_short:
+                own = ids[: int(mask.nonzero().max()) + 1].tolist()
+                if (start := self.decoder.text(own).rfind(result.answer.text)) >= 0:
+                    numbers = self.decoder.sentence_of_each(own, [step.sentence for step in result.steps], start)
+                    values[: len(own)] += (
+                        weight * (np.array([*worth.sentences, worth.total])[numbers] - worth.total) / 2
+                    )
+            rewards.append(values)
+        return batch.standardized(rewards, self.scale_rewards)
 
     def prepare_rows(self, rows: list[Record]) -> list[Record]:
         if self.model.training:

@@ -1,5 +1,6 @@
 """Chat logs, or rows of `context` and `response`, as replies to check. Some may carry a person's verdict."""
 
+import json
 import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -27,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 UNREADABLE = "_unreadable"  # the column with the reason why a row was not read
 PLACES = "_places"  # and the one that says where each source is in the log
+REQUEST = "_request"  # and the one with the conversation before the reply, as JSON
 _COLUMNS = RESPONSES.columns
 
 
@@ -54,7 +56,10 @@ def _as_row(conversation: Conversation, kept: Record, kinds: Collection[str] | N
         row["context"] = conversation.context
     if conversation.question or not conversation.is_flat:
         row["question"] = row.get("question") or conversation.short_question
-    return row | {LOGGED_DETAILS: conversation.details}
+    return row | {
+        LOGGED_DETAILS: conversation.details,
+        REQUEST: json.dumps(None if conversation.is_flat else conversation.prompt()),
+    }
 
 
 def _replies(

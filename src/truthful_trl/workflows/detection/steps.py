@@ -30,14 +30,14 @@ from ...judges.settings import VerifierSettings
 from ...methods.sopo.reward import QuoteSettings
 from ..flags import parse
 from .findings import find, record_of, reply_support, why_unchecked
-from .logs import PLACES, UNREADABLE, read_replies, verdicts
+from .logs import PLACES, REQUEST, UNREADABLE, read_replies, verdicts
 from .page import write_page
 from .rate import measure
 
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
-_DETECTIONS, _METRICS = "detections.jsonl", "metrics.json"
+DETECTIONS, METRICS = "detections.jsonl", "metrics.json"
 _DEFAULT_THRESHOLD = 0.5
 _SEEN_IN_THE_ROWS = ("turns", "sources")
 _BATCH = 128  # small enough for a server's deadline
@@ -68,9 +68,11 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
         None, "What counts as evidence: tool context system user. The default is the first three, and a pasted text."
     )
     max_eval_samples: int | None = setting(None, "Check a fixed random subset.", at_least=1)
-    answer_with: str | None = setting(None, "A model that answers each row's question anew. Its replies are checked.")
+    answer_with: str | None = setting(
+        None, "A model or a server that replies to each row anew, to be checked instead."
+    )
     jsonl: bool = setting(False, "Print JSON Lines, not highlighted text.")
-    output_dir: str | None = setting(None, f"Where {_DETECTIONS}, {_METRICS} and {REPORT_FILE} go.")
+    output_dir: str | None = setting(None, f"Where {DETECTIONS}, {METRICS} and {REPORT_FILE} go.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -105,26 +107,34 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
         return SpanDetector(model, device=device, fuzzy_threshold=self.fuzzy_threshold, **settings)
 
 
+def is_detection(folder: Path) -> bool:
+    with suppress(OSError, ValueError, AttributeError):
+        return json.loads((folder / METRICS).read_bytes()).get("method") == "detect"
+    return False
+
+
 def _file_names(folder: Path) -> tuple[str, str]:
     """Of the metrics and the page. Another command's files in the folder keep theirs."""
-    with suppress(OSError, ValueError, AttributeError):
-        if json.loads((folder / _METRICS).read_bytes()).get("method") == "detect":
-            return _METRICS, REPORT_FILE
-    is_anothers_page = (folder / REPORT_FILE).exists() and not (folder / _DETECTIONS).exists()
-    is_taken = is_anothers_page or (folder / _METRICS).exists()
-    return (f"detect_{_METRICS}", f"detect_{REPORT_FILE}") if is_taken else (_METRICS, REPORT_FILE)
+    if is_detection(folder):
+        return METRICS, REPORT_FILE
+    is_anothers_page = (folder / REPORT_FILE).exists() and not (folder / DETECTIONS).exists()
+    is_taken = is_anothers_page or (folder / METRICS).exists()
+    return (f"detect_{METRICS}", f"detect_{REPORT_FILE}") if is_taken else (METRICS, REPORT_FILE)
 
 
 def _answered_anew(rows: list[Record], answerer: Answerer, ranks: Ranks, journal: Journal | None) -> list[Record]:
     """Any labels were about the old replies, so they go too."""
-    kept = ("row", "turn", "id", "question", "context", PLACES, LOGGED_DETAILS)
+    kept = ("row", "turn", "id", "question", "context", PLACES, LOGGED_DETAILS, REQUEST)
     rows = [row if row.get(UNREADABLE) else {name: row.get(name) for name in kept} for row in rows]
     asked = [n for n, row in enumerate(rows) if (row.get("question") or "").strip() and not row.get(UNREADABLE)]
     if not asked:
         raise InputError("--answer_with needs rows with a `question`, or with a user's turn in `messages`.")
 
     def answer(part: list[int]) -> list[str]:
-        return [reply.text for reply in answerer.answer_rows([rows[asked[n]] for n in part])]
+        own = (rows[asked[n]] for n in part)
+        return [
+            reply.text for reply in answerer.replay([r | {"prompt": json.loads(r[REQUEST] or "null")} for r in own])
+        ]
 
     size = answerer.settings.per_device_eval_batch_size
     replies = dict(zip(asked, work_through(range(len(asked)), answer, size, ranks, journal, "Answering"), strict=True))
@@ -169,7 +179,7 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
     """The detections, and whether this is the rank that writes them."""
     folder = None if args.output_dir is None else Path(args.output_dir)
     if folder is not None:
-        earlier_outputs(folder, [_DETECTIONS], args.overwrite_output_dir)
+        earlier_outputs(folder, [DETECTIONS], args.overwrite_output_dir)
     ranks = Ranks(args.use_cpu)
     rows, checker = args.rows(given), args.checker(ranks.device, verifier)
     answers = None
@@ -208,7 +218,7 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
     records = [record_of(row, finding, metrics["threshold"]) for row, finding in zip(rows, findings, strict=True)]
     if folder is None or journal is None or not is_first:
         return Detections(metrics, records), is_first
-    files = [folder / name for name in (_DETECTIONS, *_file_names(folder))]
+    files = [folder / name for name in (DETECTIONS, *_file_names(folder))]
     files[1].unlink(missing_ok=True)
     write_json_lines(files[0], records)
     write_page(files[2], metrics, records)
@@ -240,4 +250,6 @@ def _metrics(args: DetectArguments, checker: Any, findings: list[Any], labels: l
         least = metrics["hallucination_rate"] * len(judged)
         bounds = [(least + extra) / (len(judged) + unjudged) for extra in (0, unjudged)]
         metrics["unjudged_bounds"] = {"hallucination_rate": bounds}
+    if args.sources is not None:
+        metrics["sources"] = sorted(set(args.sources))
     return metrics | {"dataset_name": args.dataset_name, "answered_by": args.answer_with}

@@ -1,0 +1,32 @@
+"""The definitions of the tools that an assistant was offered, in the form that chat templates take."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..records import Record, unquote
+from .parts import filled, log_key
+
+_COLUMNS = ("tools", "functions", "toolconfig", "tooldefinitions")
+_SCHEMAS = ("parameters", "inputschema", "parametersjsonschema")
+
+
+def offered_tools(fields: Record) -> list[Record]:
+    return list(_definitions([unquote(fields.get(name)) for name in _COLUMNS]))
+
+
+def _definitions(value: Any) -> Iterator[Record]:
+    """Each provider wraps a definition in its own way. A provider's built-in tool has no schema or description."""
+    own = {log_key(name): item for name, item in filled(value).items()} if isinstance(value, dict) else {}
+    if isinstance(own.get("name"), str) and not own.keys().isdisjoint((*_SCHEMAS, "description")):
+        schema = next((unquote(own[name]) for name in _SCHEMAS if name in own), {"type": "object", "properties": {}})
+        schema = schema["json"] if isinstance(schema, dict) and schema.keys() == {"json"} else schema  # Bedrock
+        function = {"name": own["name"], "description": own.get("description", ""), "parameters": schema}
+        yield {"type": "function", "function": value if _is_openais(value) else function}
+    else:
+        for item in value if isinstance(value, list) else own.values():
+            yield from _definitions(item)
+
+
+def _is_openais(definition: Record) -> bool:
+    """Such a one stays as it is, since a template prints its keys in their order."""
+    return isinstance(definition.get("parameters"), dict) and "type" not in definition

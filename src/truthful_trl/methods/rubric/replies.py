@@ -1,0 +1,97 @@
+"""What a reply is worth where there is no rubric: each sentence earns if it is supported, to the point and new."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from ...judges.local_model import PairModel
+from ...judges.protocols import Label
+from ...text.evidence import EvidenceIndex, terms, word_units
+from ...text.normalize import FUNCTION_WORDS
+from ...text.sentences import split_sentences
+from ...text.structured import as_prose
+from .grading import Assessment, LongAnswer, copied_words
+
+_WORD = re.compile(r"\w+")
+_INVENTION, _NOTHING_SAID = -1.0, -0.75
+_REFUSAL, _NEEDLESS_REFUSAL = 0.25, -0.15  # either is better than a true sentence that is beside the point
+_CLAIM_PRICE, _TALK_PRICE = 0.25, 0.05  # so that padding loses
+_MOST_EARNED = 1.0
+_NEW_TERMS = 2  # a sentence with fewer tells less than it could
+_FREE_QUOTING = 0.3  # of a sentence's words
+_FIRST_QUOTE = 0.4  # what is left to a first claim that is all pasted, so that it beats a refusal
+_RIVALS = 6  # sentences of the sources, which show how well the question can be answered
+# In the ranker's logits. A sentence is half as relevant this far under the best of the sources, or at the floor.
+_MARGIN, _FLOOR, _SCALE = 6.0, -9.0, 1.5
+
+
+class Worth(NamedTuple):
+    total: float
+    sentences: list[float]  # one for each step of the assessment
+
+
+def worths(assessments: Sequence[Assessment], ranker: PairModel[float]) -> list[Worth]:
+    asked = [(_query(own.answer.question, own.answer.sources), own.answer.sources) for own in assessments]
+    rivals = {key: _closest(*key) for key in dict.fromkeys(asked)}
+    said = [[step.sentence.text for step in own.steps or () if step.label is Label.SUPPORTED] for own in assessments]
+    logits = ranker((key[0], text) for key, own in zip(asked, said, strict=True) for text in (*own, *rivals[key]))
+    return [
+        _worth(
+            assessment,
+            {text: logits[query, text] for text in own},
+            max((logits[query, text] for text in rivals[query, sources]), default=-math.inf),
+        )
+        for assessment, own, (query, sources) in zip(assessments, said, asked, strict=True)
+    ]
+
+
+def _query(question: str, sources: str) -> str:
+    """The question without a name that the sources have throughout, which makes any sentence with it seem relevant."""
+    parts = sources.split("\n\n") if "\n\n" in sources else [own.text for own in split_sentences(sources)] or [""]
+    shared = set.intersection(*(set(_WORD.findall(part)) for part in parts))
+    names = {word.lower() for word in shared if word.istitle()} - FUNCTION_WORDS
+    return _WORD.sub(lambda word: word[0] * (word[0].lower() not in names), question)
+
+
+def _closest(question: str, sources: str) -> list[str]:
+    index = EvidenceIndex(as_prose(sources))
+    return [index.sentences[number] for number in index.ranked(question, _RIVALS)]
+
+
+def _worth(assessment: Assessment, logits: Mapping[str, float], best: float) -> Worth:
+    credits = list(_credits(assessment, logits, max(best - _MARGIN, _FLOOR)))
+    earned, lost = (sum(map(side, credits, [0.0] * len(credits))) for side in (max, min))
+    answer = assessment.answer
+    # A turn with no question may be a thanks or a request, so neither small talk nor a refusal is preferred.
+    is_asked = answer.rightly_declines or "?" in unicodedata.normalize("NFKC", answer.question)
+    is_answerable = 0.0 if answer.rightly_declines else _step(best - _FLOOR if is_asked else best)
+    if answer.is_refusal:
+        earned = is_answerable * _NEEDLESS_REFUSAL + (1 - is_answerable) * _REFUSAL * is_asked
+    elif assessment.is_too_short:
+        earned = _NOTHING_SAID * (1 if is_asked or answer.states_facts or not answer.text.strip() else is_answerable)
+    return Worth(min(earned, _MOST_EARNED) + lost, credits)
+
+
+def _credits(assessment: Assessment, logits: Mapping[str, float], halfway: float) -> Iterator[float]:
+    answer, known = assessment.answer, set(terms(assessment.answer.question))
+    least_share = _FIRST_QUOTE
+    for step in assessment.steps or ():
+        text = step.sentence.text
+        if step.label is Label.SUPPORTED:
+            news = min(len(set(terms(text)) - known) / _NEW_TERMS, 1.0)
+            share = max(_own_share(text, answer), least_share)
+            yield _step(logits[text] - halfway) * news * share - _CLAIM_PRICE
+            known, least_share = known | set(terms(text)), 0.0
+        else:
+            yield _INVENTION if step.label is Label.UNSUPPORTED else -_TALK_PRICE
+
+
+def _own_share(sentence: str, answer: LongAnswer) -> float:
+    pasted = copied_words(sentence, answer.sources)[0] / max(len(word_units(sentence)), 1)
+    return min((1 - pasted) / (1 - _FREE_QUOTING), 1.0)
+
+
+def _step(logit: float) -> float:
+    return (1 + math.tanh(logit / _SCALE / 2)) / 2
