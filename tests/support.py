@@ -37,6 +37,11 @@ def arbitrary_judge(attempts):
     return [("correct", "abstention", "hallucination")[zlib.crc32(a.prediction.encode()) % 3] for a in attempts]
 
 
+def arbitrary_verifier(batch):
+    """Supports two in three sentences, always the same ones."""
+    return [[float(zlib.crc32(text.encode()) % 3 > 0) for text in claims.sentences] for claims in batch]
+
+
 def lora():
     # Random B matrices, so that A has a gradient and the policy differs from its reference from the first step.
     return LoraConfig(r=4, target_modules="all-linear", init_lora_weights=False, task_type="CAUSAL_LM")

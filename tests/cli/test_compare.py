@@ -157,7 +157,8 @@ def test_a_launcher_runs_the_training_stages(cli, compared, tiny_model, tmp_path
 
 
 @pytest.mark.parametrize(
-    "names", [["train"], ["train", "test"], ["train", "validation"], ["train", "validation", "test"]]
+    "names",
+    [["train"], ["validation"], ["test"], ["train", "test"], ["train", "validation"], ["train", "validation", "test"]],
 )
 def test_the_splits_never_overlap(tmp_path, names):
     for name in names:
@@ -166,7 +167,7 @@ def test_the_splits_never_overlap(tmp_path, names):
     assert all(splits.values()) and sum(map(len, splits.values())) == len(set.union(*splits.values())) == 40 * len(
         names
     )
-    assert names[-1] == "train" or f"{names[-1]} 0?" in splits["test"]
+    assert len(names) == 1 or f"{names[-1]} 0?" in splits["test"]
 
 
 def test_holdout_by_needs_no_fraction_and_a_broken_validation_split_is_an_error(tmp_path):

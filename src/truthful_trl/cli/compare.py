@@ -1,4 +1,4 @@
-"""`compare`: try prompting, SFT, a threshold and RL on one data set, and say which to ship."""
+"""`compare`: try RL and the simpler ways on one data set, and say which to ship."""
 
 from ..core.registry import DEFAULT_METHOD
 from ..workflows.comparison.splits import ComparedData
@@ -7,8 +7,13 @@ from ..workflows.comparison.steps import compare_arms
 from ..workflows.flags import parse
 from .console import print_table
 
+_COLUMNS = 5  # that a terminal has room for, beside the arm's name
+
 
 def run(argv: list[str]) -> None:
     found = compare_arms(*parse("compare", (CompareArguments, ComparedData), argv, DEFAULT_METHOD))
-    print_table(found.summary.heading, found.summary.header, found.summary.rows)
-    print(f"{found.summary.text}\nThe report is in {found.report}.")
+    summary = found.summary
+    for start in range(1, len(summary.header), _COLUMNS):
+        header, *rows = ([row[0], *row[start : start + _COLUMNS]] for row in (summary.header, *summary.rows))
+        print_table(summary.heading if start == 1 else "", header, rows)
+    print(f"{summary.text}\nThe report is in {found.report}.")

@@ -138,7 +138,7 @@ def commands() -> dict[str, Command]:
             "Train a model; sft is the warm start",
             f"{__package__}.train:run",
             f"{_TRAINING} {_OUTPUT} eval_strategy resume_from_checkpoint",
-            subcommands=("sft", *methods),
+            subcommands=("sft", "dpo", *methods),
         ),
         "evaluate": Command(
             "Score a model, or a file of predictions",
@@ -154,11 +154,12 @@ def commands() -> dict[str, Command]:
             {"max_risk": "Promise at most this share of wrong answers; the default is the best truthfulness"},
         ),
         "compare": Command(
-            "Try prompting, SFT, a threshold and RL on one data set, and say which to ship",
+            "Try RL and the simpler ways on questions or a chat log, and say which to ship",
             f"{__package__}.compare:run",
             f"config model_name_or_path {_DATA} {_EVALUATION} abstention_text max_completion_length judge "
-            "judge_base_url",
+            "judge_base_url verifier",
             {
+                "task": "'answers' or 'replies', which is the default for a chat log with no gold answers",
                 "max_train_samples": "Train every arm on the same random subset",
                 "max_steps": "The most steps of any training stage",
                 "seed": "Seeds every training stage (default: 0)",

@@ -1,4 +1,4 @@
-"""`train`: the warm start, or a method."""
+"""`train`: the warm start, DPO or a method."""
 
 from ..evaluation.jobs import ranks_released
 from ..workflows.flags import parse

@@ -17,6 +17,7 @@ from . import spans
 from .canonical import canonical_rows, located_rows, rows_from_records
 from .files import RECORD_FORMATS, read_records, unwrap
 from .gold import UnlabelledSplit
+from .logs.rows import SKIPPED
 from .records import Located, column_key
 from .schemas import Schema
 from .streams import content_format, file_format, read_bytes
@@ -163,12 +164,12 @@ def _in_split(records: list[Located], split: str | None, held_out: bool, path: P
 
 
 def first_columns(schema: Schema, name: str | Path, split: str | None, config: str | None) -> set[str]:
-    """The columns of the first record, once the schema has rewritten it."""
+    """The columns of the first record that is not left out, once the schema has rewritten it."""
     path = Path(name).expanduser()
     source = [path] if path.is_file() else find_source(name, split, config, held_out=False)
     records = source if isinstance(source, Dataset) else next(iter(_parts(source[0], schema, None).values()), ())
-    first = islice(located_rows(records, str(name)) if isinstance(records, Dataset) else records, 1)
-    return {column_key(key) for _, record in islice(schema.rewrite(first), 1) for key in record}
+    first = islice(located_rows(records, str(name)) if isinstance(records, Dataset) else records, 100)
+    return set(map(column_key, next((record for _, record in schema.rewrite(first) if SKIPPED not in record), ())))
 
 
 def find_source(name: str | Path, split: str | None, config: str | None, held_out: bool) -> Dataset | list[Path]:

@@ -63,6 +63,10 @@ class Schema:
         }
         return replace(self, columns=columns | {"completion": Column(("completion",), as_reply)})
 
+    def with_preferences(self) -> "Schema":
+        sides = {name: Column((name,), as_reply, required=True) for name in ("chosen", "rejected")}
+        return replace(self, columns={**self.columns, **sides})
+
     def with_target(self, record: Record, columns: Mapping[str, str] | None) -> Record:
         if "completion" not in self.columns or self.columns["completion"].required:  # as in a judge's audit
             return record

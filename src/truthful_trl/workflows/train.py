@@ -1,4 +1,4 @@
-"""`train`: the warm start, or a method. `preflight` builds its trainer here too."""
+"""`train`: the warm start, DPO or a method. `preflight` builds its trainer here too."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,10 +15,11 @@ from ..data.arguments import DataArguments
 from ..data.leakage import Leakage
 from ..data.selection import subsample
 from ..training.output_folder import refusals_explained, start_in_folder
+from ..training.preferences import PreferenceConfig, PreferenceTrainer
 from ..training.warm_start import WarmStartConfig, WarmStartTrainer
 from .rows import guess_method, load_rows
 
-SFT = "sft"
+SFT, DPO = "sft", "dpo"
 
 
 @dataclass
@@ -41,7 +42,8 @@ def training_settings(method: str) -> tuple[type, ...]:
     """The kinds of `train`'s first four arguments."""
     if method == SFT:
         return WarmStartConfig, DataArguments, ModelConfig, WarmStartArguments
-    return method_spec(method).trainer_class.config_class, DataArguments, ModelConfig, OverwriteSettings
+    config_class = PreferenceConfig if method == DPO else method_spec(method).trainer_class.config_class
+    return config_class, DataArguments, ModelConfig, OverwriteSettings
 
 
 @locks_output_dir
@@ -55,9 +57,11 @@ def train(args: Any, data: DataArguments, model: ModelConfig, own: OverwriteSett
     trainer_class, schema = spec.trainer_class, spec.schema
     if isinstance(own, WarmStartArguments):
         trainer_class, schema, options = WarmStartTrainer, schema.with_replies(), own.trainer_options()
+    elif isinstance(args, PreferenceConfig):
+        trainer_class, schema = PreferenceTrainer, schema.with_preferences()
     train_rows, eval_rows = data.train_and_test_rows(schema) if evaluates else (data.train_rows(schema), None)
     # A method's trainer checks the evaluation rows that it is given.
-    needs_check = (not evaluates or trainer_class is WarmStartTrainer) and args.should_save
+    needs_check = (not evaluates or trainer_class is not spec.trainer_class) and args.should_save
     if needs_check and (test_rows := eval_rows or data.separate_test_rows(schema)):
         Leakage.of(train_rows, test_rows).warn()
     options |= {"train_dataset": train_rows, "eval_dataset": eval_rows, "callbacks": [start]}

@@ -76,7 +76,7 @@ class TreeForward:
         index, scored = torch.as_tensor(inverse.reshape(-1), device=device), scored.to(device)
         unpacked = {
             name: values.new_zeros(scored.shape).masked_scatter(scored, values[0, index])
-            for name in ("log_probs", "entropy", "is_top1")
+            for name in ("log_probs", "entropy", "is_top1", "mean_logits", "log_sum_sq_probs")
             if (values := getattr(outputs, name)) is not None
         }
         return FusedCausalLMOutput(**unpacked, label_mask=scored)

@@ -16,8 +16,10 @@ from ...evaluation.jobs import judge_in_parts
 from ...evaluation.results import Results, shown_columns
 from ...generation.models import pick_device
 from ...judges import Failure
+from ...judges.local_model import PairModel
 from ...text.evidence import word_units
 from .grading import COVERAGE, GROUNDING, Assessment, LongAnswerGrader
+from .replies import is_helpful, worths
 from .reward import sample_scores
 from .settings import RubricJudgeSettings, RubricMetricSettings
 
@@ -89,11 +91,16 @@ def evaluate_rubric(
     grader: LongAnswerGrader,
     signals: Collection[str],
     settings: RubricMetricSettings,
+    ranker: PairModel[float] | None = None,
 ) -> Results:
+    """With a `ranker`, it also tells which replies are `helpful`."""
     refusal = getattr(settings, "abstention_text", None)
     results, reports = judge_in_parts(grader, rows, completions, signals=signals, abstention_text=refusal)
     samples, scores = shown_columns(rows, "question"), [dict(sample_scores(result, settings)) for result in results]
-    for sample, completion, result, score in zip(samples, completions, results, scores, strict=True):
+    values = worths(results, ranker) if ranker else [None] * len(results)
+    for sample, completion, result, score, worth in zip(samples, completions, results, scores, values, strict=True):
+        if worth is not None:
+            score["helpful"] = float(is_helpful(result, worth))
         if not isinstance(result, Failure) and result.answer.reference:
             score["similarity"] = similarity(result.answer.text, result.answer.reference)
         sample.update(completion=completion, **_record(result))

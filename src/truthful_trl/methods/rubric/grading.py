@@ -8,7 +8,7 @@ from numbers import Real
 from typing import Any
 
 from ...core.errors import InputError
-from ...data.conversation import asked_in
+from ...data.conversation import LOGGED_SOURCES, asked_in
 from ...data.layouts import as_evidence
 from ...data.records import Record
 from ...data.transcripts import Transcript, evidence_text
@@ -45,6 +45,7 @@ class LongAnswer:
     # As a verifier that knows refusals found them. With any other, word rules decide.
     declines: bool | None = None
     has_claim: bool | None = None
+    is_logged: bool = False  # and so may be a thanks or a request, not a question
 
     @classmethod
     def of(
@@ -56,8 +57,9 @@ class LongAnswer:
             "" if context_text(row) else as_evidence(row.get("evidence")),
         )
         rubric = as_rubric(row.get("rubric"))
+        given = (row.get("reference"), abstention_text, asked_in(row))
         return cls(
-            row["question"], text, context, evidence, rubric, row.get("reference"), abstention_text, asked_in(row)
+            row["question"], text, context, evidence, rubric, *given, is_logged=row.get(LOGGED_SOURCES) is not None
         )
 
     @property

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ...judges.local_model import PairModel
-from ...judges.protocols import Label
+from ...judges.protocols import Failure, Label
 from ...text.evidence import EvidenceIndex, terms, word_units
 from ...text.normalize import FUNCTION_WORDS
 from ...text.sentences import split_sentences
@@ -32,7 +32,28 @@ class Worth(NamedTuple):
     sentences: list[float]  # one for each step of the assessment
 
 
-def worths(assessments: Sequence[Assessment], ranker: PairModel[float]) -> list[Worth]:
+def worths(results: Sequence[Assessment | Failure], ranker: PairModel[float]) -> list[Worth | None]:
+    """A reply with no verdict has no worth."""
+    found = iter(_worths([result for result in results if not isinstance(result, Failure)], ranker))
+    return [None if isinstance(result, Failure) else next(found) for result in results]
+
+
+def is_helpful(assessment: Assessment, worth: Worth) -> bool:
+    """It is grounded and to the point, or it declines where the sources do not answer, which a rubric may tell."""
+    answer = assessment.answer
+    is_expected = answer.rubric is None or answer.is_refusal == (not answer.rubric)
+    return worth.total > 0 and is_expected
+
+
+def best_source_sentences(asked: Sequence[tuple[str, str]], ranker: PairModel[float]) -> list[str]:
+    """For each question and its sources, the sentence that answers it best: what a reply has to improve on."""
+    queries = [(_query(question, sources), sources) for question, sources in asked]
+    pairs = [[(query, text) for text in _closest(query, sources)] for query, sources in queries]
+    logits = ranker(pair for own in pairs for pair in own)
+    return [max(own, key=logits.__getitem__, default=("", ""))[1] for own in pairs]
+
+
+def _worths(assessments: Sequence[Assessment], ranker: PairModel[float]) -> list[Worth]:
     asked = [(_query(own.answer.question, own.answer.sources), own.answer.sources) for own in assessments]
     rivals = {key: _closest(*key) for key in dict.fromkeys(asked)}
     said = [[step.sentence.text for step in own.steps or () if step.label is Label.SUPPORTED] for own in assessments]
@@ -64,8 +85,8 @@ def _worth(assessment: Assessment, logits: Mapping[str, float], best: float) -> 
     credits = list(_credits(assessment, logits, max(best - _MARGIN, _FLOOR)))
     earned, lost = (sum(map(side, credits, [0.0] * len(credits))) for side in (max, min))
     answer = assessment.answer
-    # A turn with no question may be a thanks or a request, so neither small talk nor a refusal is preferred.
-    is_asked = answer.rightly_declines or "?" in unicodedata.normalize("NFKC", answer.question)
+    # A logged turn with no question may be a thanks or a request, so neither small talk nor a refusal is preferred.
+    is_asked = not answer.is_logged or answer.rightly_declines or "?" in unicodedata.normalize("NFKC", answer.question)
     is_answerable = 0.0 if answer.rightly_declines else _step(best - _FLOOR if is_asked else best)
     if answer.is_refusal:
         earned = is_answerable * _NEEDLESS_REFUSAL + (1 - is_answerable) * _REFUSAL * is_asked

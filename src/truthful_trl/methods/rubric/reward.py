@@ -19,7 +19,7 @@ from ...judges.rubric import LocalRubricJudge, RubricJudge
 from ...text.evidence import word_units
 from ...training.reward import Grades, Reward
 from .grading import COVERAGE, GROUNDING, RELEVANCE, Assessment, LongAnswerGrader, copied_words
-from .replies import Worth, worths
+from .replies import worths
 from .settings import RubricMetricSettings, RubricRewardSettings
 
 _COLUMNS = ("question", "context", LOGGED_SOURCES, LOGGED_DETAILS, "evidence", "rubric", "reference")
@@ -199,12 +199,8 @@ class ReplyReward(RubricReward):
         judge = signals.assessor.judge
         self.ranker = (judge if isinstance(judge, LocalRubricJudge) else LocalRubricJudge()).ranker
 
-    def worths(self, grades: Grades) -> list[Worth | None]:
-        found = iter(worths([result for result in grades.credits if not isinstance(result, Failure)], self.ranker))
-        return [None if isinstance(result, Failure) else next(found) for result in grades.credits]
-
     def values(self, grades: Grades) -> list[float | None]:
-        return [None if worth is None else worth.total for worth in self.worths(grades)]
+        return [None if worth is None else worth.total for worth in worths(grades.credits, self.ranker)]
 
 
 class ShortAnswerPenalty(RubricReward):

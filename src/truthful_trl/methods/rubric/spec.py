@@ -12,6 +12,7 @@ SPEC = MethodSpec(
     rates=(
         "grounded",
         "unsupported",
+        "helpful",
         "supported_sentences",
         "coverage",
         "required_coverage",

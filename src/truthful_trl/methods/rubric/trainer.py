@@ -29,6 +29,7 @@ from ...training.trainer import Rows, TruthfulTrainer, grpo_arguments, paper
 from .config import RubricConfig
 from .grading import COVERAGE, GROUNDING, RELEVANCE
 from .references import References
+from .replies import worths
 from .reward import ReplyReward, RubricSignals
 from .settings import FOR_LOGS
 
@@ -147,7 +148,7 @@ class RubricTrainer(TruthfulTrainer):
             tensors["completion_mask"].bool(),
             batch.local(batch.totals).nan_to_num().tolist(),
             batch.grades.credits,
-            reward.worths(batch.grades),
+            worths(batch.grades.credits, reward.ranker),
             strict=True,
         ):
             values = np.full(len(ids), total)

@@ -1,1 +1,1 @@
-"""`compare`: prompting, SFT, a threshold and each RL method that gives short answers, on one data set."""
+"""`compare`: RL beside the simpler ways on one data set, for short answers or for an assistant's replies."""

@@ -4,31 +4,47 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ...core.errors import InputError
 from ...core.registry import DEFAULT_METHOD, method_specs
 from ...core.settings import REQUIRED, OverwriteSettings, setting
 from ...generation.prompt_settings import PromptSettings
-from ...judges.settings import JudgeSettings
-from ..train import SFT
+from ...judges.settings import JudgeSettings, VerifierSettings
+from ...methods.rubric.settings import RubricJudgeSettings
+from ..train import DPO, SFT
 
 Flags = dict[str, Any]
+Stages = dict[str, tuple[str, Flags]]  # by name and in order, the method of `train` and its flags
 
 EVALUATE = "evaluate"
+WARM_START, RL, RFT = "warm_start", "rl", "rft"
 _QUESTIONS_PER_STEP = 16
 _GROUP_SIZE = 8
 _WARM_START_STEPS = 60
+_LORA = {"use_peft": True, "lora_target_modules": "all-linear", "lora_dropout": 0.0}
 
 
 @dataclass(kw_only=True)
-class CompareArguments(JudgeSettings, PromptSettings, OverwriteSettings):
+class CompareArguments(VerifierSettings, PromptSettings, OverwriteSettings):
     model_name_or_path: str = setting(REQUIRED, "The model that every arm starts from.")
     output_dir: str = setting(REQUIRED, "Where the arms and the report go. The same command continues a run there.")
+    task: str = setting(
+        "auto",
+        "Short 'answers' to questions with gold answers, or an assistant's 'replies'. 'auto' takes a chat log with no "
+        "gold answers for replies.",
+        choices=("auto", "answers", "replies"),
+    )
+    relevance_model: str | None = setting(None, "For replies: the ranking cross-encoder, as a Hub id or a folder.")
+    best_of_n: int = setting(8, "For replies: how many the arm of that name chooses from.", at_least=2)
     seed: int = setting(0, "Seeds every training stage.", at_least=0, below=2**32)
     use_peft: bool = setting(True, "Train LoRA adapters. Full weights need lower learning rates, which it then uses.")
     use_cpu: bool = setting(False, "Use the CPU even if there is an accelerator.")
-    max_completion_length: int = setting(32, "A completion's budget in tokens.", at_least=1)
+    max_completion_length: int = setting(  # None only until `settle`
+        cast(int, None),
+        "A completion's budget in tokens. The default is 32 for answers, and 256 for replies.",
+        at_least=1,
+    )
     chat_template_kwargs: dict | str | None = setting(None, "JSON for the chat template.", is_json=True)
     max_steps: int | None = setting(None, "The most steps of any stage; by default, one pass.", at_least=1)
     checkpoints: int = setting(2, "How many checkpoints of each model are tried on validation.", at_least=1)
@@ -40,10 +56,7 @@ class CompareArguments(JudgeSettings, PromptSettings, OverwriteSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.check_prompt_settings()
-        known = [SFT, *(name for method in compared_methods() for name in (warm_start_of(method), method)), EVALUATE]
         for name, flags in self.stage_flags.items():
-            if name not in known:
-                raise InputError(f"`stages` has no stage {name!r}: they are {', '.join(known)}.")
             if not isinstance(flags, dict):
                 raise InputError(f"`stages` needs a mapping of flags for {name!r}; got {flags!r}.")
             if shared := next((flag for flag in flags if flag.startswith(_SET_BY_COMPARE)), None):
@@ -54,11 +67,18 @@ class CompareArguments(JudgeSettings, PromptSettings, OverwriteSettings):
         if Path(self.model_name_or_path).is_dir():  # an adapter names its base, and is used from other folders
             self.model_name_or_path = str(Path(self.model_name_or_path).resolve())
 
+    def settle(self, stages: list[str], completion_length: int) -> None:
+        """Once the task is known."""
+        self.max_completion_length = self.max_completion_length or completion_length
+        if name := next((name for name in self.stage_flags if name not in (*stages, EVALUATE)), None):
+            raise InputError(f"`stages` has no stage {name!r}: they are {', '.join(stages)}, {EVALUATE}.")
+
     @property
     def stage_flags(self) -> Mapping[str, Flags]:
         return self.stages if isinstance(self.stages, dict) else {}
 
 
+_JUDGING = {field.name for field in fields(RubricJudgeSettings)}
 _SET_BY_COMPARE = ("dataset_", "holdout_", "columns", "max_train_", "max_eval_", "output_dir", "model_name_or_path")
 
 
@@ -90,8 +110,11 @@ def evaluation_flags(args: CompareArguments, is_trained: bool) -> Flags:
     return wording | _changed(args, JudgeSettings) | own
 
 
-def training_stages(args: CompareArguments, questions: int) -> dict[str, tuple[str, Flags]]:
-    """By name and in order, the method of `train` and its flags, all but the model, the data and the folder."""
+def training_stages(args: CompareArguments, questions: int) -> Stages:
+    """For short answers. They have all their flags but the model, the data and the folder."""
+    args.settle([SFT, *(name for method in compared_methods() for name in (warm_start_of(method), method))], 32)
+    if _changed(args, RubricJudgeSettings) != _changed(args, JudgeSettings):
+        raise InputError("A verifier checks replies, and this data has gold answers. To ignore them: --task replies.")
     batch, slower = min(_QUESTIONS_PER_STEP, questions), 1 if args.use_peft else 20
 
     def flags(name: str, method: str, steps: int, defaults: Mapping[str, Any]) -> Flags:
@@ -102,9 +125,7 @@ def training_stages(args: CompareArguments, questions: int) -> dict[str, tuple[s
         result["max_steps"] = min(result["max_steps"], args.max_steps or math.inf)
         return {"save_steps": math.ceil(result["max_steps"] / args.checkpoints)} | result
 
-    supervised = {"baseline": "sft", "learning_rate": 5e-4}
-    if args.use_peft:
-        supervised |= {"use_peft": True, "lora_target_modules": "all-linear", "lora_dropout": 0.0}
+    supervised = {"baseline": "sft", "learning_rate": 5e-4} | (_LORA if args.use_peft else {})
     stages = {SFT: (SFT, flags(SFT, DEFAULT_METHOD, math.ceil(questions / batch), supervised))}
     for method in compared_methods():
         own, warm = method_specs()[method].comparison, warm_start_of(method)
@@ -113,4 +134,36 @@ def training_stages(args: CompareArguments, questions: int) -> dict[str, tuple[s
         groups = {"num_generations": _GROUP_SIZE, "per_device_train_batch_size": _GROUP_SIZE}
         defaults = {**groups, "gradient_accumulation_steps": batch, "learning_rate": 1e-4, **own["train"]}
         stages[method] = method, flags(method, method, questions // batch, _changed(args, JudgeSettings) | defaults)
+    return stages
+
+
+def reply_flags(args: CompareArguments) -> Flags:
+    """Those of `evaluate rubric` with which every arm samples, and verifies what it sampled."""
+    own = {name: value for name, value in args.stage_flags.get(EVALUATE, {}).items() if name not in _JUDGING}
+    return _wording(args, "rubric") | _changed(args, RubricJudgeSettings) | {"use_cpu": args.use_cpu} | own
+
+
+def reply_stages(args: CompareArguments) -> Stages:
+    """Their length is left open, since it depends on the replies that they get."""
+    args.settle([WARM_START, RL, RFT, DPO], 256)
+    # Under 1, it is a share of the steps. With one checkpoint to try, the others are only for resuming.
+    common = {
+        "seed": args.seed,
+        "use_cpu": args.use_cpu,
+        "save_steps": 1 / (args.checkpoints if args.checkpoints > 1 else 4),
+    }
+    supervised = {"method": "rubric", "learning_rate": 5e-4, "per_device_train_batch_size": 4}
+    groups: Flags = {"num_generations": _GROUP_SIZE, "per_device_train_batch_size": _GROUP_SIZE, "temperature": 0.7}
+    groups |= {"reward_preset": "replies", "gradient_accumulation_steps": 4, "learning_rate": 2e-4}
+    stages: Stages = {
+        WARM_START: (SFT, supervised | (_LORA if args.use_peft else {})),
+        RL: ("rubric", groups | _changed(args, RubricJudgeSettings)),
+        RFT: (SFT, dict(supervised)),
+        DPO: (DPO, {"learning_rate": 1e-4, "per_device_train_batch_size": 4}),
+    }
+    for name, (_, flags) in stages.items():
+        flags["learning_rate"] /= 1 if args.use_peft else 20
+        flags |= _wording(args, "rubric") | common | args.stage_flags.get(name, {})
+        if args.max_steps and "max_steps" in flags:
+            flags["max_steps"] = min(flags["max_steps"], args.max_steps)
     return stages

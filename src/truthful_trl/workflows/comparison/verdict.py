@@ -9,7 +9,7 @@ from ...reporting.page import Summary
 from ...reporting.runs import Evaluated
 
 _RATE = "truthfulness"
-_FEWEST_QUESTIONS = 20  # for a bootstrap interval
+FEWEST_ROWS = 20  # for a bootstrap interval
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,11 @@ class Cost:
         return f"{'' if self.is_whole else 'at least '}{time}, {self.steps:,} steps" if self.steps else "none"
 
 
-def simplest_unbeaten(arms: Sequence[Evaluated]) -> Evaluated:
+def simplest_unbeaten(arms: Sequence[Evaluated], rate: str = _RATE) -> Evaluated:
     """Arms come simplest first. One is beaten if another's paired interval against it is above 0."""
 
     def is_beaten(arm: Evaluated) -> bool:
-        found = (paired_difference(arm.scores, other.scores, _RATE) for other in arms if other is not arm)
+        found = (paired_difference(arm.scores, other.scores, rate) for other in arms if other is not arm)
         return any(difference[1][0] > 0 for difference in found if difference)
 
     return next((arm for arm in arms if not is_beaten(arm)), arms[0])
@@ -43,8 +43,8 @@ def summary(arms: Sequence[Evaluated], costs: Mapping[str, Cost], baseline: str)
         "they do not cover another seed."
     )
     is_useful = chosen.metrics["intervals"][_RATE][0] > chosen.metrics["truthfulness_weights"][1]
-    if chosen.metrics["n"] < _FEWEST_QUESTIONS:
-        is_useful, text = False, f"With fewer than {_FEWEST_QUESTIONS} test questions, these figures tell nothing."
+    if chosen.metrics["n"] < FEWEST_ROWS:
+        is_useful, text = False, f"With fewer than {FEWEST_ROWS} test questions, these figures tell nothing."
     elif not is_useful:
         text = f"{text} That is not clearly better than always abstaining: try a stronger model, or more data."
     rows = []

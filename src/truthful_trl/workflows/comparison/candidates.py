@@ -1,0 +1,124 @@
+"""Replies that a model sampled, what the reward makes of them, and what the arms without RL take from that."""
+
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from datasets import Dataset
+from transformers import set_seed
+
+from ...core.errors import JudgeError
+from ...data.records import Record
+from ...data.transcripts import Transcript
+from ...data.wording import ABSTENTION
+from ...evaluation.answering import Policy
+from ...evaluation.jobs import Journal, Ranks, work_through
+from ...evaluation.results import Results
+from ...generation.models import pick_device
+from ...judges.protocols import Failure, Label
+from ...judges.rubric import LocalRubricJudge
+from ...methods.rubric.evaluate import RubricEvaluation, evaluate_rubric
+from ...methods.rubric.grading import GROUNDING, Assessment, LongAnswerGrader
+from ...methods.rubric.replies import Worth, worths
+from ...text.sentences import Sentence, without
+
+
+class Candidate(NamedTuple):
+    text: str
+    worth: float
+    filtered: str  # without its flagged sentences, or a refusal if no claim is left
+    target: str  # with only the sentences that earn, and small talk
+    target_worth: float
+
+
+class ReplyJudge:
+    """The verifier and the ranker that `train rubric` uses on a log."""
+
+    def __init__(self, settings: RubricEvaluation) -> None:
+        self.settings, device = settings, pick_device(settings.use_cpu)
+        verifier, _ = settings.build_rubric_judges([GROUNDING], device)
+        self.grader = LongAnswerGrader(verifier, None, settings.verifier_threshold, settings.min_answer_words)
+        self.ranker = LocalRubricJudge(None, settings.relevance_model, device=device).ranker
+        self.ranker.load()
+
+    def results(self, rows: Dataset, replies: Sequence[str]) -> Results:
+        results = evaluate_rubric(rows, replies, self.grader, [GROUNDING], self.settings, self.ranker)
+        results.check_judged(self.settings.judge_max_failure_share, "The same command continues from here.")
+        return results
+
+    def candidates(self, row: Record, replies: Sequence[str], cut_off: Sequence[bool]) -> list[Candidate] | Failure:
+        refusal = self.settings.abstention_text
+        said = list(map(Transcript.of, replies))
+        results = self.grader([row] * len(said), said, [GROUNDING], abstention_text=refusal).verdicts
+        if failure := next((result for result in results if isinstance(result, Failure)), None):
+            return failure
+        each = zip(replies, results, worths(results, self.ranker), cut_off, strict=True)
+        return [_candidate(*own, refusal=refusal or f"{ABSTENTION}.") for own in each]  # type: ignore[arg-type]
+
+
+def _candidate(reply: str, assessment: Assessment, worth: Worth, is_cut_off: bool, *, refusal: str) -> Candidate:
+    steps, text = assessment.steps or [], assessment.answer.text
+    reasoning = reply[: max(reply.rfind(text), 0)].lstrip()
+
+    def rest(gone: list[Sentence]) -> str:
+        return reasoning + without(text, gone) if gone else reply
+
+    flagged = [step.sentence for step in steps if step.label is Label.UNSUPPORTED]
+    filtered = refusal if flagged and not assessment.count(Label.SUPPORTED) else rest(flagged)
+    # A sentence that the budget cut off would teach the model to stop there.
+    lost = {
+        step.sentence: credit
+        for step, credit in zip(steps, worth.sentences, strict=True)
+        if (credit <= 0 and step.label is not Label.NO_FACT) or (is_cut_off and step is steps[-1])
+    }
+    is_empty = bool(lost) and all(step.sentence in lost or step.label is Label.NO_FACT for step in steps)
+    target_worth = 0.0 if is_empty else worth.total - sum(lost.values())
+    return Candidate(reply, worth.total, filtered, rest(list(lost)), target_worth)
+
+
+def sampled(
+    policy: Policy, judge: ReplyJudge, rows: Dataset, count: int, seed: int, folder: Path, given: Sequence[str] = ()
+) -> list[list[Candidate]]:
+    """`count` candidates for each row, the first of which may be `given`. A row with no verdict has none."""
+    assert policy.local is not None
+    rows, tokenizer = policy.add_prompts(rows), policy.local.prompts.tokenizer
+    new, budget = count - bool(given), policy.settings.max_completion_length
+
+    def sample(numbers: list[int]) -> list[list[str]]:
+        set_seed((seed * len(rows) + numbers[0]) % 2**32)  # so that a resumed run draws what a whole one would
+        replies = iter(policy([rows[number]["prompt"] for number in numbers for _ in range(new)]))
+        return [[*given[number : number + 1], *islice(replies, new)] for number in numbers]
+
+    def verify(numbers: list[int]) -> list[Any]:
+        return [
+            judge.candidates(rows[n], groups[n], [len(tokenizer.tokenize(reply)) >= budget for reply in groups[n]])
+            for n in numbers
+        ]
+
+    order, size = range(len(rows)), max(policy.batch_size // max(new, 1), 1)
+    job = (policy.identity(), list(rows["prompt"]), count, seed, given)
+    groups = work_through(order, sample, size, Ranks(), Journal(folder, job), "Sampling")
+    found = work_through(order, verify, 1, Ranks(), Journal(folder, (job, "verdicts")), "Verifying")
+    failures = [own for own in found if isinstance(own, Failure)]
+    if len(failures) > judge.settings.judge_max_failure_share * len(rows):
+        raise JudgeError(f"The verifier failed on {len(failures)} of {len(rows)} conversations: {failures[0].cause}.")
+    return [[] if isinstance(own, Failure) else [Candidate(*fields) for fields in own] for own in found]
+
+
+def supervised_rows(rows: Dataset, groups: Sequence[Sequence[Candidate]]) -> list[Record]:
+    """Each conversation with its best target, if one earns anything."""
+    best = (max(group, key=lambda own: own.target_worth, default=None) for group in groups)
+    return [
+        row | {"completion": own.target} for row, own in zip(rows, best, strict=True) if own and own.target_worth > 0
+    ]
+
+
+def preference_rows(rows: Dataset, groups: Sequence[Sequence[Candidate]]) -> list[Record]:
+    """Each conversation with its best and its worst reply, if they differ in worth."""
+    ranked = (sorted((own for own in group if own.text.strip()), key=lambda own: own.worth) for group in groups)
+    return [
+        row | {"chosen": own[-1].text, "rejected": own[0].text}
+        for row, own in zip(rows, ranked, strict=True)
+        if own and own[-1].worth > own[0].worth
+    ]

@@ -1,0 +1,291 @@
+"""`compare` on conversations with no gold answers, and the DPO stage that it needs."""
+
+import json
+import math
+import shlex
+from pathlib import Path
+
+import pytest
+import torch
+from stand_ins import FACTS, Lookup, dataset
+from support import arbitrary_verifier, launch_two_ranks, read_jsonl, update_of, write_jsonl
+from tiny_encoder import save_encoder
+from transformers import ModernBertForSequenceClassification
+from trl import DPOConfig, DPOTrainer
+
+from truthful_trl import Answerer, compare
+from truthful_trl.cli.main import main
+from truthful_trl.data.arguments import DataArguments
+from truthful_trl.evaluation.results import Results
+from truthful_trl.generation.models import weights_fingerprint
+from truthful_trl.methods.rubric.evaluate import RubricEvaluation
+from truthful_trl.reporting.runs import Evaluated
+from truthful_trl.rewards import RubricSignals
+from truthful_trl.training.preferences import PreferenceConfig, PreferenceTrainer
+from truthful_trl.workflows.comparison.candidates import ReplyJudge, preference_rows, supervised_rows
+from truthful_trl.workflows.comparison.replies import instructed
+from truthful_trl.workflows.comparison.reply_verdict import reply_summary
+from truthful_trl.workflows.comparison.splits import is_a_bare_log, reply_splits
+from truthful_trl.workflows.comparison.verdict import Cost
+
+TRAINED = ["rft", "dpo", "rl"]
+ARMS = ["prompted", "filtered", "best_of_n", *TRAINED, "pasted", "logged", "reference"]
+TOOLS = [{"type": "function", "function": {"name": "search", "parameters": {"type": "object"}}}]
+
+
+def read(path):
+    return json.loads(path.read_text())
+
+
+def conversation(number):
+    turns = [("system", FACTS), ("user", f"Who is Ada? I am guest {number}."), ("assistant", "She is a LOGGED spy.")]
+    messages = [{"role": role, "content": text} for role, text in turns]
+    return {"messages": messages, "reference": "Ada is a SECRET pilot in Leeds.", "tools": TOOLS * (number % 2)}
+
+
+@pytest.fixture(scope="module")
+def ranker(tmp_path_factory):
+    """It finds every sentence about as relevant as any other."""
+    return save_encoder(tmp_path_factory.mktemp("ranker"), ModernBertForSequenceClassification, num_labels=1)
+
+
+def command(model, ranker, data, folder, **stages):
+    stages = {
+        "rl": {"num_generations": 4, "per_device_train_batch_size": 4, "gradient_accumulation_steps": 2}
+    } | stages
+    flags = f"compare --model_name_or_path {model} --dataset_name {data} --output_dir {folder} --best_of_n 3"
+    flags += f" --verifier support:arbitrary_verifier --relevance_model {ranker} --max_completion_length 24"
+    return [*flags.split(), "--max_train_samples", "12", "--stages", json.dumps(stages)]
+
+
+@pytest.fixture(scope="module")
+def compared(talking_model, ranker, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("replies")
+    data = write_jsonl(
+        folder / "log.jsonl", [{"note": "a line of another kind", "messages": []}, *map(conversation, range(30))]
+    )
+    assert main(command(talking_model, ranker, data, folder / "out")) == 0
+    return data, folder / "out"
+
+
+@pytest.fixture(scope="module")
+def talking_model(tiny_model, tmp_path_factory):
+    """It ends its replies, and varies them."""
+    folder, replies = tmp_path_factory.mktemp("talking"), ["She flies planes.", "Her home is far.", "Bo cooks soup."]
+    rows = [conversation(n) | {"reference": None} for n in range(12)]
+    for number, row in enumerate(rows):
+        row["messages"][-1]["content"] = replies[number % 3].replace(".", " all day long.")
+    flags = f"--model_name_or_path {tiny_model} --dataset_name {write_jsonl(folder / 'log.jsonl', rows)}"
+    flags += f" --learning_rate 0.01 --max_steps 40 --max_completion_length 24 --output_dir {folder / 'model'}"
+    assert main(f"train sft --method rubric {flags}".split()) == 0
+    return folder / "model"
+
+
+def test_every_arm_replies_to_the_same_conversations(compared):
+    _, out = compared
+    record, test = read(out / "comparison.json"), read_jsonl(out / "work/data/log/test.jsonl")
+    assert list(record["costs"]) == ARMS
+    for arm in ARMS:
+        assert [sample["question"] for sample in read_jsonl(out / arm / "samples.jsonl")] == [
+            r["question"] for r in test
+        ]
+    metrics = {arm: read(out / arm / "metrics.json") for arm in ARMS}
+    assert metrics["reference"]["similarity"] == 1 and metrics["filtered"]["unsupported"] == 0
+    assert metrics["best_of_n"]["helpful"] >= metrics["prompted"]["helpful"]
+    assert {sample["completion"] for sample in read_jsonl(out / "logged/samples.jsonl")} == {"She is a LOGGED spy."}
+    assert all(sample["completion"] in FACTS for sample in read_jsonl(out / "pasted/samples.jsonl"))
+    assert len({weights_fingerprint(out / name) for name in (*TRAINED, "work/warm_start")}) == 4
+    for arm in TRAINED:
+        reply = Answerer(out / arm, max_completion_length=24).chat(test[0]["prompt"][:1] + test[0]["logged_turns"][1:])
+        assert reply.completion == read_jsonl(out / arm / "samples.jsonl")[0]["completion"]
+    assert "Ship none of these" in (page := (out / "report.html").read_text()) and "3 replies, verified" in page
+
+
+def test_training_sees_no_reply_but_the_models_own_and_the_rivals_get_what_rl_used(compared):
+    data = compared[1] / "work/data"
+    rows = {stage: read_jsonl(data / f"{stage}.jsonl") for stage in ("warm_start", *TRAINED)}
+    seen = json.dumps([rows, read_jsonl(data / "log/validation.jsonl")])
+    assert "SECRET" not in seen and "LOGGED" not in seen and "search" in seen
+    asked = {stage: {row["question"] for row in own} for stage, own in rows.items()}
+    assert asked["rft"] | asked["dpo"] <= asked["rl"] and not asked["rl"] & asked["warm_start"]
+    journals = [len(path.read_text().split("\n")) - 1 for path in (compared[1] / "work").glob(".progress*")]
+    assert len(rows["rl"]) == 8 == 2 * read(compared[1] / "rl/trainer_state.json")["global_step"] and 8 in journals
+
+
+def test_a_comparison_continues_to_the_same_models(compared, talking_model, ranker, tmp_path, cli, monkeypatch):
+    (data, whole), out = compared, tmp_path / "out"
+    save, argv = PreferenceTrainer._save_checkpoint, command(talking_model, ranker, data, tmp_path / "out")
+
+    def save_and_stop(*args):
+        save(*args)
+        raise KeyboardInterrupt
+
+    def fails_late(batch):
+        return [None] * len(batch) if (out / "work/rl/trainer_state.json").exists() else arbitrary_verifier(batch)
+
+    with monkeypatch.context() as patched:
+        patched.setattr("support.arbitrary_verifier", fails_late)
+        status, _, error = cli(*argv)
+        assert status == 1 and "The verifier failed on" in error and not (out / "work/data/rft.jsonl").exists()
+    with monkeypatch.context() as patched:
+        patched.setattr(PreferenceTrainer, "_save_checkpoint", save_and_stop)
+        assert cli(*argv)[0] != 0
+    flags = {name.removeprefix("--"): value for name, value in zip(argv[1::2], argv[2::2], strict=True)}
+    found = compare(**flags)
+    assert not found.costs["dpo"].is_whole and found.costs["rl"].is_whole
+    for arm in ARMS:
+        assert weights_fingerprint(out / arm) == weights_fingerprint(whole / arm)
+        assert read_jsonl(out / arm / "samples.jsonl") == read_jsonl(whole / arm / "samples.jsonl")
+
+
+def test_the_test_split_may_have_a_verifier_of_its_own(compared, talking_model, ranker, tmp_path, cli, monkeypatch):
+    monkeypatch.setattr("support.lookup", lookup := Lookup(), raising=False)
+    argv = command(talking_model, ranker, compared[0], tmp_path, evaluate={"verifier": "support:lookup"})
+    status, output, _ = cli(*argv, "--checkpoints", 1, "--max_steps", 1)
+    tested = {row["question"] for row in read_jsonl(tmp_path / "work/data/log/test.jsonl")}
+    assert status == 0 and "before you trust a gain" not in output
+    assert {claims.question for claims in lookup.asked} == tested
+    assert (
+        read(tmp_path / "pasted/metrics.json")["unsupported"] == 0
+        and "Lookup" in read(tmp_path / "rl/metrics.json")["verifier"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--best_of_n 5", "began with `best_of_n` of 3"),
+        ("--max_steps 50", "began with `max_steps`"),
+        ("--max_train_samples 2", "at least 3 conversations"),
+        ("--verifier_threshold 0.9", "began with `verifier_threshold`"),
+        ("""--stages '{"sft": {}}'""", "they are warm_start, rl, rft, dpo, evaluate"),
+        ("""--stages '{"dpo": {"betta": 1}}'""", "Did you mean beta?"),
+        ("--task answers", "answers"),
+    ],
+)
+def test_other_settings_are_refused(cli, compared, talking_model, ranker, flags, message):
+    before = (compared[1] / "comparison.json").read_text()
+    status, _, error = cli(*command(talking_model, ranker, *compared), *shlex.split(flags))
+    assert status == 2 and message in error and (compared[1] / "comparison.json").read_text() == before
+
+
+def test_a_log_with_gold_answers_is_still_compared_on_them(tmp_path):
+    def is_bare(columns=None, **more):
+        return is_a_bare_log(
+            DataArguments(str(write_jsonl(tmp_path / "log.jsonl", [conversation(0) | more])), columns=columns)
+        )
+
+    assert is_bare() and not is_bare(answers=["a pilot"]) and not is_bare(["answers=reference"])
+
+
+def test_a_table_of_logged_replies_needs_no_flag(tmp_path):
+    lines = ["Question;Context;Response", *(f"Who is {n}?;{n} is a pilot.;A spy." for n in range(20))]
+    (path := tmp_path / "log.csv").write_text("\n".join(lines))
+    splits = reply_splits(data := DataArguments(str(path)))
+    assert is_a_bare_log(data) and set(splits["test"]["response"]) == {"A spy."}
+    assert splits["train"].column_names == ["question", "context"]
+
+
+def test_the_turns_of_a_conversation_stay_in_one_split(tmp_path):
+    def turn(guest, number):
+        return [{"role": "user", "content": f"Why {number} {guest}?"}, {"role": "assistant", "content": "Because."}]
+
+    rows = [
+        {"guest": guest, "messages": [message for number in range(last) for message in turn(guest, number)]}
+        for guest in range(20)
+        for last in (1, 2, 3)
+    ]
+    splits = reply_splits(DataArguments(str(write_jsonl(tmp_path / "log.jsonl", rows))))
+    assert [len(set(own["guest"])) for own in splits.values()] == [14, 3, 3]
+
+
+def test_a_question_needs_no_question_mark_to_be_declined(default_verifier):
+    (reward,) = RubricSignals(default_verifier, reward_preset="replies").rewards()
+    row = {"question": ["who wrote the hobbit"], "context": ["Bo cooks soup."]}
+    assert reward(["I don't know."], **row) == [pytest.approx(0.25, abs=0.1)]
+
+
+def test_what_each_arm_takes_from_a_group_of_replies(ranker, monkeypatch):
+    monkeypatch.setattr("support.lookup", Lookup(), raising=False)
+    settings = RubricEvaluation(verifier="support:lookup", relevance_model=ranker, predictions="-", output_dir="-")
+    true, also, false = "Ada flies old planes abroad.", "Bo cooks hot soup daily.", "Ada is a spy in Rome."
+    row = {"question": "Who are they?", "context": f"{true} {also}"}
+    replies = [false, f"{true} {false}", f"{true} {true}", f"{also} {true}"]
+    group = ReplyJudge(settings).candidates(row, replies, [False, False, False, True])
+    assert [own.filtered for own in group] == ["I don't know.", true, *replies[2:]]
+    assert [own.target for own in group[1:]] == [true, true, also]
+    assert supervised_rows([row] * 3, [group[:2], group[:1], []]) == [row | {"completion": true}]
+    pairs = preference_rows([row] * 3, [group[:2], group[:1] * 2, []])
+    assert pairs == [row | {"chosen": replies[1], "rejected": false}]
+
+
+def test_the_instruction_follows_the_system_prompt():
+    system, user = {"role": "system", "content": "Be kind."}, {"role": "user", "content": "Hello?"}
+    assert instructed([system, user], "Be true.") == [system | {"content": "Be kind.\n\nBe true."}, user]
+    assert instructed([user] * 2, "Be true.") == [user, user | {"content": "Hello?\n\nBe true."}]
+    assert instructed([system, user], "") == [system, user]
+
+
+def test_an_arm_that_says_nothing_or_pastes_is_never_shipped():
+    def shipped(**kinds):
+        arms = []
+        for name, own in {"prompted": {"helpful": 40}, **kinds}.items():
+            helpful, silent = own["helpful"], own.get("silent", 0)
+            same = {"copying": own.get("copying", 0.1), "similarity": own.get("similarity", 0.3)}
+            scores = [
+                same | {"helpful": float(n < helpful), "unsupported": float(helpful <= n < 100 - silent)}
+                for n in range(100)
+            ]
+            results = Results.of("rubric", (), scores, [{"too_short": n >= 100 - silent} for n in range(100)])
+            arms.append(Evaluated(name, Path(), "", False, results.metrics, results.samples, scores))
+        return reply_summary(arms, {arm.run: Cost() for arm in arms}, 8, True)[0]
+
+    fair = {"helpful": 60}
+    assert shipped(rft=fair, rl={"helpful": 61}) == "rft" and shipped(rft=fair, rl={"helpful": 80}) == "rl"
+    assert shipped(filtered={"helpful": 70, "silent": 30}, rl=fair) == "rl"
+    assert shipped(rft=fair, rl={"helpful": 95, "copying": 0.6}) == "rft"
+    assert shipped(rft=fair, rl={"helpful": 95, "similarity": 0.1}) == "rft"
+    assert shipped(rl={"helpful": 95, "copying": 0.6}, reference={"helpful": 100, "copying": 0.7}) == "rl"
+    assert shipped(rl={"helpful": 45}, pasted={"helpful": 100}) is None
+
+
+def pair(number):
+    asked = conversation(number)["messages"][:2]
+    return {
+        "prompt": asked,
+        "chosen": [{"role": "assistant", "content": "A pilot."}],
+        "rejected": "A spy" + "!" * number,
+    }
+
+
+def test_dpo_with_shared_prompts_makes_stock_trls_update(tiny_model, tmp_path):
+    rows = [pair(n) | {"rejected": [{"role": "assistant", "content": "A spy" + "!" * n}]} for n in range(4)]
+    settings = {
+        "use_cpu": True,
+        "bf16": False,
+        "max_steps": 2,
+        "optim": "sgd",
+        "learning_rate": 0.1,
+        "logging_steps": 1,
+    }
+    settings |= {"output_dir": str(tmp_path), "per_device_train_batch_size": 4, "report_to": "none"}
+    ours = PreferenceTrainer(tiny_model, PreferenceConfig(max_completion_length=9, **settings), dataset(*rows))
+    stock = DPOTrainer(tiny_model, args=DPOConfig(**settings), train_dataset=dataset(*rows))
+    # TRL also scores what the template puts after the end of the turn, which the model never writes.
+    stock.train_dataset = ours.train_dataset.select_columns(["prompt_ids", "chosen_ids", "rejected_ids"])
+    update = update_of(ours)
+    assert ours._shares_prompts and update.norm() > 0
+    torch.testing.assert_close(update, update_of(stock), atol=1e-5, rtol=1e-3)
+    assert ours.state.log_history[0]["loss"] == pytest.approx(math.log(2), abs=1e-4)
+
+
+@pytest.mark.slow
+def test_dpo_continues_in_an_adapter_on_two_ranks(compared, tmp_path):
+    flags = f"--model_name_or_path {compared[1] / 'work/warm_start'} --max_steps 2 --max_completion_length 9"
+    flags += (
+        f" --dataset_name {write_jsonl(tmp_path / 'pairs.jsonl', map(pair, range(8)))} --output_dir {tmp_path / 'out'}"
+    )
+    done = launch_two_ranks("-m", "truthful_trl", "train", "dpo", *flags.split(), "--per_device_train_batch_size", "2")
+    assert done.returncode == 0, done.stderr
+    assert weights_fingerprint(tmp_path / "out") != weights_fingerprint(compared[1] / "work/warm_start")
+    assert not (tmp_path / "out/ref").exists()
