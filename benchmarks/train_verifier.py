@@ -63,8 +63,8 @@ def main() -> None:
         counts.update({name: sum(len(example.replies) for example in own) for name, own in sets.items()})
         digest.update(repr(sets).encode())
         entries = list(training.entries(chain(*sets.values()), tokenizer))
-        todo = list(packs(rng.sample(entries, len(entries))))
-        training.train(network, tokenizer, todo, rate, args.work_dir / f"{stage.__name__}.pt", workers)
+        packed = list(packs(rng.sample(entries, len(entries))))
+        training.train(network, tokenizer, packed, rate, args.work_dir / f"{stage.__name__}.pt", workers)
 
     if not (scored := args.work_dir / "held_out.pt").exists():
         with ThreadPoolExecutor(workers, initializer=partial(torch.set_num_threads, 1)) as pool:

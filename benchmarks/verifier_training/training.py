@@ -78,9 +78,9 @@ def loss_of(network: Network, tokenizer: Any, pack: Pack) -> torch.Tensor:
     return (sum(losses) + by_token / 24) / 8
 
 
-def train(network: Network, tokenizer: Any, todo: list[Pack], speed: float, checkpoint: Path, workers: int) -> None:
+def train(network: Network, tokenizer: Any, packed: list[Pack], speed: float, checkpoint: Path, workers: int) -> None:
     """One pass over the packs. `speed` scales the learning rates."""
-    named, steps = dict(network.trained.named_parameters()), len(todo) // _PACKS_PER_STEP
+    named, steps = dict(network.trained.named_parameters()), len(packed) // _PACKS_PER_STEP
     groups = [{"params": [p for n, p in named.items() if n.startswith(part)], "lr": lr} for part, lr in _RATES.items()]
     optimizer, done = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.01, fused=True), 0
     if checkpoint.exists():
@@ -96,7 +96,7 @@ def train(network: Network, tokenizer: Any, todo: list[Pack], speed: float, chec
     # On a CPU, a pack for each core is faster than all cores on each pack.
     with ThreadPoolExecutor(workers, initializer=partial(torch.set_num_threads, 1)) as pool:
         for step in range(done + 1, steps + 1):
-            batch = sorted(todo[(step - 1) * _PACKS_PER_STEP : step * _PACKS_PER_STEP], key=size, reverse=True)
+            batch = sorted(packed[(step - 1) * _PACKS_PER_STEP : step * _PACKS_PER_STEP], key=size, reverse=True)
             losses, found = zip(*pool.map(gradients, batch), strict=True)
             for weight, own in zip(named.values(), zip(*found, strict=True), strict=True):
                 weight.grad = sum(own) / len(batch)

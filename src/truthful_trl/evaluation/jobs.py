@@ -102,6 +102,13 @@ def work_through(
     return [results[index] for index in range(len(order))]
 
 
+def check_verified(results: Sequence[Any], max_failure_share: float, unit: str) -> None:
+    """Stop if too many of a job's results are a verifier's `Failure`."""
+    failures = [result for result in results if isinstance(result, Failure)]
+    if len(failures) > max_failure_share * len(results):
+        raise JudgeError(f"The verifier failed on {len(failures)} of {len(results)} {unit}: {failures[0].cause}.")
+
+
 def judge_in_parts(
     grader: Callable[..., Judged], rows: Iterable[Record], answers: Iterable[str], size: int = 64, **options: Any
 ) -> Judged:

@@ -2,7 +2,7 @@
 
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 from unittest.mock import patch
 
@@ -77,7 +77,7 @@ class PreferenceTrainer(CheckpointHooks, DPOTrainer):
         # The ranks share the reference's log-probs through the data set's cache folder, so it must have one.
         return Dataset.from_generator(partial(iter, pairs))
 
-    @property
+    @cached_property
     def _shares_prompts(self) -> bool:
         is_plain = self.args.share_prompts and not (self.aux_loss_enabled or self.args.parallelism_config)
         return is_plain and why_training_cannot_share(self.model, self.args) is None

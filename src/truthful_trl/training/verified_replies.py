@@ -4,10 +4,10 @@ from typing import Any
 
 from datasets import Dataset
 
-from ..core.errors import InputError, JudgeError
+from ..core.errors import InputError
 from ..data.conversation import asked_in
 from ..data.transcripts import evidence_text
-from ..evaluation.jobs import Ranks, work_through
+from ..evaluation.jobs import Ranks, check_verified, work_through
 from ..judges.protocols import Claims, Failure, Label, Step, Verifier, verify
 from ..text.reasoning import answer_start
 from ..text.sentences import split_sentences, without
@@ -39,18 +39,15 @@ def with_verified_replies(rows: Dataset, verifier: Verifier, args: Any) -> Datas
         ]
 
     replies = work_through(range(len(rows)), kept, _BATCH, Ranks(args.use_cpu), None, "Verifying")
-    failures = [reply for reply in replies if isinstance(reply, Failure)]
-    if len(failures) > args.judge_max_failure_share * len(rows):
-        raise JudgeError(f"The verifier failed on {len(failures)} of {len(rows)} replies: {failures[0].cause}.")
+    check_verified(replies, args.judge_max_failure_share, "replies")
     left = {number: reply for number, reply in enumerate(replies) if isinstance(reply, str)}
     if not left:
         raise InputError("The verifier flags every reply, so there is nothing to train on. See why with `detect`.")
     if args.process_index == 0:
         trimmed = sum(reply != (rows[number]["completion"] or "") for number, reply in left.items())
-        flagged, unjudged = len(rows) - len(left) - len(failures), f", and {len(failures)} with no verdict"
-        print(
-            f"Of {len(rows)} replies, {trimmed} were trimmed. Left out: {flagged} flagged{unjudged * bool(failures)}."
-        )
+        flagged, failed = replies.count(None), sum(isinstance(reply, Failure) for reply in replies)
+        unjudged = f", and {failed} with no verdict" if failed else ""
+        print(f"Of {len(rows)} replies, {trimmed} were trimmed. Left out: {flagged} flagged{unjudged}.")
     return rows.select(list(left)).remove_columns("completion").add_column("completion", list(left.values()))
 
 

@@ -126,9 +126,9 @@ class GroundingVerifier:
                     (reply, window) for reply in own for window in windows(source, reply.question, reply.sentences)
                 )
 
-        todo, is_long = list(packs(unpacked())), any(len(reply.sentences) > _LONG_REPLY for reply in found)
+        packed, is_long = list(packs(unpacked())), any(len(reply.sentences) > _LONG_REPLY for reply in found)
         with fast_linears(network):
-            for pack in when_slow(todo, "Verifying", unit="parts") if is_long else todo:
+            for pack in when_slow(packed, "Verifying", unit="parts") if is_long else packed:
                 logits, _ = network(as_tokens(tokenizer, [window for _, window in pack], network.device))
                 places = ((reply, piece.number) for reply, window in pack for piece in window)
                 for (reply, number), piece in zip(places, logits.float().softmax(dim=1).tolist(), strict=True):

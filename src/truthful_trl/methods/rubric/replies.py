@@ -54,7 +54,9 @@ def best_source_sentences(asked: Sequence[tuple[str, str]], ranker: PairModel[fl
 
 
 def _worths(assessments: Sequence[Assessment], ranker: PairModel[float]) -> list[Worth]:
-    asked = [(_query(own.answer.question, own.answer.sources), own.answer.sources) for own in assessments]
+    groups = [(own.answer.question, own.answer.sources) for own in assessments]
+    queries = {(question, sources): _query(question, sources) for question, sources in dict.fromkeys(groups)}
+    asked = [(queries[question, sources], sources) for question, sources in groups]
     rivals = {key: _closest(*key) for key in dict.fromkeys(asked)}
     said = [[step.sentence.text for step in own.steps or () if step.label is Label.SUPPORTED] for own in assessments]
     logits = ranker((key[0], text) for key, own in zip(asked, said, strict=True) for text in (*own, *rivals[key]))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from threading import Lock
 from typing import Any, ClassVar
 
@@ -14,6 +15,7 @@ from ...data.records import Record
 from ...data.selection import digest
 from ...data.transcripts import Transcript, evidence_text
 from ...judges import Failure, Verifier
+from ...judges.local_model import PairModel
 from ...judges.protocols import Label
 from ...judges.rubric import LocalRubricJudge, RubricJudge
 from ...text.evidence import word_units
@@ -197,7 +199,7 @@ class ReplyReward(RubricReward):
     def __init__(self, signals: RubricSignals, weight: float = 1.0) -> None:
         super().__init__(signals, weight)
         judge = signals.assessor.judge
-        self.ranker = (judge if isinstance(judge, LocalRubricJudge) else LocalRubricJudge()).ranker
+        self.ranker: PairModel[float] = (judge if isinstance(judge, LocalRubricJudge) else LocalRubricJudge()).ranker
 
     def values(self, grades: Grades) -> list[float | None]:
         return [None if worth is None else worth.total for worth in worths(grades.credits, self.ranker)]
@@ -258,8 +260,13 @@ def coverage(assessment: Assessment, settings: RubricMetricSettings) -> float:
 
 def copying(text: str, context: str) -> Ratio:
     """Of the text's runs of five words, those that the context has too."""
-    said, known = list(_five_word_runs(text)), set(_five_word_runs(context))
+    said, known = list(_five_word_runs(text)), _known_runs(context)
     return Ratio(sum(run in known for run in said), len(said))
+
+
+@lru_cache(maxsize=8)  # a group's answers come together
+def _known_runs(context: str) -> frozenset[tuple[str, ...]]:
+    return frozenset(_five_word_runs(context))
 
 
 def _five_word_runs(text: str) -> Iterator[tuple[str, ...]]:

@@ -8,6 +8,7 @@ import torch
 
 from ...core.errors import InputError
 from ...core.settings import Settings, setting
+from ...judges.local_model import PairModel
 from ...judges.protocols import Verifier, check_ready
 from ...judges.rubric import LLMRubricJudge, LocalRubricJudge, RubricJudge
 from ...judges.settings import VerifierSettings, own_judge
@@ -94,6 +95,12 @@ class RubricJudgeSettings(VerifierSettings):
     def verifier_name(self) -> str | None:
         """An LLM judge also checks grounding, unless another verifier is named."""
         return self.verifier or ("llm" if self.uses_llm_judge else None)
+
+    def build_ranker(self, device: torch.device | None = None) -> PairModel[float]:
+        """The model that tells the reply's reward how relevant a sentence is, ready to use."""
+        ranker = LocalRubricJudge(None, self.relevance_model, device=device).ranker
+        ranker.load()
+        return ranker
 
     def build_rubric_judges(
         self,

@@ -22,7 +22,7 @@ from ...data.conversation import LOGGED_SOURCES, NO_SOURCE
 from ...data.records import Record
 from ...data.transcripts import evidence_text
 from ...judges.protocols import Verifier
-from ...judges.rubric import LocalRubricJudge, RubricJudge
+from ...judges.rubric import RubricJudge
 from ...judges.settings import own_judge
 from ...training.advantages import ScoredBatch
 from ...training.trainer import Rows, TruthfulTrainer, grpo_arguments, paper
@@ -133,8 +133,7 @@ class RubricTrainer(TruthfulTrainer):
         rewards = shared.rewards()
         self._reply_reward = next((reward for reward in rewards if isinstance(reward, ReplyReward)), None)
         if self._reply_reward:
-            self._reply_reward.ranker = LocalRubricJudge(None, args.relevance_model, device=args.device).ranker
-            self._reply_reward.ranker.load()
+            self._reply_reward.ranker = args.build_ranker(args.device)
             self.purpose = "to give helpful replies that keep to their sources"
         return rewards
 

@@ -8,16 +8,14 @@ from typing import Any, NamedTuple
 from datasets import Dataset
 from transformers import set_seed
 
-from ...core.errors import JudgeError
 from ...data.records import Record
 from ...data.transcripts import Transcript
 from ...data.wording import ABSTENTION
 from ...evaluation.answering import Policy
-from ...evaluation.jobs import Journal, Ranks, work_through
+from ...evaluation.jobs import Journal, Ranks, check_verified, work_through
 from ...evaluation.results import Results
 from ...generation.models import pick_device
 from ...judges.protocols import Failure, Label
-from ...judges.rubric import LocalRubricJudge
 from ...methods.rubric.evaluate import RubricEvaluation, evaluate_rubric
 from ...methods.rubric.grading import GROUNDING, Assessment, LongAnswerGrader
 from ...methods.rubric.replies import Worth, worths
@@ -39,8 +37,7 @@ class ReplyJudge:
         self.settings, device = settings, pick_device(settings.use_cpu)
         verifier, _ = settings.build_rubric_judges([GROUNDING], device)
         self.grader = LongAnswerGrader(verifier, None, settings.verifier_threshold, settings.min_answer_words)
-        self.ranker = LocalRubricJudge(None, settings.relevance_model, device=device).ranker
-        self.ranker.load()
+        self.ranker = settings.build_ranker(device)
 
     def results(self, rows: Dataset, replies: Sequence[str]) -> Results:
         results = evaluate_rubric(rows, replies, self.grader, [GROUNDING], self.settings, self.ranker)
@@ -100,9 +97,7 @@ def sampled(
     job = (policy.identity(), list(rows["prompt"]), count, seed, given)
     groups = work_through(order, sample, size, Ranks(), Journal(folder, job), "Sampling")
     found = work_through(order, verify, 1, Ranks(), Journal(folder, (job, "verdicts")), "Verifying")
-    failures = [own for own in found if isinstance(own, Failure)]
-    if len(failures) > judge.settings.judge_max_failure_share * len(rows):
-        raise JudgeError(f"The verifier failed on {len(failures)} of {len(rows)} conversations: {failures[0].cause}.")
+    check_verified(found, judge.settings.judge_max_failure_share, "conversations")
     return [[] if isinstance(own, Failure) else [Candidate(*fields) for fields in own] for own in found]
 
 
