@@ -1,13 +1,14 @@
-"""What a reply is worth where there is no rubric: each sentence earns if it is supported, to the point and new."""
+"""What a reply is worth where there is no rubric: each sentence earns if it is supported, relevant and new."""
 
 import math
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...judges.local_model import PairModel
-from ...judges.protocols import Failure, Label
+from ...judges.protocols import Failure, Label, Step
 from ...text.evidence import EvidenceIndex, terms, word_units
 from ...text.normalize import FUNCTION_WORDS
 from ...text.sentences import split_sentences
@@ -20,6 +21,9 @@ _REFUSAL, _NEEDLESS_REFUSAL = 0.25, -0.15  # either is better than a true senten
 _CLAIM_PRICE, _TALK_PRICE = 0.25, 0.05  # so that padding loses
 _MOST_EARNED = 1.0
 _NEW_TERMS = 2  # a sentence with fewer tells less than it could
+# What a claim keeps of its gain: always, for a verifier that is sure, and for details from the sources as well.
+_PLAIN, _SURE, _DETAILED = 0.1, 0.25, 0.65
+_SURE_SUPPORT, _DETAILS = 0.99, 3
 _FREE_QUOTING = 0.3  # of a sentence's words
 _FIRST_QUOTE = 0.4  # what is left to a first claim that is all pasted, so that it beats a refusal
 _RIVALS = 6  # sentences of the sources, which show how well the question can be answered
@@ -72,10 +76,15 @@ def _worths(assessments: Sequence[Assessment], ranker: PairModel[float]) -> list
 
 def _query(question: str, sources: str) -> str:
     """The question without a name that the sources have throughout, which makes any sentence with it seem relevant."""
+    names = _names(sources)
+    return _WORD.sub(lambda word: word[0] * (word[0].lower() not in names), question)
+
+
+@lru_cache(maxsize=8)  # a group's replies come together
+def _names(sources: str) -> frozenset[str]:
     parts = sources.split("\n\n") if "\n\n" in sources else [own.text for own in split_sentences(sources)] or [""]
     shared = set.intersection(*(set(_WORD.findall(part)) for part in parts))
-    names = {word.lower() for word in shared if word.istitle()} - FUNCTION_WORDS
-    return _WORD.sub(lambda word: word[0] * (word[0].lower() not in names), question)
+    return frozenset(word.lower() for word in shared if word.istitle()) - FUNCTION_WORDS
 
 
 def _closest(question: str, sources: str) -> list[str]:
@@ -105,10 +114,19 @@ def _credits(assessment: Assessment, logits: Mapping[str, float], halfway: float
         if step.label is Label.SUPPORTED:
             news = min(len(set(terms(text)) - known) / _NEW_TERMS, 1.0)
             share = max(_own_share(text, answer), least_share)
-            yield _step(logits[text] - halfway) * news * share - _CLAIM_PRICE
+            gain = _step(logits[text] - halfway) * news * share - _CLAIM_PRICE
+            yield min(gain, gain * _merit(step, answer, known))
             known, least_share = known | set(terms(text)), 0.0
         else:
             yield _INVENTION if step.label is Label.UNSUPPORTED else -_TALK_PRICE
+
+
+def _merit(step: Step, answer: LongAnswer, known: set[str]) -> float:
+    """Without this, a policy learns to say "Yes" and repeat the question, which barely passes most verifiers."""
+    said = known.union(terms(answer.asked), terms(" ".join(_names(answer.sources))))
+    details = len(set(terms(step.sentence.text)).intersection(terms(answer.sources)) - said)
+    sureness = _logit(min(max(step.support or 0.0, 0.5), _SURE_SUPPORT)) / _logit(_SURE_SUPPORT)
+    return _PLAIN + sureness * (_SURE + _DETAILED * min(details / _DETAILS, 1.0))
 
 
 def _own_share(sentence: str, answer: LongAnswer) -> float:
@@ -118,3 +136,7 @@ def _own_share(sentence: str, answer: LongAnswer) -> float:
 
 def _step(logit: float) -> float:
     return (1 + math.tanh(logit / _SCALE / 2)) / 2
+
+
+def _logit(probability: float) -> float:
+    return math.log(probability / (1 - probability))
