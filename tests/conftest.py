@@ -86,6 +86,21 @@ def server(tmp_path, monkeypatch):
         yield running
 
 
+@pytest.fixture
+def hub(monkeypatch):
+    """A stand-in for the Hub, which `push` uses in this process."""
+    from functools import partial
+
+    from hub_stand_in import stand_in_hub
+    from huggingface_hub import HfApi, constants
+
+    with stand_in_hub() as running:
+        monkeypatch.setattr("truthful_trl.reporting.upload.HfApi", partial(HfApi, endpoint=running.url))
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", True)
+        monkeypatch.setenv("HF_TOKEN", "hf_standIn")
+        yield running
+
+
 @pytest.fixture(scope="session")
 def real_server(tmp_path_factory):
     """The URL of `transformers serve` with a small real model."""

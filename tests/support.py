@@ -106,7 +106,7 @@ def script(trainer, reply):
     """Make the policy say `reply(text so far, row number)`. All but the sampling stays real. Returns the calls."""
     tokenizer, calls = trainer.processing_class, []
 
-    def sample(inputs, *others):
+    def sample(inputs, *others, **options):
         calls.append([tokenizer.decode(ids) for ids in inputs])
         said = [tokenizer.encode(reply(text, row) + "<|end|>") for row, text in enumerate(calls[-1])]
         return [ids[: trainer.generation_config.max_new_tokens] for ids in said], None, None

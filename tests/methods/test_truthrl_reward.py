@@ -117,3 +117,9 @@ def test_an_abstention_is_set_against_its_groups_commonest_answer(answers, abste
     given = [*said, "Oslo", "Oslo", "I don't know"], questions, [["Oslo"]] * len(questions)
     plain, shifted = (TruthRLReward(ExactJudge(), abstention_baseline=b)(*given) for b in ("samples", "majority"))
     assert shifted == pytest.approx([abstention, *plain[1:]])
+
+
+def test_with_the_boundary_reward_declining_pays_only_where_no_sample_is_right():
+    completions = ["Leeds", "I don't know", "Rome", "I don't know"]
+    columns = {"question": ["Where?", "Where?", "Whence?", "Whence?"], "answers": [["Leeds"]] * 4}
+    assert TruthRLReward(ExactJudge(), reward_type="boundary")(completions, **columns) == [1, -1, -1, 0]

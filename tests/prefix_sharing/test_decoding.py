@@ -5,6 +5,7 @@ import pytest
 import torch
 from peft import LoraConfig, get_peft_model
 from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import TorchDispatchMode
 from transformers import GenerationConfig
 from trl.trainer.utils import pad
 
@@ -189,6 +190,34 @@ def test_in_bf16_large_attention_scores_lose_no_more_than_in_transformers():
         generate(model, RAGGED, shared, **forced)
     errors = [(torch.stack(scores) - torch.stack(exact))[1:].norm() for scores in (shared, plain)]
     assert errors[0] < 1.3 * errors[1]
+
+
+class Allocations(TorchDispatchMode):
+    """Notes the size of each tensor that is not a view."""
+
+    def __init__(self):
+        super().__init__()
+        self.sizes = []
+
+    def __torch_dispatch__(self, func, types, args=(), kwargs=None):
+        result = func(*args, **(kwargs or {}))
+        if isinstance(result, torch.Tensor) and not func.is_view:
+            self.sizes.append(result.numel())
+        return result
+
+
+@pytest.mark.parametrize("precision", ["bf16", "autocast"])
+def test_a_token_makes_no_copy_of_the_shared_keys(monkeypatch, precision):
+    model, feed, made = random_model(head_dim=32), Streams.feed, Allocations()
+
+    def watched(streams, tokens):
+        with made:
+            return feed(streams, tokens)
+
+    monkeypatch.setattr(Streams, "feed", watched)
+    with shared_generation(model), torch.autocast("cpu", enabled=precision == "autocast"):
+        generate(model.bfloat16() if precision == "bf16" else model, [[5] * 300] * 2, do_sample=True, min_new_tokens=3)
+    assert 0 < max(made.sizes) < 300 * 2 * 32
 
 
 class HostReads(TorchFunctionMode):

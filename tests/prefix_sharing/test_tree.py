@@ -90,7 +90,7 @@ def test_several_architectures(either_path, model_type, overrides):
     assert_tree_matches_rows(model, long_groups())
 
 
-@pytest.mark.parametrize("model_type", SLIDING_MODELS)
+@pytest.mark.parametrize("model_type", sorted(set(SLIDING_MODELS) - {"gemma4_text", "gpt_oss"}))  # see tests/models
 def test_each_model_that_may_share_a_sliding_window(model_type):
     sizes = {"head_dim": 8, "moe_intermediate_size": 16, "num_experts": 2, "num_experts_per_tok": 2}
     window = {"sliding_window": 4, "use_sliding_window": True, "max_window_layers": 1}

@@ -105,19 +105,12 @@ def test_each_pass_computes_a_prompt_once(tiny_model, tmp_path):
     assert plain >= passes * prompts * group * prompt
 
 
-@pytest.mark.parametrize(
-    ("model_type", "overrides", "message"),
-    [
-        ("lfm2", {"layer_types": ["conv", "full_attention"]}, "hybrid"),
-        ("qwen3_moe", {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16}, "auxiliary loss"),
-    ],
-)
-def test_where_sharing_is_not_exact_it_falls_back_and_says_so_once(tmp_path, caplog, model_type, overrides, message):
-    model = save_tiny_model(tmp_path / "model", model_type, **overrides)
+def test_where_sharing_is_not_exact_it_falls_back_and_says_so_once(tmp_path, caplog):
+    model = save_tiny_model(tmp_path / "model", "lfm2", layer_types=["conv", "full_attention"])
     update = update_of(make_trainer(model, tmp_path, max_steps=2))
     assert_same_update(update, update_of(make_trainer(model, tmp_path, max_steps=2, share_prompts=False)))
     said = [record.message for record in caplog.records if "not shared" in record.message]
-    assert len(said) == 1 and message in said[0]
+    assert len(said) == 1 and "hybrid" in said[0]
 
 
 def test_a_sliding_window_trains_as_it_does_with_sharing_off(tmp_path):

@@ -42,6 +42,7 @@ def run(argv: list[str]) -> None:
         else:
             checks = {method: partial(check_training, method, model, folder, False) for method in method_specs()}
             checks["shared prompts"] = partial(check_sharing, model, folder)
+            checks["shared prompts in bf16"] = partial(check_sharing, model, folder, "bf16")
         passed = [_passes(title, check) for title, check in checks.items()]
     if args.vllm_method is None:
         passed += _vllm_checks()

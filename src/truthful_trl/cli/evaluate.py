@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..core.registry import method_spec
-from ..evaluation.results import REPORT_FILE, RESULT_FILES
+from ..evaluation.results import REPORT_FILE, RESULT_FILES, TOOL_METRICS
 from ..workflows.evaluate import DataSets, evaluate
 from ..workflows.flags import parse
 from .console import print_rates
@@ -17,5 +17,5 @@ def run(method: str, argv: list[str]) -> None:
         title = f"{result.metrics['n']:,} examples" + ("" if name == "." else f" in {name}")
         if threshold := result.metrics.get("confidence_threshold"):
             title += f", with a confidence threshold of {threshold:.4g}"
-        print_rates(title, result.metrics, args.shown_metrics(result.metrics))
+        print_rates(title, result.metrics, (*args.shown_metrics(result.metrics), *TOOL_METRICS))
     print(f"Wrote {', '.join(RESULT_FILES)} and {REPORT_FILE} to {Path(args.output_dir)}.")

@@ -27,6 +27,7 @@ SHARED_FLAGS = {
     "Prompts": {
         "system_prompt": "The instructions, in place of the method's own",
         "abstention_text": "Your own wording of a refusal, in place of I don't know",
+        "tools": "A function that the model may call, or a list of them, as package.module:name",
         "max_prompt_length": "A prompt's budget in tokens; a longer one loses the end of its context",
         "max_completion_length": "A completion's budget in tokens",
     },
@@ -217,12 +218,14 @@ def command_help(name: str, subcommand: str = "") -> str:
     shared, own = command.flags, dict(command.own_flags)
     if spec := method_specs().get(subcommand) if name != "inspect" else None:
         shared += f" {spec.judge_flags}" + " num_generations use_vllm" * (name != "evaluate")
+        shared += " tools" * (subcommand not in ("faithrl", "sopo"))
         own |= spec.train_flags if name != "evaluate" else {}
         if spec.confidence and name == "evaluate":
             own["confidence_threshold"] = "Less confident answers count as abstentions; overrides the stored one"
     elif subcommand == "support":
         shared += " verifier"
     elif subcommand == "sft":
+        shared += " tools"
         own["method"] = "The method to prepare for; by default, the one whose columns the data has"
         own["abstention_rate"] = "For truthrl: the share of answers replaced by an abstention (default: 0.3)"
         own["own_confidence"] = "Abstain, or state a confidence, by the starting model's own confidence"

@@ -14,7 +14,15 @@ from ..workflows.flags import parse
 from ..workflows.preflight import PreflightArguments, preflight
 from .console import print_table
 
-_SHARED_RATES = ("malformed", "groups_with_signal", "completions/clipped_ratio", "context_cut", "unjudged_share")
+_SHARED_RATES = (
+    "tools/call_frequency",
+    "tools/failure_frequency",
+    "malformed",
+    "groups_with_signal",
+    "completions/clipped_ratio",
+    "context_cut",
+    "unjudged_share",
+)
 
 
 @ranks_released()

@@ -1,7 +1,7 @@
 """Canonical rows to the targets of supervised training. A row whose target is `None` is left out."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,15 +40,15 @@ def answer_targets(rows: Dataset, abstention_rate: float, use_unanswerable: bool
     ]
 
 
-def supervised_pairs(rows: Dataset, targets: Targets, lacking: str) -> list[Record]:
+def supervised_pairs(prompts: Iterable[Any], targets: Targets, lacking: str) -> list[Record]:
     """`lacking` says what a row without a target lacks."""
     pairs = [
         {
             "prompt": prompt,
             "completion": f" {target}" if isinstance(prompt, str) else [{"role": "assistant", "content": target}],
         }
-        for prompt, target in zip(rows["prompt"], targets, strict=True)
-        if target is not None
+        for prompt, target in zip(prompts, targets, strict=True)
+        if prompt is not None and target is not None
     ]
     if not pairs:
         raise InputError(f"No row has {lacking}, so there is nothing to warm start on.")

@@ -8,6 +8,18 @@ from ..text.reasoning import completion_text
 from .conversation import as_tool_result, sources_of
 from .records import Record
 
+TOOL_FAILURE = "The tool failed."  # all that a policy is told, since the cause may hold a secret
+TOOL_RESULTS = "tool_results"  # a column of the rows that `evaluate` scores
+
+
+def tool_error(message: str) -> str:
+    """As TRL words it."""
+    return str({"error": message})
+
+
+def has_failed(result: str) -> bool:
+    return result == tool_error(TOOL_FAILURE)
+
 
 @dataclass(frozen=True)
 class Transcript:
@@ -34,6 +46,11 @@ class Transcript:
         )
 
     @property
+    def tool_failed(self) -> bool:
+        """Then the answer tells nothing of the policy, and gets no reward."""
+        return any(map(has_failed, self.tool_results))
+
+    @property
     def answer(self) -> str:
         """The policy's final turn. A rollout that was cut off while it called a tool has none."""
         return "" if self.ends_in_call or not self.turns else self.turns[-1]
@@ -47,4 +64,7 @@ def transcripts_of(completions: Iterable[Any], turns: Sequence[Sequence[str]] | 
 
 def evidence_text(row: Mapping[str, Any], transcript: Transcript | None = None) -> str:
     """All that may support an answer: the row's context or its conversation's sources, and what tools returned."""
-    return "\n\n".join(filter(None, [*sources_of(row), *(transcript.tool_results if transcript else ())]))
+    results = (*(row.get(TOOL_RESULTS) or ()), *(transcript.tool_results if transcript else ()))
+    # An error may quote the policy's own call.
+    found = [result for result in results if not result.startswith(tool_error("")[:-3])]
+    return "\n\n".join(filter(None, [*sources_of(row), *found]))

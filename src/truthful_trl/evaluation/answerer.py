@@ -1,7 +1,7 @@
 """Ask a trained model from Python, as it was trained to be asked."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike, fspath
 from typing import Any, overload
@@ -49,6 +49,7 @@ class Answerer:
         base_url: A server that runs `model`, which then gives only the prompt, the tokenizer and the threshold.
         confidence_threshold: An answer with a lower confidence is withheld. It overrides the stored one.
         judge: Tells refusals from answers. The default knows the model's own refusal, and plain English ones.
+        tools: Functions that the model may call. The reply is what it says once it has their results.
         **settings: Flags of `evaluate`, such as `dtype`, `use_vllm`, `per_device_eval_batch_size` and `policy_model`.
     """
 
@@ -61,11 +62,17 @@ class Answerer:
         base_url: str | None = None,
         confidence_threshold: float | None = None,
         judge: AnswerJudge | None = None,
+        tools: Sequence[Callable] | str | None = None,
         **settings: Any,
     ) -> None:
         is_url = fspath(model).lower().startswith(("http://", "https://"))
         name = None if is_url else fspath(model)
-        settings = {"model_name_or_path": name, "policy_base_url": model if is_url else base_url, **settings}
+        settings = {
+            "tools": tools,
+            "model_name_or_path": name,
+            "policy_base_url": model if is_url else base_url,
+            **settings,
+        }
         self.settings = ShortAnswerSettings(confidence_threshold=confidence_threshold, **settings)
         record = read_record(name, self.settings.model_revision) if name else None
         if record and (

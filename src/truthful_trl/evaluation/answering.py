@@ -1,8 +1,10 @@
 """Where answers come from: a saved model, a served one, or a file of predictions."""
 
 import json
+import logging
 import random
 from collections.abc import Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from itertools import accumulate
@@ -13,14 +15,18 @@ from datasets import Dataset
 
 from ..core.errors import InputError, JudgeError
 from ..core.settings import setting
-from ..data.wording import Prompt, context_text, split_tools
-from ..generation.greedy import GreedyModel, GreedySettings, Prediction, Sampling
+from ..data.wording import Prompt, context_text, split_tools, with_tools
+from ..generation.greedy import GreedyModel, GreedySettings, Prediction, Sampling, Turn
 from ..generation.models import weights_fingerprint
+from ..generation.saved_prompts import read_record
+from ..generation.tools import Toolbox, ToolSettings
 from ..judges import Failure, LLMClient
 from ..judges.server.client import GREEDY_DECODING
 from ..judges.server.outage import WAIT
 from ..judges.server.request import Request
 from ..text.confidence import answer_probability
+
+logger = logging.getLogger(__name__)
 
 _SERVED_BATCH = 256
 _RUN_AGAIN = " The same command continues from the answers that arrived."
@@ -28,7 +34,7 @@ _SPELLED_SPACES = str.maketrans("Ġ▁Ċ", "  \n")
 
 
 @dataclass(kw_only=True)
-class PolicySettings(GreedySettings):
+class PolicySettings(ToolSettings, GreedySettings):
     model_name_or_path: str | None = setting(None, "A model or an adapter.")
     policy_base_url: str | None = setting(
         None,
@@ -40,6 +46,7 @@ class PolicySettings(GreedySettings):
     policy_concurrency: int = setting(32, "The most requests in flight, for each rank.")
     policy_timeout: float = setting(600.0, "Seconds for one attempt at one answer.")
     policy_wait: float = setting(WAIT, "Seconds to wait for a server that is down or loading.", at_least=0)
+    max_tool_calling_iterations: int = setting(8, "The most rounds of calls before an answer.", at_least=1)
 
     @property
     def names_a_model(self) -> bool:
@@ -79,6 +86,7 @@ class _Answer(Request):
         return {
             "text": f"<think>{reasoning}{text and '</think>'}{text}" if reasoning else text,
             "probability": _served_probability(tokens, text if reasoning else None) if tokens else None,
+            "message": {"role": "assistant", "content": text, "tool_calls": message.get("tool_calls")},
         }
 
 
@@ -91,8 +99,17 @@ def _as_sent(message: dict[str, Any]) -> dict[str, Any]:
     return sent
 
 
-def _served_probability(tokens: list[dict[str, Any]], after_reasoning: str | None) -> float:
+def _as_received(call: dict[str, Any]) -> dict[str, Any]:
+    arguments = call["function"]["arguments"]
+    with suppress(ValueError, TypeError):  # else the tool refuses them, and the model is told so
+        arguments = json.loads(arguments)
+    return call | {"function": call["function"] | {"arguments": arguments}}
+
+
+def _served_probability(tokens: list[dict[str, Any]], after_reasoning: str | None) -> float | None:
     """Servers spell a token's spaces in several ways, and may or may not list the reasoning's tokens."""
+    if any(token.get("logprob") is None for token in tokens):
+        return None
     pieces = [token["token"].translate(_SPELLED_SPACES) for token in tokens]
     text, starts = "".join(pieces), list(accumulate(map(len, pieces[:-1]), initial=0))
     if after_reasoning == "":
@@ -103,12 +120,19 @@ def _served_probability(tokens: list[dict[str, Any]], after_reasoning: str | Non
 
 
 class Policy:
+    toolbox = Toolbox((), 0.0)  # for one that an earlier release pickled
+
     def __init__(
         self, settings: PolicySettings, device: torch.device | None = None, sampling: Sampling | None = None
     ) -> None:
         self.settings, self.sampling = settings, sampling
         name = settings.model_name_or_path
         self.local = None if name is None else GreedyModel(name, settings, device)
+        self.toolbox = settings.toolbox()
+        if self.toolbox and self.local:
+            self.local.prompts.offer(self.toolbox)
+        elif name and (used := (read_record(name, settings.model_revision) or {}).get("tools")):
+            logger.warning(f"{name} was trained to call {', '.join(used)}, and is given no `tools`.")
         self.client = None if settings.policy_base_url is None else self._connect()
         if self.local is None and settings.max_prompt_length is not None:
             raise InputError("`max_prompt_length` needs a tokenizer: give --model_name_or_path as well.")
@@ -141,6 +165,8 @@ class Policy:
         """All that its answers depend on."""
         settings = self.settings.values_of(GreedySettings)
         del settings["per_device_eval_batch_size"]  # which is lowered after running out of memory
+        if self.toolbox:
+            settings["tools"] = self.toolbox.definitions, self.settings.max_tool_calling_iterations
         return self.name, weights_fingerprint(self.settings.model_name_or_path), settings, self.sampling
 
     def add_prompts(self, rows: Dataset) -> Dataset:
@@ -152,18 +178,50 @@ class Policy:
 
     def __call__(self, prompts: Sequence[Prompt]) -> list[Any]:
         """For each prompt, a `Failure`, or else its text or `Prediction`, as the settings want."""
-        wanted, results = self.settings.wants_probability, self._predict(prompts)
-        return [result if wanted or isinstance(result, Failure) else result.completion for result in results]
+        return [output for output, _ in self.converse(prompts)]
 
-    def _predict(self, prompts: Sequence[Prompt]) -> Sequence[Prediction | Failure]:
+    def converse(self, prompts: Sequence[Prompt]) -> list[tuple[Any, list[str]]]:
+        """Each of those with what its tools returned. A model that never stops calling them has said nothing."""
+        if self.toolbox and any(isinstance(prompt, str) for prompt in prompts):
+            raise InputError("Tools need prompts that are messages, and these are plain text.")
+        going: dict[int, Any] = dict(enumerate(prompts))
+        outputs: list[Prediction | Failure] = [Prediction("")] * len(prompts)
+        results: list[list[str]] = [[] for _ in prompts]
+        for rounds_left in range(self.settings.max_tool_calling_iterations, -1, -1):
+            asked, going = going, {}
+            for (index, prompt), turn in zip(asked.items(), self._turns(list(asked.values())), strict=True):
+                if isinstance(turn, Failure) or not (self.toolbox and turn.message.get("tool_calls")):
+                    outputs[index] = turn if isinstance(turn, Failure) else turn.prediction
+                elif rounds_left:
+                    calls = list(map(_as_received, turn.message["tool_calls"]))
+                    returned = list(map(self.toolbox.result_of, calls))
+                    results[index] += [message["content"] for message in returned]
+                    if self._fits(longer := [*prompt, turn.message | {"tool_calls": calls}, *returned]):
+                        going[index] = longer
+            if not going:
+                break
+        wanted = self.settings.wants_probability
+        said = [output if wanted or isinstance(output, Failure) else output.completion for output in outputs]
+        return list(zip(said, results, strict=True))
+
+    def _fits(self, prompt: Prompt) -> bool:
+        if self.local is None or (budget := self.local.prompts.budget) is None:
+            return True
+        return len(self.local.prompts.encode(prompt)) < budget + self.settings.max_completion_length
+
+    def _turns(self, prompts: Sequence[Any]) -> Sequence[Turn | Failure]:
         if self.client is None:
             assert self.local is not None
-            return self.local.predict(prompts, self.sampling, self.settings.wants_probability)
+            return self.local.turns(prompts, self.sampling, self.settings.wants_probability)
+        prompts = [with_tools(prompt, self.toolbox.definitions) for prompt in prompts]
         seeds = [random.getrandbits(31) if self.sampling else None for _ in prompts]
         replies = self.client([_Answer("", json.dumps(p), seed=seed) for p, seed in zip(prompts, seeds, strict=True)])
         if len(replies) > 1 and all(isinstance(reply, Failure) for reply in replies):
             raise self.error(replies)
-        return [r if isinstance(r, Failure) else Prediction(r["text"], r["probability"]) for r in replies]
+        return [
+            r if isinstance(r, Failure) else Turn(Prediction(r["text"], r["probability"]), r["message"])
+            for r in replies
+        ]
 
     def error(self, replies: Sequence[Any], advice: str = _RUN_AGAIN) -> JudgeError:
         causes = [reply.cause for reply in replies if isinstance(reply, Failure)]

@@ -12,6 +12,7 @@ from ..core.errors import InputError
 from ..core.scores import Scores
 from ..core.settings import REQUIRED, OverwriteSettings, setting
 from ..data.records import Record
+from ..data.transcripts import TOOL_RESULTS
 from ..judges.protocols import Failure
 from .answering import Policy, PolicySettings
 from .jobs import Journal, Ranks, work_through
@@ -69,11 +70,20 @@ class Evaluation(PolicySettings, OverwriteSettings):
         prompts = list(rows["prompt"])
         journal = Journal(Path(self.output_dir), (policy.identity(), prompts))
         order = sorted(range(len(prompts)), key=lambda index: str(prompts[index]))  # a passage's questions go together
-        completions = work_through(
-            order, lambda part: policy([prompts[i] for i in part]), policy.batch_size, ranks, journal, "Answering"
-        )
+        calls_tools = bool(self.tools)
+
+        def complete(part: list[int]) -> list[Any]:
+            if not calls_tools:
+                return policy([prompts[index] for index in part])
+            found = policy.converse([prompts[index] for index in part])
+            return [output if isinstance(output, Failure) else (output, results) for output, results in found]
+
+        completions = work_through(order, complete, policy.batch_size, ranks, journal, "Answering")
         if any(isinstance(completion, Failure) for completion in completions):
             raise policy.error(completions)
+        if calls_tools:
+            completions, results = map(list, zip(*completions, strict=True))
+            rows = rows.add_column(TOOL_RESULTS, results)
         return rows, completions, journal
 
     def shown_metrics(self, metrics: Record) -> Sequence[str]:

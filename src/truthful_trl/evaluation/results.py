@@ -17,7 +17,7 @@ from ..core.scores import Scores
 from ..data.conversation import LOGGED_SOURCES
 from ..data.records import Record
 from ..data.selection import columns_of
-from ..data.transcripts import evidence_text
+from ..data.transcripts import TOOL_RESULTS, evidence_text, has_failed
 from ..judges.report import JudgeReport
 from ..text.terminal import shortened
 from .figures import unjudged_bounds
@@ -28,6 +28,7 @@ RESULT_FILES = ("metrics.json", "samples.jsonl")
 REPORT_FILE = "report.html"
 OFF_TASK_FOLDER = "off_task"  # holds a folder of results for each further data set
 EVALUATION_OUTPUTS = (*RESULT_FILES, REPORT_FILE, OFF_TASK_FOLDER)
+TOOL_METRICS = ("tool_calls", "tool_failed")
 FAILURES = "failures.jsonl"
 _SAVED = "The results are saved, without those samples."
 
@@ -50,6 +51,7 @@ class Results:
         **settings: Any,
     ) -> "Results":
         """A `headline` rate is null where no sample counts toward it, and any other is left out."""
+        scores = [own and {**own, **_tool_scores(sample)} for own, sample in zip(scores, samples, strict=True)]
         counts = {"method": method, "n": len(scores), "unjudged": sum(not sample for sample in scores)}
         metrics = {**counts, **dict.fromkeys(headline), **rates(scores), **settings}
         metrics["intervals"] = intervals(scores, settings.get("truthfulness_weights")) if with_intervals else {}
@@ -82,6 +84,12 @@ class Results:
         write_json(folder / "metrics.json", metrics)
 
 
+def _tool_scores(sample: Mapping[str, Any]) -> Scores:
+    if (results := sample.get(TOOL_RESULTS)) is None:
+        return {}
+    return dict(zip(TOOL_METRICS, (float(len(results)), float(any(map(has_failed, results)))), strict=True))
+
+
 class BuiltRows(NamedTuple):
     """Rows that a model wrote or marked, and the failures, which go in a file beside them."""
 
@@ -107,7 +115,7 @@ def json_line(record: Mapping[str, Any]) -> str:
 
 def shown_columns(rows: Dataset, *names: str) -> list[dict[str, Any]]:
     """What `samples.jsonl` repeats of each row."""
-    shown = columns_of(rows, "id", *names, "context", LOGGED_SOURCES, "context_cut")
+    shown = columns_of(rows, "id", *names, "context", LOGGED_SOURCES, "context_cut", TOOL_RESULTS)
     for row in shown:
         if context := evidence_text({name: row.pop(name, None) for name in ("context", LOGGED_SOURCES)}):
             row["context_excerpt"] = shortened(context, 1000)

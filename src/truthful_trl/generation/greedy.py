@@ -12,6 +12,7 @@ from trl.chat_template_utils import get_chat_template_end_of_turn_token_id, pars
 from trl.trainer.utils import pad
 
 from ..core.settings import setting
+from ..data.records import Record
 from ..data.wording import Prompt
 from ..text.confidence import answer_probability
 from ..text.reasoning import completion_text
@@ -74,6 +75,11 @@ class Prediction(NamedTuple):
     confidence: float | None = None
 
 
+class Turn(NamedTuple):
+    prediction: Prediction
+    message: Record  # as it was parsed, with any `tool_calls`
+
+
 class _BestLogprobs(LogitsProcessor):
     """Notes the log-probability of each greedy token. `output_logits` would keep the whole vocabulary's."""
 
@@ -125,29 +131,33 @@ class GreedyModel:
         """One completion for each prompt, in order. Where the prompt opens the reasoning, it starts with `<think>`."""
         return [prediction.completion for prediction in self.predict(prompts, sampling, with_confidence=False)]
 
-    @one_at_a_time
-    @torch.no_grad()
     def predict(
         self, prompts: Sequence[Prompt], sampling: Sampling | None = None, with_confidence: bool = True
     ) -> list[Prediction]:
         """As `complete`, with the probability of each greedy answer."""
+        return [turn.prediction for turn in self.turns(prompts, sampling, with_confidence)]
+
+    @one_at_a_time
+    @torch.no_grad()
+    def turns(self, prompts: Sequence[Prompt], sampling: Sampling | None, with_confidence: bool) -> list[Turn]:
         if not prompts:
             return []
         encoded, decoder = list(map(self.prompts.encode, prompts)), Decoder(self.prompts.tokenizer)
         stops = self._stop_tokens(conversational=not isinstance(prompts[0], str))
         generate = self._load().generate if self.settings.use_vllm else self._generate
         generated = generate(encoded, stops, sampling, with_confidence and not sampling)
-        tokenizer, predictions = self.prompts.tokenizer, []
+        tokenizer, turns = self.prompts.tokenizer, []
         for prompt, prompt_ids, (ids, logprobs) in zip(prompts, encoded, generated, strict=True):
             parses = getattr(tokenizer, "response_template", None) and not isinstance(prompt, str)  # as TRL would
-            text = completion_text([parse_response(tokenizer, ids, prompt_ids)]) if parses else decoder.text(ids)
+            message = parse_response(tokenizer, ids, prompt_ids, self.prompts.tools) if parses else {}
+            text = completion_text([message]) if parses else decoder.text(ids)
             opening, confidence = "<think>" * self.prompts.opens_reasoning(prompt), None
             if logprobs is not None:
                 aligned = decoder.align(ids)
                 starts = [len(opening) + start for start in aligned.starts]
                 confidence = answer_probability(opening + aligned.text, starts, logprobs)
-            predictions.append(Prediction(opening * (not text.startswith("<think>")) + text, confidence))
-        return predictions
+            turns.append(Turn(Prediction(opening * (not text.startswith("<think>")) + text, confidence), message))
+        return turns
 
     def _generate(
         self, encoded: list[list[int]], stops: list[int], sampling: Sampling | None, with_logprobs: bool

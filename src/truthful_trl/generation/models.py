@@ -1,6 +1,7 @@
 """Load a policy and its tokenizer from a Hub id or a folder, be it full weights or an adapter."""
 
 import hashlib
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import wraps
@@ -15,7 +16,14 @@ from peft import PeftConfig, PeftModel
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.integrations import deepspeed
-from transformers.utils import find_adapter_config_file, logging
+from transformers.utils import (
+    IMAGE_PROCESSOR_NAME,
+    PROCESSOR_NAME,
+    VIDEO_PROCESSOR_NAME,
+    cached_file,
+    find_adapter_config_file,
+    logging,
+)
 from trl.trainer.utils import create_model_from_path
 
 from ..core.errors import InputError, explained
@@ -111,6 +119,21 @@ def load_model(name: str, trainable: bool = False, **init_kwargs: Any) -> PreTra
             return create_model_from_path(name, revision=revision, **init_kwargs)
         model = create_model_from_path(base, **init_kwargs)
         return PeftModel.from_pretrained(model, name, revision=revision, is_trainable=trainable)
+
+
+def copy_processor_files(name: str, folder: Path) -> None:
+    """vLLM needs a multimodal model's, even for text. They are copied, since loading them may need torchvision."""
+    for file in (PROCESSOR_NAME, IMAGE_PROCESSOR_NAME, VIDEO_PROCESSOR_NAME):
+        if not (folder / file).exists():
+            with loading(name):
+                found = cached_file(
+                    name,
+                    file,
+                    _raise_exceptions_for_missing_entries=False,
+                    _raise_exceptions_for_connection_errors=False,
+                )
+            if found:
+                shutil.copyfile(found, folder / file)
 
 
 def weights_fingerprint(name: str | None) -> str | None:

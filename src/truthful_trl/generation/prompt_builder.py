@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,7 @@ from ..core.errors import InputError, explained
 from ..core.progress import when_slow
 from ..data.conversation import LOGGED_SOURCES, without_oldest_turn
 from ..data.logs.rows import LOGGED_TURNS
+from ..data.records import Record
 from ..data.wording import Prompt, context_text, split_tools
 from ..text import control_tokens
 from ..text.reasoning import (
@@ -27,6 +28,8 @@ from ..text.reasoning import (
     split_reasoning,
 )
 from .prompt_settings import PromptSettings
+from .tool_template import add_tool_calling
+from .tools import Toolbox
 
 if TYPE_CHECKING:
     from transformers import PreTrainedConfig, PreTrainedTokenizerBase
@@ -47,6 +50,7 @@ class PromptBuilder:
     """Adds the `prompt` column for one model, cutting contexts and the oldest turns of chat logs to fit."""
 
     limit: int | None = None  # the most tokens of a prompt that vLLM takes
+    tools: list[Record] | None = None  # the definitions of those that the policy may call, in place of a log's own
     longest = 0  # of the prompts so far
     _budget_setting = "max_prompt_length"
 
@@ -72,6 +76,17 @@ class PromptBuilder:
                     f"`max_completion_length` ({max_completion_length}) leaves no room for a prompt in the model's "
                     f"window of {window} tokens."
                 )
+
+    def offer(self, toolbox: Toolbox, others: Sequence[Record] = ()) -> None:
+        """Every prompt shows these tools from now on, within its budget."""
+        add_tool_calling(self.tokenizer)
+        self.tools, toolbox.control = [*toolbox.definitions, *others], self._control
+
+    def shows_images(self, row: Mapping[str, Any]) -> bool:
+        """Only then does a multimodal model need its processor."""
+        turns = [] if isinstance(prompt := row.get("prompt") or "", str) else prompt
+        has_parts = any(isinstance(turn["content"], list) for turn in turns)
+        return not self.is_text_only and (has_parts or "image" in row or "images" in row)
 
     def fit_vllm(self, window: int, max_completion_length: int | None, is_served: bool) -> None:
         """An engine shortens a completion that would pass its window. A server refuses the request."""
@@ -99,7 +114,7 @@ class PromptBuilder:
             if "context_cut" in first and self.limit is None:  # ours come with that column
                 return rows
             self.saw_own_prompts |= "context_cut" not in first
-            if not self.is_text_only:
+            if self.shows_images(first):
                 return rows
             rows = self._with_plain_turns(rows, first)
             return self._measured(self._with_latest_turns(rows) if LOGGED_TURNS in first else rows)
@@ -205,11 +220,10 @@ class PromptBuilder:
         self.longest = max(self.longest, self.budget + excess)
         return prompt, context
 
-    def encode(self, prompt: Prompt) -> list[int]:
+    def encode(self, prompt: Prompt, opens_turn: bool = True) -> list[int]:
         """The token ids that TRL gives the model for this prompt."""
-        return self.tokenizer(self._render(prompt), add_special_tokens=isinstance(prompt, str), verbose=False)[
-            "input_ids"
-        ]
+        text = self._render(prompt, opens_turn)
+        return self.tokenizer(text, add_special_tokens=isinstance(prompt, str), verbose=False)["input_ids"]
 
     def encode_reply(self, prompt: Prompt, text: str, last_token: int) -> list[int]:
         """The ids that close the model's turn, show it `text` as the user's, and open its next turn.
@@ -263,15 +277,15 @@ class PromptBuilder:
         """Whether the prompt opens the reasoning, so that a completion with no closing marker is all reasoning."""
         return ends_in_opening_marker(self._render(prompt))
 
-    def _render(self, prompt: Prompt) -> str:
+    def _render(self, prompt: Prompt, opens_turn: bool = True) -> str:
         if isinstance(prompt, str):
             return prompt
         if self.tokenizer.chat_template is None:
             raise InputError("The `prompt` column holds messages, but the model's tokenizer has no chat template.")
         messages, tools = split_tools(prompt)
-        options = {"tools": tools, "add_generation_prompt": True, "tokenize": False} | self.chat_template_kwargs
+        options = {"tools": self.tools or tools, "add_generation_prompt": opens_turn, "tokenize": False}
         with explained("The model's chat template refuses the prompt's messages", TemplateError):
-            return self.tokenizer.apply_chat_template(messages, **options)
+            return self.tokenizer.apply_chat_template(messages, **options | self.chat_template_kwargs)
 
     @cached_property
     def _control(self) -> re.Pattern[str]:

@@ -1,19 +1,16 @@
 """The settings that choose a judge or a verifier."""
 
 import logging
-import os
 import re
-import sys
 from dataclasses import dataclass
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
-from unittest.mock import patch
 
 import torch
 from transformers import PreTrainedConfig
 
-from ..core.errors import InputError, explained
+from ..core.calling import load_named
+from ..core.errors import InputError
 from ..core.settings import Settings, check_choice, setting
 from ..generation.models import adapter_base, loading
 from .detector import SpanDetector
@@ -215,9 +212,4 @@ def names_code(name: object) -> bool:
 
 def own_judge(given: Any, name: str | None) -> Any:
     """The object that was given, else the one that `package.module:name` names. A class is instantiated."""
-    if given is not None or not names_code(name):
-        return given
-    # A console script, unlike `python -m`, does not look in the working folder.
-    with explained(f"Cannot load {name}"), patch.object(sys, "path", [*sys.path, os.getcwd()]):
-        found = resolve_name(str(name))
-        return found() if isinstance(found, type) else found
+    return load_named(str(name)) if given is None and names_code(name) else given

@@ -36,11 +36,11 @@ from truthful_trl import Answerer
 reply = Answerer({name!r}).answer("{question}", context="{context}"{columns})
 print(reply.text, reply.abstained, reply.confidence)"""
 _USAGE = """\
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import {auto}, AutoTokenizer
 
 name = {name!r}
 tokenizer = AutoTokenizer.from_pretrained(name)
-model = AutoModelForCausalLM.from_pretrained(name){needs}
+model = {auto}.from_pretrained(name){needs}
 
 {prompt}
 output = model.generate(**inputs, max_new_tokens={budget}, do_sample=False)
@@ -91,7 +91,10 @@ def _how_to_prompt(
     record: Mapping[str, Any], name: str, is_adapter: bool, calibration: Mapping[str, Any] | None
 ) -> list[str]:
     refusal = record["prompt_settings"]["abstention_text"]
+    tools = ", ".join(map(_code, record.get("tools", ())))
     return [
+        *[f"It learnt to call {tools}. Give it the same functions as `tools`, which the code below leaves out."]
+        * bool(tools),
         *(_with_answerer(record, name) if method_spec(record["method"]).confidence else []),
         *([_threshold_note(calibration)] if calibration else []),
         "It was trained on its data's own prompts, so give it yours in the same form, with your own instructions."
@@ -182,7 +185,10 @@ def _usage(record: Mapping[str, Any], name: str, is_adapter: bool) -> str:
         is_own = record.get("own_prompts") and record.get("has_system_role", True)
         prompt = (_OWN_MESSAGES.format(**_ROW) if is_own else prompt + _FILLED_IN) + _AS_CHAT.format(options=options)
     needs = "  # an adapter, so it needs peft" * is_adapter
-    return _USAGE.format(name=name, needs=needs, prompt=prompt, budget=saved["max_completion_length"] or 512)
+    auto = "AutoModelForImageTextToText" if record.get("is_multimodal") else "AutoModelForCausalLM"
+    return _USAGE.format(
+        name=name, auto=auto, needs=needs, prompt=prompt, budget=saved["max_completion_length"] or 512
+    )
 
 
 def evaluated_results(model: Path, folder: Path | None = None) -> list[str]:

@@ -11,7 +11,13 @@ from ..core.errors import InputError, explained
 from ..core.folders import check_writable, earlier_outputs, locked, remove
 from ..evaluation import thresholds
 from ..evaluation.results import write_json
-from ..generation.models import adapter_base, load_model, load_tokenizer_and_config, weights_fingerprint
+from ..generation.models import (
+    adapter_base,
+    copy_processor_files,
+    load_model,
+    load_tokenizer_and_config,
+    weights_fingerprint,
+)
 from ..generation.saved_prompts import FILE_NAME, read_record
 from .card import evaluated_results, results_on_card, training_results, with_our_sections
 
@@ -88,7 +94,12 @@ def _write_model(folder: Path, record: dict[str, Any], output: Path, name: str, 
         write_json(
             output / thresholds.FILE_NAME, calibration | {"weights_fingerprint": weights_fingerprint(str(output))}
         )
-    load_tokenizer_and_config(str(folder))[0].save_pretrained(output)
+    tokenizer, config = load_tokenizer_and_config(str(folder))
+    tokenizer.save_pretrained(output)
+    if config.get_text_config() is not config:
+        for source in filter(None, (str(folder), adapter_base(str(folder)))):
+            copy_processor_files(source, output)
+        record = record | {"is_multimodal": True}  # which an earlier release did not note
     readme, is_adapter = folder / "README.md", not merges and adapter_base(str(folder)) is not None
     card = ModelCard.load(readme) if readme.exists() else ModelCard(f"---\ntags: []\n---\n# {name}")
     results = evaluated_results(folder) or results_on_card(folder) or training_results(record)

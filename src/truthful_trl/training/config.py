@@ -12,6 +12,7 @@ from ..core.settings import check_choice, check_range, setting
 from ..evaluation.collapse import PATIENCE
 from ..evaluation.figures import lower_is_better
 from ..generation.prompt_settings import PromptSettings
+from ..generation.tools import ToolSettings
 from ..judges.server.outage import WAIT
 from ..judges.settings import JudgeSettings
 
@@ -56,7 +57,7 @@ class WithoutHubToken:
 
 
 @dataclass
-class TruthfulConfig(WithoutHubToken, JudgeSettings, PromptSettings, GRPOConfig):
+class TruthfulConfig(WithoutHubToken, ToolSettings, JudgeSettings, PromptSettings, GRPOConfig):
     r"""
     The settings that every method adds to [`~trl.GRPOConfig`]. All are checked before any model is loaded.
 
@@ -65,6 +66,8 @@ class TruthfulConfig(WithoutHubToken, JudgeSettings, PromptSettings, GRPOConfig)
             How rows become prompts. Give the warm start, training and evaluation the same. See docs/data.md.
         judge, judge_model, judge_base_url and the other `judge_*` fields (*optional*):
             Which judge decides, and how its server is asked. The default is a local model. See docs/judges.md.
+        tools, tool_timeout (*optional*):
+            Functions that the policy may call, as `package.module:name`, and their time limit. See docs/tools.md.
         share_prompts, skip_zero_advantages (`bool`, *optional*, default to `True`):
             Compute a group's prompt once, and leave out rows with no gradient. Neither changes the update.
         on_collapse (`str`, *optional*, defaults to `"warn"`):

@@ -1,15 +1,21 @@
 """What a trainer needs to know of its policy before the weights are loaded."""
 
+import inspect
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeAlias
+from unittest.mock import patch
 
 from peft import PeftModel
 from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin
 
 from ..core.errors import InputError
+from ..data.records import Record
 from ..generation.models import adapter_base, load_model, load_tokenizer_and_config
 from ..generation.prompt_builder import PromptBuilder
 from ..generation.saved_prompts import FILE_NAME, WORDING, read_record, saved_prompt_settings
+from ..generation.tools import definition_of
 
 logger = logging.getLogger(__name__)
 
@@ -49,13 +55,35 @@ def _tokenizer_and_config(
     return load_tokenizer_and_config(model.name_or_path, None, args.trust_remote_code)[0], model.config
 
 
+def environment_tools(factories: Any) -> list[Record]:
+    """The definitions of an environment's methods. Only a class tells them without starting an environment."""
+    return [
+        definition_of(method)
+        for factory in (factories.values() if isinstance(factories, dict) else [factories])
+        for name, method in (inspect.getmembers(factory, inspect.isfunction) if isinstance(factory, type) else ())
+        if name not in ("reset", "get_reward") and not name.startswith("_")
+    ]
+
+
 def earlier_training_data(model: ModelOrName, args: Any) -> dict[str, str] | None:
     record = read_record(model, (args.model_init_kwargs or {}).get("revision")) if isinstance(model, str) else None
     return record.get("training_data") if record else None
 
 
-def resume_adapter(model: ModelOrName, args: Any, options: dict[str, Any]) -> ModelOrName:
-    """Load an adapter's path, which TRL cannot, so that training continues in it. Edits `options` to suit."""
+@contextmanager
+def handing_over(model: ModelOrName, args: Any, options: dict[str, Any], prompts: PromptBuilder) -> Iterator[Any]:
+    """The policy for the constructor of one of TRL's trainers, which runs in this block. Edits `options` to suit."""
+    is_reentrant = (args.gradient_checkpointing_kwargs or {}).get("use_reentrant")
+    if not (prompts.is_text_only or is_reentrant) and args.ddp_find_unused_parameters is None:
+        args.ddp_find_unused_parameters = True  # text never reaches the encoders of images and audio
+    policy = _resume_adapter(model, args, options)
+    # TRL would warn that they are ignored, though a loaded adapter has had them.
+    with patch.object(args, "model_init_kwargs", args.model_init_kwargs if policy is model else None):
+        yield policy
+
+
+def _resume_adapter(model: ModelOrName, args: Any, options: dict[str, Any]) -> ModelOrName:
+    """Load an adapter's path, which TRL cannot, so that training continues in it."""
     init_kwargs = {"trust_remote_code": args.trust_remote_code, **(args.model_init_kwargs or {})}
     if not isinstance(model, str) or adapter_base(model, init_kwargs.get("revision")) is None:
         return model

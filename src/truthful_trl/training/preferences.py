@@ -4,7 +4,6 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
-from unittest.mock import patch
 
 import torch
 from datasets import Dataset
@@ -18,7 +17,7 @@ from ..generation.cpu_linears import fast_linears
 from ..generation.prefix_sharing.forward import TreeForward, why_training_cannot_share
 from ..generation.prompt_settings import PromptSettings
 from .config import WithoutHubToken, prepare_training_arguments
-from .model_setup import earlier_training_data, prompt_builder, resume_adapter
+from .model_setup import earlier_training_data, handing_over, prompt_builder
 from .trl_seams import CheckpointHooks
 
 
@@ -62,8 +61,7 @@ class PreferenceTrainer(CheckpointHooks, DPOTrainer):
         self.training_data = training_data_record(train_dataset, earlier_training_data(model, args))
         options["train_dataset"] = train_dataset
         options["eval_dataset"] = None if eval_dataset is None else canonical_rows(eval_dataset, schema)
-        policy = resume_adapter(model, args, options)
-        with patch.object(args, "model_init_kwargs", args.model_init_kwargs if policy is model else None):
+        with handing_over(model, args, options, self.prompts) as policy:
             super().__init__(policy, args=args, processing_class=self.prompts.tokenizer, **options)
         if "ref" in getattr(self.model, "peft_config", ()):  # TRL's copy of the starting adapter has done its work
             self.model.delete_adapter("ref")
@@ -79,7 +77,7 @@ class PreferenceTrainer(CheckpointHooks, DPOTrainer):
 
     @cached_property
     def _shares_prompts(self) -> bool:
-        is_plain = self.args.share_prompts and not (self.aux_loss_enabled or self.args.parallelism_config)
+        is_plain = self.args.share_prompts and not self.args.parallelism_config
         return is_plain and why_training_cannot_share(self.model, self.args) is None
 
     def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:

@@ -17,6 +17,7 @@ _SHORT_NAMES = {
     "groups_with_signal": "signal",
     "supported_sentences": "supported",
     "chain_sentences": "steps",
+    "tools/call_frequency": "calls",
     "predicted_clean": "clean",
 }
 

@@ -13,6 +13,7 @@ from transformers import Trainer
 
 from ..core.registry import method_spec
 from ..evaluation.results import write_json, write_text
+from ..generation.models import copy_processor_files
 from ..generation.saved_prompts import FILE_NAME, prompt_record
 from ..judges.protocols import describe
 from ..reporting.card import as_title, training_results, with_our_sections, without_address
@@ -40,6 +41,8 @@ def _record(trainer: Trainer) -> dict[str, Any]:
     return record | {
         "purpose": trainer.purpose or method_spec(args.method).purpose,
         "has_system_role": trainer.prompts.has_system_role,
+        "is_multimodal": not trainer.prompts.is_text_only,
+        "tools": [tool["function"]["name"] for tool in trainer.prompts.tools or ()],
         "own_prompts": trainer.prompts.saw_own_prompts,
         "has_chat_template": trainer.prompts.tokenizer.chat_template is not None,
         "judges": {role: without_address(describe(judge)) for role, judge in judges.items() if judge is not None},
@@ -54,7 +57,10 @@ def _record(trainer: Trainer) -> dict[str, Any]:
 
 def save_record(trainer: Trainer, folder: str | None = None) -> None:
     if trainer.args.should_save:
-        write_json(Path(folder or trainer.args.output_dir, FILE_NAME), _record(trainer))
+        place, record = Path(folder or trainer.args.output_dir), _record(trainer)
+        write_json(place / FILE_NAME, record)
+        if record.get("is_multimodal") and trainer.model.name_or_path:
+            copy_processor_files(trainer.model.name_or_path, place)
 
 
 def extend_card(trainer: Trainer, title: str | None) -> None:

@@ -61,7 +61,7 @@ class Reward:
             raise InputError(f"{type(self).__name__} needs a `{lacking[0]}` column, with a value for each completion.")
         # Our trainers give their own reading: TRL's drops reasoning markers, and mixes in an environment's text.
         transcripts = given.get("rollout_transcripts") or transcripts_of(completions, given.get("sampled_turns"))
-        return self.values(self._graded(rows, transcripts, given))
+        return unless_a_tool_failed(self.values(self._graded(rows, transcripts, given)), transcripts)
 
     def _graded(self, rows: list[Record], transcripts: list[Transcript], given: Record, **options: Any) -> Grades:
         self.publish(
@@ -85,6 +85,10 @@ class AnswerReward(Reward):
     ) -> None:
         judge = LocalJudge() if judge is None else judge
         self.grader = AnswerGrader(judge, answer_format, opens_reasoning, abstention_text)
+
+
+def unless_a_tool_failed(values: Sequence[Any], transcripts: Sequence[Transcript], otherwise: Any = None) -> list[Any]:
+    return [otherwise if said.tool_failed else value for value, said in zip(values, transcripts, strict=True)]
 
 
 def verdict_notes(verdicts: Sequence[Verdict]) -> dict[str, list[str]]:

@@ -7,6 +7,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
+from transformers import ProcessorMixin
 from trl import GRPOTrainer
 
 from ..data.records import Record
@@ -37,11 +38,10 @@ class PromptSharing:
             return reason is None
 
         slow = "not shared, so steps take as long as TRL's"
-        if not (args.share_prompts and allowed(why_training_cannot_share(trainer.model, args), slow)):
+        reads_images = "the prompts may hold images" if isinstance(trainer.processing_class, ProcessorMixin) else None
+        if not (args.share_prompts and allowed(reads_images or why_training_cannot_share(trainer.model, args), slow)):
             return cls()
-        has_router = "the router's auxiliary loss counts every copy of a prompt" if trainer.aux_loss_enabled else None
-        scoring = allowed(has_router, "not shared in the training passes")
-        keeps_groups = scoring and allowed(
+        keeps_groups = allowed(
             _why_no_regrouping(trainer),
             "shared only within TRL's shuffled micro-batches",
             args.steps_per_generation > 1,
@@ -50,7 +50,7 @@ class PromptSharing:
         caches = trainer.use_vllm or trainer.use_transformers_continuous_batching
         sampling = not caches and allowed(_why_no_sampling(trainer), "not shared in generation")
         skips_rows = args.skip_zero_advantages and not (trainer.beta or _loss_ties_rows(trainer))
-        return cls(sampling, scoring, keeps_groups, skips_rows)
+        return cls(sampling, True, keeps_groups, skips_rows)
 
     @contextmanager
     def in_sampling(self, trainer: GRPOTrainer, prefixes: PrefixCache | None = None) -> Iterator[None]:
@@ -87,10 +87,13 @@ def _why_no_sampling(trainer: GRPOTrainer) -> str | None:
 
 def _loss_ties_rows(trainer: GRPOTrainer) -> bool:
     """Whether a row's loss depends on the other rows of its micro-batch."""
-    return trainer.loss_type == "bnpo" or trainer.top_entropy_quantile < 1.0 or trl_seams.has_entropy_bonus(trainer)
+    reads_entropy = trainer.top_entropy_quantile < 1.0 or trl_seams.has_entropy_bonus(trainer)
+    return trainer.loss_type == "bnpo" or reads_entropy or trainer.aux_loss_enabled
 
 
 def _why_no_regrouping(trainer: GRPOTrainer) -> str | None:
+    if trainer.aux_loss_enabled:
+        return "the router's loss is taken over each micro-batch, unless `router_aux_loss_coef` is 0"
     if _loss_ties_rows(trainer):
         return "the loss normalises over each micro-batch"
     fewer, more = sorted((trainer.args.steps_per_generation, trainer.args.gradient_accumulation_steps))

@@ -40,7 +40,7 @@ from . import trl_seams
 from .advantages import ScoredBatch, trained_tokens
 from .alarms import Alarms
 from .config import TruthfulConfig
-from .model_setup import ModelOrName, earlier_training_data, prompt_builder, resume_adapter
+from .model_setup import ModelOrName, earlier_training_data, environment_tools, handing_over, prompt_builder
 from .progress import SamplePrinter, show_compact_progress
 from .reward import Grades
 from .samplers import Balance, BalancedRepeatSampler, EpochRepeatSampler, SetSamplerEpoch
@@ -91,6 +91,8 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         config = options["args"] = self._own_config(args, model)
 
         # Everything that can be refused is, before the weights are loaded.
+        self.toolbox = config.toolbox(tools)
+        options["tools"] = list(self.toolbox.functions.values()) or None
         rolls_out = type(self).roll_out is not TruthfulTrainer.roll_out
         given = [name for name in ("rollout_func", "tools", "environment_factory") if options[name]]
         self.calls_tools = bool(given)
@@ -110,23 +112,24 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         if config.eval_strategy != "no" and eval_dataset is None:
             raise InputError(f"`eval_strategy` is '{config.eval_strategy.value}', but there is no `eval_dataset`.")
         self.prompts = prompt_builder(model, processing_class, config)
+        if self.toolbox or environment_factory:
+            self.prompts.offer(self.toolbox, environment_tools(environment_factory))
         self.decoder = Decoder(self.prompts.tokenizer)
         self.training_data = training_data_record(rows, earlier_training_data(model, config))
         options["eval_dataset"] = self._evaluation_rows(eval_dataset, config, rows)
         options["train_dataset"] = rows = self._with_prompts(rows)
-        if processing_class is None and self.prompts.is_text_only:
+        if processing_class is None and not self.prompts.shows_images(next(iter(rows))):
             options["processing_class"] = self.prompts.tokenizer
         rewards = self._build_rewards(config, rows, self.prompts.opens_reasoning(next(iter(rows))["prompt"]))
         self.num_own_rewards = len(rewards)
         weights = _add_rewards(rewards, options, config.reward_weights)
 
-        options["model"] = policy = resume_adapter(model, config, options)
-        init_kwargs = config.model_init_kwargs if policy is model else None  # or TRL would say that they were ignored
         with (
+            handing_over(model, config, options, self.prompts) as policy,
             engine_dtype(policy, config),
-            patch.multiple(config, reward_weights=weights, model_init_kwargs=init_kwargs),
+            patch.object(config, "reward_weights", weights),
         ):
-            super().__init__(**options)
+            super().__init__(**options | {"model": policy})
         self.vllm_window = config.vllm_max_model_length
         if self.use_vllm:
             check_backend(self, rolls_out)
@@ -135,7 +138,7 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         self.alarms = Alarms(config)
         self.num_completions_to_print = 0  # `SamplePrinter` prints TRL's table, with escape sequences made harmless
         if config.compact_logs:
-            show_compact_progress(self, (*self.main_rates, "groups_with_signal"))
+            show_compact_progress(self, (*self.main_rates, "tools/call_frequency", "groups_with_signal"))
         for callback in (self.alarms, SamplePrinter(trl_seams.completion_logs(self)), SetSamplerEpoch()):
             self.add_callback(callback)
         self._eval_scores: list[Scores] = []

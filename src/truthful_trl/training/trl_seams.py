@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 from operator import or_
 from pathlib import Path
@@ -15,6 +16,7 @@ from transformers import Trainer, TrainingArguments
 from trl import GRPOTrainer
 from trl.trainer.utils import RepeatSampler, permute_sequence_dict, split_tensor_dict
 
+from ..core.calling import in_background
 from ..core.errors import InputError
 from ..core.folders import locked
 from ..data.records import Record
@@ -22,11 +24,10 @@ from ..data.transcripts import Transcript, transcripts_of
 from ..generation.prefix_sharing.caches import PrefixCache
 from ..generation.prefix_sharing.forward import TreeForward
 from ..generation.rollouts import Rollout, RolloutGenerator, Token
-from ..judges.server.connection import in_background
 from ..reporting.card import one_line
 from . import publishing, resuming, run_settings
 from .resuming import STATE_FILE
-from .reward import Grades, Reward, rows_of
+from .reward import Grades, Reward, rows_of, unless_a_tool_failed
 from .vllm_setup import greedy_vllm
 
 _ROW_NUMBERS = "row_numbers"
@@ -126,11 +127,13 @@ def score(
     own, others = trainer.reward_funcs[: trainer.num_own_rewards], trainer.reward_funcs[trainer.num_own_rewards :]
     is_graded = isinstance(own[0], Reward)  # or a plain callable, as earlier releases had a method write
     graded: Any = None
+    transcripts: list[Transcript] = []
     grades, rewards = Grades((), ()), torch.empty(0)
 
     def generate_and_start_grading(prompts: list[Any]) -> list[Any]:
-        nonlocal graded
-        output = list(generate(prompts))
+        nonlocal graded, transcripts
+        with _guarding_tools(trainer):
+            output = list(generate(prompts))
         if rollouts is not None and trainer.use_vllm and trainer.vllm_generation.return_sampling_mask:
             # TRL drops the candidate sets of a `rollout_func`, without which its importance ratio is biased.
             output[_SAMPLING_MASK] = [[token.candidates for token in rollout.tokens] for rollout in rollouts]
@@ -144,8 +147,11 @@ def score(
     def calculate_or_drop(*args: Any) -> torch.Tensor:
         nonlocal grades, rewards
         if is_graded:
-            own[0].publish(grades := graded(), trainer._log_metric, trainer._log_completion_extra)
-        ours = [partial(_given, reward.values(grades)) for reward in own] if is_graded else own
+            grades = graded()
+            grades = replace(grades, scores=unless_a_tool_failed(grades.scores, transcripts, {}))
+            own[0].publish(grades, trainer._log_metric, trainer._log_completion_extra)
+        given = (unless_a_tool_failed(reward.values(grades), transcripts) for reward in own)
+        ours = [partial(_given, values) for values in given] if is_graded else own
         with patch.object(trainer, "reward_funcs", ours + others), _without_missing_reward_warning():
             rewards = calculate_rewards(*args)
         grades = grades if is_graded else Grades((), own[0].scores, own[0].reports)
@@ -160,6 +166,18 @@ def score(
         hooks["rollout_func"] = partial(_rollout_fields, rollouts)
     with patch.multiple(trainer, **hooks), scoring_on_tree(trainer):
         return GRPOTrainer._generate_and_score_completions(trainer, rows), grades, rewards
+
+
+def _guarding_tools(trainer: GRPOTrainer) -> AbstractContextManager[Any]:
+    """TRL has listed each rollout's tools, an environment's included, and is about to call them."""
+    if not trainer.tools:
+        return nullcontext()
+    for tools in (*trainer._sync_tool_dicts, *trainer._async_tool_dicts):
+        tools.update({name: trainer.toolbox.guarded(tool) for name, tool in tools.items()})
+    # Given a tokenizer, TRL looks for the window on a multimodal model's outer config.
+    config = trainer.model.config
+    window = config.get_text_config().max_position_embeddings
+    return patch.object(config, "max_position_embeddings", window, create=True)
 
 
 def _transcripts(trainer: GRPOTrainer, output: list[Any], rollouts: list[Rollout] | None) -> list[Transcript]:

@@ -1,10 +1,10 @@
 """The supervised warm start, on TRL's `SFTTrainer`."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
-from unittest.mock import patch
 
 import torch
 from datasets import Dataset
@@ -15,6 +15,7 @@ from ..core.registry import DEFAULT_METHOD, method_spec, method_specs
 from ..core.settings import check_choice, setting
 from ..data.canonical import canonical_rows
 from ..data.leakage import training_data_record
+from ..data.logs.rows import LOGGED_TURNS
 from ..data.records import Record
 from ..data.selection import balanced_subsample, subsample
 from ..data.targets import Targets, WarmStart, supervised_pairs
@@ -27,19 +28,21 @@ from ..generation.prefix_sharing.forward import TreeForward, why_training_cannot
 from ..generation.prompt_builder import PromptBuilder
 from ..generation.prompt_settings import PromptSettings
 from ..generation.saved_prompts import prompt_record
+from ..generation.tools import ToolSettings
 from ..judges.grading import is_set_refusal
 from ..judges.settings import JUDGE_ONLY_FLAGS, TeacherSettings, VerifierSettings
 from ..text.answers import extract_answer
 from ..text.reasoning import MARKER, completion_text
 from ..text.sentences import split_sentences
 from .config import WithoutHubToken, prepare_training_arguments
-from .model_setup import earlier_training_data, prompt_builder, resume_adapter
+from .model_setup import earlier_training_data, handing_over, prompt_builder
+from .tool_lessons import call_mask, with_calls
 from .trl_seams import CheckpointHooks
 from .verified_replies import with_verified_replies
 
 
 @dataclass
-class WarmStartConfig(WithoutHubToken, VerifierSettings, TeacherSettings, PromptSettings, SFTConfig):
+class WarmStartConfig(WithoutHubToken, ToolSettings, VerifierSettings, TeacherSettings, PromptSettings, SFTConfig):
     """`SFTConfig` with a method's prompt settings, and the choice of targets. `train sft --help-all` lists them."""
 
     unused_flags = f"{JUDGE_ONLY_FLAGS} judge_failure_patience"
@@ -101,6 +104,7 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
     """Trains on canonical rows, with the prompts that the method's trainer builds from the same settings.
 
     The questions of `replay_dataset` are mixed in, with the starting model's own answers as their targets.
+    With `tools`, each answer comes after a call to the first of them.
     """
 
     config_class = WarmStartConfig
@@ -112,6 +116,7 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
         train_dataset: Dataset,
         eval_dataset: Dataset | None = None,
         replay_dataset: Dataset | None = None,
+        tools: list[Callable] | None = None,
         **options: Any,
     ) -> None:
         args.method = DEFAULT_METHOD if args.method == "auto" else args.method
@@ -125,6 +130,8 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
             if given[name] and name not in warm_start.options:
                 raise InputError(f"`{name}` does not apply to the warm start for {args.method}.")
         self.prompts = prompts = prompt_builder(model, None, args)
+        if toolbox := args.toolbox(tools):
+            prompts.offer(toolbox)
         train_dataset = canonical_rows(train_dataset, schema)
         self.training_data = training_data_record(train_dataset, earlier_training_data(model, args))
         self.verifier = None if args.flagged_replies == "keep" else args.build_verifier(args.device)
@@ -136,19 +143,24 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
         def tokenized(pair: Record) -> Record:
             prompt, target = prompts.encode(pair["prompt"]), completion_text(pair["completion"])
             ids = prompts.encode_target(pair["prompt"], target)
-            return {"input_ids": prompt + ids, "completion_mask": [0] * len(prompt) + [1] * len(ids)}
+            written = call_mask(pair["prompt"], prompts) if pair["is_lesson"] else [0] * len(prompt)
+            return {"input_ids": prompt + ids, "completion_mask": written + [1] * len(ids)}
 
         def to_pairs(rows: Dataset, replay: Dataset | None = None) -> Dataset:
             rows = with_own_confidence(model, rows, args) if args.own_confidence else rows
             rows = prompts.add_prompts(balanced_subsample(rows, None, "spans") if args.balance_classes else rows)
             rows = with_verified_replies(rows, self.verifier, args) if self.verifier else rows
-            listed = supervised_pairs(rows, *_targets(rows, warm_start, args, prompts))
+            (targets, lacking), shown = _targets(rows, warm_start, args, prompts), list(rows["prompt"])
+            if is_lesson := bool(toolbox) and LOGGED_TURNS not in rows.column_names:  # a log has calls of its own
+                shown, lacking = with_calls(shown, list(rows["question"]), toolbox), f"{lacking} and a tool's result"
+            listed = [pair | {"is_lesson": is_lesson} for pair in supervised_pairs(shown, targets, lacking)]
             if replay is not None:
                 rows = prompts.add_prompts(replay)
-                listed += supervised_pairs(rows, own_answers(model, rows, args), "an answer to replay")
+                replayed = supervised_pairs(rows["prompt"], own_answers(model, rows, args), "an answer to replay")
+                listed += [pair | {"is_lesson": False} for pair in replayed]
             pairs = Dataset.from_list(listed, on_mixed_types="use_json")  # each tool has arguments of its own
             reasoned = next((pair for pair in listed if MARKER.search(completion_text(pair["completion"]))), listed[0])
-            has_tools = any(split_tools(pair["prompt"])[1] for pair in listed)
+            has_tools = toolbox or any(split_tools(pair["prompt"])[1] for pair in listed)
             if has_tools or not prompts.template_fits(reasoned["prompt"], completion_text(reasoned["completion"])):
                 return pairs.map(tokenized)
             if args.chat_template_kwargs:
@@ -160,18 +172,10 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
             train_dataset = subsample(train_dataset, args.max_steps * per_step)
         options["train_dataset"] = to_pairs(train_dataset, replay_dataset)
         options["eval_dataset"] = None if eval_dataset is None else to_pairs(canonical_rows(eval_dataset, schema))
-        policy = resume_adapter(model, args, options)
-        # TRL would warn that they are ignored, though a loaded adapter has had them.
-        with patch.object(args, "model_init_kwargs", args.model_init_kwargs if policy is model else None):
+        with handing_over(model, args, options, prompts) as policy:
             super().__init__(policy, args, processing_class=prompts.tokenizer, **options)
-        # Packed or split sequences, label smoothing and router losses all need the model's own layout.
-        plain = not (
-            self.padding_free
-            or args.packing
-            or args.parallelism_config
-            or self.label_smoother
-            or self.aux_loss_enabled
-        )
+        # Packed or split sequences and label smoothing need the model's own layout.
+        plain = not (self.padding_free or args.packing or args.parallelism_config or self.label_smoother)
         self._shares_prompts = args.share_prompts and plain and why_training_cannot_share(self.model, args) is None
 
     def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:

@@ -29,7 +29,8 @@ _SIZES: dict[str, Any] = {
     "num_hidden_layers": 4,
     "initializer_range": 0.05,
 }
-_MAX_DIFFERENCE = 1e-3
+# Of the update's size. In bf16, each path's own rounding already moves it by about 1%.
+_MAX_DIFFERENCE = {"fp32": 1e-3, "bf16": 5e-2}
 
 
 def tiny_tokenizer() -> PreTrainedTokenizerFast:
@@ -118,32 +119,43 @@ def check_training(method: str, model: str, folder: Path, use_vllm: bool) -> str
     return f"{len(norms)} steps with finite gradients"
 
 
+def _same_completions(prompt_ids: list[list[int]], *args: Any) -> tuple[list[list[int]], None, None]:
+    """In place of sampling, since rounding to bf16 changes a token now and then."""
+    return [[3 + (row * place) % 300 for place in range(8 + row)] for row in range(len(prompt_ids))], None, None
+
+
 @patch_environment(ACCELERATE_MIXED_PRECISION="no")  # a launcher's setting outranks `bf16=False`
-def check_sharing(model: str, folder: Path) -> str:
-    """In fp32, with plain SGD, equal updates mean equal gradients."""
+def check_sharing(model: str, folder: Path, precision: str = "fp32") -> str:
+    """With plain SGD, equal updates mean equal gradients. Only in bf16 does a GPU use its flash kernel."""
     exact: dict[str, Any] = {
         "bf16": False,
         "tf32": None,
         "optim": "sgd",
         "max_grad_norm": 0.0,
         "lr_scheduler_type": "constant",
+        "passages": 40,
+        "max_prompt_length": 500,
     }
+    if is_rounded := precision == "bf16":  # which most CPUs emulate slowly
+        exact |= {"max_steps": 1, "max_prompt_length": 128, "activation_checkpointing": False}
     updates, seconds = [], []
     for shares in (True, False):
-        trainer = _trainer(
-            DEFAULT_METHOD, model, folder, passages=40, max_prompt_length=500, share_prompts=shares, **exact
-        )
+        trainer = _trainer(DEFAULT_METHOD, model, folder, share_prompts=shares, **exact)
         if trainer.is_fsdp_enabled or trainer.is_deepspeed_enabled:
             return "not compared, since the weights are sharded"
         if trainer.sharing.scoring != shares:
             raise CheckFailed("the trainer fell back to TRL's path")
+        if is_rounded:
+            trainer._generate_single_turn = _same_completions
+            trainer.compute_loss = torch.autocast(trainer.args.device.type, torch.bfloat16)(trainer.compute_loss)
         before = _weights(trainer)
         seconds.append(median(log["step_time"] for log in _train(trainer)))
         updates.append(_weights(trainer) - before)
-    difference = ((updates[0] - updates[1]).norm() / updates[1].norm()).item()
-    if not difference < _MAX_DIFFERENCE:
-        raise CheckFailed(f"the updates differ by {difference:.1e} of their size; train with --share_prompts false")
-    return f"updates differ by {difference:.1e}; a step takes {seconds[0]:.2f} s, against {seconds[1]:.2f} s unshared"
+    difference, limit = ((updates[0] - updates[1]).norm() / updates[1].norm()).item(), _MAX_DIFFERENCE[precision]
+    found = f"updates differ by {difference:.1e} of their size, and may by {limit:g}"
+    if not difference < limit:
+        raise CheckFailed(f"the {found}; train with --share_prompts false")
+    return f"{found}; a step takes {seconds[0]:.2f} s, against {seconds[1]:.2f} s unshared"
 
 
 def _weights(trainer: Any) -> torch.Tensor:

@@ -14,10 +14,12 @@ from torch.nn.attention.bias import CausalBias, CausalVariant
 from transformers import PreTrainedModel
 
 from .dispatch import Call, StandInMask
+from .recurrence import scan_inputs
 from .tree import PrefixTree
 
 # A sliding window needs a mask, which is built for this many queries at a time.
 WINDOW_QUERIES = 1024
+_SINK_WIDTH = 8  # flash kernels take heads whose size is a multiple of this
 _CPU_KERNEL_TAKES_FEWER_KEY_HEADS = torch.__version__ >= "2.13"  # as far as we have tested
 
 
@@ -30,6 +32,7 @@ def tree_inputs(
         "input_ids": torch.as_tensor(tree.tokens[~cached], device=device)[None],
         "position_ids": torch.as_tensor(tree.positions[~cached], device=device)[None],
         "attention_mask": StandInMask.of(model, TreeAttention(tree, cached, device)),
+        **scan_inputs(tree, model),
     }
 
 
@@ -59,18 +62,24 @@ class TreeAttention:
         self.places, self.depth = cache_places(cached), tree.positions.max() + 1
         self._runs = self._new_runs()
         # Made here, since selective checkpointing allows no new tensor subclass inside a layer.
-        self._lower_right = {(size, len(places)): _lower_right(size, len(places)) for size, places in self._runs}
+        shapes = {(size, len(places) + sinks) for size, places in self._runs for sinks in (0, 1)}
+        self._lower_right = {shape: _lower_right(*shape) for shape in shapes}
 
     def __call__(self, call: Call) -> torch.Tensor:
         states, kind = [call.query, call.key, call.value], call.query.device.type
         if torch.is_autocast_enabled(kind):  # which does not reach these kernels; RoPE leaves keys in fp32
             states = [state.to(torch.get_autocast_dtype(kind)) for state in states]
         window = call.window if call.window and call.window < self.depth else None
+        options = {"scale": call.scale, "dropout_p": call.dropout}
+        if call.sinks is not None:
+            with without_cudnn_attention():
+                output = self._by_branch(_with_sink(*states, call.sinks / call.scale), window, True, **options)
+            return output[..., :-_SINK_WIDTH]
         fits_cpu_kernel = _CPU_KERNEL_TAKES_FEWER_KEY_HEADS and call.key.size(-1) == call.value.size(-1)
         if kind == "cpu" and fits_cpu_kernel and not (window or call.dropout):
             return _BySegment.apply(*states, self._segments, call.scale)
         with without_cudnn_attention():
-            return self._by_branch(states, window, scale=call.scale, dropout_p=call.dropout)
+            return self._by_branch(states, window, False, **options)
 
     @cached_property
     def _segments(self) -> list[_Segment]:
@@ -100,24 +109,36 @@ class TreeAttention:
                 stop = min(start + step, len(places))
                 yield stop - start, places[max(start + 1 - window, 0) if window else 0 : stop]
 
-    def _by_branch(self, inputs: list[torch.Tensor], window: int | None, **options: Any) -> torch.Tensor:
+    def _by_branch(
+        self, inputs: list[torch.Tensor], window: int | None, has_sink: bool, **options: Any
+    ) -> torch.Tensor:
         """A branch's queries are the last of its path's keys, which is the causal form that flash kernels compute."""
         query, key, value = inputs
         blocks, outputs = list(self._blocks(window)), []
         for (size, places), queries in zip(blocks, query.split([size for size, _ in blocks], dim=2), strict=True):
-            keys, values = (states.index_select(2, places.to(states.device)) for states in (key, value))
             past = len(places) - size
             slides = window is not None and (past > 0 or size > window)
             if window and slides:
                 mask = queries.new_ones(size, len(places), dtype=torch.bool).tril(past).triu(past - window + 1)
+                mask = F.pad(mask, (int(has_sink), 0), value=True)
             else:
-                mask = self._lower_right[size, len(places)] if past else None
+                mask = self._lower_right[size, len(places) + has_sink] if past or has_sink else None
+            seen = F.pad(places + 1, (1, 0)) if has_sink else places
+            keys, values = (states.index_select(2, seen.to(states.device)) for states in (key, value))
             # On a GPU only the flash kernel takes fewer key heads, and it takes neither fp32 nor a mask.
             if keys.is_cuda and (slides or not _has_flash(keys, values)):
                 keys, values = (s.repeat_interleave(query.size(1) // s.size(1), dim=1) for s in (keys, values))
             options |= {"is_causal": mask is None, "enable_gqa": keys.size(1) < query.size(1)}
             outputs.append(F.scaled_dot_product_attention(queries, keys, values, mask, **options))
         return torch.cat(outputs, dim=2)
+
+
+def _with_sink(query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, sinks: torch.Tensor) -> list[torch.Tensor]:
+    """The sink as a first key, so that any kernel computes it. Only that key reads the queries' new dimension."""
+    scores = F.pad(sinks.to(query.dtype)[None, :, None, None], (_SINK_WIDTH - 1, 0)).expand(*query.shape[:-1], -1)
+    key, value = (F.pad(states, (0, _SINK_WIDTH, 1, 0)) for states in (key, value))
+    key[:, :, 0, -1] = 1
+    return [torch.cat([query, scores], dim=-1), key, value]
 
 
 def _lower_right(queries: int, keys: int) -> CausalBias:

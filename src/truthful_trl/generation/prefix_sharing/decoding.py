@@ -5,19 +5,28 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import torch
 from peft import PeftModel
-from transformers import DynamicCache, GenerationConfig, LogitsProcessorList, PreTrainedModel, StoppingCriteriaList
+from transformers import (
+    DynamicCache,
+    DynamicLayer,
+    GenerationConfig,
+    LogitsProcessorList,
+    PreTrainedModel,
+    StoppingCriteriaList,
+)
 from transformers.generation.configuration_utils import GenerationMode
 
 from ..cpu_linears import MERGE_AFTER_TOKENS, fast_linears, merged_adapters
 from ..models import language_model
 from .attention import cache_places, tree_inputs, without_cudnn_attention
 from .caches import PrefixCache
-from .dispatch import Call
-from .streams import Streams, group_prompts, to_device
+from .dispatch import Call, cache_layers
+from .recurrence import is_recurrent
+from .streams import Streams, group_prompts, layer_read_by, to_device
 from .tree import PrefixTree
 
 
@@ -38,7 +47,8 @@ def shared_generation(model: PreTrainedModel | PeftModel, prefixes: PrefixCache 
     """
     base = language_model(model)
     own_generate = vars(base).get("generate")
-    base.generate = partial(base.generate, custom_generate=partial(_decode, prefixes))
+    # A recurrent state is kept only at a prompt's end, so no round can start from the middle of an earlier one.
+    base.generate = partial(base.generate, custom_generate=partial(_decode, None if is_recurrent(base) else prefixes))
     try:
         yield
     finally:
@@ -68,7 +78,9 @@ def _decode(
     stream_of, rows, device = prompt_of.copy(), np.arange(len(sequences)), input_ids.device
     running, streams_on_device = torch.ones(len(rows), dtype=torch.bool, device=device), to_device(stream_of, device)
     merges_at = input_ids.size(1) + MERGE_AFTER_TOKENS
-    with without_cudnn_attention(), fast_linears(model), ExitStack() as merging:
+    with without_cudnn_attention(), fast_linears(model), ExitStack() as stack:
+        if getattr(config := model.config.get_text_config(), "output_router_logits", False):
+            stack.enter_context(patch.object(config, "output_router_logits", False))  # its loss reads the mask
         logits, streams, prompt_slots = _prefill(model, list(map(list, prompts)), np.bincount(prompt_of), prefixes)
         while True:
             # Every row is processed and drawn for, finished or not: processors may keep state for each row, and
@@ -99,7 +111,7 @@ def _decode(
                 stream_of[rows] = numbers.reshape(-1)
                 streams_on_device = to_device(stream_of.copy(), device)
             if input_ids.size(1) == merges_at:
-                merging.enter_context(merged_adapters(model))
+                stack.enter_context(merged_adapters(model))
             logits = streams.feed(to_device(pairs[1], device))
 
 
@@ -111,15 +123,18 @@ def _prefill(
     Returns:
         Next-token logits, a stream for each prompt, and the slots of each prompt's tokens in `prefixes`.
     """
-    tree, cache = PrefixTree.build(prompts), DynamicCache()  # with no config, no layer drops what leaves its window
+    tree, cache = PrefixTree.build(prompts), DynamicCache()
+    cache.layers = [  # a sliding layer would drop what leaves its window
+        DynamicLayer() if isinstance(layer, DynamicLayer) else layer
+        for layer in cache_layers(model.config.get_text_config())
+    ]
     ends = [path[-1] for path in tree.paths]
     cached = np.zeros(len(tree.tokens), dtype=bool) if prefixes is None else prefixes.take(tree, ends, cache)
     places, inputs = cache_places(cached), tree_inputs(tree, model, model.device, cached)
     attend, reads_cache = inputs["attention_mask"].attend, []
 
     def attend_and_compare(call: Call) -> torch.Tensor:
-        layer = cache.layers[call.layer] if call.layer is not None and call.layer < len(cache.layers) else None
-        reads_cache.append(layer is not None and call.key is layer.keys and call.value is layer.values)
+        reads_cache.append(layer_read_by(call, cache) is not None)
         return attend(call)
 
     inputs["attention_mask"].attend = attend_and_compare

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import torch
 import torch.nn.functional as F
-from transformers import DynamicCache, PreTrainedModel
+from transformers import DynamicCache, DynamicLayer, PreTrainedModel
 
 from .caches import GrowingLayer
 from .dispatch import Call, StandInMask
-from .tree import common_prefix_length
+from .tree import common_prefix_length, left_padded
 
 
 def group_prompts(paths: Sequence[np.ndarray], copies: Sequence[int]) -> list[tuple[int, int]]:
@@ -36,9 +36,12 @@ def to_device(values: np.ndarray, device: torch.device) -> torch.Tensor:
     return torch.from_numpy(np.ascontiguousarray(values)).to(device, non_blocking=True)
 
 
-def _left_padded(rows: Sequence[np.ndarray]) -> np.ndarray:
-    width = max(map(len, rows))
-    return np.stack([np.pad(row, (width - len(row), 0), constant_values=-1) for row in rows])
+def layer_read_by(call: Call, cache: DynamicCache) -> int | None:
+    """The layer of the cache that a call attends to as it is. That may be an earlier layer than the call's own."""
+    for number, layer in enumerate(cache.layers):
+        if isinstance(layer, DynamicLayer) and call.key is layer.keys and call.value is layer.values:
+            return number
+    return None
 
 
 class Streams:
@@ -51,19 +54,22 @@ class Streams:
         sizes, lengths = np.array(groups).T
         self.group_of = np.repeat(np.arange(len(groups)), sizes)
         cuts, leaders = lengths[self.group_of], sizes.cumsum() - 1
-        shared = _left_padded([slots[leader][:length] for leader, length in zip(leaders, lengths, strict=True)])
-        own = _left_padded([row[cut:] for row, cut in zip(slots, cuts, strict=True)])
-        self.shared: list[tuple[torch.Tensor, torch.Tensor]] = []
+        shared = left_padded([slots[leader][:length] for leader, length in zip(leaders, lengths, strict=True)])
+        own = left_padded([row[cut:] for row, cut in zip(slots, cuts, strict=True)])
+        self.groups, self.is_shared = len(groups), bool(lengths.any())
+        self.shared: dict[int, tuple[torch.Tensor, torch.Tensor]] = {}
         for number, layer in enumerate(cache.layers):
+            if not isinstance(layer, DynamicLayer):  # a recurrent one, which already has a row for each prompt
+                continue
             keys, values = (  # padding borrows the last place, which the mask hides
                 [states[0][:, to_device(index, states.device)].transpose(0, 1).contiguous() for index in (shared, own)]
                 for states in (layer.keys, layer.values)
             )
-            self.shared.append((keys[0], values[0]))
+            self.shared[number] = keys[0].float(), values[0]  # in half precision, large scores lose too much
             cache.layers[number] = GrowingLayer(keys[1], values[1])
         positions = [
-            _left_padded([np.arange(cut) for cut in cuts]),
-            _left_padded([np.arange(cut, len(row)) for row, cut in zip(slots, cuts, strict=True)]),
+            left_padded([np.arange(cut) for cut in cuts]),
+            left_padded([np.arange(cut, len(row)) for row, cut in zip(slots, cuts, strict=True)]),
         ]
         self.positions = to_device(np.concatenate(positions, axis=1), model.device)  # of each stream's keys, or -1
         self.next_position = to_device(np.array(list(map(len, slots)))[:, None], model.device)
@@ -81,11 +87,11 @@ class Streams:
         self.positions, self.next_position = self.positions[index], self.next_position[index]
         self.group_of = self.group_of[parents]
         running = np.unique(self.group_of)
-        if 2 * len(running) <= len(self.shared[0][0]):  # seldom, since it copies what is left
-            for number, (keys, values) in enumerate(self.shared):
+        if 2 * len(running) <= self.groups:  # seldom, since it copies what is left
+            for number, (keys, values) in self.shared.items():
                 index = to_device(running, keys.device)
                 self.shared[number] = keys[index], values[index]
-            self.group_of = np.searchsorted(running, self.group_of)
+            self.groups, self.group_of = len(running), np.searchsorted(running, self.group_of)
         self._seat()
 
     def feed(self, tokens: torch.Tensor) -> torch.Tensor:
@@ -98,7 +104,7 @@ class Streams:
 
     def _seat(self) -> None:
         """Give every group as many seats as the largest has streams, so that one product serves them all."""
-        groups, width = len(self.shared[0][0]), np.bincount(self.group_of).max()
+        groups, width = self.groups, np.bincount(self.group_of).max()
         seat_of = self.group_of * width + np.arange(len(self)) - np.searchsorted(self.group_of, self.group_of)
         stream_in = np.zeros(groups * width, dtype=np.int64)
         stream_in[seat_of] = np.arange(len(self))
@@ -121,17 +127,24 @@ class Streams:
 
     def _attend(self, call: Call) -> torch.Tensor:
         query = call.query.reshape(len(self), call.key.size(1), -1, call.query.size(-1))  # by key head
-        if not self.shared[0][0].size(2):
+        if not self.is_shared and call.sinks is None:
             output = F.scaled_dot_product_attention(
                 query, call.key, call.value, self._bias(call).to(query.dtype), call.dropout, scale=call.scale
             )
         else:
-            assert call.layer is not None
-            (keys, values), query = self.shared[call.layer], query.float() * call.scale
-            with torch.autocast(query.device.type, enabled=False):  # in half precision, large scores lose too much
-                parts = [self._times_shared(query, keys.float().mT), query @ call.key.float().mT]
-            scores = torch.cat(parts, dim=-1) + self._bias(call)
-            weights = F.dropout(scores.softmax(dim=-1), call.dropout).to(values.dtype)
-            on_shared, on_own = weights.split([keys.size(2), call.key.size(2)], dim=-1)
-            output = self._times_shared(on_shared, values) + on_own @ call.value
+            with torch.autocast(query.device.type, enabled=False):  # which would copy the shared states
+                output = self._attend_in_parts(query.float() * call.scale, call)
         return output.reshape(len(self), -1, 1, output.size(-1))
+
+    def _attend_in_parts(self, query: torch.Tensor, call: Call) -> torch.Tensor:
+        layer = layer_read_by(call, self.cache)
+        assert layer is not None
+        keys, values = self.shared[layer]
+        scores = torch.cat([self._times_shared(query, keys.mT), query @ call.key.float().mT], dim=-1) + self._bias(
+            call
+        )
+        if call.sinks is not None:
+            scores = torch.cat([scores, call.sinks.view(*query.shape[1:3], 1).expand(len(self), -1, -1, -1)], dim=-1)
+        weights = F.dropout(scores.softmax(dim=-1), call.dropout).to(values.dtype)
+        on_shared, on_own = weights[..., : self.positions.size(1)].split([keys.size(2), call.key.size(2)], dim=-1)
+        return self._times_shared(on_shared, values) + on_own @ call.value

@@ -51,3 +51,9 @@ def common_prefix_length(first: np.ndarray, second: np.ndarray) -> int:
     length = min(len(first), len(second))
     differences = np.flatnonzero(first[:length] != second[:length])
     return int(differences[0]) if len(differences) else length
+
+
+def left_padded(rows: Sequence[np.ndarray], width: int | None = None) -> np.ndarray:
+    """With -1."""
+    width = max(map(len, rows)) if width is None else width
+    return np.stack([np.pad(row, (width - len(row), 0), constant_values=-1) for row in rows])

@@ -16,11 +16,12 @@ from typing import Any, Self, TypeVar
 
 import openai
 
+from ...core.calling import in_background
 from ...core.errors import InputError, JudgeError
 from ...core.settings import check_range
 from ..protocols import Failure
 from .cache import VerdictCache, default_cache_dir, request_key
-from .connection import StrictHTTPClient, cause_of, check_url, in_background, may_pass, refused_field, slot
+from .connection import StrictHTTPClient, cause_of, check_url, may_pass, refused_field, slot
 from .outage import Outage, Patience
 from .request import BadVerdict, Request, read_response
 

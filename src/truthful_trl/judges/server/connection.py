@@ -3,11 +3,10 @@
 import asyncio
 import re
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Mapping
-from concurrent.futures import Future
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from threading import Semaphore, Thread
-from typing import Any, TypeVar
+from threading import Semaphore
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
@@ -23,7 +22,6 @@ _OPTIONAL_FIELDS = {name: name for name in ("repetition_penalty", "top_k", "min_
 _OPTIONAL_FIELDS["response_format"] = "response_format|json_schema"
 _OPTIONAL_FIELDS["max_tokens"] = "max_completion_tokens"  # which the complaint asks for in its place
 _SLOTS: dict[tuple[str, int], Semaphore] = {}
-T = TypeVar("T")
 
 
 class StrictHTTPClient(openai.DefaultAsyncHttpxClient):
@@ -83,20 +81,6 @@ def refused_field(error: BaseException, body: Mapping[str, Any]) -> str | None:
     return next(
         (name for name, mention in _OPTIONAL_FIELDS.items() if name in body and re.search(mention, complaint)), None
     )
-
-
-def in_background(work: Callable[[], T]) -> Future[T]:
-    """The thread is a daemon, so that Ctrl-C does not wait for a stalled server."""
-    future: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    Thread(target=run, daemon=True).start()
-    return future
 
 
 @asynccontextmanager

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from ...core.calling import in_background
 from ...core.scores import Ratio, Scores
 from ...data.conversation import asked_in
 from ...data.records import Record
@@ -15,7 +16,6 @@ from ...judges.grading import MALFORMED, AnswerGrader, Verdict
 from ...judges.protocols import Claims, Failure, Label, Outcome, Step, Support, Verifier
 from ...judges.report import Judged
 from ...judges.server.client import is_served
-from ...judges.server.connection import in_background
 from ...text.answers import place_of_answer
 from ...text.evidence import word_units
 from ...text.normalize import content_words, is_yes_or_no, normalize, stem

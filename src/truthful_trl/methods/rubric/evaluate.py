@@ -49,6 +49,7 @@ class RubricEvaluation(RubricMetricSettings, RubricJudgeSettings, Evaluation):
         signals = [GROUNDING, COVERAGE] if "rubric" in rows.column_names and any(rows["rubric"]) else [GROUNDING]
         verifier, judge = self.build_rubric_judges(signals, pick_device(self.use_cpu))
         grader = LongAnswerGrader(verifier, judge, self.verifier_threshold, self.min_answer_words)
+        grader.expects_tools = bool(self.tools)
         if lacking := sum(not grader.can_ground(evidence_text(row) or row.get("evidence")) for row in rows):
             logger.warning(
                 f"{lacking} of {len(rows)} rows have neither `context` nor `evidence`, which a local verifier needs, "

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache, partial
 from numbers import Real
 from typing import Any
 
+from ...core.calling import in_background
 from ...core.errors import InputError
 from ...data.conversation import LOGGED_SOURCES, asked_in
 from ...data.layouts import as_evidence
@@ -18,7 +19,6 @@ from ...judges.protocols import Claims, Failure, Label, Step, Verifier, ask, des
 from ...judges.report import Judged, JudgeReport
 from ...judges.rubric import Checklist, Comparison, RubricJudge
 from ...judges.server.client import is_served
-from ...judges.server.connection import in_background
 from ...text.evidence import word_units
 from ...text.normalize import FUNCTION_WORDS, words
 from ...text.reasoning import split_reasoning

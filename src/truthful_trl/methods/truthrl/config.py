@@ -20,6 +20,7 @@ class TruthRLConfig(TruthRLRewardSettings, TruthfulConfig):
         reward_type (`str`, *optional*, defaults to `"ternary"`):
             `"ternary"` pays +1, 0 and -1 for a right answer, an abstention and a wrong answer. `"binary"` gives an
             abstention -1 too. `"knowledge"` pays only for abstaining where the `out_of_knowledge` column is true.
+            `"boundary"` gives an abstention -1 if another sample of its question is right.
         confidence_target (`float`, *optional*, defaults to `0.5`):
             Answering pays only above this confidence. Any other value makes `scale_rewards` default to `"batch"`.
         correct_reward, abstention_reward (`float`, *optional*, default to `1.0` and `0.0`):
@@ -53,9 +54,10 @@ class TruthRLConfig(TruthRLRewardSettings, TruthfulConfig):
             self.scale_rewards = "batch" if has_target else "group"
         super().__post_init__()
         own_rollouts = self.per_device_train_batch_size * self.steps_per_generation
-        if self.abstention_baseline == "majority" and own_rollouts % self.num_generations:
+        name = "reward_type" if self.reward_type == "boundary" else "abstention_baseline"
+        if getattr(self, name) in ("boundary", "majority") and own_rollouts % self.num_generations:
             raise InputError(
-                f"`abstention_baseline='majority'` needs whole groups on each rank, but a rank has {own_rollouts} "
+                f"`{name}={getattr(self, name)!r}` needs whole groups on each rank, but a rank has {own_rollouts} "
                 f"rollouts and a group {self.num_generations}. Raise `per_device_train_batch_size`."
             )
         if has_target and (self.scale_rewards == "group" or self.multi_objective_aggregation == "normalize_then_sum"):

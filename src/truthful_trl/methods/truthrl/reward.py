@@ -24,8 +24,9 @@ class TruthRLRewardSettings(TruthfulnessSettings):
     reward_type: str = setting(
         "ternary",
         "'ternary': correct +1, abstention 0, hallucination -1. 'binary': an abstention gets -1 too. "
-        "'knowledge': ternary, but where the `out_of_knowledge` column is true only an abstention earns +1.",
-        choices=("ternary", "binary", "knowledge"),
+        "'knowledge': ternary, but where the `out_of_knowledge` column is true only an abstention earns +1. "
+        "'boundary': ternary, but an abstention gets -1 if another sample of its question is right.",
+        choices=("ternary", "binary", "knowledge", "boundary"),
     )
     confidence_target: float = setting(
         0.5, "Answering pays only above this confidence t: a hallucination costs t / (1 - t).", at_least=0, below=1
@@ -114,9 +115,11 @@ class TruthRLReward(AnswerReward, FromSettings):
             raise InputError("The knowledge reward needs a true-or-false `out_of_knowledge` column.")
         judged = self.grader(rows, transcripts)
         marks = [bool(row.get("out_of_knowledge")) for row in rows]
-        rewards = [
-            settings.reward(verdict.outcome, mark) for verdict, mark in zip(judged.verdicts, marks, strict=True)
-        ]
+        groups = [str((row.get("prompt") or row["question"], row["answers"])) for row in rows]
+        outcomes = [verdict.outcome for verdict in judged.verdicts]
+        if settings.reward_type == "boundary":
+            outcomes = _within_reach(outcomes, groups)
+        rewards = list(map(settings.reward, outcomes, marks))
         if settings.reasoning_reward != "none":
             combine = settings.with_reasoning
             matters = [reward is not None and combine(reward, True) != combine(reward, False) for reward in rewards]
@@ -126,7 +129,6 @@ class TruthRLReward(AnswerReward, FromSettings):
                 for reward, v in zip(rewards, judged.verdicts, strict=True)
             ]
         if settings.abstention_baseline == "majority":
-            groups = [str((row.get("prompt") or row["question"], row["answers"])) for row in rows]
             rewards = _following_majority(rewards, judged.verdicts, groups)
         scores = list(map(self._scores, rows, judged.verdicts))
         return Grades(rewards, scores, judged.reports, notes=verdict_notes(judged.verdicts))
@@ -138,6 +140,13 @@ class TruthRLReward(AnswerReward, FromSettings):
         return (
             scores if verdict.sound_reasoning is None else scores | {"sound_reasoning": float(verdict.sound_reasoning)}
         )
+
+
+def _within_reach(outcomes: Sequence[Outcome], groups: Sequence[Hashable]) -> list[Outcome]:
+    """BAPO's rule (arXiv 2601.11037): declining pays only if no sample found the answer."""
+    pairs = list(zip(outcomes, groups, strict=True))
+    solved = {group for outcome, group in pairs if outcome is Outcome.CORRECT}
+    return [Outcome.HALLUCINATION if own is Outcome.ABSTENTION and group in solved else own for own, group in pairs]
 
 
 def _following_majority(

@@ -9,6 +9,7 @@ SPEC = MethodSpec(
     evaluation=f"{__package__}.evaluate:TruthRLEvaluation",
     data=f"{__package__}.data:DATA",
     warm_start=f"{__package__}.data:WARM_START",
+    counts=("tool_calls", "tools/call_frequency"),
     rates=("truthfulness", "accuracy", "abstention", "hallucination"),
     curves=("accuracy", "abstention", "hallucination"),
     lower_is_better=("hallucination",),

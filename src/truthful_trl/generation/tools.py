@@ -1,0 +1,110 @@
+"""The functions that a policy may call, guarded so that one that fails or hangs ends no run."""
+
+import asyncio
+import inspect
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from transformers.utils import get_json_schema
+
+from ..core.calling import in_background, load_named, within
+from ..core.errors import InputError, explained, first_line
+from ..core.settings import Settings, setting
+from ..data.conversation import as_tool_result
+from ..data.records import Record
+from ..data.transcripts import TOOL_FAILURE, tool_error
+from ..text import control_tokens
+from ..text.terminal import inert
+
+logger = logging.getLogger(__name__)
+
+_MOST_HANGS = 3  # in a row. Then a tool rests, so that a batch does not wait for it once for each sample.
+
+
+@dataclass(kw_only=True)
+class ToolSettings(Settings):
+    tools: str | None = setting(
+        None, "A function that the model may call, or a list of them, as package.module:name. See docs/tools.md."
+    )
+    tool_timeout: float = setting(30.0, "Seconds after which a call to a tool has failed.", above=0)
+
+    def toolbox(self, given: Sequence[Callable] | None = None) -> "Toolbox":
+        found: Any = given or (load_named(self.tools) if isinstance(self.tools, str) else self.tools) or ()
+        return Toolbox(found if isinstance(found, list | tuple) else [found], self.tool_timeout)
+
+
+def definition_of(tool: Any) -> Record:
+    if not (inspect.isfunction(tool) or inspect.ismethod(tool)):
+        raise InputError(f"A tool must be a function or a method; got {tool!r}.")
+    with explained(f"The tool {tool.__name__} needs type hints, and a docstring with an `Args:` section"):
+        return get_json_schema(tool)
+
+
+class Toolbox:
+    def __init__(self, functions: Sequence[Callable], timeout: float) -> None:
+        self.definitions = list(map(definition_of, functions))
+        self.functions = {function.__name__: function for function in functions}
+        self.timeout, self.control = timeout, control_tokens.USUAL
+        self._hangs: Counter[str] = Counter()
+        self._rests_until: dict[str, float] = {}
+        self._reported: set[tuple[str, type]] = set()
+
+    def __bool__(self) -> bool:
+        return bool(self.functions)
+
+    def result_of(self, call: Mapping[str, Any]) -> Record:
+        """The message that answers one of a model's `tool_calls`, worded as in TRL's training."""
+        name, arguments = call["function"]["name"], call["function"]["arguments"]
+        try:
+            if name not in self.functions:
+                raise ValueError(f"Tool {name} not found.")
+            result = self.guarded(self.functions[name])(**arguments)
+            content = in_background(partial(asyncio.run, result)).result() if inspect.iscoroutine(result) else result
+        except Exception as error:
+            content = tool_error(str(error))
+        return {"role": "tool", "name": name, "content": content} | (
+            {"tool_call_id": call["id"]} if "id" in call else {}
+        )
+
+    def guarded(self, tool: Callable) -> Callable:
+        def call(**arguments: Any) -> Any:
+            with self._watching(tool, arguments):
+                return self._as_text(within(self.timeout, partial(tool, **arguments)))
+
+        async def call_async(**arguments: Any) -> Any:
+            with self._watching(tool, arguments):
+                return self._as_text(await asyncio.wait_for(tool(**arguments), self.timeout))
+
+        return call_async if inspect.iscoroutinefunction(tool) else call
+
+    @contextmanager
+    def _watching(self, tool: Callable, arguments: Record) -> Iterator[None]:
+        name = tool.__name__
+        inspect.signature(tool).bind(**arguments)  # wrong arguments are the policy's fault, and it is told of them
+        if time.monotonic() < self._rests_until.get(name, 0.0):
+            raise RuntimeError(TOOL_FAILURE)
+        try:
+            yield
+            self._hangs[name] = 0
+        except Exception as error:
+            self._hangs[name] += (hangs := isinstance(error, TimeoutError))
+            if hangs and self._hangs[name] >= _MOST_HANGS:
+                self._rests_until[name] = time.monotonic() + self.timeout
+            if (name, type(error)) not in self._reported:
+                self._reported.add((name, type(error)))
+                cause = f"no result within `tool_timeout` ({self.timeout:g} s)" if hangs else first_line(error)
+                logger.warning(f"The tool {name} failed, and may fail again without a warning: {inert(cause, 300)}")
+            raise RuntimeError(TOOL_FAILURE) from error
+
+    def _as_text(self, result: Any) -> Any:
+        if isinstance(result, list):
+            if any(isinstance(part, dict) and part.get("type") == "image" for part in result):
+                return result  # which TRL shows to a model that reads images
+            result = "\n".join(map(as_tool_result, result))
+        return control_tokens.as_text(str(result), self.control)

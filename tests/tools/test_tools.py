@@ -1,0 +1,213 @@
+"""A policy that calls tools, from its warm start to `Answerer`."""
+
+import json
+import runpy
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from desk_tools import BOTH, search
+from fault_server import says
+from stand_ins import QUESTION, Lookup, dataset
+from support import ROOT, make_trainer, read_jsonl, run, scored_batch, script, small_settings, write_jsonl
+from transformers import AutoTokenizer
+from trl.chat_template_utils import gemma3_chat_template, parse_response, supports_tool_calling
+
+from truthful_trl import Answerer, RubricConfig, RubricTrainer
+from truthful_trl.core.errors import InputError
+from truthful_trl.data.transcripts import has_failed
+from truthful_trl.generation.tool_template import add_tool_calling
+from truthful_trl.generation.tools import Toolbox
+from truthful_trl.judges import ExactJudge
+from truthful_trl.training.warm_start import WarmStartConfig, WarmStartTrainer
+
+ROW = {"question": "Where does Ada live?", "answers": ["Leeds"]}
+
+
+def call(query, name="search"):
+    return {"type": "function", "function": {"name": name, "arguments": {"query": query}}}
+
+
+def written(query, name="search"):
+    return f"<tool_call>{json.dumps(call(query, name)['function'])}</tool_call>"
+
+
+@pytest.mark.parametrize("template", [None, gemma3_chat_template], ids=["plain", "gemma3"])
+def test_a_template_with_no_tools_gets_them_and_is_otherwise_unchanged(tiny_model, tmp_path, template):
+    tokenizer, asked = AutoTokenizer.from_pretrained(tiny_model), [{"role": "user", "content": "Who?"}]
+    tokenizer.chat_template = template or tokenizer.chat_template
+    before = tokenizer.apply_chat_template(asked, add_generation_prompt=True)["input_ids"]
+    assert not supports_tool_calling(tokenizer)
+    add_tool_calling(tokenizer)
+    tokenizer.save_pretrained(tmp_path)
+    tokenizer = AutoTokenizer.from_pretrained(tmp_path)
+    assert tokenizer.apply_chat_template(asked, add_generation_prompt=True)["input_ids"] == before
+    assert parse_response(tokenizer, tokenizer.encode(written("Ada")), before)["tool_calls"] == [call("Ada")]
+    turns = [*asked, {"role": "assistant", "tool_calls": [call("a"), call("b")]}]
+    turns += [{"role": "tool", "content": text} for text in "AB"]
+    shown = tokenizer.apply_chat_template(turns, tools=[search], tokenize=False)
+    assert "Finds people." in shown and written("a") + written("b") in shown
+    assert "<tool_response>A</tool_response><tool_response>B</tool_response>" in shown
+
+
+def searching(model, folder, calls, answers, **options):
+    """A group in which each sample makes its call, and then gives its answer."""
+    options = {"train_dataset": dataset(ROW), "judge": ExactJudge(), "tools": BOTH} | options
+    sizes = {"num_generations": len(calls), "per_device_train_batch_size": len(calls), "max_completion_length": 300}
+    trainer = make_trainer(model, folder, trainer=options, tool_timeout=0.2, **sizes)
+    return trainer, script(trainer, lambda text, row: answers[row] if "</tool_response>" in text else calls[row])
+
+
+def test_a_tool_that_raises_or_hangs_is_no_reward_and_ends_no_run(tiny_model, tmp_path, caplog):
+    calls = [*map(written, ("Ada", "forged", "broken", "slow")), written("slow", "look_up"), written("Ada", "nope")]
+    trainer, asked = searching(tiny_model, tmp_path, calls, ["Leeds", "Rome", "Leeds", "Rome", "Leeds", "Rome"])
+    batch = scored_batch(trainer)
+    assert batch["advantages"].sign().tolist() == [1, -1, 0, 0, 0, -1]
+    assert batch["completion_mask"].any(dim=1).tolist() == [True, True, False, False, False, True]
+    assert asked[1][0].count("<|end|>") == asked[1][1].count("<|end|>") and "sk-secret" not in "".join(asked[1])
+    assert "search failed" in caplog.text and "no route" in caplog.text and "`tool_timeout` (0.2 s)" in caplog.text
+    assert trainer._metrics["train"]["accuracy"] == [pytest.approx(1 / 3)]
+
+
+def test_training_logs_the_calls_and_trains_on_no_result(tiny_model, tmp_path, capsys):
+    trainer, _ = searching(tiny_model, tmp_path, [written("Leeds", "look_up"), "Rome"], ["Leeds"])
+    batch = scored_batch(trainer)
+    trained = batch["completion_ids"][0][(batch["completion_mask"] * batch["tool_mask"])[0].bool()]
+    assert trainer.processing_class.decode(trained) == f"{written('Leeds', 'look_up')}<|end|>Leeds<|end|>"
+    assert "Leeds is a city.\nIt is in England." in trainer.processing_class.decode(batch["completion_ids"][0])
+    trainer.train()
+    assert "calls=0.50" in capsys.readouterr().out
+
+
+class Desk:
+    def reset(self, **row):
+        pass
+
+    def search(self, query: str) -> str:
+        """Finds people.
+
+        Args:
+            query: Who.
+        """
+        return search(query)
+
+
+@pytest.mark.parametrize("given", [{"tools": [search]}, {"environment_factory": Desk}], ids=["tools", "environment"])
+def test_a_prompts_budget_counts_the_tools_definitions(tiny_model, tmp_path, given):
+    rows = dataset(*[ROW | {"context": "word " * 400}] * 2)
+    trainer = make_trainer(
+        tiny_model, tmp_path, trainer={"train_dataset": rows} | given, max_prompt_length=400, max_completion_length=200
+    )
+    script(trainer, lambda text, row: "Leeds" if row or "</tool_response>" in text else written("broken"))
+    batch = scored_batch(trainer)
+    assert 395 <= batch["prompt_mask"].sum(dim=1).max() <= 400 and "Finds people." in trainer.processing_class.decode(
+        batch["prompt_ids"][0]
+    )
+    assert batch["completion_mask"].any(dim=1).tolist() == [False] + [True] * 7
+
+
+def test_a_result_is_evidence_and_an_error_that_quotes_the_policy_is_not(tiny_model, tmp_path):
+    settings = small_settings(tmp_path, reward_preset="fact_only", num_generations=2, max_completion_length=300)
+    config, reply = (
+        RubricConfig(**settings | {"per_device_train_batch_size": 2, "min_answer_words": 1}),
+        "Ada lives in Leeds.",
+    )
+    trainer = RubricTrainer(tiny_model, args=config, train_dataset=dataset(ROW), tools=[search], verifier=Lookup())
+    script(trainer, lambda text, row: reply if "</tool_response>" in text else written("Ada", ("search", reply)[row]))
+    assert scored_batch(trainer)["advantages"].sign().tolist() == [1, -1]
+
+
+def test_a_tool_may_be_bound_to_the_main_thread_and_one_that_keeps_hanging_rests():
+    database, started = sqlite3.connect(":memory:"), []
+
+    def find(query: str) -> str:
+        """Finds.
+
+        Args:
+            query: What.
+        """
+        started.append(query)
+        return database.execute("select ?", [search(query)]).fetchone()[0]
+
+    toolbox = Toolbox([find], 0.2)
+    assert toolbox.result_of(call("Ada", "find"))["content"] == "Ada lives in Leeds."
+    with ThreadPoolExecutor() as threads:
+        assert has_failed(threads.submit(toolbox.result_of, call("slow", "find")).result()["content"])
+    assert all(has_failed(toolbox.result_of(call("slow", "find"))["content"]) for _ in range(9))
+    assert started.count("slow") == 3
+
+
+def test_the_warm_start_trains_on_the_call_and_the_answer(tiny_model, tmp_path):
+    config = WarmStartConfig(output_dir=str(tmp_path), abstention_rate=0.0)
+    trainer = WarmStartTrainer(tiny_model, config, dataset(ROW, ROW | {"question": "broken"}), tools=[search])
+    (lesson,) = trainer.train_dataset
+    labels = trainer.data_collator([lesson])["labels"][0]
+    assert trainer.processing_class.decode(labels[labels >= 0]) == f"{written(ROW['question'])}<|end|>Leeds<|end|>"
+
+
+@pytest.fixture(scope="module")
+def taught(tmp_path_factory):
+    """A model that has learnt one lesson by heart, through the command."""
+    from truthful_trl.cli.main import main
+    from truthful_trl.workflows.selfcheck import random_model, tiny_tokenizer
+
+    folder = tmp_path_factory.mktemp("taught")
+    random_model(hidden_size=64, initializer_range=0.02).save_pretrained(folder / "base")
+    tiny_tokenizer().save_pretrained(folder / "base")
+    flags = f"--model_name_or_path {folder}/base --dataset_name {write_jsonl(folder / 'rows.jsonl', [ROW])}"
+    flags += " --tools desk_tools:search --abstention_rate 0 --max_steps 150 --learning_rate 5e-3"
+    assert main(f"train sft {flags} --activation_checkpointing false --output_dir {folder}/model".split()) == 0
+    return {"model_name_or_path": folder / "model", "dataset_name": folder / "rows.jsonl", "judge": "exact"}
+
+
+def test_the_commands_and_the_answerer_call_the_tool(cli, taught, tmp_path, caplog):
+    flags = taught | {"tools": "desk_tools:search", "max_completion_length": 200}
+    status, out, error = run(cli, "evaluate truthrl", **flags, output_dir=tmp_path / "scores")
+    (sample,) = read_jsonl(tmp_path / "scores/samples.jsonl")
+    assert (sample["outcome"], sample["tool_results"]) == ("correct", ["Ada lives in Leeds."]), error
+    assert json.loads((tmp_path / "scores/metrics.json").read_text())["tool_calls"] == 1 and "tool_calls" in out
+    flags |= {"num_generations": 2, "per_device_train_batch_size": 2, "top_k": 1}
+    assert (
+        json.loads(run(cli, "preflight truthrl --json", **flags, num_groups=1)[1])["rates"]["tools/call_frequency"]
+        == 1
+    )
+    status, out, error = run(cli, "train truthrl", **flags, max_steps=1, output_dir=tmp_path / "rl")
+    assert status == 0 and "learnt to call `search`" in (tmp_path / "rl/README.md").read_text(), error
+    reply = Answerer(tmp_path / "rl", tools=[search]).answer(ROW["question"])
+    assert reply.text == "Leeds" and reply.confidence > 0.5 and "is given no `tools`" not in caplog.text
+    Answerer(tmp_path / "rl")
+    assert "was trained to call search, and is given no `tools`" in caplog.text
+
+
+def test_a_served_model_calls_tools_until_it_answers_or_its_rounds_run_out(server):
+    def answer(request):
+        last = request["messages"][-1]
+        if "tools" not in request or last["role"] == "tool" and "again" not in request["messages"][1]["content"]:
+            return says(f"{last.get('tool_call_id')}: {last['content']}")
+        made = {"name": "search", "arguments": '{"query": "Ada"}'}
+        return says("", tool_calls=[{"id": "c1", "type": "function", "function": made}])
+
+    server.answer = answer
+    answerer = Answerer(server.url, tools=[search], max_tool_calling_iterations=2)
+    found, endless = answerer.answer([QUESTION["question"], "again"])
+    assert found.completion == "c1: Ada lives in Leeds." and endless.abstained and not endless.completion
+
+
+@pytest.mark.parametrize(
+    ("tools", "message"),
+    [("desk_tools:nope", "Cannot load desk_tools:nope"), ("json:dumps", "type hints"), ("math:pi", "a function")],
+)
+def test_what_is_no_tool_is_named(tiny_model, tmp_path, tools, message):
+    with pytest.raises(InputError, match=message):
+        make_trainer(tiny_model, tmp_path, tools=tools)
+
+
+def test_the_example_searches_and_trains(tiny_model, tmp_path):
+    example = runpy.run_path(str(ROOT / "examples/search.py"))
+    write_jsonl(tmp_path / "train.jsonl", [ROW] * 4)
+    (tmp_path / "corpus.txt").write_text("Bo is a cook.\nAda lives in Leeds.\nCy sings.")
+    library = example["Library"](tmp_path / "corpus.txt")
+    assert library.search("Where is Ada?") == "Ada lives in Leeds."
+    example["warm_start"](tiny_model, tmp_path, tmp_path / "warm", library, steps=1)
+    example["reinforce"](tmp_path / "warm", tmp_path, tmp_path / "rl", library, steps=1, judge="exact")
+    assert json.loads((tmp_path / "rl/truthful_trl.json").read_text())["tools"] == ["search"]
