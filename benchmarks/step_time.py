@@ -2,6 +2,7 @@
 
 python benchmarks/step_time.py
 python benchmarks/step_time.py --prompt_tokens 500 --completion_tokens 16 --group_size 8 --dtype float32
+python benchmarks/step_time.py --prompt_tokens 1024 --completion_tokens 64 --group_size 8 --conversations LOG
 
 Stock TRL's head skips prompt tokens, as it does on a GPU. A group of over twice --stock_batch_tokens is timed for one
 step, with one trainer in memory at a time.
@@ -14,9 +15,10 @@ import resource
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import product
+from itertools import islice, product
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,17 +28,21 @@ import transformers
 import trl.trainer.utils
 from datasets import Dataset
 from machine import describe_machine, fastest_dtype
+from model_layouts import FAMILIES, save_family
 from peft import LoraConfig
 from tables import speed_table
-from transformers import AutoTokenizer, PrinterCallback, TrainerCallback
+from transformers import AutoConfig, AutoTokenizer, PrinterCallback, TrainerCallback
 from trl import GRPOConfig, GRPOTrainer
 
-import truthful_trl.generation.cpu_linears
-from truthful_trl import TruthRLConfig, TruthRLTrainer
+from truthful_trl import RubricConfig, RubricTrainer, TruthRLConfig, TruthRLTrainer, load_rows
 from truthful_trl.data.demo import demo_rows
+from truthful_trl.data.selection import subsample
+from truthful_trl.data.transcripts import evidence_text
 from truthful_trl.evaluation.results import write_json_lines
-from truthful_trl.judges import ExactJudge
-from truthful_trl.rewards import TruthRLReward
+from truthful_trl.generation.prompt_builder import PromptBuilder
+from truthful_trl.generation.prompt_settings import PromptSettings
+from truthful_trl.judges import ExactJudge, load_verifier
+from truthful_trl.rewards import RubricSignals, TruthRLReward
 
 
 class Shape(NamedTuple):
@@ -79,14 +85,47 @@ def micro_batch(shape: Shape, most_tokens: int) -> int:
     return max(rows for rows in range(1, fitting + 1) if shape.group_size % rows == 0)
 
 
-def train(
-    is_stock: bool, shape: Shape, steps: int, options: argparse.Namespace, callbacks: list[TrainerCallback]
-) -> None:
-    tokenizer, rows = AutoTokenizer.from_pretrained(options.model), []
+def made_up_rows(shape: Shape, steps: int, tokenizer: Any) -> Dataset:
+    rows = []
     for seed in range(steps):
         text = " ".join(row["context"] for row in demo_rows("train", shape.prompt_tokens, seed))
         ids = tokenizer.encode(text, add_special_tokens=False, verbose=False)[: shape.prompt_tokens]
         rows.append({"prompt": tokenizer.decode(ids), "question": "What comes next?", "answers": ["nothing"]})
+    return Dataset.from_list(rows)
+
+
+def logged_rows(shape: Shape, steps: int, tokenizer: Any, options: argparse.Namespace) -> Dataset:
+    """A fixed sample of those that fit once they have lost their oldest turns."""
+    settings = PromptSettings(max_prompt_length=shape.prompt_tokens)
+    prompts = PromptBuilder(settings, tokenizer, AutoConfig.from_pretrained(options.model), shape.completion_tokens)
+    rows = prompts.add_prompts(subsample(load_rows(options.conversations, method="rubric"), 100))
+    usable = (
+        n for n, row in enumerate(rows) if evidence_text(row) and len(prompts.encode(row["prompt"])) <= prompts.budget
+    )
+    return rows.select(list(islice(usable, steps)))
+
+
+def timing(trainer: GRPOTrainer, method: str, part: str, seconds: Counter) -> None:
+    plain = getattr(trainer, method)
+
+    def timed(*args: Any, **kwargs: Any) -> Any:
+        started, result = time.perf_counter(), plain(*args, **kwargs)
+        seconds[part] += time.perf_counter() - started
+        return result
+
+    setattr(trainer, method, timed)
+
+
+def train(
+    is_stock: bool, shape: Shape, steps: int, options: argparse.Namespace, callbacks: list[TrainerCallback]
+) -> dict[str, float]:
+    """The seconds of sampling, and of that with judging."""
+    tokenizer = AutoTokenizer.from_pretrained(options.model, padding_side="left")
+    rows = (
+        logged_rows(shape, steps, tokenizer, options)
+        if options.conversations
+        else made_up_rows(shape, steps, tokenizer)
+    )
     batch_size = micro_batch(shape, options.stock_batch_tokens) if is_stock else shape.group_size
     with tempfile.TemporaryDirectory() as folder:
         settings = {
@@ -101,16 +140,23 @@ def train(
             "per_device_train_batch_size": batch_size,
             "gradient_accumulation_steps": shape.group_size // batch_size,
             "max_completion_length": shape.completion_tokens,
-            "generation_kwargs": {"min_new_tokens": shape.completion_tokens},
+            "generation_kwargs": {"min_new_tokens": 1 if options.conversations else shape.completion_tokens},
             "save_strategy": "no",
             "disable_tqdm": True,
         }
         common = {
-            "train_dataset": Dataset.from_list(rows),
+            "train_dataset": rows,
+            "processing_class": tokenizer,
             "peft_config": LoraConfig(r=16, target_modules="all-linear"),
             "callbacks": callbacks,
         }
-        if is_stock:
+        if options.conversations and is_stock:
+            rewards = RubricSignals(load_verifier(), reward_preset="replies").rewards()
+            trainer = GRPOTrainer(options.model, rewards, GRPOConfig(**settings), **common)
+        elif options.conversations:
+            config = RubricConfig(reward_preset="replies", compact_logs=False, **settings)
+            trainer = RubricTrainer(options.model, args=config, **common)
+        elif is_stock:
             trainer = GRPOTrainer(
                 options.model, [TruthRLReward(ExactJudge()), by_position], GRPOConfig(**settings), **common
             )
@@ -118,20 +164,23 @@ def train(
             config = TruthRLConfig(judge="exact", compact_logs=False, **settings)
             trainer = TruthRLTrainer(options.model, by_position, config, **common)
         trainer.remove_callback(PrinterCallback)
+        seconds: Counter = Counter()
+        timing(trainer, "_generate", "sampling", seconds)
+        timing(trainer, "_generate_and_score_completions", "sampling_and_judging", seconds)
         trainer.train()
+    return dict(seconds)
 
 
 def take_turns(is_stock: bool, shape: Shape, options: argparse.Namespace, pipe: Connection) -> None:
     transformers.logging.disable_progress_bar()
     if shape.variant != "cpu_head":  # without Triton, TRL's head also runs on every prompt token
         trl.trainer.utils._use_triton = lambda device: True
-    if shape.variant == "same_kernels":  # ours then multiplies with MKL, as stock TRL does
-        truthful_trl.generation.cpu_linears._has_onednn = lambda: False
-    train(is_stock, Shape(8, 2, 2, shape.variant), 1, options, [])  # pays for lazy imports and the first calls
-    train(is_stock, shape, options.steps, options, [TimedTurns(pipe)])
+    warm_up = argparse.Namespace(**vars(options) | {"conversations": None})
+    train(is_stock, Shape(8, 2, 2, shape.variant), 1, warm_up, [])  # pays for lazy imports and the first calls
+    parts = train(is_stock, shape, options.steps, options, [TimedTurns(pipe)])
     on_gpu = torch.cuda.is_available()
     peak = torch.cuda.max_memory_allocated() if on_gpu else 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    pipe.send(peak / 1e9)
+    pipe.send({"peak_gb": round(peak / 1e9, 3), "parts": parts})
 
 
 @contextmanager
@@ -155,16 +204,16 @@ def time_in_turn(names: list[str], shape: Shape, steps: int, options: argparse.N
         pipes = {name: stack.enter_context(waiting_trainer(name, shape, options)) for name in names}
         seconds: dict[str, list[float]] = {name: [] for name in names}
 
-        def ask(name: str, goes_on: bool) -> float:
+        def ask(name: str, goes_on: bool) -> Any:
             pipes[name].send(goes_on)
-            return round(pipes[name].recv(), 3)
+            return pipes[name].recv()
 
         for step in range(steps):
             for name in reversed(names) if step % 2 else names:
-                seconds[name].append(ask(name, goes_on=True))
+                seconds[name].append(round(ask(name, goes_on=True), 3))
             if sum(map(sum, seconds.values())) >= options.enough_seconds:
                 break
-        return {name: {"seconds": seconds[name], "peak_gb": ask(name, goes_on=False)} for name in names}
+        return {name: {"seconds": seconds[name], **ask(name, goes_on=False)} for name in names}
 
 
 def measure(shape: Shape, options: argparse.Namespace) -> dict[str, Any]:
@@ -189,12 +238,13 @@ def parse_options() -> argparse.Namespace:
     add("--group_size", type=int, nargs="+", default=[8, 16], help="The numbers of completions for a prompt.")
     add(
         "--variant",
-        choices=["plain", "same_kernels", "checkpointing", "cpu_head", "gpu_head"],
+        choices=["plain", "checkpointing", "cpu_head", "gpu_head"],
         nargs="+",
         default=["plain"],
-        help="`same_kernels` turns off our linear layers for CPUs. `checkpointing` checkpoints activations. "
-        "`cpu_head` runs TRL's head on prompts; `gpu_head` is plain.",
+        help="`checkpointing` checkpoints activations. `cpu_head` runs TRL's head on prompts; `gpu_head` is plain.",
     )
+    add("--conversations", help="A chat log, whose replies are sampled and judged. The lengths are then limits.")
+    add("--family", choices=FAMILIES, help="A small random model in this layout, in place of --model.")
     add("--layers", type=int, help="Keep only the model's first layers, so that stock TRL fits a long prompt.")
     add("--append", action="store_true", help="Add to the raw results.")
     add("--steps", type=int, default=6, help="The most steps that each trainer takes.")
@@ -212,9 +262,15 @@ def main() -> None:
     choices = options.prompt_tokens, options.completion_tokens, options.group_size, options.variant
     for shape in map(Shape._make, product(*choices)):
         record = {"format_version": 1, **shape._asdict(), "model": options.model, "dtype": options.dtype}
-        record["layers"] = options.layers
+        record |= {"layers": options.layers, "family": options.family}
+        record["conversations"] = options.conversations and Path(options.conversations).name
         try:
-            record |= measure(shape, options)
+            with tempfile.TemporaryDirectory() as folder:
+                sizes = {"width": 512, "window": 128}
+                model = options.family and save_family(
+                    options.family, Path(folder), AutoTokenizer.from_pretrained(options.model), **sizes
+                )
+                record |= measure(shape, argparse.Namespace(**vars(options) | {"model": model or options.model}))
         except (EOFError, ConnectionError):
             sys.exit(f"A trainer stopped on {shape}. Its error is above. If there is none, memory probably ran out.")
         record["stock"]["micro_batch"] = micro_batch(shape, options.stock_batch_tokens)

@@ -1,6 +1,7 @@
 """Raw results to Markdown tables."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from statistics import fmean, stdev
 from typing import Any
 
@@ -27,7 +28,7 @@ def speed_table(records: Sequence[Record]) -> str:
         "Ours, s",
         "Speed-up",
         "Step by step",
-        "Ratio of tokens",
+        "Ours: sampling, judging, training (%)",
         "Stock, GB",
         "Ours, GB",
     ]
@@ -42,13 +43,15 @@ def _speed_row(record: Record) -> list[str]:
     split = f" ({stock['micro_batch']} rows)" if stock["micro_batch"] < group else ""
     variant = record.get("variant", "plain")
     notes = [f"`{variant}`"] * (variant != "plain") + [f"{record.get('layers')} layers"] * bool(record.get("layers"))
+    notes += [f"`{record[name]}`" for name in ("family", "conversations") if record.get(name)]
+    ends = (0, ours["parts"]["sampling"], ours["parts"]["sampling_and_judging"], sum(ours["seconds"]))
     return [
         ", ".join([f"{prompt:,} x {group} x {completion}", *notes]),
         str(len(ratios)),
         *(f"{value:.1f}" for value in seconds),
         f"**{seconds[0] / seconds[1]:.2f}**" if len(ratios) > 1 else f"about {seconds[0] / seconds[1]:.0f}",
         f"{min(ratios):.2f} to {max(ratios):.2f}" if len(ratios) > 1 else "",
-        f"{group * (prompt + completion) / (prompt + group * completion):.1f}",
+        ", ".join(f"{100 * (end - start) / ends[-1]:.0f}" for start, end in pairwise(ends)),
         f"{stock['peak_gb']:.1f}{split}",
         f"{ours['peak_gb']:.1f}",
     ]

@@ -26,7 +26,6 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from truthful_trl import load_rows
 from truthful_trl.evaluation.cheats import cheating_rows
 from truthful_trl.evaluation.results import write_json
-from truthful_trl.generation.cpu_linears import fast_linears
 from truthful_trl.judges import Attempt
 from truthful_trl.judges.local import ADAPTER, BASE_REVISION, DEFAULT_MODEL, OUTCOMES, model_input
 from truthful_trl.text.matching import is_same
@@ -108,8 +107,7 @@ def train_stage(data: Path, stage: Stage, start: Path | None, folder: Path) -> N
         with torch.no_grad():
             probabilities = model(**tokenizer.pad(batch, return_tensors="pt")).logits.softmax(dim=1)
         rows += 2 * [row for row, own in zip(batch, probabilities, strict=True) if own[row["labels"]] < 0.9]
-    with fast_linears(model):
-        train_on(in_batches(rows, rng), model, tokenizer, stage.learning_rate)
+    train_on(in_batches(rows, rng), model, tokenizer, stage.learning_rate)
     save_in_half(model, folder)
     digest = hashlib.sha256(repr(rows).encode()).hexdigest()
     write_json(folder / "stage.json", stage._asdict() | {"examples": len(rows), "inputs_sha256": digest})

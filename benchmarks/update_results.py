@@ -13,6 +13,7 @@ from detect_time import time_table
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from replies import reply_table
+from search import search_table
 from span_detectors import detector_table
 from studies import STUDIES
 from studies.study import Study
@@ -31,6 +32,7 @@ _WINDOW = 4
 _TABLES = {
     "step_time": speed_table,
     "detect_time": time_table,
+    "search": search_table,
     "trex": comparison_tables,
     "replies": reply_table,
     "span_detectors": detector_table,

@@ -32,7 +32,7 @@ class Library:
         return self.passages[found[0, 0]]
 
 
-def warm_start(model: str, data: Path, output: Path, library: Library, steps: int = 60) -> None:
+def warm_start(model: str, data: Path, output: Path, library: Library, steps: int = 50) -> None:
     """It teaches the model to call the tool, and to decline now and then."""
     args = WarmStartConfig(
         output_dir=str(output),
@@ -47,7 +47,7 @@ def warm_start(model: str, data: Path, output: Path, library: Library, steps: in
     trainer.save_model()
 
 
-def reinforce(model: Path, data: Path, output: Path, library: Library, steps: int = 30, **settings: object) -> None:
+def reinforce(model: Path, data: Path, output: Path, library: Library, steps: int = 25, **settings: object) -> None:
     args = TruthRLConfig(
         output_dir=str(output),
         max_steps=steps,

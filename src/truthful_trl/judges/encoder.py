@@ -9,7 +9,6 @@ import torch
 from transformers import AutoModelForTokenClassification, AutoTokenizer, PreTrainedConfig
 
 from ..core.errors import InputError
-from ..generation.cpu_linears import fast_linears
 from ..generation.models import adapter_base, loading, one_at_a_time, token_window
 from ..text.evidence import EvidenceIndex
 from ..text.quotes import Span
@@ -152,8 +151,7 @@ class SpanEncoder(LocalModel):
         for start in range(0, len(parts), size):
             batch = parts[start : start + size]
             inputs = tokenizer.pad([window.inputs for _, window in batch], return_tensors="pt").to(model.device)
-            with fast_linears(model):
-                marks = model(**inputs).logits.argmax(dim=-1).bool().tolist()
+            marks = model(**inputs).logits.argmax(dim=-1).bool().tolist()
             for (number, window), own in zip(batch, marks, strict=True):
                 found[number] += spans_of(rows[number]["response"], window.places, own)
         return found

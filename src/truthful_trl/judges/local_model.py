@@ -8,7 +8,6 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from ..core.errors import InputError
-from ..generation.cpu_linears import fast_linears
 from ..generation.models import loading, one_at_a_time, pick_device, token_window, unsharded
 
 Pair = tuple[str, str]
@@ -71,8 +70,7 @@ class PairModel(LocalModel, Generic[Score]):
         first, second = map(list, zip(*pairs, strict=True))
         options = {"padding": True, "truncation": True, "max_length": self.window, "split_special_tokens": True}
         inputs = tokenizer(first, second, return_tensors="pt", **options)
-        with fast_linears(model):
-            return model(**inputs.to(model.device)).logits.float()
+        return model(**inputs.to(model.device)).logits.float()
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "_scores": {}}

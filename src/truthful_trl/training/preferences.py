@@ -1,11 +1,9 @@
 """DPO on TRL's `DPOTrainer`, with the prompts that the other trainers build from the same settings."""
 
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
-import torch
 from datasets import Dataset
 from trl import DPOConfig, DPOTrainer
 
@@ -13,7 +11,6 @@ from ..core.registry import method_spec
 from ..core.settings import setting
 from ..data.canonical import canonical_rows
 from ..data.leakage import training_data_record
-from ..generation.cpu_linears import fast_linears
 from ..generation.prefix_sharing.forward import TreeForward, why_training_cannot_share
 from ..generation.prompt_settings import PromptSettings
 from .config import WithoutHubToken, prepare_training_arguments
@@ -79,10 +76,6 @@ class PreferenceTrainer(CheckpointHooks, DPOTrainer):
     def _shares_prompts(self) -> bool:
         is_plain = self.args.share_prompts and not self.args.parallelism_config
         return is_plain and why_training_cannot_share(self.model, self.args) is None
-
-    def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:
-        with fast_linears(self.model) if self._shares_prompts else nullcontext():
-            return super().training_step(*args, **kwargs)
 
     def compute_loss(self, model: Any, *args: Any, **kwargs: Any) -> Any:
         return super().compute_loss(TreeForward(model) if self._shares_prompts else model, *args, **kwargs)

@@ -32,7 +32,6 @@ from ..evaluation.collapse import mean_rates
 from ..evaluation.figures import unjudged_bounds
 from ..evaluation.rates import rates
 from ..generation.alignment import Decoder
-from ..generation.cpu_linears import fast_linears
 from ..generation.rollouts import Rollout
 from ..judges.report import JudgeReport
 from ..judges.server.client import is_served
@@ -231,10 +230,6 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
             inputs["advantages"] = inputs["advantages"][:, : inputs["completion_ids"].size(1)]
         plain = super().compute_loss
         return self.sharing.loss(self, lambda kept: plain(model, kept, *args, **kwargs), inputs, model.training)
-
-    def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:
-        with fast_linears(self.model, self.ref_model) if self.sharing.scoring else nullcontext():
-            return super().training_step(*args, **kwargs)
 
     def _prepare_inputs(self, generation_batch: Any) -> Record:
         return trl_seams.prepare_inputs(self, generation_batch)

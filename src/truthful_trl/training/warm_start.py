@@ -1,7 +1,6 @@
 """The supervised warm start, on TRL's `SFTTrainer`."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
@@ -23,7 +22,6 @@ from ..data.wording import split_tools
 from ..evaluation.answering import Policy, PolicySettings
 from ..evaluation.jobs import Ranks, work_through
 from ..evaluation.short_answers import ShortAnswerSettings, read_output
-from ..generation.cpu_linears import fast_linears
 from ..generation.prefix_sharing.forward import TreeForward, why_training_cannot_share
 from ..generation.prompt_builder import PromptBuilder
 from ..generation.prompt_settings import PromptSettings
@@ -177,10 +175,6 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
         # Packed or split sequences and label smoothing need the model's own layout.
         plain = not (self.padding_free or args.packing or args.parallelism_config or self.label_smoother)
         self._shares_prompts = args.share_prompts and plain and why_training_cannot_share(self.model, args) is None
-
-    def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:
-        with fast_linears(self.model) if self._shares_prompts else nullcontext():
-            return super().training_step(*args, **kwargs)
 
     def compute_loss(
         self, model: torch.nn.Module, inputs: dict[str, Any], return_outputs: bool = False, **kwargs: Any

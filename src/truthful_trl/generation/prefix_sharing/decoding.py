@@ -20,7 +20,7 @@ from transformers import (
 )
 from transformers.generation.configuration_utils import GenerationMode
 
-from ..cpu_linears import MERGE_AFTER_TOKENS, fast_linears, merged_adapters
+from ..merged_lora import MERGE_AFTER_TOKENS, merged_adapters
 from ..models import language_model
 from .attention import cache_places, tree_inputs, without_cudnn_attention
 from .caches import PrefixCache
@@ -78,7 +78,7 @@ def _decode(
     stream_of, rows, device = prompt_of.copy(), np.arange(len(sequences)), input_ids.device
     running, streams_on_device = torch.ones(len(rows), dtype=torch.bool, device=device), to_device(stream_of, device)
     merges_at = input_ids.size(1) + MERGE_AFTER_TOKENS
-    with without_cudnn_attention(), fast_linears(model), ExitStack() as stack:
+    with without_cudnn_attention(), ExitStack() as stack:
         if getattr(config := model.config.get_text_config(), "output_router_logits", False):
             stack.enter_context(patch.object(config, "output_router_logits", False))  # its loss reads the mask
         logits, streams, prompt_slots = _prefill(model, list(map(list, prompts)), np.bincount(prompt_of), prefixes)

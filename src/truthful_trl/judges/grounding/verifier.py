@@ -14,7 +14,6 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from ...core.errors import InputError
 from ...core.progress import when_slow
-from ...generation.cpu_linears import fast_linears
 from ...generation.models import one_at_a_time, pick_device
 from ...text.sentences import split_sentences
 from ..local_model import LocalModel
@@ -127,13 +126,12 @@ class GroundingVerifier:
                 )
 
         packed, is_long = list(packs(unpacked())), any(len(reply.sentences) > _LONG_REPLY for reply in found)
-        with fast_linears(network):
-            for pack in when_slow(packed, "Verifying", unit="parts") if is_long else packed:
-                logits, _ = network(as_tokens(tokenizer, [window for _, window in pack], network.device))
-                places = ((reply, piece.number) for reply, window in pack for piece in window)
-                for (reply, number), piece in zip(places, logits.float().softmax(dim=1).tolist(), strict=True):
-                    if number is not None:
-                        found[reply][number].append(piece)
+        for pack in when_slow(packed, "Verifying", unit="parts") if is_long else packed:
+            logits, _ = network(as_tokens(tokenizer, [window for _, window in pack], network.device))
+            places = ((reply, piece.number) for reply, window in pack for piece in window)
+            for (reply, number), piece in zip(places, logits.float().softmax(dim=1).tolist(), strict=True):
+                if number is not None:
+                    found[reply][number].append(piece)
         self._read |= found
         return [[self._read[reply][number] for number in numbers] for reply, numbers in asked]
 

@@ -26,7 +26,6 @@ from ...data.records import Record
 from ...data.schemas import SPANS
 from ...data.selection import subsample
 from ...evaluation.collapse import detector_collapses
-from ...generation.cpu_linears import fast_linears
 from ...generation.models import loading, quiet_loading, token_window
 from ...judges.encoder import LABELS, MAX_LENGTH, windows
 from ...training.config import WithoutHubToken, prepare_training_arguments
@@ -93,10 +92,6 @@ class EncoderTrainer(CheckpointHooks, Trainer):
         weights = logits.new_tensor([1.0, self.args.span_weight])
         total = torch.nn.functional.cross_entropy(logits, labels.flatten(), weights, reduction="sum")
         return total / ((labels != _IGNORED).sum() if num_items_in_batch is None else num_items_in_batch).clamp(min=1)
-
-    def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:
-        with fast_linears(self.model):
-            return super().training_step(*args, **kwargs)
 
 
 def _examples(rows: Dataset, tokenizer: Any, length: int) -> Iterator[Record]:

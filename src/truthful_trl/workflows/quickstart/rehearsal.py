@@ -9,7 +9,6 @@ from transformers import TrainerCallback
 from trl.trainer.utils import pad
 
 from ...data.records import Record
-from ...generation.cpu_linears import fast_linears
 from ...generation.prompt_builder import PromptBuilder
 
 _QUESTIONS_PER_STEP = 4
@@ -27,17 +26,16 @@ class Rehearsal(TrainerCallback):
         encoded = [torch.tensor(prompts.encode(prompts.build(row)[0]), device=model.device) for row in rows]
         starts = range(0, len(encoded), _QUESTIONS_PER_STEP)
         end = prompts.tokenizer.eos_token_id
-        with torch.no_grad(), fast_linears(model):
+        with torch.no_grad():
             self.batches = cycle([_answered(model, encoded[i : i + _QUESTIONS_PER_STEP], end) for i in starts])
 
     def on_step_begin(self, *args: Any, model: Any, **kwargs: Any) -> None:
         inputs, counted, before = next(self.batches)
-        with fast_linears(model):
-            now = model(**inputs).logits[counted].log_softmax(dim=-1)
-            by_token = torch.nn.functional.kl_div(now, before, reduction="none", log_target=True).sum(dim=-1)
-            # The task moves an answer's first token most, so that one weighs as much as all the others.
-            is_first = (counted.cumsum(dim=1) == 1)[counted]
-            (_WEIGHT * (by_token[is_first].mean() + by_token.mean())).backward()
+        now = model(**inputs).logits[counted].log_softmax(dim=-1)
+        by_token = torch.nn.functional.kl_div(now, before, reduction="none", log_target=True).sum(dim=-1)
+        # The task moves an answer's first token most, so that one weighs as much as all the others.
+        is_first = (counted.cumsum(dim=1) == 1)[counted]
+        (_WEIGHT * (by_token[is_first].mean() + by_token.mean())).backward()
 
 
 def _answered(model: Any, prompts: list[torch.Tensor], end: int) -> tuple[Record, torch.Tensor, torch.Tensor]:

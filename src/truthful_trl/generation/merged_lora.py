@@ -1,0 +1,42 @@
+"""For sampling on a CPU, where an adapter's small products cost as much as the layer's own. No weight is changed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+from peft.tuners import lora
+
+# Short answers end before merging would pay.
+MERGE_AFTER_TOKENS = 16
+
+
+@contextmanager
+def merged_adapters(model: Any) -> Iterator[None]:
+    layers = list(filter(_can_merge, model.modules()))
+    try:
+        for layer in layers:
+            merged = sum(map(layer.get_delta_weight, layer.active_adapters), layer.weight)
+            layer.forward = partial(torch.nn.functional.linear, weight=merged, bias=layer.bias)
+        yield
+    finally:
+        for layer in layers:
+            vars(layer).pop("forward", None)
+
+
+def _is_plain(layer: Any) -> bool:
+    """Not on a GPU, where merged copies cost scarce memory, nor in half precision, where an update rounds away."""
+    if type(layer) is not torch.nn.Linear or type(layer.weight) is not torch.nn.Parameter:
+        return False
+    is_whole = layer.weight.shape == (layer.out_features, layer.in_features) and not hasattr(layer, "_hf_hook")
+    return is_whole and layer.weight.is_cpu and layer.weight.dtype == torch.float32
+
+
+def _can_merge(layer: Any) -> bool:
+    if type(layer) is not lora.Linear or not _is_plain(layer.base_layer) or torch.is_autocast_enabled("cpu"):
+        return False
+    is_special = layer.disable_adapters or layer.merged or layer.lora_variant or any(layer.lora_bias.values())
+    drops = any(module.training for module in layer.lora_dropout.values() if isinstance(module, torch.nn.Dropout))
+    is_own = "forward" not in vars(layer) and all(name in layer.lora_A for name in layer.active_adapters)
+    return is_own and not (is_special or drops)
