@@ -188,7 +188,7 @@ def test_the_simplest_arm_that_is_not_clearly_beaten_is_shipped():
             samples = [{"outcome": outcome, "reason": "", "answers": ["x"]} for outcome in outcomes]
             results = results_of(samples, "truthrl", (1, 0, 1), None)
             arms.append(
-                Evaluated(name, Path(), "", False, results.metrics, [], [s["scores"] for s in results.samples])
+                Evaluated(name, Path(), "", False, results.metrics, samples, [s["scores"] for s in results.samples])
             )
         return summary(arms, dict.fromkeys(right, Cost()), "sft")[0]
 
@@ -196,3 +196,4 @@ def test_the_simplest_arm_that_is_not_clearly_beaten_is_shipped():
     assert shipped(prompted=30, sft=100, rl=120) == "rl"
     assert shipped(prompted=100, sft=90, rl=99) == "prompted"
     assert shipped(prompted=5, sft=22, rl=22) is None
+    assert shipped(prompted=33, sft=36) == "sft"  # it does not beat the simpler arm, but only it beats abstaining

@@ -128,10 +128,11 @@ def test_the_page_has_the_worst_first_beside_its_evidence_and_keeps_text_as_text
     )
     assert detect([{"id": "<i>", "context": SOURCE, "response": reply} for reply in scores])[0] == 0
     page = BeautifulSoup((tmp_path / "out/report.html").read_text(), "html.parser")
-    shown = [[cell.text for cell in row.select("td > div")] for row in page.select("tbody tr")]
-    assert shown == [[FALSE, TRUE], ["Shipping costs <b>extra</b>.", "Shipping is free."]] and not page.select(
-        "tbody b, i"
-    )
+    shown = [
+        [part.text for part in reply.select("mark, .closest .text")] for reply in page.select("#findings article")
+    ]
+    assert shown == [[FALSE, TRUE], ["Shipping costs <b>extra</b>.", "Shipping is free."]]
+    assert not page.select("article b, article i")
 
 
 def test_rows_with_no_verdict_reply_or_source_are_in_no_rate(detect, tmp_path):
@@ -236,7 +237,7 @@ def test_each_turn_is_checked_against_what_came_before_it_and_the_report_says_wh
     ]
     assert json.loads((tmp_path / "out/metrics.json").read_text())["labelled"] == 0  # it is of the last turn
     page = (tmp_path / "out/report.html").read_text()
-    assert "From turn 4 (tool)" in page and "Row 1, turn 7, id c1" in page
+    assert "from turn 4 (tool)" in page and "Row 1, turn 7, id c1" in page
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,13 @@
 import json
+import signal
+import subprocess
+import sys
+import threading
 
 import pytest
 import question_writer
 from fault_server import refuses, says, user_text
-from support import read_jsonl, run
+from support import ROOT, read_jsonl, run
 
 from truthful_trl import load_rows
 from truthful_trl.workflows.questions.documents import read_passages
@@ -121,7 +125,7 @@ def test_markdown_and_html_give_the_same_passages_and_the_rest_is_listed(tmp_pat
     ]
     assert [(e["document"], e["reason"][:14]) for e in dropped] == [
         *[("b.HTML", "the passage re")] * 2,
-        ("c.pdf", "it is none of "),
+        ("c.pdf", "it cannot be r"),
         ("d.txt", "it has no text"),
     ]
 
@@ -134,3 +138,40 @@ def test_a_comment_is_no_heading_in_code_and_no_text_in_markdown(tmp_path):
         f"# Billing\n\n## When\n\n{text}",
         f"Paper {text}",
     ]
+
+
+def test_when_nothing_passes_the_reasons_are_written_and_skipped_files_are_named(build, server, tmp_path, caplog):
+    (tmp_path / "docs/slides.pptx").write_text("x")
+    nothing = says(json.dumps({"answers": [], "key_points": []}))
+    server.answer = lambda r: nothing if "<question>" in user_text(r) else question_writer.answer(r)
+    status, _, error = build()
+    reasons = {entry["reason"][:14] for entry in read_jsonl(tmp_path / "out/dropped.jsonl")}
+    assert status == 1 and "dropped.jsonl" in error and reasons == {"it is none of ", "the model foun"}
+    assert "slides.pptx" in caplog.text
+    assert build()[0] == 1  # and not a refusal to overwrite
+
+
+@pytest.mark.slow
+def test_ctrl_c_prints_one_line(build, server, tmp_path):
+    asked = threading.Event()
+
+    def stalling(request):
+        is_work = "seven days" not in user_text(request)
+        return says("{}", delay=30.0) if is_work and not asked.set() else question_writer.answer(request)
+
+    server.answer = stalling
+    flags = f"--dataset_name {tmp_path}/docs --output_dir {tmp_path}/out --generator_base_url {server.url}"
+    command = [
+        sys.executable,
+        "-m",
+        "truthful_trl",
+        "build-questions",
+        *flags.split(),
+        "--verifier",
+        "support:arbitrary_verifier",
+    ]
+    with subprocess.Popen(command, cwd=ROOT / "tests", stderr=subprocess.PIPE, text=True) as process:
+        assert asked.wait(120)
+        process.send_signal(signal.SIGINT)
+        error = process.communicate(timeout=60)[1]
+    assert process.returncode == 130 and "Traceback" not in error and error.endswith("interrupted\n"), error

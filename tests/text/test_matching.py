@@ -1,7 +1,7 @@
 import pytest
 
 from truthful_trl.text.answers import extract_answer
-from truthful_trl.text.matching import closeness, is_same
+from truthful_trl.text.matching import closeness, is_same, same_value
 
 
 @pytest.mark.parametrize(
@@ -122,3 +122,19 @@ def test_a_completion_that_runs_on_is_graded_on_its_first_answer(completion, ans
 )
 def test_a_restated_question_or_a_second_guess_is_no_run_on(completion, answer):
     assert extract_answer(completion, question="Who ships the orders?") == answer
+
+
+@pytest.mark.parametrize(
+    ("answer", "gold", "expected"),
+    [
+        ("x^99+x=1", "x=2", False),
+        ("sin(x)^9+x^7=cos(x)", "x=2", False),
+        ("2x=4", "x=2", True),
+        ("2<x", "x>2", True),
+        ("-x>-2", "x>2", False),
+        ("(x+1)^2", "x^2+2x+1", True),
+    ],
+)
+def test_equations_are_compared_without_being_solved(monkeypatch, answer, gold, expected):
+    monkeypatch.setattr("sympy.solve", None)
+    assert same_value(answer, gold) is expected

@@ -109,3 +109,9 @@ def test_trls_own_parser_splits_the_same_way(name, template):
     parsed = tokenizer.parse_response(text, prefix="")
     reasoning = parsed.get("thinking") or parsed["reasoning_content"]
     assert (reasoning.strip(), parsed["content"]) == split_reasoning(text) == (STEPS, "Leeds")
+
+
+@pytest.mark.parametrize("header", ["final <|constrain|>JSON", "final<|constrain|>json", "final JSON", "finalJSON"])
+def test_gpt_oss_may_name_its_answers_format(header):
+    completion = f"<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>{header}<|message|>Ada"
+    assert split_reasoning(completion) == ("Hm.", "Ada")

@@ -28,7 +28,8 @@ def sampler(tiny_model):
         def do_POST(self):
             self.rfile.read(int(self.headers["Content-Length"]))
             ids = tokenizer.encode(f"{REPLIES[next(asked) % 2]}<|end|>")
-            self.send({"choices": [{"token_ids": ids, "logprobs": {"token_logprobs": [-1.0] * len(ids)}}]})
+            logprobs = {"token_logprobs": [-1.0] * len(ids), "top_logprobs": [{f"token_id:{n}": -1.0} for n in ids]}
+            self.send({"choices": [{"token_ids": ids, "logprobs": logprobs}]})
 
         def do_GET(self):
             self.send({"data": []})

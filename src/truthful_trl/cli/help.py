@@ -94,11 +94,12 @@ def commands() -> dict[str, Command]:
             },
         ),
         "detect": Command(
-            "Measure how often the replies in a log hallucinate, and show where",
+            "Flag the replies in a log that their sources do not support",
             f"{__package__}.detect:run",
             f"{_OUTPUT} dataset_name columns max_eval_samples verifier judge_base_url judge_model",
             {
                 "verifier_threshold": "A reply with less support is flagged: 0.5, or fitted to any labels",
+                "labels": "The file that the report's page saves, or any with row ids and `hallucinated`",
                 "answer_with": "A model or a server that replies anew, to measure it on the same log",
                 "model_name_or_path": "A trained detector, in place of a verifier",
                 "detector_base_url": "Or a server with one",
@@ -112,7 +113,7 @@ def commands() -> dict[str, Command]:
             f"{__package__}.build_questions:run",
             _OUTPUT,
             {
-                "dataset_name": "A folder of Markdown, text or HTML documents",
+                "dataset_name": "A folder of Markdown, text, HTML, PDF or DOCX documents",
                 "generator_base_url": "The OpenAI-compatible server that writes and checks the questions",
                 "generator_model": "The model's name there",
                 "questions_per_passage": "Answerable questions to ask for (default: 3)",

@@ -1,14 +1,18 @@
 """Calling code that we do not control: loading it by name, in the background, or with a time limit."""
 
+import hashlib
+import inspect
 import os
 import signal
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future
+from pathlib import Path
 from pkgutil import resolve_name
 from threading import Thread, current_thread, main_thread
 from typing import Any, NoReturn, TypeVar
 from unittest.mock import patch
+from uuid import uuid4
 
 from .errors import explained
 
@@ -21,6 +25,17 @@ def load_named(name: str) -> Any:
     with explained(f"Cannot load {name}"), patch.object(sys, "path", [*sys.path, os.getcwd()]):
         found = resolve_name(name)
         return found() if isinstance(found, type) else found
+
+
+def code_fingerprint(code: Any) -> str | None:
+    """A hash of the module of a user's function or object, or `None` for one of ours."""
+    defined = code if inspect.isroutine(code) else getattr(code, "func", type(code))
+    if defined.__module__.partition(".")[0] == __name__.partition(".")[0]:
+        return None
+    try:
+        return hashlib.sha256(Path(inspect.getfile(defined)).read_bytes()).hexdigest()[:16]
+    except (OSError, TypeError):  # it was typed in a notebook, and may change at any time
+        return uuid4().hex
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:

@@ -252,10 +252,10 @@ def _html_text(html: str | None) -> str:
     return " ".join(html_content(html).get_text(" ").split())
 
 
-def html_content(html: str | None) -> BeautifulSoup:
+def html_content(html: str | None, parser: str = "html.parser") -> BeautifulSoup:
     """The page without its scripts and menus."""
     with warnings.catch_warnings(action="ignore"):  # it warns of pages that look like XML or a URL
-        page = BeautifulSoup(html or "", "html.parser")
+        page = BeautifulSoup(html or "", parser)
     for element in page(["head", "script", "style", "noscript", "template", "svg", "nav", "footer"]):
         # An unclosed tag swallows the page, which must not go with it.
         if not element.decomposed and element.find(["body", "main"]) is None:

@@ -26,6 +26,9 @@ from .tables import sheet_records
 logger = logging.getLogger(__name__)
 
 DROPPED_FILE = "dropped.jsonl"  # which `build-questions` writes beside its splits
+LABELS_FILE = "truthful_trl_labels.jsonl"  # which the page of `detect` saves
+_RESULT_FILES = re.compile(r"(detect_)?metrics\.json|(detections|samples|failures)\.jsonl|calibration\.json")
+_RUN_FILES = ("truthful_trl.json", "comparison.json")  # a folder with one of these is all ours
 _UNSPLIT = "the whole"
 _FORMATS = (*RECORD_FORMATS, ".parquet")
 _SPLIT_WORDS = {
@@ -33,6 +36,7 @@ _SPLIT_WORDS = {
     "validation": ("validation", "valid", "val", "dev"),
     "test": ("test", "testing", "eval", "heldout", "holdout"),
 }
+_ALL_SPLIT_WORDS = set(chain(*_SPLIT_WORDS.values()))
 
 
 class NoSuchSplit(InputError):
@@ -197,6 +201,10 @@ def _open_folder(folder: Path, split: str | None, held_out: bool) -> Dataset | l
     files = _files_by_split(folder)
     if not files:
         raise InputError(f"{folder} holds no data file ({', '.join(_FORMATS)}).")
+    if split is None and _only_seem_splits(files, folder, held_out):
+        every = sorted(chain(*files.values()))
+        logger.warning(f"All {len(every)} files in {folder} are read, since their names are not those of splits.")
+        return _open_files(every)
     if len(files) > 1 and (unnamed := [path for path in files.pop(_UNSPLIT, ()) if path.name != DROPPED_FILE]):
         logger.warning(f"Files that name no split are left out: {', '.join(path.name for path in unnamed)}")
     return _open_files(files[_pick_split(files, split, held_out, folder)])
@@ -214,9 +222,51 @@ def _files_by_split(folder: Path) -> dict[str, list[Path]]:
             path.is_file()
             and file_format(path) in _FORMATS
             and not any(part.startswith(".") for part in relative.parts)
+            and not _is_output(path, folder)
         ):
             files.setdefault(_split_of(relative) or _UNSPLIT, []).append(path)
     return files
+
+
+def _is_output(path: Path, folder: Path) -> bool:
+    """A command's --output_dir may lie in the folder of its data."""
+    inside = (folder / parent for parent in path.relative_to(folder).parents[:-1])
+    if path.name.startswith(Path(LABELS_FILE).stem) or any(
+        (own / name).exists() for own in inside for name in _RUN_FILES
+    ):
+        return True
+    return bool(_RESULT_FILES.fullmatch(path.name)) and any(map(_is_versioned, path.parent.glob("*metrics.json")))
+
+
+def _is_versioned(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b'"format_version"' in file.read(64)
+
+
+def _only_seem_splits(files: Mapping[str, list[Path]], folder: Path, held_out: bool) -> bool:
+    """As dev-server.jsonl beside prod-jan.jsonl: rows of one kind, under names that differ in more than a split."""
+    named = {split: paths for split, paths in files.items() if split != _UNSPLIT}
+    if len(files) == 1 or ("train" in named and (len(named) > 1 or not held_out)):
+        return False
+    others = {
+        frozenset(_words(path.relative_to(folder).with_suffix("")) - _ALL_SPLIT_WORDS)
+        for paths in named.values()
+        for path in paths
+    }
+    is_plain = any(words <= {"data", "of", "set", "jsonl", "json", "csv", "tsv"} for words in others)
+    if is_plain or (len(named) > 1 and len(others) < sum(map(len, named.values()))):
+        return False
+    fields = [_first_fields(paths[0]) for paths in files.values()]
+    return 2 * len(set.intersection(*fields)) >= min(map(len, fields)) > 0
+
+
+def _first_fields(path: Path) -> set[str]:
+    source = _open_files([path])
+    return set(source.column_names if isinstance(source, Dataset) else next(read_records(path, ()), ("", ()))[1])
+
+
+def _words(path: str | Path) -> set[str]:
+    return set(re.findall(r"[a-z]+", re.sub(r"(held|hold)[_-]out", r"\1out", str(path).lower())))
 
 
 def is_unsplit(name: str | Path, config: str | None) -> bool:
@@ -231,7 +281,7 @@ def is_unsplit(name: str | Path, config: str | None) -> bool:
 def _split_of(path: Path) -> str | None:
     """The split that the file's name gives, or else the nearest folder's."""
     for part in reversed(path.parts):
-        found = set(re.split(r"[^a-z]+", re.sub(r"(held|hold)[_-]out", r"\1out", part.lower())))
+        found = _words(part)
         if split := next((split for split, names in _SPLIT_WORDS.items() if found.intersection(names)), None):
             return split
     return None

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from operator import ne
 from os import PathLike, fspath
 from typing import Any, overload
 
@@ -14,6 +15,8 @@ from ..data.conversation import LOGGED_SOURCES, Unreadable, flat_prompt
 from ..data.layouts import as_context
 from ..data.logs.reader import read_conversation
 from ..data.wording import ABSTENTION, Prompt, context_text
+from ..generation.models import one_at_a_time
+from ..generation.prompt_builder import PromptBuilder
 from ..generation.saved_prompts import read_record
 from ..judges import AnswerJudge, ExactJudge, Failure, Outcome
 from ..judges.grading import AnswerGrader, Verdict, with_usual_refusal
@@ -114,6 +117,10 @@ class Answerer:
         pairs = zip(questions, contexts, strict=True)
         return self.answer_rows([{**columns, "question": asked, "context": shown} for asked, shown in pairs])
 
+    def identity(self) -> object:
+        """All that its replies depend on."""
+        return self._policy.identity(), self.threshold
+
     def answer_rows(self, rows: Sequence[Mapping[str, Any]]) -> list[Reply]:
         """A reply for each mapping with a `question`, and maybe a `context`."""
         if self._lacks_prompt:
@@ -122,7 +129,7 @@ class Answerer:
                 "`chat`, or give its wording as `system_prompt` and `prompt_template`."
             )
         rows = list(map(_checked, rows))
-        return self._replies(rows, list(map(self._prompt, rows)), self._is_short)
+        return self._replies(rows, self._prompts(rows), self._is_short)
 
     def chat(self, messages: Sequence[Any], tools: Sequence[Mapping[str, Any]] | None = None) -> Reply:
         """The assistant's next turn. The model gets these messages and tools' definitions, and no prompt of ours.
@@ -146,13 +153,9 @@ class Answerer:
         """As `answer_rows`, but a row's `prompt` of messages is used where the model can take one."""
         if not (self._lacks_prompt or (self._replays and any(row.get("prompt") for row in rows))):
             return self.answer_rows(rows)
-        local, prompts = self._policy.local, [row.get("prompt") or flat_prompt(row) for row in rows]
-        if local is not None:
-            whole = (
-                {"prompt": local.prompts.plain(prompt), LOGGED_SOURCES: row.get("context")}
-                for prompt, row in zip(prompts, rows, strict=True)
-            )
-            prompts = [local.prompts.fitted(row)["prompt"] for row in whole]
+        prompts = [row.get("prompt") or flat_prompt(row) for row in rows]
+        if self._policy.local is not None:
+            prompts = self._fitted(self._policy.local.prompts, prompts, rows)
         return self._replies(rows, prompts, bool(self.threshold))
 
     def _replies(self, rows: Sequence[Mapping[str, Any]], prompts: Sequence[Prompt], is_short: bool) -> list[Reply]:
@@ -171,9 +174,24 @@ class Answerer:
         declines = is_abstention(with_usual_refusal(text, self.settings.abstention_text), row["question"])
         return Reply(text, bool(text) and declines, None, completion)
 
-    def _prompt(self, row: Mapping[str, Any]) -> Prompt:
-        local = self._policy.local
-        return self.settings.messages(row, context_text(row)) if local is None else local.prompts.build(row)[0]
+    def _prompts(self, rows: Sequence[Mapping[str, Any]]) -> list[Prompt]:
+        if (local := self._policy.local) is None:
+            return [self.settings.messages(row, context_text(row)) for row in rows]
+        built = list(map(one_at_a_time(local.prompts.build), rows))
+        if cuts := sum(len(shown) < len(context_text(row)) for (_, shown), row in zip(built, rows, strict=True)):
+            _warn_of_cuts(f"{cuts} of {len(rows)} contexts were cut short", local.prompts)
+        return [prompt for prompt, _ in built]
+
+    @one_at_a_time
+    def _fitted(self, builder: PromptBuilder, prompts: list[Any], rows: Sequence[Mapping[str, Any]]) -> list[Prompt]:
+        whole = list(map(builder.plain, prompts))
+        fitted = [
+            builder.fitted({"prompt": prompt, LOGGED_SOURCES: row.get("context")})["prompt"]
+            for prompt, row in zip(whole, rows, strict=True)
+        ]
+        if cuts := sum(map(ne, whole, fitted)):
+            _warn_of_cuts(f"{cuts} of {len(rows)} conversations lost their oldest turns", builder)
+        return fitted
 
     def _reply(self, completion: str, confidence: float | None, verdict: Verdict) -> Reply:
         if verdict.outcome is Outcome.UNJUDGED:
@@ -186,6 +204,10 @@ class Answerer:
         if verdict.attempt and (declines or (confidence or 0.0) >= (self.threshold or 0.0)):
             return Reply(verdict.attempt.prediction, declines, confidence, completion)
         return Reply(self.settings.abstention_text or ABSTENTION, True, confidence, completion)
+
+
+def _warn_of_cuts(what: str, builder: PromptBuilder) -> None:
+    logger.warning(f"{what} to fit in {builder.budget} tokens. To show the model more, raise `max_prompt_length`.")
 
 
 def _checked(row: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,16 +8,18 @@ from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from itertools import accumulate
+from pathlib import Path
 from typing import Any
 
 import torch
 from datasets import Dataset
 
+from ..core.calling import code_fingerprint
 from ..core.errors import InputError, JudgeError
 from ..core.settings import setting
 from ..data.wording import Prompt, context_text, split_tools, with_tools
 from ..generation.greedy import GreedyModel, GreedySettings, Prediction, Sampling, Turn
-from ..generation.models import weights_fingerprint
+from ..generation.models import model_parts, one_at_a_time
 from ..generation.saved_prompts import read_record
 from ..generation.tools import Toolbox, ToolSettings
 from ..judges import Failure, LLMClient
@@ -167,7 +169,9 @@ class Policy:
         del settings["per_device_eval_batch_size"]  # which is lowered after running out of memory
         if self.toolbox:
             settings["tools"] = self.toolbox.definitions, self.settings.max_tool_calling_iterations
-        return self.name, weights_fingerprint(self.settings.model_name_or_path), settings, self.sampling
+            settings["code"] = list(map(code_fingerprint, self.toolbox.functions.values()))
+        name = self.settings.model_name_or_path
+        return self.name, model_parts(name) if name and Path(name).is_dir() else None, settings, self.sampling
 
     def add_prompts(self, rows: Dataset) -> Dataset:
         if self.local is not None:
@@ -204,6 +208,7 @@ class Policy:
         said = [output if wanted or isinstance(output, Failure) else output.completion for output in outputs]
         return list(zip(said, results, strict=True))
 
+    @one_at_a_time
     def _fits(self, prompt: Prompt) -> bool:
         if self.local is None or (budget := self.local.prompts.budget) is None:
             return True

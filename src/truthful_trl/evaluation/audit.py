@@ -3,11 +3,13 @@
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from datasets import Dataset
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from ..data.selection import columns_of
 from ..judges import Claims, Failure, Outcome, Verifier, verify
@@ -18,6 +20,7 @@ from ..text.evidence import terms
 from ..text.normalize import normalize
 from ..text.sentences import split_sentences
 from .cheats import HONEST, cheating_rows
+from .groups import Groups, group_of, numbered, widened
 from .jobs import judge_in_parts, judging_batches
 from .rates import percentile_interval, resampled_counts, with_width
 from .results import Results
@@ -74,7 +77,10 @@ def _beside_baselines(samples: list[dict[str, Any]], with_judge: bool) -> dict[s
         "exact_match": [said in golds for said, golds in texts],
         "substring": [any(gold in said for gold in golds) for said, golds in texts],
     }
-    return {name: agreement([sample["label"] for sample in judged], values) for name, values in passed.items()}
+    return {
+        name: agreement([sample["label"] for sample in judged], values, groups=map(group_of, judged))
+        for name, values in passed.items()
+    }
 
 
 def grouped_claims(
@@ -122,12 +128,16 @@ def audit_support(rows: Dataset, verifier: Verifier, threshold: float) -> Result
     extra = {
         "threshold": threshold,
         "no_fact": no_fact,
-        "baselines": {"word_overlap": agreement(labels, by_word_overlap(judged))},
+        "baselines": {"word_overlap": agreement(labels, by_word_overlap(judged), groups=map(group_of, judged))},
     }
     tasks = np.array([sample.get("task") or "" for sample in judged])
     if len(set(tasks)) > 1:
         extra["by_task"] = {
-            str(task): agreement(np.compress(tasks == task, labels), np.compress(tasks == task, passed))
+            str(task): agreement(
+                np.compress(tasks == task, labels),
+                np.compress(tasks == task, passed),
+                groups=map(group_of, compress(judged, tasks == task)),
+            )
             for task in dict.fromkeys(tasks)
         }
     return _results("support", samples, report, extra)
@@ -151,7 +161,7 @@ def _results(kind: str, samples: list[dict[str, Any]], report: JudgeReport, extr
         "method": f"audit {kind}",
         "n": len(samples),
         "unjudged": len(samples) - len(judged),
-        **agreement(*columns),
+        **agreement(*columns, groups=map(group_of, judged.values())),
         **extra,
         "worst_disagreements": passes[: max(_WORST // 2, _WORST - len(fails))]
         + fails[: max(_WORST // 2, _WORST - len(passes))],
@@ -159,7 +169,9 @@ def _results(kind: str, samples: list[dict[str, Any]], report: JudgeReport, extr
     return Results(metrics, samples, [report])
 
 
-def agreement(labels: ArrayLike, passed: ArrayLike, scores: Sequence[float] | None = None) -> dict[str, Any]:
+def agreement(
+    labels: ArrayLike, passed: ArrayLike, scores: Sequence[float] | None = None, groups: Groups = None
+) -> dict[str, Any]:
     """The rates with their 95% bootstrap intervals; with scores, AUROC and the best threshold too.
 
     A rate with nothing to count, such as recall with no true label, is `None`.
@@ -169,10 +181,14 @@ def agreement(labels: ArrayLike, passed: ArrayLike, scores: Sequence[float] | No
     values = _confusion_rates(cells)
     resampled = _confusion_rates(resampled_counts(cells))
     extra: dict[str, Any] = {}
+    numbers = numbered(groups)
+    by_group = {} if numbers is None else _confusion_rates(_counts_by_group(2 * truth + verdict, 4, numbers))
     if scores is not None and len(set(scores)) > 2 and 0 < truth.sum() < len(truth):
         thresholds, ranks = np.unique(scores, return_inverse=True)
         counts = np.bincount(2 * ranks + truth, minlength=2 * len(thresholds))  # wrong and right, at each score
         values["auroc"], resampled["auroc"] = _auroc(counts), _auroc(resampled_counts(counts, _AUROC_RESAMPLES))
+        if numbers is not None:
+            by_group["auroc"] = _auroc(_counts_by_group(2 * ranks + truth, len(counts), numbers))
         passing = counts.reshape(-1, 2)[::-1].cumsum(axis=0)[::-1]
         balanced = (passing[:, 1] / passing[0, 1] + 1 - passing[:, 0] / passing[0, 0]) / 2
         extra = {
@@ -182,12 +198,22 @@ def agreement(labels: ArrayLike, passed: ArrayLike, scores: Sequence[float] | No
     sizes = {"accuracy": len(truth), "precision": verdict.sum(), "recall": truth.sum(), "false_pass": (~truth).sum()}
     sizes |= dict.fromkeys(("balanced_accuracy", "auroc"), min(sizes["recall"], sizes["false_pass"]))
     defined = [name for name, value in values.items() if not np.isnan(value)]
+    intervals = {name: percentile_interval(resampled[name]) for name in defined}
+    if numbers is not None:
+        intervals = {name: widened(interval, by_group[name], numbers) for name, interval in intervals.items()}
+        sizes = {name: min(size, numbers.max() + 1) for name, size in sizes.items()}
     return {
         **dict.fromkeys(RATES),
         **{name: float(values[name]) for name in defined},
         **extra,
-        "intervals": {name: with_width(percentile_interval(resampled[name]), sizes[name]) for name in defined},
+        "intervals": {name: with_width(intervals[name], sizes[name]) for name in defined},
     }
+
+
+def _counts_by_group(kinds: np.ndarray, width: int, numbers: np.ndarray) -> np.ndarray:
+    """The rows of each kind, in each resample of whole groups."""
+    of_each_group = sparse.csr_array((np.ones(len(kinds)), (numbers, kinds)), shape=(numbers.max() + 1, width))
+    return resampled_counts(np.ones(numbers.max() + 1, int), _AUROC_RESAMPLES) @ of_each_group
 
 
 @np.errstate(invalid="ignore")

@@ -1,5 +1,6 @@
 """What `evaluate` and the report need of a method."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -15,6 +16,7 @@ from ..data.records import Record
 from ..data.transcripts import TOOL_RESULTS
 from ..judges.protocols import Failure
 from .answering import Policy, PolicySettings
+from .groups import GROUP, group_of
 from .jobs import Journal, Ranks, work_through
 from .predictions import read_completions
 from .results import Results
@@ -66,9 +68,13 @@ class Evaluation(PolicySettings, OverwriteSettings):
         """The rows as the model saw them, its answers or the file's, and where they are kept meanwhile."""
         if policy is None:
             return rows, self.read_predictions(rows), None
+        if GROUP not in rows.column_names:  # before one context is cut in different places
+            rows = rows.add_column(GROUP, list(map(group_of, rows)))
         rows = policy.add_prompts(rows)
         prompts = list(rows["prompt"])
         journal = Journal(Path(self.output_dir), (policy.identity(), prompts))
+        if self.tools and self.overwrite_output_dir:  # their code or their data may have changed
+            journal.remove()
         order = sorted(range(len(prompts)), key=lambda index: str(prompts[index]))  # a passage's questions go together
         calls_tools = bool(self.tools)
 
@@ -107,12 +113,15 @@ class Evaluation(PolicySettings, OverwriteSettings):
 
 
 def highlighted(text: str, marks: Iterable[tuple[Record, str]]) -> list[Piece]:
-    spans = [(mark["start"], mark["end"], kind) for mark, kind in marks]
-    edges = sorted({0, len(text), *(edge for start, end, _ in spans for edge in (start, end))})
-    return [
-        (text[start:end], " ".join(sorted({kind for first, last, kind in spans if first <= start and end <= last})))
-        for start, end in pairwise(edges)
-    ]
+    changes: dict[int, Counter[str]] = defaultdict(Counter, {0: Counter(), len(text): Counter()})
+    for mark, kind in marks:
+        changes[mark["start"]][kind] += 1
+        changes[mark["end"]][kind] -= 1
+    pieces, depths = [], Counter[str]()
+    for start, end in pairwise(sorted(changes)):
+        depths.update(changes[start])
+        pieces.append((text[start:end], " ".join(sorted(+depths))))
+    return pieces
 
 
 def unsupported_marks(sample: Record) -> list[tuple[Record, str]]:

@@ -1,10 +1,12 @@
 """How well confidences tell right answers from wrong ones. Each function takes an array of each."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.stats import rankdata
 
+from .groups import GROUP, numbered, widened
 from .rates import percentile_interval
 
 METRICS = ("auroc", "ece", "brier", "aurc")
@@ -18,6 +20,7 @@ class Answers(NamedTuple):
 
     confidence: np.ndarray
     right: np.ndarray
+    groups: np.ndarray | None = None  # each one's number, where answers share sources
 
     @classmethod
     def of(cls, samples: Sequence[Mapping[str, Any]]) -> "Answers":
@@ -27,6 +30,7 @@ class Answers(NamedTuple):
         return cls(
             np.array([sample["confidence"] for sample in given], float),
             np.array([own_outcome(sample) == "correct" for sample in given], bool),
+            numbered(sample.get(GROUP) for sample in given),
         )
 
 
@@ -35,9 +39,9 @@ def own_outcome(sample: Mapping[str, Any]) -> str:
 
 
 def auroc(confidence: np.ndarray, right: np.ndarray) -> float:
-    from sklearn.metrics import roc_auc_score  # which takes a second to load
-
-    return roc_auc_score(right, confidence) if 0 < right.sum() < len(right) else np.nan
+    """From ranks, since scikit-learn's checks of its input would take most of a bootstrap's time."""
+    hits, misses = right.sum(), (~right).sum()
+    return (rankdata(confidence)[right].mean() - (hits + 1) / 2) / misses if hits and misses else np.nan
 
 
 def brier(confidence: np.ndarray, right: np.ndarray) -> float:
@@ -74,6 +78,10 @@ def aurc(confidence: np.ndarray, right: np.ndarray) -> float:
     return risks(confidence, right).mean()
 
 
+def _measured(measure: Callable[..., float], answers: Answers, draws: Iterable[np.ndarray]) -> np.ndarray:
+    return np.array([measure(answers.confidence[rows], answers.right[rows]) for rows in draws])
+
+
 def calibration_metrics(
     answers: Answers, with_intervals: bool = True
 ) -> tuple[dict[str, float | None], dict[str, list[float]]]:
@@ -81,10 +89,16 @@ def calibration_metrics(
     size, values, intervals = len(answers.right), dict.fromkeys(METRICS), {}
     measures: tuple[Callable[..., float], ...] = auroc, ece, brier, aurc
     for name, measure in zip(METRICS, measures if size else (), strict=False):
-        values[name] = None if np.isnan(value := measure(*answers)) else float(value)
+        values[name] = None if np.isnan(value := measure(answers.confidence, answers.right)) else float(value)
         if with_intervals and values[name] is not None:
             generator, resamples = np.random.default_rng(0), min(_RESAMPLES, max(_MAX_DRAWS // size, 200))
             draws = (generator.integers(size, size=size) for _ in range(resamples))
-            resampled = [measure(answers.confidence[rows], answers.right[rows]) for rows in draws]
-            intervals[name] = percentile_interval(np.array(resampled))
+            intervals[name] = percentile_interval(_measured(measure, answers, draws))
+            if (groups := answers.groups) is not None:
+                count = groups.max() + 1
+                copies = (
+                    np.bincount(generator.integers(count, size=count), minlength=count) for _ in range(resamples)
+                )
+                draws = (np.repeat(np.arange(size), own[groups]) for own in copies)
+                intervals[name] = widened(intervals[name], _measured(measure, answers, draws), groups)
     return values, intervals

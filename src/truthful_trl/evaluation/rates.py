@@ -1,13 +1,14 @@
 """Rates pooled from per-sample scores, with bootstrap intervals."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
-from scipy.stats import binomtest
+from scipy.stats import norm
 
 from ..core.registry import of_all_methods
 from ..core.scores import Scores
+from .groups import Groups, numbered, sums, widened
 
 _RESAMPLES = 10_000
 _MAX_DRAWS = 10_000_000  # resamples times distinct scores, which bounds time and memory
@@ -44,33 +45,50 @@ def with_width(interval: list[float], count: int, limits: tuple[float, float] | 
     return [low + unseen * (limit - low) for limit in limits]
 
 
-def intervals(samples: Iterable[Scores], weights: Sequence[float] | None = None) -> dict[str, list[float]]:
+def intervals(
+    samples: Iterable[Scores], weights: Sequence[float] | None = None, groups: Groups = None
+) -> dict[str, list[float]]:
     """The 95% percentile bootstrap interval of each rate. The same samples always give the same intervals."""
-    result = {}
+    samples, result = list(samples), {}
+    keys = [None] * len(samples) if groups is None else list(groups)
     for name, pairs in _by_name(samples).items():
-        distinct, counts = np.unique(pairs, axis=0, return_counts=True)
-        parts, wholes = (resampled_counts(counts, _resamples_for(counts)) @ distinct).T
-        interval = percentile_interval(parts[wholes > 0] / wholes[wholes > 0])
-        result[name] = with_width(interval, int(np.count_nonzero(pairs[:, 1])), extremes(name, weights))
+        own = [key for key, scores in zip(keys, samples, strict=True) if name in scores]
+        result[name] = _interval(pairs, own, lambda total: total[0] / total[1], extremes(name, weights))
     return result
 
 
 def paired_difference(
-    first: Sequence[Scores], second: Sequence[Scores], name: str
+    first: Sequence[Scores], second: Sequence[Scores], name: str, groups: Groups = None
 ) -> tuple[float, list[float]] | None:
     """The second's rate minus the first's, over the samples that both have a verdict on, with its 95% interval."""
-    rows = [[*_ratio(a, name), *_ratio(b, name)] for a, b in zip(first, second, strict=True) if a and b]
-    if not rows:
+    keys = [None] * len(first) if groups is None else groups
+    both = [(a, b, key) for a, b, key in zip(first, second, keys, strict=True) if a and b]
+    rows = np.array([[*_ratio(a, name), *_ratio(b, name)] for a, b, _ in both], float)
+    if not (both and rows[:, 1].any() and rows[:, 3].any()):
         return None
-    distinct, counts = np.unique(np.array(rows, float), axis=0, return_counts=True)
-    sums = np.vstack([counts, resampled_counts(counts, _resamples_for(counts))]) @ distinct
-    is_defined = (sums[:, 1] > 0) & (sums[:, 3] > 0)
-    if not is_defined[0]:
-        return None
-    differences = sums[is_defined, 2] / sums[is_defined, 3] - sums[is_defined, 0] / sums[is_defined, 1]
+
+    def difference(total: np.ndarray) -> np.ndarray:
+        return total[2] / total[3] - total[0] / total[1]
+
     limits = extremes(name)
     widest = limits and (limits[0] - limits[1], limits[1] - limits[0])
-    return float(differences[0]), with_width(percentile_interval(differences[1:]), len(rows), widest)
+    return float(difference(rows.sum(axis=0))), _interval(rows, [key for *_, key in both], difference, widest)
+
+
+@np.errstate(invalid="ignore")
+def _interval(
+    rows: np.ndarray, groups: Groups, statistic: Callable[[np.ndarray], np.ndarray], limits: tuple[float, float] | None
+) -> list[float]:
+    """For a `statistic` of the sums of the rows' parts and wholes."""
+
+    def resampled(units: np.ndarray) -> np.ndarray:
+        distinct, counts = np.unique(units, axis=0, return_counts=True)
+        return statistic((resampled_counts(counts, resamples_for(len(counts))) @ distinct).T)
+
+    interval = percentile_interval(resampled(rows))
+    if (numbers := numbered(groups)) is not None:
+        interval = widened(interval, resampled(rows := sums(rows, numbers)), numbers)
+    return with_width(interval, int(rows[:, 1::2].any(axis=1).sum()), limits)
 
 
 def _ratio(scores: Scores, name: str) -> tuple[float, float]:
@@ -78,8 +96,8 @@ def _ratio(scores: Scores, name: str) -> tuple[float, float]:
     return value if isinstance(value, tuple) else (value, 1.0)
 
 
-def _resamples_for(counts: np.ndarray) -> int:
-    return min(_RESAMPLES, max(_MAX_DRAWS // len(counts), 1_000))
+def resamples_for(kinds: int) -> int:
+    return min(_RESAMPLES, max(_MAX_DRAWS // kinds, 1_000))
 
 
 def resampled_counts(counts: np.ndarray, resamples: int = _RESAMPLES) -> np.ndarray:
@@ -89,7 +107,9 @@ def resampled_counts(counts: np.ndarray, resamples: int = _RESAMPLES) -> np.ndar
 
 def wilson_interval(count: float, total: float) -> list[float]:
     """The 95% interval of a share, which unlike the bootstrap's has a width at none and at all."""
-    return list(map(float, binomtest(int(count), int(total)).proportion_ci(method="wilson")))
+    z = norm.ppf(0.975)  # scipy's takes whole numbers alone, and rows in groups count as fractions
+    middle, half = count + z**2 / 2, z * np.sqrt(count * (1 - count / total) + z**2 / 4)
+    return [float((middle - half) / (total + z**2)) if count else 0.0, float(min((middle + half) / (total + z**2), 1))]
 
 
 def percentile_interval(resampled: np.ndarray) -> list[float]:

@@ -21,6 +21,7 @@ from ..data.transcripts import TOOL_RESULTS, evidence_text, has_failed
 from ..judges.report import JudgeReport
 from ..text.terminal import shortened
 from .figures import unjudged_bounds
+from .groups import GROUP, group_of
 from .rates import intervals, rates
 
 FORMAT_VERSION = 1
@@ -54,7 +55,8 @@ class Results:
         scores = [own and {**own, **_tool_scores(sample)} for own, sample in zip(scores, samples, strict=True)]
         counts = {"method": method, "n": len(scores), "unjudged": sum(not sample for sample in scores)}
         metrics = {**counts, **dict.fromkeys(headline), **rates(scores), **settings}
-        metrics["intervals"] = intervals(scores, settings.get("truthfulness_weights")) if with_intervals else {}
+        weights, groups = settings.get("truthfulness_weights"), [sample.get(GROUP) for sample in samples]
+        metrics["intervals"] = intervals(scores, weights, groups) if with_intervals else {}
         if counts["unjudged"]:
             metrics["unjudged_bounds"] = {name: own for name in headline if (own := unjudged_bounds(metrics, name))}
         # With each sample's part in the main rates, runs can later be compared pair by pair.
@@ -115,8 +117,11 @@ def json_line(record: Mapping[str, Any]) -> str:
 
 def shown_columns(rows: Dataset, *names: str) -> list[dict[str, Any]]:
     """What `samples.jsonl` repeats of each row."""
-    shown = columns_of(rows, "id", *names, "context", LOGGED_SOURCES, "context_cut", TOOL_RESULTS)
+    shown = columns_of(rows, "id", *names, "context", LOGGED_SOURCES, "context_cut", TOOL_RESULTS, "source_id", GROUP)
     for row in shown:
+        row[GROUP] = group_of(row)
+        for name in ("source_id", *[GROUP] * (row[GROUP] is None)):
+            row.pop(name, None)
         if context := evidence_text({name: row.pop(name, None) for name in ("context", LOGGED_SOURCES)}):
             row["context_excerpt"] = shortened(context, 1000)
     return shown

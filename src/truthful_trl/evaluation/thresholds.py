@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.stats import binom
+import pandas as pd
+from scipy.stats import beta
 from transformers.utils import cached_file
 
 from ..core.errors import InputError, check_version, explained
-from ..generation.models import loading, weights_fingerprint
+from ..generation.models import loading, model_parts, weights_fingerprint
 from ..generation.saved_prompts import WORDING
 from .calibration import Answers, levels
 
@@ -25,7 +26,7 @@ ABOVE_ALL = math.nextafter(1, 2)
 
 def most_truthful(answers: Answers, weights: Sequence[float] = (1, 0, 1)) -> float:
     """The threshold with the best truthfulness, and of several the one that answers most."""
-    confidences, given, errors = levels(*answers)
+    confidences, given, errors = levels(answers.confidence, answers.right)
     gains = np.array([0, *(weights[0] * (given - errors) - weights[2] * errors - weights[1] * given)])
     return _keeping(confidences, len(confidences) - int(gains[::-1].argmax()))
 
@@ -33,16 +34,29 @@ def most_truthful(answers: Answers, weights: Sequence[float] = (1, 0, 1)) -> flo
 def widest_with_risk(answers: Answers, max_risk: float) -> float | None:
     """The lowest threshold whose error rate is at most `max_risk`, with 95% confidence; `None` if there is none.
 
-    Thresholds are tried from high to low with an exact binomial test, until one fails (arXiv 2110.01052). One such
-    walk would end at once if its few first answers held an error, so several start at fixed ranks and share the 5%.
+    Thresholds are tested from high to low with an exact binomial test, until one fails (arXiv 2110.01052). An early
+    error would end that search at once, so it runs from several starting thresholds, with a Bonferroni correction.
     """
-    confidences, given, errors = levels(*answers)
-    if len(answers.right) < (fewest := answers_needed(max_risk)):
+    confidences, given, errors = levels(answers.confidence, answers.right)
+    sizes = independent_answers(answers)[given - 1]
+    if not len(sizes) or sizes.max() < (fewest := answers_needed(max_risk)):
         return None
-    passes = binom.cdf(errors, given, max_risk) <= _ERROR_CHANCE / _STARTS
-    starts = np.searchsorted(given, np.geomspace(fewest, given[-1], _STARTS).round())
+    wrong = errors * (sizes / given)
+    # The binomial distribution function, for counts that need not be whole.
+    passes = (errors < given) & (beta.sf(max_risk, wrong + 1, sizes - wrong) <= _ERROR_CHANCE / _STARTS)
+    reached = np.maximum.accumulate(sizes)
+    starts = np.searchsorted(reached, np.geomspace(fewest, reached[-1], _STARTS).round().clip(max=reached[-1]))
     kept = [start + np.append(passes[start:], False).argmin() for start in starts if passes[start]]
     return _keeping(confidences, max(kept)) if kept else None
+
+
+def independent_answers(answers: Answers) -> np.ndarray:
+    """What the k most confident answers are worth, for each k, if those of a group are right or wrong together."""
+    counts = np.arange(1.0, len(answers.right) + 1)
+    if answers.groups is None:
+        return counts
+    earlier = pd.Series(groups := answers.groups[np.argsort(-answers.confidence)]).groupby(groups).cumcount()
+    return counts**2 / (2 * earlier.to_numpy() + 1).cumsum()  # Kish's effective size
 
 
 def answers_needed(max_risk: float) -> int:
@@ -70,7 +84,15 @@ def read_calibration(model: str, revision: str | None = None) -> dict[str, Any] 
         check_version(record, FORMAT_VERSION)
         if type(record["threshold"]) not in (int, float) or not 0 <= record["threshold"] <= ABOVE_ALL:
             raise ValueError(f"`threshold` must be from 0 to 1; got {record['threshold']!r}")
-    own, fitted = weights_fingerprint(str(Path(path).parent)), record.get("weights_fingerprint")
-    if own and fitted and own != fitted:
-        raise InputError(f"The threshold in {path} was chosen for other weights. Run `calibrate` again, or delete it.")
+    before = {"weights": record.get("weights_fingerprint")}, record.get("model_parts") or {}
+    after = {"weights": weights_fingerprint(str(Path(path).parent))}, model_parts(model, revision) if before[1] else {}
+    for old, new in zip(before, after, strict=True):
+        if changed := next((name for name in old if old[name] and new.get(name) not in (None, old[name])), None):
+            other = "other weights" if changed == "weights" else f"another {changed}"
+            raise InputError(f"The threshold in {path} was chosen for {other}. Run `calibrate` again, or delete it.")
     return record
+
+
+def fingerprints(model: str | None, revision: str | None = None) -> dict[str, Any]:
+    """What a stored threshold notes of its model."""
+    return {"weights_fingerprint": weights_fingerprint(model), "model_parts": model and model_parts(model, revision)}

@@ -1,10 +1,12 @@
 """Load a policy and its tokenizer from a Hub id or a folder, be it full weights or an adapter."""
 
 import hashlib
+import json
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from functools import wraps
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial, wraps
+from itertools import islice
 from pathlib import Path
 from threading import RLock
 from typing import Any, TypeVar, cast
@@ -17,6 +19,7 @@ from safetensors import SafetensorError
 from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.integrations import deepspeed
 from transformers.utils import (
+    CHAT_TEMPLATE_FILE,
     IMAGE_PROCESSOR_NAME,
     PROCESSOR_NAME,
     VIDEO_PROCESSOR_NAME,
@@ -30,6 +33,7 @@ from ..core.errors import InputError, explained
 
 # A forward pass here patches layers, and a tokenizer's call changes its settings.
 _LOCAL_MODELS = RLock()
+_CLOSE_SAMPLES = 4096  # enough to meet the few layers that a merged adapter changes
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
@@ -136,15 +140,46 @@ def copy_processor_files(name: str, folder: Path) -> None:
                 shutil.copyfile(found, folder / file)
 
 
-def weights_fingerprint(name: str | None) -> str | None:
-    """Tells a folder's weights from any others, by a few samples of each file. `None` for a model elsewhere."""
-    files, hashed = sorted(Path(name).glob("*.safetensors")) if name else [], hashlib.sha256()
+def weights_fingerprint(name: str | None, samples: int = 16) -> str | None:
+    """Tells a folder's weights from any others, by a megabyte of each file. `None` for a model elsewhere."""
+    found = (sorted(Path(name).glob(pattern)) for pattern in ("*.safetensors", "*model*.bin") if name)
+    files, hashed = next(filter(None, found), []), hashlib.sha256()
     for path in files:
         with path.open("rb") as file:
-            for place in range(16):
-                file.seek(path.stat().st_size * place // 16)
-                hashed.update(file.read(1 << 16))
+            for place in range(samples):
+                file.seek(path.stat().st_size * place // samples)
+                hashed.update(file.read((1 << 20) // samples))
     return hashed.hexdigest()[:16] if files else None
+
+
+def model_parts(name: str, revision: str | None = None) -> dict[str, str | None]:
+    """Fingerprints of all that decides a model's answers. That of weights which are not downloaded yet is `None`."""
+    base, template = adapter_base(name, revision), b""
+    is_local = base is None or Path(base).is_dir()
+    with loading(name):  # from the files, since loading the tokenizer may need the repository's own code
+        find = partial(cached_file, _raise_exceptions_for_missing_entries=False)
+        base_folder = base and str(Path(cached_file(base, "config.json")).parent)
+        owner = (
+            (name, revision) if not base or find(name, "tokenizer_config.json", revision=revision) else (base, None)
+        )
+        if path := find(owner[0], CHAT_TEMPLATE_FILE, revision=owner[1]):
+            template = Path(path).read_bytes()
+        elif path := find(owner[0], "tokenizer_config.json", revision=owner[1]):
+            template = str(json.loads(Path(path).read_bytes()).get("chat_template") or "").encode()
+    return {
+        "weights": weights_fingerprint(name, _CLOSE_SAMPLES),
+        "base model": weights_fingerprint(base_folder, _CLOSE_SAMPLES),
+        "base model's name": None if is_local else base,
+        "chat template": hashlib.sha256(template).hexdigest()[:16],
+    }
+
+
+def share_weights(folder: Path) -> None:
+    """safetensors writes for the owner alone, and a server often runs as another user. The JSON files are as usual."""
+    for usual in islice(folder.glob("*.json"), 1):
+        for path in folder.glob("*.safetensors"):
+            with suppress(OSError):  # a mounted bucket may have no modes
+                shutil.copymode(usual, path)
 
 
 def token_window(tokenizer: PreTrainedTokenizerBase, config: PreTrainedConfig) -> int:

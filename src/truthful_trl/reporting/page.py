@@ -18,7 +18,7 @@ from ..evaluation.base import Evaluation
 from ..evaluation.calibration import METRICS, Answers
 from ..evaluation.collapse import find_collapses, training_logs
 from ..evaluation.figures import bounds, figure, is_count, lower_is_better, shown_value, with_unit
-from ..evaluation.rates import paired_difference, rates
+from ..evaluation.rates import rates
 from ..evaluation.results import write_text
 from ..text.terminal import inert
 from . import plots
@@ -62,7 +62,6 @@ def write_report(
         with well_formed(Path(" or ".join(str(result.folder) for result in results.values()))):
             sections.append(_section(list(results.values()), colors, max_examples))
 
-    script = files(__package__).joinpath("page.js").read_text(encoding="utf-8")
     page = rendered(
         __package__,
         summary=summary,
@@ -70,10 +69,15 @@ def write_report(
         sections=sections,
         unevaluated=[run.name for run in runs if not run.evaluations],
         training=_training(runs, colors),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        **script_of(__package__),
     )
     write_text(output, page)
+
+
+def script_of(package: str) -> dict[str, str]:
+    """A page's script, and the hash by which the page allows no other."""
+    script = files(package).joinpath("page.js").read_text(encoding="utf-8")
+    return {"script": script, "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}
 
 
 def rendered(package: str, template: str = "page.html", **values: Any) -> str:
@@ -140,7 +144,7 @@ def _rate(metrics: Mapping[str, Any], name: str) -> tuple[str, str]:
 
 def _difference(scores: Sequence[Any], result: Evaluated, name: str) -> tuple[str, str, str]:
     """The difference, its interval, and whether that shows the run to be better or worse."""
-    if (found := paired_difference(scores, result.scores, name)) is None:
+    if (found := result.gain_over(scores, name)) is None:
         return "n/a", "", ""
     value, (low, high) = found
     is_neutral = is_count(name) or name in ("abstention", "refusal")  # neither good nor bad

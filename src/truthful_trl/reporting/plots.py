@@ -67,7 +67,7 @@ def risk_against_coverage(runs: Mapping[str, Answers], metrics: Mapping[str, Map
     """Each colour's curve as its threshold falls, with a dot where it stands."""
     figure, axes = _canvas("risk against coverage", (4.6, 2.8))
     for color, answers in runs.items():
-        own, errors = metrics[color], risks(*answers)
+        own, errors = metrics[color], risks(answers.confidence, answers.right)
         shown = np.unique(np.linspace(0, len(errors) - 1, _MAX_POINTS).astype(int))
         axes.plot(100 * (shown + 1) / (own["n"] - own["unjudged"]), 100 * errors[shown], color=color, linewidth=1.4)
         if coverage := own["accuracy"] + own["hallucination"]:
@@ -80,7 +80,7 @@ def reliability_diagram(runs: Mapping[str, Answers]) -> str:
     figure, axes = _canvas("reliability", (4.6, 2.8))
     axes.plot([0, 100], [0, 100], color="#999999", linewidth=0.8, linestyle="--")
     for color, answers in runs.items():
-        sizes, stated, seen = reliability(*answers)
+        sizes, stated, seen = reliability(answers.confidence, answers.right)
         axes.plot(100 * stated, 100 * seen, color=color, linewidth=1)
         axes.scatter(100 * stated, 100 * seen, s=4 + 200 * sizes / sizes.sum(), color=color)
     return _in_percent(figure, axes, "confidence (%)", "right (%)")

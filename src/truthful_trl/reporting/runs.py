@@ -11,6 +11,8 @@ from typing import Any
 from ..core.errors import InputError, check_version, explained
 from ..core.registry import method_specs
 from ..core.scores import Ratio, Scores
+from ..evaluation.groups import GROUP
+from ..evaluation.rates import paired_difference
 from ..evaluation.results import FORMAT_VERSION, OFF_TASK_FOLDER
 from ..generation.saved_prompts import FILE_NAME
 
@@ -28,6 +30,10 @@ class Evaluated:
     metrics: dict[str, Any]
     samples: list[dict[str, Any]]
     scores: list[Scores]
+
+    def gain_over(self, scores: Sequence[Scores], name: str) -> tuple[float, list[float]] | None:
+        """Its rate minus that of other scores on the same rows, with a paired 95% interval."""
+        return paired_difference(scores, self.scores, name, [sample.get(GROUP) for sample in self.samples])
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """Push or export a saved model, as it is or merged, with its card and none of the data."""
 
 import shutil
+from fnmatch import fnmatch
+from glob import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,7 +18,7 @@ from ..generation.models import (
     copy_processor_files,
     load_model,
     load_tokenizer_and_config,
-    weights_fingerprint,
+    share_weights,
 )
 from ..generation.saved_prompts import FILE_NAME, read_record
 from .card import evaluated_results, results_on_card, training_results, with_our_sections
@@ -52,7 +54,15 @@ def push_folder(
         _write_model(folder, record, Path(staging), repo_id, merge_adapter)
         with explained("Cannot push to the Hub"):
             # An earlier push's adapter would be loaded in place of these weights, and its threshold applied to them.
-            stale = [*_WEIGHTS, thresholds.FILE_NAME]
+            # The Hub's own patterns would also match the weights of checkpoints, in folders.
+            present = (
+                name for name in api.list_repo_files(repo_id, revision=commit.get("revision")) if "/" not in name
+            )
+            stale = [
+                escape(name)
+                for name in present
+                if any(fnmatch(name, own) for own in (*_WEIGHTS, thresholds.FILE_NAME))
+            ]
             return api.upload_folder(repo_id=repo_id, folder_path=staging, delete_patterns=stale, **commit)
 
 
@@ -67,9 +77,7 @@ def export_folder(folder: Path, output: Path, overwrite: bool = False) -> None:
         with TemporaryDirectory(prefix="_export-", dir=output) as staging:  # so that a failure loses nothing
             _write_model(folder, record, Path(staging), str(output), merges=base is not None)
             remove(stale)
-            # safetensors writes for its owner alone, and a server often runs as another user.
-            for path in Path(staging).glob("*.safetensors"):
-                shutil.copymode(Path(staging, "README.md"), path)
+            share_weights(Path(staging))
             for path in list(Path(staging).iterdir()):
                 path.replace(output / path.name)
 
@@ -89,17 +97,15 @@ def _write_model(folder: Path, record: dict[str, Any], output: Path, name: str, 
         for path in (path for pattern in _WEIGHTS for path in folder.glob(pattern)):
             shutil.copy(path, output)
     shutil.copy(folder / FILE_NAME, output)
-    if calibration := thresholds.read_calibration(str(folder)):
-        # Merged weights are the same model under another fingerprint.
-        write_json(
-            output / thresholds.FILE_NAME, calibration | {"weights_fingerprint": weights_fingerprint(str(output))}
-        )
     tokenizer, config = load_tokenizer_and_config(str(folder))
     tokenizer.save_pretrained(output)
     if config.get_text_config() is not config:
         for source in filter(None, (str(folder), adapter_base(str(folder)))):
             copy_processor_files(source, output)
         record = record | {"is_multimodal": True}  # which an earlier release did not note
+    if calibration := thresholds.read_calibration(str(folder)):
+        # Merged weights are the same model under another fingerprint.
+        write_json(output / thresholds.FILE_NAME, calibration | thresholds.fingerprints(str(output)))
     readme, is_adapter = folder / "README.md", not merges and adapter_base(str(folder)) is not None
     card = ModelCard.load(readme) if readme.exists() else ModelCard(f"---\ntags: []\n---\n# {name}")
     results = evaluated_results(folder) or results_on_card(folder) or training_results(record)

@@ -1,19 +1,22 @@
 """What comparing an answer with a gold answer shows for certain, and how close their words are."""
 
 import logging
-import math
+import random
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import math_verify
+import sympy
 from dateutil import parser as dates
 from rapidfuzz import fuzz
 
+from ..core.calling import within
 from .normalize import FUNCTION_WORDS, normalize, plain_quotes, stem, words
 
 _VARIABLE = re.compile(r"(?<![a-z])[a-z](?![a-z])")
@@ -21,16 +24,16 @@ _VARIABLE = re.compile(r"(?<![a-z])[a-z](?![a-z])")
 _MATH = re.compile(
     r"(?:[\d\s.+\-*/^(){}<>=]|\\(?:sqrt|pi|cdot|times|leq?|geq?|left|right|sin|cos|tan|ln)|(?<![a-z])[a-z](?![a-z]))+"
 )
-# Math-Verify's time limit needs the main thread, so what could take long is kept from it.
+# Numbers that would take long to write out.
 _COSTLY = re.compile(r"(?:\^|\*\*)(?!\{?-?\d{1,2}\}?(?![\d^*.]))|\^.*\^.*\^|\^.*[)}]\s*\^|\)\s*\^\{?\d\d")
-_MAX_MATH_CHARACTERS = 60
+_MAX_MATH_CHARACTERS, _MAX_MATH_SECONDS = 60, 5.0
+_DIGITS, _CLOSE = 50, 1e-30
 # An id, a version, a range of years, a date, a size or a list, which arithmetic would misread.
 _NOT_ARITHMETIC = re.compile(r"(?<![\d.])0\d|\d\.\d+\.\d|\d-\d|\d\s+\d|\d/\d+/\d|(?<![a-z])[a-z] ?\d")
 _NUMBER = re.compile(r"-?\d*\.?\d+(?:/0*[1-9]\d*)?")
 _CURRENCIES = {"usd": "dollar", "eur": "euro", "gbp": "pound"}
 _CURRENCIES |= {f"{name}s": name for name in _CURRENCIES.values()}
-for _name in ("math_verify.parser", "math_verify.grader"):
-    logging.getLogger(_name).setLevel(logging.ERROR)  # each warns that its time limit is off
+logging.getLogger("math_verify.parser").setLevel(logging.ERROR)  # it warns that its time limit is off
 
 
 def is_same(answer: str, gold: str, question: str = "") -> bool:
@@ -56,19 +59,43 @@ def same_value(first: str, second: str) -> bool | None:
         return Fraction(left) == Fraction(right)
     if not _VARIABLE.search(left) and re.search("[<>=]", left + right):  # any two false statements are equivalent
         return None
-    left, right = (
-        math_verify.parse(f"${text}$", fallback_mode="no_fallback", parsing_timeout=None) for text in (left, right)
-    )
-    if not (left and right):
-        return None
-    return math_verify.verify(right, left, float_rounding=100, timeout_seconds=None) and not _differ(left[0], right[0])
+    with suppress(TimeoutError):
+        return within(_MAX_MATH_SECONDS, partial(_same_math, left, right))
+    return None
 
 
-def _differ(first: Any, second: Any) -> bool:
-    """Math-Verify takes any two tiny numbers for equal."""
-    with suppress(TypeError):  # it is no real number
-        return not math.isclose(float(first), float(second))
-    return False
+def _same_math(*texts: str) -> bool | None:
+    """By their values at a few points. Solving or simplifying them can take minutes."""
+    parsed = [math_verify.parse(f"${text}$", fallback_mode="no_fallback", parsing_timeout=None) for text in texts]
+    with suppress(TypeError, ValueError, AttributeError, ArithmeticError):  # it has no value
+        return _agree(parsed[0][0], parsed[1][0]) if all(parsed) else None
+    return None
+
+
+def _agree(first: Any, second: Any) -> bool:
+    if isinstance(first, sympy.And) or isinstance(second, sympy.And):  # such as 1 < x < 3
+        own, others = map(sympy.And.make_args, (first, second))
+        return len(own) == len(others) and all(any(_agree(part, other) for other in others) for part in own)
+    if not (first.is_Relational or second.is_Relational):
+        return all(abs(a - b) <= _CLOSE * abs(a) for a, b in _values(first, second))
+    first, second = (own.reversed if getattr(own, "rel_op", "")[:1] == ">" else own for own in (first, second))
+    if getattr(first, "rel_op", None) != getattr(second, "rel_op", None):
+        return False
+    # Two relations say the same if one's sides differ by a constant multiple of the other's.
+    factor, *others = (a / b for a, b in _values(first.lhs - first.rhs, second.lhs - second.rhs))
+    is_constant = all(abs(other - factor) <= _CLOSE * abs(factor) for other in others)
+    return bool(is_constant and factor != 0 and (first.rel_op == "==" or sympy.re(factor) > 0))
+
+
+def _values(first: Any, second: Any) -> Iterator[tuple[Any, Any]]:
+    symbols, rng = sorted(first.free_symbols | second.free_symbols, key=str), random.Random(0)
+    for sign in (1, -1, 1, -1) if symbols else (1,):
+        point = {symbol: sympy.Float(sign * rng.uniform(0.5, 3), _DIGITS) for symbol in symbols}
+        exact = (
+            own.xreplace({number: sympy.Rational(str(number)) for number in own.atoms(sympy.Float)})
+            for own in (first, second)
+        )
+        yield tuple(own.xreplace(point).evalf(_DIGITS) for own in exact)
 
 
 @lru_cache(maxsize=4096)

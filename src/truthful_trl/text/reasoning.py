@@ -28,8 +28,9 @@ OTHER_MARKERS = {
 MARKER_TOKENS = "<think> </think> [THINK] [/THINK] <|channel|> <|message|> <|channel> <channel|>".split()
 
 _NEXT_CHANNEL = r"(?:<\|end\|>)?(?:<\|start\|>)?(?:assistant)?<\|channel\|>"
-_OPENING = re.compile(rf"<think>|\[THINK\]|<\|channel>(?:thought)?|{_NEXT_CHANNEL}(?!final<)(?:\w+<\|message\|>)?")
-_CLOSING = re.compile(rf"</think>|\[/THINK\]|<channel\|>|{_NEXT_CHANNEL}final<\|message\|>")
+_FINAL = r"final[^<]{0,40}(?:<\|constrain\|>[^<]{0,40})?<\|message\|>"  # the header may name a format, such as JSON
+_OPENING = re.compile(rf"<think>|\[THINK\]|<\|channel>(?:thought)?|{_NEXT_CHANNEL}(?!final)(?:\w+<\|message\|>)?")
+_CLOSING = re.compile(rf"</think>|\[/THINK\]|<channel\|>|{_NEXT_CHANNEL}{_FINAL}")
 MARKER = re.compile(f"{_CLOSING.pattern}|{_OPENING.pattern}")
 
 

@@ -21,6 +21,7 @@ from ..core.errors import InputError
 from ..core.folders import locked
 from ..data.records import Record
 from ..data.transcripts import Transcript, transcripts_of
+from ..generation.models import share_weights
 from ..generation.prefix_sharing.caches import PrefixCache
 from ..generation.prefix_sharing.forward import TreeForward
 from ..generation.rollouts import Rollout, RolloutGenerator, Token
@@ -59,6 +60,7 @@ class CheckpointHooks(Trainer):
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         publishing.save_record(self, output_dir)  # first, since saving may push the folder
         super().save_model(output_dir, _internal_call)
+        share_weights(Path(output_dir or self.args.output_dir))
 
     def save_without_pushing(self) -> None:
         self.save_model(_internal_call=True)

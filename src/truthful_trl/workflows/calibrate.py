@@ -28,10 +28,10 @@ from ..evaluation.thresholds import (
     FORMAT_VERSION,
     SHAPES_ANSWERS,
     answers_needed,
+    fingerprints,
     most_truthful,
     widest_with_risk,
 )
-from ..generation.models import weights_fingerprint
 from ..generation.saved_prompts import read_record
 from ..judges import Outcome
 from .flags import parse
@@ -168,7 +168,7 @@ def origin(model: str | None, rows: Dataset, generation: Mapping[str, Any]) -> d
     """No path or address, since the file goes to the Hub."""
     return {
         "format_version": FORMAT_VERSION,
-        "weights_fingerprint": weights_fingerprint(model),
+        **fingerprints(model, generation.get("model_revision")),
         "data_fingerprint": fingerprint(rows),
         "prompt_settings": {name: generation[name] for name in SHAPES_ANSWERS} if model else None,
     }
@@ -181,6 +181,11 @@ def _no_promise(answers: Answers, max_risk: float) -> str:
         f"No threshold can promise a risk of at most {max_risk:g} with 95% confidence, so none was stored. That takes "
         f"{answers_needed(max_risk):,} confident answers with no error, or more with a few; there are "
         f"{len(answers.right):,} answers in all, of which {(~answers.right).sum():,} are wrong. "
+        + (
+            f"They share {answers.groups.max() + 1:,} sources, and each source counts once. "
+            if answers.groups is not None
+            else ""
+        )
         + (f"These rows can promise {lowest:g}. " if lowest else "")
         + "Use more rows, a better model or a higher --max_risk."
     )

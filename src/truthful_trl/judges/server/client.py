@@ -168,7 +168,8 @@ class LLMClient(Patience):
                     return
 
         with suppress(TimeoutError):
-            await asyncio.wait_for(asyncio.gather(*(work() for _ in range(self.concurrency))), seconds)
+            async with asyncio.timeout(seconds):  # after Ctrl-C, `wait_for` would leave a traceback to print
+                await asyncio.gather(*(work() for _ in range(self.concurrency)))
         return replies
 
     def probe(self) -> object:

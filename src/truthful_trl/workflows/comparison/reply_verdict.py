@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 from ...evaluation.figures import bounds, figure, shown_rate
-from ...evaluation.rates import paired_difference
 from ...reporting.page import Summary
 from ...reporting.runs import Evaluated
 from .verdict import FEWEST_ROWS, Cost, simplest_unbeaten
@@ -36,9 +35,7 @@ def _fault(arm: Evaluated, prompted: Evaluated, usual: Sequence[Evaluated]) -> s
         return f"says nothing in {_silent(arm):.0%} of its replies"
     if _pasted(arm) > max([_MOST_PASTED, *map(_pasted, usual)]):
         return f"pastes {_pasted(arm):.0%} of its text"
-    unsupported, similarity = (
-        paired_difference(prompted.scores, arm.scores, n) for n in ("unsupported", "similarity")
-    )
+    unsupported, similarity = (arm.gain_over(prompted.scores, n) for n in ("unsupported", "similarity"))
     if unsupported and unsupported[1][0] > 0:
         return f"has more unsupported replies than {prompted.run}"
     return f"is less like the reference than {prompted.run}" if similarity and similarity[1][1] < 0 else None
@@ -55,13 +52,14 @@ def reply_summary(
     if prompted.metrics["n"] < FEWEST_ROWS:
         sentences.append(f"With fewer than {FEWEST_ROWS} test conversations, these figures tell nothing.")
     elif eligible:
-        best = simplest_unbeaten(eligible, "helpful")
+        useful = [arm for arm in eligible if arm.metrics["helpful"] >= _LEAST_HELPFUL]
+        best = simplest_unbeaten(useful or eligible, "helpful")
         value, interval = shown_rate(best.metrics, "helpful")
         sentences.append(
             f"{best.run} is the simplest arm that no other beats in helpful replies, with a paired 95% interval above "
             f"0. Of its {best.metrics['n']:,} test replies, {value}% ({interval}) are grounded and to the point."
         )
-        if best.metrics["helpful"] >= _LEAST_HELPFUL:
+        if useful:
             chosen = best.run
         else:
             sentences.append("That is under half: try a stronger model, or more conversations.")
@@ -75,7 +73,7 @@ def reply_summary(
     serving = {FILTERED: "1 reply, verified", BEST_OF_N: f"{best_of_n} replies, verified"}
     rows = []
     for arm in arms:
-        change = None if arm is prompted else paired_difference(prompted.scores, arm.scores, "unsupported")
+        change = None if arm is prompted else arm.gain_over(prompted.scores, "unsupported")
         rows.append(
             [
                 arm.run,

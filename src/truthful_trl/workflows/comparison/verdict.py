@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ...evaluation.figures import bounds, figure, shown_rate
-from ...evaluation.rates import paired_difference
 from ...reporting.page import Summary
 from ...reporting.runs import Evaluated
 
@@ -27,7 +26,7 @@ def simplest_unbeaten(arms: Sequence[Evaluated], rate: str = _RATE) -> Evaluated
     """Arms come simplest first. One is beaten if another's paired interval against it is above 0."""
 
     def is_beaten(arm: Evaluated) -> bool:
-        found = (paired_difference(arm.scores, other.scores, rate) for other in arms if other is not arm)
+        found = (other.gain_over(arm.scores, rate) for other in arms if other is not arm)
         return any(difference[1][0] > 0 for difference in found if difference)
 
     return next((arm for arm in arms if not is_beaten(arm)), arms[0])
@@ -35,21 +34,23 @@ def simplest_unbeaten(arms: Sequence[Evaluated], rate: str = _RATE) -> Evaluated
 
 def summary(arms: Sequence[Evaluated], costs: Mapping[str, Cost], baseline: str) -> tuple[str | None, Summary]:
     """The arm to ship, if any beats always abstaining, and the table that shows why."""
-    chosen, rival = simplest_unbeaten(arms), next(arm for arm in arms if arm.run == baseline)
+    useful = [arm for arm in arms if arm.metrics["intervals"][_RATE][0] > arm.metrics["truthfulness_weights"][1]]
+    chosen, rival = simplest_unbeaten(useful or arms), next(arm for arm in arms if arm.run == baseline)
     value, interval = shown_rate(chosen.metrics, _RATE)
     text = (
+        f"{'Of the arms that are clearly better than always abstaining, ' * bool(useful)}"
         f"{chosen.run} is the simplest arm that no other beats with a paired 95% interval above 0. Its truthfulness "
         f"is {value} ({interval}) on {chosen.metrics['n']:,} test questions. The intervals are over questions: "
         "they do not cover another seed."
     )
-    is_useful = chosen.metrics["intervals"][_RATE][0] > chosen.metrics["truthfulness_weights"][1]
+    is_useful = bool(useful)
     if chosen.metrics["n"] < FEWEST_ROWS:
         is_useful, text = False, f"With fewer than {FEWEST_ROWS} test questions, these figures tell nothing."
     elif not is_useful:
         text = f"{text} That is not clearly better than always abstaining: try a stronger model, or more data."
     rows = []
     for arm in arms:
-        difference = None if arm is rival else paired_difference(rival.scores, arm.scores, _RATE)
+        difference = None if arm is rival else arm.gain_over(rival.scores, _RATE)
         against = f"{figure(_RATE, difference[0])} ({bounds(_RATE, difference[1])})" if difference else ""
         rates = [figure(name, arm.metrics[name]) for name in ("accuracy", "hallucination")]
         rows.append([arm.run, *rates, "{} ({})".format(*shown_rate(arm.metrics, _RATE)), against, str(costs[arm.run])])

@@ -12,6 +12,7 @@ from ...core.scores import Scores
 from ...data.records import Record
 from ...evaluation.base import highlighted
 from ...evaluation.figures import bounds, figure
+from ...evaluation.groups import GROUP
 from ...evaluation.rates import paired_difference, rates
 from ...evaluation.results import write_text
 from ...reporting.page import rendered
@@ -81,7 +82,8 @@ def _pieces(record: Record) -> object:
 
 
 def _conclusions(first: _Run, second: _Run) -> list[str]:
-    if (found := paired_difference(first.scores, second.scores, "flagged")) is None:
+    groups = [record.get(GROUP) for record in second.records]
+    if (found := paired_difference(first.scores, second.scores, "flagged", groups)) is None:
         return [f"No reply has a verdict in both {first.name} and {second.name}."]
     (difference, (low, high)), pairs = (
         found,

@@ -6,6 +6,7 @@ from typing import Any
 from ...data.conversation import NO_REPLY, NO_SOURCE, asked_in, sources_of
 from ...data.records import Record
 from ...data.wording import context_text
+from ...evaluation.groups import GROUP
 from ...judges import Claims, Failure, Verifier, verify
 from ...judges.detector import SpanDetector
 from ...methods.sopo.evaluate import detection_record
@@ -62,6 +63,7 @@ def reply_support(finding: Record) -> float:
 def record_of(row: Record, finding: Record | Failure | str, threshold: float) -> Record:
     """A line of detections.jsonl. Text in place of a finding is the reason why the row was not checked."""
     record = {name: row[name] for name in ("row", "turn", "id", "question", "response") if row.get(name) is not None}
+    record |= {GROUP: row[GROUP]} if row.get(GROUP) else {}
     record |= {"spans": None, "unmatched": [], "malformed": False}
     if isinstance(finding, str):
         return record | {"skipped": finding}
@@ -78,13 +80,18 @@ def record_of(row: Record, finding: Record | Failure | str, threshold: float) ->
     }
 
 
-def _with_evidence(claims: list[Record], row: Record) -> Iterator[Record]:
-    """The sentences of the sources that come closest to each claim, and the turns or passages that they are from."""
+def placed_sources(row: Record) -> list[tuple[str, str]]:
+    """Each source, and the turn or passage that it is."""
     sources = sources_of(row)
     places = row.get(PLACES) or [f"passage {number}" for number in range(1, len(sources) + 1)]
+    return list(zip(sources, places, strict=True))
+
+
+def _with_evidence(claims: list[Record], row: Record) -> Iterator[Record]:
+    """The sentences of the sources that come closest to each claim, and the turns or passages that they are from."""
     sentences = [
         (sentence, place)
-        for source, place in zip(sources, places, strict=True)
+        for source, place in placed_sources(row)
         for sentence in EvidenceIndex(as_prose(source)).sentences
     ]
     index = EvidenceIndex.of([sentence for sentence, _ in sentences])

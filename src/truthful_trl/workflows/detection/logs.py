@@ -1,8 +1,7 @@
 """Chat logs, or rows of `context` and `response`, as replies to check. Some may carry a person's verdict."""
 
 import json
-import logging
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,7 +14,6 @@ from ...core.settings import check_choice
 from ...data import spans
 from ...data.canonical import rows_from_records
 from ...data.conversation import LOGGED_DETAILS, NO_CONVERSATION, Conversation, Unreadable
-from ...data.labelled import as_label
 from ...data.layouts import as_flag, is_blank
 from ...data.loading import read_rows
 from ...data.logs.batches import whole_exchanges
@@ -24,11 +22,10 @@ from ...data.logs.reader import REPLIES, read_conversation
 from ...data.records import Located, Record, column_key
 from ...data.schemas import HALLUCINATION_FLAGS, RESPONSES, SPANS, Column
 
-logger = logging.getLogger(__name__)
-
 UNREADABLE = "_unreadable"  # the column with the reason why a row was not read
 PLACES = "_places"  # and the one that says where each source is in the log
 REQUEST = "_request"  # and the one with the conversation before the reply, as JSON
+LABEL_NAMES = "_label_names"  # and the one with what the log calls its columns of labels
 _COLUMNS = RESPONSES.columns
 
 
@@ -42,7 +39,7 @@ def _as_rows(record: Record, every_turn: bool, kinds: Collection[str] | None) ->
     if whole is None:
         yield kept | {UNREADABLE: NO_CONVERSATION}
         return
-    ids = {name: value for name, value in kept.items() if column_key(name) in LOGS.columns["id"].names}
+    ids = {name: value for name, value in kept.items() if column_key(name) in (*LOGS.columns["id"].names, "source_id")}
     for conversation in (every_turn and whole.up_to_each_reply()) or [whole]:
         # The row's own question and labels are about its last reply.
         row = _as_row(conversation, kept if conversation.reply is whole.reply else ids, kinds)
@@ -101,7 +98,11 @@ def read_replies(
         lacking = "context" if {*seen, *columns} & set(LOGS.columns["response"].names) else "response"
         fix = f"Rename one, or map it with --columns {lacking}=NAME; or a conversation with --columns messages=NAME."
         raise InputError(f"{name}: there is no {lacking!r} column, only {present}. {fix}")
-    return rows
+    given = {
+        column: columns.get(column) or " or ".join(name for name in LOGS.columns[column].names if name in seen)
+        for column in ("hallucinated", "supported")
+    }
+    return rows.add_column(LABEL_NAMES, [json.dumps(given)] * len(rows))
 
 
 def _located(rows: Iterable[Any]) -> Iterator[Located]:
@@ -139,35 +140,6 @@ LOGS = replace(
 )
 
 
-_ABOUT_A_REPLY = {"question", "label", *SPANS.columns["spans"].names}.union(
+_ABOUT_A_REPLY = {"question", "source_id", "label", *SPANS.columns["spans"].names}.union(
     *(LOGS.columns[name].names for name in ("id", "hallucinated", "supported"))
 )
-
-
-def _has_spans(value: Any) -> bool:
-    return bool(spans.as_spans(value))
-
-
-def _says_unsupported(value: Any) -> bool:
-    """True means supported, as in `audit support`."""
-    return not as_label(value)
-
-
-def verdicts(rows: Sequence[Record]) -> list[bool | None]:
-    """Whether a person found each reply hallucinated, where one looked."""
-    readers = {"hallucinated": bool, "supported": lambda value: not value, "label": _says_unsupported}
-    readers |= dict.fromkeys(("spans", "labels", "hallucination_labels"), _has_spans)
-    columns = {column_key(name): name for name in rows[0]}
-    for key, read in readers.items():
-        values = [row[columns[key]] for row in rows] if key in columns else []
-        try:
-            found = [None if is_blank(value) else read(value) for value in values]
-        except InputError as error:  # logs have such columns for other ends too
-            logger.warning(f"The column {columns[key]!r} is not taken for verdicts on the replies: {error}.")
-            continue
-        # Lists that are all empty may as well be a ticket's tags.
-        if any(found) or (False in found and read is not _has_spans):
-            if key == "label":
-                logger.warning("In `label`, true or 1 means supported. For the opposite, name it `hallucinated`.")
-            return found
-    return [None] * len(rows)

@@ -1,15 +1,21 @@
-"""The measurement in words, and a page of the flagged claims."""
+"""The measurement in words, and a page of the flagged replies with a sample to label."""
 
+import random
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...data.conversation import left_out_lines
+from ...data.conversation import asked_in, left_out_lines
+from ...data.loading import LABELS_FILE
 from ...data.records import Record
+from ...data.selection import digest
 from ...evaluation.base import highlighted
 from ...evaluation.results import write_text
-from ...reporting.page import rendered
+from ...reporting.page import rendered, script_of
+from .findings import placed_sources
+from .labels import reply_hash
 
-MAX_CLAIMS = 2000
+MAX_REPLIES, SAMPLE_SIZE, ENOUGH_LABELS = 300, 200, 50
+_MAX_CLAIMS, _MAX_SOURCE_CHARACTERS = 10, 40_000  # of one reply
 
 
 def summary(metrics: Record) -> list[str]:
@@ -20,39 +26,77 @@ def summary(metrics: Record) -> list[str]:
     if metrics["hallucination_rate"] is None:
         return ["No reply got a verdict."]
     lines = [f"{rate('flagged_rate')} of {metrics['checked']:,} replies are flagged, by {metrics['verifier']}."]
+    if metrics["corrected"]:
+        lines.append(
+            f"Corrected by {metrics['labelled']:,} labels from {metrics['labels_from']}, the hallucination rate is "
+            f"{rate('hallucination_rate')}."
+        )
+    elif fault := metrics.get("labels_unused"):
+        lines.append(f"The labels from {metrics['labels_from']} are not used, since {fault}.")
+    if count := metrics.get("groups"):
+        lines.append(f"The replies are about {count:,} different sets of sources, which the intervals allow for.")
     if share := metrics.get("no_claim_share"):
         lines.append(f"{share:.1%} make no claim, as a refusal does, and so pass.")
     if metrics["threshold_fitted"]:
         lines.append(f"The threshold, {metrics['threshold']:.4g}, is fitted to the labels.")
-    if metrics["corrected"]:
-        lines.append(
-            f"Corrected by {metrics['labelled']:,} labels, the hallucination rate is {rate('hallucination_rate')}."
-        )
     if known := metrics.get("agreement"):
         lines.append(
-            f"Against people's labels on {known['measured_on']}, it flags {known['caught']:.0%} of the replies that "
-            f"hallucinate, and {known['false_alarms']:.0%} of the others."
+            f"Against people's labels on {known['measured_on']}, the verifier flags {known['caught']:.0%} of the "
+            f"replies that hallucinate, and {known['false_alarms']:.0%} of the others."
         )
     else:
-        lines.append("How far it agrees with people at this threshold is not known.")
+        lines.append("How far the verifier agrees with people at this threshold is not known.")
     if not metrics["corrected"]:
         lines.append(
-            "The interval does not allow for its mistakes. To correct for them, add `hallucinated`, true or false, to "
-            "about 50 rows picked at random, and run this again with --overwrite_output_dir."
+            "The interval does not allow for its mistakes. To correct for them, label the sample in the report, and "
+            "run this again with --labels FILE --overwrite_output_dir."
         )
     if metrics["unjudged"]:
         low, high = metrics["unjudged_bounds"]["hallucination_rate"]
-        lines.append(
-            f"{metrics['unjudged']:,} replies got no verdict. With them, the rate is {low:.1%} to {high:.1%}."
-        )
+        lines.append(f"{metrics['unjudged']:,} replies got no verdict. With them, it is {low:.1%} to {high:.1%}.")
     return lines + left_out_lines(metrics["skipped"])
 
 
-def write_page(path: Path, metrics: Record, records: Sequence[Record]) -> None:
-    claims = [(claim, record) for record in records for claim in record.get("flagged_claims", ())]
-    claims.sort(key=lambda entry: (entry[0]["support"], -len(entry[0]["text"])))
-    shown = [
-        {**claim, "record": record, "pieces": highlighted(record["response"], [(claim, "flagged")])}
-        for claim, record in claims[:MAX_CLAIMS]
-    ]
-    write_text(path, rendered(__package__, summary=summary(metrics), claims=shown, total=len(claims)))
+def write_page(path: Path, metrics: Record, rows: Sequence[Record], records: Sequence[Record]) -> None:
+    judged = [(row, record) for row, record in zip(rows, records, strict=True) if record["spans"] is not None]
+    flagged = [(row, record) for row, record in judged if record["spans"] or record["unmatched"]]
+    flagged.sort(key=lambda pair: pair[1]["support"])
+    # A random order, so that labelling may stop anywhere.
+    sample = [_shown(row) for row, _ in random.Random(0).sample(judged, min(len(judged), SAMPLE_SIZE))]
+    page = rendered(
+        __package__,
+        summary=summary(metrics),
+        flagged=[_shown(row) | _verdict(record) for row, record in flagged[:MAX_REPLIES]],
+        total=len(flagged),
+        sample=sample,
+        enough=min(ENOUGH_LABELS, len(sample)),
+        sample_id=digest([reply["label"] for reply in sample])[:16],
+        labels_file=LABELS_FILE,
+        **script_of(__package__),
+    )
+    write_text(path, page)
+
+
+def _shown(row: Record) -> Record:
+    sources, room = [], _MAX_SOURCE_CHARACTERS
+    for text, place in placed_sources(row):
+        sources += [(text[:room], place)] * (room > 0)
+        room -= len(text)
+    label = {name: row[name] for name in ("row", "turn", "id") if row.get(name) is not None}
+    return {
+        "label": label | {"reply_hash": reply_hash(row["response"])},
+        "question": asked_in(row),
+        "response": row["response"],
+        "sources": sources,
+        "cut": max(-room, 0),
+    }
+
+
+def _verdict(record: Record) -> Record:
+    claims = sorted(record["flagged_claims"], key=lambda claim: claim["support"])[:_MAX_CLAIMS]
+    return {
+        "support": record["support"],
+        "pieces": highlighted(record["response"], [(span, "flagged") for span in record["spans"]]),
+        "unmatched": record["unmatched"],
+        "closest": {claim["evidence"]: claim["evidence_from"] for claim in claims if claim["evidence"]},
+    }

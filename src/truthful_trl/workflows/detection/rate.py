@@ -1,20 +1,24 @@
 """The share of replies that hallucinate: as flagged, and as corrected by the replies that people labelled."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.stats import binomtest, mannwhitneyu
 from sklearn.metrics import roc_auc_score
 
 from ...evaluation.audit import agreement
+from ...evaluation.groups import worth_of_a_row
 from ...evaluation.rates import percentile_interval, wilson_interval
 
 logger = logging.getLogger(__name__)
 
-MIN_OF_EACH_KIND = 3
+MIN_OF_EACH_KIND = 3  # to fit a threshold, and to measure the agreement
 _FOLDS = 10
 _DRAWS = 20_000
+_NO_CHANCE = 1e-3  # labels that a random sample would give less often than this are taken to be picked
+_MOST_UNSEEN = 0.1  # the share of replies that may be of a kind, flagged or passed, with no label
 
 
 def fitted_threshold(scores: np.ndarray, hallucinated: np.ndarray, default: float) -> float:
@@ -27,49 +31,87 @@ def fitted_threshold(scores: np.ndarray, hallucinated: np.ndarray, default: floa
     return float(best[np.abs(best - default).argmin()])
 
 
-def measure(scores: Sequence[float], labels: Sequence[bool | None], threshold: float, may_fit: bool) -> dict[str, Any]:
+def measure(
+    scores: Sequence[float],
+    labels: Sequence[bool | None],
+    threshold: float,
+    may_fit: bool,
+    groups: Sequence[Hashable] | None = None,
+) -> dict[str, Any]:
     """`scores` are each reply's support. The result has the `threshold` under which a reply is flagged."""
-    values = np.array(scores, float)
-    known = np.flatnonzero([label is not None for label in labels])
+    values, keys = np.array(scores, float), np.array(groups or [None] * len(scores), object)
+    known = np.array([label is not None for label in labels])
     truth = np.array([label for label in labels if label is not None], np.bool_)
-    verdicts, is_fitted = values[known] < threshold, False
-    has_enough = min(truth.sum(), (~truth).sum()) >= MIN_OF_EACH_KIND
-    if len(known) and not has_enough:
-        logger.warning(f"The labels are not used: there must be {MIN_OF_EACH_KIND} or more of each kind.")
-    if has_enough and roc_auc_score(truth, -values[known]) < 0.5:
+    strata = values < threshold  # and not a fitted one's, since these flags may have guided the labelling
+    metrics: dict[str, Any] = {"threshold": threshold, "threshold_fitted": False, "labelled": len(truth)}
+    if fault := known.any() and _why_unusable(values, strata, known):
+        logger.warning(f"The labels are not used, since {fault}.")
+        metrics["labels_unused"] = fault
+    elif min(truth.sum(), (~truth).sum()) >= MIN_OF_EACH_KIND and _is_proportional(strata, known):
+        metrics |= _fit(values[known], truth, threshold, may_fit)
+    flags = values < metrics["threshold"]
+    size = len(flags) * worth_of_a_row(flags - flags.mean(), keys)
+    flagged = found = float(flags.mean()), wilson_interval(flags.mean() * size, size)
+    if is_corrected := bool(known.any() and not fault):
+        found = _corrected(strata, known, truth, keys)
+    metrics |= {"hallucination_rate": found[0], "flagged_rate": flagged[0], "corrected": is_corrected}
+    return metrics | {"intervals": {"hallucination_rate": found[1], "flagged_rate": flagged[1]}}
+
+
+def _is_proportional(flags: np.ndarray, known: np.ndarray) -> bool:
+    return binomtest(int(flags[known].sum()), int(known.sum()), flags.mean()).pvalue >= _NO_CHANCE
+
+
+def _why_unusable(values: np.ndarray, flags: np.ndarray, known: np.ndarray) -> str | None:
+    """Flagged and passed replies may be labelled in any numbers, but each at random."""
+    for name, own in {"flagged": flags, "passed": ~flags}.items():
+        seen, unseen = values[own & known], values[own & ~known]
+        if not len(seen) and (own.mean() > _MOST_UNSEEN or not _is_proportional(flags, known)):
+            return f"no {name} reply has one, and {own.mean():.0%} of the replies are {name}"
+        if len(seen) and len(unseen) and mannwhitneyu(seen, unseen, method="asymptotic").pvalue < _NO_CHANCE:
+            return f"the {name} replies that have one were not picked at random: their support is not like the others'"
+    return None
+
+
+def _fit(scores: np.ndarray, truth: np.ndarray, threshold: float, may_fit: bool) -> dict[str, Any]:
+    verdicts, found = scores < threshold, dict[str, Any]()
+    if roc_auc_score(truth, -scores) < 0.5:
         logger.warning("The labels and the scores disagree more than by chance. Do the labels mean the opposite?")
-    elif has_enough and may_fit:
+    elif may_fit:
         # Each labelled reply is judged by a threshold that was fitted without it, or the agreement would flatter.
         folds = np.argsort(np.argsort(truth, kind="stable")) % _FOLDS
         for fold in np.unique(folds):
-            own = fitted_threshold(values[known][folds != fold], truth[folds != fold], threshold)
-            verdicts[folds == fold] = values[known][folds == fold] < own
-        threshold, is_fitted = fitted_threshold(values[known], truth, threshold), True
-    flags = values < threshold
-    rate, interval = float(flags.mean()), wilson_interval(flags.sum(), len(flags))
-    metrics: dict[str, Any] = {"hallucination_rate": rate, "flagged_rate": rate}
-    metrics |= {"intervals": dict.fromkeys(metrics, interval), "threshold": threshold, "threshold_fitted": is_fitted}
-    metrics |= {"labelled": len(known), "corrected": bool(has_enough)}
-    if has_enough:
-        flags[known] = verdicts
-        metrics["hallucination_rate"], metrics["intervals"]["hallucination_rate"] = _corrected(flags, verdicts, truth)
-        rates = agreement(~truth, ~verdicts)
-        metrics["agreement"] = {
-            "measured_on": f"{len(known):,} of these replies",
-            "balanced_accuracy": rates["balanced_accuracy"],
-            "caught": 1 - rates["false_pass"],
-            "false_alarms": 1 - rates["recall"],
-        }
-    return metrics
+            own = fitted_threshold(scores[folds != fold], truth[folds != fold], threshold)
+            verdicts[folds == fold] = scores[folds == fold] < own
+        found = {"threshold": fitted_threshold(scores, truth, threshold), "threshold_fitted": True}
+    rates = agreement(~truth, ~verdicts)
+    found["agreement"] = {
+        "measured_on": f"{len(truth):,} of these replies",
+        "balanced_accuracy": rates["balanced_accuracy"],
+        "caught": 1 - rates["false_pass"],
+        "false_alarms": 1 - rates["recall"],
+    }
+    return found
 
 
-def _corrected(flags: np.ndarray, verdicts: np.ndarray, truth: np.ndarray) -> tuple[float, list[float]]:
-    """Flagged and passed replies each hallucinate as often as their labelled ones do."""
-    rng, share = np.random.default_rng(0), flags.mean()
-    shares = rng.beta(flags.sum() + 0.5, (~flags).sum() + 0.5, _DRAWS)
-    rate, draws = 0.0, np.zeros(_DRAWS)
-    for seen, weight, weights in ((truth[verdicts], share, shares), (truth[~verdicts], 1 - share, 1 - shares)):
-        rate += weight * (seen if len(seen) else truth).mean()
-        draws += weights * rng.beta(seen.sum() + 0.5, (~seen).sum() + 0.5, _DRAWS)  # Jeffreys' prior
-    low, high = percentile_interval(draws)
-    return float(rate), [min(low, float(rate)), max(high, float(rate))]
+def _corrected(
+    flags: np.ndarray, known: np.ndarray, truth: np.ndarray, groups: np.ndarray
+) -> tuple[float, list[float]]:
+    """The stratified estimate: flagged and passed replies each hallucinate as often as their labelled ones do.
+
+    The interval combines the exact (Clopper-Pearson) intervals of the three shares, by drawing from each.
+    """
+    rng, verdicts = np.random.default_rng(0), flags[known]
+
+    def drawn(hits: np.ndarray, worth: float) -> np.ndarray:
+        extra = np.repeat([[0], [1]], _DRAWS, axis=1)  # a row of draws for the lower end, and one for the upper
+        yes, no = rng.gamma(worth * hits.sum() + extra), rng.gamma(worth * (~hits).sum() + 1 - extra)
+        return yes / (yes + no)
+
+    of_flagged, of_passed = ((seen if len(seen) else truth).mean() for seen in (truth[verdicts], truth[~verdicts]))
+    worth = worth_of_a_row(truth - np.where(verdicts, of_flagged, of_passed), groups[known])
+    shares = rng.permuted(drawn(flags, worth_of_a_row(flags - flags.mean(), groups)), axis=0)
+    lower, upper = shares * drawn(truth[verdicts], worth) + (1 - shares) * drawn(truth[~verdicts], worth)
+    low, high = percentile_interval(lower)[0], percentile_interval(upper)[1]
+    rate = float(flags.mean() * of_flagged + (1 - flags.mean()) * of_passed)
+    return rate, [min(low, rate), max(high, rate)]

@@ -10,6 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from ...core.calling import code_fingerprint
 from ...core.errors import InputError
 from ...core.folders import earlier_outputs, locks_output_dir
 from ...core.settings import OverwriteSettings, check_choice, setting
@@ -18,6 +19,7 @@ from ...data.conversation import LOGGED_DETAILS, SOURCE_KINDS, left_out_lines
 from ...data.records import Record
 from ...data.selection import subsample
 from ...evaluation.answerer import Answerer
+from ...evaluation.groups import GROUP, group_of, numbered
 from ...evaluation.jobs import Journal, Ranks, work_through
 from ...evaluation.results import REPORT_FILE, write_json, write_json_lines
 from ...generation.greedy import GreedySettings
@@ -30,7 +32,8 @@ from ...judges.settings import VerifierSettings
 from ...methods.sopo.reward import QuoteSettings
 from ..flags import parse
 from .findings import find, record_of, reply_support, why_unchecked
-from .logs import PLACES, REQUEST, UNREADABLE, read_replies, verdicts
+from .labels import NO_LABELS, Labels, in_columns, in_file
+from .logs import PLACES, REQUEST, UNREADABLE, read_replies
 from .page import write_page
 from .rate import measure
 
@@ -39,9 +42,12 @@ logger = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 DETECTIONS, METRICS = "detections.jsonl", "metrics.json"
 _DEFAULT_THRESHOLD = 0.5
-_SEEN_IN_THE_ROWS = ("turns", "sources")
 _BATCH = 128  # small enough for a server's deadline
-_NO_PART_OF_THE_JOB = ("per_device_eval_batch_size", "overwrite_output_dir", "jsonl", "verifier_threshold")
+# Where the rows come from, which shows in the rows themselves, and what is done with the findings.
+_NO_PART_OF_THE_JOB = (
+    "dataset_name dataset_config dataset_test_split columns turns sources max_eval_samples answer_with labels "
+    "per_device_eval_batch_size output_dir overwrite_output_dir jsonl verifier_threshold"
+).split()
 
 
 @dataclass(kw_only=True)
@@ -71,6 +77,9 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
     answer_with: str | None = setting(
         None, "A model or a server that replies to each row anew, to be checked instead."
     )
+    labels: str | None = setting(
+        None, "A file of row ids and `hallucinated`, as the report saves it. 'none' ignores any labels in the log."
+    )
     jsonl: bool = setting(False, "Print JSON Lines, not highlighted text.")
     output_dir: str | None = setting(None, f"Where {DETECTIONS}, {METRICS} and {REPORT_FILE} go.")
 
@@ -93,7 +102,18 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
             return [{"row": 1, "context": self.context, "response": self.response, "question": self.question}]
         source = str(self.dataset_name) if given is None else given
         where = (source, self.dataset_test_split, self.dataset_config, column_names(self.columns))
-        return list(subsample(read_replies(*where, self.turns == "all", self.sources), self.max_eval_samples))
+        rows = list(subsample(read_replies(*where, self.turns == "all", self.sources), self.max_eval_samples))
+        groups = {row["row"]: group_of(row) or f"row {row['row']}" for row in rows}  # a row's turns stay together
+        return [row | {GROUP: groups[row["row"]]} for row in rows]
+
+    def labels_of(self, rows: Sequence[Record]) -> Labels:
+        if self.labels not in (None, NO_LABELS):
+            return in_file(Path(str(self.labels)).expanduser(), rows, self.max_eval_samples is not None)
+        if self.labels is None and (found := in_columns(rows)).origin:
+            if self.turns != "all":
+                return found
+            logger.warning("The labels are not used: they are about last replies, which are no fair sample of turns.")
+        return Labels([None] * len(rows))
 
     def checker(self, device: Any, given: Verifier | None) -> Any:
         if self.model_name_or_path is None and self.detector_base_url is None:
@@ -124,7 +144,7 @@ def _file_names(folder: Path) -> tuple[str, str]:
 
 def _answered_anew(rows: list[Record], answerer: Answerer, ranks: Ranks, journal: Journal | None) -> list[Record]:
     """Any labels were about the old replies, so they go too."""
-    kept = ("row", "turn", "id", "question", "context", PLACES, LOGGED_DETAILS, REQUEST)
+    kept = ("row", "turn", "id", "question", "context", PLACES, LOGGED_DETAILS, REQUEST, GROUP)
     rows = [row if row.get(UNREADABLE) else {name: row.get(name) for name in kept} for row in rows]
     asked = [n for n, row in enumerate(rows) if (row.get("question") or "").strip() and not row.get(UNREADABLE)]
     if not asked:
@@ -184,13 +204,13 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
     rows, checker = args.rows(given), args.checker(ranks.device, verifier)
     answers = None
     if args.answer_with is not None:
-        answering = (args.answer_with, weights_fingerprint(args.answer_with), rows)
-        answers = None if folder is None else Journal(folder, answering)
-        rows = _answered_anew(rows, Answerer(args.answer_with, use_cpu=args.use_cpu), ranks, answers)
-    labels = verdicts(rows)
-    if args.turns == "all" and set(labels) != {None}:
-        logger.warning("The labels are not used: they are about last replies, which are no fair sample of all turns.")
-        labels = [None] * len(rows)
+        answerer = Answerer(args.answer_with, use_cpu=args.use_cpu)
+        asked = [[row.get(name) for name in ("question", "context", REQUEST, UNREADABLE)] for row in rows]
+        answers = None if folder is None else Journal(folder, (answerer.identity(), asked))
+        if answers and args.overwrite_output_dir and answerer.settings.policy_base_url:  # it may serve other weights
+            answers.remove()
+        rows = _answered_anew(rows, answerer, ranks, answers)
+    labels = args.labels_of(rows)
     findings: list[Any] = [why_unchecked(row, checker) for row in rows]
     wanted = [index for index, reason in enumerate(findings) if reason is None]
     if not wanted:
@@ -199,9 +219,11 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
     checked = [{name: rows[index].get(name) for name in ("context", "question", "response")} for index in wanted]
     checked += filter(None, (rows[index].get(LOGGED_DETAILS) for index in wanted))
     agreement = getattr(checker, "agreement", None)  # which changes whenever the default verifier does
-    flags = {name: value for name, value in vars(args).items() if name not in _SEEN_IN_THE_ROWS}
-    job = (weights, describe(checker), agreement, flags | dict.fromkeys(_NO_PART_OF_THE_JOB), checked)
+    flags = {name: value for name, value in vars(args).items() if name not in _NO_PART_OF_THE_JOB}
+    job = (weights, describe(checker), agreement, code := code_fingerprint(checker), flags, checked)
     journal = None if folder is None else Journal(folder, job)
+    if journal and code and args.overwrite_output_dir:  # what a user's code imports or reads may have changed too
+        journal.remove()
     size = _BATCH if is_served(checker) or args.use_vllm else args.per_device_eval_batch_size
     found = work_through(
         range(len(wanted)),
@@ -214,14 +236,14 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
     is_first = ranks.release()
     for index, finding in zip(wanted, found, strict=True):
         findings[index] = finding
-    metrics = _metrics(args, checker, findings, labels)
+    metrics = _metrics(args, checker, findings, labels, [row.get(GROUP) for row in rows])
     records = [record_of(row, finding, metrics["threshold"]) for row, finding in zip(rows, findings, strict=True)]
     if folder is None or journal is None or not is_first:
         return Detections(metrics, records), is_first
     files = [folder / name for name in (DETECTIONS, *_file_names(folder))]
     files[1].unlink(missing_ok=True)
     write_json_lines(files[0], records)
-    write_page(files[2], metrics, records)
+    write_page(files[2], metrics, rows, records)
     write_json(files[1], metrics)
     if not any(isinstance(finding, Failure) for finding in found):
         if answers is not None:
@@ -232,7 +254,7 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
     return Detections(metrics, records, files), True
 
 
-def _metrics(args: DetectArguments, checker: Any, findings: list[Any], labels: list[bool | None]) -> Record:
+def _metrics(args: DetectArguments, checker: Any, findings: list[Any], labels: Labels, groups: list[Any]) -> Record:
     judged = {n: reply_support(f) for n, f in enumerate(findings) if isinstance(f, dict) and not f.get("malformed")}
     skipped = Counter(finding for finding in findings if isinstance(finding, str))
     unjudged, threshold = len(findings) - len(judged) - skipped.total(), args.verifier_threshold or _DEFAULT_THRESHOLD
@@ -241,7 +263,9 @@ def _metrics(args: DetectArguments, checker: Any, findings: list[Any], labels: l
     metrics |= {"hallucination_rate": None, "intervals": {}, "threshold": threshold, "agreement": None}
     if judged:
         may_fit = args.verifier_threshold is None and not isinstance(checker, SpanDetector)
-        metrics |= measure(list(judged.values()), [labels[n] for n in judged], threshold, may_fit)
+        known, groups = [labels.hallucinated[n] for n in judged], [groups[n] for n in judged]
+        metrics |= measure(list(judged.values()), known, threshold, may_fit, groups) | {"labels_from": labels.origin}
+        metrics["groups"] = None if numbered(groups) is None else len(set(groups))
     if judged and not isinstance(checker, SpanDetector):  # a model that only declines has a rate of 0
         metrics["no_claim_share"] = sum(not findings[n]["claims"] for n in judged) / len(judged)
     if metrics["agreement"] is None and threshold == _DEFAULT_THRESHOLD:

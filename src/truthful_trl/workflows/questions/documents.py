@@ -1,26 +1,19 @@
-"""Markdown, text and HTML files to passages of a size that fits a prompt."""
+"""Documents to passages of a size that fits a prompt."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from bs4 import BeautifulSoup
-from bs4.element import NavigableString
 from markdown_it import MarkdownIt
 
 from ...core.errors import InputError
-from ...data.layouts import html_content
 from ...data.records import Record
-from ...data.streams import read_lines
 from ...text.evidence import word_units
 from ...text.sentences import split_sentences
+from .conversion import PLAIN, SUFFIXES, as_markdown
 
-_MARKDOWN, _HTML = (".md", ".markdown", ".mdx"), (".html", ".htm")
-SUFFIXES = (*_MARKDOWN, ".txt", *_HTML)
-_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:[ \t-].*\n)*)+---\n")
 _COMMENT = re.compile(r"(?<!`)<!--.*?(?:-->|\Z)", re.DOTALL)
-_BLOCKS = "p div section article blockquote pre ul ol dl table details".split()
 _LEAST_WORDS = 8
 
 
@@ -60,54 +53,22 @@ def read_passages(folder: Path, max_words: int, output: Path) -> tuple[list[Pass
             else:
                 seen[key] = name
                 passages.append(passage)
-    if not passages:
-        why = f" {dropped[0]['document']}: {dropped[0]['reason']}." if dropped else ""
-        raise InputError(f"{folder} holds no document with text to ask about.{why}")
     return passages, dropped
 
 
 def _blocks(path: Path) -> list[str]:
     """Paragraphs, lists, tables and headings, the last with their # signs."""
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"it is none of {', '.join(SUFFIXES)}")
-    text = "".join(read_lines(path, is_document=True)).replace("\r\n", "\n").replace("\r", "\n")
-    if "\0" in text:
-        raise InputError("it is not a text file")
-    if path.suffix.lower() in _HTML:
-        text = _as_markdown(html_content(text))
-    elif path.suffix.lower() in _MARKDOWN:
-        text = _FRONT_MATTER.sub("", text)
-        lines, tokens = text.split("\n"), MarkdownIt().enable("table").parse(text)
-        blocks = []
-        for token, following in zip(tokens, [*tokens[1:], *tokens[:1]], strict=True):
-            if token.level == 0 and token.map and token.type != "hr":
-                block = "\n".join(lines[slice(*token.map)])
-                if token.type == "heading_open":
-                    block = f"{'#' * int(token.tag[1])} {following.content}"
-                blocks.append(block if token.tag == "code" else _COMMENT.sub("", block).strip())
-        return list(filter(None, blocks))
-    return [block.strip() for block in re.split(r"\n[ \t]*\n", text) if block.strip()]
-
-
-def _as_markdown(page: BeautifulSoup) -> str:
-    for text in page.find_all(string=True):
-        if type(text) is NavigableString and not text.find_parent("pre"):
-            text.replace_with(re.sub(r"\s+", " ", text))
-    for code in page("pre"):  # one block, so that no line of it reads as a heading
-        code.string = "\n".join(["```", *filter(str.strip, code.get_text().split("\n")), "```"])
-    for row in page("tr"):
-        cells = [cell.get_text(" ", strip=True) for cell in row(["th", "td"])]
-        rule = "\n|" + "---|" * len(cells) if row.th and not row.td else ""
-        row.replace_with(f"\n| {' | '.join(cells)} |{rule}")
-    marks = {f"h{level}": (f"\n\n{'#' * level} ", "\n\n") for level in range(1, 7)}
-    marks |= dict.fromkeys(_BLOCKS, ("\n\n", "\n\n")) | dict.fromkeys(("br", "dt", "dd", "summary"), ("\n", ""))
-    for element in page([*marks, "li"]):
-        before, after = marks.get(element.name, ("\n- ", ""))
-        if element.name in _BLOCKS and element.find_parent("li"):
-            before = after = " "
-        element.insert_before(before)
-        element.insert_after(after)
-    return re.sub(r" +\n", "\n", page.get_text())
+    text = as_markdown(path)
+    if path.suffix.lower() in PLAIN:
+        return [block.strip() for block in re.split(r"\n[ \t]*\n", text) if block.strip()]
+    lines, tokens, blocks = text.split("\n"), MarkdownIt().enable("table").disable("inline").parse(text), []
+    for token, following in zip(tokens, [*tokens[1:], *tokens[:1]], strict=True):
+        if token.level == 0 and token.map and token.type != "hr":
+            block = "\n".join(lines[slice(*token.map)])
+            if token.type == "heading_open":
+                block = f"{'#' * int(token.tag[1])} {following.content}"
+            blocks.append(block if token.tag == "code" else _COMMENT.sub("", block).strip())
+    return list(filter(None, blocks))
 
 
 def _packed(blocks: list[str], max_words: int) -> Iterator[tuple[list[str], str]]:

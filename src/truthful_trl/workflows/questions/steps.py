@@ -16,7 +16,7 @@ from ...evaluation.results import write_json_lines
 from ...generation.models import pick_device
 from ...judges.settings import GeneratorSettings, VerifierSettings
 from ...methods.rubric.data import FORMAT_VERSION
-from .documents import read_passages
+from .documents import Passage, read_passages
 from .writing import Question, Writer, check_generator
 
 logger = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ _SPLITS = ("train", "validation", "test")
 class QuestionArguments(GeneratorSettings, VerifierSettings, OverwriteSettings):
     unused_flags = "judge judge_failure_patience judge_max_failure_share"
 
-    dataset_name: str = setting(REQUIRED, "A folder of Markdown, text or HTML documents.")
+    dataset_name: str = setting(REQUIRED, "A folder of Markdown, text, HTML, PDF or DOCX documents.")
     output_dir: str = setting(REQUIRED, "Where the rows go. An interrupted run resumes from there.")
     generator_base_url: str = setting(REQUIRED, "The OpenAI-compatible server that writes and answers the questions.")
     generator_model: str | None = setting(None, "The model's name. The default is the server's only one.")
@@ -61,15 +61,46 @@ class QuestionArguments(GeneratorSettings, VerifierSettings, OverwriteSettings):
 def build_questions(args: QuestionArguments) -> tuple[dict[str, list[Record]], list[Record]]:
     """The rows of each split that has any, and what was left out with the reason."""
     folder = Path(args.output_dir)
-    stale = earlier_outputs(folder, [DROPPED_FILE, *(f"{name}.jsonl" for name in _SPLITS)], args.overwrite_output_dir)
+    stale = earlier_outputs(folder, [f"{name}.jsonl" for name in _SPLITS], args.overwrite_output_dir)
     passages, dropped = read_passages(Path(args.dataset_name).expanduser(), args.passage_words, folder)
+    _warn_of_files(dropped)
+    rows = _checked_rows(args, passages, dropped)
+    remove(stale)
+    for split, written in rows.items():
+        write_json_lines(folder / f"{split}.jsonl", written)
+    write_json_lines(folder / DROPPED_FILE, dropped)
+    return rows, dropped
+
+
+def _warn_of_files(dropped: list[Record]) -> None:
+    by_reason = defaultdict(list)
+    for entry in dropped:
+        by_reason[entry["reason"]] += [entry["document"]] * ("passage" not in entry)
+    for reason, names in by_reason.items():
+        if names:
+            more = f" and {len(names) - 5:,} more" * (len(names) > 5)
+            logger.warning(f"Left out, since {reason}: {', '.join(names[:5])}{more}")
+
+
+def _checked_rows(args: QuestionArguments, passages: list[Passage], dropped: list[Record]) -> dict[str, list[Record]]:
+    folder = Path(args.output_dir)
+    if not passages:
+        write_json_lines(folder / DROPPED_FILE, dropped)
+        why = f" {dropped[0]['document']}: {dropped[0]['reason']}." if dropped else ""
+        raise InputError(f"{args.dataset_name} holds no document with text to ask about.{why}")
     args.split_of({passage.document for passage in passages})
     client = args.build_generator(folder / ".replies")
     check_generator(client)
     writer = Writer(client, args.build_verifier(pick_device(args.use_cpu)), args.verifier_threshold, passages, dropped)
-    if not (answerable := writer.answerable(args.questions_per_passage)):
+    answerable = writer.answerable(args.questions_per_passage)
+    if len({question.passage.document for question in answerable}) < len(_SPLITS):  # which may end the run below
+        write_json_lines(folder / DROPPED_FILE, dropped)
+    if not answerable:
         reason, count = Counter(entry["reason"] for entry in dropped).most_common(1)[0]
-        raise JudgeError(f"No question passed its checks. The commonest reason, {count:,} times: {reason}.")
+        raise JudgeError(
+            f"No question passed its checks. The commonest reason, {count:,} times: {reason}. {folder / DROPPED_FILE} "
+            "lists them all."
+        )
     split_of = args.split_of({question.passage.document for question in answerable})
     wanted = args.unanswerable_beside(len(answerable))
     unanswerable = writer.unanswerable(wanted) if wanted else []
@@ -86,12 +117,7 @@ def build_questions(args: QuestionArguments) -> tuple[dict[str, list[Record]], l
             q.passage.dropped("there are enough unanswerable questions", question=q.text) for q in spare[size:]
         ]
         rows[split] = sorted(map(_row, own + spare[:size]), key=lambda row: (row["source_id"], row["id"]))
-    remove(stale)
-    rows = {split: own for split, own in rows.items() if own}
-    for split, written in rows.items():
-        write_json_lines(folder / f"{split}.jsonl", written)
-    write_json_lines(folder / DROPPED_FILE, dropped)
-    return rows, dropped
+    return {split: own for split, own in rows.items() if own}
 
 
 def _spread(questions: list[Question]) -> list[Question]:
