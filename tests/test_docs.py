@@ -90,6 +90,18 @@ def test_from_logs_to_an_exported_model_and_the_same_measurement_afterwards(cli,
     assert not {row["response"] for row in after} & {row["response"] for row in before}
 
 
+def test_the_page_on_tools_runs(cli, clone, monkeypatch):
+    tool, asking = blocks("docs/tools.md", "python")
+    (clone / "library.py").write_text(tool)
+    monkeypatch.syspath_prepend(clone)
+    for command in commands("docs/tools.md"):
+        status, _, error = cli(*command, *SHORTER.get(command[0], "").split(), "--max_completion_length", 8)
+        assert status == 0, (command, error)
+    exec(asking, scope := {})
+    assert scope["search"]("Where does Ada live?") == "Ada lives in Leeds." and scope["reply"].completion
+    assert json.loads((clone / "runs/truthrl/metrics.json").read_text())["tool_calls"] == 0  # it is a random model
+
+
 def test_the_readmes_python_runs(clone):
     (code,) = blocks("README.md", "python")
     exec(code.replace('"out")', '"out", max_steps=1, max_completion_length=4)'), scope := {"dataset": demo_dataset()})

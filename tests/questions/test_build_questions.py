@@ -175,3 +175,9 @@ def test_ctrl_c_prints_one_line(build, server, tmp_path):
         process.send_signal(signal.SIGINT)
         error = process.communicate(timeout=60)[1]
     assert process.returncode == 130 and "Traceback" not in error and error.endswith("interrupted\n"), error
+
+
+def test_wrapped_lines_are_joined_and_items_are_not(tmp_path):
+    start, rest = "Invoices are sent on the first day of each month by our office in", "Leeds, and they list:\n- fees"
+    (tmp_path / "a.txt").write_text(f"{start}\n{rest}")
+    assert read_passages(tmp_path, 50, tmp_path / "out")[0][0].text == f"{start} {rest}"

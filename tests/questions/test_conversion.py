@@ -104,7 +104,7 @@ def test_pdf(tmp_path):
     )
     page.replace_contents(content)
     writer.write(tmp_path / "a.pdf")
-    assert as_markdown(tmp_path / "a.pdf").strip() == "It is rated for 10^5 cycles."
+    assert as_markdown(tmp_path / "a.pdf").split() == "It is rated for 10^5 cycles.".split()
 
 
 def test_what_is_past_a_limit_is_refused_before_it_is_read(read, tmp_path):

@@ -62,7 +62,7 @@ def _of_docx(path: Path) -> str:
 def _of_pdf(path: Path) -> str:
     pages = PdfReader(path).pages
     _check_size(len(pages), MAX_PAGES, "pages")
-    return re.sub(r"(?<=[^\s.!?:]) *\n(?=[a-z(])", " ", "\n\n".join(map(_page_text, pages))).replace("\0", "")
+    return "\n\n".join(map(_page_text, pages)).replace("\0", "")
 
 
 def _page_text(page: PageObject) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from markdown_it import MarkdownIt
@@ -15,6 +16,7 @@ from .conversion import PLAIN, SUFFIXES, as_markdown
 
 _COMMENT = re.compile(r"(?<!`)<!--.*?(?:-->|\Z)", re.DOTALL)
 _LEAST_WORDS = 8
+_FULL_LINE = 55  # characters
 
 
 @dataclass(frozen=True)
@@ -60,15 +62,29 @@ def _blocks(path: Path) -> list[str]:
     """Paragraphs, lists, tables and headings, the last with their # signs."""
     text = as_markdown(path)
     if path.suffix.lower() in PLAIN:
-        return [block.strip() for block in re.split(r"\n[ \t]*\n", text) if block.strip()]
+        return [_unwrapped(block.strip()) for block in re.split(r"\n[ \t]*\n", text) if block.strip()]
     lines, tokens, blocks = text.split("\n"), MarkdownIt().enable("table").disable("inline").parse(text), []
     for token, following in zip(tokens, [*tokens[1:], *tokens[:1]], strict=True):
         if token.level == 0 and token.map and token.type != "hr":
             block = "\n".join(lines[slice(*token.map)])
             if token.type == "heading_open":
                 block = f"{'#' * int(token.tag[1])} {following.content}"
+            elif token.type == "paragraph_open":
+                block = _unwrapped(block)
             blocks.append(block if token.tag == "code" else _COMMENT.sub("", block).strip())
     return list(filter(None, blocks))
+
+
+def _unwrapped(paragraph: str) -> str:
+    """A line that ends at the margin goes on in the next, unless it is a row of columns or the next is an item."""
+    parts = []
+    for line, following in pairwise([*paragraph.split("\n"), "- "]):
+        is_full = len(line) >= _FULL_LINE or following[:1].islower()
+        goes_on = (
+            is_full and not re.search(r"[|\t]|\S   ", line) and not re.match(r"\s*(?:[-*•]|\w{1,3}[.)]) ", following)
+        )
+        parts.append(f"{line.rstrip()} " if goes_on else f"{line}\n")
+    return "".join(parts).rstrip()
 
 
 def _packed(blocks: list[str], max_words: int) -> Iterator[tuple[list[str], str]]:

@@ -1,5 +1,6 @@
 """Have a served model write questions about passages, and check each one."""
 
+import json
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -40,6 +41,11 @@ You answer a question from passages alone, never from what you know. {_MATERIAL}
 - "key_points": what a complete reply would say, each point a short sentence that stands alone.
 
 If the passages do not answer the question, leave both lists empty."""
+# A small model follows a worked example far better than a description.
+_EXAMPLE = "The Orla Bridge opened in 1931. Built of granite, it carries the coast road over the river Venn."
+_ASKED = "Which river does the Orla Bridge cross?"
+_ANSWERABLE = ["In which year did the Orla Bridge open?", "What is the Orla Bridge built of?", _ASKED]
+_UNANSWERABLE = ["How much did the Orla Bridge cost?", "Who designed the Orla Bridge?"]
 _NEIGHBOURS = 2
 _SPARES = 2  # unanswerable questions asked for, for each one wanted, since some fail their check
 _MAX_ANSWER_WORDS = 20
@@ -56,16 +62,37 @@ class Question:
         return any(_holds(point, answer) for answer in self.answers)
 
 
+@dataclass(frozen=True)
+class _Shown(Request):
+    examples: tuple[tuple[str, Record], ...] = ()  # earlier turns: a request, and its reply
+
+    def messages(self) -> list[dict[str, str]]:
+        system, user = super().messages()
+        turns = [
+            turn for asked, reply in self.examples for turn in (("user", asked), ("assistant", json.dumps(reply)))
+        ]
+        return [system, *({"role": role, "content": text} for role, text in turns), user]
+
+
 def _writing(instructions: str, passage: str, count: int) -> Request:
-    order = f'Write {count} question{"s" * (count > 1)}. Reply with JSON alone, as {{"questions": ["..."]}}.'
-    return Request(instructions, f"{tagged('passage', passage)}\n{order}", {"questions": Written.TEXTS})
+    def asking(passage: str, count: int) -> str:
+        order = f'Write {count} question{"s" * (count > 1)}. Reply with JSON alone, as {{"questions": ["..."]}}.'
+        return f"{tagged('passage', passage)}\n{order}"
+
+    shown = _ANSWERABLE if instructions == ANSWERABLE_INSTRUCTIONS else _UNANSWERABLE
+    example = asking(_EXAMPLE, len(shown)), {"questions": shown}
+    return _Shown(instructions, asking(passage, count), {"questions": Written.TEXTS}, examples=(example,))
 
 
 def _reading(question: str, passages: Sequence[str]) -> Request:
-    parts = [*(tagged("passage", text) for text in passages), tagged("question", question)]
-    order = 'Reply with JSON alone, as {"answers": ["..."], "key_points": ["..."]}.'
-    return Request(
-        READER_INSTRUCTIONS, "\n".join([*parts, order]), dict.fromkeys(("answers", "key_points"), Written.TEXTS)
+    def asking(question: str, passages: Sequence[str]) -> str:
+        parts = [*(tagged("passage", text) for text in passages), tagged("question", question)]
+        return "\n".join([*parts, 'Reply with JSON alone, as {"answers": ["..."], "key_points": ["..."]}.'])
+
+    found = {"answers": ["the river Venn"], "key_points": ["The Orla Bridge crosses the river Venn."]}
+    examples = (asking(_UNANSWERABLE[0], [_EXAMPLE]), dict.fromkeys(found, ())), (asking(_ASKED, [_EXAMPLE]), found)
+    return _Shown(
+        READER_INSTRUCTIONS, asking(question, passages), dict.fromkeys(found, Written.TEXTS), examples=examples
     )
 
 
