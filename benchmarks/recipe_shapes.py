@@ -34,6 +34,7 @@ MODELS = {
     "qwen-1.5b": ("qwen2", 1536, 8960, 28, 12, 2, 128, 151936),
     "qwen3-1.7b": ("qwen3", 2048, 6144, 28, 16, 8, 128, 151936),
     "qwen3-4b": ("qwen3", 2560, 9728, 36, 32, 8, 128, 151936),
+    "qwen3.5-4b": ("qwen3_5_text", 2560, 9216, 32, 16, 4, 256, 248320),
     "qwen2.5-7b": ("qwen2", 3584, 18944, 28, 28, 4, 128, 152064),
     "8b": ("llama", 4096, 14336, 32, 32, 8, 128, 128256),
 }
@@ -46,6 +47,9 @@ DEVICE, DTYPE = ("cuda", torch.bfloat16) if ON_GPU else ("cpu", torch.float32)
 def random_model(recipe: Path, dtype: torch.dtype, **overrides: int) -> Any:
     kind, *sizes = next(model for name, model in MODELS.items() if recipe.stem.endswith(name))
     values = dict(zip(SIZES.split(), sizes if ON_GPU else TINY, strict=True)) | overrides
+    if kind == "qwen3_5_text":  # every fourth layer has full attention, and even the smallest model needs one
+        values |= {"full_attention_interval": min(values["num_hidden_layers"], 4)}
+        values |= {} if ON_GPU else {"linear_key_head_dim": 8, "linear_value_head_dim": 8}
     with torch.device(DEVICE):
         config = AutoConfig.for_model(kind, max_position_embeddings=65536, **values)
         model = AutoModelForCausalLM.from_config(config, dtype=dtype)

@@ -45,6 +45,7 @@ def test_a_file_of_ids_or_row_numbers(tmp_path, name, text):
         ([{"id": "t1", "hallucinated": value} for value in (True, False)], "line 2: .* the opposite label"),
         ([{"row": 1, "reply_hash": "r0", "hallucinated": True}], "of another reply"),
         ([{"id": "t1", "wrong": True}], "has no label"),
+        ([{"row": 1, "turn": 2, "hallucinated": True}], "Pass --turns all"),
         ([{"hallucinated": True}], "needs the `id`"),
     ],
 )
@@ -71,9 +72,12 @@ def test_with_no_labels_the_figure_is_only_called_flagged_and_a_long_reply_is_sh
 
 def test_a_folder_of_logs_is_read_whole_without_the_results_in_it(tmp_path):
     write_jsonl(tmp_path / "prod-jan.jsonl", ROWS[:5])
-    write_jsonl(tmp_path / "dev-server.jsonl", ROWS[5:])
+    write_jsonl(tmp_path / "dev-jan.jsonl", ROWS[5:7])
+    write_jsonl(tmp_path / "samples.jsonl", ROWS[7:])
     write_jsonl(tmp_path / LABELS_FILE, [{"id": "t1", "hallucinated": True}])
     assert [metrics(tmp_path, output_dir=out)["n"] for out in (tmp_path / "a", tmp_path, tmp_path / "b")] == [8] * 3
+    with pytest.raises(InputError, match="lies in the folder of logs"):
+        metrics(tmp_path, labels=shutil.copy(tmp_path / LABELS_FILE, tmp_path / "mine.jsonl"))
 
 
 def test_a_labelled_copy_of_a_log_is_not_checked_again(tmp_path, monkeypatch, default_verifier):

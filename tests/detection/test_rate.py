@@ -60,6 +60,10 @@ def test_labels_may_favour_the_flagged_replies_but_not_leave_out_the_others_or_b
     found = measure(scores, labelled(truth, flags | few), 0.5, True)
     expected = flags.mean() * truth[flags].mean() + (~flags).mean() * truth[few & ~flags].mean()
     assert found["hallucination_rate"] == pytest.approx(expected) and not found["threshold_fitted"]
-    for chosen, reason in ((flags, "no passed reply has one"), ((scores < 0.15) | few, "not picked at random")):
+    for chosen, reason in (
+        (flags, "no passed reply has one"),
+        ((scores < 0.15) | few, "not picked at random"),
+        (truth, "all say"),
+    ):
         found = measure(scores, labelled(truth, chosen), 0.5, True)
         assert not found["corrected"] and reason in found["labels_unused"] and reason in caplog.text

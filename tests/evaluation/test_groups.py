@@ -6,6 +6,7 @@ from datasets import Dataset
 
 from truthful_trl.evaluation.audit import agreement
 from truthful_trl.evaluation.calibration import Answers
+from truthful_trl.evaluation.groups import group_of, numbered
 from truthful_trl.evaluation.rates import intervals, paired_difference
 from truthful_trl.evaluation.short_answers import evaluate_answers
 from truthful_trl.evaluation.thresholds import independent_answers, widest_with_risk
@@ -63,3 +64,20 @@ def test_an_evaluation_finds_the_groups_unless_all_rows_are_one(column):
 
     alone, grouped, one = found(str), found(lambda n: str(n // 20)), found(lambda n: "x")
     assert (grouped > 3 * alone).all() and (one == alone).all()
+
+
+def test_one_document_is_grouped_by_its_passages_and_a_logs_usual_prompts_are_no_groups():
+    one_document = [{"source_id": "a.md", "context": str(n // 2)} for n in range(6)]
+    assert numbered(map(group_of, one_document)).tolist() == [0, 0, 1, 1, 2, 2]
+    prompts = ["Be kind."] * 10 + ["Be brief."] * 8
+    assert numbered(group_of({"logged_sources": [text]}) for text in prompts) is None
+    assert numbered(group_of({"logged_sources": [text]}) for text in [*prompts, "Ada.", "Ada."]).max() == 18
+
+
+def test_an_interval_holds_the_truth_with_three_groups():
+    rng, groups, held = np.random.default_rng(0), np.repeat(range(3), 40), 0
+    for _ in range(100):
+        scores = [{"accuracy": float(right)} for right in rng.random(120) < rng.beta(2, 2, 3)[groups]]
+        low, high = intervals(scores, groups=groups)["accuracy"]
+        held += low <= 0.5 <= high
+    assert held >= 90

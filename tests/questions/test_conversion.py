@@ -25,6 +25,14 @@ def read(tmp_path):
     [
         ("It costs 9<sup>99</sup> euros.", "It costs 9^99 euros."),
         ("10<sup>-3</sup> and 2<sup>n+1</sup> on the 1<sup>st</sup>", "10^-3 and 2^(n+1) on the 1st"),
+        ("<math><msup><mn>10</mn><mn>5</mn></msup><mo>+</mo><mfrac><mn>1</mn><mn>2</mn></mfrac></math>", "10^5+1/2"),
+        ("<select><option>10<option>20</select>", "10\n\n20"),
+        ("<table><tr><td><p>One column.</p><tr><td>A layout.</table>", "One column.\n\nA layout."),
+        (
+            "<table><tfoot><tr><td>All<td>3</tfoot><thead><th rowspan=2>A<th>B</thead>"
+            "<tr><form><td><img alt=Yes><td>1</form></table>",
+            "| A | B |\n|---|---|\n| Yes | 1 |\n| All | 3 |",
+        ),
         ("H<sub>2</sub>O is 101<sub>2</sub>", "H2O is 101_2"),
         ("Now <del>50</del> 40 for <b>1</b>0 a_b *c*", "Now ~~50~~ 40 for 10 a_b *c*"),
         ("<table><tr><th>Plan<th>Fee<tr><td>A|B<td>007</table>", "| Plan | Fee |\n|---|---|\n| A\\|B | 007 |"),
@@ -50,7 +58,7 @@ def test_a_table_with_no_closing_tags_grows_in_proportion(read):
         ("windows-1251", "cp1251", "Возврат"),
         ("shift_jis", "sjis", "返品"),
         ("", "cp1252", "crème"),
-        ("latin1", "utf-8", "é"),
+        ("iso-8859-1", "cp1252", "5 € – it’s"),
     ],
 )
 def test_a_pages_charset(read, declared, codec, text):
@@ -60,7 +68,7 @@ def test_a_pages_charset(read, declared, codec, text):
 @pytest.mark.parametrize(
     "matter",
     [
-        "---\ntitle: x\n\n# internal\nby: me\n---",
+        "---\ntitle: x\n\n# internal\nlast updated: 2020\n---",
         "---\r\n# note\r\ntags:\r\n- a\r\n...",
         '+++\ntitle = "x"\n+++',
         "\ufeff---\na: b: c\n--- ",
@@ -68,7 +76,7 @@ def test_a_pages_charset(read, declared, codec, text):
 )
 def test_front_matter_is_no_text_but_text_between_rules_is(read, matter):
     assert read("a.md", f"{matter}\n\nBody.\n\n---\n\nMore.") == "Body.\n\n---\n\nMore."
-    assert "First words" in read("b.md", "---\nFirst words of it.\n\n---\nBody.")
+    assert "First words" in read("b.md", "---\nWarning: read this.\n\nFirst words of it.\n\n---\nBody.")
 
 
 def test_docx(tmp_path):
@@ -111,7 +119,7 @@ def test_what_is_past_a_limit_is_refused_before_it_is_read(read, tmp_path):
     with pytest.raises(InputError, match="limit of 10,000,000 bytes"):
         read("a.html", "<b>" * 4_000_000)
     with pytest.raises(InputError, match="cells in a table"):
-        read("b.html", "<table><tr>" + "<td colspan=1000 rowspan=0>x" * 50 + "<tr>" * 5000)
+        read("b.html", "<table><tr>" + "<td colspan=1000 rowspan=0>x" * 50 + "<tr><td>y" * 5000)
     with zipfile.ZipFile(tmp_path / "c.docx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("word/document.xml", " " * (3 * conversion.MAX_TEXT_BYTES + 1))
     with pytest.raises(InputError, match="unpacked XML"):

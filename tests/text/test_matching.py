@@ -129,6 +129,7 @@ def test_a_restated_question_or_a_second_guess_is_no_run_on(completion, answer):
     [
         ("x^99+x=1", "x=2", False),
         ("sin(x)^9+x^7=cos(x)", "x=2", False),
+        (r"\sqrt{(x-5)^2}", "5-x", False),
         ("2x=4", "x=2", True),
         ("2<x", "x>2", True),
         ("-x>-2", "x>2", False),

@@ -2,8 +2,10 @@
 
 import json
 import runpy
+import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
 
 import pytest
 from desk_tools import BOTH, search
@@ -11,15 +13,23 @@ from fault_server import says
 from stand_ins import QUESTION, Lookup, dataset
 from support import ROOT, make_trainer, read_jsonl, run, scored_batch, script, small_settings, write_jsonl
 from transformers import AutoTokenizer
-from trl.chat_template_utils import gemma3_chat_template, parse_response, supports_tool_calling
+from trl.chat_template_utils import (
+    gemma3_chat_template,
+    parse_response,
+    qwen3_5_think_chat_template,
+    qwen3_chat_template,
+    supports_tool_calling,
+)
 
 from truthful_trl import Answerer, RubricConfig, RubricTrainer
+from truthful_trl.cli.main import main
 from truthful_trl.core.errors import InputError
 from truthful_trl.data.transcripts import has_failed
 from truthful_trl.generation.tool_template import add_tool_calling
 from truthful_trl.generation.tools import Toolbox
 from truthful_trl.judges import ExactJudge
 from truthful_trl.training.warm_start import WarmStartConfig, WarmStartTrainer
+from truthful_trl.workflows.selfcheck import random_model, tiny_tokenizer
 
 ROW = {"question": "Where does Ada live?", "answers": ["Leeds"]}
 
@@ -42,6 +52,8 @@ def test_a_template_with_no_tools_gets_them_and_is_otherwise_unchanged(tiny_mode
     tokenizer.save_pretrained(tmp_path)
     tokenizer = AutoTokenizer.from_pretrained(tmp_path)
     assert tokenizer.apply_chat_template(asked, add_generation_prompt=True)["input_ids"] == before
+    parts = [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": "Hi"}]}]
+    assert template is None or "<start_of_image>Hi" in tokenizer.apply_chat_template(parts, tokenize=False)
     assert parse_response(tokenizer, tokenizer.encode(written("Ada")), before)["tool_calls"] == [call("Ada")]
     turns = [*asked, {"role": "assistant", "tool_calls": [call("a"), call("b")]}]
     turns += [{"role": "tool", "content": text} for text in "AB"]
@@ -89,6 +101,8 @@ class Desk:
         Args:
             query: Who.
         """
+        if query == "nobody":
+            raise ValueError("Try another name.")
         return search(query)
 
 
@@ -98,12 +112,51 @@ def test_a_prompts_budget_counts_the_tools_definitions(tiny_model, tmp_path, giv
     trainer = make_trainer(
         tiny_model, tmp_path, trainer={"train_dataset": rows} | given, max_prompt_length=400, max_completion_length=200
     )
-    script(trainer, lambda text, row: "Leeds" if row or "</tool_response>" in text else written("broken"))
+    trainer.toolbox.timeout = 0.2
+    script(trainer, lambda text, row: "Leeds" if row or "</tool_response>" in text else written("slow"))
     batch = scored_batch(trainer)
     assert 395 <= batch["prompt_mask"].sum(dim=1).max() <= 400 and "Finds people." in trainer.processing_class.decode(
         batch["prompt_ids"][0]
     )
     assert batch["completion_mask"].any(dim=1).tolist() == [False] + [True] * 7
+
+
+def test_a_wrong_type_and_an_environments_exception_are_the_policys_own_mistakes(tiny_model, tmp_path):
+    def find(query: str) -> str:
+        """Finds.
+
+        Args:
+            query: What.
+        """
+        return query.upper()
+
+    calls = [written("a", "find"), written(5, "find"), written("nobody")]
+    trainer, asked = searching(
+        tiny_model, tmp_path, calls, ["Leeds", "Rome", "Rome"], tools=[find], environment_factory=Desk
+    )
+    assert scored_batch(trainer)["advantages"].sign().tolist() == [1, -1, -1]
+    assert "valid string" in asked[1][1] and "Try another name." in asked[1][2]
+
+
+@pytest.mark.parametrize("template", [qwen3_chat_template, qwen3_5_think_chat_template], ids=["qwen3", "qwen3.5"])
+def test_what_a_reasoning_model_is_taught_is_rewarded(tiny_model, tmp_path, template):
+    model = shutil.copytree(tiny_model, tmp_path / "model")
+    tokenizer = AutoTokenizer.from_pretrained(model, eos_token="<|im_end|>", chat_template=template)
+    tokenizer.add_tokens(["<|im_start|>", "<think>", "</think>"])
+    tokenizer.chat_template = template
+    tokenizer.save_pretrained(model)
+    random_model(vocab_size=len(tokenizer)).save_pretrained(model)
+    config = WarmStartConfig(output_dir=str(tmp_path), abstention_rate=0.0)
+    warm = WarmStartTrainer(str(model), config, dataset(ROW), tools=[search])
+    labels = warm.data_collator(list(warm.train_dataset))["labels"][0].tolist()
+    turns = [list(ids) for is_trained, ids in groupby(labels, lambda label: label >= 0) if is_trained]
+    assert ROW["question"] in tokenizer.decode(turns[0]) and tokenizer.decode(turns[1]).endswith("Leeds<|im_end|>")
+    sizes = {"num_generations": 2, "per_device_train_batch_size": 2, "max_completion_length": 300}
+    options = {"train_dataset": dataset(ROW), "judge": ExactJudge(), "tools": [search]}
+    trainer = make_trainer(str(model), tmp_path, trainer=options, **sizes)
+    trainer._generate_single_turn = lambda *args, **options: ([turns.pop(0)] * 2, None, None)
+    scored_batch(trainer)
+    assert trainer._metrics["train"]["accuracy"] == [1] and trainer._metrics["train"]["tools/call_frequency"] == [1]
 
 
 def test_a_result_is_evidence_and_an_error_that_quotes_the_policy_is_not(tiny_model, tmp_path):
@@ -148,9 +201,6 @@ def test_the_warm_start_trains_on_the_call_and_the_answer(tiny_model, tmp_path):
 @pytest.fixture(scope="module")
 def taught(tmp_path_factory):
     """A model that has learnt one lesson by heart, through the command."""
-    from truthful_trl.cli.main import main
-    from truthful_trl.workflows.selfcheck import random_model, tiny_tokenizer
-
     folder = tmp_path_factory.mktemp("taught")
     random_model(hidden_size=64, initializer_range=0.02).save_pretrained(folder / "base")
     tiny_tokenizer().save_pretrained(folder / "base")

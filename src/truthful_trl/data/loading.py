@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 DROPPED_FILE = "dropped.jsonl"  # which `build-questions` writes beside its splits
 LABELS_FILE = "truthful_trl_labels.jsonl"  # which the page of `detect` saves
-_RESULT_FILES = re.compile(r"(detect_)?metrics\.json|(detections|samples|failures)\.jsonl|calibration\.json")
+_RESULT_FILES = ("metrics.json", "samples.jsonl"), ("metrics.json", "detect_metrics.json", "detections.jsonl")
 _RUN_FILES = ("truthful_trl.json", "comparison.json")  # a folder with one of these is all ours
 _UNSPLIT = "the whole"
 _FORMATS = (*RECORD_FORMATS, ".parquet")
@@ -36,7 +36,6 @@ _SPLIT_WORDS = {
     "validation": ("validation", "valid", "val", "dev"),
     "test": ("test", "testing", "eval", "heldout", "holdout"),
 }
-_ALL_SPLIT_WORDS = set(chain(*_SPLIT_WORDS.values()))
 
 
 class NoSuchSplit(InputError):
@@ -114,6 +113,20 @@ def read_rows(
     if schema.has_split_column:
         flat = _in_split(list(flat), split, held_out, path)
     return rows_from_records(flat, schema, columns, str(name))
+
+
+def read_logs(schema: Schema, name: str, split: str | None, config: str | None) -> Dataset:
+    """A log's name may hold a split's by chance, as dev-server.jsonl does. Only train and another make real splits."""
+    folder = Path(name).expanduser() / (config or "")
+    files = _files_by_split(folder) if split is None and folder.is_dir() and not _is_saved(folder) else {}
+    if len(files) < 2 or {"train"} < files.keys() - {_UNSPLIT} or schema.join_files(folder, False) is not None:
+        return read_rows(schema, name, split, config, held_out=True)
+    every = sorted(chain(*files.values()))
+    logger.warning(f"All {len(every)} files in {folder} are read. For one split, pass --dataset_test_split.")
+    if isinstance(source := _open_files(every), Dataset):
+        return rows_from_records(schema.rewrite(located_rows(source, name)), schema, None, name)
+    records = (record for file in every for record in _file_records(file, schema, None)[0])
+    return rows_from_records(schema.rewrite(records), schema, None, name)
 
 
 def _file_records(
@@ -201,10 +214,6 @@ def _open_folder(folder: Path, split: str | None, held_out: bool) -> Dataset | l
     files = _files_by_split(folder)
     if not files:
         raise InputError(f"{folder} holds no data file ({', '.join(_FORMATS)}).")
-    if split is None and _only_seem_splits(files, folder, held_out):
-        every = sorted(chain(*files.values()))
-        logger.warning(f"All {len(every)} files in {folder} are read, since their names are not those of splits.")
-        return _open_files(every)
     if len(files) > 1 and (unnamed := [path for path in files.pop(_UNSPLIT, ()) if path.name != DROPPED_FILE]):
         logger.warning(f"Files that name no split are left out: {', '.join(path.name for path in unnamed)}")
     return _open_files(files[_pick_split(files, split, held_out, folder)])
@@ -235,34 +244,20 @@ def _is_output(path: Path, folder: Path) -> bool:
         (own / name).exists() for own in inside for name in _RUN_FILES
     ):
         return True
-    return bool(_RESULT_FILES.fullmatch(path.name)) and any(map(_is_versioned, path.parent.glob("*metrics.json")))
+    return path.name in chain(*_RESULT_FILES) and any(
+        path.name in _files_of(own) for own in path.parent.glob("*metrics.json")
+    )
 
 
-def _is_versioned(path: Path) -> bool:
-    with path.open("rb") as file:
-        return b'"format_version"' in file.read(64)
+def _files_of(metrics: Path) -> tuple[str, ...]:
+    with metrics.open("rb") as file:
+        start = file.read(64)
+    return _RESULT_FILES[b'"detect"' in start] if b'"format_version"' in start else ()
 
 
-def _only_seem_splits(files: Mapping[str, list[Path]], folder: Path, held_out: bool) -> bool:
-    """As dev-server.jsonl beside prod-jan.jsonl: rows of one kind, under names that differ in more than a split."""
-    named = {split: paths for split, paths in files.items() if split != _UNSPLIT}
-    if len(files) == 1 or ("train" in named and (len(named) > 1 or not held_out)):
-        return False
-    others = {
-        frozenset(_words(path.relative_to(folder).with_suffix("")) - _ALL_SPLIT_WORDS)
-        for paths in named.values()
-        for path in paths
-    }
-    is_plain = any(words <= {"data", "of", "set", "jsonl", "json", "csv", "tsv"} for words in others)
-    if is_plain or (len(named) > 1 and len(others) < sum(map(len, named.values()))):
-        return False
-    fields = [_first_fields(paths[0]) for paths in files.values()]
-    return 2 * len(set.intersection(*fields)) >= min(map(len, fields)) > 0
-
-
-def _first_fields(path: Path) -> set[str]:
-    source = _open_files([path])
-    return set(source.column_names if isinstance(source, Dataset) else next(read_records(path, ()), ("", ()))[1])
+def is_read_as_data(path: Path, folder: Path) -> bool:
+    path, folder = path.expanduser().resolve(), folder.expanduser().resolve()
+    return folder in path.parents and path in chain(*_files_by_split(folder).values())
 
 
 def _words(path: str | Path) -> set[str]:

@@ -105,7 +105,8 @@ def _as_received(call: dict[str, Any]) -> dict[str, Any]:
     arguments = call["function"]["arguments"]
     with suppress(ValueError, TypeError):  # else the tool refuses them, and the model is told so
         arguments = json.loads(arguments)
-    return call | {"function": call["function"] | {"arguments": arguments}}
+    whole = json.dumps(call | {"function": call["function"] | {"arguments": arguments}}, ensure_ascii=False)
+    return json.loads(whole.encode(errors="replace"))  # tokenizers refuse lone surrogates
 
 
 def _served_probability(tokens: list[dict[str, Any]], after_reasoning: str | None) -> float | None:
@@ -209,10 +210,14 @@ class Policy:
         return list(zip(said, results, strict=True))
 
     @one_at_a_time
-    def _fits(self, prompt: Prompt) -> bool:
+    def _fits(self, prompt: list[Any]) -> bool:
         if self.local is None or (budget := self.local.prompts.budget) is None:
             return True
-        return len(self.local.prompts.encode(prompt)) < budget + self.settings.max_completion_length
+        if not (
+            fits := len(self.local.prompts.encode(prompt)) < (room := budget + self.settings.max_completion_length)
+        ):
+            logger.warning(f"With a tool's result, a conversation is over {room} tokens, so it gets no answer.")
+        return fits
 
     def _turns(self, prompts: Sequence[Any]) -> Sequence[Turn | Failure]:
         if self.client is None:

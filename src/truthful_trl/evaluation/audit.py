@@ -152,7 +152,7 @@ def by_word_overlap(samples: Sequence[dict[str, Any]]) -> list[bool]:
 
 def _results(kind: str, samples: list[dict[str, Any]], report: JudgeReport, extra: dict[str, Any]) -> Results:
     judged = {row: sample for row, sample in enumerate(samples) if sample["passed"] is not None}
-    columns = ([sample[name] for sample in judged.values()] for name in ("label", "passed", "score"))
+    labels, passed, scores = ([sample[name] for sample in judged.values()] for name in ("label", "passed", "score"))
     wrong = [row for row, sample in judged.items() if sample["passed"] != sample["label"]]
     # False passes come first: they are what a policy learns to exploit.
     wrong.sort(key=lambda row: (samples[row]["label"], -abs(samples[row]["score"] - samples[row]["label"])))
@@ -161,7 +161,7 @@ def _results(kind: str, samples: list[dict[str, Any]], report: JudgeReport, extr
         "method": f"audit {kind}",
         "n": len(samples),
         "unjudged": len(samples) - len(judged),
-        **agreement(*columns, groups=map(group_of, judged.values())),
+        **agreement(labels, passed, scores, map(group_of, judged.values())),
         **extra,
         "worst_disagreements": passes[: max(_WORST // 2, _WORST - len(fails))]
         + fails[: max(_WORST // 2, _WORST - len(passes))],

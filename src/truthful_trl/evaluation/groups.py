@@ -1,5 +1,6 @@
 """Rows that share a source err together, so intervals and promises take such a group as their unit."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
@@ -10,21 +11,32 @@ from ..data.selection import digest
 from ..data.transcripts import evidence_text
 
 GROUP = "source_group"  # a column of rows and of samples
+_CHAT, _USUAL = "chat-", 0.2
 Groups = Iterable[Hashable] | None  # a key for each row, or `None` for a row that is on its own
 
 
-def group_of(row: Mapping[str, Any]) -> str | None:
+def group_of(row: Mapping[str, Any], is_chat: bool = False) -> str | None:
+    """Hashes of its `source_id` and of its sources, which `is_chat` if they are all turns of a conversation."""
     if GROUP in row:
         return row[GROUP]
-    has_id = row.get("source_id") not in (None, "")
-    return digest(key)[:12] if (key := str(row["source_id"]) if has_id else evidence_text(row)) else None
+    source, text = "" if row.get("source_id") is None else str(row["source_id"]), evidence_text(row)
+    kind = _CHAT if is_chat or not row.get("context") else ""
+    return f"{source and digest(source)[:12]}/{text and kind + digest(text)[:12]}" if source or text else None
 
 
 def numbered(groups: Groups) -> np.ndarray | None:
-    """`None` if rows are the units: none share a source, or all share one, such as the assistant's instructions."""
+    """Each row's unit, or `None` if rows are the units.
+
+    What all rows share is the setting, and no unit. So is a system prompt that a large share of a log has.
+    """
+    parts = [
+        str(key).rpartition("/")[::2] if key is not None else ("", "") for key in (() if groups is None else groups)
+    ]
+    has_ids = len({source for source, _ in parts}) > 1
+    keys = [has_ids and source or text for source, text in parts]
+    usual = {key for key, count in Counter(keys).items() if key.startswith(_CHAT) and count > _USUAL * len(keys)}
     numbers: dict[Hashable, int] = {}
-    keys = () if groups is None else groups
-    found = [numbers.setdefault(object() if key is None else key, len(numbers)) for key in keys]
+    found = [numbers.setdefault(key if key and key not in usual else object(), len(numbers)) for key in keys]
     return np.array(found) if 1 < len(numbers) < len(found) else None
 
 
@@ -34,12 +46,15 @@ def sums(values: Any, numbers: np.ndarray) -> Any:
     return sparse.csr_array((np.ones(len(numbers)), (numbers, rows))) @ values
 
 
-def widened(interval: list[float], resampled: np.ndarray, numbers: np.ndarray) -> list[float]:
-    """To hold the interval from resampling groups too. With few, that takes wider percentiles (Hesterberg, 2015)."""
-    count = numbers.max() + 1
-    tail = stats.norm.cdf(stats.t.ppf(0.025, count - 1) * np.sqrt(count / (count - 1)))
-    low, high = np.nanquantile(resampled, [tail, 1 - tail]).tolist()
-    return [min(interval[0], low), max(interval[1], high)]
+def widened(
+    interval: list[float], resampled: np.ndarray, numbers: np.ndarray, limits: tuple[float, float] | None = (0.0, 1.0)
+) -> list[float]:
+    """To hold the result of resampling groups too. Percentiles are too narrow for a few, so Student's is added."""
+    count, (least, most) = numbers.max() + 1, limits or (-np.inf, np.inf)
+    half = stats.t.ppf(0.975, count - 1) * np.sqrt(count / (count - 1)) * np.nanstd(resampled)
+    students = (np.nanmean(resampled) + np.array([-half, half])).clip(least, most)
+    ends = [*interval, *np.nanquantile(resampled, [0.025, 0.975]), *students]
+    return [float(np.nanmin(ends)), float(np.nanmax(ends))]
 
 
 def worth_of_a_row(residuals: np.ndarray, groups: Groups) -> float:

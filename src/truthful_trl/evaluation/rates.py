@@ -87,7 +87,7 @@ def _interval(
 
     interval = percentile_interval(resampled(rows))
     if (numbers := numbered(groups)) is not None:
-        interval = widened(interval, resampled(rows := sums(rows, numbers)), numbers)
+        interval = widened(interval, resampled(rows := sums(rows, numbers)), numbers, limits)
     return with_width(interval, int(rows[:, 1::2].any(axis=1).sum()), limits)
 
 

@@ -15,7 +15,7 @@ from ..core.settings import setting
 from ..data.records import Record
 from ..data.wording import Prompt
 from ..text.confidence import answer_probability
-from ..text.reasoning import completion_text
+from ..text.reasoning import completion_text, with_closed_reasoning
 from .alignment import Decoder
 from .models import language_model, load_model, load_tokenizer_and_config, one_at_a_time, pick_device, unsharded
 from .prefix_sharing.decoding import shared_generation
@@ -150,7 +150,9 @@ class GreedyModel:
         for prompt, prompt_ids, (ids, logprobs) in zip(prompts, encoded, generated, strict=True):
             parses = getattr(tokenizer, "response_template", None) and not isinstance(prompt, str)  # as TRL would
             message = parse_response(tokenizer, ids, prompt_ids, self.prompts.tools) if parses else {}
-            text = completion_text([message]) if parses else decoder.text(ids)
+            text = (
+                completion_text([with_closed_reasoning(message, decoder.text(ids))]) if parses else decoder.text(ids)
+            )
             opening, confidence = "<think>" * self.prompts.opens_reasoning(prompt), None
             if logprobs is not None:
                 aligned = decoder.align(ids)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial, wraps
@@ -29,7 +30,7 @@ from transformers.utils import (
 )
 from trl.trainer.utils import create_model_from_path
 
-from ..core.errors import InputError, explained
+from ..core.errors import InputError, explained, first_line
 
 # A forward pass here patches layers, and a tokenizer's call changes its settings.
 _LOCAL_MODELS = RLock()
@@ -129,13 +130,10 @@ def copy_processor_files(name: str, folder: Path) -> None:
     """vLLM needs a multimodal model's, even for text. They are copied, since loading them may need torchvision."""
     for file in (PROCESSOR_NAME, IMAGE_PROCESSOR_NAME, VIDEO_PROCESSOR_NAME):
         if not (folder / file).exists():
-            with loading(name):
-                found = cached_file(
-                    name,
-                    file,
-                    _raise_exceptions_for_missing_entries=False,
-                    _raise_exceptions_for_connection_errors=False,
-                )
+            try:
+                found = cached_file(name, file, _raise_exceptions_for_missing_entries=False)
+            except (OSError, ValueError) as error:  # which must not cost a run its weights
+                return warnings.warn(f"{file} is not copied from {name}: {first_line(error)}", stacklevel=2)
             if found:
                 shutil.copyfile(found, folder / file)
 

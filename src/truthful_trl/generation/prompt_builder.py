@@ -222,7 +222,7 @@ class PromptBuilder:
 
     def encode(self, prompt: Prompt, opens_turn: bool = True) -> list[int]:
         """The token ids that TRL gives the model for this prompt."""
-        text = self._render(prompt, opens_turn)
+        text = self.render(prompt, opens_turn)
         return self.tokenizer(text, add_special_tokens=isinstance(prompt, str), verbose=False)["input_ids"]
 
     def encode_reply(self, prompt: Prompt, text: str, last_token: int) -> list[int]:
@@ -234,7 +234,7 @@ class PromptBuilder:
         if isinstance(prompt, str):
             return self.tokenizer(f"\n\n{text}\nAnswer:", add_special_tokens=False)["input_ids"]
         turns = [("user", "?"), ("assistant", _TURN_MARK), ("user", text)]
-        _, found, rest = self._render([{"role": role, "content": said} for role, said in turns]).partition(_TURN_MARK)
+        _, found, rest = self.render([{"role": role, "content": said} for role, said in turns]).partition(_TURN_MARK)
         if not found:
             raise InputError("The model's chat template leaves out earlier turns, so it cannot be shown a reply.")
         ids = self.tokenizer(rest, add_special_tokens=False)["input_ids"]
@@ -255,14 +255,14 @@ class PromptBuilder:
             return self._markers is THINK
         turns = [*prompt, {"role": "assistant", "content": target}]
         whole = self.tokenizer.apply_chat_template(turns, tokenize=False, **self.chat_template_kwargs)
-        return whole.startswith(start := self._render(prompt)) and reasoning in whole[len(start) :]
+        return whole.startswith(start := self.render(prompt)) and reasoning in whole[len(start) :]
 
     def encode_target(self, prompt: Prompt, target: str) -> list[int]:
         """The ids that the model should write for `target`, with its reasoning between the model's own markers."""
         markers, (reasoning, answer) = self._markers, split_reasoning(target)
         if self.opens_reasoning(prompt):
             text = markers._replace(opening="").around(reasoning, answer)
-        elif answer_start(tail := self._render(prompt).rstrip()[-80:]) == len(tail):
+        elif answer_start(tail := self.render(prompt).rstrip()[-80:]) == len(tail):
             text = f"{reasoning}\n\n{answer}".strip()  # the template has already closed the reasoning
         else:
             text = markers.around(reasoning, answer) if reasoning else markers.before_bare_answer + answer
@@ -275,9 +275,9 @@ class PromptBuilder:
 
     def opens_reasoning(self, prompt: Prompt) -> bool:
         """Whether the prompt opens the reasoning, so that a completion with no closing marker is all reasoning."""
-        return ends_in_opening_marker(self._render(prompt))
+        return ends_in_opening_marker(self.render(prompt))
 
-    def _render(self, prompt: Prompt, opens_turn: bool = True) -> str:
+    def render(self, prompt: Prompt, opens_turn: bool = True) -> str:
         if isinstance(prompt, str):
             return prompt
         if self.tokenizer.chat_template is None:
@@ -304,7 +304,7 @@ class PromptBuilder:
         """Some templates refuse a system message, and some drop it."""
         turns = [{"role": "system", "content": _TURN_MARK}, {"role": "user", "content": "?"}]
         with suppress(InputError):
-            return self.tokenizer.chat_template is None or _TURN_MARK in self._render(turns)
+            return self.tokenizer.chat_template is None or _TURN_MARK in self.render(turns)
         return False
 
     def _prompt(self, row: Mapping[str, Any], context: str) -> Prompt:

@@ -2,15 +2,17 @@
 
 import asyncio
 import inspect
+import json
 import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from functools import cache, partial
+from typing import Any, get_type_hints
 
+from pydantic import TypeAdapter, ValidationError
 from transformers.utils import get_json_schema
 
 from ..core.calling import in_background, load_named, within
@@ -39,6 +41,25 @@ class ToolSettings(Settings):
         return Toolbox(found if isinstance(found, list | tuple) else [found], self.tool_timeout)
 
 
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    """One for all calls, since a tool may keep a connection that is bound to it."""
+    loop = asyncio.new_event_loop()
+    in_background(loop.run_forever)
+    return loop
+
+
+def _check_types(tool: Callable, arguments: Record) -> None:
+    for name, hint in get_type_hints(tool).items():
+        if name in arguments:
+            try:
+                TypeAdapter(hint, config={"arbitrary_types_allowed": True}).validate_json(
+                    json.dumps(arguments[name]), strict=True
+                )
+            except ValidationError as error:
+                raise TypeError(f"{name}: {error.errors()[0]['msg']}") from None
+
+
 def definition_of(tool: Any) -> Record:
     if not (inspect.isfunction(tool) or inspect.ismethod(tool)):
         raise InputError(f"A tool must be a function or a method; got {tool!r}.")
@@ -51,6 +72,7 @@ class Toolbox:
         self.definitions = list(map(definition_of, functions))
         self.functions = {function.__name__: function for function in functions}
         self.timeout, self.control = timeout, control_tokens.USUAL
+        self.shows_images = False
         self._hangs: Counter[str] = Counter()
         self._rests_until: dict[str, float] = {}
         self._reported: set[tuple[str, type]] = set()
@@ -65,9 +87,11 @@ class Toolbox:
             if name not in self.functions:
                 raise ValueError(f"Tool {name} not found.")
             result = self.guarded(self.functions[name])(**arguments)
-            content = in_background(partial(asyncio.run, result)).result() if inspect.iscoroutine(result) else result
+            content = (
+                asyncio.run_coroutine_threadsafe(result, _loop()).result() if inspect.iscoroutine(result) else result
+            )
         except Exception as error:
-            content = tool_error(str(error))
+            content = tool_error(self._as_text(str(error)))
         return {"role": "tool", "name": name, "content": content} | (
             {"tool_call_id": call["id"]} if "id" in call else {}
         )
@@ -93,18 +117,30 @@ class Toolbox:
             yield
             self._hangs[name] = 0
         except Exception as error:
+            if name not in self.functions and not isinstance(error, TimeoutError):
+                raise  # as in TRL, that is how an environment tells the policy of its mistake
+            _check_types(tool, arguments)
             self._hangs[name] += (hangs := isinstance(error, TimeoutError))
             if hangs and self._hangs[name] >= _MOST_HANGS:
                 self._rests_until[name] = time.monotonic() + self.timeout
             if (name, type(error)) not in self._reported:
                 self._reported.add((name, type(error)))
-                cause = f"no result within `tool_timeout` ({self.timeout:g} s)" if hangs else first_line(error)
+                cause = (
+                    first_line(error)
+                    if str(error) or not hangs
+                    else f"no result within `tool_timeout` ({self.timeout:g} s)"
+                )
                 logger.warning(f"The tool {name} failed, and may fail again without a warning: {inert(cause, 300)}")
             raise RuntimeError(TOOL_FAILURE) from error
 
     def _as_text(self, result: Any) -> Any:
-        if isinstance(result, list):
+        if isinstance(result, list | Iterator):
+            result = list(result)
             if any(isinstance(part, dict) and part.get("type") == "image" for part in result):
-                return result  # which TRL shows to a model that reads images
+                if not self.shows_images:
+                    raise InputError(
+                        "It returned an image. Only a trainer with a processor as `processing_class` shows one."
+                    )
+                return result
             result = "\n".join(map(as_tool_result, result))
-        return control_tokens.as_text(str(result), self.control)
+        return control_tokens.as_text(str(result).encode(errors="replace").decode(), self.control)

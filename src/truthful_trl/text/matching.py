@@ -27,7 +27,7 @@ _MATH = re.compile(
 # Numbers that would take long to write out.
 _COSTLY = re.compile(r"(?:\^|\*\*)(?!\{?-?\d{1,2}\}?(?![\d^*.]))|\^.*\^.*\^|\^.*[)}]\s*\^|\)\s*\^\{?\d\d")
 _MAX_MATH_CHARACTERS, _MAX_MATH_SECONDS = 60, 5.0
-_DIGITS, _CLOSE = 50, 1e-30
+_DIGITS, _CLOSE = 100, 1e-30
 # An id, a version, a range of years, a date, a size or a list, which arithmetic would misread.
 _NOT_ARITHMETIC = re.compile(r"(?<![\d.])0\d|\d\.\d+\.\d|\d-\d|\d\s+\d|\d/\d+/\d|(?<![a-z])[a-z] ?\d")
 _NUMBER = re.compile(r"-?\d*\.?\d+(?:/0*[1-9]\d*)?")
@@ -89,8 +89,9 @@ def _agree(first: Any, second: Any) -> bool:
 
 def _values(first: Any, second: Any) -> Iterator[tuple[Any, Any]]:
     symbols, rng = sorted(first.free_symbols | second.free_symbols, key=str), random.Random(0)
-    for sign in (1, -1, 1, -1) if symbols else (1,):
-        point = {symbol: sympy.Float(sign * rng.uniform(0.5, 3), _DIGITS) for symbol in symbols}
+    for scale in (1, -1, 0.01, -0.01, 30, -30, 3000, -3000) if symbols else (1,):
+        sizes = (scale * rng.uniform(0.5, 3) * (rng.choice((1, -1)) if n else 1) for n in range(len(symbols)))
+        point = {symbol: sympy.Float(size, _DIGITS) for symbol, size in zip(symbols, sizes, strict=True)}
         exact = (
             own.xreplace({number: sympy.Rational(str(number)) for number in own.atoms(sympy.Float)})
             for own in (first, second)

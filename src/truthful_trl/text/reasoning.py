@@ -52,6 +52,11 @@ def ends_in_opening_marker(prompt: str) -> bool:
     return any(found.end() == len(tail) for found in _OPENING.finditer(tail))
 
 
+def with_closed_reasoning(message: dict[str, Any], written: str) -> dict[str, Any]:
+    """A parser drops reasoning that is empty, and with it the marker which shows that the answer has begun."""
+    return {"reasoning": "", **message} if _CLOSING.search(written) else message
+
+
 def completion_text(completion: str | list[dict[str, Any]]) -> str:
     """A completion of TRL's as text. Where TRL has parsed the reasoning into a field of its own, it is put back."""
     if isinstance(completion, str):

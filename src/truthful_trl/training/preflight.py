@@ -76,7 +76,6 @@ def run_trial(trainer: TruthfulTrainer, groups: int) -> Trial:
 
 # The limits are rules of thumb. A method adds its own rules in its spec.
 _RULES = (
-    ("unjudged_share", ">", 0.05, "The judge fails on {:.0%} of samples: fix it first."),
     (
         "tools/failure_frequency",
         ">",
@@ -84,6 +83,7 @@ _RULES = (
         "{:.0%} of calls to tools fail: see the warnings, or run `train sft --tools`.",
     ),
     ("tools/call_frequency", "<", 0.05, "Only {:.0%} of samples call a tool: teach that with `train sft --tools`."),
+    ("unjudged_share", ">", 0.05, "The judge fails on {:.0%} of samples: fix it first."),
     ("completions/clipped_ratio", ">", 0.25, "{:.0%} of completions are cut off: raise `max_completion_length`."),
     ("context_cut", ">", 0.1, "{:.0%} of prompts lose context, and perhaps their answer: raise `max_prompt_length`."),
     ("malformed", ">", 0.3, "{:.0%} of outputs do not parse: teach the format first, with `train sft`."),

@@ -1,8 +1,11 @@
 """Examples of calling a tool, for the warm start: the question is the query, and the result is the tool's own."""
 
+import logging
 from collections.abc import Sequence
 from os.path import commonprefix
 from typing import Any
+
+from accelerate.utils import broadcast_object_list
 
 from ..core.errors import InputError
 from ..core.progress import when_slow
@@ -11,28 +14,58 @@ from ..data.transcripts import has_failed
 from ..generation.prompt_builder import PromptBuilder
 from ..generation.tools import Toolbox
 
+logger = logging.getLogger(__name__)
 
-def with_calls(prompts: Sequence[Any], questions: Sequence[str], toolbox: Toolbox) -> list[list[Record] | None]:
-    """Each prompt, then a call to the first tool and its result. Where the tool fails, there is no lesson."""
+
+def with_calls(
+    prompts: Sequence[Any], questions: Sequence[str], toolbox: Toolbox, builder: PromptBuilder, args: Any
+) -> list[list[Record] | None]:
+    """Each prompt, then a call to the first tool and its result. There is none if that fails, or does not fit."""
     tool = toolbox.definitions[0]["function"]
     required = tool["parameters"].get("required", [])
     if [tool["parameters"]["properties"][name].get("type") for name in required] != ["string"]:
         raise InputError(
-            f"The warm start gives each question to the first tool, so {tool['name']} must require one string. To "
-            "teach other calls, train on a chat log that has them."
+            f"The warm start gives each question to the first tool, so {tool['name']} must require one string."
         )
-    lessons = []
-    for prompt, question in zip(prompts, when_slow(questions, "Calling the tool"), strict=True):
-        call = {"type": "function", "function": {"name": tool["name"], "arguments": {required[0]: question}}}
-        lessons.append([*prompt, {"role": "assistant", "content": "", "tool_calls": [call]}, toolbox.result_of(call)])
-    return [None if has_failed(lesson[-1]["content"]) else lesson for lesson in lessons]
+    calls = [
+        {"type": "function", "function": {"name": tool["name"], "arguments": {required[0]: q}}} for q in questions
+    ]
+    results = [list(map(toolbox.result_of, when_slow(calls, "Calling the tool"))) if args.process_index == 0 else []]
+    if args.world_size > 1:  # each rank must keep the same rows
+        broadcast_object_list(results)
+    lessons, failed, long = list[list[Record] | None](), 0, 0
+    for prompt, call, result in zip(prompts, calls, results[0], strict=True):
+        lesson: list[Record] = [*prompt, {"role": "assistant", "content": "", "tool_calls": [call]}, result]
+        fails = has_failed(result["content"])
+        is_long = len(builder.encode(lesson)) - len(builder.encode(prompt)) >= args.max_completion_length
+        failed, long = failed + fails, long + is_long
+        lessons.append(None if fails or is_long else lesson)
+    if failed or long:
+        logger.warning(
+            f"Left out of {len(lessons):,} rows: {failed:,} on which {tool['name']} failed, and {long:,} whose call "
+            f"and result take more than `max_completion_length` ({args.max_completion_length})."
+        )
+    return lessons
 
 
-def call_mask(lesson: list[Record], prompts: PromptBuilder) -> list[int]:
-    """For each of a lesson's tokens, whether the model writes it."""
-    whole = prompts.encode(lesson)
-    start = len(commonprefix([whole, prompts.encode(lesson[:-2])]))
-    end = len(commonprefix([whole, prompts.encode(lesson[:-1], opens_turn=False)]))
-    while end > start and not prompts.tokenizer.decode(whole[end - 1 : end]).strip():  # after the end of the turn
-        end -= 1
-    return [int(start <= place < end) for place in range(len(whole))]
+def encode_lesson(lesson: list[Record], builder: PromptBuilder) -> tuple[list[int], list[int]]:
+    """Its ids, joined as a rollout's are, and for each whether the model writes it.
+
+    A template may render a turn otherwise once it is no longer the last, so the whole lesson's rendering will not do.
+    """
+    tokenizer, name = builder.tokenizer, lesson[-1]["name"]
+
+    def ids_of(text: str) -> list[int]:
+        return tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
+
+    opened, closed = builder.render(lesson[:-2]), builder.render(lesson[:-1], opens_turn=False).rstrip()
+    prompt, whole = ids_of(opened), builder.render(lesson)
+    if closed.startswith(opened):
+        call = closed[len(opened) :]
+    else:  # the prompt has prefilled what a finished turn lacks
+        call = tokenizer.decode(ids_of(closed)[len(commonprefix([prompt, ids_of(closed)])) :])
+    _, found, rest = whole.rpartition(call[max(call.find(name), 0) :])
+    if not (found and name in call):
+        raise InputError("The model's chat template changes a call once it has a result, so none can be taught.")
+    parts = prompt, ids_of(call), ids_of(rest)
+    return sum(parts, []), [int(part is parts[1]) for part in parts for _ in part]

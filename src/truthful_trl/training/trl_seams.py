@@ -26,6 +26,7 @@ from ..generation.prefix_sharing.caches import PrefixCache
 from ..generation.prefix_sharing.forward import TreeForward
 from ..generation.rollouts import Rollout, RolloutGenerator, Token
 from ..reporting.card import one_line
+from ..text.reasoning import with_closed_reasoning
 from . import publishing, resuming, run_settings
 from .resuming import STATE_FILE
 from .reward import Grades, Reward, rows_of, unless_a_tool_failed
@@ -174,6 +175,7 @@ def _guarding_tools(trainer: GRPOTrainer) -> AbstractContextManager[Any]:
     """TRL has listed each rollout's tools, an environment's included, and is about to call them."""
     if not trainer.tools:
         return nullcontext()
+    trainer.toolbox.shows_images = trainer._is_vlm
     for tools in (*trainer._sync_tool_dicts, *trainer._async_tool_dicts):
         tools.update({name: trainer.toolbox.guarded(tool) for name, tool in tools.items()})
     # Given a tokenizer, TRL looks for the window on a multimodal model's outer config.
@@ -194,6 +196,13 @@ def _transcripts(trainer: GRPOTrainer, output: list[Any], rollouts: list[Rollout
         completions = [Transcript(*texts) for texts in map(decoder.split, ids, output[_TOOL_MASK])]
     elif decoder.shows_special_tokens and not (trainer.tools or is_parsed):
         completions = map(decoder.text, ids)
+    elif is_parsed:
+        masks = output[_TOOL_MASK] or [[1] * len(own) for own in ids]
+        last_turns = ("".join(turns[-1:]) for turns, _ in map(decoder.split, ids, masks))
+        completions = [
+            [*said[:-1], with_closed_reasoning(said[-1], text)]
+            for said, text in zip(completions, last_turns, strict=True)
+        ]
     return transcripts_of(completions, output[_EXTRA_FIELDS].get("sampled_turns"))
 
 

@@ -34,7 +34,7 @@ from ..text.reasoning import MARKER, completion_text
 from ..text.sentences import split_sentences
 from .config import WithoutHubToken, prepare_training_arguments
 from .model_setup import earlier_training_data, handing_over, prompt_builder
-from .tool_lessons import call_mask, with_calls
+from .tool_lessons import encode_lesson, with_calls
 from .trl_seams import CheckpointHooks
 from .verified_replies import with_verified_replies
 
@@ -139,9 +139,11 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
             )
 
         def tokenized(pair: Record) -> Record:
-            prompt, target = prompts.encode(pair["prompt"]), completion_text(pair["completion"])
-            ids = prompts.encode_target(pair["prompt"], target)
-            written = call_mask(pair["prompt"], prompts) if pair["is_lesson"] else [0] * len(prompt)
+            prompt = prompts.encode(pair["prompt"])
+            prompt, written = (
+                encode_lesson(pair["prompt"], prompts) if pair["is_lesson"] else (prompt, [0] * len(prompt))
+            )
+            ids = prompts.encode_target(pair["prompt"], completion_text(pair["completion"]))
             return {"input_ids": prompt + ids, "completion_mask": written + [1] * len(ids)}
 
         def to_pairs(rows: Dataset, replay: Dataset | None = None) -> Dataset:
@@ -150,8 +152,13 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
             rows = with_verified_replies(rows, self.verifier, args) if self.verifier else rows
             (targets, lacking), shown = _targets(rows, warm_start, args, prompts), list(rows["prompt"])
             if is_lesson := bool(toolbox) and LOGGED_TURNS not in rows.column_names:  # a log has calls of its own
-                shown, lacking = with_calls(shown, list(rows["question"]), toolbox), f"{lacking} and a tool's result"
-            listed = [pair | {"is_lesson": is_lesson} for pair in supervised_pairs(shown, targets, lacking)]
+                shown, lacking = (
+                    with_calls(shown, list(rows["question"]), toolbox, prompts, args),
+                    f"{lacking} and a tool's result",
+                )
+            listed: list[Record] = [
+                pair | {"is_lesson": is_lesson} for pair in supervised_pairs(shown, targets, lacking)
+            ]
             if replay is not None:
                 rows = prompts.add_prompts(replay)
                 replayed = supervised_pairs(rows["prompt"], own_answers(model, rows, args), "an answer to replay")

@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from datasets import Dataset
 
-from ..core.errors import InputError
+from ..core.errors import InputError, JudgeError
 from ..core.folders import earlier_outputs, locks_output_dir
 from ..core.settings import setting
 from ..data.arguments import DataArguments
@@ -117,6 +117,8 @@ def store_threshold(args: CalibrateArguments, data: DataArguments) -> Calibratio
         return None
     results = scorer(shown, outputs)
     results.check_judged(args.judge_max_failure_share, "No threshold was stored.")
+    if (failed := results.metrics.get("tool_failed") or 0) > args.judge_max_failure_share:
+        raise JudgeError(f"A tool failed on {failed:.0%} of the rows. No threshold was stored.")
     if not len(Answers.of(results.samples).right):
         declines = results.metrics["abstention"] == 1
         raise InputError(

@@ -73,7 +73,7 @@ class TreeAttention:
         options = {"scale": call.scale, "dropout_p": call.dropout}
         if call.sinks is not None:
             with without_cudnn_attention():
-                output = self._by_branch(_with_sink(*states, call.sinks / call.scale), window, True, **options)
+                output = self._by_branch(_with_sink(states, call.sinks / call.scale), window, True, **options)
             return output[..., :-_SINK_WIDTH]
         fits_cpu_kernel = _CPU_KERNEL_TAKES_FEWER_KEY_HEADS and call.key.size(-1) == call.value.size(-1)
         if kind == "cpu" and fits_cpu_kernel and not (window or call.dropout):
@@ -133,10 +133,11 @@ class TreeAttention:
         return torch.cat(outputs, dim=2)
 
 
-def _with_sink(query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, sinks: torch.Tensor) -> list[torch.Tensor]:
+def _with_sink(states: list[torch.Tensor], sinks: torch.Tensor) -> list[torch.Tensor]:
     """The sink as a first key, so that any kernel computes it. Only that key reads the queries' new dimension."""
+    query, key, value = states
     scores = F.pad(sinks.to(query.dtype)[None, :, None, None], (_SINK_WIDTH - 1, 0)).expand(*query.shape[:-1], -1)
-    key, value = (F.pad(states, (0, _SINK_WIDTH, 1, 0)) for states in (key, value))
+    key, value = (F.pad(own, (0, _SINK_WIDTH, 1, 0)) for own in (key, value))
     key[:, :, 0, -1] = 1
     return [torch.cat([query, scores], dim=-1), key, value]
 

@@ -58,7 +58,8 @@ class TreeForward:
         model = language_model(extract_model_from_parallel(self.model))
         config, routers = model.config.get_text_config(), list[torch.Tensor]()
         routes = kwargs.get("output_router_logits", getattr(config, "output_router_logits", False))
-        tree, predictions = _pack(*(rows.cpu().numpy() for rows in (input_ids, attention_mask.bool(), labels)), routes)
+        ids, real, targets = (rows.cpu().numpy() for rows in (input_ids, attention_mask.bool(), labels))
+        tree, predictions = _pack(ids, real, targets, routes)
         # The head sees a node once for each token that follows it, and never sees a prompt's inner tokens.
         distinct, inverse = np.unique(predictions, axis=0, return_inverse=True)
         if support_ids is not None and scored.any():  # vLLM's candidates for one prefix may differ between rows

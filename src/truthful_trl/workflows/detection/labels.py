@@ -78,10 +78,10 @@ def in_columns(rows: Sequence[Record]) -> Labels:
 
 def in_file(path: Path, rows: Sequence[Record], is_subset: bool) -> Labels:
     """A label finds its reply by the log's id or else by its row's number, and by any turn and hash that it has."""
-    places = defaultdict(list)
+    places, has_ids = defaultdict(list), any(row.get("id") for row in rows)
     for index, row in enumerate(rows):
         places["row", str(row["row"])].append(index)
-        places["id", str(row.get("id") or row["row"])].append(index)
+        places["id", str(row.get("id"))].append(index)
     found: list[bool | None] = [None] * len(rows)
     labels = [
         (place, canonical_row(place, record, _FILE, {})) for place, record in read_records(path, _FILE.known_names())
@@ -89,21 +89,27 @@ def in_file(path: Path, rows: Sequence[Record], is_subset: bool) -> Labels:
     if not (labels := [(place, label) for place, label in labels if label.get("hallucinated") is not None]):
         raise InputError(f"{path} has no label. Each row needs an `id` or a `row`, and `hallucinated`, true or false.")
     for place, label in labels:
+        label |= {name: label[name].removesuffix(".0") for name in ("row", "turn") if label.get(name)}  # from pandas
         if (key := next((name for name in ("id", "row") if label.get(name)), None)) is None:
             raise InputError(f"{place}: a label needs the `id` of its row in the log, or its number as `row`.")
+        if not (has_ids or label.get("row")):
+            raise InputError(f"{place}: the log has no ids. Name their column with --columns id=NAME, or give `row`.")
+        if label.get("turn") and "turn" not in rows[0]:
+            raise InputError(f"{place}: the label is of one turn among several. Pass --turns all.")
         own = places.get((key, label[key]), [])
-        if len({rows[index]["row"] for index in own}) > 1 and label.get("row"):
+        # Ids may repeat, and a spreadsheet may have changed one.
+        if (
+            len({rows[index]["row"] for index in own}) != 1
+            and label.get("row")
+            and (own or label.get("reply_hash") or not has_ids)
+        ):
             own = places.get(("row", label["row"]), [])
         own = [index for index in own if label.get("turn") in (None, "", str(rows[index].get("turn")))]
         if not own and is_subset:
             continue
         if len(own) != 1:
             turn = f" and the turn {label['turn']}" if label.get("turn") else ""
-            advice = (
-                "Give its `row`, and with --turns all its `turn`."
-                if own
-                else "Are the labels of this log and these --turns?"
-            )
+            advice = "Give its `row`, and with --turns all its `turn`." if own else "Are the labels of this log?"
             raise InputError(f"{place}: {len(own)} replies have the {key} {label[key]!r}{turn}. {advice}")
         if label.get("reply_hash") not in (None, "", reply_hash(rows[own[0]]["response"])):
             raise InputError(f"{place}: the label is of another reply than row {rows[own[0]]['row']} now has.")

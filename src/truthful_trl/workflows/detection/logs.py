@@ -15,7 +15,7 @@ from ...data import spans
 from ...data.canonical import rows_from_records
 from ...data.conversation import LOGGED_DETAILS, NO_CONVERSATION, Conversation, Unreadable
 from ...data.layouts import as_flag, is_blank
-from ...data.loading import read_rows
+from ...data.loading import read_logs
 from ...data.logs.batches import whole_exchanges
 from ...data.logs.messages import as_source
 from ...data.logs.reader import REPLIES, read_conversation
@@ -88,7 +88,7 @@ def read_replies(
 
     schema = replace(LOGS, rewrite=partial(_replies, every_turn=every_turn, kinds=kinds)).renaming(columns)
     if isinstance(source, str):
-        rows = read_rows(replace(schema, rewrite=rewrite), source, split, config, held_out=True)
+        rows = read_logs(replace(schema, rewrite=rewrite), source, split, config)
     else:
         rows = rows_from_records(rewrite(_located(source)), schema, None, name)
     present = ", ".join(map(repr, sorted(seen)))
@@ -103,6 +103,11 @@ def read_replies(
         for column in ("hallucinated", "supported")
     }
     return rows.add_column(LABEL_NAMES, [json.dumps(given)] * len(rows))
+
+
+def is_all_turns(row: Record) -> bool:
+    """Whether its sources are all turns of its conversation."""
+    return all(place.startswith("turn") for place in row.get(PLACES) or ["a passage"])
 
 
 def _located(rows: Iterable[Any]) -> Iterator[Located]:

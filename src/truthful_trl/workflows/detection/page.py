@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...data.conversation import asked_in, left_out_lines
+from ...data.conversation import LOGGED_DETAILS, left_out_lines
 from ...data.loading import LABELS_FILE
 from ...data.records import Record
 from ...data.selection import digest
@@ -34,7 +34,7 @@ def summary(metrics: Record) -> list[str]:
     elif fault := metrics.get("labels_unused"):
         lines.append(f"The labels from {metrics['labels_from']} are not used, since {fault}.")
     if count := metrics.get("groups"):
-        lines.append(f"The replies are about {count:,} different sets of sources, which the intervals allow for.")
+        lines.append(f"The replies fall into {count:,} groups that share their sources. The intervals allow for that.")
     if share := metrics.get("no_claim_share"):
         lines.append(f"{share:.1%} make no claim, as a refusal does, and so pass.")
     if metrics["threshold_fitted"]:
@@ -48,8 +48,8 @@ def summary(metrics: Record) -> list[str]:
         lines.append("How far the verifier agrees with people at this threshold is not known.")
     if not metrics["corrected"]:
         lines.append(
-            "The interval does not allow for its mistakes. To correct for them, label the sample in the report, and "
-            "run this again with --labels FILE --overwrite_output_dir."
+            "The interval does not allow for the verifier's mistakes. To correct for them, label the sample in the "
+            "report, and run this again with --labels FILE --overwrite_output_dir."
         )
     if metrics["unjudged"]:
         low, high = metrics["unjudged_bounds"]["hallucination_rate"]
@@ -85,7 +85,8 @@ def _shown(row: Record) -> Record:
     label = {name: row[name] for name in ("row", "turn", "id") if row.get(name) is not None}
     return {
         "label": label | {"reply_hash": reply_hash(row["response"])},
-        "question": asked_in(row),
+        "earlier": row.get(LOGGED_DETAILS) or "",
+        "question": row.get("question") or "",
         "response": row["response"],
         "sources": sources,
         "cut": max(-room, 0),

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy.stats import binomtest, mannwhitneyu
-from sklearn.metrics import roc_auc_score
 
 from ...evaluation.audit import agreement
 from ...evaluation.groups import worth_of_a_row
@@ -18,6 +17,7 @@ MIN_OF_EACH_KIND = 3  # to fit a threshold, and to measure the agreement
 _FOLDS = 10
 _DRAWS = 20_000
 _NO_CHANCE = 1e-3  # labels that a random sample would give less often than this are taken to be picked
+_BY_CHANCE = 0.05
 _MOST_UNSEEN = 0.1  # the share of replies that may be of a kind, flagged or passed, with no label
 
 
@@ -44,7 +44,7 @@ def measure(
     truth = np.array([label for label in labels if label is not None], np.bool_)
     strata = values < threshold  # and not a fitted one's, since these flags may have guided the labelling
     metrics: dict[str, Any] = {"threshold": threshold, "threshold_fitted": False, "labelled": len(truth)}
-    if fault := known.any() and _why_unusable(values, strata, known):
+    if fault := known.any() and _why_unusable(values, strata, known, truth):
         logger.warning(f"The labels are not used, since {fault}.")
         metrics["labels_unused"] = fault
     elif min(truth.sum(), (~truth).sum()) >= MIN_OF_EACH_KIND and _is_proportional(strata, known):
@@ -62,8 +62,10 @@ def _is_proportional(flags: np.ndarray, known: np.ndarray) -> bool:
     return binomtest(int(flags[known].sum()), int(known.sum()), flags.mean()).pvalue >= _NO_CHANCE
 
 
-def _why_unusable(values: np.ndarray, flags: np.ndarray, known: np.ndarray) -> str | None:
+def _why_unusable(values: np.ndarray, flags: np.ndarray, known: np.ndarray, truth: np.ndarray) -> str | None:
     """Flagged and passed replies may be labelled in any numbers, but each at random."""
+    if truth.all() and not known.all():
+        return "they all say hallucinated. If a blank means supported, write false there"
     for name, own in {"flagged": flags, "passed": ~flags}.items():
         seen, unseen = values[own & known], values[own & ~known]
         if not len(seen) and (own.mean() > _MOST_UNSEEN or not _is_proportional(flags, known)):
@@ -75,9 +77,9 @@ def _why_unusable(values: np.ndarray, flags: np.ndarray, known: np.ndarray) -> s
 
 def _fit(scores: np.ndarray, truth: np.ndarray, threshold: float, may_fit: bool) -> dict[str, Any]:
     verdicts, found = scores < threshold, dict[str, Any]()
-    if roc_auc_score(truth, -scores) < 0.5:
+    if mannwhitneyu(scores[truth], scores[~truth], alternative="greater").pvalue < _BY_CHANCE:
         logger.warning("The labels and the scores disagree more than by chance. Do the labels mean the opposite?")
-    elif may_fit:
+    elif may_fit and mannwhitneyu(scores[truth], scores[~truth], alternative="less").pvalue < _BY_CHANCE:
         # Each labelled reply is judged by a threshold that was fitted without it, or the agreement would flatter.
         folds = np.argsort(np.argsort(truth, kind="stable")) % _FOLDS
         for fold in np.unique(folds):
@@ -102,16 +104,19 @@ def _corrected(
     The interval combines the exact (Clopper-Pearson) intervals of the three shares, by drawing from each.
     """
     rng, verdicts = np.random.default_rng(0), flags[known]
+    of_flagged, of_passed = ((seen if len(seen) else truth).mean() for seen in (truth[verdicts], truth[~verdicts]))
+    expected = np.where(flags, of_flagged, of_passed)
+    rate = float(expected.mean())
+    influence = expected - rate  # of each reply on the estimate, to which a label adds for all that it stands for
+    stands_for = np.bincount(flags, minlength=2) / np.bincount(verdicts, minlength=2).clip(min=1)
+    influence[known] += stands_for[verdicts.astype(int)] * (truth - expected[known])
+    worth = worth_of_a_row(influence, groups) if influence.any() else worth_of_a_row(influence[known], groups[known])
 
-    def drawn(hits: np.ndarray, worth: float) -> np.ndarray:
+    def drawn(hits: np.ndarray) -> np.ndarray:
         extra = np.repeat([[0], [1]], _DRAWS, axis=1)  # a row of draws for the lower end, and one for the upper
         yes, no = rng.gamma(worth * hits.sum() + extra), rng.gamma(worth * (~hits).sum() + 1 - extra)
         return yes / (yes + no)
 
-    of_flagged, of_passed = ((seen if len(seen) else truth).mean() for seen in (truth[verdicts], truth[~verdicts]))
-    worth = worth_of_a_row(truth - np.where(verdicts, of_flagged, of_passed), groups[known])
-    shares = rng.permuted(drawn(flags, worth_of_a_row(flags - flags.mean(), groups)), axis=0)
-    lower, upper = shares * drawn(truth[verdicts], worth) + (1 - shares) * drawn(truth[~verdicts], worth)
-    low, high = percentile_interval(lower)[0], percentile_interval(upper)[1]
-    rate = float(flags.mean() * of_flagged + (1 - flags.mean()) * of_passed)
-    return rate, [min(low, rate), max(high, rate)]
+    shares = rng.permuted(drawn(flags), axis=0)
+    lower, upper = shares * drawn(truth[verdicts]) + (1 - shares) * drawn(truth[~verdicts])
+    return rate, [min(percentile_interval(lower)[0], rate), max(percentile_interval(upper)[1], rate)]

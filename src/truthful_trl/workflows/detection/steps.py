@@ -16,6 +16,7 @@ from ...core.folders import earlier_outputs, locks_output_dir
 from ...core.settings import OverwriteSettings, check_choice, setting
 from ...data.arguments import column_names
 from ...data.conversation import LOGGED_DETAILS, SOURCE_KINDS, left_out_lines
+from ...data.loading import is_read_as_data
 from ...data.records import Record
 from ...data.selection import subsample
 from ...evaluation.answerer import Answerer
@@ -33,7 +34,7 @@ from ...methods.sopo.reward import QuoteSettings
 from ..flags import parse
 from .findings import find, record_of, reply_support, why_unchecked
 from .labels import NO_LABELS, Labels, in_columns, in_file
-from .logs import PLACES, REQUEST, UNREADABLE, read_replies
+from .logs import PLACES, REQUEST, UNREADABLE, is_all_turns, read_replies
 from .page import write_page
 from .rate import measure
 
@@ -101,9 +102,13 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
         if all(one):
             return [{"row": 1, "context": self.context, "response": self.response, "question": self.question}]
         source = str(self.dataset_name) if given is None else given
+        if self.labels and self.dataset_name and is_read_as_data(Path(self.labels), Path(self.dataset_name)):
+            raise InputError(f"{self.labels} lies in the folder of logs, and would be read as one. Move it out.")
         where = (source, self.dataset_test_split, self.dataset_config, column_names(self.columns))
         rows = list(subsample(read_replies(*where, self.turns == "all", self.sources), self.max_eval_samples))
-        groups = {row["row"]: group_of(row) or f"row {row['row']}" for row in rows}  # a row's turns stay together
+        groups = {
+            row["row"]: group_of(row, is_all_turns(row)) or f"/row {row['row']}" for row in rows
+        }  # a row's turns stay together
         return [row | {GROUP: groups[row["row"]]} for row in rows]
 
     def labels_of(self, rows: Sequence[Record]) -> Labels:
@@ -207,7 +212,8 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
         answerer = Answerer(args.answer_with, use_cpu=args.use_cpu)
         asked = [[row.get(name) for name in ("question", "context", REQUEST, UNREADABLE)] for row in rows]
         answers = None if folder is None else Journal(folder, (answerer.identity(), asked))
-        if answers and args.overwrite_output_dir and answerer.settings.policy_base_url:  # it may serve other weights
+        # A server may have other weights by now, but labels are of the replies that were kept.
+        if answers and args.overwrite_output_dir and answerer.settings.policy_base_url and args.labels is None:
             answers.remove()
         rows = _answered_anew(rows, answerer, ranks, answers)
     labels = args.labels_of(rows)
@@ -245,12 +251,9 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
     write_json_lines(files[0], records)
     write_page(files[2], metrics, rows, records)
     write_json(files[1], metrics)
-    if not any(isinstance(finding, Failure) for finding in found):
-        if answers is not None:
-            answers.remove()
-        # The default verifier's findings stay, so that adding labels costs no second pass. Others could go stale.
-        if not isinstance(checker, GroundingVerifier):
-            journal.remove()
+    # Any answers and the default verifier's findings stay, so that labels cost no second pass. Others could go stale.
+    if not (isinstance(checker, GroundingVerifier) or any(isinstance(finding, Failure) for finding in found)):
+        journal.remove()
     return Detections(metrics, records, files), True
 
 
@@ -265,7 +268,7 @@ def _metrics(args: DetectArguments, checker: Any, findings: list[Any], labels: L
         may_fit = args.verifier_threshold is None and not isinstance(checker, SpanDetector)
         known, groups = [labels.hallucinated[n] for n in judged], [groups[n] for n in judged]
         metrics |= measure(list(judged.values()), known, threshold, may_fit, groups) | {"labels_from": labels.origin}
-        metrics["groups"] = None if numbered(groups) is None else len(set(groups))
+        metrics["groups"] = None if (numbers := numbered(groups)) is None else int(numbers.max()) + 1
     if judged and not isinstance(checker, SpanDetector):  # a model that only declines has a rate of 0
         metrics["no_claim_share"] = sum(not findings[n]["claims"] for n in judged) / len(judged)
     if metrics["agreement"] is None and threshold == _DEFAULT_THRESHOLD:

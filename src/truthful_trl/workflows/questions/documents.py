@@ -12,7 +12,7 @@ from ...core.errors import InputError
 from ...data.records import Record
 from ...text.evidence import word_units
 from ...text.sentences import split_sentences
-from .conversion import PLAIN, SUFFIXES, as_markdown
+from .conversion import MARKDOWN, PLAIN, SUFFIXES, as_markdown
 
 _COMMENT = re.compile(r"(?<!`)<!--.*?(?:-->|\Z)", re.DOTALL)
 _LEAST_WORDS = 8
@@ -71,7 +71,11 @@ def _blocks(path: Path) -> list[str]:
                 block = f"{'#' * int(token.tag[1])} {following.content}"
             elif token.type == "paragraph_open":
                 block = _unwrapped(block)
-            blocks.append(block if token.tag == "code" else _COMMENT.sub("", block).strip())
+            blocks.append(
+                block
+                if token.tag == "code" or path.suffix.lower() not in MARKDOWN
+                else _COMMENT.sub("", block).strip()
+            )
     return list(filter(None, blocks))
 
 

@@ -73,7 +73,7 @@ def build_questions(args: QuestionArguments) -> tuple[dict[str, list[Record]], l
 
 
 def _warn_of_files(dropped: list[Record]) -> None:
-    by_reason = defaultdict(list)
+    by_reason: dict[str, list[str]] = defaultdict(list)
     for entry in dropped:
         by_reason[entry["reason"]] += [entry["document"]] * ("passage" not in entry)
     for reason, names in by_reason.items():
