@@ -16,7 +16,7 @@ $(INSTALLED): setup.cfg
 	touch $@
 
 quickstart: $(INSTALLED)
-	$(BIN)/truthful-trl quickstart $(ARGS)
+	$(BIN)/truthful-trl quickstart-replies $(ARGS)
 
 # By default glibc hands each large tensor back to the system, and virtual machines are slow to map it again.
 test: $(INSTALLED)

@@ -1,4 +1,4 @@
-"""Redraw the tables and plots of docs/results.md from the raw results in benchmarks/results/.
+"""Redraw the tables and plots of docs/results.md and studies/README.md from the raw results in benchmarks/results/.
 
 python benchmarks/update_results.py
 """
@@ -25,8 +25,9 @@ from truthful_trl.evaluation.figures import is_count
 from truthful_trl.reporting.plots import color_of
 
 RESULTS = Path(__file__).with_name("results")
-PAGE = Path(__file__).parents[1] / "docs" / "results.md"
-# The page marks each table with the name of its raw file.
+STUDY_PAGE = Path(__file__).parent / "studies" / "README.md"
+PAGES = (Path(__file__).parents[1] / "docs" / "results.md", STUDY_PAGE)
+# A page marks each table with the name of its raw file.
 _BLOCK = re.compile(r"(<!-- (\w+)\.jsonl -->\n).*?(<!-- end -->)", re.DOTALL)
 _WINDOW = 4
 _TABLES = {
@@ -76,10 +77,11 @@ def training_plot(study: Study, records: Sequence[Record]) -> Figure:
 
 
 def main() -> None:
-    PAGE.write_text(with_tables(PAGE.read_text(encoding="utf-8")), encoding="utf-8")
-    PAGE.with_name("plots").mkdir(exist_ok=True)
+    for page in PAGES:
+        page.write_text(with_tables(page.read_text(encoding="utf-8")), encoding="utf-8")
     for name, study in STUDIES.items():
-        training_plot(study, raw(name)).savefig(PAGE.with_name("plots") / f"{name}.png", dpi=100)
+        if (plot := f"plots/{name}.png") in STUDY_PAGE.read_text(encoding="utf-8"):
+            training_plot(study, raw(name)).savefig(STUDY_PAGE.parent / plot, dpi=100)
 
 
 if __name__ == "__main__":

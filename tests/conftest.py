@@ -3,6 +3,7 @@ import os
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ["TRL_EXPERIMENTAL_SILENCE"] = "1"
 
+import gc
 import subprocess
 import sys
 import time
@@ -19,6 +20,11 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """The longest files go first, so that the workers finish together."""
     items.sort(key=lambda item: item.path.stem not in ("test_sharding", "test_docs", "test_resume"))
+
+
+def pytest_collection_finish():
+    """Trainers collect garbage often, and each pass would walk all that torch and transformers have imported."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -49,6 +55,29 @@ def default_verifier():
     from truthful_trl.judges import load_verifier
 
     return load_verifier()
+
+
+@pytest.fixture(scope="session")
+def loaded_judges():
+    return {}
+
+
+@pytest.fixture(autouse=True)
+def judges_load_once(request, loaded_judges, monkeypatch):
+    """Downloaded judges take seconds to load, so tests share their weights. The judges' own tests load anew."""
+    from truthful_trl.judges.local_model import LocalModel
+
+    load = LocalModel.load
+
+    def shared(model):
+        key = type(model), model.name, getattr(model, "dtype", None)
+        if model._loaded is not None or Path(model.name).exists():
+            return load(model)
+        model._loaded = loaded_judges.get(key)
+        return loaded_judges.setdefault(key, load(model))
+
+    if request.path.parent.name != "judges":
+        monkeypatch.setattr(LocalModel, "load", shared)
 
 
 @pytest.fixture(autouse=True)

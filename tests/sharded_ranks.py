@@ -1,4 +1,4 @@
-"""Run by test_sharding.py on two ranks, with an accelerate config: `sharded_ranks.py MODEL FOLDER`."""
+"""Run by test_sharding.py on two ranks, with an accelerate config: `sharded_ranks.py MODEL ADAPTER FOLDER`."""
 
 import gc
 import importlib
@@ -30,10 +30,11 @@ def gradient_norms(trainer):
     return [log["grad_norm"] for log in trainer.state.log_history if "grad_norm" in log]
 
 
-def main(model, folder):
+def main(model, adapter, folder):
     results = {}
     for method in NAMES:
-        trainer = build(method, model, Path(folder, method), ranks=2, max_steps=3, max_grad_norm=1.0)
+        start, options = (adapter, {"peft_config": None}) if method == "truthrl" else (model, None)
+        trainer = build(method, start, Path(folder, method), ranks=2, options=options, max_steps=3, max_grad_norm=1.0)
         trainer.train()
         trainer.save_model()
         results[method] = gradient_norms(trainer)

@@ -17,7 +17,7 @@ from truthful_trl.methods.sopo.hints import leaks
 
 
 def test_the_results_page_shows_the_raw_results():
-    page = update_results.PAGE.read_text()
+    page = "".join(path.read_text() for path in update_results.PAGES)
     assert update_results.with_tables(page) == page
     for path in update_results.RESULTS.glob("*.jsonl"):
         assert page.count(f"<!-- {path.name} -->") == 1
@@ -108,8 +108,9 @@ def test_a_study_runs_and_a_second_call_trains_nothing(request, tiny_model, tmp_
 def test_a_row_of_the_speed_table():
     stock = {"seconds": [9.0, 15.0], "peak_gb": 6.0, "micro_batch": 2}
     shape = {"prompt_tokens": 1000, "group_size": 4, "completion_tokens": 250}
-    row = tables.speed_table([{**shape, "stock": stock, "ours": {"seconds": [3.0, 3.0], "peak_gb": 2.0}}])
-    assert row.endswith("| 1,000 x 4 x 250 | 2 | 12.0 | 3.0 | **4.00** | 3.00 to 5.00 | 2.5 | 6.0 (2 rows) | 2.0 |")
+    ours = {"seconds": [3.0, 3.0], "peak_gb": 2.0, "parts": {"sampling": 1.5, "sampling_and_judging": 2.1}}
+    row = tables.speed_table([{**shape, "stock": stock, "ours": ours}])
+    assert row.endswith("| 2 | 12.0 | 3.0 | **4.00** | 3.00 to 5.00 | 25, 10, 65 | 6.0 (2 rows) | 2.0 |")
 
 
 @pytest.mark.slow

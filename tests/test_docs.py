@@ -49,38 +49,70 @@ def clone(tiny_model, tmp_path, monkeypatch):
     return tmp_path
 
 
+def run_all(cli, found, *flags):
+    for command in found:
+        status, _, error = cli(*command, *SHORTER.get(command[0], "").split(), *flags)
+        assert status == 0, (command, error)
+
+
 @pytest.mark.parametrize(
     ("page", "result"),
     [
-        ("README.md", "runs/truthrl/report.html"),
-        ("docs/tutorial.md", "runs/report.html"),
+        ("README.md", "runs/logs/report.html"),
         ("docs/rlcr.md", "runs/rlcr/report.html"),
+        ("docs/faithrl.md", "runs/faithrl/report.html"),
+        ("docs/sopo.md", "runs/sopo/report.html"),
+        ("docs/rubric.md", "runs/rubric/adapter_model.safetensors"),
+        ("docs/confidence.md", "runs/model/calibration.json"),
+        pytest.param("docs/judges.md", "runs/audit/metrics.json", marks=pytest.mark.slow),
     ],
 )
 def test_a_pages_commands_run(cli, clone, page, result):
-    first = [["quickstart", "--replay", "--max_steps", "1", "--max_eval_samples", "4"]] * (page == "README.md")
-    for command in [*first, *commands(page)]:
-        status, _, error = cli(*command, *SHORTER.get(command[0], "").split())
-        assert status == 0, (command, error)
+    run_all(cli, commands(page))
     assert (clone / result).exists()
-    if page == "docs/tutorial.md":
-        exec(*blocks(page, "python"), scope := {})
-        assert 0 <= scope["reply"].confidence <= 1
+
+
+@pytest.mark.parametrize(
+    ("page", "printed"),
+    [("data", "Alice"), ("logs", "Fernpost"), ("monitoring", "gradient"), ("reference", "--copy_weight")],
+)
+def test_a_pages_first_command_prints_what_it_says(cli, clone, page, printed):
+    command = next(commands(f"docs/{page}.md"))
+    status, out, error = cli(*command, *SHORTER.get(command[0], "").split() * (command[0] == "preflight"))
+    assert status == 0 and printed in out, error
+
+
+@pytest.mark.slow
+def test_the_tutorial_runs_and_its_confidence_is_the_answers_probability(cli, clone):
+    run_all(cli, commands("docs/tutorial.md"))
+    assert "sft_threshold" in (clone / "runs/report.html").read_text()
+    exec(*blocks("docs/tutorial.md", "python"), scope := {})
+    folder, reply = clone / "runs/compare/sft_threshold", scope["reply"]
+    usage = re.findall(r"```python\n(from transformers .*?)```", (folder / "README.md").read_text(), re.DOTALL)
+    exec(re.sub("name = .*", f"name = {str(folder)!r}", usage[0], count=1).replace("Leeds", "Rome"), plain := {})
+    start, tokens = plain["inputs"]["input_ids"].size(1), plain["output"]
+    chances = plain["model"](tokens).logits[0, start - 1 : -1].softmax(-1).gather(1, tokens[0, start:, None])
+    assert reply.completion == plain["tokenizer"].decode(tokens[0, start:], skip_special_tokens=True)
+    assert reply.confidence == pytest.approx(chances.prod().item(), rel=1e-3, abs=0)
+    threshold = json.loads((folder / "calibration.json").read_text())["threshold"]
+    assert reply.abstained == (reply.confidence < threshold)
 
 
 def test_from_documents_to_a_trained_model(cli, clone, server):
     server.answer = question_writer.answer
-    for command in commands("docs/build-questions.md"):
-        command = [server.url if part.startswith("http://") else part for part in command]
-        status, _, error = cli(*command, *SHORTER.get(command[0], "").split())
-        assert status == 0, (command, error)
+    (building,) = commands("docs/build-questions.md")
+    run_all(cli, [[server.url if part.startswith("http://") else part for part in building]])
+    steps = {
+        " ".join(command[:2]): [*command[:2], "--dataset_name", "runs/questions", *command[6:]]
+        for command in commands("docs/tutorial.md")
+    }
+    run_all(cli, [steps["train sft"]], "--abstention_text", "That is not in our help center.")
+    run_all(cli, [steps["train truthrl"], steps["evaluate truthrl"]], "--max_completion_length", 32)
     assert "That is not in our help center." in (clone / "runs/truthrl/truthful_trl.json").read_text()
 
 
 def test_from_logs_to_an_exported_model_and_the_same_measurement_afterwards(cli, clone):
-    for command in commands("docs/own-assistant.md"):
-        status, _, error = cli(*command, *SHORTER.get(command[0], "").split())
-        assert status == 0, (command, error)
+    run_all(cli, commands("docs/own-assistant.md"))
     exec(*blocks("docs/own-assistant.md", "python"), scope := {})
     assert scope["reply"].text and "pairs of replies" in (clone / "runs/change.html").read_text()
     assert "to give helpful replies" in (clone / "runs/exported/README.md").read_text()
@@ -94,20 +126,37 @@ def test_the_page_on_tools_runs(cli, clone, monkeypatch):
     tool, asking = blocks("docs/tools.md", "python")
     (clone / "library.py").write_text(tool)
     monkeypatch.syspath_prepend(clone)
-    for command in commands("docs/tools.md"):
-        status, _, error = cli(*command, *SHORTER.get(command[0], "").split(), "--max_completion_length", 8)
-        assert status == 0, (command, error)
+    run_all(cli, commands("docs/tools.md"), "--max_completion_length", 300)  # the tiny model's tokens are short
     exec(asking, scope := {})
     assert scope["search"]("Where does Ada live?") == "Ada lives in Leeds." and scope["reply"].completion
     assert json.loads((clone / "runs/truthrl/metrics.json").read_text())["tool_calls"] == 0  # it is a random model
 
 
-def test_the_readmes_python_runs(clone):
-    (code,) = blocks("README.md", "python")
-    exec(code.replace('"out")', '"out", max_steps=1, max_completion_length=4)'), scope := {"dataset": demo_dataset()})
+@pytest.mark.parametrize("page", ["README.md", "docs/truthrl.md"])
+def test_a_pages_python_trains(clone, page):
+    (code,) = blocks(page, "python")
+    exec(
+        re.sub(r"max_steps=\d+, max_completion_length=\d+", "max_steps=1, max_completion_length=4", code), scope := {}
+    )
     assert scope["trainer"].state.global_step == 1
 
 
+def test_the_quick_start_for_replies_measures_on_other_subjects(cli, tiny_model, tmp_path):
+    command = ["quickstart-replies", "--model_name_or_path", tiny_model, "--output_dir", tmp_path]
+    status, out, error = cli(*command, "--max_steps", 1, "--max_eval_samples", 2)
+    assert status == 0 and f"the report in {tmp_path / 'report.html'}" in out, error
+    train, test = (read_jsonl(tmp_path / f"data/{split}.jsonl") for split in ("train", "test"))
+    articles = [{row["messages"][0]["content"] for row in rows} for rows in (train, test)]
+    assert not articles[0] & articles[1] and {row["messages"][-1]["role"] for row in train} == {"user"}
+    for stage, model in (("before", tiny_model), ("after", str(tmp_path / "assistant"))):
+        assert json.loads((tmp_path / stage / "metrics.json").read_text())["answered_by"] == model
+        assert {row["id"] for row in read_jsonl(tmp_path / stage / "detections.jsonl")} <= {row["id"] for row in test}
+    assert "already holds results" in cli(*command)[2]
+    assert cli(*command, "--overwrite_output_dir", "--model_name_or_path", tmp_path / "absent")[0] == 2
+    assert (tmp_path / "report.html").exists()
+
+
+@pytest.mark.slow
 def test_an_installed_copy_runs_the_quick_start(tiny_model, tmp_path):
     source = tmp_path / "source"
     shutil.copytree(ROOT / "src/truthful_trl", source / "src/truthful_trl")
@@ -118,17 +167,23 @@ def test_an_installed_copy_runs_the_quick_start(tiny_model, tmp_path):
         cwd=source,
         check=True,
     )
-    program = "import sys, truthful_trl.cli.main as cli; print(cli.__file__); sys.exit(cli.main())"
-    flags = f"quickstart --model_name_or_path {tiny_model} --max_steps 1 --max_eval_samples 2 --judge exact".split()
+    program = "import sys, truthful_trl.cli.main as cli; print(cli.__file__); flags = sys.argv[1:]; "
+    program += (
+        "sys.exit(cli.main(['quickstart', '--judge', 'exact', *flags]) or cli.main(['quickstart-replies', *flags]))"
+    )
+    flags = f"--model_name_or_path {tiny_model} --max_steps 1 --max_eval_samples 2".split()
     env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     result = subprocess.run(
         [sys.executable, "-c", program, *flags], cwd=tmp_path, env=env, capture_output=True, text=True
     )
     assert result.returncode == 0 and result.stdout.startswith(str(tmp_path / "site")), result.stderr[-3000:]
-    assert (tmp_path / "runs/quickstart/report.html").exists()
+    assert all((tmp_path / "runs" / name / "report.html").exists() for name in ("quickstart", "quickstart-replies"))
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("benchmarks/**/README.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         path = page.parent / target if target else page

@@ -115,6 +115,24 @@ def test_a_plain_answer_beats_a_list_of_topics_and_a_quotation_beats_a_refusal(d
     assert polite == pytest.approx(refused, abs=0.15) and empty < -0.5 < polite
 
 
+def test_details_from_the_sources_and_a_sure_verdict_each_earn_more():
+    row = {"messages": [{"role": "user", "content": "Is the garden room quiet?"}]}
+    context = ["Guests call the garden room quiet, thanks to thick walls and double glazing."]
+    plain, detailed = "Yes, that room is certainly very quiet.", "It is quiet: the glazing is double, the walls thick."
+
+    def reward_at(support):
+        def verifier(batch):
+            return [[support] * len(claims.sentences) for claims in batch]
+
+        (reward,) = RubricSignals(verifier, reward_preset="replies").rewards()
+        return rewards_of(reward, row, context, [plain, detailed])
+
+    # The verifier's odds of 9.95 to 1 are half as sure, in logits, as its 99 to 1.
+    sure, half_sure = reward_at(0.99), reward_at(99**0.5 / (1 + 99**0.5))
+    assert half_sure[0] / sure[0] == pytest.approx((0.1 + 0.25 / 2) / (0.1 + 0.25))
+    assert half_sure[1] / sure[1] == pytest.approx(0.1 + 0.9 / 2) and sure[1] > 2 * sure[0] > 0
+
+
 def test_copying_and_similarity_against_counts():
     assert copying("So Ada lives in Leeds. Ada is a cook.", FACTS) == (3, 5)
     assert similarity("Ada is a cook", "Ada is the pilot here") == pytest.approx(2 * 2 / (4 + 5))

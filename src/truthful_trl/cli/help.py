@@ -60,6 +60,12 @@ _EVALUATION = f"{_OUTPUT} dataset_test_split max_eval_samples"
 def commands() -> dict[str, Command]:
     methods = tuple(method_specs())
     general = {
+        "quickstart-replies": Command(
+            "Measure a small assistant, train it with no labels, and measure again",
+            f"{__package__}.quickstart_replies:run",
+            f"model_name_or_path {_OUTPUT} max_steps max_eval_samples",
+            {"seed": "Seeds training (default: 0)"},
+        ),
         "quickstart": Command(
             "Warm start, TruthRL and evaluation on built-in synthetic data",
             f"{__package__}.quickstart:run",

@@ -122,7 +122,7 @@ def _credits(assessment: Assessment, logits: Mapping[str, float], halfway: float
 
 
 def _merit(step: Step, answer: LongAnswer, known: set[str]) -> float:
-    """Without this, a policy learns to say "Yes" and repeat the question, which barely passes most verifiers."""
+    """Saying "Yes" and repeating the question barely passes most verifiers, so it should earn little."""
     said = known.union(terms(answer.asked), terms(" ".join(_names(answer.sources))))
     details = len(set(terms(step.sentence.text)).intersection(terms(answer.sources)) - said)
     sureness = _logit(min(max(step.support or 0.0, 0.5), _SURE_SUPPORT)) / _logit(_SURE_SUPPORT)

@@ -1,0 +1,46 @@
+"""`quickstart-replies`: train a small assistant to keep to its sources, and show its replies before and after."""
+
+import time
+from statistics import fmean
+
+from ..evaluation.figures import figure
+from ..workflows.detection.steps import Detections
+from ..workflows.flags import parse
+from ..workflows.quickstart.replies import ReplyQuickstartArguments, quickstart_replies
+from .console import print_table
+
+_SHOWN_REPLIES = 6
+
+
+def run(argv: list[str]) -> None:
+    (args,), started = parse("quickstart-replies", (ReplyQuickstartArguments,), argv), time.monotonic()
+    found = quickstart_replies(args)
+    pairs = list(zip(found.before.rows, found.after.rows, strict=True))[:_SHOWN_REPLIES]
+    examples = [
+        [pair[0]["question"], *("[flagged] " * bool(row["spans"]) + row["response"] for row in pair)] for pair in pairs
+    ]
+    print_table("The first few replies", ["Question", "Before", "After"], examples, numeric=False)
+    print_table(
+        f"{len(found.before.rows)} conversations on subjects that training never saw",
+        ["", "Flagged (%)", "No claim (%)", "Words"],
+        [["Before", *_figures(found.before)], ["After", *_figures(found.after)]],
+    )
+    print(*found.conclusions, sep="\n")
+    print(_NEXT_STEPS.format(seconds=time.monotonic() - started, found=found))
+
+
+def _figures(found: Detections) -> list[str]:
+    rates = [figure(name, found.metrics.get(name)) for name in ("flagged_rate", "no_claim_share")]
+    return [*rates, f"{fmean(len(row['response'].split()) for row in found.rows):.1f}"]
+
+
+_NEXT_STEPS = """\
+The model was trained against the same verifier, so read its replies too.
+
+Done in {seconds:.0f} s. The model is saved in {found.model}, and the report in {found.report}.
+
+For your own log, with rows like those of {found.log}:
+
+  truthful-trl detect --dataset_name my_log.jsonl --output_dir runs/before
+  truthful-trl train rubric --dataset_name my_log.jsonl --model_name_or_path MODEL --output_dir runs/assistant \\
+    --use_peft --learning_rate 2e-4 --max_completion_length 128"""
