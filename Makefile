@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 VLLM_VENV ?= .venv-vllm
 
-.PHONY: install quickstart test test-slow test-vllm lint
+.PHONY: install quickstart test test-slow test-soak test-vllm lint
 
 install: $(INSTALLED)
 
@@ -19,11 +19,17 @@ quickstart: $(INSTALLED)
 	$(BIN)/truthful-trl quickstart-replies $(ARGS)
 
 # By default glibc hands each large tensor back to the system, and virtual machines are slow to map it again.
+PYTEST := MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=4000000000 OMP_NUM_THREADS=1 $(BIN)/pytest
+ON_TWO_CORES := --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
 test: $(INSTALLED)
-	MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=4000000000 OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(PYTEST) $(ON_TWO_CORES) $(ARGS)
 
 test-slow: $(INSTALLED)
-	OMP_NUM_THREADS=1 $(BIN)/pytest -m slow $(ARGS)
+	$(PYTEST) $(ON_TWO_CORES) -m slow $(ARGS)
+
+test-soak: $(INSTALLED)
+	$(PYTEST) -m soak $(ARGS)
 
 $(VLLM_VENV)/installed: setup.cfg tests/real_vllm/build_env.sh
 	tests/real_vllm/build_env.sh $(PYTHON) $(VLLM_VENV)

@@ -4,7 +4,7 @@ python benchmarks/step_time.py
 python benchmarks/step_time.py --prompt_tokens 500 --completion_tokens 16 --group_size 8 --dtype float32
 python benchmarks/step_time.py --prompt_tokens 1024 --completion_tokens 64 --group_size 8 --conversations LOG
 
-Stock TRL's head skips prompt tokens, as it does on a GPU. A group of over twice --stock_batch_tokens is timed for one
+Stock TRL's head skips prompt tokens, as it does on a GPU. A group of over --shared_memory_tokens is timed for one
 step, with one trainer in memory at a time.
 """
 
@@ -218,7 +218,7 @@ def time_in_turn(names: list[str], shape: Shape, steps: int, options: argparse.N
 
 def measure(shape: Shape, options: argparse.Namespace) -> dict[str, Any]:
     """The trainers take steps in turn, since a machine's speed drifts by more than they may differ."""
-    if shape.group_size * (shape.prompt_tokens + shape.completion_tokens) <= 2 * options.stock_batch_tokens:
+    if shape.group_size * (shape.prompt_tokens + shape.completion_tokens) <= options.shared_memory_tokens:
         return time_in_turn(["stock", "ours"], shape, options.steps, options)
     # A waiting trainer keeps most of its memory, and the two would not fit together.
     return time_in_turn(["stock"], shape, 1, options) | time_in_turn(["ours"], shape, 1, options)
@@ -250,6 +250,7 @@ def parse_options() -> argparse.Namespace:
     add("--steps", type=int, default=6, help="The most steps that each trainer takes.")
     add("--enough_seconds", type=float, default=360, help="No pair of steps starts after this.")
     add("--stock_batch_tokens", type=int, default=4400, help="In one of stock TRL's micro-batches.")
+    add("--shared_memory_tokens", type=int, default=8800, help="The largest group for which both trainers fit.")
     add("--output", type=Path, default=Path("runs/step_time.jsonl"), help="The raw results. An old file is replaced.")
     return parser.parse_args()
 

@@ -1,6 +1,7 @@
 """`probe`, the baselines that use its marks, and the other ways in which `evaluate` gets its answers."""
 
 import json
+import shutil
 import sys
 from collections import Counter
 from types import SimpleNamespace
@@ -11,7 +12,10 @@ from stand_ins import FACTS, RESPONSE
 from support import demo_dataset, launch_two_ranks, read_jsonl, run, write_jsonl
 
 from truthful_trl import InputError, load_rows
+from truthful_trl.evaluation.answering import Policy
+from truthful_trl.evaluation.jobs import Journal
 from truthful_trl.generation.greedy import GreedyModel
+from truthful_trl.generation.models import weights_fingerprint
 from truthful_trl.methods.truthrl.data import knowledge_targets
 
 ROWS = [{"question": name, "answers": ["Rome"]} for name in ("easy", "hard", "unknown", "modest")]
@@ -82,7 +86,7 @@ JOBS = [
 
 @pytest.mark.parametrize(("command", "file"), JOBS)
 def test_an_interrupted_job_repeats_no_finished_row(cli, flags, tmp_path, monkeypatch, command, file):
-    predict, batches = GreedyModel.predict, []
+    predict, batches = GreedyModel.turns, []
 
     def counting(self, prompts, *args, **options):
         batches.append(prompts)
@@ -90,7 +94,7 @@ def test_an_interrupted_job_repeats_no_finished_row(cli, flags, tmp_path, monkey
             raise KeyboardInterrupt
         return predict(self, prompts, *args, **options)
 
-    monkeypatch.setattr(GreedyModel, "predict", counting)
+    monkeypatch.setattr(GreedyModel, "turns", counting)
     interrupts = False
     run(cli, command, **flags, output_dir=tmp_path / "whole")
     whole, batches, interrupts = batches, [], True
@@ -188,3 +192,20 @@ def test_detect_ignores_a_prompt_column_and_survives_a_row_that_is_too_long(cli,
     )
     too_long, found = map(json.loads, out.splitlines())
     assert status == 1 and "max_prompt_length" in too_long["error"] and found["spans"][0]["text"] == "pilot."
+
+
+@pytest.mark.parametrize("command", [JOBS[0][0], JOBS[2][0]])
+def test_a_job_that_an_earlier_release_began_is_continued(cli, flags, tmp_path, monkeypatch, command):
+    def as_released(policy):
+        name, _, settings, sampling = identity(policy)
+        return name, weights_fingerprint(name), settings, sampling
+
+    identity = Policy.identity
+    with monkeypatch.context() as earlier:
+        earlier.setattr(Policy, "identity", as_released)
+        earlier.setattr(Journal, "remove", lambda journal: None)
+        assert run(cli, command, **flags, output_dir=tmp_path / "whole")[0] == 0
+    (tmp_path / "out").mkdir()
+    shutil.copy(next((tmp_path / "whole").glob(".progress*")), tmp_path / "out")
+    monkeypatch.setattr(GreedyModel, "turns", None)
+    assert run(cli, command, **flags, output_dir=tmp_path / "out")[0] == 0

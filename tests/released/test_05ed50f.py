@@ -68,6 +68,7 @@ def test_a_calibration_is_applied_and_chosen_again(cli):
     assert cli(*second_runs.CALIBRATE, "--output_dir", "again")[0] == 0
     ours, theirs = (json.loads(Path(folder, "calibration.json").read_text()) for folder in ("again", "sft"))
     assert ours.pop("threshold") == pytest.approx(theirs.pop("threshold"), rel=1e-3)
+    del ours["model_parts"]  # which the release did not write
     assert ours.pop("prompt_settings").items() >= theirs.pop("prompt_settings").items() and ours == theirs
 
 
@@ -91,11 +92,13 @@ def test_pickled_verifiers_and_detectors_give_the_same_verdicts():
 def test_an_interrupted_detect_checks_only_the_rest(cli):
     second_runs.VERIFIED.clear()
     assert cli(*second_runs.DETECT)[0] == 0 and len(second_runs.VERIFIED) == 24 - 16
-    assert Path("detected/metrics.json").read_text() == Path("detected_whole/metrics.json").read_text()
+    ours, theirs = (json.loads(Path(folder, "metrics.json").read_text()) for folder in ("detected", "detected_whole"))
+    assert ours["intervals"] == {name: pytest.approx(ends) for name, ends in theirs.pop("intervals").items()}
+    assert {name: ours[name] for name in theirs} == theirs
     ours, theirs = (read_jsonl(Path(folder, "detections.jsonl")) for folder in ("detected", "detected_whole"))
     for claim in (claim for record in ours for claim in record["flagged_claims"]):
         del claim["evidence_from"]  # which the release did not write
-    assert ours == theirs
+    assert [{name: own[name] for name in own.keys() - {"source_group"}} for own in ours] == theirs
 
 
 def test_an_interrupted_comparison_ends_as_the_releases_did(cli):

@@ -30,7 +30,7 @@ def running(command, **options):
         process.wait()
 
 
-@pytest.mark.slow
+@pytest.mark.soak
 def test_a_disturbed_run_ends_with_the_weights_of_an_undisturbed_one(tiny_model, tmp_path):
     port, faults, log = free_port(), tmp_path / "faults.txt", tmp_path / "trainer.log"
     settings = {

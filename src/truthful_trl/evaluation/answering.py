@@ -19,7 +19,7 @@ from ..core.errors import InputError, JudgeError
 from ..core.settings import setting
 from ..data.wording import Prompt, context_text, split_tools, with_tools
 from ..generation.greedy import GreedyModel, GreedySettings, Prediction, Sampling, Turn
-from ..generation.models import model_parts, one_at_a_time
+from ..generation.models import model_parts, one_at_a_time, weights_fingerprint
 from ..generation.saved_prompts import read_record
 from ..generation.tools import Toolbox, ToolSettings
 from ..judges import Failure, LLMClient
@@ -164,7 +164,7 @@ class Policy:
     def name(self) -> str | None:
         return f"{self.client.model} at {self.client.base_url}" if self.client else self.settings.model_name_or_path
 
-    def identity(self) -> object:
+    def identity(self) -> tuple[object, ...]:
         """All that its answers depend on."""
         settings = self.settings.values_of(GreedySettings)
         del settings["per_device_eval_batch_size"]  # which is lowered after running out of memory
@@ -173,6 +173,11 @@ class Policy:
             settings["code"] = list(map(code_fingerprint, self.toolbox.functions.values()))
         name = self.settings.model_name_or_path
         return self.name, model_parts(name) if name and Path(name).is_dir() else None, settings, self.sampling
+
+    def released_identity(self) -> object:
+        """As earlier releases had it, with the weights for the whole model."""
+        name, _, settings, sampling = self.identity()
+        return name, weights_fingerprint(self.settings.model_name_or_path), settings, sampling
 
     def add_prompts(self, rows: Dataset) -> Dataset:
         if self.local is not None:

@@ -73,6 +73,7 @@ class Evaluation(PolicySettings, OverwriteSettings):
         rows = policy.add_prompts(rows)
         prompts = list(rows["prompt"])
         journal = Journal(Path(self.output_dir), (policy.identity(), prompts))
+        journal.take_over((policy.released_identity(), prompts))
         if self.tools and self.overwrite_output_dir:  # their code or their data may have changed
             journal.remove()
         order = sorted(range(len(prompts)), key=lambda index: str(prompts[index]))  # a passage's questions go together

@@ -48,6 +48,12 @@ class Journal:
     def __init__(self, folder: Path, job: object) -> None:
         self.path = folder / f".progress-v{FORMAT_VERSION}-{digest(job)[:16]}.jsonl"
 
+    def take_over(self, released_job: object) -> None:
+        """Continue the work of an earlier release, which described the same job in this way."""
+        if not self.path.exists():
+            with suppress(FileNotFoundError):
+                Journal(self.path.parent, released_job).path.rename(self.path)
+
     def read(self) -> dict[int, Any]:
         finished = {}
         for line in self.path.read_bytes().splitlines() if self.path.exists() else ():

@@ -59,7 +59,9 @@ def probe(args: ProbeArguments, data: DataArguments) -> BuiltRows | None:
     policy = Policy(args, ranks.device, Sampling(args.temperature, args.top_p))
     asked = policy.add_prompts(rows).to_list()
     job = [{name: row[name] for name in ("prompt", "question", "answers")} for row in asked]
-    journal = Journal(folder, (policy.identity(), describe(grader.judge), args.num_samples, args.seed, job))
+    work = describe(grader.judge), args.num_samples, args.seed, job
+    journal = Journal(folder, (policy.identity(), *work))
+    journal.take_over((policy.released_identity(), *work))
 
     def mark_part(indices: list[int]) -> list[Any]:
         set_seed((args.seed + indices[0]) % 2**32)  # so that a resumed run draws what a whole one would

@@ -111,6 +111,12 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
         }  # a row's turns stay together
         return [row | {GROUP: groups[row["row"]]} for row in rows]
 
+    def released_flags(self) -> Record:
+        """What earlier releases named a run's findings by."""
+        flags = {name: value for name, value in vars(self).items() if name not in ("turns", "sources", "labels")}
+        blank = ("per_device_eval_batch_size", "overwrite_output_dir", "jsonl", "verifier_threshold")
+        return flags | dict.fromkeys(blank)
+
     def labels_of(self, rows: Sequence[Record]) -> Labels:
         if self.labels not in (None, NO_LABELS):
             return in_file(Path(str(self.labels)).expanduser(), rows, self.max_eval_samples is not None)
@@ -228,6 +234,8 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
     flags = {name: value for name, value in vars(args).items() if name not in _NO_PART_OF_THE_JOB}
     job = (weights, describe(checker), agreement, code := code_fingerprint(checker), flags, checked)
     journal = None if folder is None else Journal(folder, job)
+    if journal:
+        journal.take_over((weights, describe(checker), agreement, args.released_flags(), checked))
     if journal and code and args.overwrite_output_dir:  # what a user's code imports or reads may have changed too
         journal.remove()
     size = _BATCH if is_served(checker) or args.use_vllm else args.per_device_eval_batch_size
