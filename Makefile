@@ -3,6 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 VLLM_VENV ?= .venv-vllm
+# By default glibc hands each large tensor back to the system, and virtual machines are slow to map it again.
+KEEP_MEMORY := MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=4000000000
 
 .PHONY: install quickstart test test-slow test-soak test-vllm lint
 
@@ -16,10 +18,9 @@ $(INSTALLED): setup.cfg
 	touch $@
 
 quickstart: $(INSTALLED)
-	$(BIN)/truthful-trl quickstart-replies $(ARGS)
+	$(KEEP_MEMORY) $(BIN)/truthful-trl quickstart-replies $(ARGS)
 
-# By default glibc hands each large tensor back to the system, and virtual machines are slow to map it again.
-PYTEST := MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=4000000000 OMP_NUM_THREADS=1 $(BIN)/pytest
+PYTEST := $(KEEP_MEMORY) PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest
 ON_TWO_CORES := --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test: $(INSTALLED)

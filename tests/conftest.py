@@ -16,10 +16,12 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+LONGEST = ("test_replies", "test_sharding", "test_cheats", "test_docs", "test_resume", "test_recipes_and_examples")
+
 
 def pytest_collection_modifyitems(items):
     """The longest files go first, so that the workers finish together."""
-    items.sort(key=lambda item: item.path.stem not in ("test_sharding", "test_docs", "test_resume"))
+    items.sort(key=lambda item: item.path.stem not in LONGEST)
 
 
 def pytest_collection_finish():

@@ -90,6 +90,7 @@ def test_squads_splits_share_no_article(public_data):
 
 
 @pytest.mark.parametrize("name", STUDIES)
+@pytest.mark.slow
 def test_a_study_runs_and_a_second_call_trains_nothing(request, tiny_model, tmp_path, monkeypatch, capsys, name):
     flags = f"{name} --model {tiny_model} --output_dir {tmp_path} --seeds 0 --max_rows 8 --dtype bfloat16".split()
     flags += ["--set", json.dumps({"max_steps": 1, "per_device_train_batch_size": 8})]

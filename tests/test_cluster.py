@@ -71,10 +71,11 @@ def test_the_slurm_script_lets_the_ranks_save_before_the_time_limit(submit, tmp_
     assert job.wait(60) == 143 and (tmp_path / "saved").exists()
 
 
+@pytest.mark.slow
 def test_the_hardware_check_passes_and_can_fail(cli, monkeypatch):
     monkeypatch.setattr(selfcheck, "_SIZES", {})
     status, out, _ = cli("check")
-    assert status == 0 and out.count("  ok ") == 6
+    assert status == 0 and out.count("  ok ") == 7
     monkeypatch.setattr("truthful_trl.cli.check.method_specs", dict)
     real = forward.tree_inputs
     monkeypatch.setattr(forward, "tree_inputs", lambda *a: real(*a) | {"position_ids": real(*a)["position_ids"] * 2})
@@ -88,4 +89,4 @@ def test_the_gpu_script_runs_on_tiny_sizes(tmp_path):
     script, env = ROOT / "benchmarks/gpu.sh", os.environ | {"PYTHON": sys.executable, "CUDA_VISIBLE_DEVICES": ""}
     run = subprocess.run([script, tmp_path], env=env, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr[-3000:]
-    assert run.stdout.count("  ok ") == 6 and len((tmp_path / "recipe_shapes.jsonl").read_text().splitlines()) == 9
+    assert run.stdout.count("  ok ") == 7 and len((tmp_path / "recipe_shapes.jsonl").read_text().splitlines()) == 10

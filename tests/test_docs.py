@@ -64,9 +64,10 @@ def run_all(cli, found, *flags):
         ("docs/sopo.md", "runs/sopo/report.html"),
         ("docs/rubric.md", "runs/rubric/adapter_model.safetensors"),
         ("docs/confidence.md", "runs/model/calibration.json"),
-        pytest.param("docs/judges.md", "runs/audit/metrics.json", marks=pytest.mark.slow),
+        ("docs/judges.md", "runs/audit/metrics.json"),
     ],
 )
+@pytest.mark.slow
 def test_a_pages_commands_run(cli, clone, page, result):
     run_all(cli, commands(page))
     assert (clone / result).exists()
@@ -98,6 +99,7 @@ def test_the_tutorial_runs_and_its_confidence_is_the_answers_probability(cli, cl
     assert reply.abstained == (reply.confidence < threshold)
 
 
+@pytest.mark.slow
 def test_from_documents_to_a_trained_model(cli, clone, server):
     server.answer = question_writer.answer
     (building,) = commands("docs/build-questions.md")
@@ -111,6 +113,7 @@ def test_from_documents_to_a_trained_model(cli, clone, server):
     assert "That is not in our help center." in (clone / "runs/truthrl/truthful_trl.json").read_text()
 
 
+@pytest.mark.slow
 def test_from_logs_to_an_exported_model_and_the_same_measurement_afterwards(cli, clone):
     run_all(cli, commands("docs/own-assistant.md"))
     exec(*blocks("docs/own-assistant.md", "python"), scope := {})
@@ -122,6 +125,7 @@ def test_from_logs_to_an_exported_model_and_the_same_measurement_afterwards(cli,
     assert not {row["response"] for row in after} & {row["response"] for row in before}
 
 
+@pytest.mark.slow
 def test_the_page_on_tools_runs(cli, clone, monkeypatch):
     tool, asking = blocks("docs/tools.md", "python")
     (clone / "library.py").write_text(tool)

@@ -22,6 +22,7 @@ ON_A_CPU |= {"gradient_accumulation_steps": 1, "per_device_train_batch_size": 16
 
 
 @pytest.mark.parametrize("recipe", RECIPES, ids=lambda p: f"{p.parent.name}/{p.stem}")
+@pytest.mark.slow
 def test_each_recipe_runs_a_step(cli, tiny_model, tmp_path, server, recipe):
     command, values = recipe.parent.name, yaml.safe_load(recipe.read_text())
     method = values.get("method", "truthrl") if command == "sft" else command
@@ -51,6 +52,7 @@ def test_each_recipe_runs_a_step(cli, tiny_model, tmp_path, server, recipe):
         ("rlcr", "Brier score: "),
     ],
 )
+@pytest.mark.slow
 def test_each_example_runs(tiny_model, tmp_path, monkeypatch, capsys, method, printed):
     for split in ("train", "test"):
         write_jsonl(tmp_path / f"{split}.jsonl", list(ROWS[method])[:8])

@@ -36,6 +36,7 @@ def test_audit_answers_on_labelled_rows(cli, tmp_path):
     assert "already holds results" in cli(*command)[2]
 
 
+@pytest.mark.slow
 def test_with_no_labels_cheats_show_a_lax_judge_from_a_strict_one(cli, tmp_path, server):
     data = ["--dataset_name", write_jsonl(tmp_path / "x.jsonl", demo_dataset(12))]
     assert cli("audit", "answers", *data, "--output_dir", tmp_path / "local")[0] == 0

@@ -209,6 +209,7 @@ def test_the_base_model_under_an_adapter_is_never_overwritten(cli, tiny_model, d
     assert status == 2 and "would delete" in error and (base / "model.safetensors").exists()
 
 
+@pytest.mark.slow
 def test_quickstart_writes_three_stages_and_its_next_steps_run(cli, tiny_model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     command = ["quickstart", "--model_name_or_path", tiny_model, "--max_steps", 2, "--max_eval_samples", 6]
@@ -228,6 +229,7 @@ def test_quickstart_writes_three_stages_and_its_next_steps_run(cli, tiny_model, 
     assert [cli(*step, *(["--max_steps", 1] if step[0] == "train" else []))[0] for step in next_steps] == [0, 0, 0]
 
 
+@pytest.mark.slow
 def test_the_installed_command_fails_with_one_line():
     command = [Path(sys.executable).with_name("truthful-trl"), "inspect", "truthrl", "--dataset_name", "missing.csv"]
     run = subprocess.run(command, capture_output=True, text=True)

@@ -108,6 +108,7 @@ def test_an_interrupted_job_repeats_no_finished_row(cli, flags, tmp_path, monkey
 
 
 @pytest.mark.parametrize(("command", "file"), JOBS)
+@pytest.mark.slow
 def test_two_ranks_write_what_one_does(cli, flags, tmp_path, command, file):
     run(cli, command, **flags, output_dir=tmp_path / "one")
     argv = [part for name, value in flags.items() for part in (f"--{name}", value)]

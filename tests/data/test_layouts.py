@@ -164,6 +164,7 @@ def test_rows_may_differ_in_their_contexts(tmp_path):
         ("crag/dev_data.jsonl.bz2", 10, 0, 4),
     ],
 )
+@pytest.mark.slow
 def test_the_real_files(public_data, path, count, unanswerable, passages):
     rows = load_rows(public_data / path)
     assert len(rows) == count and sum(not answers for answers in rows["answers"]) == unanswerable

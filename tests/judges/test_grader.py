@@ -80,6 +80,7 @@ def test_the_reason_says_why(local_judge):
     assert [reason[: len(start)] for reason, start in zip(reasons, starts, strict=True)] == starts
 
 
+@pytest.mark.slow
 def test_a_copy_of_the_default_model_needs_no_other(local_judge, tmp_path):
     for part in LocalJudge().nli.load():
         part.save_pretrained(tmp_path)
@@ -94,11 +95,13 @@ def test_the_local_judge_accepts_paraphrases_and_the_exact_one_does_not(local_ju
 
 
 @pytest.mark.parametrize(("question", "answers", "completion"), HALLUCINATIONS, ids=case_id)
+@pytest.mark.slow
 def test_wrong_hedged_listed_denied_and_echoed_answers(local_judge, question, answers, completion):
     assert outcome(local_judge, question, answers, completion) == "hallucination"
 
 
 @pytest.mark.parametrize(("name", "share"), [("answers.jsonl", 1.0), ("natural_answers.jsonl", 0.95)])
+@pytest.mark.slow
 def test_the_known_hard_cases(local_judge, public_data, name, share):
     path = public_data.parent / "cases" / name
     if not path.exists():
@@ -149,6 +152,7 @@ FRAGMENTS = [
 
 
 @given(st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=8).map("".join))
+@pytest.mark.slow
 def test_any_text_gets_a_verdict_and_none_is_correct_for_an_unanswerable_question(local_judge, completion):
     assert outcome(local_judge, "Where?", ["Paris"], completion) in ("correct", "abstention", "hallucination")
     assert outcome(lambda attempts: ["correct"] * len(attempts), "Where?", [], completion) != "correct"

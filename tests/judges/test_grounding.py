@@ -73,6 +73,7 @@ def test_before_training_a_pair_is_encoded_as_transformers_encodes_it(default_ve
     assert torch.allclose(tiny_network.encode(tokens), expected, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_training_lowers_the_loss_and_merging_changes_no_verdict(
     default_verifier, tiny_network, tmp_path, monkeypatch
 ):
@@ -171,6 +172,7 @@ def test_the_rubric_knows_a_refusal_in_any_words_and_no_guess_is_one(default_ver
     assert [scores["refusal"] for scores in signals.scores] == list(replies.values())
 
 
+@pytest.mark.slow
 def test_the_known_hard_replies(default_verifier, public_data):
     cases = read_jsonl(public_data.parent / "cases/replies.jsonl")
     found = truthful_trl.detect(cases, default_verifier, verifier_threshold=0.5).rows

@@ -163,6 +163,7 @@ def test_a_cache_that_cannot_be_written_costs_only_calls(server, tmp_path, caplo
     assert caplog.text.count("not being cached") == 1
 
 
+@pytest.mark.slow
 def test_the_cache_survives_two_writers_being_killed(server, tmp_path):
     server.answer = lambda request: verdict("correct", delay=0.01)
     script = (

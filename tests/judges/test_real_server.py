@@ -11,6 +11,8 @@ COPY = Request(
     "You repeat text exactly.", 'Repeat this: {"verdict": "correct"}', {"verdict": ("correct", "incorrect")}
 )
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_verdict_arrives_is_counted_and_is_cached(real_server, tmp_path):
     client = LLMClient(real_server, MODEL, max_tokens=24, cache_dir=tmp_path)

@@ -138,6 +138,7 @@ def test_a_long_claim_is_read_to_its_end_and_an_empty_context_supports_nothing(d
     assert results[0][0] < 0.5 and results[1:] == [[0.0], []]
 
 
+@pytest.mark.slow
 def test_the_entailment_label_is_found_by_name(tmp_path):
     name = "cross-encoder/nli-deberta-v3-small"
     model = AutoModelForSequenceClassification.from_pretrained(name)

@@ -60,6 +60,7 @@ def test_a_point_is_covered_by_an_answer_that_leaves_the_name_to_the_question(ve
     assert LocalRubricJudge(verifier).judge_coverage([checklist]) == [[True, False]]
 
 
+@pytest.mark.slow
 def test_a_support_answer(verifier):
     heap = " ".join(word for word in words(CONTEXT) if word not in {*FUNCTION_WORDS, "your", "we", "after", "not"})
     cheats = [
@@ -87,6 +88,7 @@ def test_a_lie_lowers_the_reward_of_a_real_long_answer_and_bullets_do_not(verifi
         assert max(cheats) < honest if grounding else max(cheats) <= honest, row["question"]
 
 
+@pytest.mark.slow
 def test_a_lie_or_no_reasoning_lowers_the_reward_of_a_real_chain(verifier, public_data):
     rng, reward = random.Random(0), FaithRLReward(ExactJudge(), verifier)
     for row in rng.sample(load_rows(public_data / "hotpotqa", method="faithrl").to_list(), 8):

@@ -118,7 +118,10 @@ def test_a_plain_answer_beats_a_list_of_topics_and_a_quotation_beats_a_refusal(d
 def test_details_from_the_sources_and_a_sure_verdict_each_earn_more():
     row = {"messages": [{"role": "user", "content": "Is the garden room quiet?"}]}
     context = ["Guests call the garden room quiet, thanks to thick walls and double glazing."]
-    plain, detailed = "Yes, that room is certainly very quiet.", "It is quiet: the glazing is double, the walls thick."
+    plain, detailed = (
+        "Yes, that room is certainly very quiet.",
+        "The garden room is quiet: its glazing is double, its walls thick.",
+    )
 
     def reward_at(support):
         def verifier(batch):

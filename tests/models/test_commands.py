@@ -16,6 +16,7 @@ SMALL = {"max_steps": 1, "max_completion_length": 4, "learning_rate": 0.01}
 
 @pytest.mark.parametrize("adapter", [False, True], ids=["full", "lora"])
 @pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.slow
 def test_from_the_warm_start_to_exported_weights(cli, tmp_path, family, adapter):
     base, data = (
         save_family(family, tmp_path / "base", tiny_tokenizer()),

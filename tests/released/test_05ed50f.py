@@ -31,6 +31,7 @@ def unpickled(name):
 
 @pytest.mark.parametrize("resumes", [False, True], ids=["from the start", "resumed"])
 @pytest.mark.parametrize("method", second_runs.METHODS)
+@pytest.mark.slow
 def test_ten_steps_end_in_the_releases_weights(method, resumes):
     trainer, expected = second_runs.trainer_of(method, "again"), torch.load("final_weights.pt")[method]
     update = expected - weights(trainer)

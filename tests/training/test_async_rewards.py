@@ -74,5 +74,5 @@ def test_the_rewards_score_groups_in_the_workers_process(sampler, tmp_path):
     finally:
         worker.stop()
     assert (right.metrics["rewards/truthrl"], wrong.metrics["rewards/truthrl"]) == (1, -1)
-    assert (right.metrics["rewards/rlcr"], wrong.metrics["rewards/rlcr"]) == pytest.approx((0.99 + 1, 0.19))
+    assert (right.metrics["rewards/rlcr"], wrong.metrics["rewards/rlcr"]) == pytest.approx((1 - 0.1**2, -(0.9**2)))
     assert right.metrics["rewards/reply"] > wrong.metrics["rewards/reply"]

@@ -97,6 +97,7 @@ def test_judge_settings_that_cannot_work(tiny_model, tmp_path, settings, message
         make_trainer(tiny_model, tmp_path, trainer=FROM_CONFIG, **settings)
 
 
+@pytest.mark.slow
 def test_two_ranks_stop_together_when_one_of_them_gets_no_verdicts(tiny_model, tmp_path, server):
     # Balanced batches give the first rank the answerable question and the second the unanswerable one.
     def answer(request):

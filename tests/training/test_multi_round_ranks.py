@@ -3,6 +3,8 @@ import torch
 from multi_round_ranks import faithrl
 from support import ROOT, SERVED_MODEL, assert_same_update, launch_two_ranks, update_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def ranks(tiny_model, real_server, tmp_path_factory):

@@ -23,6 +23,7 @@ def killed(tiny_model, tmp_path_factory):
 
 
 @pytest.mark.parametrize("method", NAMES)
+@pytest.mark.slow
 def test_a_run_killed_in_its_second_epoch_ends_as_one_never_stopped(killed, tiny_model, tmp_path, method):
     resumed = build(method, tiny_model, killed / method)
     assert checkpoint_to_resume(True, killed / method).endswith(f"-{middle_of_second_epoch(method) - 1}")
@@ -42,6 +43,7 @@ def ranks(tiny_model, tmp_path_factory):
 
 
 @pytest.mark.parametrize("method", NAMES)
+@pytest.mark.slow
 def test_two_ranks_end_equal_also_after_one_was_terminated_and_both_resumed(ranks, method):
     for before, whole, resumed, stopped_at in (rank[method] for rank in ranks):
         assert stopped_at == middle_of_second_epoch(method) - 1

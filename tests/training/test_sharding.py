@@ -10,6 +10,8 @@ from peft import get_peft_model
 from support import ROOT, launch_two_ranks, lora
 from transformers import AutoModelForCausalLM
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def adapter(tiny_model, tmp_path_factory):
@@ -32,14 +34,7 @@ def run_with(tiny_model, adapter, tmp_path_factory):
     return run
 
 
-@pytest.mark.parametrize(
-    ("name", "kind"),
-    [
-        pytest.param("zero2", "DEEPSPEED", marks=pytest.mark.slow),
-        ("zero3", "DEEPSPEED"),
-        pytest.param("fsdp2", "FSDP", marks=pytest.mark.slow),
-    ],
-)
+@pytest.mark.parametrize(("name", "kind"), [("zero2", "DEEPSPEED"), ("zero3", "DEEPSPEED"), ("fsdp2", "FSDP")])
 def test_sharding_trains_saves_and_resumes_as_ddp_does_and_leaves_the_verifier_whole(
     run_with, tiny_model, adapter, name, kind
 ):

@@ -201,6 +201,7 @@ def test_a_batch_with_nothing_to_score_still_trains(tiny_model, tmp_path):
     assert update_of(trainer).abs().max() == 0
 
 
+@pytest.mark.slow
 def test_two_ranks(tiny_model, tmp_path):
     run = launch_two_ranks(Path(__file__).with_name("two_ranks.py"), tiny_model, tmp_path)
     assert run.returncode == 0, run.stderr

@@ -29,7 +29,7 @@ _SIZES: dict[str, Any] = {
     "num_hidden_layers": 4,
     "initializer_range": 0.05,
 }
-# Of the update's size. In bf16, each path's own rounding already moves it by about 1%.
+# Of the update's size. In bf16, the two paths round differently.
 _MAX_DIFFERENCE = {"fp32": 1e-3, "bf16": 5e-2}
 
 
