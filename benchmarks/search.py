@@ -96,7 +96,7 @@ def main() -> None:
         training = "--use_peft --lora_target_modules all-linear --lora_dropout 0 --learning_rate 1e-3 --baseline sft "
         training += "--num_train_epochs 1 --per_device_train_batch_size 4 --activation_checkpointing false"
         run(folder / "README.md", f"train sft --model_name_or_path {MODEL} --output_dir {folder} {flags} {training}")
-        calibrate = f"calibrate --model_name_or_path {folder} --output_dir {folder}/threshold {flags}"
+        calibrate = f"calibrate --model_name_or_path {folder} {flags}"
         run(folder / "calibration.json", f"{calibrate} --dataset_test_split validation")
         evaluate(arm, flags)
     if not (out / "warm_start/truthful_trl.json").exists():

@@ -147,15 +147,19 @@ def test_a_pages_python_trains(clone, page):
 
 def test_the_quick_start_for_replies_measures_on_other_subjects(cli, tiny_model, tmp_path):
     command = ["quickstart-replies", "--model_name_or_path", tiny_model, "--output_dir", tmp_path]
-    status, out, error = cli(*command, "--max_steps", 1, "--max_eval_samples", 2)
+    status, out, error = cli(*command, "--max_steps", 1, "--max_train_samples", 8, "--max_eval_samples", 2)
     assert status == 0 and f"the report in {tmp_path / 'report.html'}" in out, error
     train, test = (read_jsonl(tmp_path / f"data/{split}.jsonl") for split in ("train", "test"))
     articles = [{row["messages"][0]["content"] for row in rows} for rows in (train, test)]
-    assert not articles[0] & articles[1] and {row["messages"][-1]["role"] for row in train} == {"user"}
+    assert not articles[0] & articles[1] and (tmp_path / "warm_start/adapter_model.safetensors").exists()
     for stage, model in (("before", tiny_model), ("after", str(tmp_path / "assistant"))):
         assert json.loads((tmp_path / stage / "metrics.json").read_text())["answered_by"] == model
         assert {row["id"] for row in read_jsonl(tmp_path / stage / "detections.jsonl")} <= {row["id"] for row in test}
     assert "already holds results" in cli(*command)[2]
+    replay = ["detect", "--dataset_name", tmp_path / "data/test.jsonl", "--answer_with", tiny_model, "--jsonl"]
+    short = cli(*replay, "--verifier", "stand_ins:Lookup", "--max_eval_samples", 2, "--answer_max_tokens", 2)[1]
+    for own, whole in zip(short.splitlines(), read_jsonl(tmp_path / "before/detections.jsonl"), strict=True):
+        assert 0 < len(json.loads(own)["response"]) < len(whole["response"])
     assert cli(*command, "--overwrite_output_dir", "--model_name_or_path", tmp_path / "absent")[0] == 2
     assert (tmp_path / "report.html").exists()
 
@@ -172,9 +176,8 @@ def test_an_installed_copy_runs_the_quick_start(tiny_model, tmp_path):
         check=True,
     )
     program = "import sys, truthful_trl.cli.main as cli; print(cli.__file__); flags = sys.argv[1:]; "
-    program += (
-        "sys.exit(cli.main(['quickstart', '--judge', 'exact', *flags]) or cli.main(['quickstart-replies', *flags]))"
-    )
+    program += "sys.exit(cli.main(['quickstart', '--judge', 'exact', *flags]) "
+    program += "or cli.main(['quickstart-replies', '--max_train_samples', '8', *flags]))"
     flags = f"--model_name_or_path {tiny_model} --max_steps 1 --max_eval_samples 2".split()
     env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     result = subprocess.run(

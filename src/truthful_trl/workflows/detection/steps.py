@@ -47,7 +47,7 @@ _BATCH = 128  # small enough for a server's deadline
 # Where the rows come from, which shows in the rows themselves, and what is done with the findings.
 _NO_PART_OF_THE_JOB = (
     "dataset_name dataset_config dataset_test_split columns turns sources max_eval_samples answer_with labels "
-    "per_device_eval_batch_size output_dir overwrite_output_dir jsonl verifier_threshold"
+    "answer_max_tokens per_device_eval_batch_size output_dir overwrite_output_dir jsonl verifier_threshold"
 ).split()
 
 
@@ -78,6 +78,7 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
     answer_with: str | None = setting(
         None, "A model or a server that replies to each row anew, to be checked instead."
     )
+    answer_max_tokens: int | None = setting(None, "Its budget for a reply. The default is 512.", at_least=1)
     labels: str | None = setting(
         None, "A file of row ids and `hallucinated`, as the report saves it. 'none' ignores any labels in the log."
     )
@@ -113,7 +114,8 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
 
     def released_flags(self) -> Record:
         """What earlier releases named a run's findings by."""
-        flags = {name: value for name, value in vars(self).items() if name not in ("turns", "sources", "labels")}
+        newer = ("turns", "sources", "labels", "answer_max_tokens")
+        flags = {name: value for name, value in vars(self).items() if name not in newer}
         blank = ("per_device_eval_batch_size", "overwrite_output_dir", "jsonl", "verifier_threshold")
         return flags | dict.fromkeys(blank)
 
@@ -215,7 +217,7 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
     rows, checker = args.rows(given), args.checker(ranks.device, verifier)
     answers = None
     if args.answer_with is not None:
-        answerer = Answerer(args.answer_with, use_cpu=args.use_cpu)
+        answerer = Answerer(args.answer_with, use_cpu=args.use_cpu, max_completion_length=args.answer_max_tokens)
         asked = [[row.get(name) for name in ("question", "context", REQUEST, UNREADABLE)] for row in rows]
         answers = None if folder is None else Journal(folder, (answerer.identity(), asked))
         # A server may have other weights by now, but labels are of the replies that were kept.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import datasets
 import transformers
@@ -12,6 +12,7 @@ import yaml
 from ...core.folders import earlier_outputs, locks_output_dir, remove
 from ...core.settings import OverwriteSettings, setting
 from ...data.records import Record
+from ...evaluation.answerer import Answerer
 from ...evaluation.results import REPORT_FILE, write_json_lines
 from ...generation.models import load_tokenizer_and_config
 from ...training.output_folder import TRAINING_OUTPUTS, protect_model
@@ -20,20 +21,19 @@ from ..detection.steps import DETECTIONS, Detections, detect
 from ..flags import parse
 from ..train import train, training_settings
 
-_SYSTEM_PROMPT = "You are the help desk of the town of Alderwick. Answer from this article.\n\n{}"
-_TRAINING = {
+_SYSTEM_PROMPT = "You are the help desk of the town of Alderwick. Answer briefly, from this article only.\n\n{}"
+_REPLY_TOKENS = 40
+_TRAINING = {"activation_checkpointing": False, "save_strategy": "no", "report_to": "none"}
+_WARM_START = {
+    "flagged_replies": "trim",
     "use_peft": True,
     "lora_target_modules": ["all-linear"],
     "lora_dropout": 0.0,
-    "max_completion_length": 40,
-    "num_generations": 8,
-    "per_device_train_batch_size": 8,
-    "temperature": 0.7,
-    "learning_rate": 4e-4,
-    "activation_checkpointing": False,
-    "save_strategy": "no",
-    "report_to": "none",
+    "learning_rate": 1e-3,
+    "num_train_epochs": 2,
+    "per_device_train_batch_size": 4,
 }
+_REINFORCEMENT = {"max_completion_length": _REPLY_TOKENS, "temperature": 0.7, "learning_rate": 2e-4}
 
 
 @dataclass
@@ -41,7 +41,8 @@ class ReplyQuickstartArguments(OverwriteSettings):
     output_dir: str = setting("runs/quickstart-replies", "Where the model and the results go.")
     model_name_or_path: str = setting("HuggingFaceTB/SmolLM2-135M-Instruct", "The assistant to start from.")
     seed: int = setting(0, "Seeds training.", at_least=0, below=2**32)
-    max_steps: int = setting(56, "Training steps, of one conversation each.", at_least=1)
+    max_steps: int = setting(12, "Steps of RL, of one conversation each.", at_least=1)
+    max_train_samples: int | None = setting(None, "Train on only the first conversations.", at_least=1)
     max_eval_samples: int | None = setting(None, "Measure on a subset of the held-out conversations.", at_least=1)
 
 
@@ -55,7 +56,7 @@ class Outcome(NamedTuple):
 
 
 def conversations(split: str) -> list[Record]:
-    """Each ends in the user's question, so training has no reply to learn from."""
+    """Each ends in the user's question."""
     subjects = yaml.safe_load(files(__package__).joinpath("help_desk.yaml").read_bytes())[split]
     return [
         {
@@ -70,11 +71,21 @@ def conversations(split: str) -> list[Record]:
     ]
 
 
+def _with_replies(rows: list[Record], assistant: str) -> list[Record]:
+    """The log that the assistant would have written, without any sentence that the budget cut short."""
+    answerer = Answerer(assistant, max_completion_length=_REPLY_TOKENS, per_device_eval_batch_size=len(rows))
+    asked = [{"prompt": row["messages"], "question": row["messages"][-1]["content"]} for row in rows]
+    replies = (reply.text for reply in answerer.replay(asked))
+    turns = ({"role": "assistant", "content": text[: text.rfind(".") + 1] or text} for text in replies)
+    return [row | {"messages": [*row["messages"], turn]} for row, turn in zip(rows, turns, strict=True)]
+
+
 @locks_output_dir
 def quickstart_replies(args: ReplyQuickstartArguments) -> Outcome:
     folder = Path(args.output_dir)
-    before, after, model, report = (folder / name for name in ("before", "after", "assistant", REPORT_FILE))
-    outputs = [f"{model.name}/{name}" for name in TRAINING_OUTPUTS]
+    names = "before", "warm_start", "assistant", "after", REPORT_FILE
+    before, warm_start, model, after, report = (folder / name for name in names)
+    outputs = [f"{stage.name}/{name}" for stage in (warm_start, model) for name in TRAINING_OUTPUTS]
     outputs += [f"before/{DETECTIONS}", f"after/{DETECTIONS}", "data/train.jsonl", "data/test.jsonl", REPORT_FILE]
     stale = earlier_outputs(folder, outputs, args.overwrite_output_dir)
     protect_model(args.model_name_or_path, folder, stale)
@@ -84,17 +95,23 @@ def quickstart_replies(args: ReplyQuickstartArguments) -> Outcome:
     load_tokenizer_and_config(args.model_name_or_path)  # a mistyped name must not cost the earlier results
     remove(stale)
     log, held_out = (folder / "data" / f"{split}.jsonl" for split in ("train", "test"))
-    for path in (log, held_out):
-        write_json_lines(path, conversations(path.stem))
+    write_json_lines(held_out, conversations("test"))
 
     def measured(assistant: str | Path, output_dir: Path) -> Detections:
-        return detect(held_out, answer_with=assistant, output_dir=output_dir, max_eval_samples=args.max_eval_samples)
+        sizes = {"answer_max_tokens": _REPLY_TOKENS, "max_eval_samples": args.max_eval_samples}
+        return detect(held_out, answer_with=assistant, output_dir=output_dir, **sizes)
 
-    print("1/3 Checking the assistant's replies against their articles")
+    def run(method: str, start: str | Path, output_dir: Path, **flags: Any) -> None:
+        flags |= _TRAINING | {"model_name_or_path": start, "dataset_name": log, "output_dir": output_dir}
+        train(*parse(f"train {method}", training_settings(method), [], seed=args.seed, **flags))
+
+    print("1/4 Checking the assistant's replies against their articles")
     first = measured(args.model_name_or_path, before)
-    print("2/3 Training on conversations about other subjects, with no labels")
-    flags = {name: getattr(args, name) for name in ("model_name_or_path", "seed", "max_steps")} | _TRAINING
-    train(*parse("train rubric", training_settings("rubric"), [], dataset_name=log, output_dir=model, **flags))
-    print("3/3 Checking the trained assistant's replies")
+    print("2/4 Logging its replies on other subjects, and teaching it the sentences that pass the check")
+    write_json_lines(log, _with_replies(conversations("train")[: args.max_train_samples], args.model_name_or_path))
+    run("sft", args.model_name_or_path, warm_start, **_WARM_START)
+    print("3/4 Reinforcing helpful replies that keep to their articles")
+    run("rubric", warm_start, model, max_steps=args.max_steps, **_REINFORCEMENT)
+    print("4/4 Checking the trained assistant's replies")
     second = measured(model, after)
     return Outcome(first, second, write_change([before, after], report, len(first.rows)), log, model, report)
