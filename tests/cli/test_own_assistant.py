@@ -55,6 +55,19 @@ def test_the_warm_start_leaves_out_or_trims_flagged_replies(tiny_model, tmp_path
     assert [row["completion"][0]["content"] for row in trainer.train_dataset] == targets
 
 
+def test_trimming_leaves_no_lead_in_to_nothing(tiny_model, tmp_path, monkeypatch):
+    def doubts_paris(batch):
+        return [[float("Paris" not in text) for text in claims.sentences] for claims in batch]
+
+    monkeypatch.setattr(WarmStartConfig, "build_verifier", lambda *args: doubts_paris)
+    lead_in, true, false = "Here is what I know of Ada:\n", "- She is a pilot.", "- She lives in Paris."
+    replies = [f"Ada is a pilot. {lead_in}{false}", f"{lead_in}{false}", f"{lead_in}{false}\n{true}"]
+    settings = {"flagged_replies": "trim", "method": "rubric", "max_completion_length": 80}
+    args = WarmStartConfig(output_dir=str(tmp_path), use_cpu=True, bf16=False, **settings)
+    trainer = WarmStartTrainer(tiny_model, args=args, train_dataset=dataset(*logs_of(replies)))
+    assert [row["completion"][0]["content"] for row in trainer.train_dataset] == ["Ada is a pilot.", lead_in + true]
+
+
 @pytest.mark.parametrize(
     ("replies", "cause"), [(REPLIES[1:3], "flags every reply"), (REPLIES[::3], "failed on 1 of 2 replies")]
 )

@@ -54,5 +54,9 @@ def with_verified_replies(rows: Dataset, verifier: Verifier, args: Any) -> Datas
 def _kept(reply: str, steps: list[Step], args: Any) -> str | None:
     if not (flagged := [step.sentence for step in steps if step.label is Label.UNSUPPORTED]):
         return reply
-    is_worth_trimming = args.flagged_replies == "trim" and any(step.label is Label.SUPPORTED for step in steps)
+    left = [step for step in steps if step.label is not Label.UNSUPPORTED]
+    while left and left[-1].sentence.text.rstrip("*_ ").endswith(":"):  # all that it led in to is gone
+        flagged.append(left.pop().sentence)
+    flagged.sort(key=lambda sentence: sentence.start)
+    is_worth_trimming = args.flagged_replies == "trim" and any(step.label is Label.SUPPORTED for step in left)
     return without(reply, flagged) if is_worth_trimming else None

@@ -1,5 +1,6 @@
 """The flags and the steps of `quickstart-replies`: measure an assistant, train it with no labels, measure again."""
 
+import re
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -23,6 +24,7 @@ from ..train import train, training_settings
 
 _SYSTEM_PROMPT = "You are the help desk of the town of Alderwick. Answer briefly, from this article only.\n\n{}"
 _REPLY_TOKENS = 40
+_UNFINISHED = re.compile(r"(?<=[a-z][.!?])(?!.*[a-z][.!?]).*", re.DOTALL)  # what follows the last whole sentence
 _TRAINING = {"activation_checkpointing": False, "save_strategy": "no", "report_to": "none"}
 _WARM_START = {
     "flagged_replies": "trim",
@@ -76,7 +78,7 @@ def _with_replies(rows: list[Record], assistant: str) -> list[Record]:
     answerer = Answerer(assistant, max_completion_length=_REPLY_TOKENS, per_device_eval_batch_size=len(rows))
     asked = [{"prompt": row["messages"], "question": row["messages"][-1]["content"]} for row in rows]
     replies = (reply.text for reply in answerer.replay(asked))
-    turns = ({"role": "assistant", "content": text[: text.rfind(".") + 1] or text} for text in replies)
+    turns = ({"role": "assistant", "content": _UNFINISHED.sub("", text)} for text in replies)
     return [row | {"messages": [*row["messages"], turn]} for row, turn in zip(rows, turns, strict=True)]
 
 
