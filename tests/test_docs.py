@@ -20,6 +20,7 @@ from truthful_trl.core.registry import method_spec, method_specs
 
 SHORTER = {"train": "--max_steps 1", "preflight": "--num_groups 1", "evaluate": "--max_eval_samples 4"}
 SHORTER |= {
+    "audit": "--max_eval_samples 3",
     "compare": "--max_steps 1 --max_eval_samples 4 --max_train_samples 16",
 }
 
@@ -75,7 +76,7 @@ def test_a_pages_commands_run(cli, clone, page, result):
 
 @pytest.mark.parametrize(
     ("page", "printed"),
-    [("data", "Alice"), ("logs", "Fernpost"), ("monitoring", "gradient"), ("reference", "--copy_weight")],
+    [("data", "250 unanswerable"), ("logs", "Fernpost"), ("monitoring", "gradient"), ("commands", "--reward_type")],
 )
 def test_a_pages_first_command_prints_what_it_says(cli, clone, page, printed):
     command = next(commands(f"docs/{page}.md"))
