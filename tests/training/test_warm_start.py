@@ -6,7 +6,7 @@ from fault_server import says, user_text
 from stand_ins import QUESTION, RUBRIC_ROW, SPAN_ROW, dataset, quoting
 from support import assert_same_update, demo_dataset, lora, small_settings, update_of
 
-from truthful_trl.generation.greedy import GreedyModel, Prediction
+from truthful_trl.generation.greedy import GreedyModel, Prediction, Turn
 from truthful_trl.training.warm_start import WarmStartConfig, WarmStartTrainer
 from truthful_trl.workflows.selfcheck import CHAT_TEMPLATE
 
@@ -85,8 +85,8 @@ def test_a_teachers_traces_are_filtered_by_f1_and_keep_their_reasoning(tiny_mode
 
 
 def test_replayed_questions_keep_the_models_own_whole_sentences(tiny_model, tmp_path, monkeypatch):
-    said = Prediction("Bees make honey. They also", None)
-    monkeypatch.setattr(GreedyModel, "predict", lambda self, prompts, *options: [said] * len(prompts))
+    said = Turn(Prediction("Bees make honey. They also", None), {})
+    monkeypatch.setattr(GreedyModel, "turns", lambda self, prompts, *options, **named: [said] * len(prompts))
     config = WarmStartConfig(output_dir=str(tmp_path), abstention_rate=0.0)
     replay = Dataset.from_list([{"question": "What do bees make?"}])
     trainer = WarmStartTrainer(tiny_model, config, demo_dataset(4), replay_dataset=replay)
