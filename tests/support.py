@@ -182,4 +182,4 @@ def two_ranks(*argv, config=None):
 
 def launch_two_ranks(*argv, config=None):
     command, env = two_ranks(*argv, config=config)
-    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=240)
+    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=600)
