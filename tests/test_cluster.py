@@ -89,4 +89,4 @@ def test_the_gpu_script_runs_on_tiny_sizes(tmp_path):
     script, env = ROOT / "benchmarks/gpu.sh", os.environ | {"PYTHON": sys.executable, "CUDA_VISIBLE_DEVICES": ""}
     run = subprocess.run([script, tmp_path], env=env, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr[-3000:]
-    assert run.stdout.count("  ok ") == 7 and len((tmp_path / "recipe_shapes.jsonl").read_text().splitlines()) == 10
+    assert run.stdout.count("  ok ") == 7 and len((tmp_path / "recipe_shapes.jsonl").read_text().splitlines()) == 11

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import threading
+from functools import partial
 
 import pytest
 import question_writer
@@ -170,7 +171,10 @@ def test_ctrl_c_prints_one_line(build, server, tmp_path):
         "--verifier",
         "support:arbitrary_verifier",
     ]
-    with subprocess.Popen(command, cwd=ROOT / "tests", stderr=subprocess.PIPE, text=True) as process:
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background job inherits "ignore"
+    with subprocess.Popen(
+        command, cwd=ROOT / "tests", stderr=subprocess.PIPE, text=True, preexec_fn=heeding
+    ) as process:
         assert asked.wait(120)
         process.send_signal(signal.SIGINT)
         error = process.communicate(timeout=60)[1]

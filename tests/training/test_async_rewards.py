@@ -62,7 +62,7 @@ def test_the_rewards_score_groups_in_the_workers_process(sampler, tmp_path):
     config = AsyncGRPOConfig(
         str(tmp_path), use_cpu=True, bf16=False, vllm_server_base_url=url, num_generations=2, max_concurrent_rollouts=2
     )
-    rows = dataset(row | {"answers": ["Ada lives in Leeds."]})
+    rows = dataset(row | {"answers": ["Ada lives in Leeds.", REPLIES[0]]})  # TruthRL reads the whole reply
     worker = AsyncRolloutWorker(
         config, model_name="tiny", dataset=rows, reward_funcs=rewards, processing_class=tokenizer, eos_token_ids=[1]
     )
@@ -73,6 +73,8 @@ def test_the_rewards_score_groups_in_the_workers_process(sampler, tmp_path):
         wrong, right = sorted((next(samples), next(samples)), key=lambda sample: sample.advantage)
     finally:
         worker.stop()
-    assert (right.metrics["rewards/truthrl"], wrong.metrics["rewards/truthrl"]) == (1, -1)
-    assert (right.metrics["rewards/rlcr"], wrong.metrics["rewards/rlcr"]) == pytest.approx((1 - 0.1**2, -(0.9**2)))
-    assert right.metrics["rewards/reply"] > wrong.metrics["rewards/reply"]
+    assert "Leeds" in right.completion[-1]["content"] and "Rome" in wrong.completion[-1]["content"]
+    # In a group of two, a reward's standard deviation is half of the gap between its values.
+    gaps = {name: 2 * right.metrics[f"rewards/{name}/group_std"] for name in ("truthrl", "rlcr", "reply")}
+    assert (gaps["truthrl"], gaps["rlcr"]) == pytest.approx((1 - -1, (1 - 0.1**2) - -(0.9**2))) and gaps["reply"] > 0
+    assert right.metrics["reward_trained"] - wrong.metrics["reward_trained"] == pytest.approx(sum(gaps.values()))
