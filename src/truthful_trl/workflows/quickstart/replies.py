@@ -100,7 +100,7 @@ def quickstart_replies(args: ReplyQuickstartArguments) -> Outcome:
     write_json_lines(held_out, conversations("test"))
 
     def measured(assistant: str | Path, output_dir: Path) -> Detections:
-        sizes = {"answer_max_tokens": _REPLY_TOKENS, "max_eval_samples": args.max_eval_samples}
+        sizes: Record = {"answer_max_tokens": _REPLY_TOKENS, "max_eval_samples": args.max_eval_samples}
         return detect(held_out, answer_with=assistant, output_dir=output_dir, **sizes)
 
     def run(method: str, start: str | Path, output_dir: Path, **flags: Any) -> None:
