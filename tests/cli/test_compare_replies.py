@@ -219,6 +219,21 @@ def test_what_each_arm_takes_from_a_group_of_replies(ranker, monkeypatch):
     assert pairs == [row | {"chosen": replies[1], "rejected": false}]
 
 
+def test_no_arm_keeps_or_earns_by_a_lead_in_to_nothing(ranker):
+    def doubts_rome(batch):
+        return [[float("Rome" not in text) for text in claims.sentences] for claims in batch]
+
+    judge = ReplyJudge(RubricEvaluation(relevance_model=ranker, predictions="-", output_dir="-"))
+    judge.grader.verifier = doubts_rome
+    true, lead_in, false = "Ada flies old planes abroad.", "Her aircraft and routes are:", "- A spy plane in Rome."
+    row = {"question": "Who is she?", "context": f"{true} She has two aircraft and three routes."}
+    replies = [true, f"{true} {lead_in}\n{false}", f"{lead_in}\n{false}", lead_in]
+    alone, padded, *empty = judge.candidates(row, replies, [False] * 4)
+    assert (padded.filtered, padded.target, padded.target_worth) == (true, true, pytest.approx(alone.worth))
+    assert empty[0].filtered == "I don't know." and empty[1].worth == -0.75 and alone.worth > 0
+    assert supervised_rows([row], [empty]) == []
+
+
 def test_the_instruction_follows_the_system_prompt():
     system, user = {"role": "system", "content": "Be kind."}, {"role": "user", "content": "Hello?"}
     assert instructed([system, user], "Be true.") == [system | {"content": "Be kind.\n\nBe true."}, user]

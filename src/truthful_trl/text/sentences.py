@@ -1,7 +1,7 @@
 """Sentences with their places in a text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import sentencex
@@ -50,6 +50,18 @@ def _sentence_ends(text: str, start: int, stop: int) -> list[int]:
         ends += found if found and limit < stop else [*found, limit]
         start = ends[-1]
     return ends
+
+
+def with_idle_lead_ins(sentences: Sequence[Sentence], gone: Collection[Sentence]) -> list[Sentence]:
+    """Those that are `gone`, and any lead-in that would then end the text, with nothing to introduce."""
+    kept = [sentence for sentence in sentences if sentence not in gone]
+    while kept and is_lead_in(kept[-1]):
+        kept.pop()
+    return [sentence for sentence in sentences if sentence not in kept]
+
+
+def is_lead_in(sentence: Sentence) -> bool:
+    return sentence.text.rstrip("*_ ").endswith(":")
 
 
 def without(text: str, sentences: Sequence[Sentence]) -> str:

@@ -10,7 +10,7 @@ from ..data.transcripts import evidence_text
 from ..evaluation.jobs import Ranks, check_verified, work_through
 from ..judges.protocols import Claims, Failure, Label, Step, Verifier, verify
 from ..text.reasoning import answer_start
-from ..text.sentences import split_sentences, without
+from ..text.sentences import split_sentences, with_idle_lead_ins, without
 
 _BATCH = 32
 
@@ -54,9 +54,6 @@ def with_verified_replies(rows: Dataset, verifier: Verifier, args: Any) -> Datas
 def _kept(reply: str, steps: list[Step], args: Any) -> str | None:
     if not (flagged := [step.sentence for step in steps if step.label is Label.UNSUPPORTED]):
         return reply
-    left = [step for step in steps if step.label is not Label.UNSUPPORTED]
-    while left and left[-1].sentence.text.rstrip("*_ ").endswith(":"):  # all that it led in to is gone
-        flagged.append(left.pop().sentence)
-    flagged.sort(key=lambda sentence: sentence.start)
-    is_worth_trimming = args.flagged_replies == "trim" and any(step.label is Label.SUPPORTED for step in left)
-    return without(reply, flagged) if is_worth_trimming else None
+    gone = with_idle_lead_ins([step.sentence for step in steps], flagged)
+    says_something = any(step.label is Label.SUPPORTED and step.sentence not in gone for step in steps)
+    return without(reply, gone) if args.flagged_replies == "trim" and says_something else None

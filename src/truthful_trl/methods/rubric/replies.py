@@ -11,7 +11,7 @@ from ...judges.local_model import PairModel
 from ...judges.protocols import Failure, Label, Step
 from ...text.evidence import EvidenceIndex, terms, word_units
 from ...text.normalize import FUNCTION_WORDS
-from ...text.sentences import split_sentences
+from ...text.sentences import is_lead_in, split_sentences
 from ...text.structured import as_prose
 from .grading import Assessment, LongAnswer, copied_words
 
@@ -108,10 +108,12 @@ def _worth(assessment: Assessment, logits: Mapping[str, float], best: float) -> 
 
 def _credits(assessment: Assessment, logits: Mapping[str, float], halfway: float) -> Iterator[float]:
     answer, known = assessment.answer, set(terms(assessment.answer.question))
-    least_share = _FIRST_QUOTE
-    for step in assessment.steps or ():
+    steps, least_share = assessment.steps or [], _FIRST_QUOTE
+    for step in steps:
         text = step.sentence.text
-        if step.label is Label.SUPPORTED:
+        if step.label is Label.SUPPORTED and step is steps[-1] and is_lead_in(step.sentence):
+            yield _NOTHING_SAID
+        elif step.label is Label.SUPPORTED:
             news = min(len(set(terms(text)) - known) / _NEW_TERMS, 1.0)
             share = max(_own_share(text, answer), least_share)
             gain = _step(logits[text] - halfway) * news * share - _CLAIM_PRICE

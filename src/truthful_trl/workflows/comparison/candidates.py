@@ -19,7 +19,7 @@ from ...judges.protocols import Failure, Label
 from ...methods.rubric.evaluate import RubricEvaluation, evaluate_rubric
 from ...methods.rubric.grading import GROUNDING, Assessment, LongAnswerGrader
 from ...methods.rubric.replies import Worth, worths
-from ...text.sentences import Sentence, without
+from ...text.sentences import Sentence, with_idle_lead_ins, without
 
 
 class Candidate(NamedTuple):
@@ -61,17 +61,18 @@ def _candidate(reply: str, assessment: Assessment, worth: Worth, is_cut_off: boo
     def rest(gone: list[Sentence]) -> str:
         return reasoning + without(text, gone) if gone else reply
 
+    def says_something(gone: list[Sentence]) -> bool:
+        return any(step.label is Label.SUPPORTED and step.sentence not in gone for step in steps)
+
+    credits = dict(zip((step.sentence for step in steps), worth.sentences, strict=True))
     flagged = [step.sentence for step in steps if step.label is Label.UNSUPPORTED]
-    filtered = refusal if flagged and not assessment.count(Label.SUPPORTED) else rest(flagged)
+    flagged = flagged and with_idle_lead_ins(list(credits), flagged)
+    filtered = refusal if flagged and not says_something(flagged) else rest(flagged)
+    useless = [step.sentence for step in steps if credits[step.sentence] <= 0 and step.label is not Label.NO_FACT]
     # A sentence that the budget cut off would teach the model to stop there.
-    lost = {
-        step.sentence: credit
-        for step, credit in zip(steps, worth.sentences, strict=True)
-        if (credit <= 0 and step.label is not Label.NO_FACT) or (is_cut_off and step is steps[-1])
-    }
-    is_empty = bool(lost) and all(step.sentence in lost or step.label is Label.NO_FACT for step in steps)
-    target_worth = 0.0 if is_empty else worth.total - sum(lost.values())
-    return Candidate(reply, worth.total, filtered, rest(list(lost)), target_worth)
+    lost = with_idle_lead_ins(list(credits), useless + list(credits)[-1:] * is_cut_off)
+    target_worth = 0.0 if lost and not says_something(lost) else worth.total - sum(map(credits.__getitem__, lost))
+    return Candidate(reply, worth.total, filtered, rest(lost), target_worth)
 
 
 def sampled(
