@@ -119,7 +119,8 @@ def test_from_logs_to_an_exported_model_and_the_same_measurement_afterwards(cli,
     run_all(cli, commands("docs/own-assistant.md"))
     exec(*blocks("docs/own-assistant.md", "python"), scope := {})
     assert scope["reply"].text and "pairs of replies" in (clone / "runs/change.html").read_text()
-    assert "to give helpful replies" in (clone / "runs/exported/README.md").read_text()
+    card = (clone / "runs/exported/README.md").read_text()
+    assert "to give helpful replies" in card and "trained with GRPO" in card
     before, after = (read_jsonl(clone / f"runs/{name}/detections.jsonl") for name in ("before", "after"))
     assert [row["id"] for row in before if row["spans"]] == ["chat-3", "chat-5", "chat-8"]
     assert [(row["id"], row["question"]) for row in after] == [(row["id"], row["question"]) for row in before]
@@ -146,7 +147,7 @@ def test_a_pages_python_trains(clone, page):
     assert scope["trainer"].state.global_step == 1
 
 
-def test_the_quick_start_for_replies_measures_on_other_subjects(cli, tiny_model, tmp_path):
+def test_the_quick_start_for_replies_measures_on_other_subjects(cli, tiny_model, tmp_path, caplog):
     command = ["quickstart-replies", "--model_name_or_path", tiny_model, "--output_dir", tmp_path]
     status, out, error = cli(*command, "--max_steps", 1, "--max_train_samples", 8, "--max_eval_samples", 2)
     assert status == 0 and f"the report in {tmp_path / 'report.html'}" in out, error
@@ -161,6 +162,7 @@ def test_the_quick_start_for_replies_measures_on_other_subjects(cli, tiny_model,
     short = cli(*replay, "--verifier", "stand_ins:Lookup", "--max_eval_samples", 2, "--answer_max_tokens", 2)[1]
     for own, whole in zip(short.splitlines(), read_jsonl(tmp_path / "before/detections.jsonl"), strict=True):
         assert 0 < len(json.loads(own)["response"]) < len(whole["response"])
+    assert "2 of 2 replies were cut off at `answer_max_tokens` (2)" in caplog.text
     assert cli(*command, "--overwrite_output_dir", "--model_name_or_path", tmp_path / "absent")[0] == 2
     assert (tmp_path / "report.html").exists()
 

@@ -45,7 +45,7 @@ def test_detect_takes_the_commands_flags():
         (["Hello"], {}, "Row 1 must be a mapping"),
         ([], {}, "no rows"),
         ([{"kb": FACTS, "response": "Hi."}], {}, "no 'context' column, only 'kb', 'response'"),
-        ([{"messages": ASKED}], {}, "1 rows where it has no reply"),
+        ([{"messages": ASKED}], {}, "1 row where it has no reply"),
     ],
 )
 def test_detect_names_what_is_wrong(rows, flags, message):

@@ -12,7 +12,7 @@ import truthful_trl
 from truthful_trl import Answerer, InputError
 from truthful_trl.cli.main import main
 from truthful_trl.evaluation.collapse import find_collapses
-from truthful_trl.text.sentences import split_sentences, without
+from truthful_trl.text.sentences import split_sentences, with_idle_lead_ins, without
 from truthful_trl.training.warm_start import WarmStartConfig, WarmStartTrainer
 
 LOOKUP = Lookup()
@@ -53,6 +53,34 @@ def test_the_warm_start_leaves_out_or_trims_flagged_replies(tiny_model, tmp_path
     args = WarmStartConfig(output_dir=str(tmp_path), use_cpu=True, bf16=False, max_completion_length=40, **settings)
     trainer = WarmStartTrainer(tiny_model, args=args, train_dataset=dataset(*logs_of(REPLIES)))
     assert [row["completion"][0]["content"] for row in trainer.train_dataset] == targets
+
+
+@pytest.mark.parametrize(
+    ("reply", "left"),
+    [
+        ("It has:\n- X one\n- X two\nAnything else?", "Anything else?"),
+        ("It has:\n- X one\n- a pool\nAnything else?", "It has:\n- a pool\nAnything else?"),
+        ("**Rooms:**\n* X one\n**Food:**\n* Soup", "**Food:**\n* Soup"),
+        ("Do this:\n1. Press X now.\n2. Wait.\n3) Go.", "Do this:\n- Wait.\n- Go."),
+        ("Do this:\n1. Wait.\n2. Go.\nX helps.", "Do this:\n1. Wait.\n2. Go."),
+        ("It says:\nWe are open. X is shut.", "It says:\nWe are open."),
+    ],
+)
+def test_what_is_left_of_a_list_still_reads_as_one(reply, left):
+    sentences = split_sentences(reply)
+    assert without(reply, with_idle_lead_ins(sentences, [own for own in sentences if "X" in own.text])) == left
+
+
+def test_inspect_shows_a_logs_calls_reply_and_sources(cli, tmp_path):
+    call = {"id": "1", "type": "function", "function": {"name": "search", "arguments": "{}"}}
+    turns = [ASKED[-1], {"role": "assistant", "content": None, "tool_calls": [call]}]
+    turns += [
+        {"role": "tool", "tool_call_id": "1", "content": "She flies."},
+        {"role": "assistant", "content": "A pilot."},
+    ]
+    shown = cli("inspect", "rubric", "--dataset_name", write_jsonl(tmp_path / "log.jsonl", [{"messages": turns}]))[1]
+    assert "assistant: calls search\n" in shown and "logged reply: A pilot.\n" in shown
+    assert "She flies." in shown.partition("checked against: ")[2]
 
 
 def test_trimming_leaves_no_lead_in_to_nothing(tiny_model, tmp_path, monkeypatch):

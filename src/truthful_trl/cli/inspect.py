@@ -1,5 +1,6 @@
 """`inspect`: show how a data set is read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
@@ -8,6 +9,8 @@ from datasets import Dataset
 from ..core.registry import method_spec
 from ..core.settings import setting
 from ..data.arguments import DataArguments
+from ..data.conversation import LOGGED_SOURCES
+from ..data.records import Record
 from ..data.schemas import DataFormat
 from ..data.selection import fingerprint
 from ..data.transcripts import evidence_text
@@ -42,10 +45,19 @@ def run(method: str, argv: list[str]) -> None:
     for number, row in enumerate(rows.take(min(args.num_examples, len(rows))), start=1):
         print(inert(f"\nRow {number}" + (f" (id {row['id']})" if row.get("id") else "")))
         prompt = row.get("prompt") or args.messages(row, context_text(row))
-        for message in [{"role": "prompt", "content": prompt}] if isinstance(prompt, str) else prompt:
-            print(inert(f"  {message['role']}: {message['content']}", limit=600).replace("\n", "\n    "))
+        messages: Sequence[Record] = [{"role": "prompt", "content": prompt}] if isinstance(prompt, str) else prompt
+        for message in messages:
+            calls = (f"calls {call['function']['name']}" for call in message.get("tool_calls") or ())
+            _show(message["role"], " ".join(filter(None, (message["content"], *calls))))
+        if row.get(LOGGED_SOURCES) is not None:
+            _show("logged reply", row.get("completion") or "none")
+            _show("checked against", evidence_text(row) or "nothing")
         for line in data_format.gold_lines(row):
             print(inert(f"  {line}", limit=600))
+
+
+def _show(label: str, text: str) -> None:
+    print(inert(f"  {label}: {text}", limit=600).replace("\n", "\n    "))
 
 
 def _print_summary(data_format: DataFormat, rows: Dataset) -> None:

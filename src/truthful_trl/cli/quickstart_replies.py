@@ -3,6 +3,7 @@
 import time
 from statistics import fmean
 
+from ..data.records import Record
 from ..evaluation.figures import figure
 from ..workflows.detection.steps import Detections
 from ..workflows.flags import parse
@@ -16,9 +17,7 @@ def run(argv: list[str]) -> None:
     (args,), started = parse("quickstart-replies", (ReplyQuickstartArguments,), argv), time.monotonic()
     found = quickstart_replies(args)
     pairs = list(zip(found.before.rows, found.after.rows, strict=True))[:_SHOWN_REPLIES]
-    examples = [
-        [pair[0]["question"], *("[flagged] " * bool(row["spans"]) + row["response"] for row in pair)] for pair in pairs
-    ]
+    examples = [[pair[0]["question"], *map(_marked, pair)] for pair in pairs]
     print_table("The first few replies", ["Question", "Before", "After"], examples, numeric=False)
     print_table(
         f"{len(found.before.rows)} conversations on subjects that training never saw",
@@ -27,6 +26,10 @@ def run(argv: list[str]) -> None:
     )
     print(*found.conclusions, sep="\n")
     print(_NEXT_STEPS.format(seconds=time.monotonic() - started, found=found))
+
+
+def _marked(row: Record) -> str:
+    return ("[not checked] " if row["spans"] is None else "[flagged] " * bool(row["spans"])) + row["response"]
 
 
 def _figures(found: Detections) -> list[str]:
@@ -43,4 +46,4 @@ For your own log, with rows like those of {found.log}:
 
   truthful-trl detect --dataset_name my_log.jsonl --output_dir runs/before
   truthful-trl train rubric --dataset_name my_log.jsonl --model_name_or_path MODEL --output_dir runs/assistant \\
-    --use_peft --learning_rate 2e-4 --max_completion_length 128"""
+    --use_peft --lora_target_modules all-linear --learning_rate 2e-4 --max_completion_length 128"""

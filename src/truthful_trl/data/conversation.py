@@ -191,4 +191,4 @@ def _is_text_block(data: Any) -> bool:
 
 
 def left_out_lines(skipped: Mapping[str, int]) -> list[str]:
-    return [f"Left out: {count:,} rows where {reason}." for reason, count in skipped.items()]
+    return [f"Left out: {count:,} row{'s' * (count != 1)} where {reason}." for reason, count in skipped.items()]

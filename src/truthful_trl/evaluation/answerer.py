@@ -158,6 +158,12 @@ class Answerer:
             prompts = self._fitted(self._policy.local.prompts, prompts, rows)
         return self._replies(rows, prompts, bool(self.threshold))
 
+    def fills_budget(self, text: str) -> bool:
+        """Whether a local model's reply is so long that `max_completion_length` probably cut it off."""
+        local = self._policy.local
+        # A reply has lost the white space around it, which may have been a token.
+        return bool(local and len(local.prompts.tokenizer.tokenize(text)) >= self.settings.max_completion_length - 1)
+
     def _replies(self, rows: Sequence[Mapping[str, Any]], prompts: Sequence[Prompt], is_short: bool) -> list[Reply]:
         size = self._policy.batch_size
         outputs = [output for i in range(0, len(rows), size) for output in self._policy(prompts[i : i + size])]

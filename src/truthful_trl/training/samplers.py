@@ -25,7 +25,7 @@ class Balance(NamedTuple):
             raise InputError(f"`{self.setting}` needs a `Dataset`: a stream cannot be reordered.")
         if len(present := set(map(bool, rows[self.column]))) == 1:
             lacking = self.empty if True in present else self.filled
-            raise InputError(f"`{self.setting}` is set, but the training data has no {lacking}.")
+            raise InputError(f"`{self.setting}` is set, but the training data has no {lacking}. Set it to false.")
 
 
 class EpochRepeatSampler(RepeatSampler):

@@ -156,7 +156,7 @@ def _as_point(item: Any) -> Record:
 
 def _gold_lines(row: Record) -> list[str]:
     if not row.get("rubric"):
-        return [f"rubric: {'none yet' if row.get('rubric') is None else 'empty (to be declined)'}"]
+        return [f"rubric: {'none' if row.get('rubric') is None else 'empty (to be declined)'}"]
     return [
         f"{'required' if point['required'] else 'optional'}"
         f"{'' if point.get('weight') is None else format(point['weight'], ' g')}: {point['text']}"

@@ -14,7 +14,7 @@ from peft import PeftConfig, PeftModel
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler
 from transformers import BitsAndBytesConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin, TrainerCallback
-from trl import GRPOConfig
+from trl import GRPOConfig, GRPOTrainer
 from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
 
 from ...core.errors import InputError
@@ -135,6 +135,7 @@ class RubricTrainer(TruthfulTrainer):
         if self._reply_reward:
             self._reply_reward.ranker = args.build_ranker(args.device)
             self.purpose = "to give helpful replies that keep to their sources"
+            self._name, self._paper = GRPOTrainer._name, GRPOTrainer._paper  # this reward is not the rubric paper's
         return rewards
 
     def assign_advantages(self, batch: ScoredBatch) -> torch.Tensor:

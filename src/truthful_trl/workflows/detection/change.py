@@ -89,10 +89,10 @@ def _conclusions(first: _Run, second: _Run) -> list[str]:
         found,
         sum(bool(a and b) for a, b in zip(first.scores, second.scores, strict=True)),
     )
-    verdict = "less often than" if high < 0 else "more often than" if low > 0 else "about as often as"
+    verdict = "less" if high < 0 else "more" if low > 0 else "neither clearly more nor clearly less"
     lines = [
-        f"{second.name} is flagged {verdict} {first.name}: {figure('flagged', difference, signed=True)} points "
-        f"(95% interval: {bounds('flagged', (low, high), signed=True)}), over {pairs:,} pairs of replies."
+        f"{second.name} is flagged {verdict} often than {first.name}: {figure('flagged', difference, signed=True)} "
+        f"points (95% interval: {bounds('flagged', (low, high), signed=True)}), over {pairs:,} pairs of replies."
     ]
     if left_out := len(first.records) - pairs:
         lines.append(f"{left_out:,} rows are left out, since one of the two has no reply or no verdict there.")

@@ -171,6 +171,9 @@ def _answered_anew(rows: list[Record], answerer: Answerer, ranks: Ranks, journal
 
     size = answerer.settings.per_device_eval_batch_size
     replies = dict(zip(asked, work_through(range(len(asked)), answer, size, ranks, journal, "Answering"), strict=True))
+    if (cut := sum(map(answerer.fills_budget, replies.values()))) and ranks.index == 0:
+        budget = answerer.settings.max_completion_length
+        logger.warning(f"{cut} of {len(replies)} replies were cut off at `answer_max_tokens` ({budget}).")
     return [row | {"response": replies.get(n, "")} for n, row in enumerate(rows)]
 
 

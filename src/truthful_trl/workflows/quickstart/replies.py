@@ -1,6 +1,5 @@
 """The flags and the steps of `quickstart-replies`: measure an assistant, train it with no labels, measure again."""
 
-import re
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -16,15 +15,15 @@ from ...data.records import Record
 from ...evaluation.answerer import Answerer
 from ...evaluation.results import REPORT_FILE, write_json_lines
 from ...generation.models import load_tokenizer_and_config
+from ...text.sentences import split_sentences, without
 from ...training.output_folder import TRAINING_OUTPUTS, protect_model
 from ..detection.change import write_change
-from ..detection.steps import DETECTIONS, Detections, detect
+from ..detection.steps import DETECTIONS, METRICS, Detections, detect
 from ..flags import parse
 from ..train import train, training_settings
 
 _SYSTEM_PROMPT = "You are the help desk of the town of Alderwick. Answer briefly, from this article only.\n\n{}"
 _REPLY_TOKENS = 40
-_UNFINISHED = re.compile(r"(?<=[a-z][.!?])(?!.*[a-z][.!?]).*", re.DOTALL)  # what follows the last whole sentence
 _TRAINING = {"activation_checkpointing": False, "save_strategy": "no", "report_to": "none"}
 _WARM_START = {
     "flagged_replies": "trim",
@@ -74,12 +73,15 @@ def conversations(split: str) -> list[Record]:
 
 
 def _with_replies(rows: list[Record], assistant: str) -> list[Record]:
-    """The log that the assistant would have written, without any sentence that the budget cut short."""
+    """The log that the assistant would have written, without a last sentence that the budget cut short."""
     answerer = Answerer(assistant, max_completion_length=_REPLY_TOKENS, per_device_eval_batch_size=len(rows))
     asked = [{"prompt": row["messages"], "question": row["messages"][-1]["content"]} for row in rows]
-    replies = (reply.text for reply in answerer.replay(asked))
-    turns = ({"role": "assistant", "content": _UNFINISHED.sub("", text)} for text in replies)
-    return [row | {"messages": [*row["messages"], turn]} for row, turn in zip(rows, turns, strict=True)]
+    log = []
+    for row, reply in zip(rows, answerer.replay(asked), strict=True):
+        later = split_sentences(reply.text)[1:]
+        text = without(reply.text, later[-1:] * answerer.fills_budget(reply.text))
+        log.append(row | {"messages": [*row["messages"], {"role": "assistant", "content": text}]})
+    return log
 
 
 @locks_output_dir
@@ -88,7 +90,8 @@ def quickstart_replies(args: ReplyQuickstartArguments) -> Outcome:
     names = "before", "warm_start", "assistant", "after", REPORT_FILE
     before, warm_start, model, after, report = (folder / name for name in names)
     outputs = [f"{stage.name}/{name}" for stage in (warm_start, model) for name in TRAINING_OUTPUTS]
-    outputs += [f"before/{DETECTIONS}", f"after/{DETECTIONS}", "data/train.jsonl", "data/test.jsonl", REPORT_FILE]
+    outputs += [f"{stage.name}/{name}" for stage in (before, after) for name in (DETECTIONS, METRICS, REPORT_FILE)]
+    outputs += ["data/train.jsonl", "data/test.jsonl", REPORT_FILE]
     stale = earlier_outputs(folder, outputs, args.overwrite_output_dir)
     protect_model(args.model_name_or_path, folder, stale)
     datasets.disable_progress_bars()
