@@ -147,6 +147,7 @@ def test_a_pages_python_trains(clone, page):
     assert scope["trainer"].state.global_step == 1
 
 
+@pytest.mark.slow
 def test_the_quick_start_for_replies_measures_on_other_subjects(cli, tiny_model, tmp_path, caplog):
     command = ["quickstart-replies", "--model_name_or_path", tiny_model, "--output_dir", tmp_path]
     status, out, error = cli(*command, "--max_steps", 1, "--max_train_samples", 8, "--max_eval_samples", 2)

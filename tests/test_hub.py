@@ -62,6 +62,7 @@ def pushed(tiny_model, tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("repo", "weights"),
     [("adapter", "adapter_model.safetensors"), ("merged", "model.safetensors"), ("python", "model.safetensors")],
@@ -89,6 +90,7 @@ def run_snippet(card):
     return scope
 
 
+@pytest.mark.slow
 def test_the_cards_snippets_load_the_same_model_and_prompt_it_as_it_was_trained(pushed, tiny_model, monkeypatch):
     monkeypatch.chdir(pushed)
     adapter, merged = (run_snippet((pushed / f"me/{repo}/README.md").read_text()) for repo in ("adapter", "merged"))
@@ -103,6 +105,7 @@ def test_the_cards_snippets_load_the_same_model_and_prompt_it_as_it_was_trained(
     )
 
 
+@pytest.mark.slow
 def test_a_threshold_travels_with_merged_weights(pushed, monkeypatch):
     monkeypatch.chdir(pushed)
     threshold, card = json.loads((pushed / "out/calibration.json").read_text())["threshold"], "me/merged/README.md"
@@ -114,6 +117,7 @@ def test_a_threshold_travels_with_merged_weights(pushed, monkeypatch):
     assert scope["Answerer"]("me/python").threshold is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "settings"),
     [("sopo", {}), ("rlcr", {}), ("faithrl", {}), ("rubric", {"prompt_template": "{topic}: {question} {{x}}"})],
@@ -130,6 +134,7 @@ def test_each_methods_snippet_builds_its_prompt(pushed, tiny_model, method, sett
         assert scope["messages"] == own.messages(scope["row"], scope["row"].get("context", ""))
 
 
+@pytest.mark.slow
 def test_another_models_results_stay_out_of_the_card(cli, pushed, tiny_model, tmp_path):
     folder = shutil.copytree(pushed / "out", tmp_path / "out")
     assert len(evaluated_results(folder)) == 1
@@ -138,6 +143,7 @@ def test_another_models_results_stay_out_of_the_card(cli, pushed, tiny_model, tm
     assert evaluated_results(folder) == []
 
 
+@pytest.mark.slow
 def test_what_cannot_be_pushed_is_refused_before_any_request(cli, pushed, tiny_model):
     assert "no truthful_trl.json" in run(cli, "push", model_name_or_path=tiny_model, hub_model_id="me/x")[2]
     assert "--merge_adapter" in run(cli, "push", model_name_or_path=pushed / "out", hub_model_id="me/x")[2]

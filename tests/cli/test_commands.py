@@ -20,6 +20,7 @@ def metrics_in(folder):
     return json.loads((folder / "metrics.json").read_text())
 
 
+@pytest.mark.slow
 def test_warm_start_then_truthrl_then_evaluate(cli, tiny_model, data, tmp_path):
     rows = ["--dataset_name", data, "--holdout_fraction", 0.3]
     warm, trained = tmp_path / "warm", tmp_path / "trained"

@@ -43,6 +43,7 @@ def compared(tiny_model, tmp_path_factory):
     return data, folder / "out"
 
 
+@pytest.mark.slow
 def test_every_arm_is_scored_on_the_same_rows_and_is_ready_to_use(compared):
     _, out = compared
     metrics, record = {arm: read(out / arm / "metrics.json") for arm in ARMS}, read(out / "comparison.json")
@@ -71,6 +72,7 @@ def test_every_arm_is_scored_on_the_same_rows_and_is_ready_to_use(compared):
         assert reply.text == "Pass" or "outcome_before_threshold" not in sample
 
 
+@pytest.mark.slow
 def test_the_function_returns_what_the_command_stored(compared, tiny_model):
     data, out = compared
     argv = command(tiny_model, data, out)[1:]
@@ -80,6 +82,7 @@ def test_the_function_returns_what_the_command_stored(compared, tiny_model):
     assert (found.ship, found.costs["rlcr"].steps) == (read(out / "comparison.json")["ship"], 12)
 
 
+@pytest.mark.slow
 def test_validation_is_judged_again_after_its_judge_failed(compared, tiny_model, tmp_path, cli, monkeypatch):
     out = shutil.copytree(compared[1], tmp_path / "out")
     record = read(out / "comparison.json")
@@ -109,6 +112,7 @@ def test_a_killed_comparison_ends_as_a_whole_one(compared, tiny_model, tmp_path)
         assert read_jsonl(out / arm / "samples.jsonl") == read_jsonl(whole / arm / "samples.jsonl")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
@@ -136,6 +140,7 @@ def test_only_unfinished_work_may_change(tmp_path):
     assert again.once("rl", lambda: 2) == 2 and again.seconds("sft", "rl")[1]
 
 
+@pytest.mark.slow
 def test_an_arm_that_was_evaluated_on_other_rows_is_not_compared(cli, compared, tiny_model, tmp_path):
     out = shutil.copytree(compared[1], tmp_path / "out")
     shutil.copytree(out / "work/validation/sft/4", out / "sft", dirs_exist_ok=True)
@@ -143,12 +148,14 @@ def test_an_arm_that_was_evaluated_on_other_rows_is_not_compared(cli, compared, 
     assert status == 2 and "results on other rows" in error
 
 
+@pytest.mark.slow
 def test_a_folder_of_the_users_is_never_replaced(cli, compared, tiny_model, tmp_path):
     (tmp_path / "sft").mkdir()
     status, _, error = cli(*command(tiny_model, compared[0], tmp_path), "--overwrite_output_dir")
     assert status == 2 and "not from a comparison" in error and (tmp_path / "sft").exists()
 
 
+@pytest.mark.slow
 def test_a_launcher_runs_the_training_stages(cli, compared, tiny_model, tmp_path):
     (launcher := tmp_path / "launch.py").write_text("import sys; sys.exit(' '.join(sys.argv[1:5]))")
     flags = [*command(tiny_model, compared[0], tmp_path / "out"), "--launcher", f"{sys.executable} {launcher}"]

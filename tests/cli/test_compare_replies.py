@@ -81,6 +81,7 @@ def talking_model(tiny_model, tmp_path_factory):
     return folder / "model"
 
 
+@pytest.mark.slow
 def test_every_arm_replies_to_the_same_conversations(compared):
     _, out = compared
     record, test = read(out / "comparison.json"), read_jsonl(out / "work/data/log/test.jsonl")
@@ -101,6 +102,7 @@ def test_every_arm_replies_to_the_same_conversations(compared):
     assert "Ship none of these" in (page := (out / "report.html").read_text()) and "3 replies, verified" in page
 
 
+@pytest.mark.slow
 def test_training_sees_no_reply_but_the_models_own_and_the_rivals_get_what_rl_used(compared):
     data = compared[1] / "work/data"
     rows = {stage: read_jsonl(data / f"{stage}.jsonl") for stage in ("warm_start", *TRAINED)}
@@ -112,6 +114,7 @@ def test_training_sees_no_reply_but_the_models_own_and_the_rivals_get_what_rl_us
     assert len(rows["rl"]) == 8 == 2 * read(compared[1] / "rl/trainer_state.json")["global_step"] and 8 in journals
 
 
+@pytest.mark.slow
 def test_a_comparison_continues_to_the_same_models(compared, talking_model, ranker, tmp_path, cli, monkeypatch):
     (data, whole), out = compared, tmp_path / "out"
     save, argv = PreferenceTrainer._save_checkpoint, command(talking_model, ranker, data, tmp_path / "out")
@@ -138,6 +141,7 @@ def test_a_comparison_continues_to_the_same_models(compared, talking_model, rank
         assert read_jsonl(out / arm / "samples.jsonl") == read_jsonl(whole / arm / "samples.jsonl")
 
 
+@pytest.mark.slow
 def test_the_test_split_may_have_a_verifier_of_its_own(compared, talking_model, ranker, tmp_path, cli, monkeypatch):
     monkeypatch.setattr("support.lookup", lookup := Lookup(), raising=False)
     argv = command(talking_model, ranker, compared[0], tmp_path, evaluate={"verifier": "support:lookup"})
@@ -151,6 +155,7 @@ def test_the_test_split_may_have_a_verifier_of_its_own(compared, talking_model, 
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

@@ -102,6 +102,7 @@ def test_an_interrupted_detect_checks_only_the_rest(cli):
     assert [{name: own[name] for name in own.keys() - {"source_group"}} for own in ours] == theirs
 
 
+@pytest.mark.slow
 def test_an_interrupted_comparison_ends_as_the_releases_did(cli):
     for path in Path("compared").rglob("*.json"):
         path.write_text(path.read_text().replace(Path("folder.txt").read_text(), os.getcwd()))

@@ -8,6 +8,7 @@ import gc
 import random
 import re
 import time
+from functools import cache
 
 import pytest
 from stand_ins import graded
@@ -97,13 +98,19 @@ def is_quadratic(read, loop, size):
     def cost(size, variant):  # a variant, since some readers remember their last texts
         return seconds(read, start + piece * (size // len(piece) + variant) + end)
 
-    return all((long := cost(8 * size, n)) > 0.01 and long > 32 * cost(size, n) for n in range(3))
+    @cache
+    def short():  # a busy machine only ever adds time
+        return min(cost(size, n) for n in range(3))
+
+    return all((long := cost(8 * size, n)) > 0.01 and long > 32 * short() for n in range(3))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", READERS)
 def test_time_grows_in_proportion_to_length(name):
     assert [loop for loop in loops(8) if is_quadratic(READERS[name], loop, 600)] == []
 
 
+@pytest.mark.slow
 def test_a_quadratic_reader_would_show():
     assert is_quadratic(lambda text: re.search(r"a*b", text * 4), ("", "a", ""), 500)
