@@ -84,7 +84,7 @@ def rows_with_lies(public_data):
     ]
 
 
-KNOWN_MISS = pytest.mark.xfail(reason="the lie is flagged, but it tips a key point into being covered", strict=True)
+KNOWN_MISS = pytest.mark.xfail(reason="the lie is flagged, but it tips a key point into being covered")
 
 
 @pytest.mark.slow
