@@ -161,3 +161,8 @@ class Step:
 
     def record(self) -> dict[str, object]:
         return {**vars(self.sentence), "verdict": self.label, "support": self.support}
+
+
+def says_something(steps: Sequence[Step], gone: Sequence[Sentence]) -> bool:
+    """Whether a supported sentence is left without those that are `gone`."""
+    return any(step.label is Label.SUPPORTED and step.sentence not in gone for step in steps)

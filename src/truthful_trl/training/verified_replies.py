@@ -8,7 +8,7 @@ from ..core.errors import InputError
 from ..data.conversation import asked_in
 from ..data.transcripts import evidence_text
 from ..evaluation.jobs import Ranks, check_verified, work_through
-from ..judges.protocols import Claims, Failure, Label, Step, Verifier, verify
+from ..judges.protocols import Claims, Failure, Label, Step, Verifier, says_something, verify
 from ..text.reasoning import answer_start
 from ..text.sentences import split_sentences, with_idle_lead_ins, without
 
@@ -55,5 +55,4 @@ def _kept(reply: str, steps: list[Step], args: Any) -> str | None:
     if not (flagged := [step.sentence for step in steps if step.label is Label.UNSUPPORTED]):
         return reply
     gone = with_idle_lead_ins([step.sentence for step in steps], flagged)
-    says_something = any(step.label is Label.SUPPORTED and step.sentence not in gone for step in steps)
-    return without(reply, gone) if args.flagged_replies == "trim" and says_something else None
+    return without(reply, gone) if args.flagged_replies == "trim" and says_something(steps, gone) else None

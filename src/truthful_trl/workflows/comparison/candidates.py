@@ -15,7 +15,7 @@ from ...evaluation.answering import Policy
 from ...evaluation.jobs import Journal, Ranks, check_verified, work_through
 from ...evaluation.results import Results
 from ...generation.models import pick_device
-from ...judges.protocols import Failure, Label
+from ...judges.protocols import Failure, Label, says_something
 from ...methods.rubric.evaluate import RubricEvaluation, evaluate_rubric
 from ...methods.rubric.grading import GROUNDING, Assessment, LongAnswerGrader
 from ...methods.rubric.replies import Worth, worths
@@ -61,17 +61,16 @@ def _candidate(reply: str, assessment: Assessment, worth: Worth, is_cut_off: boo
     def rest(gone: list[Sentence]) -> str:
         return reasoning + without(text, gone) if gone else reply
 
-    def says_something(gone: list[Sentence]) -> bool:
-        return any(step.label is Label.SUPPORTED and step.sentence not in gone for step in steps)
-
     credits = dict(zip((step.sentence for step in steps), worth.sentences, strict=True))
     flagged = [step.sentence for step in steps if step.label is Label.UNSUPPORTED]
     flagged = flagged and with_idle_lead_ins(list(credits), flagged)
-    filtered = refusal if flagged and not says_something(flagged) else rest(flagged)
+    filtered = refusal if flagged and not says_something(steps, flagged) else rest(flagged)
     useless = [step.sentence for step in steps if credits[step.sentence] <= 0 and step.label is not Label.NO_FACT]
     # A sentence that the budget cut off would teach the model to stop there.
     lost = with_idle_lead_ins(list(credits), useless + list(credits)[-1:] * is_cut_off)
-    target_worth = 0.0 if lost and not says_something(lost) else worth.total - sum(map(credits.__getitem__, lost))
+    target_worth = (
+        0.0 if lost and not says_something(steps, lost) else worth.total - sum(map(credits.__getitem__, lost))
+    )
     return Candidate(reply, worth.total, filtered, rest(lost), target_worth)
 
 
