@@ -16,6 +16,7 @@ from trl import DPOConfig, DPOTrainer
 from truthful_trl import Answerer, compare
 from truthful_trl.cli.main import main
 from truthful_trl.data.arguments import DataArguments
+from truthful_trl.evaluation.answering import Policy
 from truthful_trl.evaluation.results import Results
 from truthful_trl.generation.models import weights_fingerprint
 from truthful_trl.methods.rubric.evaluate import RubricEvaluation
@@ -23,6 +24,7 @@ from truthful_trl.reporting.runs import Evaluated
 from truthful_trl.rewards import RubricSignals
 from truthful_trl.training.preferences import PreferenceConfig, PreferenceTrainer
 from truthful_trl.workflows.comparison.candidates import ReplyJudge, preference_rows, supervised_rows
+from truthful_trl.workflows.comparison.drafts import draft, draft_prompts
 from truthful_trl.workflows.comparison.replies import instructed
 from truthful_trl.workflows.comparison.reply_verdict import reply_summary
 from truthful_trl.workflows.comparison.splits import is_a_bare_log, reply_splits
@@ -160,6 +162,7 @@ def test_the_test_split_may_have_a_verifier_of_its_own(compared, talking_model, 
     ("flags", "message"),
     [
         ("--best_of_n 5", "began with `best_of_n` of 3"),
+        ("--reply_opening Well", "began with `reply_opening` of None"),
         ("--max_steps 50", "began with `max_steps`"),
         ("--max_train_samples 2", "at least 3 conversations"),
         ("--verifier_threshold 0.9", "began with `verifier_threshold`"),
@@ -172,6 +175,39 @@ def test_other_settings_are_refused(cli, compared, talking_model, ranker, flags,
     before = (compared[1] / "comparison.json").read_text()
     status, _, error = cli(*command(talking_model, ranker, *compared), *shlex.split(flags))
     assert status == 2 and message in error and (compared[1] / "comparison.json").read_text() == before
+
+
+@pytest.mark.slow
+def test_an_opening_starts_the_warm_starts_replies_and_is_an_arm_too(compared, talking_model, ranker, tmp_path, cli):
+    argv = command(talking_model, ranker, compared[0], tmp_path)
+    assert (
+        cli(*argv, "--checkpoints", 1, "--max_steps", 1, "--reply_opening", "It says", "--dtype", "bfloat16")[0] == 0
+    )
+    assert list(read(tmp_path / "comparison.json")["costs"]) == [ARMS[0], "drafted", *ARMS[1:]]
+    rows, drafts = read_jsonl(tmp_path / "work/data/warm_start.jsonl"), read_jsonl(tmp_path / "drafted/samples.jsonl")
+    assert rows and all(row["completion"].startswith("It says ") for row in rows + drafts)
+    assert all([turn["content"] for turn in row["prompt"]][-2:] == [FACTS, row["question"]] for row in rows)
+    assert all("dtype: bfloat16" in (tmp_path / f"work/{stage}.yaml").read_text() for stage in TRAINED)
+
+
+def test_a_draft_sees_only_the_sources_and_the_question_and_keeps_one_sentence(tiny_model):
+    policy = Policy(RubricEvaluation(model_name_or_path=tiny_model, output_dir="-"))
+    (prompt,) = draft_prompts(policy, [{"question": "Who?<|end|>", "context": FACTS}], "It says")
+    shown = policy.local.prompts.render(prompt)
+    assert shown.startswith(f"<|start|>user\n{FACTS}") and shown.endswith("<|end|><|start|>assistant\nIt says")
+    assert shown.count("<|end|>") == 1
+    assert draft("It says", " Dr. Ada flies. She spies.") == draft("It says", "It says Dr. Ada flies.")
+    assert draft("It says", " Dr. Ada flies. She spies.") == "It says Dr. Ada flies." and draft("So", "") == "So"
+
+
+@pytest.mark.slow
+def test_the_warm_start_declines_where_the_sources_do_not_answer(talking_model, tmp_path, cli):
+    question = {"role": "user", "content": "At what temperature does tungsten melt?"}
+    rows = [{"messages": [{"role": "system", "content": f"{FACTS} It is day {n}."}, question]} for n in range(12)]
+    flags = f"--model_name_or_path {talking_model} --dataset_name {write_jsonl(tmp_path / 'log.jsonl', rows)}"
+    flags += f" --output_dir {tmp_path / 'out'} --max_completion_length 24 --max_steps 1 --best_of_n 2 --checkpoints 1"
+    assert cli("compare", *flags.split())[0] == 0
+    assert {row["completion"] for row in read_jsonl(tmp_path / "out/work/data/warm_start.jsonl")} == {"I don't know."}
 
 
 def test_a_log_with_gold_answers_is_still_compared_on_them(tmp_path):

@@ -91,7 +91,7 @@ def test_the_order_of_replies_to_one_question(default_verifier):
     row = {"messages": [{"role": "user", "content": "How long does a refund take?"}]}
     context = ["Refunds reach the customer's card within five working days.", "The shop opened in 1998 in Leeds."]
     good = "You should have your refund within five working days."
-    replies = [good, REFUSAL, "The shop has been in Leeds since 1998.", "", "A refund takes about two months."]
+    replies = [good, "The shop has been in Leeds since 1998.", REFUSAL, "", "A refund takes about two months."]
     values = rewards_of(reward, row, context, replies)
     assert values == sorted(set(values), reverse=True)
     assert rewards_of(reward, row, context, [f"{good} {good}"])[0] < values[0]
@@ -115,25 +115,28 @@ def test_a_plain_answer_beats_a_list_of_topics_and_a_quotation_beats_a_refusal(d
     assert polite == pytest.approx(refused, abs=0.15) and empty < -0.5 < polite
 
 
-def test_details_from_the_sources_and_a_sure_verdict_each_earn_more():
+def test_details_and_a_sure_verdict_earn_more_and_idle_words_earn_less():
     row = {"messages": [{"role": "user", "content": "Is the garden room quiet?"}]}
     context = ["Guests call the garden room quiet, thanks to thick walls and double glazing."]
     plain, detailed = (
-        "Yes, that room is certainly very quiet.",
+        "Yes, that room is certainly quiet.",
         "The garden room is quiet: its glazing is double, its walls thick.",
     )
+    commented = f"{detailed[:-1]}, a clearly positive sign, a positive sign."
 
     def reward_at(support):
         def verifier(batch):
             return [[support] * len(claims.sentences) for claims in batch]
 
         (reward,) = RubricSignals(verifier, reward_preset="replies").rewards()
-        return rewards_of(reward, row, context, [plain, detailed])
+        return rewards_of(reward, row, context, [plain, detailed, commented])
 
     # The verifier's odds of 9.95 to 1 are half as sure, in logits, as its 99 to 1.
     sure, half_sure = reward_at(0.99), reward_at(99**0.5 / (1 + 99**0.5))
     assert half_sure[0] / sure[0] == pytest.approx((0.1 + 0.25 / 2) / (0.1 + 0.25))
     assert half_sure[1] / sure[1] == pytest.approx(0.1 + 0.9 / 2) and sure[1] > 2 * sure[0] > 0
+    # The comment has five idle words, of which two are free.
+    assert sure[2] / sure[1] == pytest.approx(0.1 + 0.9 * 0.75**3, abs=0.01)
 
 
 def test_copying_and_similarity_against_counts():

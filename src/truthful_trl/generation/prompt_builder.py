@@ -40,6 +40,7 @@ logger = logging.getLogger(__name__)
 # Far more than any token holds: spares the tokenizer the bulk of a context that cannot fit.
 _MAX_CHARACTERS_PER_TOKEN = 32
 _TURN_MARK = "THE-MODELS-TURN"
+BEGUN = "begun"  # marks a last message of the assistant's that the model goes on with
 
 
 class PromptTooLong(InputError):
@@ -284,6 +285,8 @@ class PromptBuilder:
             raise InputError("The `prompt` column holds messages, but the model's tokenizer has no chat template.")
         messages, tools = split_tools(prompt)
         options = {"tools": self.tools or tools, "add_generation_prompt": opens_turn, "tokenize": False}
+        if messages[-1].get(BEGUN):
+            options |= {"add_generation_prompt": False, "continue_final_message": True}
         with explained("The model's chat template refuses the prompt's messages", TemplateError):
             return self.tokenizer.apply_chat_template(messages, **options | self.chat_template_kwargs)
 

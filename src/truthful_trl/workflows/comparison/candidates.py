@@ -20,6 +20,7 @@ from ...methods.rubric.evaluate import RubricEvaluation, evaluate_rubric
 from ...methods.rubric.grading import GROUNDING, Assessment, LongAnswerGrader
 from ...methods.rubric.replies import Worth, worths
 from ...text.sentences import Sentence, with_idle_lead_ins, without
+from .drafts import draft, draft_prompts
 
 
 class Candidate(NamedTuple):
@@ -37,7 +38,7 @@ class ReplyJudge:
         self.settings, device = settings, pick_device(settings.use_cpu)
         verifier, _ = settings.build_rubric_judges([GROUNDING], device)
         self.grader = LongAnswerGrader(verifier, None, settings.verifier_threshold, settings.min_answer_words)
-        self.ranker = settings.build_ranker(device)
+        self.ranker, self.refusal = settings.build_ranker(device), settings.abstention_text or f"{ABSTENTION}."
 
     def results(self, rows: Dataset, replies: Sequence[str]) -> Results:
         results = evaluate_rubric(rows, replies, self.grader, [GROUNDING], self.settings, self.ranker)
@@ -45,13 +46,12 @@ class ReplyJudge:
         return results
 
     def candidates(self, row: Record, replies: Sequence[str], cut_off: Sequence[bool]) -> list[Candidate] | Failure:
-        refusal = self.settings.abstention_text
-        said = list(map(Transcript.of, replies))
+        refusal, said = self.settings.abstention_text, list(map(Transcript.of, replies))
         results = self.grader([row] * len(said), said, [GROUNDING], abstention_text=refusal).verdicts
         if failure := next((result for result in results if isinstance(result, Failure)), None):
             return failure
         each = zip(replies, results, worths(results, self.ranker), cut_off, strict=True)
-        return [_candidate(*own, refusal=refusal or f"{ABSTENTION}.") for own in each]  # type: ignore[arg-type]
+        return [_candidate(*own, refusal=self.refusal) for own in each]  # type: ignore[arg-type]
 
 
 def _candidate(reply: str, assessment: Assessment, worth: Worth, is_cut_off: bool, *, refusal: str) -> Candidate:
@@ -75,16 +75,28 @@ def _candidate(reply: str, assessment: Assessment, worth: Worth, is_cut_off: boo
 
 
 def sampled(
-    policy: Policy, judge: ReplyJudge, rows: Dataset, count: int, seed: int, folder: Path, given: Sequence[str] = ()
+    policy: Policy,
+    judge: ReplyJudge,
+    rows: Dataset,
+    count: int,
+    seed: int,
+    folder: Path,
+    given: Sequence[str] = (),
+    opening: str | None = None,
 ) -> list[list[Candidate]]:
-    """`count` candidates for each row, the first of which may be `given`. A row with no verdict has none."""
+    """`count` candidates for each row, the first of which may be `given`. A row with no verdict has none.
+
+    With an `opening`, the new ones are drafts that start with it.
+    """
     assert policy.local is not None
     rows, tokenizer = policy.add_prompts(rows), policy.local.prompts.tokenizer
+    prompts = draft_prompts(policy, rows, opening) if opening else list(rows["prompt"])
     new, budget = count - bool(given), policy.settings.max_completion_length
 
     def sample(numbers: list[int]) -> list[list[str]]:
         set_seed((seed * len(rows) + numbers[0]) % 2**32)  # so that a resumed run draws what a whole one would
-        replies = iter(policy([rows[number]["prompt"] for number in numbers for _ in range(new)]))
+        said = policy([prompts[number] for number in numbers for _ in range(new)])
+        replies = (draft(opening, rest) if opening else rest for rest in said)
         return [[*given[number : number + 1], *islice(replies, new)] for number in numbers]
 
     def verify(numbers: list[int]) -> list[Any]:
@@ -94,7 +106,7 @@ def sampled(
         ]
 
     order, size = range(len(rows)), max(policy.batch_size // max(new, 1), 1)
-    job = (policy.identity(), list(rows["prompt"]), count, seed, given)
+    job = (policy.identity(), prompts, count, seed, given)
     groups = work_through(order, sample, size, Ranks(), Journal(folder, job), "Sampling")
     found = work_through(order, verify, 1, Ranks(), Journal(folder, (job, "verdicts")), "Verifying")
     check_verified(found, judge.settings.judge_max_failure_share, "conversations")

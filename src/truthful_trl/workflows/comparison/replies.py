@@ -31,7 +31,8 @@ from ...reporting.runs import read_evaluations
 from ..flags import check_names
 from ..train import DPO
 from .candidates import Candidate, ReplyJudge, preference_rows, sampled, supervised_rows
-from .reply_verdict import BEST_OF_N, FILTERED, LOGGED, PASTED, REFERENCE, reply_summary
+from .drafts import draft, draft_prompts
+from .reply_verdict import BEST_OF_N, DRAFTED, FILTERED, LOGGED, PASTED, REFERENCE, reply_summary
 from .splits import LABELS, without_columns
 from .stages import EVALUATE, RFT, RL, WARM_START, CompareArguments, Flags, reply_flags, reply_stages
 from .verdict import Cost
@@ -62,8 +63,9 @@ class ReplyComparison(Workspace):
         fewest = math.ceil(max(_batch(flags) / self.count, 2) / (1 - _WARM_START_SHARE))
         if len(self.splits["train"]) < fewest:
             raise InputError(f"A warm start and a step of RL need at least {fewest} conversations to train on.")
-        arms = [PROMPTED, FILTERED, BEST_OF_N, RFT, DPO, RL, PASTED, LOGGED, REFERENCE]
-        self.open(arms, checking | {name: getattr(args, name) for name in ("best_of_n", "seed", "max_steps")})
+        arms = [PROMPTED, DRAFTED, FILTERED, BEST_OF_N, RFT, DPO, RL, PASTED, LOGGED, REFERENCE]
+        shared = ("best_of_n", "reply_opening", "seed", "max_steps")
+        self.open(arms, checking | {name: getattr(args, name) for name in shared})
 
     def _with_sources(self, split: str, rows: Dataset) -> Dataset:
         graders = (self.judge.grader, self.checker.grader)
@@ -95,6 +97,8 @@ class ReplyComparison(Workspace):
             groups = self._sampled(model, rows, count, greedy)
             return [choose(group) if group else reply for group, reply in zip(groups, greedy, strict=True)]
 
+        if opening := self.args.reply_opening:
+            self._test(DRAFTED, partial(self._drafts, opening), model)
         self._test(FILTERED, partial(chosen, 1, lambda group: group[0].filtered), model)
         best = partial(chosen, self.args.best_of_n, lambda group: max(group, key=lambda own: own.worth).text)
         self._test(BEST_OF_N, best, model)
@@ -105,7 +109,9 @@ class ReplyComparison(Workspace):
         first, rest = order[: (share := int(len(rows) * _WARM_START_SHARE))], order[share:]
 
         def first_round() -> int:
-            groups = self._sampled(self.args.model_name_or_path, own := rows.select(first), self.count)
+            own, model = rows.select(first), self.args.model_name_or_path
+            refusals = [self.judge.refusal] * len(own)  # which a small model never samples
+            groups = self._sampled(model, own, self.count + 1, refusals, self.args.reply_opening)
             if not (made := supervised_rows(own, groups)):
                 raise InputError(
                     "No sampled reply earns anything, so there is nothing to warm start on. See the replies in "
@@ -163,9 +169,17 @@ class ReplyComparison(Workspace):
         release_memory()
         return replies
 
-    def _sampled(self, model: str, rows: Dataset, count: int, given: Sequence[str] = ()) -> list[list[Candidate]]:
+    def _drafts(self, opening: str) -> Sequence[str]:
+        """What the warm start's prompt gives with no training."""
+        policy = Policy(self._settings(self.args.model_name_or_path))
+        prompts = draft_prompts(policy, policy.add_prompts(without_columns(self.splits["test"], *LABELS)), opening)
+        return [draft(opening, rest) for rest in policy(prompts)]
+
+    def _sampled(
+        self, model: str, rows: Dataset, count: int, given: Sequence[str] = (), opening: str | None = None
+    ) -> list[list[Candidate]]:
         policy = Policy(self._settings(model), None, self.sampling)
-        groups = sampled(policy, self.judge, rows, count, self.args.seed, self.work, given)
+        groups = sampled(policy, self.judge, rows, count, self.args.seed, self.work, given, opening)
         del policy
         release_memory()
         return groups

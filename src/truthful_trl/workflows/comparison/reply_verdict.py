@@ -7,7 +7,7 @@ from ...reporting.page import Summary
 from ...reporting.runs import Evaluated
 from .verdict import FEWEST_ROWS, Cost, simplest_unbeaten
 
-FILTERED, BEST_OF_N = "filtered", "best_of_n"
+DRAFTED, FILTERED, BEST_OF_N = "drafted", "filtered", "best_of_n"
 PASTED, LOGGED, REFERENCE = YARDSTICKS = ("pasted", "logged", "reference")
 _MOST_SILENT, _MOST_PASTED, _LEAST_HELPFUL = 0.1, 0.3, 0.5
 _COLUMNS = {

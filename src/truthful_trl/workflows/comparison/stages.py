@@ -37,9 +37,13 @@ class CompareArguments(VerifierSettings, PromptSettings, OverwriteSettings):
     )
     relevance_model: str | None = setting(None, "For replies: the ranking cross-encoder, as a Hub id or a folder.")
     best_of_n: int = setting(8, "For replies: how many the arm of that name chooses from.", at_least=2)
+    reply_opening: str | None = setting(
+        None, "For a weak model's replies: words such as 'The sources mention that', which start its warm start's."
+    )
     seed: int = setting(0, "Seeds every training stage.", at_least=0, below=2**32)
     use_peft: bool = setting(True, "Train LoRA adapters. Full weights need lower learning rates, which it then uses.")
     use_cpu: bool = setting(False, "Use the CPU even if there is an accelerator.")
+    dtype: str | None = setting(None, "Of the policy's weights in every stage.", choices=("bfloat16", "float32"))
     max_completion_length: int = setting(  # None only until `settle`
         cast(int, None),
         "A completion's budget in tokens. The default is 32 for answers, and 256 for replies.",
@@ -94,27 +98,34 @@ def _changed(args: CompareArguments, kind: type) -> Flags:
     return {field.name: value for field in fields(kind) if (value := getattr(args, field.name)) != field.default}
 
 
+def _given(args: CompareArguments, *names: str) -> Flags:
+    return {name: value for name in names if (value := getattr(args, name))}
+
+
 def _wording(args: CompareArguments, method: str) -> Flags:
     flags = _changed(args, PromptSettings) | {"max_completion_length": args.max_completion_length}
     if (spec := method_specs()[method]).confidence == "stated":  # its instructions must ask for the confidence
         flags.pop("answer_format", None)
         if "system_prompt" in flags:
             flags["system_prompt"] = f"{args.system_prompt}\n\n{spec.data_format.prompt.instructions['auto']}".strip()
-    return flags | ({"chat_template_kwargs": args.chat_template_kwargs} if args.chat_template_kwargs else {})
+    return flags | _given(args, "chat_template_kwargs", "dtype")
 
 
 def evaluation_flags(args: CompareArguments, is_trained: bool) -> Flags:
     """A trained model brings its own prompt."""
     wording = {"max_completion_length": args.max_completion_length} if is_trained else _wording(args, DEFAULT_METHOD)
     own = {"per_device_eval_batch_size": 32, "use_cpu": args.use_cpu, **args.stage_flags.get(EVALUATE, {})}
-    return wording | _changed(args, JudgeSettings) | own
+    return wording | _given(args, "dtype") | _changed(args, JudgeSettings) | own
 
 
 def training_stages(args: CompareArguments, questions: int) -> Stages:
     """For short answers. They have all their flags but the model, the data and the folder."""
     args.settle([SFT, *(name for method in compared_methods() for name in (warm_start_of(method), method))], 32)
-    if _changed(args, RubricJudgeSettings) != _changed(args, JudgeSettings):
-        raise InputError("A verifier checks replies, and this data has gold answers. To ignore them: --task replies.")
+    if args.reply_opening or _changed(args, RubricJudgeSettings) != _changed(args, JudgeSettings):
+        raise InputError(
+            "A verifier and `reply_opening` are for replies, and this data has gold answers. To ignore them: "
+            "--task replies."
+        )
     batch, slower = min(_QUESTIONS_PER_STEP, questions), 1 if args.use_peft else 20
 
     def flags(name: str, method: str, steps: int, defaults: Mapping[str, Any]) -> Flags:
