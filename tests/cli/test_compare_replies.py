@@ -15,6 +15,7 @@ from trl import DPOConfig, DPOTrainer
 
 from truthful_trl import Answerer, compare
 from truthful_trl.cli.main import main
+from truthful_trl.core.errors import InputError
 from truthful_trl.data.arguments import DataArguments
 from truthful_trl.evaluation.answering import Policy
 from truthful_trl.evaluation.results import Results
@@ -23,12 +24,13 @@ from truthful_trl.methods.rubric.evaluate import RubricEvaluation
 from truthful_trl.reporting.runs import Evaluated
 from truthful_trl.rewards import RubricSignals
 from truthful_trl.training.preferences import PreferenceConfig, PreferenceTrainer
-from truthful_trl.workflows.comparison.candidates import ReplyJudge, preference_rows, supervised_rows
+from truthful_trl.workflows.comparison.candidates import ReplyJudge, preference_rows, sampled, supervised_rows
 from truthful_trl.workflows.comparison.drafts import draft, draft_prompts
 from truthful_trl.workflows.comparison.replies import instructed
 from truthful_trl.workflows.comparison.reply_verdict import reply_summary
 from truthful_trl.workflows.comparison.splits import is_a_bare_log, reply_splits
 from truthful_trl.workflows.comparison.verdict import Cost
+from truthful_trl.workflows.selfcheck import tiny_tokenizer
 
 TRAINED = ["rft", "dpo", "rl"]
 ARMS = ["prompted", "filtered", "best_of_n", *TRAINED, "pasted", "logged", "reference"]
@@ -181,11 +183,11 @@ def test_other_settings_are_refused(cli, compared, talking_model, ranker, flags,
 def test_an_opening_starts_the_warm_starts_replies_and_is_an_arm_too(compared, talking_model, ranker, tmp_path, cli):
     argv = command(talking_model, ranker, compared[0], tmp_path)
     assert (
-        cli(*argv, "--checkpoints", 1, "--max_steps", 1, "--reply_opening", "It says", "--dtype", "bfloat16")[0] == 0
+        cli(*argv, "--checkpoints", 1, "--max_steps", 1, "--reply_opening", "It says ", "--dtype", "bfloat16")[0] == 0
     )
     assert list(read(tmp_path / "comparison.json")["costs"]) == [ARMS[0], "drafted", *ARMS[1:]]
     rows, drafts = read_jsonl(tmp_path / "work/data/warm_start.jsonl"), read_jsonl(tmp_path / "drafted/samples.jsonl")
-    assert rows and all(row["completion"].startswith("It says ") for row in rows + drafts)
+    assert rows and all(row["completion"].startswith("It says") for row in rows + drafts)
     assert all([turn["content"] for turn in row["prompt"]][-2:] == [FACTS, row["question"]] for row in rows)
     assert all("dtype: bfloat16" in (tmp_path / f"work/{stage}.yaml").read_text() for stage in TRAINED)
 
@@ -198,6 +200,21 @@ def test_a_draft_sees_only_the_sources_and_the_question_and_keeps_one_sentence(t
     assert shown.count("<|end|>") == 1
     assert draft("It says", " Dr. Ada flies. She spies.") == draft("It says", "It says Dr. Ada flies.")
     assert draft("It says", " Dr. Ada flies. She spies.") == "It says Dr. Ada flies." and draft("So", "") == "So"
+    assert draft("So", ", she flies.") == "So, she flies." and draft("So", "she flies.") == "So she flies."
+    with pytest.raises(InputError, match="`reply_opening` needs .* sources that the model is shown"):
+        draft_prompts(policy, [{"question": "Who?", "evidence": FACTS}], "It says")
+
+
+def test_the_opening_is_no_part_of_a_drafts_budget(tiny_model, ranker, tmp_path, monkeypatch):
+    monkeypatch.setattr("support.lookup", Lookup(), raising=False)
+    flags = {"verifier": "support:lookup", "relevance_model": ranker, "model_name_or_path": tiny_model}
+    opening, rest = "Ada flies old", " planes abroad."
+    budget = len(tiny_tokenizer().tokenize(rest)) + 1
+    settings = RubricEvaluation(**flags, max_completion_length=budget, output_dir="-")
+    monkeypatch.setattr(Policy, "__call__", lambda policy, prompts: [rest] * len(prompts))
+    rows = dataset({"question": "Who is she?", "context": opening + rest})
+    ((found,),) = sampled(Policy(settings), ReplyJudge(settings), rows, 1, 0, tmp_path, opening=opening)
+    assert found.target == opening + rest and found.target_worth > 0
 
 
 @pytest.mark.slow
@@ -242,8 +259,9 @@ def test_the_turns_of_a_conversation_stay_in_one_split(tmp_path):
 
 def test_a_question_needs_no_question_mark_to_be_declined(default_verifier):
     (reward,) = RubricSignals(default_verifier, reward_preset="replies").rewards()
-    row = {"question": ["who wrote the hobbit"], "context": ["Bo cooks soup."]}
-    assert reward(["I don't know."], **row) == [pytest.approx(0.25, abs=0.1)]
+    rows = {"question": ["who wrote the hobbit", "who wrote the hobbit?"], "context": ["Bo cooks soup."] * 2}
+    bare, marked = reward(["I don't know."] * 2, **rows)
+    assert bare > 0 and bare == pytest.approx(marked, abs=0.02)
 
 
 def test_what_each_arm_takes_from_a_group_of_replies(ranker, monkeypatch):

@@ -139,6 +139,16 @@ def test_details_and_a_sure_verdict_earn_more_and_idle_words_earn_less():
     assert sure[2] / sure[1] == pytest.approx(0.1 + 0.9 * 0.75**3, abs=0.01)
 
 
+def test_a_whole_list_earns_about_as_much_as_part_of_it(default_verifier):
+    (reward,) = RubricSignals(default_verifier, reward_preset="replies").rewards()
+    row = {"messages": [{"role": "user", "content": "What should I bring to the course?"}]}
+    context = ["Bring to the course a helmet, gloves, sturdy boots, a packed lunch, a pencil and a raincoat."]
+    part = "To the course, bring gloves and a helmet."
+    whole = "To the course, bring a raincoat, gloves, a pencil, a helmet, a packed lunch and sturdy boots."
+    of_part, of_whole = rewards_of(reward, row, context, [part, whole])
+    assert of_whole >= 0.9 * of_part > 0
+
+
 def test_copying_and_similarity_against_counts():
     assert copying("So Ada lives in Leeds. Ada is a cook.", FACTS) == (3, 5)
     assert similarity("Ada is a cook", "Ada is the pilot here") == pytest.approx(2 * 2 / (4 + 5))

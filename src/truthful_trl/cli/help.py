@@ -168,6 +168,7 @@ def commands() -> dict[str, Command]:
             "judge_base_url verifier",
             {
                 "task": "'answers' or 'replies', which is the default for a chat log with no gold answers",
+                "reply_opening": "For a weak model: the first words of the replies in its warm start",
                 "max_train_samples": "Train every arm on the same random subset",
                 "max_steps": "The most steps of any training stage",
                 "seed": "Seeds every training stage (default: 0)",

@@ -23,8 +23,8 @@ _MOST_EARNED = 1.0
 _NEW_TERMS = 2  # a sentence with fewer tells less than it could
 # What a claim keeps of its gain: always, for a verifier that is sure, and for details from the sources as well.
 _PLAIN, _SURE, _DETAILED = 0.1, 0.25, 0.65
-_SURE_SUPPORT, _DETAILS, _MOST_DETAILS = 0.99, 2, 4
-# A word is idle if it is a repeat, a detail past the most, or not in the sources. Past a few, each shrinks the gain.
+_SURE_SUPPORT, _DETAILS = 0.99, 2
+# A word is idle if it is a repeat, or is in neither the sources nor the question. Past a few, each shrinks the gain.
 _FREE_WORDS, _IDLE_WORD = 2, 0.75
 _FREE_QUOTING = 0.3  # of a sentence's words
 _FIRST_QUOTE = 0.4  # what is left to a first claim that is all pasted, so that it beats a refusal
@@ -126,10 +126,10 @@ def _credits(assessment: Assessment, logits: Mapping[str, float], halfway: float
 
 
 def _merit(step: Step, answer: LongAnswer, known: set[str]) -> float:
-    """Most verifiers pass "Yes" with the question repeated, vague comment and padding, so these earn little."""
+    """Most verifiers pass "Yes" with the question repeated, and vague comment, so these earn little."""
     said, used = known.union(terms(answer.asked), terms(" ".join(_names(answer.sources)))), terms(step.sentence.text)
     details = len(set(used).intersection(terms(answer.sources)) - said)
-    idle = len(used) - len(said.intersection(used)) - min(details, _MOST_DETAILS)
+    idle = len(used) - len(said.intersection(used)) - details
     sureness = _logit(min(max(step.support or 0.0, 0.5), _SURE_SUPPORT)) / _logit(_SURE_SUPPORT)
     brevity = _IDLE_WORD ** max(idle - _FREE_WORDS, 0)
     return _PLAIN + sureness * brevity * (_SURE + _DETAILED * min(details / _DETAILS, 1.0))

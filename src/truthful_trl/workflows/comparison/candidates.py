@@ -91,7 +91,7 @@ def sampled(
     assert policy.local is not None
     rows, tokenizer = policy.add_prompts(rows), policy.local.prompts.tokenizer
     prompts = draft_prompts(policy, rows, opening) if opening else list(rows["prompt"])
-    new, budget = count - bool(given), policy.settings.max_completion_length
+    new, budget = count - bool(given), policy.settings.max_completion_length + len(tokenizer.tokenize(opening or ""))
 
     def sample(numbers: list[int]) -> list[list[str]]:
         set_seed((seed * len(rows) + numbers[0]) % 2**32)  # so that a resumed run draws what a whole one would

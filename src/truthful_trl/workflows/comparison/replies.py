@@ -114,8 +114,9 @@ class ReplyComparison(Workspace):
             groups = self._sampled(model, own, self.count + 1, refusals, self.args.reply_opening)
             if not (made := supervised_rows(own, groups)):
                 raise InputError(
-                    "No sampled reply earns anything, so there is nothing to warm start on. See the replies in "
-                    f"{self.folder / BEST_OF_N}, and start from a stronger model, or from `train sft` on the log."
+                    "No sampled reply has a finished sentence that earns, so there is nothing to warm start on. If "
+                    f"the replies in {self.folder / BEST_OF_N} are cut off, raise `max_completion_length`. Otherwise "
+                    "start from a stronger model, or from `train sft` on the log."
                 )
             return self._write(WARM_START, made)
 

@@ -38,7 +38,7 @@ class CompareArguments(VerifierSettings, PromptSettings, OverwriteSettings):
     relevance_model: str | None = setting(None, "For replies: the ranking cross-encoder, as a Hub id or a folder.")
     best_of_n: int = setting(8, "For replies: how many the arm of that name chooses from.", at_least=2)
     reply_opening: str | None = setting(
-        None, "For a weak model's replies: words such as 'The sources mention that', which start its warm start's."
+        None, "For a weak model: the first words of the replies that it drafts for its warm start."
     )
     seed: int = setting(0, "Seeds every training stage.", at_least=0, below=2**32)
     use_peft: bool = setting(True, "Train LoRA adapters. Full weights need lower learning rates, which it then uses.")
@@ -60,6 +60,7 @@ class CompareArguments(VerifierSettings, PromptSettings, OverwriteSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.check_prompt_settings()
+        self.reply_opening = (self.reply_opening or "").strip() or None  # a last space would be a token of its own
         for name, flags in self.stage_flags.items():
             if not isinstance(flags, dict):
                 raise InputError(f"`stages` needs a mapping of flags for {name!r}; got {flags!r}.")
