@@ -12,7 +12,8 @@ import numpy as np
 from detect_time import time_table
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from replies import reply_table
+from reading import reading_table
+from replies import declining_table, reply_table
 from search import search_table
 from span_detectors import detector_table
 from studies import STUDIES
@@ -36,6 +37,8 @@ _TABLES = {
     "search": search_table,
     "trex": comparison_tables,
     "replies": reply_table,
+    "reading": reading_table,
+    "clapnq": declining_table,
     "span_detectors": detector_table,
     "verifier_agreement": agreement_table,
 }

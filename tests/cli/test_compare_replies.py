@@ -219,11 +219,12 @@ def test_the_opening_is_no_part_of_a_drafts_budget(tiny_model, ranker, tmp_path,
 
 @pytest.mark.slow
 def test_the_warm_start_declines_where_the_sources_do_not_answer(talking_model, tmp_path, cli):
-    question = {"role": "user", "content": "At what temperature does tungsten melt?"}
-    rows = [{"messages": [{"role": "system", "content": f"{FACTS} It is day {n}."}, question]} for n in range(12)]
+    questions = [{"role": "user", "content": f"At what temperature does element {n} melt?"} for n in range(12)]
+    rows = [{"messages": [{"role": "system", "content": FACTS}, question]} for question in questions]
     flags = f"--model_name_or_path {talking_model} --dataset_name {write_jsonl(tmp_path / 'log.jsonl', rows)}"
     flags += f" --output_dir {tmp_path / 'out'} --max_completion_length 24 --max_steps 1 --best_of_n 2 --checkpoints 1"
-    assert cli("compare", *flags.split())[0] == 0
+    status, _, error = cli("compare", *flags.split())
+    assert status == 0, error
     assert {row["completion"] for row in read_jsonl(tmp_path / "out/work/data/warm_start.jsonl")} == {"I don't know."}
 
 

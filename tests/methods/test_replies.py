@@ -73,7 +73,7 @@ def shares(default_verifier, public_data):
 
 
 KNOWN_MISS = pytest.mark.xfail(
-    reason="68%: the ranker misses some paraphrases, and the verifier flags some", strict=True
+    reason="72%: the ranker misses some paraphrases, and the verifier flags some", strict=True
 )
 
 
