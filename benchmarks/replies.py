@@ -94,27 +94,23 @@ def minus_rl(by_arm: Mapping[str, Sequence[Record]], arm: str, name: str) -> str
 
 
 def reply_table(records: Sequence[Record]) -> str:
-    by_arm, gains, guards = runs_by_arm(records), [], []
+    by_arm, rows = runs_by_arm(records), []
     for arm, runs in by_arm.items():
-        rates = {name: figure(name, fmean(run["metrics"][name] for run in runs)) for name in RATES}
         minutes = fmean(run["cost"]["seconds"] for run in runs) / 60
-        seeds = ", ".join(mean_of([run], "flagged") for run in runs)
-        gains.append(
+        guards = ("refusal", "words", "copying", "similarity")
+        rows.append(
             [
                 f"`{arm}`",
                 mean_of(runs, "flagged"),
-                seeds * (len({str(run["flagged"]) for run in runs}) > 1),
+                ", ".join(mean_of([run], "flagged") for run in runs) * bool(minutes),
                 minus_rl(by_arm, arm, "flagged"),
-                rates["unsupported"],
+                *(figure(name, fmean(run["metrics"][name] for run in runs)) for name in guards),
+                minus_rl(by_arm, arm, "similarity"),
                 f"{minutes:.0f}" * bool(minutes),
             ]
         )
-        shown = [rates[name] for name in ("refusal", "words", "copying", "similarity")]
-        guards.append([f"`{arm}`", *shown, minus_rl(by_arm, arm, "similarity")])
-    header = ["Arm", "Unsupported, by BART", "Each seed", "Minus `rl`", "By our verifier", "Minutes of training"]
-    return f"{table(header, gains)}\n\n" + table(
-        ["Arm", "Refusals", "Words", "Pasted", "Similarity", "Minus `rl`"], guards
-    )
+    header = ["Arm", "Unsupported, by BART", "Each seed", "Minus `rl`", "Refusals", "Words", "Pasted", "Similarity"]
+    return table([*header, "Minus `rl`", "Minutes of training"], rows)
 
 
 def declining_table(records: Sequence[Record]) -> str:
