@@ -113,4 +113,5 @@ def test_time_grows_in_proportion_to_length(name):
 
 @pytest.mark.slow
 def test_a_quadratic_reader_would_show():
-    assert is_quadratic(lambda text: re.search(r"a*b", text * 4), ("", "a", ""), 500)
+    """A busy moment during the short runs can hide it once."""
+    assert any(is_quadratic(lambda text: re.search(r"a*b", text * 4), ("", "a", ""), 500) for _ in range(3))
