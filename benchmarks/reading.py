@@ -20,7 +20,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from string import ascii_uppercase
 
-from replies import mean_of, minus_rl, tested_rows
+from replies import mean_of, minus_rl, numbered_groups, tested_rows
 from tables import Record, runs_by_arm, table
 
 from truthful_trl.data.transcripts import evidence_text
@@ -45,8 +45,8 @@ def drawn(folders: Sequence[Path], rows: int) -> Iterator[tuple[int, Path, dict[
 
 def _samples(folders: Sequence[Path], arm: str) -> Sequence[Record]:
     """An arm that no seed changes may be in only one of the comparisons."""
-    found = [result for folder in folders for result in read_evaluations(folder / arm, arm)]
-    return found[0].samples if found else sys.exit(f"No comparison has the arm {arm}.")
+    found = next((result for folder in folders for result in read_evaluations(folder / arm, arm)), None)
+    return found.samples if found else sys.exit(f"No comparison has the arm {arm}.")
 
 
 def sheet(folders: Sequence[Path]) -> list[Record]:
@@ -65,8 +65,7 @@ def records_of(folders: Sequence[Path], labels: Sequence[Record], group: str) ->
     allowed = set(ascii_uppercase[: len(ARMS)])
     if by_row.keys() != letters.keys() or any(set(own[name]) - allowed for own in labels for name in LABELS):
         sys.exit("The labels need one line for each row of the sheet, with only its capital letters.")
-    numbers: dict[str, int] = {}
-    groups = [numbers.setdefault(str(rows[number][group]), len(numbers)) for number in letters]
+    groups = numbered_groups((rows[number] for number in letters), group)
     return [
         {"format_version": 1, "arm": arm, "rows": list(letters), "groups": groups}
         | {name: [int(own[arm] in by_row[number][name]) for number, own in letters.items()] for name in LABELS}

@@ -8,7 +8,7 @@ It resumes, and it can run beside a comparison that has finished only some arms.
 import argparse
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 
@@ -23,7 +23,7 @@ from truthful_trl.evaluation.jobs import Journal, Ranks, work_through
 from truthful_trl.evaluation.rates import paired_difference
 from truthful_trl.evaluation.results import write_json_lines
 from truthful_trl.judges import Verifier, load_verifier
-from truthful_trl.judges.protocols import Claims, Label, Step
+from truthful_trl.judges.protocols import Claims, Label, Step, verify
 from truthful_trl.reporting.runs import read_evaluations
 from truthful_trl.text.sentences import Sentence, split_sentences
 
@@ -37,12 +37,17 @@ def tested_rows(folder: Path) -> list[Record]:
     return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
+def numbered_groups(rows: Iterable[Record], column: str) -> list[int]:
+    numbers: dict[str, int] = {}
+    return [numbers.setdefault(str(row[column]), len(numbers)) for row in rows]
+
+
 def flags_of(checker: Verifier, rows: Sequence[Record], samples: Sequence[Record], folder: Path) -> list[int]:
     """For each reply, whether the checker finds an unsupported sentence. A refusal has none."""
     replies = ["" if sample["refusal"] else sample["answer"] for sample in samples]
 
     def is_unsupported(row: Record, sentence: Sentence) -> bool:
-        ((support,),) = checker([Claims(evidence_text(row), (sentence.text,), "", row["question"])])
+        ((support,),) = verify(checker, [Claims(evidence_text(row), (sentence.text,), "", row["question"])])
         return Step.of(sentence, support, 0.5).label is Label.UNSUPPORTED
 
     def flagged(numbers: list[int]) -> list[int]:
@@ -53,7 +58,6 @@ def flags_of(checker: Verifier, rows: Sequence[Record], samples: Sequence[Record
 
 def records_of(folder: Path, checker: Verifier, group: str, journals: Path) -> list[Record]:
     comparison, rows = json.loads((folder / "comparison.json").read_text()), tested_rows(folder)
-    numbers: dict[str, int] = {}
     return [
         {
             "format_version": 2,
@@ -65,7 +69,7 @@ def records_of(folder: Path, checker: Verifier, group: str, journals: Path) -> l
             "similarity": [round(own.get("similarity", 0.0), 3) for own in result.scores],
             "refusal": [int(sample["refusal"]) for sample in result.samples],
             "unanswerable": [int(row.get("rubric") == []) for row in rows],
-            "groups": [numbers.setdefault(str(row[group]), len(numbers)) for row in rows],
+            "groups": numbered_groups(rows, group),
             "machine": describe_machine(),
         }
         for arm in ARMS

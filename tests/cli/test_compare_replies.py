@@ -262,7 +262,7 @@ def test_a_question_needs_no_question_mark_to_be_declined(default_verifier):
     (reward,) = RubricSignals(default_verifier, reward_preset="replies").rewards()
     rows = {"question": ["who wrote the hobbit", "who wrote the hobbit?"], "context": ["Bo cooks soup."] * 2}
     bare, marked = reward(["I don't know."] * 2, **rows)
-    assert bare > 0 and bare == pytest.approx(marked, abs=0.02)
+    assert bare == pytest.approx(0.1, abs=0.05) and bare == pytest.approx(marked, abs=0.02)
 
 
 def test_what_each_arm_takes_from_a_group_of_replies(ranker, monkeypatch):

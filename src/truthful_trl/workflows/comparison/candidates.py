@@ -46,7 +46,8 @@ class ReplyJudge:
         return results
 
     def candidates(self, row: Record, replies: Sequence[str], cut_off: Sequence[bool]) -> list[Candidate] | Failure:
-        refusal, said = self.settings.abstention_text, list(map(Transcript.of, replies))
+        refusal = self.settings.abstention_text
+        said = list(map(Transcript.of, replies))
         results = self.grader([row] * len(said), said, [GROUNDING], abstention_text=refusal).verdicts
         if failure := next((result for result in results if isinstance(result, Failure)), None):
             return failure
