@@ -1,0 +1,206 @@
+"""What release 99b299a stored still opens whole, above all its work on chat logs."""
+
+import json
+import os
+import pickle
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+import yaml
+from released import runs, third_runs
+from safetensors.torch import load_file
+from support import read_jsonl
+
+from truthful_trl import Answerer, judges, load_rows
+
+
+@pytest.fixture(autouse=True)
+def stored(tmp_path, monkeypatch):
+    shutil.unpack_archive(Path(__file__).with_name("99b299a.zip"), tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    yield
+    sys.modules.pop("own_verifier", None)  # each test has a copy of its own
+
+
+def read(*parts):
+    return json.loads(Path(*parts).read_text())
+
+
+def unpickled(name):
+    return pickle.loads(pickle.dumps(pickle.loads(Path(f"{name}.pickle").read_bytes())))
+
+
+def adapter(*parts):
+    tensors = load_file(Path(*parts, "adapter_model.safetensors"))
+    return torch.cat([tensors[name].flatten() for name in sorted(tensors)])
+
+
+def picked(records, *names):
+    """Later releases may add fields."""
+    return [{name: record[name] for name in names} for record in records]
+
+
+def replies_in(*parts):
+    return picked(read_jsonl(Path(*parts, "samples.jsonl")), "id", "question", "completion", "grounded")
+
+
+def assert_same_detections(folder, released):
+    ours, theirs = (read_jsonl(Path(own, "detections.jsonl")) for own in (folder, released))
+    names = ("row", "id", "question", "response", "spans", "malformed")
+    assert picked(ours, *names) == picked(theirs, *names)
+    ours, theirs = read(folder, "metrics.json"), read(released, "metrics.json")
+    for name in ("n", "checked", "labelled", "threshold", "flagged_rate", "hallucination_rate"):
+        assert ours[name] == pytest.approx(theirs[name], abs=1e-3), name
+
+
+def move_comparison(folder):
+    for path in Path(folder).rglob("*.json"):
+        path.write_text(path.read_text().replace(Path("folder.txt").read_text(), os.getcwd()))
+
+
+@pytest.mark.parametrize("name", third_runs.TRAINING)
+def test_a_run_on_a_log_resumes_on_the_same_rows(cli, name):
+    checkpoint = f"{name}/{third_runs.CHECKPOINT}"
+    assert cli(*third_runs.TRAINING[name], "--output_dir", "again", "--resume_from_checkpoint", checkpoint)[0] == 0
+    assert read("again/truthful_trl.json")["training_data"] == read(name, "truthful_trl.json")["training_data"]
+    assert not Path("again", third_runs.CHECKPOINT).exists()
+    assert read("again/trainer_state.json")["global_step"] == 4
+    if name.startswith("rubric"):
+        asked = third_runs.asked_of_verifier()
+        assert asked and asked == read(name, "asked.json")[-len(asked) :]
+    if name != "sft":  # its log has tool calls, which later releases may train on
+        # `training_data` is taken before flagged replies are left out, so only the weights show that none was.
+        update = adapter(name) - adapter(checkpoint)
+        assert (adapter("again") - adapter(name)).norm() < 1e-2 * update.norm()  # other processors round differently
+
+
+@pytest.mark.parametrize("name", third_runs.TRAINING)
+def test_stored_arguments_load(name):
+    args = torch.load(f"{name}/{third_runs.CHECKPOINT}/training_args.bin", weights_only=False)
+    values = args.to_dict()
+    assert values["learning_rate"] == 0.01
+    assert not name.startswith("sft") or values["flagged_replies"] == "keep"
+    assert not name.startswith("rubric") or values["reward_preset"] == "replies"
+
+
+@pytest.mark.parametrize("data", ["logs.jsonl", "inspected.jsonl", "built/rubrics.jsonl"])
+def test_rows_give_the_same_prompts_evidence_and_key_points(data):
+    ours, theirs = third_runs.shown(data, "again"), read("shown.json")[data]
+    assert len(theirs["prompts"]) == 12
+    assert ours["prompts"] == theirs["prompts"]
+    assert ours["evidence"] == theirs["evidence"]
+    assert ours["points"] == theirs["points"]
+
+
+def test_built_rubrics_load_whole():
+    rows = load_rows("built/rubrics.jsonl", method="rubric")
+    for row, written in zip(rows, read_jsonl(Path("built/rubrics.jsonl")), strict=True):
+        assert picked(row["rubric"], "text", "required") == picked(written["rubric"], "text", "required")
+
+
+@pytest.mark.parametrize("data", ["inspected.jsonl", "built/rubrics.jsonl"])
+def test_written_rows_train_on_the_logs_evidence(cli, data):
+    assert cli(*third_runs.TRAINING["rubric"], "--dataset_name", data, "--output_dir", "again")[0] == 0
+    asked = {claims["context"] for claims in third_runs.asked_of_verifier()}
+    of_the_log = {claims["context"] for claims in read("shown.json")["logs.jsonl"]["evidence"]}
+    # Coverage is checked against the reply, which names no parcel.
+    sources = {context for context in asked if "Parcel" in context}
+    assert sources and sources <= of_the_log
+
+
+def test_pickled_reply_rewards_give_the_same_values():
+    rewards, released_rows, values = unpickled("reply_rewards")
+    expected = [pytest.approx(row, abs=1e-3) for row in values]
+    assert third_runs.values_on(released_rows, rewards) == expected
+    assert third_runs.values_on(third_runs.log_rows(), rewards) == expected
+
+
+def test_the_other_pickled_rewards_give_the_same_values():
+    rewards, values = unpickled("rewards")
+    assert runs.values_of(rewards) == [pytest.approx(row, abs=1e-3) for row in values]
+
+
+def test_a_pickled_answerer_and_an_exported_model_give_the_same_replies(cli):
+    answerer, replies = unpickled("answerer")
+    assert third_runs.chats_with(answerer) == replies
+    assert cli(*"export --model_name_or_path rubric --output_dir again".split())[0] == 0
+    for folder in ("exported", "again"):
+        assert third_runs.chats_with(Answerer(folder, max_completion_length=32)) == replies
+
+
+@pytest.mark.parametrize("name", third_runs.EVALUATIONS)
+def test_a_model_is_evaluated_on_the_same_rows_and_reported_with_its_old_results(cli, name):
+    """Under another split, `--holdout_fraction` would score the model on rows that it was trained on."""
+    assert cli(*third_runs.EVALUATIONS[name], "--output_dir", "again")[0] == 0
+    assert replies_in("again") == replies_in(name)
+    # `report` compares runs only if they have the same fingerprint.
+    assert read("again/metrics.json")["data_fingerprint"] == read(name, "metrics.json")["data_fingerprint"]
+    assert cli("report", name, "again")[0] == 0
+    assert replies_in(name)[0]["question"] in Path("report.html").read_text()
+
+
+def test_runs_are_reported(cli):
+    assert cli("report", *third_runs.TRAINING, "evaluated", "compared/prompted", "compared/rl")[0] == 0
+
+
+def test_an_interrupted_detect_checks_only_the_rest(cli):
+    (progress,) = Path("detecting").glob(".progress*")
+    done = len(progress.read_text().strip().splitlines())
+    left = read("detected_turns/metrics.json")["checked"] - done
+    assert cli(*third_runs.DETECT_TURNS, "--output_dir", "detecting")[0] == 0
+    assert len(third_runs.asked_of_verifier()) == left
+    assert_same_detections("detecting", "detected_turns")
+    assert cli("report", "detected_turns", "detecting")[0] == 0
+
+
+@pytest.mark.parametrize("name", third_runs.LABELLED)
+def test_saved_labels_are_applied(cli, monkeypatch, name):
+    # The default verifier's findings stay in the folder, so that labels cost no second pass.
+    monkeypatch.setattr(judges.GroundingVerifier, "__call__", lambda *_: pytest.fail("a reply was checked again"))
+    flags = ["--labels", f"{name}_labels.jsonl", "--output_dir", name, "--overwrite_output_dir"]
+    assert cli(*third_runs.LABELLED[name], *flags)[0] == 0
+    assert read(name, "metrics.json")["labelled"] == len(read_jsonl(Path(f"{name}_labels.jsonl")))
+    assert_same_detections(name, f"{name}_labelled")
+
+
+def test_a_finished_comparison_is_reported_with_no_work_done_again(cli):
+    move_comparison("compared")
+    before = read("compared/comparison.json")
+    assert cli(*third_runs.COMPARE, "--output_dir", "compared")[0] == 0
+    after = read("compared/comparison.json")
+    assert after["work"] == before["work"] and after["ship"] == before["ship"]
+    assert not third_runs.asked_of_verifier()
+    assert Path("compared/report.html").exists()
+
+
+def test_an_interrupted_comparison_does_only_the_rest(cli):
+    move_comparison("comparing")
+    finished = {name: own for name, own in read("comparing/comparison.json")["work"].items() if "result" in own}
+    halfway = Path("comparing/work/rl/checkpoint-1/adapter_model.safetensors")
+    saved_at = halfway.stat().st_mtime_ns
+    assert cli(*third_runs.COMPARE, "--output_dir", "comparing")[0] == 0
+    work = read("comparing/comparison.json")["work"]
+    assert {name: work[name] for name in finished} == finished
+    assert {name for name, entry in work.items() if entry["attempts"] > 1} == {"rl"}
+    assert halfway.stat().st_mtime_ns == saved_at
+    ours, theirs = (read(folder, "rl/truthful_trl.json") for folder in ("comparing", "compared"))
+    assert ours["training_data"] == theirs["training_data"]
+    for arm in ("prompted", "rl", "pasted", "logged"):
+        assert replies_in("comparing", arm) == replies_in("compared", arm)
+
+
+@pytest.mark.parametrize("name", third_runs.RECIPES)
+def test_a_recipe_with_flags_that_were_ignored_still_runs(cli, server, monkeypatch, name):
+    recipe = Path(f"{name}.yaml")
+    values = yaml.safe_load(recipe.read_text())
+    if "judge_base_url" in values:  # the stored port may be anyone's by now
+        recipe.write_text(yaml.safe_dump(values | {"judge_base_url": server.url}))
+    monkeypatch.setenv(third_runs.KEY_VARIABLE, "unused")
+    assert cli(*third_runs.RECIPES[name].split(), "--config", recipe, "--output_dir", "again")[0] == 0
+    assert not server.requests
+    if name == "detect":
+        assert_same_detections("again", "detected_turns")
