@@ -43,6 +43,8 @@ def test_each_gpu_recipe_trains_evaluates_saves_and_resumes(model, openai_server
     flags = {"model_name_or_path": model, "dataset_name": write_jsonl(tmp_path / "rows.jsonl", rows)}
     flags |= {name: openai_server for name in ("judge_base_url", "teacher_base_url") if name in values}
     flags |= {"verifier": "llm", "judge_base_url": openai_server} if "verifier" in values else {}
+    if "judge_base_url" in flags:  # the served model is random, so it would fail the judge's first test
+        flags["judge_check"] = False
     flags |= {"max_prompt_length": 900, "max_completion_length": 12, "vllm_max_model_length": 2048}
     flags["gradient_accumulation_steps"] = values["num_generations"] // values["per_device_train_batch_size"]
     flags |= {"teacher_max_tokens": 16, "max_turns": 2} if "teacher_base_url" in values else {"judge_cache": False}
