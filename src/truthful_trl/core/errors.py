@@ -1,9 +1,12 @@
 """The errors that the command line prints without a traceback."""
 
 import errno
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
 
 class InputError(ValueError):
@@ -73,3 +76,10 @@ def explained(what_failed: str, *kinds: type[Exception]) -> Iterator[None]:
 def check_version(stored: dict, known: int) -> None:
     if stored["format_version"] > known:
         raise ValueError("it needs a newer truthful_trl")
+
+
+def read_versioned(path: str | Path, known: int) -> dict[str, Any]:
+    """A JSON file that we stored, unless its `format_version` is newer than the `known` one."""
+    stored = json.loads(Path(path).read_bytes())
+    check_version(stored, known)
+    return stored

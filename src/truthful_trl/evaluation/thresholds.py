@@ -1,6 +1,5 @@
 """The confidence under which a model abstains: how it is chosen, and how it is stored beside the model."""
 
-import json
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,10 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.stats import beta
-from transformers.utils import cached_file
 
-from ..core.errors import InputError, check_version, explained
-from ..generation.models import loading, model_parts, weights_fingerprint
+from ..core.errors import InputError, explained, read_versioned
+from ..generation.models import model_file, model_parts, weights_fingerprint
 from ..generation.saved_prompts import WORDING
 from .calibration import Answers, levels
 
@@ -75,13 +73,11 @@ def _keeping(confidences: np.ndarray, count: int) -> float:
 
 def read_calibration(model: str, revision: str | None = None) -> dict[str, Any] | None:
     """What `calibrate` stored with a model in a folder or on the Hub, if anything."""
-    with loading(model):
-        path = cached_file(model, FILE_NAME, revision=revision, _raise_exceptions_for_missing_entries=False)
+    path = model_file(model, FILE_NAME, revision)
     if path is None:
         return None
     with explained(f"Cannot read the threshold in {path}"):
-        record = json.loads(Path(path).read_bytes())
-        check_version(record, FORMAT_VERSION)
+        record = read_versioned(path, FORMAT_VERSION)
         if type(record["threshold"]) not in (int, float) or not 0 <= record["threshold"] <= ABOVE_ALL:
             raise ValueError(f"`threshold` must be from 0 to 1; got {record['threshold']!r}")
     before = {"weights": record.get("weights_fingerprint")}, record.get("model_parts") or {}

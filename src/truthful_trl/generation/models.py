@@ -6,7 +6,7 @@ import shutil
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import partial, wraps
+from functools import wraps
 from itertools import islice
 from pathlib import Path
 from threading import RLock
@@ -82,6 +82,12 @@ def quiet_loading() -> Iterator[None]:
         logging.set_verbosity(verbosity)
 
 
+def model_file(name: str, file: str, revision: str | None = None) -> str | None:
+    """The path of a file of a model in a folder or on the Hub, or `None` if the model has no such file."""
+    with loading(name):
+        return cached_file(name, file, revision=revision, _raise_exceptions_for_missing_entries=False)
+
+
 def adapter_base(name: str, revision: str | None = None) -> str | None:
     """The base model of the PEFT adapter at `name`, or `None` if `name` holds full weights."""
     with loading(name):
@@ -155,14 +161,13 @@ def model_parts(name: str, revision: str | None = None) -> dict[str, str | None]
     base, template = adapter_base(name, revision), b""
     is_local = base is None or Path(base).is_dir()
     with loading(name):  # from the files, since loading the tokenizer may need the repository's own code
-        find = partial(cached_file, _raise_exceptions_for_missing_entries=False)
         base_folder = base and str(Path(cached_file(base, "config.json")).parent)
-        owner = (
-            (name, revision) if not base or find(name, "tokenizer_config.json", revision=revision) else (base, None)
-        )
-        if path := find(owner[0], CHAT_TEMPLATE_FILE, revision=owner[1]):
+        owner, owner_revision = name, revision
+        if base and not model_file(name, "tokenizer_config.json", revision):
+            owner, owner_revision = base, None
+        if path := model_file(owner, CHAT_TEMPLATE_FILE, owner_revision):
             template = Path(path).read_bytes()
-        elif path := find(owner[0], "tokenizer_config.json", revision=owner[1]):
+        elif path := model_file(owner, "tokenizer_config.json", owner_revision):
             template = str(json.loads(Path(path).read_bytes()).get("chat_template") or "").encode()
     return {
         "weights": weights_fingerprint(name, _CLOSE_SAMPLES),

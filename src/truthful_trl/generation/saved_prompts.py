@@ -1,13 +1,9 @@
 """The prompt settings that are saved beside a model, so that it is later asked as it was trained."""
 
-import json
-from pathlib import Path
 from typing import Any
 
-from transformers.utils import cached_file
-
-from ..core.errors import check_version, explained
-from .models import loading
+from ..core.errors import explained, read_versioned
+from .models import model_file
 from .prompt_settings import PromptSettings
 
 FILE_NAME = "truthful_trl.json"
@@ -24,13 +20,11 @@ def prompt_record(settings: Any) -> dict[str, Any]:
 
 def read_record(model: str, revision: str | None = None) -> dict[str, Any] | None:
     """`None` for a model that we did not train."""
-    with loading(model):
-        path = cached_file(model, FILE_NAME, revision=revision, _raise_exceptions_for_missing_entries=False)
+    path = model_file(model, FILE_NAME, revision)
     if path is None:
         return None
     with explained(f"Cannot read the prompt settings in {path}"):
-        record = json.loads(Path(path).read_text(encoding="utf-8-sig"))
-        check_version(record, FORMAT_VERSION)
+        record = read_versioned(path, FORMAT_VERSION)
         stored = {"abstention_text": None, **record["prompt_settings"]}  # which older models lack
         prompts = {name: stored[name] for name in _NAMES}
         for name, value in prompts.items():

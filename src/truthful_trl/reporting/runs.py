@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import InputError, check_version, explained
+from ..core.errors import InputError, explained, read_versioned
 from ..core.registry import method_specs
 from ..core.scores import Ratio, Scores
 from ..evaluation.groups import GROUP
@@ -92,8 +92,7 @@ def _read_run(folder: Path, name: str) -> Run:
 
 def _read_evaluation(run: str, folder: Path, is_off_task: bool) -> Evaluated:
     with well_formed(folder / "metrics.json"):
-        metrics = json.loads((folder / "metrics.json").read_bytes())
-        check_version(metrics, FORMAT_VERSION)
+        metrics = read_versioned(folder / "metrics.json", FORMAT_VERSION)
         if metrics.get("method") not in method_specs():
             raise ValueError("`evaluate` did not write them, or their method is not installed")
         data_name = Path(metrics["data"]["dataset_name"]).name

@@ -12,7 +12,7 @@ import torch
 from accelerate.utils import is_peft_model
 from transformers import Trainer
 
-from ..core.errors import InputError, check_version, explained
+from ..core.errors import InputError, explained, read_versioned
 from ..evaluation.results import write_json
 from ..judges.protocols import describe
 
@@ -78,8 +78,7 @@ def check(trainer: Trainer, checkpoint: Path) -> None:
     if not (checkpoint / FILE_NAME).exists():
         return
     with explained(f"Cannot read {checkpoint / FILE_NAME}"):
-        saved = json.loads((checkpoint / FILE_NAME).read_bytes())
-        check_version(saved, FORMAT_VERSION)
+        saved = read_versioned(checkpoint / FILE_NAME, FORMAT_VERSION)
         before, now, started_from = saved["settings"], _settings(trainer), saved["model"]
     changes = {
         name: f"`{name}` from {before[name]!r} to {now[name]!r}"
