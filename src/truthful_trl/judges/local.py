@@ -110,7 +110,7 @@ class LocalJudge:
                 and pair[1].endswith(("(none)", "(some)", "(most)"))
             ):
                 claims = [(f"{attempt.question} {pair[0]}", f"{attempt.question} {gold}") for gold in attempt.answers]
-                right = max(inference.entailment for inference in self.nli(claims).values())
+                right = max(self.nli(claims).values())
                 wrong, declines = 1 - right, 0.0
             elif pair[1].endswith(("(none)", "(conflict)")):
                 doubted = right / (right + _DOUBT * (1 - right))

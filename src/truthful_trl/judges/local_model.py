@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
@@ -91,29 +91,22 @@ class PairModel(LocalModel, Generic[Score]):
         return {pair: self._scores[pair] for pair in wanted}
 
 
-class Inference(NamedTuple):
-    """Probabilities that a premise entails, and contradicts, a hypothesis."""
+class NLIModel(PairModel[float]):
+    """Gives the probability that a premise entails a hypothesis."""
 
-    entailment: float
-    contradiction: float  # 0 for a model with no such label
-
-
-class NLIModel(PairModel[Inference]):
     def _load(self) -> tuple[Any, Any]:
         model = self._whole_model(AutoModelForSequenceClassification)
-        if _label(model, "entail") is None:
+        if _entailment_label(model) is None:
             raise InputError(
                 f"{self.name!r} is not an NLI model: its labels are {', '.join(model.config.id2label.values())}."
             )
         return AutoTokenizer.from_pretrained(self.name), model
 
-    def _score(self, pairs: Sequence[Pair]) -> list[Inference]:
+    def _score(self, pairs: Sequence[Pair]) -> list[float]:
         _, model = self.load()
-        rows = self._logits(pairs).softmax(dim=-1).tolist()
-        entails, contradicts = _label(model, "entail"), _label(model, "contradict")
-        return [Inference(row[entails], 0.0 if contradicts is None else row[contradicts]) for row in rows]
+        return self._logits(pairs).softmax(dim=-1)[:, _entailment_label(model)].tolist()
 
 
-def _label(model: Any, start: str) -> int | None:
-    """Models order their labels differently, so a label is found by its name."""
-    return next((index for index, name in model.config.id2label.items() if name.lower().startswith(start)), None)
+def _entailment_label(model: Any) -> int | None:
+    """Models order their labels differently, so the label is found by its name."""
+    return next((index for index, name in model.config.id2label.items() if name.lower().startswith("entail")), None)

@@ -1,7 +1,6 @@
 """Verifiers on small local models: pick evidence for each sentence, and score the pairs in batches."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 
@@ -9,7 +8,7 @@ from ...generation.models import one_at_a_time
 from ...text.evidence import EvidenceIndex, bounded_pieces, share_of_new_words
 from ...text.normalize import words
 from ...text.statements import is_keyword_heap, statement_of, states_no_fact
-from ..local_model import Inference, NLIModel, Pair, PairModel
+from ..local_model import NLIModel, Pair, PairModel
 from ..protocols import KNOWN_CLAIMS, KNOWN_EVIDENCE, NO_FACT, Claims, Failure, Support, check_known_claims
 
 DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-small"
@@ -21,7 +20,7 @@ class LocalVerifier:
     max_claim_tokens = 200
     needs_context = True
 
-    def __init__(self, model: PairModel) -> None:
+    def __init__(self, model: PairModel[float]) -> None:
         self.model = model
         self.description = f"{type(self).__name__}: {model.name}"
         self._is_checked = False
@@ -29,7 +28,7 @@ class LocalVerifier:
     def _evidence(self, index: EvidenceIndex, claim: str) -> list[str]:
         raise NotImplementedError
 
-    def _support(self, pair: Pair, score: Any) -> float:
+    def _support(self, pair: Pair, score: float) -> float:
         return score
 
     def check(self) -> None:
@@ -52,15 +51,15 @@ class LocalVerifier:
 
     def _plan(self, index: EvidenceIndex, sentence: str, question: str) -> list[list[Pair]]:
         """Each piece's (evidence, piece) pairs. No pieces means no fact, and a piece with no pairs is unsupported."""
-        statement = statement_of(sentence.encode(errors="replace").decode())
         return [
             [(evidence, piece) for evidence in self._evidence(index, piece) if evidence and piece]
-            for piece in self._pieces(index, sentence, question, statement)
+            for piece in self._pieces(index, sentence, question)
         ]
 
-    def _pieces(self, index: EvidenceIndex, sentence: str, question: str, claim: str) -> list[str]:
+    def _pieces(self, index: EvidenceIndex, sentence: str, question: str) -> list[str]:
         """The sentence's claim in pieces that the model can read. An empty piece is unsupported."""
         sentence = sentence.encode(errors="replace").decode()
+        claim = statement_of(sentence)
         if not claim or states_no_fact(sentence, words(f"{question} {index.text(index.ranked(sentence, 1))}")):
             return []
         if is_keyword_heap(sentence, index.text(index.ranked(sentence, 3))):
@@ -99,8 +98,8 @@ class NLIVerifier(LocalVerifier):
         best = index.ranked(claim, 3)
         return [index.text(best[:1]), index.text(best)]
 
-    def _support(self, pair: Pair, score: Inference) -> float:
+    def _support(self, pair: Pair, score: float) -> float:
         # Alone, these models doubt close paraphrases and believe fluent additions. So entailment counts for more
         # when the evidence has the claim's words, and for less when it lacks them. It can always veto.
         evidence, claim = pair
-        return score.entailment ** (0.25 + 2 * share_of_new_words(claim, evidence))
+        return score ** (0.25 + 2 * share_of_new_words(claim, evidence))
