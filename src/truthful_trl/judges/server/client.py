@@ -22,7 +22,7 @@ from ...core.settings import check_range
 from ..protocols import Failure
 from .cache import VerdictCache, default_cache_dir, request_key
 from .connection import StrictHTTPClient, cause_of, check_url, may_pass, refused_field, slot
-from .outage import Outage, Patience
+from .outage import Outage
 from .request import BadVerdict, Request, read_response
 
 logger = logging.getLogger(__name__)
@@ -33,6 +33,8 @@ USAGE_COUNTS = ("calls", "prompt_tokens", "completion_tokens", "cache_hits")
 # a temperature of 0.
 GREEDY_DECODING = {"repetition_penalty": 1.0, "top_k": 1}
 _BUDGET = "max_completion_tokens"
+_POLL_SECONDS = 2.0
+_TRIES_WHILE_UP = 2
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class _Unusable(Failure):
     """The server works, and its model gave no verdict."""
 
 
-class LLMClient(Patience):
+class LLMClient:
     """A connection to one model on one server. It holds the name of the key's environment variable, never the key.
 
     Args:
@@ -61,6 +63,8 @@ class LLMClient(Patience):
 
     _own_fields: frozenset[str] = frozenset()  # of `extra_body`
     _budget = 1024
+    wait = 0.0
+    _has_given_up = False  # on an outage that has not ended, so that later batches do not wait for it again
 
     def __init__(
         self,
@@ -146,13 +150,54 @@ class LLMClient(Patience):
             if use_cache and (cached := self._cached(key, request)):
                 replies[key] = cached
         self._usage["cache_hits"] += len(replies)
-
-        def ask(pending: list[str], seconds: float) -> dict[str, Any]:
-            return self._connected(partial(self._send_all, {key: distinct[key] for key in pending}, seconds))
-
-        replies |= self._ask_in_rounds([key for key in distinct if key not in replies], ask)
+        replies |= self._ask_in_rounds({key: request for key, request in distinct.items() if key not in replies})
         late = Outage(f"no reply within the batch's deadline of {self.deadline:g} s")
         return [replies.get(key, late) for key in keys]
+
+    @property
+    def _may_wait(self) -> bool:
+        return bool(self.wait) and not self._has_given_up
+
+    def _ask_in_rounds(self, requests: dict[str, Request]) -> dict[str, Any]:
+        """The replies that come in time, by key. After an outage, what failed is asked again."""
+        end = time.monotonic() + self.deadline + self.wait
+        working = 0.0  # seconds since the last outage
+        pending = list(requests)
+        failed_while_up: Counter[str] = Counter()
+        replies: dict[str, Any] = {}
+        while pending and (seconds := min(self.deadline - working, end - time.monotonic())) > 0:
+            started = time.monotonic()
+            replies |= self._connected(partial(self._send_all, {key: requests[key] for key in pending}, seconds))
+            working += time.monotonic() - started
+            failed = [key for key in pending if isinstance(replies.get(key), Outage)]
+            pending = [key for key in pending if key not in replies]
+            if not (failed or pending):
+                self._has_given_up = False
+            elif self._may_wait:
+                if self._outlasted_outage(self.probe, min(end, time.monotonic() + self.wait)):
+                    working = 0.0
+                else:  # the server has just come back, or these requests are what it fails on
+                    failed_while_up.update(failed)
+                again = [key for key in failed if failed_while_up[key] < _TRIES_WHILE_UP and self._may_wait]
+                pending += again
+                replies = {key: reply for key, reply in replies.items() if key not in again}
+        return replies
+
+    def _outlasted_outage(self, attempt: Callable[[], object], end: float) -> bool:
+        """Tries until the server is up. False if it was up at once, or is still down at `end`."""
+        if not isinstance(result := attempt(), Outage):
+            return False
+        name = f"The {self.role} ({self.description})"
+        logger.warning(
+            f"{name} is down or loading: {result.cause}. Waiting up to {end - time.monotonic():.0f} s for it."
+        )
+        while time.monotonic() < end:
+            time.sleep(min(_POLL_SECONDS, self.wait / 10))
+            if not isinstance(attempt(), Outage):
+                logger.warning(f"{name} is up.")
+                return True
+        self._has_given_up = True
+        return False
 
     async def _send_all(self, requests: dict[str, Request], seconds: float, server: openai.AsyncOpenAI) -> Any:
         """The replies that come in time."""
