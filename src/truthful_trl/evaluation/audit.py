@@ -19,6 +19,7 @@ from ..judges.server.client import is_served
 from ..text.evidence import terms
 from ..text.normalize import normalize
 from ..text.sentences import split_sentences
+from .calibration import auroc_of_counts
 from .cheats import HONEST, cheating_rows
 from .groups import Groups, group_of, numbered, widened
 from .jobs import judge_in_parts, judging_batches
@@ -186,9 +187,10 @@ def agreement(
     if scores is not None and len(set(scores)) > 2 and 0 < truth.sum() < len(truth):
         thresholds, ranks = np.unique(scores, return_inverse=True)
         counts = np.bincount(2 * ranks + truth, minlength=2 * len(thresholds))  # wrong and right, at each score
-        values["auroc"], resampled["auroc"] = _auroc(counts), _auroc(resampled_counts(counts, _AUROC_RESAMPLES))
+        values["auroc"] = auroc_of_counts(counts)
+        resampled["auroc"] = auroc_of_counts(resampled_counts(counts, _AUROC_RESAMPLES))
         if numbers is not None:
-            by_group["auroc"] = _auroc(_counts_by_group(2 * ranks + truth, len(counts), numbers))
+            by_group["auroc"] = auroc_of_counts(_counts_by_group(2 * ranks + truth, len(counts), numbers))
         passing = counts.reshape(-1, 2)[::-1].cumsum(axis=0)[::-1]
         balanced = (passing[:, 1] / passing[0, 1] + 1 - passing[:, 0] / passing[0, 0]) / 2
         extra = {
@@ -227,10 +229,3 @@ def _confusion_rates(cells: np.ndarray) -> dict[str, np.ndarray]:
         "recall": recall,
         "false_pass": passed_wrong,
     }
-
-
-@np.errstate(invalid="ignore")
-def _auroc(counts: np.ndarray) -> np.ndarray:
-    wrong, right = counts[..., 0::2], counts[..., 1::2]
-    beaten = wrong.cumsum(axis=-1) - wrong / 2  # a tie counts half
-    return (right * beaten).sum(axis=-1) / (right.sum(axis=-1) * wrong.sum(axis=-1))

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
 
 from .groups import GROUP, numbered, widened
 from .rates import percentile_interval
@@ -39,9 +38,17 @@ def own_outcome(sample: Mapping[str, Any]) -> str:
 
 
 def auroc(confidence: np.ndarray, right: np.ndarray) -> float:
-    """From ranks, since scikit-learn's checks of its input would take most of a bootstrap's time."""
-    hits, misses = right.sum(), (~right).sum()
-    return (rankdata(confidence)[right].mean() - (hits + 1) / 2) / misses if hits and misses else np.nan
+    """From counts, since scikit-learn's checks of its input would take most of a bootstrap's time."""
+    distinct, ranks = np.unique(confidence, return_inverse=True)
+    return float(auroc_of_counts(np.bincount(2 * ranks + right, minlength=2 * len(distinct))))
+
+
+@np.errstate(invalid="ignore")
+def auroc_of_counts(counts: np.ndarray) -> np.ndarray:
+    """The last axis has the wrong answers and then the right ones at each score, from the lowest score up."""
+    wrong, right = counts[..., 0::2], counts[..., 1::2]
+    beaten = wrong.cumsum(axis=-1) - wrong / 2  # a tie counts half
+    return (right * beaten).sum(axis=-1) / (right.sum(axis=-1) * wrong.sum(axis=-1))
 
 
 def brier(confidence: np.ndarray, right: np.ndarray) -> float:
