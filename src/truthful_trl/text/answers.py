@@ -115,15 +115,21 @@ def _boxes(text: str) -> list[_Box]:
     """Every outermost box; none if the last one never closes."""
     boxes: list[_Box] = []
     while opening := _BOX.search(text, boxes[-1].stop if boxes else 0):
-        depth = 1
-        for index in range(opening.end(), len(text)):
-            depth += (text[index] == "{") - (text[index] == "}")
-            if depth == 0:
-                boxes.append(_Box(opening.start(), index + 1, text[opening.end() : index]))
-                break
-        else:
+        stop = end_of_braces(text, opening.start())
+        if stop is None:
             return []
+        boxes.append(_Box(opening.start(), stop, text[opening.end() : stop - 1]))
     return boxes
+
+
+def end_of_braces(text: str, start: int) -> int | None:
+    """Just after the brace that closes the first one from `start` on, or `None` if none does."""
+    depth = 0
+    for brace in re.compile("[{}]").finditer(text, start):
+        depth += 1 if brace[0] == "{" else -1
+        if depth == 0:
+            return brace.end()
+    return None
 
 
 def _strip_latex(text: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 import httpx2
 
+from ...text.answers import end_of_braces
 from ...text.reasoning import split_reasoning
 
 _OPENING = re.compile(r'\{\s*"[^"\n{}]*"\s*:')  # any other brace is prose
@@ -132,20 +133,13 @@ def read_verdict(body: dict[str, Any]) -> dict[str, Any]:
             value, position = decoder.raw_decode(final, opening.start())
         except (ValueError, RecursionError):
             # Such as the format, quoted back. If it is not closed, all that follows lies in a broken object.
-            if not (position := _end_of_braces(final, opening.start())):
+            if (end := end_of_braces(final, opening.start())) is None:
                 break
+            position = end
         else:
             if _CLOSING.fullmatch(final, position):
                 return value
     raise BadVerdict("the reply does not end in a JSON verdict")
-
-
-def _end_of_braces(text: str, start: int) -> int:
-    depth = 0
-    for brace in re.compile("[{}]").finditer(text, start):
-        if not (depth := depth + (1 if brace[0] == "{" else -1)):
-            return brace.end()
-    return 0
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
