@@ -45,7 +45,8 @@ class Window:
 def windows(tokenizer: Any, row: Mapping[str, Any], max_length: int, is_ours: bool = True) -> Iterator[Window]:
     """A response of over half the room goes in parts. A context that does not fit gives its closest sentences."""
     response = row["response"].encode(errors="replace").decode()  # tokenizers refuse lone surrogates
-    question, context = row.get("question") or "", row.get("context") or []
+    question = (row.get("question") or "").encode(errors="replace").decode()
+    context = row.get("context") or []
     passages = [
         text.encode(errors="replace").decode() for text in ([context] if isinstance(context, str) else context)
     ]
@@ -76,23 +77,23 @@ def windows(tokenizer: Any, row: Mapping[str, Any], max_length: int, is_ours: bo
 
 
 def _source(question: str, passages: Sequence[str]) -> str:
-    numbered = [
-        text if text.startswith("passage 1:") or not question else f"passage {number}: {text}"
-        for number, text in enumerate(passages, start=1)
-    ]
-    text = "\n".join(filter(None, [question.encode(errors="replace").decode(), *numbered])).rstrip()
+    lines = [question, *_numbered(passages)] if question else passages
+    text = "\n".join(filter(None, lines)).rstrip()
     return text if text.endswith("output:") else f"{text}\noutput:"
 
 
 def _lettucedetect_source(question: str, passages: Sequence[str]) -> str:
     if len(passages) == 1 and passages[0].rstrip().endswith("output:"):  # their data holds whole prompts
         return passages[0]
-    numbered = [
+    template = _ASKED if question else _UNASKED
+    return template.format(question=question, count=len(passages), passages="\n".join(_numbered(passages)))
+
+
+def _numbered(passages: Sequence[str]) -> list[str]:
+    return [
         text if text.startswith("passage 1:") else f"passage {number}: {text}"
         for number, text in enumerate(passages, start=1)
     ]
-    asked = question.encode(errors="replace").decode()
-    return (_ASKED if question else _UNASKED).format(question=asked, count=len(passages), passages="\n".join(numbered))
 
 
 def _parts(response: str, token_starts: list[int], limit: int) -> Iterator[Span]:
