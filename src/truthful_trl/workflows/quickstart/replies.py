@@ -5,22 +5,20 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import datasets
-import transformers
 import yaml
 
-from ...core.folders import earlier_outputs, locks_output_dir, remove
+from ...core.folders import locks_output_dir, remove
 from ...core.settings import OverwriteSettings, setting
 from ...data.records import Record
 from ...evaluation.answerer import Answerer
 from ...evaluation.results import REPORT_FILE, write_json_lines
-from ...generation.models import load_tokenizer_and_config
 from ...text.sentences import split_sentences, without
-from ...training.output_folder import TRAINING_OUTPUTS, protect_model
+from ...training.output_folder import TRAINING_OUTPUTS
 from ..detection.change import write_change
 from ..detection.steps import DETECTIONS, METRICS, Detections, detect
 from ..flags import parse
 from ..train import train, training_settings
+from .steps import prepare_run
 
 _SYSTEM_PROMPT = "You are the help desk of the town of Alderwick. Answer briefly, from this article only.\n\n{}"
 _REPLY_TOKENS = 40
@@ -92,12 +90,7 @@ def quickstart_replies(args: ReplyQuickstartArguments) -> Outcome:
     outputs = [f"{stage.name}/{name}" for stage in (warm_start, model) for name in TRAINING_OUTPUTS]
     outputs += [f"{stage.name}/{name}" for stage in (before, after) for name in (DETECTIONS, METRICS, REPORT_FILE)]
     outputs += ["data/train.jsonl", "data/test.jsonl", REPORT_FILE]
-    stale = earlier_outputs(folder, outputs, args.overwrite_output_dir)
-    protect_model(args.model_name_or_path, folder, stale)
-    datasets.disable_progress_bars()
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    load_tokenizer_and_config(args.model_name_or_path)  # a mistyped name must not cost the earlier results
+    stale = prepare_run(folder, outputs, args.model_name_or_path, args.overwrite_output_dir)
     remove(stale)
     log, held_out = (folder / "data" / f"{split}.jsonl" for split in ("train", "test"))
     write_json_lines(held_out, conversations("test"))

@@ -53,12 +53,7 @@ def quickstart(args: QuickstartArguments) -> dict[str, dict[str, Results]]:
     folder = Path(args.output_dir)
     outputs = [f"{stage}/{name}" for stage in STAGES for name in TRAINING_OUTPUTS]
     outputs += ["data/train.jsonl", "data/test.jsonl", "capitals.jsonl", REPORT_FILE]
-    stale = earlier_outputs(folder, outputs, args.overwrite_output_dir)
-    protect_model(args.model_name_or_path, folder, stale)
-    datasets.disable_progress_bars()
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    _, config = load_tokenizer_and_config(args.model_name_or_path)
+    stale = prepare_run(folder, outputs, args.model_name_or_path, args.overwrite_output_dir)
     judge = args.build_judge()
     remove(stale)
 
@@ -86,7 +81,7 @@ def quickstart(args: QuickstartArguments) -> dict[str, dict[str, Results]]:
     print("1/3 The base model, told that it may abstain")
     results = {"base": evaluated("base", args.model_name_or_path)}
     print("2/3 A warm start, which shows how to abstain but not when")
-    trainer = _warm_start(args, train.take(warm_up_size), config.get_text_config().num_hidden_layers)
+    trainer = _warm_start(args, train.take(warm_up_size))
     rehearsals = [Rehearsal(trainer.model, trainer.prompts, replay_rows())] if args.replay else []
     _train(trainer, rehearsals)
     results["warm_start"] = evaluated("warm_start", folder / "warm_start")
@@ -96,6 +91,17 @@ def quickstart(args: QuickstartArguments) -> dict[str, dict[str, Results]]:
     results["truthrl"] = evaluated("truthrl", folder / "truthrl")
     write_report([folder / stage for stage in STAGES], folder / REPORT_FILE)
     return results
+
+
+def prepare_run(folder: Path, outputs: list[str], model: str, overwrite: bool) -> list[Path]:
+    """Silence the libraries and check a quick start's model. Returns the earlier results, which may then go."""
+    stale = earlier_outputs(folder, outputs, overwrite)
+    protect_model(model, folder, stale)
+    datasets.disable_progress_bars()
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    load_tokenizer_and_config(model)  # a mistyped name must not cost the earlier results
+    return stale
 
 
 def _written(path: Path, rows: list[dict[str, Any]]) -> Dataset:
@@ -115,7 +121,7 @@ def _training_settings(args: QuickstartArguments, stage: str) -> dict[str, Any]:
     }
 
 
-def _warm_start(args: QuickstartArguments, rows: Dataset, layers: int) -> Any:
+def _warm_start(args: QuickstartArguments, rows: Dataset) -> Any:
     config = WarmStartConfig(
         **_training_settings(args, "warm_start"),
         abstention_rate=0.15,
@@ -124,6 +130,8 @@ def _warm_start(args: QuickstartArguments, rows: Dataset, layers: int) -> Any:
         max_completion_length=16,
         per_device_train_batch_size=_PROMPTS_PER_STEP,
     )
+    _, model_config = load_tokenizer_and_config(args.model_name_or_path)
+    layers = model_config.get_text_config().num_hidden_layers
     # Adapting the top layers alone halves the backward pass.
     top_layers = "|".join(map(str, range(max(layers - 16, 0), layers)))
     lora = LoraConfig(r=16, lora_alpha=32, target_modules=rf".*\.({top_layers})\.\w+\.\w+_proj", task_type="CAUSAL_LM")
