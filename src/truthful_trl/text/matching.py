@@ -17,7 +17,7 @@ from dateutil import parser as dates
 from rapidfuzz import fuzz
 
 from ..core.calling import within
-from .normalize import FUNCTION_WORDS, normalize, plain_quotes, stem, words
+from .normalize import FUNCTION_WORDS, has_phrase, normalize, plain_quotes, stem, words
 
 _VARIABLE = re.compile(r"(?<![a-z])[a-z](?![a-z])")
 # Digits, operators, one-letter variables and LaTeX commands. A comma or a word would make it a list or a sentence.
@@ -129,7 +129,7 @@ def _as_math(text: str) -> str | None:
 def closeness(answer: str, gold: str, question: str) -> tuple[float, str]:
     """How much of the gold answer occurs in the answer: a score to rank gold answers by, and a word for it."""
     said, wanted = _tokens(answer), _tokens(gold)
-    if _holds(said, wanted):
+    if has_phrase(said, wanted):
         return 2.0, "exact"
     if _abbreviates(answer, gold) or _abbreviates(gold, answer):
         return 1.0, "close"
@@ -154,15 +154,11 @@ def as_written(answer: str, gold: str) -> str:
     said, wanted = answer.split(), _tokens(gold)
     if re.fullmatch(r"\d{4}-\d\d-\d\d", gold) and gold not in answer and (day := _date(gold)):
         return f"{day:%B} {day.day}, {day.year}"
-    if gold.casefold() in answer.casefold() or not _holds(_tokens(answer), wanted):
+    if gold.casefold() in answer.casefold() or not has_phrase(_tokens(answer), wanted):
         return gold
     sizes = range(1, len(wanted) + 4)
     runs = (" ".join(said[start : start + size]) for size in sizes for start in range(len(said)))
-    return next((run.lstrip("*").rstrip(".,;:!*") for run in runs if _holds(_tokens(run), wanted)), gold)
-
-
-def _holds(said: list[str], wanted: list[str]) -> bool:
-    return bool(wanted) and f" {' '.join(wanted)} " in f" {' '.join(said)} "
+    return next((run.lstrip("*").rstrip(".,;:!*") for run in runs if has_phrase(_tokens(run), wanted)), gold)
 
 
 def _abbreviates(short: str, long: str) -> bool:

@@ -104,6 +104,11 @@ def _symbol_name(symbol: str) -> str:
     return unicodedata.name(symbol).removesuffix(" SIGN") if is_sign else symbol
 
 
+def has_phrase(text: list[str], phrase: list[str]) -> bool:
+    """Whether the words of the text include those of the phrase, in a row."""
+    return bool(phrase) and f" {' '.join(phrase)} " in f" {' '.join(text)} "
+
+
 def content_words(text: str) -> set[str]:
     return set(words(text)) - FUNCTION_WORDS
 

@@ -19,6 +19,7 @@ from ...judges.server.request import Request, Written
 from ...judges.settings import TeacherSettings
 from ...judges.templates import DATA_NOT_ORDERS, tagged
 from ...text.evidence import word_units
+from ...text.normalize import has_phrase
 from .data import DATA
 from .evaluate import FaithRLEvaluation
 
@@ -109,10 +110,8 @@ def _request(row: Record, steps: Sequence[str]) -> Request:
 
 
 def _fault(row: Record, reply: Record) -> str | None:
-    context, answer, wrong = (
-        f" {' '.join(word_units(text))} " for text in (context_text(row), reply["answer"], reply["wrong_answer"])
-    )
-    if answer not in context or wrong not in context:
+    context, answer, wrong = map(word_units, (context_text(row), reply["answer"], reply["wrong_answer"]))
+    if not (has_phrase(context, answer) and has_phrase(context, wrong)):
         return "an answer is not in the context"
     if answer == wrong:
         return "the wrong answer is the right one"

@@ -10,6 +10,7 @@ from ...judges.report import JudgeReport
 from ...judges.teacher import Lesson, Teacher
 from ...judges.templates import escaped
 from ...text.evidence import word_units
+from ...text.normalize import has_phrase
 from ...text.quotes import Overlap, merged
 from ...text.reasoning import split_reasoning
 
@@ -33,11 +34,11 @@ def rule_made_hint(lesson: Lesson) -> str:
 
 
 def leaks(hint: str, quotes: Sequence[str]) -> bool:
-    said = f" {' '.join(word_units(hint))} "
+    said = word_units(hint)
     for quote in quotes:
         units = word_units(quote)
         size = min(len(units), _LEAKED_WORDS)
-        if units and any(f" {' '.join(units[n : n + size])} " in said for n in range(len(units) - size + 1)):
+        if any(has_phrase(said, units[start : start + size]) for start in range(len(units) - size + 1)):
             return True
     return False
 

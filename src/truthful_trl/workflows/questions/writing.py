@@ -15,7 +15,7 @@ from ...judges.server.outage import Outage
 from ...judges.server.request import Request, Written
 from ...judges.templates import tagged
 from ...text.evidence import EvidenceIndex, terms, word_units
-from ...text.normalize import normalize
+from ...text.normalize import has_phrase, normalize
 from ...text.refusals import is_abstention
 from .documents import Passage
 
@@ -97,7 +97,7 @@ def _reading(question: str, passages: Sequence[str]) -> Request:
 
 
 def _holds(text: str, part: str) -> bool:
-    return bool(words := word_units(part)) and f" {' '.join(words)} " in f" {' '.join(word_units(text))} "
+    return has_phrase(word_units(text), word_units(part))
 
 
 def check_generator(client: LLMClient) -> None:
