@@ -3,7 +3,6 @@
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from datasets import Dataset
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from ..data.records import Record
 from ..data.selection import columns_of
 from ..judges import Claims, Failure, Outcome, Verifier, verify
 from ..judges.grading import AnswerGrader
@@ -78,10 +78,11 @@ def _beside_baselines(samples: list[dict[str, Any]], with_judge: bool) -> dict[s
         "exact_match": [said in golds for said, golds in texts],
         "substring": [any(gold in said for gold in golds) for said, golds in texts],
     }
-    return {
-        name: agreement([sample["label"] for sample in judged], values, groups=map(group_of, judged))
-        for name, values in passed.items()
-    }
+    return {name: _agreement_on(judged, verdicts) for name, verdicts in passed.items()}
+
+
+def _agreement_on(samples: list[Record], passed: list[bool], scores: list[float] | None = None) -> dict[str, Any]:
+    return agreement([sample["label"] for sample in samples], passed, scores, map(group_of, samples))
 
 
 def grouped_claims(
@@ -125,21 +126,17 @@ def audit_support(rows: Dataset, verifier: Verifier, threshold: float) -> Result
     report = JudgeReport.of(verifier, len(samples), causes, time.perf_counter() - started)
     no_fact = sum(sample["reason"] == "states no fact" for sample in samples)
     judged = [sample for sample in samples if sample["passed"] is not None]
-    labels, passed = ([sample[name] for sample in judged] for name in ("label", "passed"))
     extra = {
         "threshold": threshold,
         "no_fact": no_fact,
-        "baselines": {"word_overlap": agreement(labels, by_word_overlap(judged), groups=map(group_of, judged))},
+        "baselines": {"word_overlap": _agreement_on(judged, by_word_overlap(judged))},
     }
-    tasks = np.array([sample.get("task") or "" for sample in judged])
-    if len(set(tasks)) > 1:
+    by_task = defaultdict(list)
+    for sample in judged:
+        by_task[str(sample.get("task") or "")].append(sample)
+    if len(by_task) > 1:
         extra["by_task"] = {
-            str(task): agreement(
-                np.compress(tasks == task, labels),
-                np.compress(tasks == task, passed),
-                groups=map(group_of, compress(judged, tasks == task)),
-            )
-            for task in dict.fromkeys(tasks)
+            task: _agreement_on(part, [sample["passed"] for sample in part]) for task, part in by_task.items()
         }
     return _results("support", samples, report, extra)
 
@@ -153,7 +150,8 @@ def by_word_overlap(samples: Sequence[dict[str, Any]]) -> list[bool]:
 
 def _results(kind: str, samples: list[dict[str, Any]], report: JudgeReport, extra: dict[str, Any]) -> Results:
     judged = {row: sample for row, sample in enumerate(samples) if sample["passed"] is not None}
-    labels, passed, scores = ([sample[name] for sample in judged.values()] for name in ("label", "passed", "score"))
+    passed = [sample["passed"] for sample in judged.values()]
+    scores = [sample["score"] for sample in judged.values()]
     wrong = [row for row, sample in judged.items() if sample["passed"] != sample["label"]]
     # False passes come first: they are what a policy learns to exploit.
     wrong.sort(key=lambda row: (samples[row]["label"], -abs(samples[row]["score"] - samples[row]["label"])))
@@ -162,7 +160,7 @@ def _results(kind: str, samples: list[dict[str, Any]], report: JudgeReport, extr
         "method": f"audit {kind}",
         "n": len(samples),
         "unjudged": len(samples) - len(judged),
-        **agreement(labels, passed, scores, map(group_of, judged.values())),
+        **_agreement_on(list(judged.values()), passed, scores),
         **extra,
         "worst_disagreements": passes[: max(_WORST // 2, _WORST - len(fails))]
         + fails[: max(_WORST // 2, _WORST - len(passes))],

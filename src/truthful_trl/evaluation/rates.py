@@ -83,7 +83,8 @@ def _interval(
 
     def resampled(units: np.ndarray) -> np.ndarray:
         distinct, counts = np.unique(units, axis=0, return_counts=True)
-        return statistic((resampled_counts(counts, resamples_for(len(counts))) @ distinct).T)
+        resamples = min(_RESAMPLES, max(_MAX_DRAWS // len(counts), 1_000))
+        return statistic((resampled_counts(counts, resamples) @ distinct).T)
 
     interval = percentile_interval(resampled(rows))
     if (numbers := numbered(groups)) is not None:
@@ -94,10 +95,6 @@ def _interval(
 def _ratio(scores: Scores, name: str) -> tuple[float, float]:
     value = scores.get(name, (0.0, 0.0))
     return value if isinstance(value, tuple) else (value, 1.0)
-
-
-def resamples_for(kinds: int) -> int:
-    return min(_RESAMPLES, max(_MAX_DRAWS // kinds, 1_000))
 
 
 def resampled_counts(counts: np.ndarray, resamples: int = _RESAMPLES) -> np.ndarray:
