@@ -17,6 +17,7 @@ from ..evaluation.figures import is_count
 
 _COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#6b5b95", "#555555")
 _MAX_POINTS = 200
+_PERCENT = (-3, 103)  # an axis's limits, with room for a dot at either end
 
 
 def color_of(number: int) -> str:
@@ -27,7 +28,7 @@ def color_of(number: int) -> str:
 def curve(name: str, runs: Mapping[str, Sequence[Mapping[str, Any]]]) -> str | None:
     """A logged rate against the step, for each colour's logs. Evaluations are dots."""
     scale, has_line = 1 if is_count(name) or name in ("reward", *METRICS) else 100, False
-    figure, axes = _canvas(name.replace("_", " ") + ("" if scale == 1 else " (%)"), (3.2, 2.1))
+    figure, axes = _canvas(name.replace("_", " ") + ("" if scale == 1 else " (%)"), "step", size=(3.2, 2.1))
     for color, logs in runs.items():
         for key, style in ((name, {"linewidth": 1.4}), (f"eval_{name}", {"marker": "o", "linestyle": ""})):
             points = [(log["step"], scale * log[key]) for log in logs if isinstance(log.get(key), int | float)]
@@ -35,9 +36,8 @@ def curve(name: str, runs: Mapping[str, Sequence[Mapping[str, Any]]]) -> str | N
                 axes.plot(*_thinned(points), color=color, **(style if len(points) > 1 else {"marker": "o"}))
                 has_line = True
     if scale == 100:
-        axes.set_ylim(-3, 103)
+        axes.set_ylim(_PERCENT)
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    axes.set_xlabel("step", fontsize=8)
     return _data_url(figure) if has_line else None
 
 
@@ -51,52 +51,48 @@ def _thinned(points: list[tuple[float, float]]) -> tuple[list[float], list[float
 def trade_off(across: str, up: str, runs: Mapping[str, Mapping[str, Any]]) -> str | None:
     """Two rates of each colour's metrics, with their intervals."""
     runs = {color: metrics for color, metrics in runs.items() if {across, up} <= metrics["intervals"].keys()}
-    figure, axes = _canvas(f"{up} against {across}".replace("_", " "), (4.6, 2.8))
+    x_name, y_name = across.replace("_", " "), up.replace("_", " ")
+    figure, axes = _canvas(f"{y_name} against {x_name}", f"{x_name} (%)", f"{y_name} (%)")
     for color, metrics in runs.items():
         x, y = (100 * metrics[name] for name in (across, up))
         axes.hlines(y, *(100 * bound for bound in metrics["intervals"][across]), color=color, linewidth=1)
         axes.vlines(x, *(100 * bound for bound in metrics["intervals"][up]), color=color, linewidth=1)
         axes.plot(x, y, "o", color=color)
-    axes.set(xlim=(min(axes.get_xlim()[0], -3), 103), ylim=(-3, 103))
-    axes.set_xlabel(f"{across} (%)".replace("_", " "), fontsize=8)
-    axes.set_ylabel(f"{up} (%)".replace("_", " "), fontsize=8)
+    axes.set(xlim=(min(axes.get_xlim()[0], -3), 103), ylim=_PERCENT)
     return _data_url(figure) if runs else None
 
 
 def risk_against_coverage(runs: Mapping[str, Answers], metrics: Mapping[str, Mapping[str, Any]]) -> str:
     """Each colour's curve as its threshold falls, with a dot where it stands."""
-    figure, axes = _canvas("risk against coverage", (4.6, 2.8))
+    figure, axes = _canvas("risk against coverage", "questions answered (%)", "wrong, of those answered (%)")
     for color, answers in runs.items():
         own, errors = metrics[color], risks(answers.confidence, answers.right)
         shown = np.unique(np.linspace(0, len(errors) - 1, _MAX_POINTS).astype(int))
         axes.plot(100 * (shown + 1) / (own["n"] - own["unjudged"]), 100 * errors[shown], color=color, linewidth=1.4)
         if coverage := own["accuracy"] + own["hallucination"]:
             axes.plot(100 * coverage, 100 * own["hallucination"] / coverage, "o", color=color)
-    return _in_percent(figure, axes, "questions answered (%)", "wrong, of those answered (%)")
+    axes.set(xlim=_PERCENT, ylim=_PERCENT)
+    return _data_url(figure)
 
 
 def reliability_diagram(runs: Mapping[str, Answers]) -> str:
     """A dot for each bin of each colour, whose area is its share of the answers."""
-    figure, axes = _canvas("reliability", (4.6, 2.8))
+    figure, axes = _canvas("reliability", "confidence (%)", "right (%)")
     axes.plot([0, 100], [0, 100], color="#999999", linewidth=0.8, linestyle="--")
     for color, answers in runs.items():
         sizes, stated, seen = reliability(answers.confidence, answers.right)
         axes.plot(100 * stated, 100 * seen, color=color, linewidth=1)
         axes.scatter(100 * stated, 100 * seen, s=4 + 200 * sizes / sizes.sum(), color=color)
-    return _in_percent(figure, axes, "confidence (%)", "right (%)")
-
-
-def _in_percent(figure: Figure, axes: Axes, across: str, up: str) -> str:
-    axes.set(xlim=(-3, 103), ylim=(-3, 103))
-    axes.set_xlabel(across, fontsize=8)
-    axes.set_ylabel(up, fontsize=8)
+    axes.set(xlim=_PERCENT, ylim=_PERCENT)
     return _data_url(figure)
 
 
-def _canvas(title: str, size: tuple[float, float]) -> tuple[Figure, Axes]:
+def _canvas(title: str, across: str, up: str = "", size: tuple[float, float] = (4.6, 2.8)) -> tuple[Figure, Axes]:
     figure = Figure(figsize=size, layout="constrained")
     axes = figure.subplots()
     axes.set_title(title, fontsize=9, loc="left")
+    axes.set_xlabel(across, fontsize=8)
+    axes.set_ylabel(up, fontsize=8)
     axes.spines[["top", "right"]].set_visible(False)
     axes.tick_params(labelsize=8)
     axes.grid(alpha=0.25)
