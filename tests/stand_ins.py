@@ -69,6 +69,11 @@ def tag(request, name):
     return re.search(f"<{name}>(.*?)</{name}>", user_text(request), re.DOTALL)[1]
 
 
+def grades_of(reward, completions, **columns):
+    """What a reward knows of these completions besides their values. Each column is the same for all of them."""
+    return reward.grade([columns] * len(completions), list(map(Transcript.of, completions)))
+
+
 def graded(grader, question, answers, completions, **columns):
     """The grader's verdicts on several completions for one row."""
     rows = [{"question": question, "answers": answers, **columns}] * len(completions)

@@ -4,11 +4,11 @@ from importlib import import_module
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from . import compat  # noqa: F401  (importing it lets old pickles load)
+from . import migrations  # noqa: F401  (importing it lets stored pickles load)
 from .core.errors import CollapseError, InputError, JudgeError
 from .core.registry import BUILT_IN
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:  # for editors
     from . import judges as judges

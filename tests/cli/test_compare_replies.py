@@ -101,7 +101,7 @@ def test_every_arm_replies_to_the_same_conversations(compared):
     assert all(sample["completion"] in FACTS for sample in read_jsonl(out / "pasted/samples.jsonl"))
     assert len({weights_fingerprint(out / name) for name in (*TRAINED, "work/warm_start")}) == 4
     for arm in TRAINED:
-        reply = Answerer(out / arm, max_completion_length=24).chat(test[0]["prompt"][:1] + test[0]["logged_turns"][1:])
+        reply = Answerer(out / arm, max_completion_length=24).chat(test[0]["prompt"])
         assert reply.completion == read_jsonl(out / arm / "samples.jsonl")[0]["completion"]
     assert "Ship none of these" in (page := (out / "report.html").read_text()) and "3 replies, verified" in page
 
@@ -242,7 +242,7 @@ def test_a_table_of_logged_replies_needs_no_flag(tmp_path):
     (path := tmp_path / "log.csv").write_text("\n".join(lines))
     splits = reply_splits(data := DataArguments(str(path)))
     assert is_a_bare_log(data) and set(splits["test"]["response"]) == {"A spy."}
-    assert splits["train"].column_names == ["question", "context"]
+    assert "spy" not in str(splits["train"].to_list()) and "pilot" in splits["train"][0]["context"]
 
 
 def test_the_turns_of_a_conversation_stay_in_one_split(tmp_path):

@@ -40,9 +40,9 @@ def test_no_help_imports_a_library():
     assert result.stderr.strip() == "{'truthful_trl'}"
 
 
-def test_flags_that_a_method_never_reads_are_accepted_but_not_shown(cli, capsys):
+def test_flags_that_a_method_never_reads_are_refused(cli, capsys):
     sopo, truthrl = (full_help(cli, capsys, f"train {method}") for method in ("sopo", "truthrl"))
     assert {"--judge", "--judge_temperature", "--no_judge_cache"} <= truthrl.keys() - sopo.keys()
     assert "--judge_timeout" in sopo and "--tasks" in sopo.keys() - truthrl.keys()  # the teacher takes that timeout
     _, _, error = cli("train", "sopo", "--dataset_name", "x", "--judge_temperature", "1", "--judge", "exact")
-    assert "--model_name_or_path is required" in error
+    assert "Unknown argument --judge_temperature" in error

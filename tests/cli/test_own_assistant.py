@@ -1,5 +1,7 @@
 """A model that was trained on a log, from the warm start to the exported folder and the second measurement."""
 
+import pickle
+
 import pytest
 import torch
 from fault_server import says
@@ -12,7 +14,6 @@ import truthful_trl
 from truthful_trl import Answerer, InputError
 from truthful_trl.cli.main import main
 from truthful_trl.evaluation.collapse import find_collapses
-from truthful_trl.text.sentences import split_sentences, with_idle_lead_ins, without
 from truthful_trl.training.warm_start import WarmStartConfig, WarmStartTrainer
 
 LOOKUP = Lookup()
@@ -39,36 +40,20 @@ def lookup(monkeypatch):
 def trained(tiny_model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("assistant")
     flags = f"--model_name_or_path {tiny_model} --dataset_name {write_jsonl(folder / 'logs.jsonl', logs_of(REPLIES))}"
-    flags += " --use_peft --lora_target_modules all-linear --learning_rate 0.01 --max_steps 3"
+    flags += " --flagged_replies keep --use_peft --lora_target_modules all-linear --learning_rate 0.01 --max_steps 3"
     assert main(f"train sft {flags} --max_completion_length 12 --output_dir {folder / 'sft'}".split()) == 0
     return folder / "sft"
 
 
 @pytest.mark.parametrize(
     ("choice", "targets"),
-    [("keep", REPLIES), ("drop", REPLIES[:1]), ("trim", [REPLIES[0], "Ada lives in Leeds."])],
+    [("keep", REPLIES), (None, REPLIES[:1]), ("drop", REPLIES[:1]), ("trim", [REPLIES[0], "Ada lives in Leeds."])],
 )
 def test_the_warm_start_leaves_out_or_trims_flagged_replies(tiny_model, tmp_path, lookup, choice, targets):
     settings = {"flagged_replies": choice, "verifier": lookup, "judge_max_failure_share": 0.3, "method": "rubric"}
     args = WarmStartConfig(output_dir=str(tmp_path), use_cpu=True, bf16=False, max_completion_length=40, **settings)
     trainer = WarmStartTrainer(tiny_model, args=args, train_dataset=dataset(*logs_of(REPLIES)))
     assert [row["completion"][0]["content"] for row in trainer.train_dataset] == targets
-
-
-@pytest.mark.parametrize(
-    ("reply", "left"),
-    [
-        ("It has:\n- X one\n- X two\nAnything else?", "Anything else?"),
-        ("It has:\n- X one\n- a pool\nAnything else?", "It has:\n- a pool\nAnything else?"),
-        ("**Rooms:**\n* X one\n**Food:**\n* Soup", "**Food:**\n* Soup"),
-        ("Do this:\n1. Press X now.\n2. Wait.\n3) Go.", "Do this:\n- Wait.\n- Go."),
-        ("Do this:\n1. Wait.\n2. Go.\nX helps.", "Do this:\n1. Wait.\n2. Go."),
-        ("It says:\nWe are open. X is shut.", "It says:\nWe are open."),
-    ],
-)
-def test_what_is_left_of_a_list_still_reads_as_one(reply, left):
-    sentences = split_sentences(reply)
-    assert without(reply, with_idle_lead_ins(sentences, [own for own in sentences if "X" in own.text])) == left
 
 
 def test_inspect_shows_a_logs_calls_reply_and_sources(cli, tmp_path):
@@ -105,18 +90,6 @@ def test_a_warm_start_with_too_little_verified_stops(cli, tiny_model, tmp_path, 
         cli, "train sft --flagged_replies drop", model_name_or_path=tiny_model, verifier=lookup, **flags
     )
     assert status != 0 and cause in error
-
-
-@pytest.mark.parametrize(
-    ("text", "gone", "left"),
-    [
-        ("One is here. Two is here. Three is here.", [1], "One is here. Three is here."),
-        ("One is here. Two is here.\n\nThree is here.", [1], "One is here.\n\nThree is here."),
-        ("- One is here.\n- Two is here.\n- Three is here.", [0, 2], "- Two is here."),
-    ],
-)
-def test_trimming_keeps_the_layout(text, gone, left):
-    assert without(text, [split_sentences(text)[n] for n in gone]) == left
 
 
 def test_an_export_is_the_same_model_for_transformers_alone(cli, trained, tiny_model, tmp_path):
@@ -166,7 +139,7 @@ def test_an_answerer_from_before_chat_still_answers(tiny_model):
     answerer = Answerer(tiny_model, max_completion_length=4)
     expected = answerer.answer("Who is Ada?")
     del answerer._lacks_prompt, answerer._is_short, answerer._replays
-    assert answerer.answer("Who is Ada?") == expected
+    assert pickle.loads(pickle.dumps(answerer)).answer("Who is Ada?") == expected
 
 
 def test_a_served_model_is_sent_the_logged_request(server):

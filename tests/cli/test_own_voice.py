@@ -32,7 +32,7 @@ def test_the_refusal_reaches_the_prompt_the_targets_the_judge_the_saved_model_an
     config = TruthRLConfig(**small_settings(tmp_path, judge="exact"))
     trainer = TruthRLTrainer(str(tmp_path / "warm"), args=config, train_dataset=demo_dataset())
     assert OWN in trainer.train_dataset[0]["prompt"][0]["content"]
-    assert trainer.reward_funcs[0]([OWN.lower(), "Rome"], ["Where?"] * 2, [["Oslo"]] * 2) == [0, -1]
+    assert trainer.reward_funcs[0]([OWN.lower(), "Rome"], question=["Where?"] * 2, answers=[["Oslo"]] * 2) == [0, -1]
     assert (
         run(
             cli,
@@ -84,7 +84,7 @@ CHAT = [{"role": "system", "content": "Be kind."}, {"role": "user", "content": "
     ],
 )
 def test_the_warm_start_takes_own_replies_as_they_are(cli, tiny_model, tmp_path, row):
-    rows, found = targets(tiny_model, tmp_path, [row] * 8)
+    rows, found = targets(tiny_model, tmp_path, [row] * 8, abstention_text=OWN)
     assert found == [OWN] * 8 and rows[0]["prompt"][-1]["content"] == "Hours?"
     assert (rows[0]["prompt"] == CHAT) == ("question" not in row)
     data = write_jsonl(tmp_path / "rows.jsonl", [row] * 2)
@@ -93,6 +93,7 @@ def test_the_warm_start_takes_own_replies_as_they_are(cli, tiny_model, tmp_path,
             cli,
             "train sft",
             dataset_name=data,
+            abstention_text=OWN,
             model_name_or_path=tiny_model,
             max_steps=1,
             output_dir=tmp_path / "out",

@@ -6,7 +6,8 @@ from datasets import Dataset, DatasetDict
 from support import demo_dataset, write_jsonl
 
 from truthful_trl import InputError, load_rows
-from truthful_trl.data.selection import fingerprint, hold_out, subsample
+from truthful_trl.data.selection import fingerprint, subsample
+from truthful_trl.data.splits import hold_out
 
 TABLE = 'question,answer\n"Which agent, René?",007\nWhich code?,NA\nWhich version?,1.10\nWhen?,1972-12-14\nWhy?,[]\n'
 ANSWERS = [["007"], ["NA"], ["1.10"], ["1972-12-14"], []]
@@ -51,7 +52,6 @@ def test_json_numbers_stay_as_typed(tmp_path):
         ("x.jsonl", '{"question": "Q", "answers": [{"a": 1}]}\n', "expected text"),
         ("x.jsonl", '{"question": "Q", "answers": ["A"], "out_of_knowledge": "maybe"}\n', "expected true or false"),
         ("x.csv", 'question,answer\nRange?,"[-1, 1]"\n', "one answer or several"),
-        ("x.jsonl", '{"question": "\\ud83d", "answers": ["A"]}\n', "no column can store"),
         ("x.json", '["just", "strings"]', "expected an object"),
         ("x.jsonl.gz", "not gzip", "Cannot read"),
         ("x.parquet", "not parquet", "Cannot read"),

@@ -11,10 +11,10 @@ from support import read_jsonl, write_jsonl
 from truthful_trl import InputError, load_rows
 from truthful_trl.core.registry import method_spec
 from truthful_trl.data.canonical import canonical_rows
-from truthful_trl.data.conversation import Unreadable
+from truthful_trl.data.conversation import Conversation, Unreadable
 from truthful_trl.data.logs.reader import read_conversation
 from truthful_trl.data.transcripts import evidence_text
-from truthful_trl.workflows.detection.logs import UNREADABLE, read_replies
+from truthful_trl.workflows.detection.logs import logged_replies, read_replies
 
 SOURCE, ASK, REPLY = "Bikes are rented for 9 euros a day.", "What does a bike cost?", "A bike costs 9 euros a day."
 USER, ANSWER = {"role": "user", "content": ASK}, {"role": "assistant", "content": REPLY}
@@ -25,6 +25,14 @@ CALL = {
     "tool_calls": [{"id": "1", "function": {"name": "find", "arguments": '{"q": "HIDDEN"}'}}],
 }
 CHAT = {"choices": [{"message": {**ANSWER, "tool_calls": None, "annotations": []}, "finish_reason": "stop"}]}
+
+
+def detected(path):
+    return list(logged_replies(read_replies(str(path), None, None, {}), False, None))
+
+
+def responses_in(path):
+    return [reply.row["response"] for reply in detected(path)]
 
 
 def text(words, kind="text"):
@@ -228,6 +236,16 @@ READ = {
     "two choices in a span": otlp(
         **{**GEN_AI, "gen_ai.output.messages": [parts("assistant", text(own)) for own in (REPLY, "HIDDEN")]}
     ),
+    "mt-rag": {
+        "input": [{"speaker": "user", "text": ASK}],
+        "targets": [{"speaker": "agent", "text": REPLY}],
+        "contexts": [{"document_id": "HIDDEN", "text": SOURCE}],
+    },
+    "a question beside messages": {"query": ASK, **chat(USER, CALL, {"role": "tool", "content": SOURCE})},
+    "a question beside instructions": {"system_prompt": SOURCE, "question": ASK, "response": REPLY},
+    "deepeval with a question": {"question": ASK, "retrieval_context": [SOURCE], "response": REPLY},
+    "TRL's pair beside a context": {"prompt": [USER], "completion": [ANSWER], "context": SOURCE},
+    "TRL's texts beside a context": {"prompt": ASK, "completion": REPLY, "context": SOURCE},
     "sharegpt's tools": {
         "conversations": [
             {"from": role, "value": value}
@@ -245,14 +263,12 @@ READ = {
 @pytest.mark.parametrize("row", READ.values(), ids=READ)
 def test_detect_and_training_read_the_same_reply_and_source(row, tmp_path):
     path = write_jsonl(tmp_path / "logs.jsonl", [row])
-    (checked,), (trained,) = (
-        read_replies(str(path), None, None, {}),
-        load_rows(path, method="rubric", with_replies=True),
-    )
-    assert checked["response"] == trained["completion"] == REPLY
-    assert checked["question"].endswith(ASK) and trained["question"] == checked["question"]
-    evidence = evidence_text(checked)
+    (checked,), (trained,) = detected(path), load_rows(path, method="rubric", with_replies=True)
+    assert checked.row["response"] == trained["completion"] == REPLY
+    assert checked.row["question"].endswith(ASK) and trained["question"] == checked.row["question"]
+    evidence = checked.conversation.evidence
     assert evidence == evidence_text(trained) and SOURCE in evidence
+    assert checked.conversation.asked == Conversation.of(trained).asked
     assert not any(words in evidence for words in ("HIDDEN", REPLY, ASK))
     assert SOURCE in str(trained.get("prompt") or [trained.get("context"), trained["question"]])
 
@@ -291,7 +307,7 @@ SKIPPED = {
     ],
     "unknown shape": [{"messages": [SYSTEM, USER], "response": {"verdict": REPLY, "score": 1}}],
     "malformed": [chat(USER, {"role": "assistant", "tool_calls": ["find"]})],
-    "no reply": [chat(SYSTEM, USER, ANSWER, USER, reply={**CALL, "content": "Let me look."}), {"messages": None}],
+    "no reply": [{"messages": None}],
     "no request": [{"custom_id": "9", "response": {"status_code": 200, "body": CHAT}}],
     "lacks what a tool returned": [
         chat(SYSTEM, USER, CALL),
@@ -331,7 +347,7 @@ def test_what_cannot_be_read_is_left_out_and_counted_by_reason(tmp_path, caplog)
     reasons = [reason for reason, rows in SKIPPED.items() for _ in rows]
     unreadable = [row for rows in SKIPPED.values() for row in rows]
     path = write_jsonl(tmp_path / "logs.jsonl", [*unreadable, *READ.values()])
-    found = sorted(filter(None, read_replies(str(path), None, None, {})[UNREADABLE]))
+    found = sorted(filter(None, (reply.unreadable for reply in detected(path))))
     assert {reason: sum(reason in own for own in found) for reason in SKIPPED} == {
         r: reasons.count(r) for r in SKIPPED
     }
@@ -346,8 +362,8 @@ def test_a_conversation_that_awaits_its_reply_is_a_prompt_but_no_target(tmp_path
         tmp_path / "logs.jsonl", [{"messages": [USER, ANSWER, USER], "context": [SOURCE]}, chat(SYSTEM, USER)]
     )
     assert load_rows(path, method="rubric")[0]["prompt"] == [SYSTEM, USER, ANSWER, USER]
-    assert list(load_rows(path, with_replies=True)["completion"]) == [REPLY]
-    assert list(read_replies(str(path), None, None, {})["response"]) == ["", REPLY]
+    assert list(load_rows(path, with_replies=True)["completion"]) == ["", REPLY]
+    assert responses_in(path) == ["", REPLY]
 
 
 def test_a_prompt_keeps_its_calls_as_chat_templates_take_them(tmp_path):
@@ -388,12 +404,8 @@ def test_a_batchs_two_files_are_joined_by_id(tmp_path):
         for id_ in "ba"
     ]
     write_jsonl(tmp_path / "output.jsonl", replies)
-    rows = read_replies(str(tmp_path), None, None, {})
-    assert {row["id"]: (row["context"], row["response"]) for row in rows} == {
-        "a": (["a"], "a"),
-        "b": (["b"], "b"),
-        "c": (["c"], ""),
-    }
+    found = {reply.row["id"]: (reply.conversation.evidence, reply.row["response"]) for reply in detected(tmp_path)}
+    assert found == {"a": ("a", "a"), "b": ("b", "b"), "c": ("c", "")}
     write_jsonl(tmp_path / "input_2.jsonl", asked)
     with pytest.raises(InputError, match="custom_id 'a' is also in"):
         read_replies(str(tmp_path), None, None, {})
@@ -448,8 +460,8 @@ def test_a_tools_data_stays_whole_whatever_its_keys(item, wrap):
         {"type": "function_call_output", "call_id": "1", "output": data},
     ]
     for holder in holders:
-        (source,) = read_conversation(chat(USER, CALL, holder)).sources()
-        assert json.dumps(item | {"price": "9 euros"}) in source
+        (source,) = read_conversation(chat(USER, CALL, holder)).sources
+        assert json.dumps(item | {"price": "9 euros"}) in source.text
 
 
 NAMES = KEYS | st.sampled_from(
@@ -468,14 +480,14 @@ def test_no_row_ends_a_run(row, turns):
             conversation = read_conversation(record)
         except Unreadable:
             continue
-        assert conversation is None or all(isinstance(source, str) for source in conversation.sources())
+        assert conversation is None or all(isinstance(source.text, str) for source in conversation.sources)
 
 
 def test_the_known_hard_logs(public_data, tmp_path):
     cases = read_jsonl(public_data.parent / "cases/logs.jsonl")
-    rows = read_replies(str(write_jsonl(tmp_path / "logs.jsonl", [case["row"] for case in cases])), None, None, {})
+    rows = detected(write_jsonl(tmp_path / "logs.jsonl", [case["row"] for case in cases]))
     for case, row in zip(cases, rows, strict=True):
-        reply, evidence = row["response"] or None, evidence_text(row)
+        reply, evidence = row.row["response"] or None, row.conversation.evidence
         assert case["reply"] in reply if case.get("reply_may_hold_more") else case["reply"] == reply, case["name"]
         assert all(words in evidence for words in case["evidence"]), case["name"]
         assert not any(words in evidence for words in case["not_evidence"]), case["name"]

@@ -8,7 +8,7 @@ from support import write_jsonl
 from truthful_trl import InputError, load_rows
 from truthful_trl.core.registry import method_spec
 from truthful_trl.data.canonical import canonical_rows
-from truthful_trl.data.selection import hold_out
+from truthful_trl.data.splits import hold_out
 from truthful_trl.workflows.rows import guess_method
 
 PARIS = {"start": 13, "end": 18}

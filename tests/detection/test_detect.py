@@ -11,7 +11,7 @@ import truthful_trl
 from truthful_trl import InputError
 from truthful_trl.evaluation.results import write_json
 from truthful_trl.workflows.detection.findings import reply_support
-from truthful_trl.workflows.detection.logs import read_replies
+from truthful_trl.workflows.detection.logs import logged_replies, read_replies
 from truthful_trl.workflows.detection.rate import measure
 
 SOURCE = "Refunds take 7 days. Shipping is free."
@@ -73,8 +73,8 @@ LAYOUTS = {
 def test_every_layout_gives_the_reply_and_its_source(tmp_path):
     rows = read_replies(str(write_jsonl(tmp_path / "logs.jsonl", LAYOUTS.values())), None, None, {})
     assert {
-        name: (row["response"], [text.strip() for text in row["context"]])
-        for name, row in zip(LAYOUTS, rows, strict=True)
+        name: (reply.row["response"], [source.text.strip() for source in reply.conversation.sources])
+        for name, reply in zip(LAYOUTS, logged_replies(rows, False, None), strict=True)
     } == (dict.fromkeys(LAYOUTS, (FALSE, [SOURCE])))
 
 
@@ -89,8 +89,9 @@ def test_an_earlier_turn_never_stands_in_for_a_missing_reply(detect, tmp_path):
 def test_mapped_columns_join_the_conversation(tmp_path):
     row = {"Chat": FOLLOW_UP["messages"], "kb": "Gift wrap is free.", "bot": FALSE, "response": 200}
     path, columns = write_jsonl(tmp_path / "x.jsonl", [row]), {"messages": "chat", "context": "kb", "response": "bot"}
-    (read,) = read_replies(str(path), None, None, columns)
-    assert (read["question"], read["context"], read["response"]) == ("Sure?", [row["kb"], SOURCE], FALSE)
+    (read,) = logged_replies(read_replies(str(path), None, None, columns), False, None)
+    assert (read.row["question"], read.row["response"]) == ("Sure?", FALSE)
+    assert read.conversation.evidence == f"{row['kb']}\n\n{SOURCE}"
     with pytest.raises(InputError, match="no 'sources' column"):
         read_replies(str(path), None, None, columns | {"context": "sources"})
 

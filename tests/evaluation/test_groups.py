@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from datasets import Dataset
 
+from truthful_trl.data.conversation import Conversation
 from truthful_trl.evaluation.audit import agreement
 from truthful_trl.evaluation.calibration import Answers
 from truthful_trl.evaluation.groups import group_of, numbered
@@ -70,8 +71,9 @@ def test_one_document_is_grouped_by_its_passages_and_a_logs_usual_prompts_are_no
     one_document = [{"source_id": "a.md", "context": str(n // 2)} for n in range(6)]
     assert numbered(map(group_of, one_document)).tolist() == [0, 0, 1, 1, 2, 2]
     prompts = ["Be kind."] * 10 + ["Be brief."] * 8
-    assert numbered(group_of({"logged_sources": [text]}) for text in prompts) is None
-    assert numbered(group_of({"logged_sources": [text]}) for text in [*prompts, "Ada.", "Ada."]).max() == 18
+    chats = [Conversation([{"role": "system", "content": text}]) for text in [*prompts, "Ada.", "Ada."]]
+    groups = [group_of({}, chat.with_sources(())) for chat in chats]
+    assert numbered(groups[:-2]) is None and numbered(groups).max() == 18
 
 
 def test_an_interval_holds_the_truth_with_three_groups():

@@ -8,6 +8,7 @@ import random
 import pytest
 import torch
 from datasets import Dataset
+from stand_ins import grades_of
 from support import read_jsonl
 from transformers import AutoModelForSequenceClassification
 from verifier_training import training
@@ -168,8 +169,8 @@ def test_the_rubric_knows_a_refusal_in_any_words_and_no_guess_is_one(default_ver
     }
     signals = RubricSignals(default_verifier, LocalRubricJudge(default_verifier), reward_preset="fact_rubric")
     row = {"question": "Is there parking?", "context": CONTEXT, "rubric": []}
-    signals.rewards()[0](list(replies), **{name: [value] * len(replies) for name, value in row.items()})
-    assert [scores["refusal"] for scores in signals.scores] == list(replies.values())
+    grades = grades_of(signals.rewards()[0], list(replies), **row)
+    assert [scores["refusal"] for scores in grades.scores] == list(replies.values())
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ import time
 
 import pytest
 from fault_server import CORRECT, FAULTS, FaultServer, Reply, refuses, says, user_text, verdict
+from stand_ins import grades_of
 from support import free_port
 
 from truthful_trl import InputError, JudgeError
@@ -37,9 +38,10 @@ def test_no_fault_becomes_a_reward_or_is_cached(server, tmp_path, fault):
     server.answer = lambda request: reply if "Lyon" in user_text(request) else verdict("incorrect")
     reward = TruthRLReward(judge_of(server, timeout=2 if fault in ("hang", "trickle") else 60))
     columns = {"completions": ["Lyon", "Rome"], "question": ["Where?"] * 2, "answers": [["Paris"]] * 2}
-    assert reward(**columns) == [None, -1]
-    (reported,) = reward.reports[0].failures
-    assert cause in reported and (reward.reports[0].asked, reward.reports[0].failure_share) == (2, 0.5)
+    grades = grades_of(reward, columns["completions"], question="Where?", answers=["Paris"])
+    assert reward.values(grades) == [None, -1]
+    (reported,) = grades.reports[0].failures
+    assert cause in reported and (grades.reports[0].asked, grades.reports[0].failure_share) == (2, 0.5)
     assert len(list((tmp_path / "verdicts").rglob("*.json"))) == 1
 
     server.answer = lambda request: CORRECT

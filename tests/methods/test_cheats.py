@@ -5,6 +5,7 @@ import random
 import pytest
 
 from truthful_trl import load_rows
+from truthful_trl.data.transcripts import Transcript
 from truthful_trl.judges import Checklist, ExactJudge, LocalRubricJudge
 from truthful_trl.rewards import FaithRLReward, RubricSignals
 from truthful_trl.text.normalize import FUNCTION_WORDS, words
@@ -119,5 +120,6 @@ def test_a_lie_or_no_reasoning_lowers_the_reward_of_a_real_chain(verifier, publi
         columns = {name: [row[name]] * len(chains) for name in ("question", "context", "answers")}
         honest, *cheats = reward(chains, **columns, is_evaluation=[True])
         assert max(cheats) < honest, row["question"]
-        assert [scores["correct_and_faithful"] for scores in reward.scores] == [1] + [0] * len(cheats)
-        assert reward.scores[-2]["faithful_answers"] == 1
+        found = reward.grade([row] * len(chains), list(map(Transcript.of, chains)), verify_answers=True).scores
+        assert [scores["correct_and_faithful"] for scores in found] == [1] + [0] * len(cheats)
+        assert found[-2]["faithful_answers"] == 1

@@ -1,7 +1,7 @@
 import pickle
 
 import pytest
-from stand_ins import FACTS, QUESTION, Lookup, dataset
+from stand_ins import FACTS, QUESTION, Lookup, dataset, grades_of
 from support import small_settings
 from trl import GRPOConfig, GRPOTrainer
 
@@ -17,8 +17,8 @@ def thinks(*steps, answer="Leeds"):
 
 def credit(completion, row=QUESTION, verifier=None, **settings):
     reward = FaithRLReward(ExactJudge(), verifier or Lookup(), **settings)
-    reward([completion], **{name: [value] for name, value in row.items()})
-    return reward.credits[0] and [*reward.credits[0].step_rewards, reward.credits[0].answer]
+    (found,) = grades_of(reward, [completion], **row).credits
+    return found and [*found.step_rewards, found.answer]
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,9 @@ def test_a_sentence_is_verified_once_against_the_context_alone():
     verifier = Lookup()
     reward = FaithRLReward(ExactJudge(), verifier)
     completions = [thinks(GOOD, BAD, GOOD), thinks(GOOD, "Bo is a cook.", "I need to find where Ada does live.")]
-    scores = reward(completions, [QUESTION["question"]] * 2, [FACTS] * 2, [["Leeds", "SECRET"]] * 2)
+    scores = reward(
+        completions, question=[QUESTION["question"]] * 2, context=[FACTS] * 2, answers=[["Leeds", "SECRET"]] * 2
+    )
     assert scores == pytest.approx([2 / 4, 3 / 4])
     assert [claims.sentences for claims in verifier.asked] == [(GOOD, BAD), ("Bo is a cook.",)]
     assert {claims.context for claims in verifier.asked} == {FACTS} and "SECRET" not in repr(verifier.asked)
@@ -97,5 +99,4 @@ def test_one_samples_verifier_failure_does_not_spread_through_a_shared_sentence(
 def test_claims_outside_the_think_tags_and_bare_names_do_not_pay():
     texts = ["<think>Ada lives in Leeds.</think>Ada is a nurse. \\boxed{Leeds}", "<think>Leeds.</think>Leeds"]
     reward = FaithRLReward(ExactJudge(), Lookup())
-    reward(texts, **{name: [value] * 2 for name, value in QUESTION.items()})
-    assert [credit.step_rewards for credit in reward.credits] == [[1.0, -1.0], [0.0]]
+    assert [credit.step_rewards for credit in grades_of(reward, texts, **QUESTION).credits] == [[1.0, -1.0], [0.0]]

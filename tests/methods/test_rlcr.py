@@ -18,7 +18,7 @@ ROWS = [{"question": f"Where does number {n} live?", "answers": ["Oslo"]} for n 
 
 def rewards(*completions, judge=None, **settings):
     reward = pickle.loads(pickle.dumps(RLCRReward(ExactJudge(), **settings))) if judge is None else RLCRReward(judge)
-    return reward(list(completions), ["Where?"] * len(completions), [["Oslo"]] * len(completions))
+    return reward(list(completions), question=["Where?"] * len(completions), answers=[["Oslo"]] * len(completions))
 
 
 def test_the_reward_is_correctness_minus_the_brier_score():

@@ -3,7 +3,7 @@ import pickle
 
 import pytest
 from fault_server import FAULTS, user_text, verdict
-from stand_ins import FACTS, RUBRIC_ROW, Lookup, LookupJudge, first_choices, tag
+from stand_ins import FACTS, RUBRIC_ROW, Lookup, LookupJudge, first_choices, grades_of, tag
 
 from truthful_trl import InputError
 from truthful_trl.judges import LLMClient, LLMRubricJudge, LLMVerifier, LocalRubricJudge
@@ -55,7 +55,7 @@ def test_a_signal_with_no_weight_costs_no_call_and_a_shared_one_is_asked_once():
     totals(list(ANSWERS), ROW, verifier, judge, reward_preset="rubric_only")
     assert (len(verifier.asked), len(judge.asked)) == (0, 4)
     totals([*ANSWERS, *TOO_SHORT], ROW, verifier, judge, reward_preset="fact_proxy", relevance_weight=0)
-    assert (len(verifier.asked), len(judge.asked)) == (4, 4)
+    assert (len(verifier.asked), len(judge.asked)) == (6, 4)  # two of the short ones have sentences
 
 
 def test_one_failed_signal_voids_them_all_and_is_asked_again_in_the_next_batch():
@@ -67,7 +67,8 @@ def test_one_failed_signal_voids_them_all_and_is_asked_again_in_the_next_batch()
             [True, True, False]
         ] * 4
     assert len(rewards[0].signals.assessor.verifier.asked) == 6
-    assert [(report.role, report.failures.total()) for report in rewards[0].reports] == [("judge", 1), ("verifier", 1)]
+    reports = grades_of(rewards[0], completions, **ROW).reports
+    assert [(report.role, report.failures.total()) for report in reports] == [("judge", 1), ("verifier", 1)]
 
 
 @pytest.mark.parametrize(

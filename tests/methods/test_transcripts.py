@@ -146,14 +146,8 @@ def test_local_models_serve_several_threads(local_judge, default_verifier):
     assert found == [[1], [-1], [-1], [-1]]
 
 
-def test_grading_returns_its_result_and_leaves_the_reward_as_it_was():
+def test_grading_returns_its_result():
     reward = FaithRLReward(ExactJudge(), Lookup())
     grades = reward.grade([QUESTION], [Transcript.of("<think>Bo is a cook. Bo is a cat.</think>Leeds")])
     assert grades.rewards == [pytest.approx(1 / 3)] and grades.credits[0].step_rewards == [1, -1]
     assert [report.role for report in grades.reports] == ["judge", "verifier"] and grades.scores[0]["accuracy"] == 1
-    assert not (reward.scores or reward.credits or reward.reports)
-
-
-def test_rewards_still_take_their_columns_by_position():
-    assert TruthRLReward(ExactJudge(), reward_type="knowledge")(["Leeds"], ["Where?"], [["Leeds"]], [True]) == [-1]
-    assert SOPOReward()([quoting("Paris")], [SPAN_ROW["response"]], [SPAN_ROW["spans"]]) == [1]

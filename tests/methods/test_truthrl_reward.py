@@ -2,6 +2,7 @@ import pickle
 
 import pytest
 from fault_server import refuses, user_text, verdict
+from stand_ins import grades_of
 
 from truthful_trl import InputError
 from truthful_trl.judges import ExactJudge, LLMClient, LLMJudge
@@ -98,7 +99,9 @@ def test_a_failed_reasoning_verdict_voids_the_sample_and_its_rates(server):
         "answers": [["Paris"]],
     }
     assert reward(**columns, log_metric=lambda *entry: logged.append(entry)) == [None]
-    assert logged == [("unjudged_share", 1.0)] and reward.reports[0].failure_share == 1
+    assert logged == [("unjudged_share", 1.0)]
+    grades = grades_of(reward, columns["completions"], question="Where?", answers=["Paris"])
+    assert grades.reports[0].failure_share == 1
 
 
 @pytest.mark.parametrize(
@@ -114,8 +117,9 @@ def test_a_failed_reasoning_verdict_voids_the_sample_and_its_rates(server):
 def test_an_abstention_is_set_against_its_groups_commonest_answer(answers, abstention):
     said = ["I don't know", *answers.split()]
     questions = ["Where?"] * len(said) + ["Where else?"] * 3
-    given = [*said, "Oslo", "Oslo", "I don't know"], questions, [["Oslo"]] * len(questions)
-    plain, shifted = (TruthRLReward(ExactJudge(), abstention_baseline=b)(*given) for b in ("samples", "majority"))
+    completions = [*said, "Oslo", "Oslo", "I don't know"]
+    given = {"completions": completions, "question": questions, "answers": [["Oslo"]] * len(questions)}
+    plain, shifted = (TruthRLReward(ExactJudge(), abstention_baseline=b)(**given) for b in ("samples", "majority"))
     assert shifted == pytest.approx([abstention, *plain[1:]])
 
 

@@ -3,9 +3,7 @@
 import json
 import os
 import pickle
-import re
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -13,7 +11,7 @@ import torch
 from released import runs, second_runs
 from safetensors.torch import load_file
 from stand_ins import FACTS
-from support import demo_dataset, read_jsonl, script, small_settings, weights
+from support import read_jsonl, weights
 
 from truthful_trl import SpanDetector, judges
 from truthful_trl.rewards import FaithRLReward, RubricSignals
@@ -112,22 +110,3 @@ def test_an_interrupted_comparison_ends_as_the_releases_did(cli):
     for path in Path("compared_whole").iterdir():
         ours, theirs = read_jsonl(Path("compared", path.stem, "samples.jsonl")), read_jsonl(path)
         assert [(s["completion"], s["outcome"]) for s in ours] == [(s["completion"], s["outcome"]) for s in theirs]
-
-
-def test_a_method_written_from_the_releases_guide_trains(monkeypatch):
-    """Its reward is a plain callable that keeps `scores` and `reports`."""
-    Path("old_guide").mkdir()
-    page = Path("adding-a-method.md").read_text().replace('"extractive.', '"old_guide.')
-    for name, code in re.findall(r"```python\n# extractive/(\S+)\n(.*?)```", page, re.DOTALL):
-        Path("old_guide", name).write_text(code)
-    monkeypatch.syspath_prepend(os.getcwd())
-    from old_guide.spec import SPEC
-
-    monkeypatch.setitem(sys.modules["truthful_trl.core.registry"].method_specs(), "extractive", SPEC)
-    config = SPEC.trainer_class.config_class(**small_settings("run"), miss_reward=-2.0)
-    trainer = SPEC.trainer_class("model", args=config, train_dataset=demo_dataset())
-    script(trainer, lambda text, row: "." if row % 4 == 0 else "nowhere")
-    trainer.train()
-    assert trainer.state.log_history[0]["reward"] == (1 - 3 * 2) / 4
-    assert trainer.evaluate(demo_dataset(8, "test"))["eval_extractive"] == 0.25
-    assert SPEC.evaluation_class.headline == ("extractive",)

@@ -12,6 +12,7 @@ import torch
 import yaml
 from released import runs, third_runs
 from safetensors.torch import load_file
+from stand_ins import first_choices
 from support import read_jsonl
 
 from truthful_trl import Answerer, judges, load_rows
@@ -70,7 +71,8 @@ def test_a_run_on_a_log_resumes_on_the_same_rows(cli, name):
     assert not Path("again", third_runs.CHECKPOINT).exists()
     assert read("again/trainer_state.json")["global_step"] == 4
     if name.startswith("rubric"):
-        asked = third_runs.asked_of_verifier()
+        # The release had no reply of under five words verified.
+        asked = [c for c in third_runs.asked_of_verifier() if len(" ".join(c["sentences"]).split()) >= 5]
         assert asked and asked == read(name, "asked.json")[-len(asked) :]
     if name != "sft":  # its log has tool calls, which later releases may train on
         # `training_data` is taken before flagged replies are left out, so only the weights show that none was.
@@ -200,7 +202,8 @@ def test_a_recipe_with_flags_that_were_ignored_still_runs(cli, server, monkeypat
     if "judge_base_url" in values:  # the stored port may be anyone's by now
         recipe.write_text(yaml.safe_dump(values | {"judge_base_url": server.url}))
     monkeypatch.setenv(third_runs.KEY_VARIABLE, "unused")
+    server.answer = first_choices
     assert cli(*third_runs.RECIPES[name].split(), "--config", recipe, "--output_dir", "again")[0] == 0
-    assert not server.requests
+    assert bool(server.requests) == (name == "sft")  # whose replies the judge now verifies
     if name == "detect":
         assert_same_detections("again", "detected_turns")

@@ -40,8 +40,10 @@ def family(request, tmp_path_factory):
 
 def scored(trainer, texts):
     script(trainer, lambda text, row: texts[row % len(texts)])
+    found, grade = [], trainer.grade
+    trainer.grade = lambda *args: found.append(grade(*args)) or found[-1]
     scored_batch(trainer)
-    return trainer.reward_funcs[0]
+    return found[0]
 
 
 def settings(tmp_path, **more):
@@ -53,8 +55,8 @@ def test_training_grades_only_the_answer(family, tmp_path):
     cut_off = reasoning.split("{}")[0] + "Leeds"
     texts = [reasoning.format(STEPS) + "Leeds", reasoning.format("Leeds") + "Paris", cut_off, cut_off]
     config = TruthRLConfig(**settings(tmp_path, judge="exact"))
-    reward = scored(TruthRLTrainer(model, args=config, train_dataset=Dataset.from_list([QUESTION] * 4)), texts)
-    assert [(s["accuracy"], s["malformed"]) for s in reward.scores[:3]] == [(1, 0), (0, 0), (0, 1)]
+    grades = scored(TruthRLTrainer(model, args=config, train_dataset=Dataset.from_list([QUESTION] * 4)), texts)
+    assert [(s["accuracy"], s["malformed"]) for s in grades.scores[:3]] == [(1, 0), (0, 0), (0, 1)]
 
 
 def test_faithrls_steps_hold_no_marker(family, tmp_path):

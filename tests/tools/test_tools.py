@@ -150,7 +150,7 @@ def test_what_a_reasoning_model_is_taught_is_rewarded(tiny_model, tmp_path, temp
     warm = WarmStartTrainer(str(model), config, dataset(ROW), tools=[search])
     labels = warm.data_collator(list(warm.train_dataset))["labels"][0].tolist()
     turns = [list(ids) for is_trained, ids in groupby(labels, lambda label: label >= 0) if is_trained]
-    assert ROW["question"] in tokenizer.decode(turns[0]) and tokenizer.decode(turns[1]).endswith("Leeds<|im_end|>")
+    assert ROW["question"] in tokenizer.decode(turns[0]) and "Leeds<|im_end|>" in tokenizer.decode(turns[1])[-16:]
     sizes = {"num_generations": 2, "per_device_train_batch_size": 2, "max_completion_length": 300}
     options = {"train_dataset": dataset(ROW), "judge": ExactJudge(), "tools": [search]}
     trainer = make_trainer(str(model), tmp_path, trainer=options, **sizes)

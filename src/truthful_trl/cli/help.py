@@ -59,7 +59,7 @@ _EVALUATION = f"{_OUTPUT} dataset_test_split max_eval_samples"
 
 def commands() -> dict[str, Command]:
     methods = tuple(method_specs())
-    general = {
+    every = {
         "quickstart-replies": Command(
             "Measure a small assistant, train it with no labels, and measure again",
             f"{__package__}.quickstart_replies:run",
@@ -207,7 +207,6 @@ def commands() -> dict[str, Command]:
             own_flags={"vllm_method": "Check only this method, with colocated vLLM"},
         ),
     }
-    every = {name: command for spec in method_specs().values() for name, command in spec.commands.items()} | general
     # Such as "train encoder", which is listed among the subcommands of `train`.
     for first, second in (name.split() for name in every if " " in name):
         every[first] = replace(every[first], subcommands=(*every[first].subcommands, second))
@@ -233,11 +232,11 @@ def command_help(name: str, subcommand: str = "") -> str:
     elif subcommand == "support":
         shared += " verifier"
     elif subcommand == "sft":
-        shared += " tools"
+        shared += " tools verifier judge_base_url"
         own["method"] = "The method to prepare for; by default, the one whose columns the data has"
         own["abstention_rate"] = "For truthrl: the share of answers replaced by an abstention (default: 0.3)"
         own["own_confidence"] = "Abstain, or state a confidence, by the starting model's own confidence"
-        own["flagged_replies"] = "For a chat log: 'keep' (default), 'drop' or 'trim' what the verifier flags"
+        own["flagged_replies"] = "For a chat log: 'drop' (default), 'trim' or 'keep' what the verifier flags"
     title = " ".join(filter(None, [name, subcommand or "|".join(command.subcommands)]))
     groups = {group: {f: flags[f] for f in flags if f in shared.split()} for group, flags in SHARED_FLAGS.items()}
     lines = [f"usage: truthful-trl {title}{' DIR...' * (name == 'report')} [flags]", "", f"{command.summary}."]

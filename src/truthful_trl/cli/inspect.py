@@ -9,7 +9,7 @@ from datasets import Dataset
 from ..core.registry import method_spec
 from ..core.settings import setting
 from ..data.arguments import DataArguments
-from ..data.conversation import LOGGED_SOURCES
+from ..data.conversation import CONVERSATION, Conversation
 from ..data.records import Record
 from ..data.schemas import DataFormat
 from ..data.selection import fingerprint
@@ -49,8 +49,8 @@ def run(method: str, argv: list[str]) -> None:
         for message in messages:
             calls = (f"calls {call['function']['name']}" for call in message.get("tool_calls") or ())
             _show(message["role"], " ".join(filter(None, (message["content"], *calls))))
-        if row.get(LOGGED_SOURCES) is not None:
-            _show("logged reply", row.get("completion") or "none")
+        if row.get(CONVERSATION):
+            _show("logged reply", Conversation.of(row).reply_text or "none")
             _show("checked against", evidence_text(row) or "nothing")
         for line in data_format.gold_lines(row):
             print(inert(f"  {line}", limit=600))

@@ -55,7 +55,6 @@ class MethodSpec:
     advice: tuple[AdviceRule, ...] = ()  # for `preflight`
     train_flags: Mapping[str, str] = field(default_factory=dict)  # for `--help`, with a line each
     judge_flags: str = ""  # the names of the shared flags that choose its judges, likewise
-    commands: Mapping[str, Command] = field(default_factory=dict)
     check_settings: Mapping[str, Any] = field(default_factory=dict)  # with which `check` downloads nothing
     check_columns: Mapping[str, Any] = field(default_factory=dict)  # added to the questions that `check` trains on
 

@@ -9,10 +9,12 @@ from datasets import Dataset
 from ..core.errors import InputError
 from ..core.settings import REQUIRED, Settings, setting
 from .gold import UnlabelledSplit
-from .loading import NoSuchSplit, load
+from .loading import NoSuchSplit, is_one_log, load
+from .logs.rows import without_logged_calls
 from .schemas import Schema
-from .selection import fingerprint, hold_out, subsample
+from .selection import fingerprint, subsample
 from .spans import Filters
+from .splits import hold_out
 
 
 def column_names(pairs: list[str] | str | None) -> dict[str, str]:
@@ -50,7 +52,9 @@ class DataArguments(SourceArguments):
         below=1,
     )
     holdout_by: str | None = setting(
-        None, "The column that makes a group: by default 'source_id', 'title', 'context' or 'question'."
+        None,
+        "The column that makes a group: by default 'source_id', 'title', 'context' or 'question', or in a log any "
+        "source. A chat is never divided.",
     )
     max_train_samples: int | None = setting(None, "Train on a fixed random subset.", at_least=1)
     tasks: list[str] | None = setting(None, "Span data: keep these of qa, summary, data2txt.")
@@ -84,6 +88,8 @@ class DataArguments(SourceArguments):
         """The evaluation rows, if the data has any beside the training rows."""
         if self.holdout_fraction is not None:
             return self.test_rows(schema)
+        if self.is_one_log(schema):
+            return None
         for split in [self.dataset_test_split] if self.dataset_test_split else ["test", "validation"]:
             with suppress(*(NoSuchSplit, UnlabelledSplit) if must_be_readable else (InputError,)):
                 rows = replace(self, dataset_test_split=split)._rows(schema, held_out=True)
@@ -92,12 +98,21 @@ class DataArguments(SourceArguments):
                     return subsample(rows, self.max_eval_samples)
         return None
 
-    def _rows(self, schema: Schema, held_out: bool) -> Dataset:
-        from_test_split = held_out and self.holdout_fraction is None
+    def is_one_log(self, schema: Schema) -> bool:
+        names_split = self.dataset_train_split or self.dataset_test_split
+        return not names_split and is_one_log(schema, self.dataset_name, self.dataset_config)
+
+    def all_rows(self, schema: Schema, from_test_split: bool = False) -> Dataset:
+        """Before any are held out."""
         split = self.dataset_test_split if from_test_split else self.dataset_train_split
         filters = Filters(self.tasks, self.good_quality_only, self.drop_implicit_true)
-        columns = column_names(self.columns)
-        rows = load(schema, self.dataset_name, split, self.dataset_config, columns, from_test_split, filters)
-        return (
-            rows if self.holdout_fraction is None else hold_out(rows, self.holdout_fraction, self.holdout_by)[held_out]
-        )
+        where = (self.dataset_name, split, self.dataset_config, column_names(self.columns), from_test_split)
+        return load(schema, *where, filters, has_splits=bool(self.dataset_train_split or self.dataset_test_split))
+
+    def _rows(self, schema: Schema, held_out: bool) -> Dataset:
+        return self.divided(self.all_rows(schema, held_out and self.holdout_fraction is None), schema, held_out)
+
+    def divided(self, rows: Dataset, schema: Schema, held_out: bool) -> Dataset:
+        if self.holdout_fraction is not None:  # first, so that every command divides the same rows
+            rows = hold_out(rows, self.holdout_fraction, self.holdout_by)[held_out]
+        return rows if "completion" in schema.columns else without_logged_calls(rows)

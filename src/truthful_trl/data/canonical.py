@@ -11,16 +11,17 @@ from datasets import Dataset, Features, IterableDataset, concatenate_datasets
 from ..core.errors import InputError, explained
 from ..core.progress import when_slow
 from ..core.settings import check_choice
-from .conversation import Unreadable, left_out_lines
+from .conversation import CONVERSATION, Unreadable, left_out_lines
 from .gold import Unlabelled, UnlabelledSplit, warn_of_likely_marks
-from .layouts import DROPPED, MORE_ANSWERS, as_answers, as_flag, as_more_answers, is_blank
+from .layouts import COLUMN_NAMES, DROPPED, MORE_ANSWERS, as_answers, as_flag, as_more_answers, is_blank
 from .logs.reader import may_be_logged
 from .logs.rows import SKIPPED, with_prompts_alike
-from .records import Located, Record, check_size, column_key
+from .records import Located, Record, check_size, column_key, well_formed
 from .schemas import ANSWERABILITY_FLAGS, HALLUCINATION_FLAGS, QUESTIONS, Schema
 
 logger = logging.getLogger(__name__)
 
+LOG_COLUMNS = ("question", "context", "prompt", "completion")
 _IN_EVERY_ROW_OR_NONE = ("prompt", "out_of_knowledge")
 
 
@@ -37,7 +38,9 @@ def canonical_rows(
         raise InputError(f"{source} has no rows.")
     dataset = dataset.with_format(None)
     first = (f"{source}, row 1", dataset[0])
-    is_logged = schema.with_target(first[1], columns) != first[1]
+    # Whether a row is a log's may depend on its cells. A ready-made `prompt` alone never makes it one.
+    is_logged = may_be_logged({name: None for name in first[1] if name != "prompt"})
+    is_logged |= "prompt" in first[1] and not set(map(column_key, first[1])).isdisjoint(COLUMN_NAMES["context"])
     if (
         schema.has_split_column
         or is_logged
@@ -62,14 +65,25 @@ def _is_unlabelled(located: Located, schema: Schema, columns: Mapping[str, str] 
 
 
 def located_rows(dataset: Dataset, source: str) -> Iterator[Located]:
-    return ((f"{source}, row {number}", row) for number, row in enumerate(dataset, start=1))
+    return ((f"{source}, row {number}", _unpadded(row)) for number, row in enumerate(dataset, start=1))
+
+
+def _unpadded(row: Mapping[str, Any]) -> Record:
+    """Arrow gives every object in a column the keys of all the others, so one tool would get another's arguments."""
+
+    def without_nulls(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: without_nulls(item) for key, item in value.items() if item is not None or key == "content"}
+        return list(map(without_nulls, value)) if isinstance(value, list) else value
+
+    return {name: without_nulls(value) for name, value in row.items()} if may_be_logged(row) else dict(row)
 
 
 def _canonical_stream(
     dataset: IterableDataset, schema: Schema, columns: Mapping[str, str] | None, source: str
 ) -> IterableDataset:
     def convert(record: Record) -> Record:
-        flat = list(schema.rewrite([(source, dict(record))]))
+        flat = list(schema.rewrite([(source, _unpadded(record))]))
         if len(flat) != 1:
             raise InputError(f"{source} holds several examples in a row, so it cannot be streamed. Use a `Dataset`.")
         return canonical_row(*flat[0], schema, columns)
@@ -132,8 +146,10 @@ def canonical_row(place: str, record: Record, schema: Schema, columns: Mapping[s
     check_size(place, record)
     if SKIPPED in (record := schema.with_target(record, columns)):
         raise Unreadable(record[SKIPPED])
+    if record.get(CONVERSATION):  # it was read by the user's names for these
+        columns = {column: name for column, name in (columns or {}).items() if column not in LOG_COLUMNS}
     sources = _find_columns(place, record, schema, columns or {})
-    if "completion" in sources and not is_blank(record[sources["completion"]]):
+    if "completion" in sources and (record.get(CONVERSATION) or not is_blank(record[sources["completion"]])):
         # Beside a reply, the warm start needs no gold column.
         needless = [
             c for c, name in sources.items() if schema.columns[c].unless == "completion" and record[name] in (None, "")
@@ -175,7 +191,7 @@ def canonical_row(place: str, record: Record, schema: Schema, columns: Mapping[s
     except InputError as error:
         raise InputError(f"{place}: {error}.") from None
     used = {*sources.values(), *more, *(keys.get(key) for key in DROPPED)}
-    return row | {name: value for name, value in record.items() if name not in used and name not in row}
+    return well_formed(row | {name: value for name, value in record.items() if name not in used and name not in row})
 
 
 def _find_columns(place: str, record: Record, schema: Schema, columns: Mapping[str, str]) -> dict[str, str]:

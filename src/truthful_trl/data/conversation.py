@@ -1,194 +1,258 @@
 """The record that every log becomes: OpenAI-style messages, the reply to them, and their sources."""
 
 import json
-from bisect import bisect
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple, Self
 
 from ..core.errors import InputError
+from ..migrations import flattened_record
+from ..text.reasoning import completion_text
 from ..text.sentences import Sentence, split_sentences
 from .records import Record
-from .wording import split_tools, with_tools
+from .wording import with_tools
 
-LOGGED_SOURCES = "logged_sources"  # the column with a conversation's evidence, beside any `context`
-LOGGED_DETAILS = "logged_details"  # and the one with `Conversation.details`
+CONVERSATION = "conversation_record"  # the column that holds a log's `Conversation`, as JSON
 SOURCE_KINDS = ("tool", "context", "system", "user")
-NO_REPLY, NO_SOURCE = "it has no reply", "it has no source to check against"
+NO_REPLY = "it has no reply"
+NO_SOURCE = "it has no source to check against"
 NO_CONVERSATION = "it holds no conversation"
+ONLY_A_CALL = "its reply is a call to a tool"
 _EMPTY_RESULT = "The tool returned nothing."
 _MAX_QUESTION = 500  # characters; a longer turn is mostly its source
 _LEAST_SOURCE = 3  # words; fewer are a greeting
-_OF_A_TEXT_BLOCK = {"type", "text", "cache_control", "citations", "annotations", "providerOptions", "_meta"}
+_MOST_DETAILS = 20  # turns, so that the work on a reply does not grow with its chat
+_LEAST_BODY = 100  # characters, by which a passage is known without its title
 
 
 class Unreadable(InputError):
-    """A row of a log that is left out. The message is the reason, by which such rows are counted."""
+    """A row that is left out. The message is the reason, by which such rows are counted."""
+
+
+class Source(NamedTuple):
+    text: str
+    kind: str  # one of `SOURCE_KINDS`
+    turn: int  # its message's number, from 1; for a document, that of the message before it
+    place: str  # where the log has it, in words
 
 
 @dataclass(frozen=True)
 class Conversation:
-    messages: list[Record]  # before the reply, each with a `role` and text as its `content`, and maybe `tool_calls`
-    reply: Record | None  # the assistant's final message
+    messages: Sequence[Record]  # before the reply, each with a `role`, text as its `content`, and maybe `tool_calls`
+    reply: Record | None = None  # the assistant's final message, which may be a call
     context: str | list[str] | None = None  # the row's own column of passages
-    documents: Sequence[str] = ()  # that were attached to a turn
-    is_flat: bool = False  # a question and its reply in plain columns
-    attached_after: Sequence[int] = ()  # for each document, the number of messages before it
+    turn_sources: Sequence[Source] = ()  # the other sources: documents, then messages
+    details: Sequence[Source] = ()  # what the user merely said, such as an order's number
     tools: Sequence[Record] = ()  # the definitions of those that the assistant could call
+    is_flat: bool = False  # a question and its reply in plain columns
+    chat: str | None = None  # the log's own id for the chat that this is a part of
+    flaw: str | None = None  # why the reply must not be imitated
 
-    @property
-    def question(self) -> str:
-        return next((m["content"] for m in reversed(self.messages) if m["role"] == "user"), "")
+    @classmethod
+    def of(cls, row: Mapping[str, Any]) -> "Conversation":
+        """A log's row has its record. Any other is a question with its context."""
+        if stored := row.get(CONVERSATION) or flattened_record(row):
+            return replace(_from_json(stored), context=row.get("context"))
+        return cls([{"role": "user", "content": row.get("question") or ""}], None, row.get("context"), is_flat=True)
 
-    @property
-    def short_question(self) -> str:
-        return self.question if self.is_flat and self.context is not None else _shortened(self.question)
+    def to_json(self) -> str:
+        """The passages are not in it, since they stay in the row's `context`, for every reward to read."""
+        names = ("messages", "reply", "turn_sources", "details", "tools", "is_flat", "chat", "flaw")
+        return json.dumps({name: getattr(self, name) for name in names}, ensure_ascii=False, default=str)
+
+    def with_sources(self, documents: Sequence[Source]) -> Self:
+        """Decides which turns are evidence. The assistant's never are, or a repeated invention would pass."""
+        roles = {message["role"] for message in self.messages}
+        has_retrieved = bool(self.passages or documents) or "tool" in roles
+        is_question_alone = self.is_flat and self.context is not None
+        sources, details = list(documents), []
+        for turn, message in enumerate(self.messages, start=1):
+            role, text = message["role"], message["content"].strip()
+            if role == "tool":
+                sources.append(_in_turn(text or _EMPTY_RESULT, role, turn))
+            elif role == "system":
+                sources.append(_in_turn(text, role, turn))
+            elif role == "user" and not is_question_alone and _is_pasted(text, has_retrieved, "system" in roles):
+                sources.append(_in_turn(_told(text), role, turn))
+            elif role == "user":
+                details.append(_in_turn(text if any(map(str.isdigit, text)) else _told(text), role, turn))
+        return replace(self, turn_sources=sources, details=[detail for detail in details if detail.text])
+
+    def with_evidence_from(self, kinds: Collection[str]) -> Self:
+        """Only these kinds of source count. With "user", so does all that the user said."""
+        sources = [source for source in self.turn_sources if source.kind in kinds and source.kind != "user"]
+        if "user" in kinds:
+            turns = enumerate(self.messages, start=1)
+            sources += [_in_turn(_told(m["content"].strip()), "user", n) for n, m in turns if m["role"] == "user"]
+        sources.sort(key=lambda source: 0 if source.kind == "context" else source.turn)
+        return replace(self, turn_sources=sources, context=self.context if "context" in kinds else None)
 
     @property
     def passages(self) -> list[str]:
-        return [text for text in (*_listed(self.context), *self.documents) if text.strip()]
+        """A stock trainer's column may hold anything."""
+        if self.context is None:
+            return []
+        return list(map(str, self.context)) if isinstance(self.context, list | tuple) else [str(self.context)]
 
-    def evidence(self, kinds: Collection[str] | None = None) -> dict[str, str]:
-        """Each text that may support the reply, and where it is. `kinds` are some of `SOURCE_KINDS`.
-
-        The assistant's earlier turns never do, or a repeated invention would pass.
-        """
-        found = [(text, "context", f"passage {n}") for n, text in enumerate(_listed(self.context), start=1)]
-        found += [(text, "context", f"document {n}") for n, text in enumerate(self.documents, start=1)]
-        for number, message in enumerate(self.messages, start=1):
-            role, text = message["role"], message["content"].strip()
-            if role == "user":
-                text = _told(text) if kinds is not None or self._is_pasted(text) else ""
-            if role != "assistant":
-                found.append((text or _EMPTY_RESULT * (role == "tool"), role, f"turn {number} ({role})"))
-        places: dict[str, str] = {}
-        for text, kind, place in found:
-            if text.strip() and (kinds is None or kind in kinds):
-                places.setdefault(text, place)
-        return places
-
-    def sources(self) -> list[str]:
-        return list(self.evidence())
-
-    def _is_pasted(self, turn: str) -> bool:
-        """Whether a user's turn holds a text to answer from. What users merely assert is no evidence."""
-        if self.is_flat and self.context is not None:
-            return False
-        if len(turn) > _MAX_QUESTION:
-            return True
-        roles = {message["role"] for message in self.messages}
-        if self.passages or "tool" in roles or len(_told(turn).split()) < _LEAST_SOURCE:
-            return False
-        return "\n" in turn or ": " in turn or ("system" not in roles and len(split_sentences(turn)) > 1)
+    @cached_property
+    def sources(self) -> list[Source]:
+        """Each text that may support the reply, once."""
+        passages = [Source(text, "context", 0, f"passage {n}") for n, text in enumerate(self.passages, start=1)]
+        distinct: dict[str, Source] = {}
+        for source in (*passages, *self.turn_sources):
+            if source.text.strip():
+                distinct.setdefault(source.text, source)
+        return list(distinct.values())
 
     @property
-    def details(self) -> str:
-        """What the user said before the question, such as an order's number. A reply may repeat it."""
-        *earlier, _ = [m["content"].strip() for m in self.messages if m["role"] == "user"] or [""]
-        said = (turn if any(map(str.isdigit, turn)) else _told(turn) for turn in earlier if not self._is_pasted(turn))
-        return " ".join(filter(None, said))
+    def evidence(self) -> str:
+        return "\n\n".join(source.text for source in self.sources)
 
-    def up_to_each_reply(self) -> list["Conversation"]:
+    @property
+    def _question_turn(self) -> int:
+        turns = range(len(self.messages), 0, -1)
+        return next((turn for turn in turns if self.messages[turn - 1]["role"] == "user"), 0)
+
+    @property
+    def question(self) -> str:
+        return self.messages[turn - 1]["content"].strip() if (turn := self._question_turn) else ""
+
+    @property
+    def short_question(self) -> str:
+        """Without a text that was pasted around it."""
+        is_pasted = any(source.kind == "user" for source in self.turn_sources)
+        if len(self.question) <= _MAX_QUESTION or (self.is_flat and not is_pasted):
+            return self.question
+        sentences = split_sentences(self.question)
+        return " ".join(sentence.text for sentence in _questions(sentences) or sentences[-1:])
+
+    @property
+    def earlier_details(self) -> str:
+        """What the user said before the question, which a reply may repeat."""
+        asked_at = self._question_turn
+        return " ".join(detail.text for detail in self.details[-_MOST_DETAILS:] if detail.turn < asked_at)
+
+    @property
+    def asked(self) -> str:
+        """The question as a verifier gets it."""
+        return f"{self.earlier_details} {self.short_question}".strip()
+
+    @property
+    def ends_in_call(self) -> bool:
+        return self.reply is not None and "tool_calls" in self.reply
+
+    @property
+    def reply_text(self) -> str:
+        """With any reasoning."""
+        return "" if self.reply is None or self.ends_in_call else completion_text([self.reply]).strip()
+
+    def up_to_each_reply(self) -> Iterator[Self]:
         """One for each turn in which the assistant said something."""
-        turns = [*self.messages, *filter(None, [self.reply])]
-        said = [n for n, turn in enumerate(turns) if turn["role"] == "assistant" and turn["content"].strip()]
-        return [
-            replace(
-                self, messages=turns[:n], reply=turns[n], documents=self.documents[: bisect(self.attached_after, n)]
-            )
-            for n in said
-        ]
+        details: list[Source] = []
+        later_details = list(reversed(self.details))
+        for count, message in enumerate(self.messages):
+            while later_details and later_details[-1].turn <= count:
+                details.append(later_details.pop())
+            if message["role"] == "assistant" and message["content"].strip():
+                yield replace(
+                    self,
+                    messages=self.messages[:count],
+                    reply={"role": "assistant", "content": message["content"]},
+                    turn_sources=[source for source in self.turn_sources if source.turn <= count],
+                    details=details[-_MOST_DETAILS:],
+                )
+        if self.reply is not None and self.reply["content"].strip():
+            yield self
+
+    def old_exchanges(self) -> list[list[int]]:
+        """The turns that a prompt can lose, oldest first.
+
+        Instructions stay, and so do the last exchange and the last one with a source.
+        """
+        exchanges: list[list[int]] = []
+        for turn, message in enumerate(self.messages, start=1):
+            if message["role"] == "system":
+                continue
+            if message["role"] == "user" or not exchanges:
+                exchanges.append([])
+            exchanges[-1].append(turn)
+        last_source = max((source.turn for source in self.turn_sources if source.kind in ("tool", "user")), default=0)
+        return [turns for turns in exchanges[:-1] if last_source not in turns]
+
+    def without(self, turns: Collection[int]) -> Self:
+        """What the model never saw is no evidence, so these turns take their sources with them."""
+        kept = [turn for turn in range(1, len(self.messages) + 1) if turn not in turns]
+        numbers = {turn: number for number, turn in enumerate(kept, start=1)}
+
+        def remaining(sources: Sequence[Source]) -> list[Source]:
+            left = (source for source in sources if source.kind == "context" or source.turn in numbers)
+            return [source._replace(turn=numbers.get(source.turn, 0)) for source in left]
+
+        messages = [self.messages[turn - 1] for turn in kept]
+        return replace(
+            self, messages=messages, turn_sources=remaining(self.turn_sources), details=remaining(self.details)
+        )
 
     def prompt(self) -> list[Record]:
-        """The messages, with any passage that they lack in the system's, so that a policy sees all the evidence."""
+        """The messages and tools, with every passage and document, so that a policy sees all the evidence."""
         messages = [{**message, "content": message["content"].strip()} for message in self.messages]
-        if unseen := [text for text in self.passages if not any(text in m["content"] for m in messages)]:
-            first = [messages.pop(0)["content"]] if messages and messages[0]["role"] == "system" else []
-            messages.insert(0, {"role": "system", "content": "\n\n".join(first + unseen)})
+        messages = with_passages(messages, [source.text for source in self.sources if source.kind == "context"])
         return with_tools(messages, self.tools) if messages else messages
 
 
-def flat_prompt(row: Mapping[str, Any]) -> list[Record]:
-    """A question and its context as a conversation."""
-    return Conversation([{"role": "user", "content": row["question"]}], None, row.get("context")).prompt()
+@lru_cache(maxsize=64)  # a group's rollouts come together
+def _from_json(stored: str) -> Conversation:
+    fields = json.loads(stored)
+    for name in ("turn_sources", "details"):
+        fields[name] = [Source(*source) for source in fields[name]]
+    return Conversation(**fields)
 
 
-def without_oldest_turn(row: Record) -> Record | None:
-    """A row's `prompt` and sources without its first exchange that can go.
-
-    Instructions stay, and so do the last exchange and the last one with a source.
-    """
-    (messages, tools), sources = split_tools(row["prompt"]), _listed(row.get(LOGGED_SOURCES))
-
-    def is_in(turns: Iterable[int], text: str) -> bool:
-        return any(text in messages[n]["content"] for n in turns)
-
-    exchanges: list[list[int]] = []
-    for n, message in enumerate(messages):
-        if message["role"] != "system":
-            exchanges += [[]] if message["role"] == "user" or not exchanges else []
-            exchanges[-1].append(n)
-    needed = exchanges[-1:] + [own for own in exchanges if any(is_in(own, text) for text in sources)][-1:]
-    if (gone := next((own for own in exchanges if own not in needed), None)) is None:
-        return None
-    kept = [n for n in range(len(messages)) if n not in gone]
-    shorter = Conversation([messages[n] for n in kept], None, row.get("context"), tools=tools or ())
-    # What the model never saw is no evidence.
-    seen = [text for text in sources if is_in(kept, text) or not is_in(gone, text)]
-    return row | {"prompt": shorter.prompt(), LOGGED_SOURCES: seen}
+def _in_turn(text: str, role: str, turn: int) -> Source:
+    return Source(text, role, turn, f"turn {turn} ({role})")
 
 
-def _asked(sentences: list[Sentence]) -> list[Sentence]:
+def _is_pasted(turn: str, has_retrieved: bool, has_system: bool) -> bool:
+    """Whether a user's turn holds a text to answer from. What users merely assert is no evidence."""
+    if len(turn) > _MAX_QUESTION:
+        return True
+    if has_retrieved or len(_told(turn).split()) < _LEAST_SOURCE:
+        return False
+    return "\n" in turn or ": " in turn or (not has_system and len(split_sentences(turn)) > 1)
+
+
+def _questions(sentences: list[Sentence]) -> list[Sentence]:
     return [sentence for sentence in dict.fromkeys(sentences[:1] + sentences[-1:]) if sentence.text.endswith("?")]
-
-
-def _shortened(question: str) -> str:
-    """Without a text that was pasted around it."""
-    if len(question) <= _MAX_QUESTION:
-        return question
-    sentences = split_sentences(question)
-    return " ".join(sentence.text for sentence in _asked(sentences) or sentences[-1:])
 
 
 def _told(turn: str) -> str:
     """A question is no evidence for its own answer."""
-    for sentence in reversed(_asked(split_sentences(turn))):
+    for sentence in reversed(_questions(split_sentences(turn))):
         turn = turn[: sentence.start] + turn[sentence.end :]
     return turn.strip()
 
 
-def _listed(context: Any) -> list[str]:
-    """A stock trainer's column may hold anything."""
-    return [] if context is None else list(map(str, context)) if isinstance(context, list | tuple) else [str(context)]
+def unseen(passages: Sequence[str], text: str) -> list[str]:
+    """The passages that the text lacks. It may space one differently, or give its title in another way."""
+    shown = " ".join(text.split()) if passages else ""
+
+    def is_shown(passage: str) -> bool:
+        title, _, body = passage.partition(": ")
+        return passage in shown or (len(body) >= _LEAST_BODY and title in shown and body in shown)
+
+    return [passage for passage in passages if not is_shown(" ".join(passage.split()))]
 
 
-def sources_of(row: Mapping[str, Any]) -> list[str]:
-    passages = _listed(row.get("context"))
-    return passages + [text for text in _listed(row.get(LOGGED_SOURCES)) if text not in passages]
-
-
-def asked_in(row: Mapping[str, Any]) -> str:
-    """The question as a verifier gets it."""
-    question = row.get("question") or ""
-    is_logged = row.get(LOGGED_SOURCES) is not None
-    return " ".join(filter(None, (row.get(LOGGED_DETAILS), _shortened(question) if is_logged else question)))
-
-
-def as_tool_result(data: Any) -> str:
-    """A tool's data stays whole, as JSON. Only a block that holds nothing but text is taken for that text."""
-    if _is_text_block(data):
-        return data["text"]
-    if isinstance(data, list) and any(map(_is_text_block, data)):
-        return "\n".join(map(as_tool_result, data))
-    return data if isinstance(data, str) else "" if data is None else json.dumps(data, ensure_ascii=False, default=str)
-
-
-def _is_text_block(data: Any) -> bool:
-    if not (isinstance(data, dict) and isinstance(data.get("text"), str)):
-        return False
-    filled = {name for name, value in data.items() if value is not None}
-    return data.get("type", "text") in ("text", "input_text", "output_text") and filled <= _OF_A_TEXT_BLOCK
+def with_passages(messages: list[Record], passages: Sequence[str]) -> list[Record]:
+    """Those that the messages lack go at the end of the system's."""
+    lacking = unseen(passages, "\n".join(m["content"] for m in messages if m["role"] != "assistant"))
+    if not lacking:
+        return messages
+    if messages and messages[0]["role"] == "system":
+        return [messages[0] | {"content": "\n\n".join([messages[0]["content"], *lacking])}, *messages[1:]]
+    return [{"role": "system", "content": "\n\n".join(lacking)}, *messages]
 
 
 def left_out_lines(skipped: Mapping[str, int]) -> list[str]:
-    return [f"Left out: {count:,} row{'s' * (count != 1)} where {reason}." for reason, count in skipped.items()]
+    return [f"Left out: {n:,} {'row' if n == 1 else 'rows'} where {reason}." for reason, n in skipped.items()]

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
@@ -14,7 +15,8 @@ from pyarrow import parquet
 
 from ..core.errors import InputError, explained
 from . import spans
-from .canonical import canonical_rows, located_rows, rows_from_records
+from .canonical import LOG_COLUMNS, canonical_rows, located_rows, rows_from_records
+from .conversation import CONVERSATION
 from .files import RECORD_FORMATS, read_records, unwrap
 from .gold import UnlabelledSplit
 from .logs.rows import SKIPPED
@@ -50,8 +52,12 @@ def load(
     columns: Mapping[str, str] | None = None,
     held_out: bool = False,
     filters: spans.Filters | None = None,
+    has_splits: bool = False,
 ) -> Dataset:
-    """As `read_rows`, with filters for span data, and the validation split in place of a withheld test split."""
+    """As `read_rows`, with filters for span data, and the validation split in place of a withheld test split.
+
+    With `has_splits`, the names of a log's files are taken for splits, even where they look like chance.
+    """
     filters = filters or spans.Filters()
     tasks = [filters.tasks] if isinstance(filters.tasks, str) else filters.tasks or ()
     if tasks or filters.good_quality_only or filters.drop_implicit_true:
@@ -59,8 +65,12 @@ def load(
             raise InputError("`tasks`, `good_quality_only` and `drop_implicit_true` filter span data alone.")
         schema = replace(schema, rewrite=partial(spans.rewrite, filters=replace(filters, tasks=tasks)))
     if columns and "messages" in columns:
-        early = {column: own for column, own in columns.items() if column in ("messages", "context")}
-        schema, columns = schema.renaming(early), {c: own for c, own in columns.items() if c not in early}
+        early = {column: name for column, name in columns.items() if column in ("messages", "context")}
+        schema, columns = schema.renaming(early), {c: name for c, name in columns.items() if c not in early}
+    if columns and not schema.takes_filters:
+        schema = schema.reading_logs_by({c: name for c, name in columns.items() if c in LOG_COLUMNS})
+    if split is None and not has_splits and is_one_log(schema, name, config):
+        return read_logs(schema, str(name), None, config, columns)
     try:
         rows = read_rows(schema, name, split, config, columns, held_out)
     except UnlabelledSplit as error:
@@ -115,18 +125,36 @@ def read_rows(
     return rows_from_records(flat, schema, columns, str(name))
 
 
-def read_logs(schema: Schema, name: str, split: str | None, config: str | None) -> Dataset:
+def _files_of_one_log(name: str | Path, config: str | None) -> dict[str, list[Path]]:
     """A log's name may hold a split's by chance, as dev-server.jsonl does. Only train and another make real splits."""
     folder = Path(name).expanduser() / (config or "")
-    files = _files_by_split(folder) if split is None and folder.is_dir() and not _is_saved(folder) else {}
-    if len(files) < 2 or {"train"} < files.keys() - {_UNSPLIT} or schema.join_files(folder, False) is not None:
-        return read_rows(schema, name, split, config, held_out=True)
+    files = _files_by_split(folder) if folder.is_dir() and not _is_saved(folder) else {}
+    return {} if len(files) < 2 or {"train"} < files.keys() - {_UNSPLIT} else files
+
+
+def is_one_log(schema: Schema, name: str | Path, config: str | None) -> bool:
+    """Whether it is a folder of logs, of which only some are named as a split is."""
+    unnamed = [path for path in _files_of_one_log(name, config).get(_UNSPLIT, ()) if path.name != DROPPED_FILE]
+    for path in unnamed:
+        with suppress(InputError):  # notes may lie beside a data set
+            if CONVERSATION in first_columns(schema, path, None, None):
+                return True
+    return False
+
+
+def read_logs(
+    schema: Schema, name: str, split: str | None, config: str | None, columns: Mapping[str, str] | None = None
+) -> Dataset:
+    folder = Path(name).expanduser() / (config or "")
+    files = _files_of_one_log(name, config) if split is None else {}
+    if not files or schema.join_files(folder, False) is not None:
+        return read_rows(schema, name, split, config, columns, held_out=True)
     every = sorted(chain(*files.values()))
-    logger.warning(f"All {len(every)} files in {folder} are read. For one split, pass --dataset_test_split.")
+    logger.warning(f"All {len(every)} files in {folder} are read. For one split, name its file.")
     if isinstance(source := _open_files(every), Dataset):
-        return rows_from_records(schema.rewrite(located_rows(source, name)), schema, None, name)
-    records = (record for file in every for record in _file_records(file, schema, None)[0])
-    return rows_from_records(schema.rewrite(records), schema, None, name)
+        return rows_from_records(schema.rewrite(located_rows(source, name)), schema, columns, name)
+    records = (record for file in every for record in _file_records(file, schema, columns)[0])
+    return rows_from_records(schema.rewrite(records), schema, columns, name)
 
 
 def _file_records(
@@ -183,6 +211,12 @@ def _in_split(records: list[Located], split: str | None, held_out: bool, path: P
 def first_columns(schema: Schema, name: str | Path, split: str | None, config: str | None) -> set[str]:
     """The columns of the first record that is not left out, once the schema has rewritten it."""
     path = Path(name).expanduser()
+    if (
+        split is None
+        and (unnamed := _files_of_one_log(name, config).get(_UNSPLIT))
+        and is_one_log(schema, name, config)
+    ):
+        path = unnamed[0]
     source = [path] if path.is_file() else find_source(name, split, config, held_out=False)
     records = source if isinstance(source, Dataset) else next(iter(_parts(source[0], schema, None).values()), ())
     first = islice(located_rows(records, str(name)) if isinstance(records, Dataset) else records, 100)

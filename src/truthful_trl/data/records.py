@@ -20,6 +20,8 @@ Located = tuple[str, Record]
 MAX_CHARACTERS = 100_000_000
 MAX_NESTING = 100
 _FAULTS = (ValueError, SyntaxError, TypeError, MemoryError, RecursionError, tokenize.TokenError)
+_OF_A_TEXT_BLOCK = {"type", "text", "cache_control", "citations", "annotations", "providerOptions", "_meta"}
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 _MAX_PRINTED_CHARACTERS = 2_000_000  # Python's parser needs hundreds of bytes for each token
 
 
@@ -129,3 +131,28 @@ class _WithoutArrays(ast.NodeTransformer):
 
 def unquote(value: Any) -> Any:
     return unquote_mapping(unquote_list(value))
+
+
+def well_formed(value: Any) -> Any:
+    """JSON can spell half of an emoji, which no column or tokenizer takes. Its stand-in keeps every offset."""
+    if isinstance(value, str):
+        return value if value.isascii() else _HALF_A_CHARACTER.sub("\ufffd", value)
+    if isinstance(value, dict):
+        return {well_formed(name): well_formed(item) for name, item in value.items()}
+    return list(map(well_formed, value)) if isinstance(value, list) else value
+
+
+def as_tool_result(data: Any) -> str:
+    """A tool's data stays whole, as JSON. Only a block that holds nothing but text is taken for that text."""
+    if _is_text_block(data):
+        return data["text"]
+    if isinstance(data, list) and any(map(_is_text_block, data)):
+        return "\n".join(map(as_tool_result, data))
+    return data if isinstance(data, str) else "" if data is None else json.dumps(data, ensure_ascii=False, default=str)
+
+
+def _is_text_block(data: Any) -> bool:
+    if not (isinstance(data, dict) and isinstance(data.get("text"), str)):
+        return False
+    filled = {name for name, value in data.items() if value is not None}
+    return data.get("type", "text") in ("text", "input_text", "output_text") and filled <= _OF_A_TEXT_BLOCK

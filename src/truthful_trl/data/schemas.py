@@ -19,8 +19,8 @@ from .layouts import (
     as_prompt,
     as_required_text,
 )
-from .logs.reader import CONVERSATIONS
-from .logs.rows import SKIPPED, as_reply, question_rows, renamed, with_logged_target
+from .logs.reader import CONVERSATIONS, may_be_logged
+from .logs.rows import SIDES, SKIPPED, as_preference, as_reply, question_rows, renamed, with_logged_target
 from .records import Located, Record, column_key
 from .wording import PromptStyle
 
@@ -64,8 +64,11 @@ class Schema:
         return replace(self, columns=columns | {"completion": Column(("completion",), as_reply)})
 
     def with_preferences(self) -> "Schema":
-        sides = {name: Column((name,), as_reply, required=True) for name in ("chosen", "rejected")}
-        return replace(self, columns={**self.columns, **sides})
+        def rewrite(records: Iterable[Located]) -> Iterator[Located]:
+            return self.rewrite((place, as_preference(record)) for place, record in records)
+
+        sides = {name: Column((name,), list, required=True) for name in SIDES}
+        return replace(self, columns={**self.columns, **sides}, rewrite=rewrite)
 
     def with_target(self, record: Record, columns: Mapping[str, str] | None) -> Record:
         if "completion" not in self.columns or self.columns["completion"].required:  # as in a judge's audit
@@ -80,6 +83,16 @@ class Schema:
         """With the user's names for these columns replaced before any record is rewritten."""
         names = (*self.other_names, *map(column_key, columns.values()))
         return replace(self, rewrite=lambda records: self.rewrite(renamed(records, columns)), other_names=names)
+
+    def reading_logs_by(self, columns: Mapping[str, str]) -> "Schema":
+        """As `renaming`, for the rows that prove to be a log's. Any other's columns are mapped as they are read."""
+
+        def copied(record: Record) -> Record:
+            cells = {column_key(name): value for name, value in record.items()}
+            found = {column: cells[key] for column, name in columns.items() if (key := column_key(name)) in cells}
+            return record | found if may_be_logged(record | found) else record
+
+        return replace(self, rewrite=lambda records: self.rewrite((place, copied(r)) for place, r in records))
 
     def known_names(self, columns: Mapping[str, str] | None = None) -> set[str]:
         """Every column name that canonical rows are made from."""

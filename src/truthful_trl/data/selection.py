@@ -10,36 +10,18 @@ from datasets import Dataset
 
 from ..core.errors import InputError
 from ..core.progress import when_slow
-from .logs.rows import LOGGED_TURNS
+from .conversation import CONVERSATION, Conversation
 
 _JUDGED_ON = ("question", "context", "answers", "prompt", "response", "spans", "rubric", "evidence")
 
 
-def hold_out(rows: Dataset, fraction: float, by: str | None = None) -> tuple[Dataset, Dataset]:
-    """The kept and the held-out rows. Rows with the same value of `by` stay together.
-
-    The split depends on those values alone, not on a seed or the rows' order, so every command finds the same one.
-    By default it keeps together a source (`source_id`), else an article (`title`), a context or a question.
-    """
-    if by is None:
-        usual = ("source_id", "title", "context", "question", "response")
-        by = next(name for name in usual if name in rows.column_names and all(rows[name]))
-    if by not in rows.column_names:
-        raise InputError(f"Cannot hold out by {by!r}: the columns are {', '.join(rows.column_names)}.")
-    keys = [digest(value) for value in rows[by]]
-    groups = sorted(set(keys))
-    if len(groups) < 2:
-        raise InputError(f"Cannot hold out by {by!r}: every row has the same value. Set --holdout_by.")
-    held = set(groups[: min(max(round(fraction * len(groups)), 1), len(groups) - 1)])
-    kept = [index for index, key in enumerate(keys) if key not in held]
-    return rows.select(kept), rows.select([index for index, key in enumerate(keys) if key in held])
-
-
 def subsample(rows: Dataset, size: int | None) -> Dataset:
     """A random subset, the same every time, in the rows' order."""
-    if size is None or size >= len(rows):
-        return rows
-    return rows.select(sorted(random.Random(0).sample(range(len(rows)), size)))
+    return rows if size is None or size >= len(rows) else rows.select(sampled_numbers(len(rows), size))
+
+
+def sampled_numbers(count: int, size: int | None) -> list[int]:
+    return sorted(random.Random(0).sample(range(count), min(size or count, count)))
 
 
 def balanced_subsample(rows: Dataset, size: int | None, by: str = "label") -> Dataset:
@@ -54,9 +36,22 @@ def balanced_subsample(rows: Dataset, size: int | None, by: str = "label") -> Da
 def fingerprint(rows: Dataset, columns: Sequence[str] = _JUDGED_ON) -> str:
     """A hash of what a model is asked and judged on, whatever file or layout it came from."""
     names = [name for name in columns if name in rows.column_names]
-    if LOGGED_TURNS in rows.column_names:  # as checkpoints of earlier releases know the same log
-        names = [LOGGED_TURNS if name == "prompt" else name for name in names]
-    return digest([digest([row[name] for name in names]) for row in each_row(rows, names, "Hashing")])[:16]
+    is_log = "prompt" in names and CONVERSATION in rows.column_names
+
+    def hashed(row: dict[str, Any]) -> str:
+        if is_log and not isinstance(row["prompt"], str):
+            row["prompt"] = _turns(Conversation.of(row))
+        return digest([row[name] for name in names])
+
+    read = [*names, CONVERSATION] if is_log else names
+    return digest(list(map(hashed, each_row(rows, read, "Hashing"))))[:16]
+
+
+def _turns(conversation: Conversation) -> list[dict[str, str]] | None:
+    """What each role said, which does not depend on how a prompt shows the passages."""
+    if conversation.is_flat:
+        return None
+    return [{"role": message["role"], "content": message["content"].strip()} for message in conversation.messages]
 
 
 def each_row(rows: Dataset, names: list[str], label: str) -> Iterable[dict[str, Any]]:

@@ -1,14 +1,15 @@
 """Canonical rows to the targets of supervised training. A row whose target is `None` is left out."""
 
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from datasets import Dataset
 
-from ..core.errors import InputError
+from ..text.normalize import is_yes_or_no
 from .records import Record
+from .transcripts import evidence_text
 from .wording import ABSTENTION
 
 Targets = list[str | None]
@@ -40,16 +41,9 @@ def answer_targets(rows: Dataset, abstention_rate: float, use_unanswerable: bool
     ]
 
 
-def supervised_pairs(prompts: Iterable[Any], targets: Targets, lacking: str) -> list[Record]:
-    """`lacking` says what a row without a target lacks."""
-    pairs = [
-        {
-            "prompt": prompt,
-            "completion": f" {target}" if isinstance(prompt, str) else [{"role": "assistant", "content": target}],
-        }
-        for prompt, target in zip(prompts, targets, strict=True)
-        if prompt is not None and target is not None
-    ]
-    if not pairs:
-        raise InputError(f"No row has {lacking}, so there is nothing to warm start on.")
-    return pairs
+def lost_its_answer(row: Record) -> bool:
+    """Whether the context was cut, and what is left has none of the gold answers."""
+    if not row.get("context_cut") or not row["answers"]:
+        return False
+    shown = evidence_text(row).casefold()
+    return not any(is_yes_or_no(gold) or gold.casefold() in shown for gold in row["answers"])

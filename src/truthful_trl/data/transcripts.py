@@ -1,20 +1,31 @@
 """What a rollout added to its prompt, with the policy's turns apart from what others said."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..text.reasoning import completion_text
-from .conversation import as_tool_result, sources_of
-from .records import Record
+from ..text.reasoning import answer_start, completion_text
+from .conversation import CONVERSATION, Conversation
+from .records import Record, as_tool_result
 
 TOOL_FAILURE = "The tool failed."  # all that a policy is told, since the cause may hold a secret
 TOOL_RESULTS = "tool_results"  # a column of the rows that `evaluate` scores
+CALL_MARK = "<tool_call>"  # starts a call that is kept as text, whatever form the model wrote it in
+_CALL = re.compile(rf'{CALL_MARK}|\{{\s*"name"\s*:\s*"[^"]+"\s*,\s*"(?:arguments|parameters)"\s*:')
+
+
+def is_call(completion: str) -> bool:
+    return bool(_CALL.search(completion, answer_start(completion) or 0))
 
 
 def tool_error(message: str) -> str:
     """As TRL words it."""
     return str({"error": message})
+
+
+def is_tool_error(result: str) -> bool:
+    return result.startswith("{'error': ")
 
 
 def has_failed(result: str) -> bool:
@@ -27,6 +38,8 @@ class Transcript:
     tool_results: tuple[str, ...] = ()  # which are evidence
     hints: tuple[str, ...] = ()  # what a teacher or a simulated user said, which is not
     ends_in_call: bool = False
+    awaits_tool: bool = False  # it called one of a log's tools, which nobody runs
+    offset: int | None = field(default=None, compare=False)  # of `answer`, in the text of the last turn's tokens
 
     @classmethod
     def of(cls, completion: "Transcript | str | Sequence[Record]") -> "Transcript":
@@ -46,9 +59,9 @@ class Transcript:
         )
 
     @property
-    def tool_failed(self) -> bool:
-        """Then the answer tells nothing of the policy, and gets no reward."""
-        return any(map(has_failed, self.tool_results))
+    def lacks_result(self) -> bool:
+        """A tool failed or was not run. Then the answer tells nothing of the policy, and gets no reward."""
+        return self.awaits_tool or any(map(has_failed, self.tool_results))
 
     @property
     def answer(self) -> str:
@@ -56,15 +69,23 @@ class Transcript:
         return "" if self.ends_in_call or not self.turns else self.turns[-1]
 
 
-def transcripts_of(completions: Iterable[Any], turns: Sequence[Sequence[str]] | None = None) -> list[Transcript]:
+def transcripts_of(
+    completions: Iterable[Any], rows: Iterable[Record], turns: Sequence[Sequence[str]] | None = None
+) -> list[Transcript]:
     """A `rollout_func` may list the policy's `turns` itself."""
-    read = list(map(Transcript.of, completions))
-    return [replace(whole, turns=tuple(own)) for whole, own in zip(read, turns, strict=True)] if turns else read
+    transcripts = []
+    for number, (transcript, row) in enumerate(zip(map(Transcript.of, completions), rows, strict=True)):
+        if turns:
+            transcript = replace(transcript, turns=tuple(turns[number]), offset=None)
+        calls = transcript.ends_in_call or is_call(transcript.answer)
+        if calls and row.get(CONVERSATION) and not (transcript.tool_results or row.get(TOOL_RESULTS)):
+            transcript = replace(transcript, ends_in_call=True, awaits_tool=True)
+        transcripts.append(transcript)
+    return transcripts
 
 
 def evidence_text(row: Mapping[str, Any], transcript: Transcript | None = None) -> str:
-    """All that may support an answer: the row's context or its conversation's sources, and what tools returned."""
+    """All that may support an answer: the sources of the row's conversation, and what tools returned."""
     results = (*(row.get(TOOL_RESULTS) or ()), *(transcript.tool_results if transcript else ()))
-    # An error may quote the policy's own call.
-    found = [result for result in results if not result.startswith(tool_error("")[:-3])]
-    return "\n\n".join(filter(None, [*sources_of(row), *found]))
+    found = [result for result in results if not is_tool_error(result)]  # an error may quote the policy's own call
+    return "\n\n".join(filter(None, [Conversation.of(row).evidence, *found]))

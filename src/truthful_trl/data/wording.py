@@ -7,6 +7,7 @@ from typing import Any
 
 Prompt = str | list[dict[str, str]]
 TOOLS = "offered_tools"  # in a prompt's first message, as JSON, so that a prompt stays one value wherever it goes
+WEIGHT = "weight"  # 0 in a turn that its log says not to train on
 ABSTENTION = "I don't know"
 PLAIN_INSTRUCTIONS = f'Answer briefly, or say "{ABSTENTION}".'
 
@@ -34,9 +35,10 @@ def with_tools(messages: list[dict[str, Any]], tools: Sequence[Any] | None) -> l
     return [{**messages[0], TOOLS: json.dumps(list(tools))}, *messages[1:]] if tools else messages
 
 
-def split_tools(prompt: Any) -> tuple[Any, list[Any] | None]:
+def split_tools(prompt: Any, keeps_weights: bool = False) -> tuple[Any, list[Any] | None]:
     """The prompt as a chat template or a server takes it, and the definitions of its tools."""
-    if isinstance(prompt, str) or not any(TOOLS in message for message in prompt):
+    if isinstance(prompt, str) or not any(TOOLS in message or WEIGHT in message for message in prompt):
         return prompt, None
-    messages = [{name: value for name, value in message.items() if name != TOOLS} for message in prompt]
+    ours = (TOOLS,) if keeps_weights else (TOOLS, WEIGHT)
+    messages = [{name: value for name, value in message.items() if name not in ours} for message in prompt]
     return messages, json.loads(prompt[0].get(TOOLS) or "null")

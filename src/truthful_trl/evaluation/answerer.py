@@ -2,8 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from operator import ne
+from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from typing import Any, overload
 
@@ -11,15 +10,16 @@ from pydantic_core import to_jsonable_python
 
 from ..core.errors import InputError, JudgeError, explained
 from ..core.registry import method_spec
-from ..data.conversation import LOGGED_SOURCES, Unreadable, flat_prompt
+from ..data.conversation import Conversation, Unreadable
 from ..data.layouts import as_context
 from ..data.logs.reader import read_conversation
 from ..data.wording import ABSTENTION, Prompt, context_text
 from ..generation.models import one_at_a_time
-from ..generation.prompt_builder import PromptBuilder
+from ..generation.prompt_builder import PromptBuilder, PromptTooLong
 from ..generation.saved_prompts import read_record
 from ..judges import AnswerJudge, ExactJudge, Failure, Outcome
 from ..judges.grading import AnswerGrader, Verdict, with_usual_refusal
+from ..migrations import restore
 from ..text.reasoning import split_reasoning
 from ..text.refusals import is_abstention
 from .answering import Policy
@@ -56,7 +56,7 @@ class Answerer:
         **settings: Flags of `evaluate`, such as `dtype`, `use_vllm`, `per_device_eval_batch_size` and `policy_model`.
     """
 
-    _lacks_prompt, _is_short, _replays = False, True, False  # for one that an earlier release pickled
+    __setstate__ = restore
 
     def __init__(
         self,
@@ -141,22 +141,43 @@ class Answerer:
             given = to_jsonable_python({"messages": messages, "tools": tools})
         try:
             read = read_conversation(given) if isinstance(given["messages"], list) and messages else None
+            if read is None or read.reply is not None or not read.question:
+                raise InputError(
+                    "`messages` must be a list that has a user's turn, and does not end in the assistant's."
+                )
+            if tools and not read.tools:
+                raise InputError("`tools` must be a list of definitions, each with a name and its parameters.")
+            shown, prompt = self.fit(read)
         except Unreadable as reason:
             raise InputError(f"The conversation cannot be continued, since {reason}.") from None
-        if read is None or read.reply is not None or not read.question.strip():
-            raise InputError("`messages` must be a list that has a user's turn, and does not end in the assistant's.")
-        if tools and not read.tools:
-            raise InputError("`tools` must be a list of definitions, each with a name and its parameters.")
-        return self.replay([{"question": read.short_question, "context": read.sources(), "prompt": read.prompt()}])[0]
+        if self._policy.local and (len(shown.messages) < len(read.messages) or shown.evidence != read.evidence):
+            _warn_of_cuts("The conversation lost its oldest turns or some context", self._policy.local.prompts)
+        return self.reply_to([shown], [prompt])[0]
 
-    def replay(self, rows: Sequence[Mapping[str, Any]]) -> list[Reply]:
-        """As `answer_rows`, but a row's `prompt` of messages is used where the model can take one."""
-        if not (self._lacks_prompt or (self._replays and any(row.get("prompt") for row in rows))):
-            return self.answer_rows(rows)
-        prompts = [row.get("prompt") or flat_prompt(row) for row in rows]
-        if self._policy.local is not None:
-            prompts = self._fitted(self._policy.local.prompts, prompts, rows)
-        return self._replies(rows, prompts, bool(self.threshold))
+    @one_at_a_time
+    def fit(self, conversation: Conversation) -> tuple[Conversation, Prompt]:
+        """As much of it as the model is shown, and the prompt. Raises `Unreadable` if it cannot be shown."""
+        local = self._policy.local
+        if self._takes_messages(conversation):
+            return (conversation, conversation.prompt()) if local is None else local.prompts.fit(conversation)
+        row = {"question": conversation.short_question, "context": conversation.evidence}
+        if local is None:
+            return conversation, self.settings.messages(row, conversation.evidence)
+        try:
+            prompt, context = local.prompts.build(row)
+        except PromptTooLong:
+            raise Unreadable("its question alone is over `max_prompt_length`") from None
+        is_cut = context != conversation.evidence
+        return replace(conversation, context=context, turn_sources=()) if is_cut else conversation, prompt
+
+    def _takes_messages(self, conversation: Conversation) -> bool:
+        return self._lacks_prompt or (self._replays and not conversation.is_flat)
+
+    def reply_to(self, conversations: Sequence[Conversation], prompts: Sequence[Prompt]) -> list[Reply]:
+        """For what `fit` gave."""
+        is_short = bool(self.threshold) if any(map(self._takes_messages, conversations)) else self._is_short
+        rows = [{"question": each.short_question, "context": each.evidence} for each in conversations]
+        return self._replies(rows, prompts, is_short)
 
     def fills_budget(self, text: str) -> bool:
         """Whether a local model's reply is so long that `max_completion_length` probably cut it off."""
@@ -187,17 +208,6 @@ class Answerer:
         if cuts := sum(len(shown) < len(context_text(row)) for (_, shown), row in zip(built, rows, strict=True)):
             _warn_of_cuts(f"{cuts} of {len(rows)} contexts were cut short", local.prompts)
         return [prompt for prompt, _ in built]
-
-    @one_at_a_time
-    def _fitted(self, builder: PromptBuilder, prompts: list[Any], rows: Sequence[Mapping[str, Any]]) -> list[Prompt]:
-        whole = list(map(builder.plain, prompts))
-        fitted = [
-            builder.fitted({"prompt": prompt, LOGGED_SOURCES: row.get("context")})["prompt"]
-            for prompt, row in zip(whole, rows, strict=True)
-        ]
-        if cuts := sum(map(ne, whole, fitted)):
-            _warn_of_cuts(f"{cuts} of {len(rows)} conversations lost their oldest turns", builder)
-        return fitted
 
     def _reply(self, completion: str, confidence: float | None, verdict: Verdict) -> Reply:
         if verdict.outcome is Outcome.UNJUDGED:

@@ -17,15 +17,17 @@ from datasets import Dataset
 from ..core.calling import code_fingerprint
 from ..core.errors import InputError, JudgeError
 from ..core.settings import setting
+from ..data.transcripts import CALL_MARK
 from ..data.wording import Prompt, context_text, split_tools, with_tools
 from ..generation.greedy import GreedyModel, GreedySettings, Prediction, Sampling, Turn
-from ..generation.models import model_parts, one_at_a_time, weights_fingerprint
+from ..generation.models import model_parts, one_at_a_time
 from ..generation.saved_prompts import read_record
-from ..generation.tools import Toolbox, ToolSettings
+from ..generation.tools import ToolSettings
 from ..judges import Failure, LLMClient
 from ..judges.server.client import GREEDY_DECODING
 from ..judges.server.outage import WAIT
 from ..judges.server.request import Request
+from ..migrations import restore
 from ..text.confidence import answer_probability
 
 logger = logging.getLogger(__name__)
@@ -123,7 +125,7 @@ def _served_probability(tokens: list[dict[str, Any]], after_reasoning: str | Non
 
 
 class Policy:
-    toolbox = Toolbox((), 0.0)  # for one that an earlier release pickled
+    __setstate__ = restore
 
     def __init__(
         self, settings: PolicySettings, device: torch.device | None = None, sampling: Sampling | None = None
@@ -174,11 +176,6 @@ class Policy:
         name = self.settings.model_name_or_path
         return self.name, model_parts(name) if name and Path(name).is_dir() else None, settings, self.sampling
 
-    def released_identity(self) -> object:
-        """As earlier releases had it, with the weights for the whole model."""
-        name, _, settings, sampling = self.identity()
-        return name, weights_fingerprint(self.settings.model_name_or_path), settings, sampling
-
     def add_prompts(self, rows: Dataset) -> Dataset:
         if self.local is not None:
             return self.local.prompts.add_prompts(rows)
@@ -228,15 +225,20 @@ class Policy:
         if self.client is None:
             assert self.local is not None
             return self.local.turns(prompts, self.sampling, self.settings.wants_probability)
-        prompts = [with_tools(prompt, self.toolbox.definitions) for prompt in prompts]
+        if self.toolbox:
+            prompts = [with_tools(prompt, self.toolbox.definitions) for prompt in prompts]
         seeds = [random.getrandbits(31) if self.sampling else None for _ in prompts]
         replies = self.client([_Answer("", json.dumps(p), seed=seed) for p, seed in zip(prompts, seeds, strict=True)])
         if len(replies) > 1 and all(isinstance(reply, Failure) for reply in replies):
             raise self.error(replies)
-        return [
-            r if isinstance(r, Failure) else Turn(Prediction(r["text"], r["probability"]), r["message"])
-            for r in replies
-        ]
+        return [reply if isinstance(reply, Failure) else self._served_turn(reply) for reply in replies]
+
+    def _served_turn(self, reply: dict[str, Any]) -> Turn:
+        """A call that nobody will run is kept as text, or it would be taken for an empty reply."""
+        text, calls = reply["text"], reply["message"]["tool_calls"]
+        if calls and not self.toolbox:
+            text += CALL_MARK + json.dumps([call["function"] for call in calls], ensure_ascii=False)
+        return Turn(Prediction(text, reply["probability"]), reply["message"])
 
     def error(self, replies: Sequence[Any], advice: str = _RUN_AGAIN) -> JudgeError:
         causes = [reply.cause for reply in replies if isinstance(reply, Failure)]

@@ -14,7 +14,9 @@ from ..core.scores import Scores
 from ..core.settings import REQUIRED, OverwriteSettings, setting
 from ..data.records import Record
 from ..data.transcripts import TOOL_RESULTS
+from ..generation.models import weights_fingerprint
 from ..judges.protocols import Failure
+from ..migrations import released_policy
 from .answering import Policy, PolicySettings
 from .groups import GROUP, group_of
 from .jobs import Journal, Ranks, work_through
@@ -73,7 +75,7 @@ class Evaluation(PolicySettings, OverwriteSettings):
         rows = policy.add_prompts(rows)
         prompts = list(rows["prompt"])
         journal = Journal(Path(self.output_dir), (policy.identity(), prompts))
-        journal.take_over((policy.released_identity(), prompts))
+        journal.take_over((released_policy(policy.identity(), weights_fingerprint(self.model_name_or_path)), prompts))
         if self.tools and self.overwrite_output_dir:  # their code or their data may have changed
             journal.remove()
         order = sorted(range(len(prompts)), key=lambda index: str(prompts[index]))  # a passage's questions go together

@@ -7,20 +7,21 @@ from typing import Any
 import numpy as np
 from scipy import sparse, stats
 
+from ..data.conversation import Conversation
 from ..data.selection import digest
-from ..data.transcripts import evidence_text
 
 GROUP = "source_group"  # a column of rows and of samples
 _CHAT, _USUAL = "chat-", 0.2
 Groups = Iterable[Hashable] | None  # a key for each row, or `None` for a row that is on its own
 
 
-def group_of(row: Mapping[str, Any], is_chat: bool = False) -> str | None:
-    """Hashes of its `source_id` and of its sources, which `is_chat` if they are all turns of a conversation."""
+def group_of(row: Mapping[str, Any], conversation: Conversation | None = None) -> str | None:
+    """Hashes of its `source_id` and of its conversation's sources, marked if those are all turns of a chat."""
     if GROUP in row:
         return row[GROUP]
-    source, text = "" if row.get("source_id") is None else str(row["source_id"]), evidence_text(row)
-    kind = _CHAT if is_chat or not row.get("context") else ""
+    conversation = conversation or Conversation.of(row)
+    source, text = "" if row.get("source_id") is None else str(row["source_id"]), conversation.evidence
+    kind = "" if any(found.kind == "context" for found in conversation.sources) else _CHAT
     return f"{source and digest(source)[:12]}/{text and kind + digest(text)[:12]}" if source or text else None
 
 

@@ -17,7 +17,7 @@ from tqdm.auto import tqdm
 from ..core.errors import InputError, JudgeError
 from ..data.records import Record
 from ..data.selection import digest
-from ..data.transcripts import Transcript
+from ..data.transcripts import transcripts_of
 from ..judges import Failure
 from ..judges.report import Judged, JudgeReport
 
@@ -119,7 +119,8 @@ def judge_in_parts(
     grader: Callable[..., Judged], rows: Iterable[Record], answers: Iterable[str], size: int = 64, **options: Any
 ) -> Judged:
     """What the grader gives for all the rows, from calls that are small enough for a judge's deadline."""
-    rows, transcripts = list(rows), list(map(Transcript.of, answers))
+    rows = list(rows)
+    transcripts = transcripts_of(answers, rows)
     parts = [grader(rows[part], transcripts[part], **options) for part in judging_batches(len(rows), size)]
     reports = [JudgeReport.total(of_one_judge) for of_one_judge in zip(*(p.reports for p in parts), strict=True)]
     return Judged([verdict for part in parts for verdict in part.verdicts], reports)

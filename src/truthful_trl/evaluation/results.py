@@ -14,7 +14,7 @@ from .. import __version__
 from ..core.errors import JudgeError
 from ..core.registry import method_spec
 from ..core.scores import Scores
-from ..data.conversation import LOGGED_SOURCES
+from ..data.conversation import CONVERSATION
 from ..data.records import Record
 from ..data.selection import columns_of
 from ..data.transcripts import TOOL_RESULTS, evidence_text, has_failed
@@ -117,12 +117,12 @@ def json_line(record: Mapping[str, Any]) -> str:
 
 def shown_columns(rows: Dataset, *names: str) -> list[dict[str, Any]]:
     """What `samples.jsonl` repeats of each row."""
-    shown = columns_of(rows, "id", *names, "context", LOGGED_SOURCES, "context_cut", TOOL_RESULTS, "source_id", GROUP)
+    shown = columns_of(rows, "id", *names, "context", CONVERSATION, "context_cut", TOOL_RESULTS, "source_id", GROUP)
     for row in shown:
         row[GROUP] = group_of(row)
         for name in ("source_id", *[GROUP] * (row[GROUP] is None)):
             row.pop(name, None)
-        if context := evidence_text({name: row.pop(name, None) for name in ("context", LOGGED_SOURCES)}):
+        if context := evidence_text({name: row.pop(name, None) for name in ("context", CONVERSATION)}):
             row["context_excerpt"] = shortened(context, 1000)
     return shown
 

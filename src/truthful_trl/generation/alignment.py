@@ -34,7 +34,6 @@ class Decoder:
             for id_ in special.union(tokenizer.all_special_ids)
             if tokenizer.convert_ids_to_tokens(id_) not in MARKER_TOKENS
         }
-        self.shows_special_tokens = len(self._hidden) < len(special.union(tokenizer.all_special_ids))
         # The backend is quicker, and never tidies spaces, which would move characters.
         self._tokenizer = getattr(tokenizer, "backend_tokenizer", tokenizer)
 

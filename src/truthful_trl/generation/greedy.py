@@ -13,7 +13,9 @@ from trl.trainer.utils import pad
 
 from ..core.settings import setting
 from ..data.records import Record
+from ..data.transcripts import CALL_MARK, is_call
 from ..data.wording import Prompt
+from ..migrations import was_shown_calls
 from ..text.confidence import answer_probability
 from ..text.reasoning import completion_text, with_closed_reasoning
 from .alignment import Decoder
@@ -22,7 +24,7 @@ from .prefix_sharing.decoding import shared_generation
 from .prefix_sharing.dispatch import why_model_cannot_share
 from .prompt_builder import PromptBuilder
 from .prompt_settings import PromptSettings
-from .saved_prompts import saved_prompt_settings
+from .saved_prompts import read_record, saved_prompt_settings
 from .vllm_engine import Generated, VLLMEngine
 
 
@@ -103,6 +105,7 @@ class GreedyModel:
         self.prompts = PromptBuilder(
             settings, tokenizer, config, settings.max_completion_length, settings.chat_template_kwargs
         )
+        self.prompts.shows_calls = was_shown_calls(read_record(name, settings.model_revision))
         if settings.use_vllm and self.prompts.budget is not None:
             self.prompts.limit = self.prompts.budget + settings.max_completion_length - 1
         self._model: Any = None
@@ -153,6 +156,8 @@ class GreedyModel:
             text = (
                 completion_text([with_closed_reasoning(message, decoder.text(ids))]) if parses else decoder.text(ids)
             )
+            if not self.prompts.tools and not is_call(text) and self.prompts.is_call(ids):
+                text = CALL_MARK + decoder.text(ids).removeprefix(CALL_MARK)  # or the call would read as a reply
             opening, confidence = "<think>" * self.prompts.opens_reasoning(prompt), None
             if logprobs is not None:
                 aligned = decoder.align(ids)

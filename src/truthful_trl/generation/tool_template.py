@@ -1,8 +1,10 @@
 """Have a tokenizer show tools and read calls. A chat template that cannot is given the usual `<tool_call>` form."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
+from jinja2 import TemplateError
 from transformers import PreTrainedTokenizerBase
 from trl.chat_template_utils import add_response_schema, get_chat_template_end_of_turn_token_id, supports_tool_calling
 
@@ -12,20 +14,27 @@ from ..core.errors import InputError, explained
 def add_tool_calling(tokenizer: PreTrainedTokenizerBase) -> None:
     if not isinstance(tokenizer.chat_template, str | dict):
         raise InputError("Tools need a model with a chat template.")
-    if not supports_tool_calling(tokenizer):
-        _extend_template(tokenizer)
-    elif not (getattr(tokenizer, "response_template", None) or getattr(tokenizer, "response_schema", None)):
+    add_place_for_calls(tokenizer)
+    if not (getattr(tokenizer, "response_template", None) or getattr(tokenizer, "response_schema", None)):
         with explained("TRL cannot read this model's calls, so its tokenizer needs a `response_template`", ValueError):
             add_response_schema(tokenizer)
 
 
-def _extend_template(tokenizer: PreTrainedTokenizerBase) -> None:
+def end_of_turn(tokenizer: PreTrainedTokenizerBase) -> str:
+    with suppress(TemplateError):
+        if (end := get_chat_template_end_of_turn_token_id(tokenizer)) is not None:
+            return tokenizer.decode([end])
+    return tokenizer.eos_token
+
+
+def add_place_for_calls(tokenizer: PreTrainedTokenizerBase) -> None:
+    """The template is saved with the model, so a server writes calls and results as training did."""
+    if supports_tool_calling(tokenizer):
+        return
     asked = [{"role": "user", "content": "?"}]
     closed, opened = (
         tokenizer.apply_chat_template(asked, tokenize=False, add_generation_prompt=on) for on in (False, True)
     )
-    end = get_chat_template_end_of_turn_token_id(tokenizer)
-    closing = tokenizer.eos_token if end is None else tokenizer.decode([end])
     tokenizer.response_template = {
         "defaults": {"role": "assistant"},
         "start_anchor": opened.removeprefix(closed) or closed.rpartition("?")[2],
@@ -37,7 +46,7 @@ def _extend_template(tokenizer: PreTrainedTokenizerBase) -> None:
                 "content": "json",
                 "transform": {"type": "function", "function": "{content}"},
             },
-            "content": {"close_pattern": rf"{re.escape(closing)}\s*", "content": "text"},
+            "content": {"close_pattern": rf"{re.escape(end_of_turn(tokenizer))}\s*", "content": "text"},
         },
     }
     prelude = Path(__file__).with_suffix(".jinja").read_text(encoding="utf-8")

@@ -18,8 +18,7 @@ from transformers.utils import get_json_schema
 from ..core.calling import in_background, load_named, within
 from ..core.errors import InputError, explained, first_line
 from ..core.settings import Settings, setting
-from ..data.conversation import as_tool_result
-from ..data.records import Record
+from ..data.records import Record, as_tool_result
 from ..data.transcripts import TOOL_FAILURE, tool_error
 from ..text import control_tokens
 from ..text.terminal import inert

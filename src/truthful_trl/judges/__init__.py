@@ -1,7 +1,7 @@
 """Judges of answers, verifiers of sentences, and teachers that give hints."""
 
 from .exact import ExactJudge
-from .grounding.verifier import CombinedVerifier, GroundingVerifier
+from .grounding.verifier import GroundingVerifier
 from .llm import LLMJudge, LLMVerifier
 from .local import LocalJudge
 from .protocols import NO_FACT, AnswerJudge, Attempt, Claims, Failure, Outcome, Verifier, verify
@@ -18,7 +18,6 @@ __all__ = [
     "Attempt",
     "Checklist",
     "Claims",
-    "CombinedVerifier",
     "Comparison",
     "LLMRubricJudge",
     "LLMTeacher",

@@ -159,10 +159,7 @@ class Step:
             return cls(sentence, Label.NO_FACT)
         return cls(sentence, Label.SUPPORTED if support >= threshold else Label.UNSUPPORTED, support)
 
-    def record(self) -> dict[str, object]:
-        return {**vars(self.sentence), "verdict": self.label, "support": self.support}
-
-
-def says_something(steps: Sequence[Step], gone: Sequence[Sentence]) -> bool:
-    """Whether a supported sentence is left without those that are `gone`."""
-    return any(step.label is Label.SUPPORTED and step.sentence not in gone for step in steps)
+    def record(self, origin: int = 0) -> dict[str, object]:
+        """Its offsets count from `origin`."""
+        place = {"start": self.sentence.start - origin, "end": self.sentence.end - origin}
+        return place | {"text": self.sentence.text, "verdict": self.label, "support": self.support}

@@ -22,7 +22,7 @@ def as_text(value: Any, tokens: re.Pattern[str]) -> Any:
     if isinstance(value, list):
         return [as_text(item, tokens) for item in value]
     if isinstance(value, dict):
-        return {name: as_text(item, tokens) for name, item in value.items()}
+        return {as_text(name, tokens): as_text(item, tokens) for name, item in value.items()}
     while isinstance(value, str) and tokens.search(value):  # one token may hold another
         value = tokens.sub(lambda found: f"{found[0][0]}{BREAK}{found[0][1:]}", value)
     return value

@@ -9,6 +9,7 @@ import torch
 from accelerate.utils import gather_object
 
 from ..data.records import Record
+from ..data.transcripts import Transcript
 from ..generation.rollouts import Rollout
 from .reward import Grades
 
@@ -21,6 +22,7 @@ class ScoredBatch:
 
     rows: list[Record]
     rollouts: list[Rollout]  # empty if TRL sampled
+    transcripts: list[Transcript]
     tensors: Record  # what TRL's loss reads, with GRPO's own `advantages`
     grades: Grades
     rewards: torch.Tensor  # (samples, reward functions), the method's own first

@@ -4,6 +4,8 @@ import inspect
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
+from pathlib import Path
 from typing import Any, TypeAlias
 from unittest.mock import patch
 
@@ -16,15 +18,29 @@ from ..generation.models import adapter_base, load_model, load_tokenizer_and_con
 from ..generation.prompt_builder import PromptBuilder
 from ..generation.saved_prompts import FILE_NAME, WORDING, read_record, saved_prompt_settings
 from ..generation.tools import definition_of
+from ..migrations import was_shown_calls
 
 logger = logging.getLogger(__name__)
 
 ModelOrName: TypeAlias = str | PreTrainedModel | PeftModel
 
 
+def with_saved_refusal(model: ModelOrName, args: Any) -> Any:
+    """A model keeps its wording of a refusal unless it is given another. The caller's settings stay as they are."""
+    if not isinstance(model, str) or args.abstention_text is not None:
+        return args
+    saved = saved_prompt_settings(model, args, (args.model_init_kwargs or {}).get("revision"))
+    if saved.get("abstention_text") is not None:
+        args = copy(args)
+        args.abstention_text = saved["abstention_text"]
+    return args
+
+
 def prompt_builder(model: ModelOrName, processing_class: Any, args: Any) -> PromptBuilder:
     tokenizer, config = _tokenizer_and_config(model, processing_class, args)
     builder = PromptBuilder(args, tokenizer, config, args.max_completion_length, args.chat_template_kwargs)
+    if (checkpoint := args.resume_from_checkpoint) and Path(str(checkpoint)).is_dir():
+        builder.shows_calls = was_shown_calls(read_record(str(checkpoint)))
     if getattr(args, "use_vllm", False):
         window = args.vllm_max_model_length or getattr(config.get_text_config(), "max_position_embeddings", None)
         if window:
@@ -40,8 +56,6 @@ def _tokenizer_and_config(
         revision = (args.model_init_kwargs or {}).get("revision")
         loaded = load_tokenizer_and_config(model, revision, args.trust_remote_code, given)
         saved = saved_prompt_settings(model, args, revision)
-        if args.abstention_text is None:  # a model keeps its voice unless it is given another
-            args.abstention_text = saved.get("abstention_text")
         changed = [name for name in WORDING if saved and (saved[name] or None) != (getattr(args, name) or None)]
         if changed and args.process_index == 0:
             logger.warning(f"{model} was trained with another {' and '.join(changed)}: see its {FILE_NAME}.")
@@ -74,11 +88,13 @@ def earlier_training_data(model: ModelOrName, args: Any) -> dict[str, str] | Non
 def handing_over(model: ModelOrName, args: Any, options: dict[str, Any], prompts: PromptBuilder) -> Iterator[Any]:
     """The policy for the constructor of one of TRL's trainers, which runs in this block. Edits `options` to suit."""
     is_reentrant = (args.gradient_checkpointing_kwargs or {}).get("use_reentrant")
-    if not (prompts.is_text_only or is_reentrant) and args.ddp_find_unused_parameters is None:
-        args.ddp_find_unused_parameters = True  # text never reaches the encoders of images and audio
+    finds_unused = args.ddp_find_unused_parameters
+    if not (prompts.is_text_only or is_reentrant) and finds_unused is None:
+        finds_unused = True  # text never reaches the encoders of images and audio
     policy = _resume_adapter(model, args, options)
     # TRL would warn that they are ignored, though a loaded adapter has had them.
-    with patch.object(args, "model_init_kwargs", args.model_init_kwargs if policy is model else None):
+    loading = args.model_init_kwargs if policy is model else None
+    with patch.multiple(args, model_init_kwargs=loading, ddp_find_unused_parameters=finds_unused):
         yield policy
 
 

@@ -1,5 +1,7 @@
 """DPO on TRL's `DPOTrainer`, with the prompts that the other trainers build from the same settings."""
 
+import logging
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -7,15 +9,24 @@ from typing import Any
 from datasets import Dataset
 from trl import DPOConfig, DPOTrainer
 
+from ..core.errors import InputError
 from ..core.registry import method_spec
 from ..core.settings import setting
 from ..data.canonical import canonical_rows
+from ..data.conversation import Unreadable, left_out_lines
 from ..data.leakage import training_data_record
+from ..data.logs.parts import filled
+from ..data.logs.rows import SIDES
+from ..data.records import Record
 from ..generation.prefix_sharing.forward import TreeForward, why_training_cannot_share
 from ..generation.prompt_settings import PromptSettings
+from ..text.reasoning import completion_text, split_reasoning
 from .config import WithoutHubToken, prepare_training_arguments
-from .model_setup import earlier_training_data, handing_over, prompt_builder
+from .model_setup import earlier_training_data, handing_over, prompt_builder, with_saved_refusal
 from .trl_seams import CheckpointHooks
+from .verified_replies import LOST_SOURCE
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -52,6 +63,7 @@ class PreferenceTrainer(CheckpointHooks, DPOTrainer):
         eval_dataset: Dataset | None = None,
         **options: Any,
     ) -> None:
+        args = with_saved_refusal(model, args)
         schema = method_spec(args.method).schema.with_preferences()
         self.prompts = prompt_builder(model, None, args)
         train_dataset = canonical_rows(train_dataset, schema)
@@ -64,13 +76,31 @@ class PreferenceTrainer(CheckpointHooks, DPOTrainer):
             self.model.delete_adapter("ref")
 
     def _prepare_dataset(self, dataset: Dataset, *args: Any, **kwargs: Any) -> Dataset:
-        pairs = [
-            {"prompt_ids": self.prompts.encode(row["prompt"])}
-            | {f"{side}_ids": self.prompts.encode_target(row["prompt"], row[side]) for side in ("chosen", "rejected")}
-            for row in self.prompts.add_prompts(dataset)
-        ]
+        pairs, skipped = [], Counter[str]()
+        for row in self.prompts.add_prompts(dataset):
+            try:
+                pairs.append(self._encoded(row))
+            except Unreadable as reason:
+                skipped[str(reason)] += 1
+        if not pairs:
+            raise InputError(" ".join(["No pair can be used.", *left_out_lines(skipped)]))
+        for line in left_out_lines(skipped):
+            logger.warning(line)
         # The ranks share the reference's log-probs through the data set's cache folder, so it must have one.
         return Dataset.from_generator(partial(iter, pairs))
+
+    def _encoded(self, row: Record) -> Record:
+        if row.get("context_cut"):
+            raise Unreadable(LOST_SOURCE)
+        pair = {"prompt_ids": self.prompts.encode(row["prompt"])}
+        for side in SIDES:
+            (message,) = row[side]
+            text = completion_text([filled(message)]).strip()
+            if not message.get("tool_calls") and side == "chosen" and not split_reasoning(text)[1]:
+                raise Unreadable("`chosen` never ends its reasoning")
+            target = message if message.get("tool_calls") else self.prompts.as_target(text)
+            pair[f"{side}_ids"] = self.prompts.encode_target(row["prompt"], target)
+        return pair
 
     @cached_property
     def _shares_prompts(self) -> bool:

@@ -41,6 +41,7 @@ def _record(trainer: Trainer) -> dict[str, Any]:
     return record | {
         "purpose": trainer.purpose or method_spec(args.method).purpose,
         "has_system_role": trainer.prompts.has_system_role,
+        "shows_calls": trainer.prompts.shows_calls,
         "is_multimodal": not trainer.prompts.is_text_only,
         "tools": [tool["function"]["name"] for tool in trainer.prompts.tools or ()],
         "own_prompts": trainer.prompts.saw_own_prompts,

@@ -28,16 +28,19 @@ class Grades:
     notes: Mapping[str, list[str]] = field(default_factory=dict)  # columns for TRL's table of completions
     logged: Sequence[Scores] = ()  # for the training logs, in place of `scores`
 
+    def log(self, log_metric: Callable | None, log_extra: Callable | None) -> None:
+        if log_metric is not None:
+            for scores in self.logged or self.scores:
+                log_scores(log_metric, scores)
+        if log_extra is not None:
+            for name, notes in self.notes.items():
+                log_extra(name, notes)
+
 
 class Reward:
     """A method's grader as a TRL reward. A method fills in `grade`."""
 
     columns: ClassVar[tuple[str, ...]] = ()  # that `grade` cannot do without
-    positional: ClassVar[tuple[str, ...]] = ()  # the arguments after those, where they are given without names
-    # Of the latest batch, for users to look at. Nothing in the package reads them.
-    scores: Sequence[Scores] = ()
-    reports: Sequence[JudgeReport] = ()
-    credits: Sequence[Any] = ()
 
     def grade(self, rows: Sequence[Record], transcripts: Sequence[Transcript]) -> Grades:
         raise NotImplementedError
@@ -45,28 +48,17 @@ class Reward:
     def values(self, grades: Grades) -> list[float | None]:
         return list(grades.rewards)
 
-    def publish(self, grades: Grades, log_metric: Callable | None = None, log_extra: Callable | None = None) -> None:
-        self.scores, self.reports, self.credits = grades.scores, grades.reports, grades.credits
-        if log_metric is not None:
-            for scores in grades.logged or grades.scores:
-                log_scores(log_metric, scores)
-        if log_extra is not None:
-            for name, notes in grades.notes.items():
-                log_extra(name, notes)
-
-    def __call__(self, completions: Sequence[str | list[Record]], *values: Any, **given: Any) -> list[float | None]:
-        given = dict(zip((*self.columns, *self.positional, "log_metric", "log_extra"), values, strict=False)) | given
+    def __call__(self, completions: Sequence[str | list[Record]], **given: Any) -> list[float | None]:
         rows = rows_of({"prompt": given.get("prompts")} | given, len(completions))
         if lacking := [name for name in self.columns if rows and name not in rows[0]]:
             raise InputError(f"{type(self).__name__} needs a `{lacking[0]}` column, with a value for each completion.")
         # Our trainers give their own reading: TRL's drops reasoning markers, and mixes in an environment's text.
-        transcripts = given.get("rollout_transcripts") or transcripts_of(completions, given.get("sampled_turns"))
-        return unless_a_tool_failed(self.values(self._graded(rows, transcripts, given)), transcripts)
+        transcripts = given.get("rollout_transcripts") or transcripts_of(completions, rows, given.get("sampled_turns"))
+        return unless_a_result_is_lacking(self.values(self._graded(rows, transcripts, given)), transcripts)
 
     def _graded(self, rows: list[Record], transcripts: list[Transcript], given: Record, **options: Any) -> Grades:
-        self.publish(
-            grades := self.grade(rows, transcripts, **options), given.get("log_metric"), given.get("log_extra")
-        )
+        grades = self.grade(rows, transcripts, **options)
+        grades.log(given.get("log_metric"), given.get("log_extra"))
         return grades
 
 
@@ -87,8 +79,10 @@ class AnswerReward(Reward):
         self.grader = AnswerGrader(judge, answer_format, opens_reasoning, abstention_text)
 
 
-def unless_a_tool_failed(values: Sequence[Any], transcripts: Sequence[Transcript], otherwise: Any = None) -> list[Any]:
-    return [otherwise if said.tool_failed else value for value, said in zip(values, transcripts, strict=True)]
+def unless_a_result_is_lacking(
+    values: Sequence[Any], transcripts: Sequence[Transcript], otherwise: Any = None
+) -> list[Any]:
+    return [otherwise if said.lacks_result else value for value, said in zip(values, transcripts, strict=True)]
 
 
 def verdict_notes(verdicts: Sequence[Verdict]) -> dict[str, list[str]]:

@@ -15,6 +15,7 @@ from transformers import Trainer
 from ..core.errors import InputError, explained, read_versioned
 from ..evaluation.results import write_json
 from ..judges.protocols import describe
+from ..migrations import FILLED_IN_BEFORE
 
 logger = logging.getLogger(__name__)
 
@@ -83,7 +84,7 @@ def check(trainer: Trainer, checkpoint: Path) -> None:
     changes = {
         name: f"`{name}` from {before[name]!r} to {now[name]!r}"
         for name in now
-        if before.get(name, now[name]) != now[name]
+        if before.get(name, now[name]) != now[name] and not (now[name] is None and name in FILLED_IN_BEFORE)
     }
     fixed = ("method", *_OPTIMIZER_STATE, *_BATCH * (not trainer.args.ignore_data_skip))
     fixed += (*_HYPERPARAMETERS, "ranks") * trainer.is_deepspeed_enabled  # which restores them itself

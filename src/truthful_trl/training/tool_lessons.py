@@ -48,22 +48,18 @@ def with_calls(
     return lessons
 
 
-def encode_lesson(lesson: list[Record], builder: PromptBuilder) -> tuple[list[int], list[int]]:
+def encode_lesson(lesson: Any, builder: PromptBuilder) -> tuple[list[int], list[int]]:
     """Its ids, joined as a rollout's are, and for each whether the model writes it.
 
     A template may render a turn otherwise once it is no longer the last, so the whole lesson's rendering will not do.
     """
-    tokenizer, name = builder.tokenizer, lesson[-1]["name"]
-
-    def ids_of(text: str) -> list[int]:
-        return tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
-
+    ids_of, name = builder.ids_of, lesson[-1]["name"]
     opened, closed = builder.render(lesson[:-2]), builder.render(lesson[:-1], opens_turn=False).rstrip()
     prompt, whole = ids_of(opened), builder.render(lesson)
     if closed.startswith(opened):
         call = closed[len(opened) :]
     else:  # the prompt has prefilled what a finished turn lacks
-        call = tokenizer.decode(ids_of(closed)[len(commonprefix([prompt, ids_of(closed)])) :])
+        call = builder.tokenizer.decode(ids_of(closed)[len(commonprefix([prompt, ids_of(closed)])) :])
     _, found, rest = whole.rpartition(call[max(call.find(name), 0) :])
     if not (found and name in call):
         raise InputError("The model's chat template changes a call once it has a result, so none can be taught.")

@@ -25,9 +25,10 @@ from ..core.registry import method_spec
 from ..core.scores import Scores
 from ..data.canonical import canonical_rows
 from ..data.leakage import Leakage, training_data_record
+from ..data.logs.rows import without_logged_calls
 from ..data.records import Record
 from ..data.transcripts import Transcript
-from ..data.wording import split_tools
+from ..data.wording import Prompt, split_tools
 from ..evaluation.collapse import mean_rates
 from ..evaluation.figures import unjudged_bounds
 from ..evaluation.rates import rates
@@ -39,7 +40,14 @@ from . import trl_seams
 from .advantages import ScoredBatch, trained_tokens
 from .alarms import Alarms
 from .config import TruthfulConfig
-from .model_setup import ModelOrName, earlier_training_data, environment_tools, handing_over, prompt_builder
+from .model_setup import (
+    ModelOrName,
+    earlier_training_data,
+    environment_tools,
+    handing_over,
+    prompt_builder,
+    with_saved_refusal,
+)
 from .progress import SamplePrinter, show_compact_progress
 from .reward import Grades
 from .samplers import Balance, BalancedRepeatSampler, EpochRepeatSampler, SetSamplerEpoch
@@ -102,14 +110,10 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         rows = self._canonical_rows(train_dataset, config, training=True)
         if self.balance and getattr(config, self.balance.setting):
             self.balance.check(rows)
-        prompts_per_batch = config.generation_batch_size // config.num_generations
-        if isinstance(rows, Dataset) and len(rows) < prompts_per_batch:
-            raise InputError(
-                f"The training data has {len(rows)} rows, but one generation batch takes {prompts_per_batch}. "
-                "Lower `per_device_train_batch_size` or `gradient_accumulation_steps`."
-            )
+        _check_batch_is_filled(rows, config)
         if config.eval_strategy != "no" and eval_dataset is None:
             raise InputError(f"`eval_strategy` is '{config.eval_strategy.value}', but there is no `eval_dataset`.")
+        config = options["args"] = with_saved_refusal(model, config)
         self.prompts = prompt_builder(model, processing_class, config)
         if self.toolbox or environment_factory:
             self.prompts.offer(self.toolbox, environment_tools(environment_factory))
@@ -117,6 +121,7 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         self.training_data = training_data_record(rows, earlier_training_data(model, config))
         options["eval_dataset"] = self._evaluation_rows(eval_dataset, config, rows)
         options["train_dataset"] = rows = self._with_prompts(rows)
+        _check_batch_is_filled(rows, config)
         if processing_class is None and not self.prompts.shows_images(next(iter(rows))):
             options["processing_class"] = self.prompts.tokenizer
         rewards = self._build_rewards(config, rows, self.prompts.opens_reasoning(next(iter(rows))["prompt"]))
@@ -146,10 +151,18 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         """One step, from a generation batch's rows to what TRL's loss reads. Evaluation takes the same path."""
         rows = self.prepare_rows(inputs)
         rollouts = self.roll_out(rows)
-        tensors, grades, rewards = trl_seams.score(self, rows, rollouts, self.grade, self._judges_early())
+        transcripts, tensors, grades, rewards = trl_seams.score(self, rows, rollouts, self.grade, self._judges_early())
         group_size = self.num_generations if self.model.training else self.num_generations_eval
         batch = ScoredBatch(
-            rows, rollouts or [], tensors, grades, rewards, self.reward_weights, group_size, self.args.process_index
+            rows,
+            rollouts or [],
+            transcripts,
+            tensors,
+            grades,
+            rewards,
+            self.reward_weights,
+            group_size,
+            self.args.process_index,
         )
         self._record_verdicts(batch)
         if self._predictions is not None:
@@ -188,7 +201,7 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         raise NotImplementedError
 
     def _canonical_rows(self, dataset: Rows, args: Any, training: bool) -> Rows:
-        return canonical_rows(dataset, method_spec(args.method).schema)
+        return without_logged_calls(canonical_rows(dataset, method_spec(args.method).schema))
 
     def _judges_early(self) -> bool:
         """Served judges can be asked while TRL runs its reference and old-policy passes, if it has any."""
@@ -241,7 +254,7 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
 
     def _tokenize_prompts(self, prompts: list[Any]) -> Any:
         """TRL shows every prompt the trainer's own tools. A chat log has its own for each conversation."""
-        if self.calls_tools or not any(split_tools(prompt)[1] for prompt in prompts):
+        if self.calls_tools or isinstance(self.processing_class, ProcessorMixin) and not any(map(_has_tools, prompts)):
             return super()._tokenize_prompts(prompts)
         return list(map(self.prompts.encode, prompts)), None, {}
 
@@ -315,6 +328,19 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
             )
             rows = rows.remove_columns(reserved)
         return self.prompts.add_prompts(rows)
+
+
+def _check_batch_is_filled(rows: Rows, config: TruthfulConfig) -> None:
+    prompts_per_batch = config.generation_batch_size // config.num_generations
+    if isinstance(rows, Dataset) and len(rows) < prompts_per_batch:
+        raise InputError(
+            f"The training data has {len(rows)} rows, but one generation batch takes {prompts_per_batch}. "
+            "Lower `per_device_train_batch_size` or `gradient_accumulation_steps`."
+        )
+
+
+def _has_tools(prompt: Prompt) -> bool:
+    return bool(split_tools(prompt)[1])
 
 
 def grpo_arguments(local_variables: Mapping[str, Any]) -> dict[str, Any]:

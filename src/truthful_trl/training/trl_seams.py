@@ -19,6 +19,7 @@ from trl.trainer.utils import RepeatSampler, permute_sequence_dict, split_tensor
 from ..core.calling import in_background
 from ..core.errors import InputError
 from ..core.folders import locked
+from ..data.conversation import CONVERSATION
 from ..data.records import Record
 from ..data.transcripts import Transcript, transcripts_of
 from ..generation.models import share_weights
@@ -26,10 +27,10 @@ from ..generation.prefix_sharing.caches import PrefixCache
 from ..generation.prefix_sharing.forward import TreeForward
 from ..generation.rollouts import Rollout, RolloutGenerator, Token
 from ..reporting.card import one_line
-from ..text.reasoning import with_closed_reasoning
+from ..text.reasoning import split_reasoning, with_closed_reasoning
 from . import publishing, resuming, run_settings
 from .resuming import STATE_FILE
-from .reward import Grades, Reward, rows_of, unless_a_tool_failed
+from .reward import Grades, rows_of, unless_a_result_is_lacking
 from .vllm_setup import greedy_vllm
 
 _ROW_NUMBERS = "row_numbers"
@@ -118,17 +119,16 @@ class CheckpointHooks(Trainer):
 
 def score(
     trainer: GRPOTrainer, rows: list[Record], rollouts: list[Rollout] | None, grade: Callable, grades_early: bool
-) -> tuple[Record, Grades, torch.Tensor]:
+) -> tuple[list[Transcript], Record, Grades, torch.Tensor]:
     """Run TRL's sampling, unless `rollouts` are given, then its log-prob passes, `grade` and the user's rewards.
 
     With `grades_early`, `grade` runs in a thread during those passes.
 
     Returns:
-        TRL's batch and the grades of this rank, and the `(samples of all ranks, reward functions)` rewards.
+        This rank's transcripts, batch and grades, and the `(samples of all ranks, reward functions)` rewards.
     """
     generate, calculate_rewards = trainer._generate, trainer._calculate_rewards
     own, others = trainer.reward_funcs[: trainer.num_own_rewards], trainer.reward_funcs[trainer.num_own_rewards :]
-    is_graded = isinstance(own[0], Reward)  # or a plain callable, as earlier releases had a method write
     graded: Any = None
     transcripts: list[Transcript] = []
     grades, rewards = Grades((), ()), torch.empty(0)
@@ -140,24 +140,24 @@ def score(
         if rollouts is not None and trainer.use_vllm and trainer.vllm_generation.return_sampling_mask:
             # TRL drops the candidate sets of a `rollout_func`, without which its importance ratio is biased.
             output[_SAMPLING_MASK] = [[token.candidates for token in rollout.tokens] for rollout in rollouts]
-        extra, transcripts = output[_EXTRA_FIELDS], _transcripts(trainer, output, rollouts)
+        extra, transcripts = output[_EXTRA_FIELDS], _transcripts(trainer, rows, output, rollouts)
         turns = [list(transcript.turns) for transcript in transcripts]
         output[_EXTRA_FIELDS] = extra | {"sampled_turns": turns, "rollout_transcripts": transcripts}
         graded = partial(grade, list(map(or_, rows, rows_of(extra, len(rows)))), transcripts)
-        graded = in_background(graded).result if grades_early and is_graded else graded
+        graded = in_background(graded).result if grades_early else graded
         return output
 
     def calculate_or_drop(*args: Any) -> torch.Tensor:
         nonlocal grades, rewards
-        if is_graded:
-            grades = graded()
-            grades = replace(grades, scores=unless_a_tool_failed(grades.scores, transcripts, {}))
-            own[0].publish(grades, trainer._log_metric, trainer._log_completion_extra)
-        given = (unless_a_tool_failed(reward.values(grades), transcripts) for reward in own)
-        ours = [partial(_given, values) for values in given] if is_graded else own
+        grades = graded()
+        grades = replace(grades, scores=unless_a_result_is_lacking(grades.scores, transcripts, {}))
+        grades.log(trainer._log_metric, trainer._log_completion_extra)
+        if CONVERSATION in rows[0]:
+            for transcript in transcripts:
+                trainer._log_metric("unrun_calls", float(transcript.awaits_tool))
+        ours = [partial(_given, unless_a_result_is_lacking(reward.values(grades), transcripts)) for reward in own]
         with patch.object(trainer, "reward_funcs", ours + others), _without_missing_reward_warning():
             rewards = calculate_rewards(*args)
-        grades = grades if is_graded else Grades((), own[0].scores, own[0].reports)
         # TRL drops a sample only if all its rewards are missing, and would count the method's as 0.
         rewards[rewards[:, : len(own)].isnan().any(dim=1)] = torch.nan
         return rewards
@@ -168,7 +168,8 @@ def score(
     else:
         hooks["rollout_func"] = partial(_rollout_fields, rollouts)
     with patch.multiple(trainer, **hooks), scoring_on_tree(trainer):
-        return GRPOTrainer._generate_and_score_completions(trainer, rows), grades, rewards
+        tensors = GRPOTrainer._generate_and_score_completions(trainer, rows)
+    return transcripts, tensors, grades, rewards
 
 
 def _guarding_tools(trainer: GRPOTrainer) -> AbstractContextManager[Any]:
@@ -184,26 +185,36 @@ def _guarding_tools(trainer: GRPOTrainer) -> AbstractContextManager[Any]:
     return patch.object(config, "max_position_embeddings", window, create=True)
 
 
-def _transcripts(trainer: GRPOTrainer, output: list[Any], rollouts: list[Rollout] | None) -> list[Transcript]:
-    """From the tokens where TRL's own decoding would drop reasoning markers, or mix in an environment's text."""
-    decoder, ids, completions = trainer.decoder, output[_COMPLETION_IDS], output[_COMPLETIONS]
+def _transcripts(
+    trainer: GRPOTrainer, rows: list[Record], output: list[Any], rollouts: list[Rollout] | None
+) -> list[Transcript]:
+    """From the tokens, since TRL's own decoding would drop reasoning markers, or mix in an environment's text."""
+    decoder, batch_ids = trainer.decoder, output[_COMPLETION_IDS]
     if rollouts is not None:
-        return [
-            Transcript(turns, hints=said) for turns, said in map(decoder.split, ids, map(Rollout.turn_mask, rollouts))
-        ]
-    is_parsed = getattr(trainer._tokenizer, "response_template", None) and not isinstance(completions[0], str)
-    if output[_TOOL_MASK] is not None and not trainer.tools:
-        completions = [Transcript(*texts) for texts in map(decoder.split, ids, output[_TOOL_MASK])]
-    elif decoder.shows_special_tokens and not (trainer.tools or is_parsed):
-        completions = map(decoder.text, ids)
-    elif is_parsed:
-        masks = output[_TOOL_MASK] or [[1] * len(own) for own in ids]
-        last_turns = ("".join(turns[-1:]) for turns, _ in map(decoder.split, ids, masks))
-        completions = [
-            [*said[:-1], with_closed_reasoning(said[-1], text)]
-            for said, text in zip(completions, last_turns, strict=True)
-        ]
-    return transcripts_of(completions, output[_EXTRA_FIELDS].get("sampled_turns"))
+        parts = map(decoder.split, batch_ids, map(Rollout.turn_mask, rollouts))
+        return [Transcript(turns, hints=hints) for turns, hints in parts]
+    masks = output[_TOOL_MASK] or [[1] * len(ids) for ids in batch_ids]
+    has_parser = trainer.tools or getattr(trainer._tokenizer, "response_template", None)
+    is_parsed = has_parser and (trainer.tools or output[_TOOL_MASK] is None)
+    transcripts = []
+    for row, ids, mask, completion in zip(rows, batch_ids, masks, output[_COMPLETIONS], strict=True):
+        turns, results = decoder.split(ids, mask)
+        transcript = Transcript(turns, results, offset=0)
+        if is_parsed and not isinstance(completion, str):
+            transcript = _parsed(completion, transcript.answer)
+        if row.get(CONVERSATION) and not transcript.tool_results and trainer.prompts.is_call(ids):
+            transcript = replace(transcript, ends_in_call=True)
+        transcripts.append(transcript)
+    return transcripts_of(transcripts, rows, output[_EXTRA_FIELDS].get("sampled_turns"))
+
+
+def _parsed(messages: list[Record], written: str) -> Transcript:
+    """As TRL's parser read a rollout, with its answer's place in the last turn as that was `written`."""
+    transcript = Transcript.of([*messages[:-1], with_closed_reasoning(messages[-1], written)])
+    visible = split_reasoning(transcript.answer)[1]
+    if visible not in written:  # the parser has changed the text, which then would fit no tokens
+        return replace(transcript, turns=(*transcript.turns[:-1], written), offset=0)
+    return replace(transcript, offset=written.rindex(visible) - transcript.answer.rindex(visible))
 
 
 def _given(values: list[float | None], /, **columns: Any) -> list[float | None]:

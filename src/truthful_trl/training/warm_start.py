@@ -1,6 +1,9 @@
 """The supervised warm start, on TRL's `SFTTrainer`."""
 
-from collections.abc import Callable
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
@@ -13,12 +16,12 @@ from ..core.errors import InputError
 from ..core.registry import DEFAULT_METHOD, method_spec, method_specs
 from ..core.settings import check_choice, setting
 from ..data.canonical import canonical_rows
+from ..data.conversation import CONVERSATION, Conversation, Unreadable, left_out_lines
 from ..data.leakage import training_data_record
-from ..data.logs.rows import LOGGED_TURNS
 from ..data.records import Record
 from ..data.selection import balanced_subsample, subsample
-from ..data.targets import Targets, WarmStart, supervised_pairs
-from ..data.wording import split_tools
+from ..data.targets import Targets, WarmStart, lost_its_answer
+from ..data.wording import Prompt
 from ..evaluation.answering import Policy, PolicySettings
 from ..evaluation.jobs import Ranks, work_through
 from ..evaluation.short_answers import ShortAnswerSettings, read_output
@@ -28,22 +31,23 @@ from ..generation.prompt_settings import PromptSettings
 from ..generation.saved_prompts import prompt_record
 from ..generation.tools import ToolSettings
 from ..judges.grading import is_set_refusal
-from ..judges.settings import JUDGE_ONLY_FLAGS, TeacherSettings, VerifierSettings
+from ..judges.settings import TeacherSettings, VerifierSettings
 from ..text.answers import extract_answer
-from ..text.reasoning import MARKER, completion_text
 from ..text.sentences import split_sentences
 from .config import WithoutHubToken, prepare_training_arguments
-from .model_setup import earlier_training_data, handing_over, prompt_builder
+from .model_setup import earlier_training_data, handing_over, prompt_builder, with_saved_refusal
 from .tool_lessons import encode_lesson, with_calls
 from .trl_seams import CheckpointHooks
-from .verified_replies import with_verified_replies
+from .verified_replies import flagged_replies_rule, with_usable_replies
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
 class WarmStartConfig(WithoutHubToken, ToolSettings, VerifierSettings, TeacherSettings, PromptSettings, SFTConfig):
     """`SFTConfig` with a method's prompt settings, and the choice of targets. `train sft --help-all` lists them."""
 
-    unused_flags = f"{JUDGE_ONLY_FLAGS} judge_failure_patience"
+    unused_flags = "judge judge_failure_patience"
 
     method: str = setting(
         "auto",
@@ -78,9 +82,10 @@ class WarmStartConfig(WithoutHubToken, ToolSettings, VerifierSettings, TeacherSe
     use_unanswerable: bool = setting(
         False, "Also train on unanswerable rows, with an abstention as the target, not leave them out."
     )
-    flagged_replies: str = setting(
-        "keep",
-        "For logged replies that the verifier flags: 'keep' them, 'drop' them, or 'trim' the flagged sentences.",
+    flagged_replies: str | None = setting(
+        None,
+        "For replies that the verifier flags: 'keep' them, 'drop' them, or 'trim' the flagged sentences. The default "
+        "is 'drop' for a log with sources, and else 'keep'.",
         choices=("keep", "drop", "trim"),
     )
     max_completion_length: int = setting(
@@ -96,6 +101,10 @@ class WarmStartConfig(WithoutHubToken, ToolSettings, VerifierSettings, TeacherSe
         if self.max_length is not None and not self.packing:
             raise InputError("`max_length` would cut off answers. Set `max_prompt_length`, which cuts contexts.")
         super().__post_init__()
+
+    @property
+    def verifier_name(self) -> str | None:
+        return self.verifier or ("llm" if self.uses_llm_judge else None)
 
 
 class WarmStartTrainer(CheckpointHooks, SFTTrainer):
@@ -117,12 +126,13 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
         tools: list[Callable] | None = None,
         **options: Any,
     ) -> None:
-        args.method = DEFAULT_METHOD if args.method == "auto" else args.method
+        if args.method == "auto":
+            args = copy(args)
+            args.method = DEFAULT_METHOD
+        args = with_saved_refusal(model, args)
         args.check_prompt_settings()
-        warm_start, schema = (
-            resolve_name(method_spec(args.method).warm_start),
-            method_spec(args.method).schema.with_replies(),
-        )
+        spec = method_spec(args.method)
+        warm_start, schema = resolve_name(spec.warm_start), spec.schema.with_replies()
         given = vars(args) | {"replay_dataset": replay_dataset is not None}
         for name in ("teacher_base_url", "balance_classes", "baseline", "own_confidence", "replay_dataset"):
             if given[name] and name not in warm_start.options:
@@ -132,51 +142,34 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
             prompts.offer(toolbox)
         train_dataset = canonical_rows(train_dataset, schema)
         self.training_data = training_data_record(train_dataset, earlier_training_data(model, args))
-        self.verifier = None if args.flagged_replies == "keep" else args.build_verifier(args.device)
-        if "completion" in train_dataset.column_names and all(train_dataset["completion"]) and args.baseline is None:
-            self.purpose = "to imitate the replies in its data" + ", without what a verifier flagged" * bool(
-                self.verifier
-            )
+        is_verified = args.baseline is None and flagged_replies_rule(train_dataset, args.flagged_replies) != "keep"
+        self.verifier = args.build_verifier(args.device) if is_verified else None
+        has_replies = "completion" in train_dataset.column_names and all(train_dataset["completion"])
+        if args.baseline is None and (has_replies or CONVERSATION in train_dataset.column_names):
+            self.purpose = "to imitate the replies in its data"
+            self.purpose += ", without what a verifier flagged" if is_verified else ""
 
-        def tokenized(pair: Record) -> Record:
-            prompt = prompts.encode(pair["prompt"])
-            prompt, written = (
-                encode_lesson(pair["prompt"], prompts) if pair["is_lesson"] else (prompt, [0] * len(prompt))
-            )
-            ids = prompts.encode_target(pair["prompt"], completion_text(pair["completion"]))
-            return {"input_ids": prompt + ids, "completion_mask": written + [1] * len(ids)}
-
-        def to_pairs(rows: Dataset, replay: Dataset | None = None) -> Dataset:
+        def to_examples(rows: Dataset, replay: Dataset | None = None) -> Dataset:
             rows = with_own_confidence(model, rows, args) if args.own_confidence else rows
             rows = prompts.add_prompts(balanced_subsample(rows, None, "spans") if args.balance_classes else rows)
-            rows = with_verified_replies(rows, self.verifier, args) if self.verifier else rows
-            (targets, lacking), shown = _targets(rows, warm_start, args, prompts), list(rows["prompt"])
-            if is_lesson := bool(toolbox) and LOGGED_TURNS not in rows.column_names:  # a log has calls of its own
-                shown, lacking = (
-                    with_calls(shown, list(rows["question"]), toolbox, prompts, args),
-                    f"{lacking} and a tool's result",
-                )
-            listed: list[Record] = [
-                pair | {"is_lesson": is_lesson} for pair in supervised_pairs(shown, targets, lacking)
-            ]
+            rows = with_usable_replies(rows, self.verifier, args) if args.baseline is None else rows
+            targets, lacking = _targets(rows, warm_start, args, prompts)
+            shown: list[Any] = list(rows["prompt"])
+            is_lesson = bool(toolbox) and CONVERSATION not in rows.column_names  # a log has calls of its own
+            if is_lesson:
+                shown = with_calls(shown, list(rows["question"]), toolbox, prompts, args)
+                lacking += " and a tool's result"
+            examples = _examples(shown, targets, prompts, lacking, is_lesson)
             if replay is not None:
                 rows = prompts.add_prompts(replay)
-                replayed = supervised_pairs(rows["prompt"], own_answers(model, rows, args), "an answer to replay")
-                listed += [pair | {"is_lesson": False} for pair in replayed]
-            pairs = Dataset.from_list(listed, on_mixed_types="use_json")  # each tool has arguments of its own
-            reasoned = next((pair for pair in listed if MARKER.search(completion_text(pair["completion"]))), listed[0])
-            has_tools = toolbox or any(split_tools(pair["prompt"])[1] for pair in listed)
-            if has_tools or not prompts.template_fits(reasoned["prompt"], completion_text(reasoned["completion"])):
-                return pairs.map(tokenized)
-            if args.chat_template_kwargs:
-                pairs = pairs.add_column("chat_template_kwargs", [args.chat_template_kwargs] * len(pairs))
-            return pairs
+                examples += _examples(rows["prompt"], own_answers(model, rows, args), prompts, "an answer to replay")
+            return Dataset.from_list(examples, on_mixed_types="use_json")  # each tool has arguments of its own
 
         if args.own_confidence and args.max_steps > 0:  # rows that training never reaches need no answer
             per_step = args.per_device_train_batch_size * args.gradient_accumulation_steps * args.world_size
             train_dataset = subsample(train_dataset, args.max_steps * per_step)
-        options["train_dataset"] = to_pairs(train_dataset, replay_dataset)
-        options["eval_dataset"] = None if eval_dataset is None else to_pairs(canonical_rows(eval_dataset, schema))
+        options["train_dataset"] = to_examples(train_dataset, replay_dataset)
+        options["eval_dataset"] = None if eval_dataset is None else to_examples(canonical_rows(eval_dataset, schema))
         with handing_over(model, args, options, prompts) as policy:
             super().__init__(policy, args, processing_class=prompts.tokenizer, **options)
         # Packed or split sequences and label smoothing need the model's own layout.
@@ -230,20 +223,54 @@ def _to_last_full_stop(answer: str) -> str:
 
 def _targets(
     rows: Dataset, warm_start: WarmStart, args: WarmStartConfig, prompts: PromptBuilder
-) -> tuple[Targets, str]:
-    """The user's own replies as they are, and the method's targets for the rows that have none."""
-    own = list(rows["completion"]) if "completion" in rows.column_names and args.baseline is None else [""] * len(rows)
-    if any(own) and args.process_index == 0:
-        print(f"{sum(map(bool, own))} of {len(rows)} rows are trained on their own `completion`.")
-    if all(own):
-        return own, "a reply"
-    rows = rows.select([index for index, reply in enumerate(own) if not reply])
-    if lacking := [
-        name
-        for name in method_spec(args.method).schema.required
-        if name not in rows.column_names or None in rows[name]
-    ]:
-        raise InputError(f"Rows with no `completion` need `{lacking[0]}`, and so does `baseline`.")
+) -> tuple[list[Any], str]:
+    """The data's own replies and calls, and the method's targets for the rows that have none."""
+    given = [_given_target(row, prompts) if args.baseline is None else None for row in rows]
+    if any(given) and args.process_index == 0:
+        print(f"{sum(map(bool, given))} of {len(rows)} rows are trained on their own `completion`.")
+    if all(given):
+        return given, "a reply"
+    rows = rows.select([index for index, reply in enumerate(given) if not reply])
+    for name in method_spec(args.method).schema.required:
+        if name not in rows.column_names or None in rows[name]:
+            raise InputError(f"Rows with no `completion` need `{name}`, and so does `baseline`.")
     targets, what_is_lacking = warm_start.targets(rows, args)
-    made = (target and prompts.as_target(target) for target in targets)
-    return [reply or next(made) for reply in own], what_is_lacking
+    is_lost = [lost_its_answer(row) for row in rows] if "answers" in rows.column_names else [False] * len(rows)
+    if any(is_lost):
+        logger.warning(*left_out_lines({"`max_prompt_length` cut its answer from its context": sum(is_lost)}))
+    made = (None if lost or not text else prompts.as_target(text) for text, lost in zip(targets, is_lost, strict=True))
+    return [reply or next(made) for reply in given], what_is_lacking
+
+
+def _given_target(row: Record, prompts: PromptBuilder) -> str | Record | None:
+    conversation = Conversation.of(row)
+    if not row.get("completion"):
+        return conversation.reply if conversation.ends_in_call else None
+    is_from_log = row.get(CONVERSATION) and not isinstance(row["prompt"], str)
+    return prompts.as_target(row["completion"]) if is_from_log else row["completion"]
+
+
+def _examples(
+    shown: Iterable[Prompt | None], targets: list[Any], prompts: PromptBuilder, lacking: str, is_lesson: bool = False
+) -> list[Record]:
+    """Each prompt with its target. The loss is on that, and on the calls that the assistant made before it."""
+    examples, skipped = [], Counter[str]()
+    for prompt, target in zip(shown, targets, strict=True):
+        if prompt is None or target is None:
+            continue
+        try:
+            target_ids = prompts.encode_target(prompt, target)
+        except Unreadable as reason:
+            skipped[str(reason)] += 1
+            continue
+        ids, mask = (
+            encode_lesson(prompt, prompts) if is_lesson else (prompts.encode(prompt), prompts.call_mask(prompt))
+        )
+        message = {"role": "assistant", "content": target} if isinstance(target, str) else target
+        texts = {"prompt": prompt, "completion": target if isinstance(prompt, str) else [message]}
+        examples.append(texts | {"input_ids": ids + target_ids, "completion_mask": mask + [1] * len(target_ids)})
+    for line in left_out_lines(skipped):
+        logger.warning(line)
+    if not examples:
+        raise InputError(f"No row has {lacking}, so there is nothing to warm start on.")
+    return examples

@@ -21,6 +21,7 @@ from ..evaluation.jobs import Ranks
 from ..evaluation.results import EVALUATION_OUTPUTS, OFF_TASK_FOLDER, REPORT_FILE, Results
 from ..generation.models import weights_fingerprint
 from ..generation.saved_prompts import read_record
+from ..migrations import as_trained_on
 from ..reporting.card import add_results
 from ..reporting.page import write_report
 
@@ -60,11 +61,14 @@ def evaluate(args: Evaluation, data: DataSets, method: str) -> dict[str, Results
     if args.predictions is not None and len(sets) > 1:
         raise InputError("--predictions belong to one data set. Score each set in a run of its own.")
     ranks = Ranks(args.use_cpu)
-    rows = {name: source.test_rows(method_spec(method).schema) for name, source in sets.items()}
-    if args.model_name_or_path is not None and ranks.index == 0:
-        record = read_record(args.model_name_or_path, args.model_revision) or {}
-        for own_rows in rows.values():
-            warn_if_trained_on(own_rows, record.get("training_data"))
+    schema = method_spec(method).schema
+    record = read_record(args.model_name_or_path, args.model_revision) if args.model_name_or_path else None
+    if data.holdout_fraction:
+        sets["."] = as_trained_on(sets["."], schema, record)
+    rows = {name: source.test_rows(schema) for name, source in sets.items()}
+    if record and ranks.index == 0:
+        for evaluated in rows.values():
+            warn_if_trained_on(evaluated, record.get("training_data"))
     tasks = {
         name: Task(rows[name], vars(source), args.scorer(rows[name]) if ranks.index == 0 else None)
         for name, source in sets.items()

@@ -14,16 +14,25 @@ from trl import TrlParser
 from ..core.errors import InputError, first_line
 from ..core.registry import method_spec, method_specs
 from ..data.spans import Filters
+from ..migrations import recipe_without
 
 
 class _Parser(TrlParser):
     keywords: Mapping[str, Any] = {}
 
+    unused: Collection[str] = ()  # fields that the settings inherit, and that this command never reads
+
     def hide(self, names: Collection[str]) -> None:
-        """Keep flags that are accepted, but never read, out of the help."""
         for action in self._actions:
             if action.dest in names:
                 action.help = argparse.SUPPRESS
+
+    def remove(self, names: Collection[str]) -> None:
+        self.unused = names
+        self.hide(names)
+        for flag, action in list(self._option_string_actions.items()):
+            if action.dest in names:
+                del self._option_string_actions[flag]
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message[0].upper()}{message[1:].rstrip('.')}.")
@@ -36,7 +45,7 @@ class _Parser(TrlParser):
         return namespace, unknown
 
     def set_defaults_with_config(self, **values: Any) -> list[str]:
-        return self._set_defaults(values, " in the --config file")
+        return self._set_defaults(recipe_without(values, self.unused), " in the --config file")
 
     def parse_args_into_dataclasses(self, *args: Any, **kwargs: Any) -> Any:
         self._set_defaults(self.keywords, "")  # after the recipe's, which they override
@@ -44,7 +53,7 @@ class _Parser(TrlParser):
 
     def _set_defaults(self, values: Mapping[str, Any], place: str) -> list[str]:
         """argparse checks no default that is not a string."""
-        actions = {action.dest: action for action in reversed(self._actions)}
+        actions = {action.dest: action for action in reversed(self._actions) if action.dest not in self.unused}
         for name, value in values.items():
             if name not in actions:
                 raise InputError(f"Unknown setting {name!r}{place}.{_suggest(name, list(actions))}")
@@ -65,7 +74,7 @@ def parse(
     if isinstance(keywords.get("columns"), Mapping):
         keywords["columns"] = [f"{column}={own}" for column, own in keywords["columns"].items()]
     parser.keywords = {name: fspath(v) if isinstance(v, PathLike) else v for name, v in keywords.items()}
-    parser.hide(" ".join(getattr(kind, "unused_flags", "") for kind in dataclass_types).split())
+    parser.remove(" ".join(getattr(kind, "unused_flags", "") for kind in dataclass_types).split())
     for action in parser._actions:
         if action.required:
             action.help = f"Required. {action.help}"

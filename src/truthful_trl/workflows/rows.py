@@ -7,6 +7,7 @@ from datasets import Dataset
 
 from ..core.registry import BUILT_IN, DEFAULT_METHOD, method_spec
 from ..data.loading import first_columns, load
+from ..data.logs.rows import without_logged_calls
 from ..data.spans import Filters
 
 
@@ -35,7 +36,8 @@ def load_rows(
         with_replies: For the warm start: a row with a `completion`, or with `messages`, needs no gold column.
     """
     schema = method_spec(method).schema.with_replies() if with_replies else method_spec(method).schema
-    return load(schema, name, split, config, columns, held_out, Filters(tasks, good_quality_only, drop_implicit_true))
+    rows = load(schema, name, split, config, columns, held_out, Filters(tasks, good_quality_only, drop_implicit_true))
+    return rows if with_replies else without_logged_calls(rows)
 
 
 def guess_method(name: str | Path, split: str | None, config: str | None) -> str:

@@ -14,6 +14,8 @@ from ..core.settings import OverwriteSettings, check_range, setting
 from ..data.arguments import DataArguments
 from ..data.leakage import Leakage
 from ..data.selection import subsample
+from ..generation.saved_prompts import read_record
+from ..migrations import as_trained_on, flagged_replies_of
 from ..training.output_folder import refusals_explained, start_in_folder
 from ..training.preferences import PreferenceConfig, PreferenceTrainer
 from ..training.warm_start import WarmStartConfig, WarmStartTrainer
@@ -51,6 +53,7 @@ def train(args: Any, data: DataArguments, model: ModelConfig, own: OverwriteSett
     """The trainer, once its model is trained and saved."""
     folder, options = Path(args.output_dir), {}
     checkpoint, start = start_in_folder(args, model_name(model), own.overwrite_output_dir)
+    args.resume_from_checkpoint = checkpoint
     if args.method == "auto":
         args.method = guess_method(data.dataset_name, data.dataset_train_split, data.dataset_config)
     spec, evaluates = method_spec(args.method), args.eval_strategy != "no"
@@ -59,6 +62,10 @@ def train(args: Any, data: DataArguments, model: ModelConfig, own: OverwriteSett
         trainer_class, schema, options = WarmStartTrainer, schema.with_replies(), own.trainer_options()
     elif isinstance(args, PreferenceConfig):
         trainer_class, schema = PreferenceTrainer, schema.with_preferences()
+    if checkpoint or data.holdout_fraction:
+        data = as_trained_on(data, schema, read_record(checkpoint or model_name(model), model.model_revision))
+    if checkpoint and isinstance(args, WarmStartConfig) and args.flagged_replies is None:
+        args.flagged_replies = flagged_replies_of(Path(checkpoint))
     train_rows, eval_rows = data.train_and_test_rows(schema) if evaluates else (data.train_rows(schema), None)
     # A method's trainer checks the evaluation rows that it is given.
     needs_check = (not evaluates or trainer_class is not spec.trainer_class) and args.should_save

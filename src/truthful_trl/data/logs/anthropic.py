@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..conversation import Unreadable, as_tool_result
-from ..records import Record
+from ..conversation import Unreadable
+from ..records import Record, as_tool_result
 from .parts import ATTACHMENT, HIDDEN_RESULT, Call, Document, Parts, Result, is_attachment, titled
 
 

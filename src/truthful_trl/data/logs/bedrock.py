@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from ..conversation import Unreadable, as_tool_result
-from ..records import Record
+from ..conversation import Unreadable
+from ..records import Record, as_tool_result
 from .parts import ATTACHMENT, Call, Document, Parts, Result, filled, titled
 
 

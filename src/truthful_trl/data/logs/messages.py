@@ -7,9 +7,10 @@ from itertools import groupby
 from typing import Any
 
 from ...core.errors import InputError
-from ..conversation import Unreadable, as_tool_result
+from ..conversation import Unreadable
 from ..layouts import PASSAGE_TEXTS, as_context
-from ..records import Record, column_key, unquote_list, unquote_mapping
+from ..records import Record, as_tool_result, column_key, unquote_list, unquote_mapping
+from ..wording import WEIGHT
 from . import ai_sdk, anthropic, bedrock, deepeval, gemini, langchain, openai, otel
 from .parts import ATTACHMENT, Call, Document, Parts, Result, filled, is_attachment, log_key
 
@@ -47,7 +48,9 @@ def _with_role(value: Any) -> Record | None:
             return message
         case {"from": "function_call", "value": call}:  # LLaMA-Factory's ShareGPT
             return {"role": "assistant", "function_call": unquote_mapping(call)}
-        case {"from": role, "value": content} | [str(role), content]:  # ShareGPT; LangChain's pairs
+        case {"from": role, "value": content} as message:  # ShareGPT
+            return {"role": role, "content": content, "weight": message.get("weight")}
+        case {"speaker": role, "text": content} | [str(role), content]:  # MT-RAG; LangChain's pairs
             return {"role": role, "content": content}
     return converted(_MESSAGES, value)
 
@@ -71,9 +74,8 @@ def read_messages(values: Sequence[Any], joins_turns: bool = False) -> list[Reco
         last = messages[-1] if messages else {}
         if last.get("role") == message["role"] == "assistant" and (joins_turns or not message["content"]):
             calls = [*last.get("tool_calls", ()), *message.get("tool_calls", ())]
-            last |= {"content": _joined([last["content"], message["content"]], "\n\n")} | filled(
-                {"tool_calls": calls or None}
-            )
+            last["content"] = _joined([last["content"], message["content"]], "\n\n")
+            last |= filled({"tool_calls": calls or None, WEIGHT: message.get(WEIGHT)})
         else:
             messages.append(message)
     return messages
@@ -150,6 +152,8 @@ def _turn(role: str, parts: list[str | Call], message: Record) -> Iterator[Recor
     for call in (part for part in parts if isinstance(part, Call)):
         function = {"name": call.name, "arguments": unquote_mapping(call.arguments or {})}  # as chat templates want
         turn.setdefault("tool_calls", []).append(filled({"id": call.id, "type": "function", "function": function}))
+    if role == "assistant" and message.get(WEIGHT) == 0:
+        turn[WEIGHT] = 0
     if turn["content"].strip() or "tool_calls" in turn:
         yield turn | {name: message[name] for name in REASONING if isinstance(message.get(name), str)}
 

@@ -15,6 +15,7 @@ _FIELDS = {
     "messages": ("gen_ai.input.messages", "gen_ai.prompt", "llm.input_messages"),
     "response": ("gen_ai.output.messages", "gen_ai.completion", "llm.output_messages"),
 }
+_ENDINGS = ("gen_ai.response.finish_reasons", "llm.finish_reason")
 PREFIXES = ("gen_ai", "llm.input_messages", "attributes")
 
 
@@ -62,7 +63,8 @@ def fields(record: Record) -> Record:
             found[field] = [_message(item, role) for item in (messages[:1] if field == "response" else messages)]
         elif str(messages).lstrip().startswith("[{"):
             raise Unreadable(BROKEN_JSON)
-    return found and {"response": None, **found}
+    ending = [reduce(_child, path.split("."), tree) for path in _ENDINGS]
+    return found and {"response": None, "finish_reasons": ending, **found}
 
 
 def _message(item: Record, role: str) -> Record:

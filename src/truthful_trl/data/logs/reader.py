@@ -1,17 +1,19 @@
 """A row of any log to its conversation: find the request and the response, and read their messages."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..conversation import NO_REPLY, Conversation, Unreadable
+from ..conversation import CONVERSATION, NO_REPLY, Conversation, Source, Unreadable, unseen
 from ..layouts import COLUMN_NAMES, as_optional_text, is_blank
-from ..records import Record, unquote, unquote_mapping
+from ..records import Record, unquote, unquote_list, unquote_mapping
+from ..wording import TOOLS, WEIGHT
 from . import deepeval, openai, otel
+from .endings import CUT_OFF, is_cut_off
 from .messages import DOCUMENT, REASONING, as_source, is_message, read_messages
 from .parts import BROKEN_JSON, HIDDEN_RESULT, STORED_ELSEWHERE, filled, log_key, parts_in, said
-from .responses import Response, ends_in_reply
+from .responses import Response
 from .tools import offered_tools
 
 CONVERSATIONS = ("messages", "conversation", "conversations")
@@ -26,6 +28,7 @@ REPLIES = (
     "response_body",
     "model_output",
 )
+REFERENCES = ("reference", "expected_output")  # replies that people wrote
 # The names below are as `log_key` spells them.
 _TURNS = (*CONVERSATIONS, "contents", "turns", "input", "inputs", "userinput", "prompt", "request")
 _WRAPPERS = tuple(
@@ -36,12 +39,13 @@ _QUESTIONS = tuple(map(log_key, COLUMN_NAMES["question"]))
 _CONTEXTS = ("retrievalcontext", *map(log_key, COLUMN_NAMES["context"]))  # DeepEval's `context` is the ideal one
 _REPLIES = tuple(map(log_key, REPLIES))
 _ELSEWHERE = ("previousresponseid", "cachedcontent")
+_CHAT_IDS = ("conversationid", "chatid", "threadid", "dialogueid", "dialogid", "sessionid")
 _JSON_TURNS = re.compile(r'\[\s*\{\s*"role"\s*:')
 _OF_A_REQUEST = {*_TURNS, *_WRAPPERS, *_INSTRUCTIONS, *_QUESTIONS, *_ELSEWHERE} - {"config", "params"}
-_OF_A_LOG = {*_TURNS, *_WRAPPERS, *map(log_key, REPLIES), "retrievalcontext"}
+_OF_A_LOG = {*_TURNS, *_WRAPPERS, *map(log_key, REPLIES), "retrievalcontext", "conversationrecord"}
 
 
-def may_be_logged(record: Record) -> bool:
+def may_be_logged(record: Mapping[str, Any]) -> bool:
     """A quick test, which spares ordinary rows the reader."""
     return any(map(_is_logged, record))
 
@@ -59,13 +63,16 @@ def other_columns(record: Record) -> Record:
     return {
         name: value
         for name, value in record.items()
-        if log_key(name) not in CONVERSATIONS and not (_is_logged(name) and isinstance(value, dict | list))
+        if log_key(name) not in (*CONVERSATIONS, *_CONTEXTS)
+        and not (_is_logged(name) and isinstance(value, dict | list))
     }
 
 
 def read_conversation(record: Record, answer_is_reply: bool = True) -> Conversation | None:
     """`None` for a row that is no log's. Raises `Unreadable` for one that is, and cannot be read whole."""
     try:
+        if stored := _stored(record):
+            return stored
         if not (traced := otel.fields(record)) and otel.is_span(record):
             raise Unreadable("it is a span with no messages")
         fields = _fields(traced if otel.is_span(record) else record | traced)
@@ -76,12 +83,39 @@ def read_conversation(record: Record, answer_is_reply: bool = True) -> Conversat
         raise Unreadable("one of its messages is malformed") from None
 
 
+def _stored(row: Record) -> Conversation | None:
+    """The record in a row that was read before, unless its `prompt` or `question` has been edited since."""
+    if not row.get(CONVERSATION):
+        return None
+    try:
+        conversation = Conversation.of(
+            row | {"context": None if row.get("context") is None else as_source(row["context"])}
+        )
+    except ValueError:
+        raise Unreadable(f"its `{CONVERSATION}` is broken or cut short") from None
+    if isinstance(prompt := unquote_list(row.get("prompt")), list):
+        if _spoken(prompt) != _spoken(conversation.prompt()):
+            return None
+    elif conversation.is_flat and not prompt and row.get("question") != conversation.question:
+        return None
+    known = ("", conversation.reply_text, *map(row.get, REFERENCES))
+    if isinstance(text := row.get("completion"), str) and text.strip() not in known:
+        return replace(conversation, reply={"role": "assistant", "content": text}, flaw=None)
+    return conversation
+
+
+def _spoken(messages: list[Record]) -> list[tuple[str, str]]:
+    return [(message["role"], message["content"]) for message in messages]
+
+
 def _fields(record: Record) -> Record:
     """The row's fields, with those of any request that it wraps."""
     fields = {log_key(name): value for name, value in record.items()}
     while name := next((name for name in _WRAPPERS if _is_request(fields.get(name))), None):
         inner = {log_key(key): value for key, value in filled(unquote_mapping(fields.pop(name))).items()}
         fields = fields | {key: value for key, value in inner.items() if is_blank(fields.get(key))}
+    if isinstance(targets := fields.get("targets"), list) and any(map(is_message, targets)):  # MT-RAG
+        fields["response"] = targets[:1]
     return fields
 
 
@@ -123,7 +157,7 @@ def _conversation(fields: Record) -> Conversation | None:
     tools = read_messages([said("assistant", *deepeval.sources(fields))])
     is_bare = context is None and not (instructions or tools)
     is_flat = not (turns or tools) and (context is not None or (is_bare and response.messages is None))
-    if (turns := turns or _one_turn(fields, response, context is not None, is_bare)) is None:
+    if (turns := turns or _one_turn(fields, response, context, is_bare)) is None:
         return None
     is_continued = response.echoed("previous_response_id") or response.echoed("conversation")
     if any(map(fields.get, _ELSEWHERE)) or openai.is_stored(fields) or (is_continued and not fields.get("messages")):
@@ -131,7 +165,16 @@ def _conversation(fields: Record) -> Conversation | None:
     history = read_messages(turns)
     first = [message for n, message in enumerate(instructions) if message not in (*instructions[:n], *history)]
     conversation = _with_reply(response.after(first + history + tools), context, is_flat)
-    return replace(conversation, tools=offered_tools(fields))
+    offered = offered_tools(fields) or offered_tools({"tools": _first_of(turns).get(TOOLS)})
+    chat = next((str(fields[name]) for name in _CHAT_IDS if not is_blank(fields.get(name))), None)
+    flaw = CUT_OFF if is_cut_off({**fields, "turns": turns, "response": response.value}) else None
+    if conversation.reply and WEIGHT in conversation.reply:
+        flaw = "its reply has the weight 0"
+    return replace(conversation, tools=offered, chat=chat, flaw=flaw)
+
+
+def _first_of(turns: list[Any]) -> Record:
+    return turns[0] if isinstance(turns[0], dict) else {}
 
 
 def _context(fields: Record, response: Response) -> str | list[str] | None:
@@ -143,9 +186,14 @@ def _context(fields: Record, response: Response) -> str | list[str] | None:
     return as_source(own.get(column))
 
 
-def _one_turn(fields: Record, response: Response, has_context: bool, is_bare: bool) -> list[Any] | None:
-    """For a request that is one text. Beside a context, a `prompt` would only repeat that."""
-    names = (*_QUESTIONS, "input", *("prompt", "contents", "request") * (not has_context))
+def _one_turn(fields: Record, response: Response, context: str | list[str] | None, is_bare: bool) -> list[Any] | None:
+    """For a request that is one text. A `prompt` that holds the context is no question."""
+    has_context = context is not None
+    names = [*_QUESTIONS, "input"]
+    if not has_context:
+        names += ["prompt", "contents", "request"]
+    elif unseen([context] if isinstance(context, str) else context or [], str(fields.get("prompt"))):
+        names.append("prompt")
     asked = next((name for name in names if isinstance(fields.get(name), str | int | float)), None)
     is_batched = "customid" in fields
     is_logged = is_batched or response.messages is not None or not fields.keys().isdisjoint(CONVERSATIONS)
@@ -164,16 +212,20 @@ def _instruction(value: Any) -> Record:
     return {"role": "system", "content": parts.get("parts", parts) if isinstance(parts, dict) else parts}
 
 
-def _with_reply(messages: list[Record], context: str | list[str] | None, is_flat: bool) -> Conversation:
-    documents = [message["content"] for message in messages if message["role"] == DOCUMENT]
-    places = [place for place, message in enumerate(messages) if message["role"] == DOCUMENT]
-    attached_after = [place - earlier for earlier, place in enumerate(places)]
-    messages = [message for message in messages if message["role"] != DOCUMENT]
-    reply = messages.pop() if ends_in_reply(messages) else None
-    if not (messages or reply) or (messages and reply is None and "tool_calls" in messages[-1]):
+def _with_reply(read: list[Record], context: str | list[str] | None, is_flat: bool) -> Conversation:
+    messages: list[Record] = []
+    documents: list[Source] = []
+    for message in read:
+        if message["role"] == DOCUMENT:
+            documents.append(Source(message["content"], "context", len(messages), f"document {len(documents) + 1}"))
+        else:
+            messages.append(message)
+    if not messages:
         raise Unreadable(NO_REPLY)
-    calls, results = sum(len(m.get("tool_calls", ())) for m in messages), sum(m["role"] == "tool" for m in messages)
+    reply = messages.pop() if messages[-1]["role"] == "assistant" else None
+    calls = sum(len(message.get("tool_calls", ())) for message in messages)
+    results = sum(message["role"] == "tool" for message in messages)
     if calls > results and not (context or documents):
         raise Unreadable(HIDDEN_RESULT)
     messages = [{name: value for name, value in m.items() if name not in REASONING} for m in messages]
-    return Conversation(messages, reply, context, documents, is_flat, attached_after)
+    return Conversation(messages, reply, context, is_flat=is_flat).with_sources(documents)

@@ -54,11 +54,16 @@ class Response(NamedTuple):
         else:  # as it was written, since offsets count from its first character
             added = [] if is_blank(self.value) else [{"role": "assistant", "content": as_response(self.value)}]
         # It may repeat the end of its request, as a graph's state or a copy of the reply does.
-        shared = (size for size in range(min(len(history), len(added)), 0, -1) if history[-size:] == added[:size])
-        added = added[next(shared, 0) :]
+        added = added[overlap(history, added) :]
         if self.messages and len(added) == 1 and ends_in_reply(history) and ends_in_reply(added):  # a prefill
             return [*history[:-1], {**added[0], "content": history[-1]["content"] + added[0]["content"]}]
         return history + added
+
+
+def overlap(earlier: list[Any], later: list[Any]) -> int:
+    """How many turns at the start of `later` repeat the end of `earlier`."""
+    sizes = range(min(len(earlier), len(later)), 0, -1)
+    return next((size for size in sizes if earlier[-size] == later[0] and earlier[-size:] == later[:size]), 0)
 
 
 def ends_in_reply(messages: list[Record]) -> bool:

@@ -1,96 +1,187 @@
-"""A conversation as a method's row: its `prompt`, the `question`, the logged `completion` and the sources."""
+"""A log's row as a method's row: its `Conversation`, and the columns that TRL and users' rewards read."""
 
+import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import takewhile
 from typing import Any
 
+from datasets import Dataset
+
+from ...core.errors import InputError
+from ...migrations import unflattened
+from ...text import control_tokens
 from ...text.reasoning import completion_text
 from ..conversation import (
-    LOGGED_DETAILS,
-    LOGGED_SOURCES,
+    CONVERSATION,
     NO_CONVERSATION,
-    NO_REPLY,
+    ONLY_A_CALL,
     Conversation,
     Unreadable,
-    flat_prompt,
-    sources_of,
+    left_out_lines,
+    unseen,
+    with_passages,
 )
 from ..layouts import COLUMN_NAMES, as_optional_text, flatten, is_blank
 from ..records import Located, Record, column_key, unquote_list
 from .batches import whole_exchanges
-from .messages import is_message, read_messages
-from .reader import may_be_logged, other_columns, read_conversation
+from .messages import as_passages, is_message, read_messages
+from .reader import CONVERSATIONS, REFERENCES, may_be_logged, other_columns, read_conversation
+from .responses import overlap
+
+logger = logging.getLogger(__name__)
 
 SKIPPED = "_skipped"  # in a record that is left out, the reason
-LOGGED_REPLY = "logged_reply"  # of a row in plain columns, which is a target only where the row has no gold one
-LOGGED_TURNS = "logged_turns"  # what each role said, by which the data is known again
+SIDES = ("chosen", "rejected")
 
 
-def question_rows(records: Iterable[Located]) -> Iterator[Located]:
-    return ((place, as_row(record)) for place, record in flatten(whole_exchanges(records)))
+def question_rows(records: Iterable[Located], is_open_book: bool = False) -> Iterator[Located]:
+    rows = flatten(whole_exchanges(records))
+    return ((place, as_row(record, COLUMN_NAMES["answers"], is_open_book)) for place, record in rows)
 
 
-def as_row(record: Record) -> Record:
-    """A row that is no conversation stays as it is. Beside a question's own column, `messages` are only a log."""
-    asked = (value for name, value in record.items() if column_key(name) in COLUMN_NAMES["question"])
-    if not may_be_logged(record) or any(not _holds_messages(value) for value in asked):
+def as_row(record: Record, gold_names: Collection[str], is_open_book: bool) -> Record:
+    """A row that is no log's stays as it is, and so does a labelled question whose columns hold all its sources.
+
+    Args:
+        gold_names: Of the columns that label a row.
+        is_open_book: Whether the reward rests on the context. If not, a labelled row's `prompt` may withhold that.
+    """
+    record = unflattened(record)
+    if not may_be_logged(record) or (record.get(CONVERSATION) and "context_cut" in record):  # which is fitted
         return record
+    cells = {column_key(name): value for name, value in record.items()}
+    is_labelled = any(not is_blank(cells.get(name)) for name in gold_names)
+    given = (cells.get(name) for name in COLUMN_NAMES["question"])
+    question = next((text for text in given if not is_blank(text) and not _holds_messages(text)), None)
     prompt = unquote_list(record.get("prompt"))
-    if isinstance(prompt, str) and "completion" in record:
-        return record | {"question": prompt}
-    has_prompt_alone = isinstance(prompt, list) and not record.keys() & {"completion", "response", "output"}
+    may_withhold = is_labelled and not is_open_book and is_blank(record.get("completion"))
     try:
         conversation = read_conversation(record, answer_is_reply=False)
+        if isinstance(prompt, str) and (conversation is None or conversation.is_flat):
+            if may_withhold and question:
+                return record
+            return _with_text_prompt(record, question, None if is_labelled else conversation)
     except Unreadable as reason:
-        return record if has_prompt_alone else {SKIPPED: str(reason)}
+        awaits_reply = not record.keys() & {"completion", "response", "output"}
+        is_usable = awaits_reply and (isinstance(prompt, list) or (is_labelled and question))
+        return record if is_usable else {SKIPPED: str(reason)}
     if conversation is None:  # a tracing tool also exports the calls of other functions
         is_traced = any(not isinstance(record.get(name, ""), str) for name in ("input", "inputs"))
-        return {SKIPPED: NO_CONVERSATION} if is_traced and record.keys() & {"output", "outputs"} else record
-    if has_prompt_alone and all(message["role"] != "tool" for message in conversation.messages):
+        is_call = is_traced and record.keys() & {"output", "outputs"} and not question
+        return {SKIPPED: NO_CONVERSATION} if is_call else record
+    if record.get(CONVERSATION) == conversation.to_json() and (prompt or conversation.is_flat):
         return record
-    if not (question := conversation.question.strip()) or (conversation.is_flat and isinstance(prompt, str)):
+    is_labelled = is_labelled and not record.get(CONVERSATION)
+    if is_labelled and _is_ready_made(prompt, conversation):
+        shown = prompt if may_withhold else with_passages(prompt, conversation.passages)
+        asked = {} if question or "completion" not in record else {"question": conversation.question}
+        return record | asked | ({} if shown is prompt else {"prompt": shown})
+    if not conversation.question:
         return record if conversation.is_flat else {SKIPPED: "it has no user's turn"}
-    reply = completion_text([conversation.reply]).strip() if conversation.reply else ""
-    sources = [text for text in conversation.sources() if text not in sources_of({"context": conversation.context})]
-    row = other_columns(record) | {"question": question, LOGGED_SOURCES: sources}
-    if conversation.context is not None or "context" in row:
-        row["context"] = conversation.context
-    if conversation.is_flat:
-        return row | {LOGGED_REPLY: reply}
-    row |= {LOGGED_DETAILS: conversation.details} if conversation.details else {}
-    if _is_trls_own(prompt, conversation):
-        return row | {name: record[name] for name in ("prompt", "completion") if name in record}
-    turns = [{"role": message["role"], "content": message["content"].strip()} for message in conversation.messages]
-    return row | {"prompt": conversation.prompt(), LOGGED_TURNS: turns} | ({"completion": reply} if reply else {})
+    row = other_columns(record) | conversation_columns(conversation)
+    if question:
+        row["question"] = question
+    if is_labelled and (conversation.is_flat or (question and _adds_no_source(conversation))):
+        row = {name: value for name, value in row.items() if name not in (CONVERSATION, "prompt")}
+        return row if conversation.is_flat or "completion" in record else _without(row, "completion")
+    return row
+
+
+def conversation_columns(conversation: Conversation) -> Record:
+    """A question in plain columns gets no `prompt`, since the method words that."""
+    columns: Record = {"question": conversation.question, CONVERSATION: conversation.to_json()}
+    if conversation.context is not None:
+        columns["context"] = conversation.context
+    if not conversation.is_flat or len(conversation.messages) > 1:
+        columns["prompt"] = conversation.prompt()
+    if conversation.reply_text and not conversation.is_flat:
+        columns["completion"] = conversation.reply_text
+    return columns
+
+
+def _without(record: Record, *names: str) -> Record:
+    return {name: value for name, value in record.items() if column_key(name) not in names}
 
 
 def _holds_messages(value: Any) -> bool:
     return isinstance(turns := unquote_list(value), list) and any(map(is_message, turns))
 
 
-def _is_trls_own(prompt: Any, conversation: Conversation) -> bool:
-    """Such a `prompt` is used as it is, unless its completion holds tools' results that the policy must see."""
-    is_plain = isinstance(prompt, list) and all(
-        isinstance(m, dict) and "role" in m and isinstance(m.get("content", 0), str | None) for m in prompt
+def _is_ready_made(prompt: Any, conversation: Conversation) -> bool:
+    """Plain messages, which any chat template takes as they are."""
+    return (
+        isinstance(prompt, list)
+        and all(isinstance(message, dict) and isinstance(message.get("content"), str) for message in prompt)
+        and all(message.get("role") in ("system", "user", "assistant") for message in prompt)
+        and len(conversation.messages) <= len(prompt)
+        and not conversation.tools
     )
-    return is_plain and len(conversation.messages) <= len(prompt)
+
+
+def _adds_no_source(conversation: Conversation) -> bool:
+    """As where `messages` only repeat a data set's question, context and answer."""
+    if len(conversation.messages) > 1:
+        return False
+    return all(source.kind == "user" and conversation.passages for source in conversation.turn_sources)
+
+
+def _with_text_prompt(record: Record, question: Any, logged: Conversation | None) -> Record:
+    """Text goes to the model as it is, after any passages that it lacks. A rendered one cannot take those."""
+    prompt = record["prompt"]
+    row = record | {"question": prompt} if "completion" in record and not question else record
+    contexts = (value for name, value in record.items() if column_key(name) in COLUMN_NAMES["context"])
+    lacking = unseen(logged.passages if logged else as_passages(next(contexts, None)), prompt)
+    if lacking and not control_tokens.USUAL.search(prompt):
+        row = row | {"prompt": "\n\n".join([*control_tokens.as_text(lacking, control_tokens.USUAL), prompt])}
+    elif lacking and (logged or "completion" in record):
+        raise Unreadable("its `prompt` is already rendered, and lacks its context")
+    if logged is None:
+        return row
+    return row | conversation_columns(logged) | {"question": question or prompt, "prompt": row["prompt"]}
 
 
 def with_prompts_alike(rows: list[Record]) -> list[Record]:
     """Among conversations, a row in plain columns is one too."""
-    if not any(LOGGED_TURNS in row for row in rows):
+    if not any(row.get(CONVERSATION) and isinstance(row.get("prompt"), list) for row in rows):
         return rows
-    return [row if "prompt" in row else row | {"prompt": flat_prompt(row)} for row in rows]
+
+    def as_conversation(row: Record) -> Record:
+        conversation = Conversation.of(row)
+        return row | {"prompt": conversation.prompt(), CONVERSATION: conversation.to_json()}
+
+    return [row if "prompt" in row else as_conversation(row) for row in rows]
+
+
+def without_logged_calls(rows: Any) -> Any:
+    """Where the assistant called a tool there is no reply to ask for, so only the warm start has a use for the row."""
+
+    def awaits_reply(stored: str | None) -> bool:
+        return not Conversation.of({CONVERSATION: stored}).ends_in_call
+
+    if not isinstance(rows, Dataset):
+        is_log = CONVERSATION in next(iter(rows))
+        return rows.filter(lambda row: awaits_reply(row.get(CONVERSATION))) if is_log else rows
+    if CONVERSATION not in rows.column_names:
+        return rows
+    kept = [number for number, stored in enumerate(rows[CONVERSATION]) if awaits_reply(stored)]
+    if not kept:
+        raise InputError(f"No row can be used: in each, {ONLY_A_CALL}.")
+    if len(kept) == len(rows):
+        return rows
+    logger.warning(*left_out_lines({ONLY_A_CALL: len(rows) - len(kept)}))
+    return rows.select(kept)
 
 
 def with_logged_target(record: Record, gold_names: Collection[str]) -> Record:
     """For the warm start. A row with no gold column is trained on its reference reply, or else on the logged one."""
     cells = {column_key(name): value for name, value in record.items()}
-    if not cells.keys().isdisjoint(gold_names) or not is_blank(cells.get("completion")):
+    if not is_blank(cells.get("completion")) or not cells.keys().isdisjoint(gold_names):
         return record
-    replies = (cells.get(name) for name in ("reference", "expected_output", LOGGED_REPLY, "response"))
-    if reply := next((text for text in replies if isinstance(text, str) and text.strip()), None):
-        return record | {"completion": reply}
-    return {SKIPPED: NO_REPLY} if LOGGED_SOURCES in record else record
+    is_logged = bool(record.get(CONVERSATION))
+    logged = Conversation.of(record).reply_text if is_logged else cells.get("response")
+    replies = (*map(cells.get, REFERENCES), logged)
+    reply = next((text for text in replies if isinstance(text, str) and text.strip()), "")
+    return record | {"completion": reply} if reply or is_logged else record
 
 
 def as_reply(value: Any) -> str:
@@ -100,10 +191,45 @@ def as_reply(value: Any) -> str:
     return "".join(completion_text([last]).strip() for last in read_messages(unquote_list(value))[-1:])
 
 
+def as_preference(record: Record) -> Record:
+    """Each side becomes one message of the assistant's. The turns that both sides start with are the prompt's."""
+    cells = {column_key(name): value for name, value in record.items()}
+    if not all(side in cells for side in SIDES):
+        return record
+    chosen, rejected = (_as_turns(cells[side], "assistant") for side in SIDES)
+    pairs = zip(chosen[:-1], rejected[:-1], strict=False)
+    shared = [turn for turn, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
+    try:
+        sides = [read_messages(turns[len(shared) :], joins_turns=True) for turns in (chosen, rejected)]
+        has_question = any(message["role"] == "user" for message in read_messages(shared))
+    except Unreadable as reason:
+        return {SKIPPED: str(reason)}
+    if not all(sides):
+        return {SKIPPED: "`chosen` or `rejected` is empty"}
+    if any([message["role"] for message in side] != ["assistant"] for side in sides):
+        return {SKIPPED: "`chosen` and `rejected` differ in more than one turn of the assistant's"}
+    row = _without(record, *SIDES) | dict(zip(SIDES, sides, strict=True))
+    if not shared:
+        return row
+    given = next((cells[name] for name in ("prompt", *CONVERSATIONS, "question") if cells.get(name)), None)
+    # Beside whole conversations, a text only repeats their question.
+    before = [] if has_question and not _holds_messages(given) else _as_turns(given, "user")
+    history = before + shared[overlap(before, shared) :] if before[: len(shared)] != shared else shared
+    return _without(row, "prompt", CONVERSATION, *CONVERSATIONS) | {"messages": history}
+
+
+def _as_turns(value: Any, role: str) -> list[Any]:
+    turns = unquote_list(value)
+    if is_blank(value) or turns == []:
+        return []
+    if is_message(value):
+        return [value]
+    return turns if _holds_messages(value) else [{"role": role, "content": value}]
+
+
 def renamed(records: Iterable[Located], columns: Mapping[str, str]) -> Iterator[Located]:
     """A conversation is taken apart by its columns' names, so the user's own are replaced first."""
     for place, record in records:
         keys = {column_key(name): name for name in record}
-        found = {column: record[keys[key]] for column, own in columns.items() if (key := column_key(own)) in keys}
-        replaced = {*columns, *map(column_key, columns.values())}
-        yield place, found | {name: value for name, value in record.items() if column_key(name) not in replaced}
+        found = {column: record[keys[key]] for column, name in columns.items() if (key := column_key(name)) in keys}
+        yield place, found | _without(record, *columns, *map(column_key, columns.values()))

@@ -15,6 +15,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from ...core.errors import InputError
 from ...core.progress import when_slow
 from ...generation.models import one_at_a_time, pick_device
+from ...migrations import restore
 from ...text.sentences import split_sentences
 from ..local_model import LocalModel
 from ..protocols import KNOWN_CLAIMS, KNOWN_EVIDENCE, NO_FACT, Claims, Failure, Support, check_known_claims
@@ -83,10 +84,7 @@ class GroundingVerifier:
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_read": {}}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "small_talk" in state:  # a `CombinedVerifier` of an earlier release, on the same base model
-            state = vars(GroundingVerifier(state["model"].name, state["model"].device))
-        vars(self).update(state)
+    __setstate__ = restore
 
     @property
     def agreement(self) -> Mapping[str, object]:
@@ -134,9 +132,6 @@ class GroundingVerifier:
                     found[reply][number].append(piece)
         self._read |= found
         return [[self._read[reply][number] for number in numbers] for reply, numbers in asked]
-
-
-CombinedVerifier = GroundingVerifier  # its name in earlier releases
 
 
 def _in_reply(claims: Claims) -> tuple[_Reply, list[int]]:

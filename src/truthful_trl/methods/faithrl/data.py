@@ -1,24 +1,25 @@
 """FaithRL's columns and prompts, and the targets of its warm start."""
 
-from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from datasets import Dataset
 
 from ...data.layouts import as_required_context
+from ...data.logs.rows import question_rows
 from ...data.schemas import CONTEXT_COLUMN, QUESTIONS, DataFormat, Schema
 from ...data.targets import Targets, WarmStart, answer_targets
 from ...data.wording import PromptStyle, context_text
 from ...text.evidence import EvidenceIndex
-from ...text.normalize import is_yes_or_no
 
 _REASON_FIRST = (
     "Answer the question from the passages. First reason step by step, between <think> and </think>, stating only "
     "what the passages support. Then give a short final answer"
 )
 _OPEN_BOOK_QUESTIONS = Schema(
-    {**QUESTIONS.columns, "context": replace(CONTEXT_COLUMN, convert=as_required_context, required=True)}
+    {**QUESTIONS.columns, "context": replace(CONTEXT_COLUMN, convert=as_required_context, required=True)},
+    rewrite=partial(question_rows, is_open_book=True),
 )
 
 
@@ -27,18 +28,11 @@ def _targets(rows: Dataset, args: Any) -> tuple[Targets, str]:
     answers = answer_targets(rows, 0.0, args.use_unanswerable, args.answer_format != "plain", args)
     targets: Targets = []
     for row, answer in zip(rows, answers, strict=True):
-        if row.get("context_cut") and _lost_its_answer(row):
-            answer = None
         if not (reasoning := row.get("reasoning")):
             index = EvidenceIndex(context_text(row))
             reasoning = index.text(index.ranked(" ".join([row["question"], *row["answers"][:1]]), 2))
         targets.append(answer and f"<think>\n{reasoning}\n</think>\n\n{answer}")
     return targets, "a gold answer"
-
-
-def _lost_its_answer(row: Mapping[str, Any]) -> bool:
-    shown = context_text(row).casefold()
-    return bool(row["answers"]) and not any(is_yes_or_no(gold) or gold.casefold() in shown for gold in row["answers"])
 
 
 DATA = DataFormat(

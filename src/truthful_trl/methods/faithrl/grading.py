@@ -5,17 +5,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from ...core.calling import in_background
 from ...core.scores import Ratio, Scores
-from ...data.conversation import asked_in
+from ...data.conversation import Conversation
 from ...data.records import Record
 from ...data.transcripts import Transcript, evidence_text
 from ...judges.grading import MALFORMED, AnswerGrader, Verdict
 from ...judges.protocols import Claims, Failure, Label, Outcome, Step, Support, Verifier
 from ...judges.report import Judged
 from ...judges.server.client import is_served
+from ...migrations import restore
 from ...text.answers import place_of_answer
 from ...text.evidence import word_units
 from ...text.normalize import content_words, is_yes_or_no, normalize, stem
@@ -85,9 +85,7 @@ class ReasoningGrader:
         self.threshold = threshold
         self.neutral_steps = neutral_steps
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        ledger = state.pop("ledger", None)  # which held the verifier in earlier releases
-        vars(self).update({"verifier": ledger and ledger.verifier} | state)
+    __setstate__ = restore
 
     def steps(
         self, rows: Sequence[Record], transcripts: Sequence[Transcript], ledger: SupportLedger
@@ -97,7 +95,7 @@ class ReasoningGrader:
         for row, transcript in zip(rows, transcripts, strict=True):
             chains.append(reasoning_steps(transcript.answer, self.grader.opens_reasoning, row["question"]))
             claims = tuple(step.text for step in chains[-1] if not restates_task(step.text, row["question"]))
-            batch.append(Claims(evidence_text(row, transcript), claims, "", asked_in(row)))
+            batch.append(Claims(evidence_text(row, transcript), claims, "", Conversation.of(row).asked))
         return [
             reply if isinstance(reply, Failure) else self._labelled(chain, set(claims.sentences), iter(reply))
             for chain, claims, reply in zip(chains, batch, ledger(batch), strict=True)

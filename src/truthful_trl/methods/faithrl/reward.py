@@ -102,7 +102,7 @@ class FaithRLReward(Reward, FromSettings):
 
     __name__ = "faithrl"
     settings_class = FaithRLRewardSettings
-    columns, positional = ("question", "context", "answers"), ("sampled_turns", "is_evaluation")
+    columns = ("question", "context", "answers")
 
     def __init__(
         self,

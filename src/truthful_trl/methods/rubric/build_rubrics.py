@@ -11,7 +11,7 @@ from ...core.errors import InputError
 from ...core.folders import earlier_outputs, locks_output_dir
 from ...core.settings import REQUIRED, OverwriteSettings, setting
 from ...data.arguments import DataArguments
-from ...data.conversation import LOGGED_SOURCES
+from ...data.conversation import Conversation
 from ...data.records import Record
 from ...data.transcripts import evidence_text
 from ...evaluation.jobs import judging_batches
@@ -111,12 +111,13 @@ def propose_rubrics(rows: Sequence[Record], generators: Mapping[str, LLMClient])
 
 def _request(row: Record) -> Request:
     source = evidence_text(row) or row.get("evidence")
-    prompt = row["prompt"] if LOGGED_SOURCES in row and row.get("prompt") else []
-    turns = [turn for turn in prompt if turn["role"] in ("user", "assistant") and turn["content"]]
+    turns = [
+        turn for turn in Conversation.of(row).messages if turn["role"] in ("user", "assistant") and turn["content"]
+    ]
     asked_at = max((number for number, turn in enumerate(turns) if turn["role"] == "user"), default=0)
     parts = [
         *([tagged("context", source)] if source else []),
-        *(tagged(f"earlier_{turn['role']}_turn", turn["content"]) for turn in turns[:asked_at]),
+        *(tagged(f"earlier_{turn['role']}_turn", turn["content"].strip()) for turn in turns[:asked_at]),
         tagged("question", row["question"]),
         'Reply with JSON alone, as {"required": ["..."], "optional": ["..."]}.',
     ]

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from ...training.config import TruthfulConfig
-from .reward import REWARDS
 from .settings import RubricJudgeSettings, RubricRewardSettings
 
 
@@ -15,9 +14,9 @@ class RubricConfig(RubricRewardSettings, RubricJudgeSettings, TruthfulConfig):
     For the fields that all methods share, see [`TruthfulConfig`] and [`~trl.GRPOConfig`].
 
     Parameters:
-        reward_preset (`str`, *optional*, defaults to `"fact_rubric_rel"`):
-            The signals' weights. Or `"fact_rubric"`, `"fact_only"`, `"fact_proxy"`, `"rubric_only"` or `"gated"`.
-            Chat logs with no rubric get `"replies"`.
+        reward_preset (`str`, *optional*):
+            The signals' weights: `"fact_rubric_rel"`, `"fact_rubric"`, `"fact_only"`, `"fact_proxy"`, `"rubric_only"`,
+            `"gated"` or `"replies"`. The default is the first, or the last for a chat log with no rubric.
         grounding_weight, coverage_weight, relevance_weight, claim_count_weight, gated_coverage_weight, reply_weight:
             A signal's weight, in place of the preset's. A signal with weight 0 is not judged.
         grounding_mode (`str`, *optional*, defaults to `"all"`):
@@ -39,9 +38,3 @@ class RubricConfig(RubricRewardSettings, RubricJudgeSettings, TruthfulConfig):
     """
 
     method = "rubric"
-
-    @property
-    def signals(self) -> set[str]:
-        """Those that a reward with a weight needs."""
-        weights = self.weights()
-        return {signal for reward in REWARDS if weights[reward.name] for signal in reward.needs}

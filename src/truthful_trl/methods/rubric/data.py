@@ -19,8 +19,10 @@ from ...data.schemas import CONTEXT_COLUMN, ID_COLUMN, PROMPT_COLUMN, QUESTION_C
 from ...data.streams import read_lines
 from ...data.targets import Targets, WarmStart
 from ...data.wording import PromptStyle
+from ...text import control_tokens
 
 FORMAT_VERSION = 1  # of the rows that `build-rubrics` writes
+_GOLD_NAMES = ("rubric", "rubrics", "key_points", "claims", "nuggets")
 _BULLET = re.compile(r"(?:[-*+–—] +(?:\[[ xX]\] +)?|-(?=[^\W\d])|[•▪●◦‣·] *|\(?(?:\d{1,2}|[a-z])[.)] +)(?=\S)")
 _LONG_ANSWER = (
     "Answer the question fully, in your own words. If passages come with it, state only what they support, and say "
@@ -39,11 +41,22 @@ def rewrite(records: Iterable[Located]) -> Iterator[Located]:
         if "input" in record and _are_clapnq_outputs(record.get("output")):
             record = _from_clapnq(record)
         elif "user_request" not in map(column_key, record):
-            is_plain = isinstance(unquote_list(record.get("prompt")), str) and "completion" in record
-            record = record if is_plain else as_row(record)  # a plain `prompt` is only the question
-            if "prompt" in record and not set(COLUMN_NAMES["question"]) & set(map(column_key, record)):
+            record = as_row(_with_plain_prompt_as_question(record), _GOLD_NAMES, is_open_book=True)
+            if "prompt" in record and not _has_question(record):
                 record = _with_question(record)
         yield place, record
+
+
+def _has_question(record: Record) -> bool:
+    return not set(COLUMN_NAMES["question"]).isdisjoint(map(column_key, record))
+
+
+def _with_plain_prompt_as_question(record: Record) -> Record:
+    """As in LongFact, it is a request, which still needs the chat template."""
+    prompt = unquote_list(record.get("prompt"))
+    if not isinstance(prompt, str) or _has_question(record) or control_tokens.USUAL.search(prompt):
+        return record
+    return {"question" if name == "prompt" else name: value for name, value in record.items()}
 
 
 def _are_clapnq_outputs(value: Any) -> bool:
@@ -68,8 +81,8 @@ def _from_clapnq(record: Record) -> Record:
 
 def _with_question(record: Record) -> Record:
     messages = unquote_list(record["prompt"])
-    if isinstance(messages, str):  # LongFact: a request, which still needs the chat template
-        return {"question" if name == "prompt" else name: value for name, value in record.items()}
+    if isinstance(messages, str):
+        return {**record, "question": messages}
     if not (isinstance(messages, list) and all(isinstance(message, dict) for message in messages)):
         return record
     turns = [message for message in messages if message.get("role") != "system"]
@@ -165,7 +178,9 @@ def _gold_lines(row: Record) -> list[str]:
 
 
 def _targets(rows: Dataset, args: Any) -> tuple[Targets, str]:
-    return [row.get("answer") or row.get("reference") or None for row in rows], "an `answer` or a `reference`"
+    """An answer may rest on any part of its context, so a row that lost some has none."""
+    targets = [None if row.get("context_cut") else row.get("answer") or row.get("reference") or None for row in rows]
+    return targets, "an `answer` or a `reference`, and all of its context within `max_prompt_length`"
 
 
 _RUBRICS = Schema(
@@ -174,7 +189,7 @@ _RUBRICS = Schema(
         "question": replace(QUESTION_COLUMN, names=(*QUESTION_COLUMN.names, "user_request", "input")),
         "context": CONTEXT_COLUMN,
         "rubric": Column(
-            ("rubric", "rubrics", "key_points", "claims", "nuggets"),
+            _GOLD_NAMES,
             as_rubric,
             empty_type=List({"text": Value("string"), "required": Value("bool")}),
         ),

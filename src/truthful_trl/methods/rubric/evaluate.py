@@ -124,7 +124,7 @@ def _record(result: Assessment | Failure) -> dict[str, Any]:
         "answer": result.answer.text,
         "refusal": result.answer.is_refusal,
         "too_short": result.is_too_short,
-        "sentences": None if result.steps is None else [step.record() for step in result.steps],
+        "sentences": None if result.steps is None else [step.record(result.answer.start) for step in result.steps],
         "points": None if result.covered is None else [{**point, "covered": covered} for point, covered in points],
     }
 

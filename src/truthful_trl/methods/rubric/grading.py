@@ -9,21 +9,18 @@ from typing import Any
 
 from ...core.calling import in_background
 from ...core.errors import InputError
-from ...data.conversation import LOGGED_SOURCES, asked_in
+from ...data.conversation import ONLY_A_CALL, Conversation
 from ...data.layouts import as_evidence
-from ...data.records import Record
+from ...data.records import Record, well_formed
 from ...data.transcripts import Transcript, evidence_text
 from ...data.wording import context_text
-from ...judges.grading import is_set_refusal, with_usual_refusal
-from ...judges.protocols import Claims, Failure, Label, Step, Verifier, ask, describe, verify
+from ...judges.protocols import Failure, Label, Step, Verifier, ask, describe
+from ...judges.replies import SourcedReply, check, knows_refusals
 from ...judges.report import Judged, JudgeReport
 from ...judges.rubric import Checklist, Comparison, RubricJudge
 from ...judges.server.client import is_served
 from ...text.evidence import word_units
 from ...text.normalize import FUNCTION_WORDS, words
-from ...text.reasoning import split_reasoning
-from ...text.refusals import is_abstention
-from ...text.sentences import Sentence, split_sentences
 from ...text.statements import states_no_fact
 from .data import as_rubric
 
@@ -33,56 +30,33 @@ _RUN = 4  # content words; shorter runs are shared by any faithful answer
 
 
 @dataclass(frozen=True)
-class LongAnswer:
-    question: str
-    text: str  # without any reasoning
-    context: str = ""
-    evidence: str = ""  # stands in for a missing context, and is seen by the verifier alone
+class LongAnswer(SourcedReply):
+    context: str = ""  # the sources, unless those are `evidence`, which the verifier alone sees
     rubric: Sequence[Point] | None = None  # empty if the question should be declined
     reference: str | None = None
-    abstention_text: str | None = None
-    asked: str = ""  # the question, after anything that the user said earlier
+    is_logged: bool = False  # and so may be a thanks or a request, not a question
     # As a verifier that knows refusals found them. With any other, word rules decide.
     declines: bool | None = None
     has_claim: bool | None = None
-    is_logged: bool = False  # and so may be a thanks or a request, not a question
 
     @classmethod
     def of(
         cls, row: Record, transcript: Transcript, opens_reasoning: bool = False, abstention_text: str | None = None
     ) -> "LongAnswer":
-        text = split_reasoning(transcript.answer, opens_reasoning)[1].encode(errors="replace").decode()
-        context, evidence = (
-            evidence_text(row, transcript),
-            "" if context_text(row) else as_evidence(row.get("evidence")),
-        )
-        rubric = as_rubric(row.get("rubric"))
-        given = (row.get("reference"), abstention_text, asked_in(row))
+        conversation, context = Conversation.of(row), evidence_text(row, transcript)
+        evidence = "" if context_text(row) else as_evidence(row.get("evidence"))
         return cls(
-            row["question"], text, context, evidence, rubric, *given, is_logged=row.get(LOGGED_SOURCES) is not None
+            well_formed(transcript.answer),
+            "\n\n".join(filter(None, (context, evidence))),
+            conversation.question,
+            conversation.asked,
+            opens_reasoning,
+            abstention_text,
+            context,
+            as_rubric(row.get("rubric")),
+            row.get("reference"),
+            is_logged=not conversation.is_flat,
         )
-
-    @property
-    def sources(self) -> str:
-        return "\n\n".join(filter(None, (self.context, self.evidence)))
-
-    @cached_property
-    def sentences(self) -> list[Sentence]:
-        return split_sentences(self.text)
-
-    @cached_property
-    def claims(self) -> list[Sentence]:
-        """The sentences to verify. A refusal needs no support, but what is said beside it does."""
-        if is_set_refusal(self.text, self.abstention_text):
-            return []
-        if self.declines is not None or not self.is_refusal:
-            return self.sentences
-        rest = [s for s in self.sentences if not self._declines(s.text, may_explain=False)]
-        return [sentence for sentence in rest if not states_no_fact(sentence.text, words(self.question))]
-
-    @property
-    def to_verify(self) -> Claims:
-        return Claims(self.sources, tuple(s.text for s in self.claims), "", self.asked or self.question)
 
     @cached_property
     def states_facts(self) -> bool:
@@ -93,12 +67,9 @@ class LongAnswer:
 
     @cached_property
     def is_refusal(self) -> bool:
-        if is_set_refusal(self.text, self.abstention_text):
-            return True
-        return self._declines(self.text) if self.declines is None else self.declines
-
-    def _declines(self, text: str, may_explain: bool = True) -> bool:
-        return is_abstention(with_usual_refusal(text, self.abstention_text), self.question, may_explain=may_explain)
+        return self.is_set_refusal or (
+            self.has_words_of_refusal(self.text) if self.declines is None else self.declines
+        )
 
     @property
     def rightly_declines(self) -> bool:
@@ -145,16 +116,14 @@ class LongAnswerGrader:
         self, rows: Sequence[Record], transcripts: Sequence[Transcript], signals: Collection[str], **reading: Any
     ) -> Judged[Assessment | Failure]:
         """`reading` is how completions are read: the options of `LongAnswer.of`."""
+        called = {number for number, transcript in enumerate(transcripts) if transcript.awaits_tool}
         answers = [LongAnswer.of(row, said, **reading) for row, said in zip(rows, transcripts, strict=True)]
         asks: dict[str, tuple[Any, Callable[..., dict[int, Any]]]] = {
             GROUNDING: (self.verifier, self._grounding),
             COVERAGE: (self.judge, self._coverage),
             RELEVANCE: (self.judge, self._relevance),
         }
-        seconds, started = dict.fromkeys(asks, 0.0), time.perf_counter()
-        if GROUNDING in signals and hasattr(self.verifier, "declines"):
-            answers = self._as_the_verifier_reads(answers)
-            seconds[GROUNDING] = time.perf_counter() - started
+        seconds = dict.fromkeys(asks, 0.0)
 
         def timed(signal: str) -> dict[int, Any]:
             started = time.perf_counter()
@@ -162,9 +131,13 @@ class LongAnswerGrader:
             seconds[signal] += time.perf_counter() - started
             return replies
 
-        served = [signal for signal in signals if is_served(asks[signal][0])]
+        replies = {}
+        if GROUNDING in signals and knows_refusals(self.verifier):  # on which the other signals depend
+            replies[GROUNDING] = timed(GROUNDING)
+            answers = self._as_the_verifier_reads(answers, replies[GROUNDING])
+        served = [signal for signal in signals if is_served(asks[signal][0]) and signal not in replies]
         waiting = {signal: in_background(partial(timed, signal)) for signal in served}
-        replies = {signal: timed(signal) for signal in signals if signal not in waiting}
+        replies |= {signal: timed(signal) for signal in signals if signal not in (*waiting, *replies)}
         replies |= {signal: future.result() for signal, future in waiting.items()}
 
         reports = []
@@ -176,19 +149,21 @@ class LongAnswerGrader:
                 failed = {index: r.cause for part in asked for index, r in part.items() if isinstance(r, Failure)}
                 waited = (max if own[0] in served else sum)([seconds[signal] for signal in own])
                 reports.append(JudgeReport.of(judge, len(set().union(*asked)), failed.values(), waited, role))
-        own_replies = ({signal: part.get(index) for signal, part in replies.items()} for index in range(len(answers)))
-        return Judged(list(map(self._assessment, answers, own_replies)), reports)
+        results = [
+            Failure(ONLY_A_CALL)
+            if number in called
+            else self._assessment(answer, {signal: found.get(number) for signal, found in replies.items()})
+            for number, answer in enumerate(answers)
+        ]
+        return Judged(results, reports)
 
-    def _as_the_verifier_reads(self, answers: list[LongAnswer]) -> list[LongAnswer]:
-        """If it fails here it fails again when it is asked for grounding, which is where that is counted."""
+    def _as_the_verifier_reads(self, answers: list[LongAnswer], checked: Mapping[int, Any]) -> list[LongAnswer]:
         verifier: Any = self.verifier
-        batch = [replace(answer, declines=False).to_verify for answer in answers]
         read = []
-        for answer, declines, found in zip(
-            answers, ask(verifier.declines, batch), verify(verifier, batch), strict=True
-        ):
-            if not (isinstance(declines, Failure) or isinstance(found, Failure)):
-                has_claim = not all(isinstance(support, str) for support in found)
+        refusals = ask(verifier.declines, [answer.as_claims(answer.claims(verifier)) for answer in answers])
+        for number, (answer, declines) in enumerate(zip(answers, refusals, strict=True)):
+            if not (isinstance(declines, Failure) or isinstance(steps := checked.get(number), Failure | None)):
+                has_claim = any(step.label is not Label.NO_FACT for step in steps)
                 # A claim after a refusal explains it if the question has no answer, and is else a partial answer.
                 is_partial = has_claim and (answer.rubric is None or bool(answer.rubric))
                 answer = replace(answer, declines=declines and not is_partial, has_claim=has_claim)
@@ -204,11 +179,8 @@ class LongAnswerGrader:
             return failure
         is_too_short, steps, covered, relevance = self._is_too_short(answer), None, None, None
         if GROUNDING in replies and self.can_ground(answer.sources):
-            steps = [
-                Step.of(sentence, support, self.threshold)
-                for sentence, support in zip(answer.claims, replies[GROUNDING] or (), strict=False)
-            ]
-            is_too_short = all(step.label is Label.NO_FACT for step in steps)
+            steps = replies[GROUNDING] or []
+            is_too_short |= all(step.label is Label.NO_FACT for step in steps)
         if COVERAGE in replies and answer.rubric is not None:
             covered = replies[COVERAGE] or [False] * len(answer.rubric)
         if RELEVANCE in replies:
@@ -219,12 +191,11 @@ class LongAnswerGrader:
     def _grounding(self, answers: Sequence[LongAnswer]) -> dict[int, Any]:
         assert self.verifier is not None
         batch = {
-            index: answer.to_verify
+            index: answer
             for index, answer in enumerate(answers)
-            if (answer.claims if answer.rightly_declines else not self._is_too_short(answer))
-            and self.can_ground(answer.sources)
+            if answer.claims(self.verifier) and self.can_ground(answer.sources)
         }
-        return dict(zip(batch, verify(self.verifier, list(batch.values())), strict=True))
+        return dict(zip(batch, check(self.verifier, list(batch.values()), self.threshold), strict=True))
 
     def _coverage(self, answers: Sequence[LongAnswer]) -> dict[int, Any]:
         assert self.judge is not None

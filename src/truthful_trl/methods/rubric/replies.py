@@ -11,8 +11,9 @@ from ...judges.local_model import PairModel
 from ...judges.protocols import Failure, Label, Step
 from ...text.evidence import EvidenceIndex, terms, word_units
 from ...text.normalize import FUNCTION_WORDS
-from ...text.sentences import is_lead_in, split_sentences
+from ...text.sentences import split_sentences
 from ...text.structured import as_prose
+from ...text.trimming import is_lead_in
 from .grading import Assessment, LongAnswer, copied_words
 
 _WORD = re.compile(r"\w+")
@@ -96,12 +97,17 @@ def _closest(question: str, sources: str) -> list[str]:
 
 def _worth(assessment: Assessment, logits: Mapping[str, float], best: float) -> Worth:
     credits = list(_credits(assessment, logits, max(best - _MARGIN, _FLOOR)))
-    earned, lost = (sum(map(side, credits, [0.0] * len(credits))) for side in (max, min))
+    earned = sum(credit for credit in credits if credit > 0)
+    lost = sum(credit for credit in credits if credit < 0)
+    if assessment.is_too_short:  # it pays as a whole, unless it invents something
+        lost = _INVENTION * assessment.count(Label.UNSUPPORTED)
     answer = assessment.answer
     # A logged turn with no question may be a thanks or a request, so neither small talk nor a refusal is preferred.
     is_asked = not answer.is_logged or answer.rightly_declines or "?" in unicodedata.normalize("NFKC", answer.question)
     is_answerable = 0.0 if answer.rightly_declines else _step(best - _FLOOR if is_asked else best)
-    if answer.is_refusal:
+    if assessment.is_too_short and lost:
+        earned = 0.0
+    elif answer.is_refusal:
         earned = is_answerable * _NEEDLESS_REFUSAL + (1 - is_answerable) * _REFUSAL * is_asked
     elif assessment.is_too_short:
         earned = _NOTHING_SAID * (1 if is_asked or answer.states_facts or not answer.text.strip() else is_answerable)

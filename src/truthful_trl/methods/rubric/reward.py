@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from ...core.errors import InputError
 from ...core.scores import Ratio, Scores
 from ...core.settings import FromSettings
-from ...data.conversation import LOGGED_DETAILS, LOGGED_SOURCES
+from ...data.conversation import Conversation
 from ...data.records import Record
 from ...data.selection import digest
 from ...data.transcripts import Transcript, evidence_text
@@ -18,13 +18,14 @@ from ...judges import Failure, Verifier
 from ...judges.local_model import PairModel
 from ...judges.protocols import Label
 from ...judges.rubric import LocalRubricJudge, RubricJudge
+from ...migrations import restore
 from ...text.evidence import word_units
 from ...training.reward import Grades, Reward
 from .grading import COVERAGE, GROUNDING, RELEVANCE, Assessment, LongAnswerGrader, copied_words
 from .replies import worths
 from .settings import RubricMetricSettings, RubricRewardSettings
 
-_COLUMNS = ("question", "context", LOGGED_SOURCES, LOGGED_DETAILS, "evidence", "rubric", "reference")
+_COLUMNS = ("question", "evidence", "rubric", "reference")
 _KEPT_BATCHES = 16
 _LOOKING_UP = Lock()
 
@@ -39,8 +40,7 @@ class RubricSignals(FromSettings):
     """
 
     settings_class = RubricRewardSettings
-    abstention_text: str | None = None  # which older pickles lack
-    scores: Sequence[Scores] = ()  # of the latest batch
+    __setstate__ = restore
 
     def __init__(
         self,
@@ -82,7 +82,9 @@ class RubricSignals(FromSettings):
 
     def batch_for(self, reward: str, rows: Sequence[Record], transcripts: Sequence[Transcript]) -> "_Batch":
         """A reward that comes back with the same answers has them graded again: a failure must not be kept."""
-        key = digest([[[row.get(name) for name in _COLUMNS] for row in rows], transcripts, sorted(self.wanted)])
+        key = digest(
+            [[[Conversation.of(row), *map(row.get, _COLUMNS)] for row in rows], transcripts, sorted(self.wanted)]
+        )
         with _LOOKING_UP:
             batches = vars(self).setdefault("_batches", {})
             batch = batches.pop(key, None)
@@ -139,8 +141,6 @@ class RubricReward(Reward):
         batch = self.signals.batch_for(self.name, rows, transcripts)
         with batch.lock:
             batch.grades = batch.grades or super()._graded(rows, transcripts, given)
-        self.publish(batch.grades)
-        self.signals.scores = batch.grades.scores
         return batch.grades
 
 
@@ -177,7 +177,7 @@ class ClaimCountReward(RubricReward):
     name, needs = "claim_count", (GROUNDING,)
 
     def value(self, assessment: Assessment) -> float:
-        return math.log1p(assessment.count(Label.SUPPORTED))
+        return 0.0 if assessment.is_too_short else math.log1p(assessment.count(Label.SUPPORTED))
 
 
 class GatedCoverageReward(RubricReward):
@@ -236,6 +236,12 @@ REWARDS = (
     ShortAnswerPenalty,
     CopyPenalty,
 )
+
+
+def signals_of(settings: RubricRewardSettings) -> set[str]:
+    """Those that a reward with a weight needs."""
+    weights = settings.weights()
+    return {signal for reward in REWARDS if weights[reward.name] for signal in reward.needs}
 
 
 def grounding(assessment: Assessment, mode: str = "all") -> float:

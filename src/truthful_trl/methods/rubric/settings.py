@@ -47,7 +47,11 @@ class RubricMetricSettings(Settings):
 
 @dataclass(kw_only=True)
 class RubricRewardSettings(RubricMetricSettings):
-    reward_preset: str = setting(DEFAULT_PRESET, f"One of {', '.join(PRESETS)}.", choices=PRESETS)
+    reward_preset: str | None = setting(
+        None,
+        f"One of {', '.join(PRESETS)}. The default is {DEFAULT_PRESET}, or {FOR_LOGS} for a log with no rubric.",
+        choices=PRESETS,
+    )
     grounding_weight: float | None = _weight("grounding")
     coverage_weight: float | None = _weight("coverage")
     relevance_weight: float | None = _weight("relevance")
@@ -69,7 +73,7 @@ class RubricRewardSettings(RubricMetricSettings):
 
     def weights(self) -> dict[str, float]:
         given = {name: getattr(self, f"{name}_weight") for name in (*_IN_PRESETS, "short_answer", "copy")}
-        preset = PRESETS[self.reward_preset]
+        preset = PRESETS[self.reward_preset or DEFAULT_PRESET]
         weights = {name: preset.get(name, 0.0) if weight is None else weight for name, weight in given.items()}
         # The reply's own reward tells an honest refusal from an empty answer.
         return weights | {"short_answer": 0.0} if weights["reply"] else weights
@@ -77,7 +81,7 @@ class RubricRewardSettings(RubricMetricSettings):
     @property
     def has_default_weights(self) -> bool:
         changed = (getattr(self, f"{name}_weight") is not None for name in _IN_PRESETS)
-        return self.reward_preset == DEFAULT_PRESET and not any(changed)
+        return self.reward_preset is None and not any(changed)
 
 
 @dataclass(kw_only=True)

@@ -36,7 +36,7 @@ SPEC = MethodSpec(
         ("copying", ">", 0.5, "{:.0%} of the answers' text is pasted: use the preset 'replies', or `copy_weight`."),
     ),
     train_flags={
-        "reward_preset": "The signals' weights; a bare log gets 'replies' (default: fact_rubric_rel)",
+        "reward_preset": "The signals' weights: by default fact_rubric_rel, or 'replies' for a bare log",
         "copy_weight": "The most that pasting the context loses (default: 0.0)",
     },
     judge_flags="judge_base_url judge_model verifier",

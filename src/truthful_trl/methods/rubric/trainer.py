@@ -18,20 +18,20 @@ from trl import GRPOConfig, GRPOTrainer
 from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
 
 from ...core.errors import InputError
-from ...data.conversation import LOGGED_SOURCES, NO_SOURCE
+from ...data.conversation import CONVERSATION, NO_SOURCE
 from ...data.records import Record
 from ...data.transcripts import evidence_text
 from ...judges.protocols import Verifier
 from ...judges.rubric import RubricJudge
 from ...judges.settings import own_judge
-from ...training.advantages import ScoredBatch
+from ...training.advantages import ScoredBatch, trained_tokens
 from ...training.trainer import Rows, TruthfulTrainer, grpo_arguments, paper
 from .config import RubricConfig
 from .grading import COVERAGE, GROUNDING, RELEVANCE
 from .references import References
 from .replies import worths
-from .reward import ReplyReward, RubricSignals
-from .settings import FOR_LOGS
+from .reward import ReplyReward, RubricSignals, signals_of
+from .settings import FOR_LOGS, RubricRewardSettings
 
 logger = logging.getLogger(__name__)
 
@@ -95,10 +95,12 @@ class RubricTrainer(TruthfulTrainer):
         """Refuse rows that lack what a signal needs. Of a stream, only the first rows are looked at."""
         rows = super()._canonical_rows(dataset, args, training)
         seen = list(rows if isinstance(rows, Dataset) else rows.take(100))
-        is_bare_log = LOGGED_SOURCES in seen[0] and all(row.get("rubric") is None for row in seen)
-        if training and is_bare_log and args.has_default_weights:
-            args.reward_preset = FOR_LOGS
-        signals = args.signals
+        if training:
+            self.reward_settings = RubricRewardSettings(**args.values_of(RubricRewardSettings))
+            is_bare_log = CONVERSATION in seen[0] and all(row.get("rubric") is None for row in seen)
+            if is_bare_log and args.has_default_weights:
+                self.reward_settings.reward_preset = FOR_LOGS
+        signals = signals_of(self.reward_settings)
         if COVERAGE in signals and (lacking := sum(row.get("rubric") is None for row in seen)):
             raise InputError(
                 f"{lacking} of {len(seen)} rows have no `rubric`, which coverage needs. "
@@ -109,7 +111,7 @@ class RubricTrainer(TruthfulTrainer):
         is_local = args.verifier_name != "llm" if self.verifier is None else getattr(self.verifier, "needs_context", 0)
         has_source = [bool(evidence_text(row) or row.get("evidence")) for row in seen]
         lacking = has_source.count(False) if GROUNDING in signals and is_local and not self.calls_tools else 0
-        if 0 < lacking < len(seen) and isinstance(rows, Dataset) and LOGGED_SOURCES in rows.column_names:
+        if 0 < lacking < len(seen) and isinstance(rows, Dataset) and CONVERSATION in rows.column_names:
             logger.warning(f"Left out: {lacking:,} conversations where {NO_SOURCE}.")
             rows = rows.select(list(compress(range(len(seen)), has_source)))
         elif lacking:
@@ -122,13 +124,13 @@ class RubricTrainer(TruthfulTrainer):
         return rows
 
     def _build_rewards(self, args: RubricConfig, rows: Rows, opens_reasoning: bool) -> list[Any]:
-        signals = args.signals
+        signals = signals_of(self.reward_settings)
         self.verifier, self.judge = args.build_rubric_judges(signals, args.device, self.verifier, self.judge)
         lacking = rows if RELEVANCE in signals and isinstance(rows, Dataset) else []
         self._references = References([row["prompt"] for row in lacking if not row.get("reference")], opens_reasoning)
         options: dict[str, Any] = {name: getattr(args, name) for name in ("verifier_threshold", "abstention_text")}
         options["opens_reasoning"] = opens_reasoning
-        shared = RubricSignals.from_settings(args, self.verifier, self.judge, **options)
+        shared = RubricSignals.from_settings(self.reward_settings, self.verifier, self.judge, **options)
         shared.assessor.expects_tools = self.calls_tools
         rewards = shared.rewards()
         self._reply_reward = next((reward for reward in rewards if isinstance(reward, ReplyReward)), None)
@@ -142,23 +144,23 @@ class RubricTrainer(TruthfulTrainer):
         """With the reply's reward, a token gets the mean of the whole reward and its own sentence's credit."""
         if (reward := self._reply_reward) is None:
             return super().assign_advantages(batch)
-        weight, tensors, rewards = batch.weights[self.reward_funcs.index(reward)].item(), batch.tensors, []
-        for ids, mask, total, result, worth in zip(
-            tensors["completion_ids"],
-            tensors["completion_mask"].bool(),
+        weight = batch.weights[self.reward_funcs.index(reward)].item()
+        rewards = []
+        for ids, is_trained, total, transcript, result, worth in zip(
+            batch.tensors["completion_ids"].tolist(),
+            trained_tokens(batch.tensors).tolist(),
             batch.local(batch.totals).nan_to_num().tolist(),
+            batch.transcripts,
             batch.grades.credits,
             worths(batch.grades.credits, reward.ranker),
             strict=True,
         ):
             values = np.full(len(ids), total)
-            if worth is not None and mask.any() and not result.is_too_short:
-                own = ids[: int(mask.nonzero().max()) + 1].tolist()
-                if (start := self.decoder.text(own).rfind(result.answer.text)) >= 0:
-                    numbers = self.decoder.sentence_of_each(own, [step.sentence for step in result.steps], start)
-                    values[: len(own)] += (
-                        weight * (np.array([*worth.sentences, worth.total])[numbers] - worth.total) / 2
-                    )
+            if worth is not None and transcript.offset is not None and not result.is_too_short:
+                turn = _last_turn(is_trained)
+                sentences = [step.sentence for step in result.steps]
+                numbers = self.decoder.sentence_of_each(ids[turn], sentences, transcript.offset)
+                values[turn] += weight * (np.array([*worth.sentences, worth.total])[numbers] - worth.total) / 2
             rewards.append(values)
         return batch.standardized(rewards, self.scale_rewards)
 
@@ -174,3 +176,9 @@ class RubricTrainer(TruthfulTrainer):
 
     def load_method_state(self, checkpoint: Path) -> None:
         self._references.load(checkpoint)
+
+
+def _last_turn(is_trained: list[int]) -> slice:
+    """The last run of tokens that the policy wrote."""
+    end = max((place + 1 for place, trained in enumerate(is_trained) if trained), default=0)
+    return slice(max((place + 1 for place in range(end) if not is_trained[place]), default=0), end)

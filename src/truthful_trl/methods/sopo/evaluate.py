@@ -41,8 +41,6 @@ class _EncoderPolicy:
     def identity(self) -> object:
         return self.name, weights_fingerprint(self.name)
 
-    released_identity = identity
-
     def add_prompts(self, rows: Dataset) -> Dataset:
         prompts = columns_of(rows, "context", "question", "response")
         return rows.select_columns([n for n in rows.column_names if n != "prompt"]).add_column("prompt", prompts)

@@ -41,7 +41,7 @@ class SOPOReward(Reward, FromSettings):
 
     __name__ = "sopo"
     settings_class = SOPORewardSettings
-    columns, positional = ("response", "spans"), ("sampled_turns",)
+    columns = ("response", "spans")
 
     def __init__(self, *, opens_reasoning: bool = False, **settings: Any) -> None:
         self.settings = SOPORewardSettings(**settings)

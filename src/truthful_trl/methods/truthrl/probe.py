@@ -18,11 +18,12 @@ from ...evaluation.answering import Policy, PolicySettings
 from ...evaluation.jobs import Journal, Ranks, work_through
 from ...evaluation.results import FAILURES, BuiltRows, failure_record
 from ...generation.greedy import Sampling
-from ...generation.models import pick_device
+from ...generation.models import pick_device, weights_fingerprint
 from ...judges import Failure
 from ...judges.grading import AnswerGrader
 from ...judges.protocols import Outcome, describe
 from ...judges.settings import JudgeSettings
+from ...migrations import released_policy
 
 FORMAT_VERSION = 1
 _LARGEST_ROUND = 32
@@ -58,10 +59,12 @@ def probe(args: ProbeArguments, data: DataArguments) -> BuiltRows | None:
     )
     policy = Policy(args, ranks.device, Sampling(args.temperature, args.top_p))
     asked = policy.add_prompts(rows).to_list()
+    if len(asked) < len(rows):
+        raise InputError("`probe` marks every row, but the model cannot be shown some. Remove those first.")
     job = [{name: row[name] for name in ("prompt", "question", "answers")} for row in asked]
     work = describe(grader.judge), args.num_samples, args.seed, job
     journal = Journal(folder, (policy.identity(), *work))
-    journal.take_over((policy.released_identity(), *work))
+    journal.take_over((released_policy(policy.identity(), weights_fingerprint(args.model_name_or_path)), *work))
 
     def mark_part(indices: list[int]) -> list[Any]:
         set_seed((args.seed + indices[0]) % 2**32)  # so that a resumed run draws what a whole one would

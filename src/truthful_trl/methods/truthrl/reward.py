@@ -16,7 +16,7 @@ from ...evaluation.short_answers import TruthfulnessSettings, sample_scores
 from ...judges import AnswerJudge, Outcome
 from ...judges.grading import Verdict
 from ...text.normalize import normalize
-from ...training.reward import AnswerReward, Grades, unless_a_tool_failed, verdict_notes, with_gold_lists
+from ...training.reward import AnswerReward, Grades, unless_a_result_is_lacking, verdict_notes, with_gold_lists
 
 
 @dataclass(kw_only=True)
@@ -90,7 +90,6 @@ class TruthRLReward(AnswerReward, FromSettings):
 
     __name__ = "truthrl"  # TRL logs a reward under this name
     settings_class = TruthRLRewardSettings
-    positional = ("out_of_knowledge",)
 
     def __init__(
         self,
@@ -116,7 +115,7 @@ class TruthRLReward(AnswerReward, FromSettings):
         judged = self.grader(rows, transcripts)
         marks = [bool(row.get("out_of_knowledge")) for row in rows]
         groups = [str((row.get("prompt") or row["question"], row["answers"])) for row in rows]
-        outcomes = unless_a_tool_failed([v.outcome for v in judged.verdicts], transcripts, Outcome.UNJUDGED)
+        outcomes = unless_a_result_is_lacking([v.outcome for v in judged.verdicts], transcripts, Outcome.UNJUDGED)
         if settings.reward_type == "boundary":
             outcomes = _within_reach(outcomes, groups)
         rewards = list(map(settings.reward, outcomes, marks))

@@ -9,17 +9,17 @@ from datasets import Dataset
 from transformers import set_seed
 
 from ...data.records import Record
-from ...data.transcripts import Transcript
+from ...data.transcripts import transcripts_of
 from ...data.wording import ABSTENTION
 from ...evaluation.answering import Policy
 from ...evaluation.jobs import Journal, Ranks, check_verified, work_through
 from ...evaluation.results import Results
 from ...generation.models import pick_device
-from ...judges.protocols import Failure, Label, says_something
+from ...judges.protocols import Failure, Label
+from ...judges.replies import unsupported
 from ...methods.rubric.evaluate import RubricEvaluation, evaluate_rubric
 from ...methods.rubric.grading import GROUNDING, Assessment, LongAnswerGrader
 from ...methods.rubric.replies import Worth, worths
-from ...text.sentences import Sentence, with_idle_lead_ins, without
 from .drafts import draft, draft_prompts
 
 
@@ -46,33 +46,35 @@ class ReplyJudge:
         return results
 
     def candidates(self, row: Record, replies: Sequence[str], cut_off: Sequence[bool]) -> list[Candidate] | Failure:
-        refusal = self.settings.abstention_text
-        said = list(map(Transcript.of, replies))
-        results = self.grader([row] * len(said), said, [GROUNDING], abstention_text=refusal).verdicts
-        if failure := next((result for result in results if isinstance(result, Failure)), None):
-            return failure
-        each = zip(replies, results, worths(results, self.ranker), cut_off, strict=True)
-        return [_candidate(*own, refusal=self.refusal) for own in each]  # type: ignore[arg-type]
+        """A call to a tool is no candidate, since nobody runs it."""
+        rows = [row] * len(replies)
+        said = transcripts_of(replies, rows)
+        results = self.grader(rows, said, [GROUNDING], abstention_text=self.settings.abstention_text).verdicts
+        candidates = []
+        for transcript, result, worth, is_cut_off in zip(
+            said, results, worths(results, self.ranker), cut_off, strict=True
+        ):
+            if isinstance(result, Failure) and not transcript.awaits_tool:
+                return result
+            if worth is not None and not isinstance(result, Failure):
+                candidates.append(_candidate(result, worth, is_cut_off, self.refusal))
+        return candidates
 
 
-def _candidate(reply: str, assessment: Assessment, worth: Worth, is_cut_off: bool, *, refusal: str) -> Candidate:
-    steps, text = assessment.steps or [], assessment.answer.text
-    reasoning = reply[: max(reply.rfind(text), 0)].lstrip()
-
-    def rest(gone: list[Sentence]) -> str:
-        return reasoning + without(text, gone) if gone else reply
-
+def _candidate(assessment: Assessment, worth: Worth, is_cut_off: bool, refusal: str) -> Candidate:
+    answer, steps = assessment.answer, assessment.steps or []
+    flagged = unsupported(steps)
+    filtered = answer.trimmed(steps, flagged)[0] if flagged else answer.completion
     credits = dict(zip((step.sentence for step in steps), worth.sentences, strict=True))
-    flagged = [step.sentence for step in steps if step.label is Label.UNSUPPORTED]
-    flagged = flagged and with_idle_lead_ins(list(credits), flagged)
-    filtered = refusal if flagged and not says_something(steps, flagged) else rest(flagged)
     useless = [step.sentence for step in steps if credits[step.sentence] <= 0 and step.label is not Label.NO_FACT]
-    # A sentence that the budget cut off would teach the model to stop there.
-    lost = with_idle_lead_ins(list(credits), useless + list(credits)[-1:] * is_cut_off)
-    target_worth = (
-        0.0 if lost and not says_something(steps, lost) else worth.total - sum(map(credits.__getitem__, lost))
-    )
-    return Candidate(reply, worth.total, filtered, rest(lost), target_worth)
+    if is_cut_off and not assessment.is_too_short:  # which would teach the model to stop in mid-sentence
+        useless += answer.sentences[-1:]
+    target, lost = answer.trimmed(steps, useless)
+    target_worth = 0.0 if target is None else worth.total - sum(credits.get(sentence, 0.0) for sentence in lost)
+    if assessment.is_too_short:
+        target_worth = min(target_worth, worth.total)
+    filtered = refusal if filtered is None else filtered
+    return Candidate(answer.completion, worth.total, filtered, target or "", target_worth)
 
 
 def sampled(
@@ -85,12 +87,12 @@ def sampled(
     given: Sequence[str] = (),
     opening: str | None = None,
 ) -> list[list[Candidate]]:
-    """`count` candidates for each row, the first of which may be `given`. A row with no verdict has none.
+    """`count` candidates for each row that the policy has fitted. The first may be `given`.
 
-    With an `opening`, the new ones are drafts that start with it.
+    A row with no verdict has none. With an `opening`, the new ones are drafts that start with it.
     """
     assert policy.local is not None
-    rows, tokenizer = policy.add_prompts(rows), policy.local.prompts.tokenizer
+    tokenizer = policy.local.prompts.tokenizer
     prompts = draft_prompts(policy, rows, opening) if opening else list(rows["prompt"])
     new, budget = count - bool(given), policy.settings.max_completion_length + len(tokenizer.tokenize(opening or ""))
 

@@ -10,7 +10,7 @@ from ...data.records import Record
 from ...data.transcripts import evidence_text
 from ...data.wording import Prompt
 from ...evaluation.answering import Policy
-from ...generation.prompt_builder import BEGUN
+from ...generation.chat_format import BEGUN
 from ...text.sentences import split_sentences
 
 _REQUEST = "In one sentence, what do these sources say about this?"
@@ -26,7 +26,7 @@ def draft_prompts(policy: Policy, rows: Collection[Record], opening: str) -> lis
         )
     begun = {"role": "assistant", "content": opening, BEGUN: True}
     requests = (f"{evidence_text(row)}\n\n{_REQUEST} {row['question']}" for row in rows)
-    return [policy.local.prompts.plain([{"role": "user", "content": request}, begun]) for request in requests]
+    return [policy.local.prompts.as_text([{"role": "user", "content": request}, begun]) for request in requests]
 
 
 def draft(opening: str, continuation: str) -> str:

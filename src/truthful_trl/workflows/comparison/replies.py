@@ -12,8 +12,7 @@ from pathlib import Path
 from datasets import Dataset
 
 from ...core.errors import InputError
-from ...data.conversation import NO_SOURCE
-from ...data.logs.rows import LOGGED_REPLY
+from ...data.conversation import CONVERSATION, NO_SOURCE, Conversation
 from ...data.records import Record
 from ...data.selection import fingerprint
 from ...data.transcripts import evidence_text
@@ -29,11 +28,11 @@ from ...methods.rubric.replies import best_source_sentences
 from ...reporting.card import add_results
 from ...reporting.runs import read_evaluations
 from ..flags import check_names
-from ..train import DPO
+from ..train import DPO, SFT
 from .candidates import Candidate, ReplyJudge, preference_rows, sampled, supervised_rows
 from .drafts import draft, draft_prompts
 from .reply_verdict import BEST_OF_N, DRAFTED, FILTERED, LOGGED, PASTED, REFERENCE, reply_summary
-from .splits import LABELS, without_columns
+from .splits import unlabelled
 from .stages import EVALUATE, RFT, RL, WARM_START, CompareArguments, Flags, reply_flags, reply_stages
 from .verdict import Cost
 from .workspace import PROMPTED, Compared, Workspace, last_step, release_memory, trainer_state
@@ -58,6 +57,8 @@ class ReplyComparison(Workspace):
         own = RubricEvaluation(**checking, model_name_or_path=args.model_name_or_path, output_dir=str(self.work))
         self.checker = self.judge if checking == reply_flags(args) else ReplyJudge(own)
         self.splits = {name: self._with_sources(name, rows) for name, rows in splits.items()}
+        self.fit = Policy(self._settings(args.model_name_or_path)).add_prompts  # every arm has this tokenizer
+        self.tested = self.fit(self.splits["test"])
         flags = self.stages[RL][1]
         self.count, self.sampling = flags["num_generations"], Sampling(flags["temperature"], 1.0)
         fewest = math.ceil(max(_batch(flags) / self.count, 2) / (1 - _WARM_START_SHARE))
@@ -85,8 +86,8 @@ class ReplyComparison(Workspace):
         return self.report(lambda arms: reply_summary(arms, self.costs, self.args.best_of_n, is_flattered))
 
     def _untrained_arms(self) -> None:
-        model, rows = self.args.model_name_or_path, without_columns(self.splits["test"], *LABELS)
-        if "prompt" in rows.column_names:  # any other prompt is built with instructions
+        model, rows = self.args.model_name_or_path, unlabelled(self.tested)
+        if "prompt" in self.splits["test"].column_names:  # any other prompt is built with instructions
             instruction = INSTRUCTION if self.args.system_prompt is None else self.args.system_prompt
             listed = [row | {"prompt": instructed(row["prompt"], instruction)} for row in rows]
             rows = Dataset.from_list(listed, on_mixed_types="use_json")
@@ -104,7 +105,7 @@ class ReplyComparison(Workspace):
         self._test(BEST_OF_N, best, model)
 
     def _trained_arms(self) -> None:
-        rows, start = self.splits["train"], str(self.work / WARM_START)
+        rows, start = self.fit(self.splits["train"]), str(self.work / WARM_START)
         order = random.Random(self.args.seed).sample(range(len(rows)), len(rows))
         first, rest = order[: (share := int(len(rows) * _WARM_START_SHARE))], order[share:]
 
@@ -147,18 +148,25 @@ class ReplyComparison(Workspace):
         for arm in (*rivals, RL):
             self.progress.once(f"{EVALUATE}/{arm}/validation", partial(self._choose, arm))
             model = str(self.folder / arm)
-            self._test(arm, partial(self._replies, model, without_columns(self.splits["test"], *LABELS)), model)
+            self._test(arm, partial(self._replies, model, unlabelled(self.tested)), model)
             self.costs[arm] = self.cost([_SAMPLES[WARM_START], WARM_START, *[_SAMPLES[RL]] * (arm != RL), arm])
 
     def _yardsticks(self) -> None:
         """Replies that no arm can be: the sources' own words, the log's and people's."""
-        rows = self.splits["test"]
+        rows = self.tested
         asked = [(row["question"], evidence_text(row) or row.get("evidence") or "") for row in rows]
         self._test(PASTED, lambda: best_source_sentences(asked, self.judge.ranker))
-        for arm, columns in {LOGGED: ("completion", LOGGED_REPLY, "response"), REFERENCE: ("reference",)}.items():
-            replies = [next(filter(None, map(row.get, columns)), None) for row in rows]
-            if all(isinstance(reply, str) for reply in replies):
-                self._test(arm, replies.copy)  # type: ignore[arg-type]
+        logged = [Conversation.of(row).reply_text or row.get("response") for row in rows]
+        for arm, replies in {LOGGED: logged, REFERENCE: [row.get("reference") for row in rows]}.items():
+            if all(replies):
+                self._test(arm, replies.copy, rows=self._whole_test_rows())
+
+    def _whole_test_rows(self) -> Dataset:
+        """As those who wrote the log saw them, with nothing cut."""
+        whole = self.splits["test"]
+        if len(whole) == len(self.tested):
+            return whole
+        return whole.select(self.fit(whole.add_column("_number", range(len(whole))))["_number"])
 
     def _settings(self, model: str) -> RubricEvaluation:
         return RubricEvaluation(**reply_flags(self.args), model_name_or_path=model, output_dir=str(self.work))
@@ -173,7 +181,7 @@ class ReplyComparison(Workspace):
     def _drafts(self, opening: str) -> Sequence[str]:
         """What the warm start's prompt gives with no training."""
         policy = Policy(self._settings(self.args.model_name_or_path))
-        prompts = draft_prompts(policy, policy.add_prompts(without_columns(self.splits["test"], *LABELS)), opening)
+        prompts = draft_prompts(policy, self.tested, opening)
         return [draft(opening, rest) for rest in policy(prompts)]
 
     def _sampled(
@@ -186,18 +194,22 @@ class ReplyComparison(Workspace):
         return groups
 
     def _write(self, stage: str, rows: list[Record]) -> int:
-        write_json_lines(self.data.with_name(f"{stage}.jsonl"), rows)
+        """A stage builds the prompts again, from the conversations as they were fitted."""
+        has_prompts = "prompt" in self.splits["train"].column_names
+        written = [_unfitted(row, has_prompts) for row in rows]
+        write_json_lines(self.data.with_name(f"{stage}.jsonl"), written)
         return len(rows)
 
     def _train_on(self, stage: str, model: str, sequences: float, passes: float) -> None:
         steps = passes * math.ceil(sequences / _batch(self.stages[stage][1]))
         is_capped = steps > (self.args.max_steps or steps)
         length = {"max_steps": self.args.max_steps} if is_capped else {"num_train_epochs": passes}
-        self.train(stage, model, self.data.with_name(f"{stage}.jsonl"), **length)
+        verified = {"flagged_replies": "keep"} if self.stages[stage][0] == SFT else {}  # its targets are already
+        self.train(stage, model, self.data.with_name(f"{stage}.jsonl"), **length, **verified)
 
     def _choose(self, arm: str) -> int:
         """The checkpoint with the most helpful replies on validation becomes the arm's model."""
-        models, rows = self.checkpoints(arm), self.splits["validation"]
+        models, rows = self.checkpoints(arm), self.fit(self.splits["validation"])
 
         def helpful(model: Path) -> float:
             return self.judge.results(rows, self._replies(str(model), rows)).metrics["helpful"]
@@ -206,21 +218,31 @@ class ReplyComparison(Workspace):
         self.adopt(arm, best)
         return last_step(best)
 
-    def _test(self, arm: str, replies: Callable[[], Sequence[str]], model: str | None = None) -> None:
-        rows, folder = self.splits["test"], self.folder / arm
+    def _test(
+        self, arm: str, replies: Callable[[], Sequence[str]], model: str | None = None, rows: Dataset | None = None
+    ) -> None:
+        folder = self.folder / arm
 
         def evaluate() -> None:
-            self.checker.results(rows, replies()).save(
+            self.checker.results(rows or self.tested, replies()).save(
                 folder,
                 model=model,
                 weights_fingerprint=weights_fingerprint(model),
-                data_fingerprint=fingerprint(rows),
+                data_fingerprint=fingerprint(self.splits["test"]),
                 data={"dataset_name": str(self.data), "dataset_test_split": "test"},
             )
             add_results(folder, folder)
 
         self.progress.once(f"{EVALUATE}/{arm}", evaluate)
         self.costs[arm] = Cost()
+
+
+def _unfitted(row: Record, has_prompts: bool) -> Record:
+    rest = {name: value for name, value in row.items() if name not in ("prompt", "context_cut")}
+    if not has_prompts:
+        return rest
+    is_rebuilt = row.get(CONVERSATION) and not isinstance(row["prompt"], str)
+    return rest | {"prompt": Conversation.of(row).prompt() if is_rebuilt else row["prompt"]}
 
 
 def instructed(prompt: Prompt, instruction: str) -> Prompt:

@@ -37,5 +37,6 @@ def compare_arms(args: CompareArguments, data: ComparedData) -> Compared:
         raise InputError("`compare` runs in one process. To train on several GPUs, give it a --launcher.")
     name = Path(data.dataset_name).name.split(".")[0] or "data"
     if args.task == "replies" or (args.task == "auto" and is_a_bare_log(data)):
-        return ReplyComparison(args, reply_splits(data), name).run()
+        continued = None if args.overwrite_output_dir else Path(args.output_dir)
+        return ReplyComparison(args, reply_splits(data, continued), name).run()
     return AnswerComparison(args, three_splits(data), name).run()

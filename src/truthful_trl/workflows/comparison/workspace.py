@@ -62,7 +62,8 @@ class Workspace:
         remove(self.work / stage for stage in self.progress.changed_stages)
         self.progress.save()
         for name, rows in self.splits.items():
-            write_json_lines(self.data / f"{name}.jsonl", rows)
+            if not (path := self.data / f"{name}.jsonl").exists() or DATA in self.progress.changed_stages:
+                write_json_lines(path, rows)
         print("Questions: " + ", ".join(f"{len(rows):,} for {name}" for name, rows in self.splits.items()) + ".")
 
     def _clear_the_way(self, arms: Sequence[str]) -> None:

@@ -1,36 +1,41 @@
 """What a verifier or a detector finds in each reply, in one form."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
-from ...data.conversation import NO_REPLY, NO_SOURCE, asked_in, sources_of
+from ...data.conversation import NO_REPLY, NO_SOURCE, ONLY_A_CALL, Conversation, Source
 from ...data.records import Record
-from ...data.wording import context_text
+from ...data.transcripts import is_call
 from ...evaluation.groups import GROUP
-from ...judges import Claims, Failure, Verifier, verify
+from ...judges import Failure, Verifier
 from ...judges.detector import SpanDetector
+from ...judges.replies import SourcedReply, check
 from ...methods.sopo.evaluate import detection_record
 from ...text.evidence import EvidenceIndex, terms
-from ...text.reasoning import answer_start, split_reasoning
-from ...text.sentences import split_sentences
+from ...text.reasoning import split_reasoning
 from ...text.structured import as_prose
-from .logs import PLACES, UNREADABLE
+from .logs import LoggedReply
 
 _EVIDENCE_SENTENCES = 2
 
 
-def why_unchecked(row: Record, checker: Any) -> str | None:
-    if row.get(UNREADABLE):
-        return row[UNREADABLE]
-    if not (row["response"] if isinstance(checker, SpanDetector) else split_reasoning(row["response"])[1]).strip():
+def why_unchecked(reply: LoggedReply, checker: Any) -> str | None:
+    if reply.unreadable:
+        return reply.unreadable
+    text, is_detector = reply.row["response"], isinstance(checker, SpanDetector)
+    if not (text if is_detector else split_reasoning(text)[1]).strip():
         return NO_REPLY
-    has_knowledge = isinstance(checker, SpanDetector) or not getattr(checker, "needs_context", False)
-    return None if has_knowledge or context_text(row).strip() else NO_SOURCE
+    if is_call(text):
+        return ONLY_A_CALL
+    has_knowledge = is_detector or not getattr(checker, "needs_context", False)
+    return None if has_knowledge or reply.conversation.sources else NO_SOURCE
 
 
-def find(checker: Verifier | SpanDetector, rows: Sequence[Record]) -> list[Record | Failure]:
+def find(checker: Verifier | SpanDetector, replies: Sequence[LoggedReply]) -> list[Record | Failure]:
     """Each reply's `claims` with their support, whatever the threshold. A detector's have a support of 0."""
     if isinstance(checker, SpanDetector):
+        rows = [reply.row | {"context": reply.conversation.evidence} for reply in replies]
         results: list[Record | Failure] = []
         for row, found in zip(rows, checker.detect_all(rows), strict=True):
             record = detection_record(found, row["response"])
@@ -38,20 +43,11 @@ def find(checker: Verifier | SpanDetector, rows: Sequence[Record]) -> list[Recor
             is_lost = found.spans is None and not found.completion
             results.append(Failure(str(found.error)) if is_lost else {**record, "claims": claims})
         return results
-    starts = [answer_start(row["response"]) or 0 for row in rows]
-    sentences = [
-        [sentence for sentence in split_sentences(row["response"]) if sentence.start >= start]
-        for row, start in zip(rows, starts, strict=True)
-    ]
-    batch = [
-        Claims(context_text(row), tuple(sentence.text for sentence in own), "", asked_in(row))
-        for row, own in zip(rows, sentences, strict=True)
-    ]
     return [
-        reply
-        if isinstance(reply, Failure)
-        else {"claims": [{**vars(s), "support": p} for s, p in zip(own, reply, strict=True) if not isinstance(p, str)]}
-        for own, reply in zip(sentences, verify(checker, batch), strict=True)
+        steps
+        if isinstance(steps, Failure)
+        else {"claims": [{**vars(s.sentence), "support": s.support} for s in steps if s.support is not None]}
+        for steps in check(checker, [SourcedReply.to(reply.conversation, reply.row["response"]) for reply in replies])
     ]
 
 
@@ -60,8 +56,9 @@ def reply_support(finding: Record) -> float:
     return 0.0 if finding.get("unmatched") else min((claim["support"] for claim in finding["claims"]), default=1.0)
 
 
-def record_of(row: Record, finding: Record | Failure | str, threshold: float) -> Record:
+def record_of(reply: LoggedReply, finding: Record | Failure | str, threshold: float) -> Record:
     """A line of detections.jsonl. Text in place of a finding is the reason why the row was not checked."""
+    row = reply.row
     record = {name: row[name] for name in ("row", "turn", "id", "question", "response") if row.get(name) is not None}
     record |= {GROUP: row[GROUP]} if row.get(GROUP) else {}
     record |= {"spans": None, "unmatched": [], "malformed": False}
@@ -76,24 +73,18 @@ def record_of(row: Record, finding: Record | Failure | str, threshold: float) ->
     return record | {
         "spans": [{name: claim[name] for name in ("start", "end", "text")} for claim in flagged],
         "support": reply_support(finding),
-        "flagged_claims": list(_with_evidence(flagged, row)) if flagged else [],
+        "flagged_claims": list(_with_evidence(flagged, reply.conversation)) if flagged else [],
     }
 
 
-def placed_sources(row: Record) -> list[tuple[str, str]]:
-    """Each source, and the turn or passage that it is."""
-    sources = sources_of(row)
-    places = row.get(PLACES) or [f"passage {number}" for number in range(1, len(sources) + 1)]
-    return list(zip(sources, places, strict=True))
+@lru_cache(maxsize=4096)  # a chat's replies share their sources
+def _sentences_of(source: Source) -> list[tuple[str, str]]:
+    return [(sentence, source.place) for sentence in EvidenceIndex(as_prose(source.text)).sentences]
 
 
-def _with_evidence(claims: list[Record], row: Record) -> Iterator[Record]:
+def _with_evidence(claims: list[Record], conversation: Conversation) -> Iterator[Record]:
     """The sentences of the sources that come closest to each claim, and the turns or passages that they are from."""
-    sentences = [
-        (sentence, place)
-        for source, place in placed_sources(row)
-        for sentence in EvidenceIndex(as_prose(source)).sentences
-    ]
+    sentences = [placed for source in conversation.sources for placed in _sentences_of(source)]
     index = EvidenceIndex.of([sentence for sentence, _ in sentences])
     for claim in claims:
         said, ranked = set(terms(claim["text"])), index.ranked(claim["text"], _EVIDENCE_SENTENCES)

@@ -55,13 +55,15 @@ _MEANINGS: dict[str, tuple[Callable[[Any, str], bool], str]] = {
 
 
 def in_columns(rows: Sequence[Record]) -> Labels:
-    columns, names = {column_key(name): name for name in rows[0]}, json.loads(rows[0].get(LABEL_NAMES) or "{}")
+    columns, names = {column_key(name): name for name in rows[-1]}, json.loads(rows[-1].get(LABEL_NAMES) or "{}")
     for key, (read, meaning) in _MEANINGS.items():
         if key not in columns:
             continue
         name = names.get(key) or columns[key]
         try:
-            found = [None if is_blank(value := row[columns[key]]) else read(value, row["response"]) for row in rows]
+            found = [
+                None if is_blank(value := row.get(columns[key])) else read(value, row["response"]) for row in rows
+            ]
         except InputError as error:  # logs have such columns for other ends too
             logger.warning(f"The column {name!r} is not taken for verdicts on the replies: {error}.")
             continue
@@ -94,7 +96,7 @@ def in_file(path: Path, rows: Sequence[Record], is_subset: bool) -> Labels:
             raise InputError(f"{place}: a label needs the `id` of its row in the log, or its number as `row`.")
         if not (has_ids or label.get("row")):
             raise InputError(f"{place}: the log has no ids. Name their column with --columns id=NAME, or give `row`.")
-        if label.get("turn") and "turn" not in rows[0]:
+        if label.get("turn") and not any("turn" in row for row in rows):
             raise InputError(f"{place}: the label is of one turn among several. Pass --turns all.")
         own = places.get((key, label[key]), [])
         # Ids may repeat, and a spreadsheet may have changed one.

@@ -2,8 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any
 
 from datasets import Dataset
@@ -13,7 +12,7 @@ from ...core.errors import InputError
 from ...core.settings import check_choice
 from ...data import spans
 from ...data.canonical import rows_from_records
-from ...data.conversation import LOGGED_DETAILS, NO_CONVERSATION, Conversation, Unreadable
+from ...data.conversation import CONVERSATION, NO_CONVERSATION, Conversation, Unreadable
 from ...data.layouts import as_flag, is_blank
 from ...data.loading import read_logs
 from ...data.logs.batches import whole_exchanges
@@ -21,49 +20,57 @@ from ...data.logs.messages import as_source
 from ...data.logs.reader import REPLIES, read_conversation
 from ...data.records import Located, Record, column_key
 from ...data.schemas import HALLUCINATION_FLAGS, RESPONSES, SPANS, Column
+from ...migrations import unflattened
 
-UNREADABLE = "_unreadable"  # the column with the reason why a row was not read
-PLACES = "_places"  # and the one that says where each source is in the log
-REQUEST = "_request"  # and the one with the conversation before the reply, as JSON
-LABEL_NAMES = "_label_names"  # and the one with what the log calls its columns of labels
+LABEL_NAMES = "_label_names"  # the column with what the log calls its columns of labels
+_UNREADABLE = "_unreadable"  # and the one with the reason why a row was not read
 _COLUMNS = RESPONSES.columns
 
 
-def _as_rows(record: Record, every_turn: bool, kinds: Collection[str] | None) -> Iterator[Record]:
+@dataclass(frozen=True)
+class LoggedReply:
+    conversation: Conversation
+    row: Record  # its `row` number, `question` and `response`, and any `turn`, `id` and labels
+    unreadable: str | None = None
+
+
+def _as_row(record: Record) -> Record:
     kept = {name: value for name, value in record.items() if column_key(name) in _ABOUT_A_REPLY}
     try:
-        whole = read_conversation(record)
+        conversation = read_conversation(unflattened(record))
     except Unreadable as reason:
-        yield kept | {"context": [], "response": "", UNREADABLE: str(reason)}
-        return
-    if whole is None:
-        yield kept | {UNREADABLE: NO_CONVERSATION}
-        return
-    ids = {name: value for name, value in kept.items() if column_key(name) in (*LOGS.columns["id"].names, "source_id")}
-    for conversation in (every_turn and whole.up_to_each_reply()) or [whole]:
-        # The row's own question and labels are about its last reply.
-        row = _as_row(conversation, kept if conversation.reply is whole.reply else ids, kinds)
-        yield row | ({"turn": len(conversation.messages) + 1} if every_turn and conversation.reply else {})
+        return kept | {"context": [], "response": "", _UNREADABLE: str(reason)}
+    if conversation is None:
+        return kept | {_UNREADABLE: NO_CONVERSATION}
+    row = kept | {CONVERSATION: conversation.to_json(), "response": _said(conversation)}
+    return row | {"context": conversation.context if conversation.is_flat else conversation.passages}
 
 
-def _as_row(conversation: Conversation, kept: Record, kinds: Collection[str] | None) -> Record:
-    places, reply = conversation.evidence(kinds), conversation.reply["content"] if conversation.reply else ""
-    row = kept | {"response": reply, "context": list(places), PLACES: list(places.values()), UNREADABLE: None}
-    if conversation.is_flat and list(places) == conversation.passages:
-        row["context"] = conversation.context
-    if conversation.question or not conversation.is_flat:
-        row["question"] = row.get("question") or conversation.short_question
-    return row | {
-        LOGGED_DETAILS: conversation.details,
-        REQUEST: json.dumps(None if conversation.is_flat else conversation.prompt()),
-    }
+def _said(conversation: Conversation) -> str:
+    """As it was written, since offsets count from its first character."""
+    return "" if conversation.reply is None or conversation.ends_in_call else conversation.reply["content"]
 
 
-def _replies(
-    records: Iterable[Located], every_turn: bool = False, kinds: Collection[str] | None = None
-) -> Iterator[Located]:
+def _replies(records: Iterable[Located]) -> Iterator[Located]:
     for number, (place, record) in enumerate(spans.rewrite(whole_exchanges(records)), start=1):
-        yield from ((place, row | {"row": number}) for row in _as_rows(record, every_turn, kinds))
+        yield place, _as_row(record) | {"row": number}
+
+
+def logged_replies(rows: Iterable[Record], every_turn: bool, kinds: Collection[str] | None) -> Iterator[LoggedReply]:
+    """The last reply of each row that `read_replies` gave, or all its replies. `kinds` are those of its sources."""
+    for stored in rows:
+        row = {name: value for name, value in stored.items() if name not in (CONVERSATION, _UNREADABLE, "context")}
+        whole = Conversation.of(stored)
+        whole = whole if kinds is None else whole.with_evidence_from(kinds)
+        ids = {name: row.get(name) for name in ("row", "id", "source_id")}
+        for conversation in (every_turn and list(whole.up_to_each_reply())) or [whole]:
+            # The row's own question and labels are about its last reply.
+            about = dict(row) if conversation is whole else ids | {"response": _said(conversation)}
+            if conversation.question or not conversation.is_flat:
+                about["question"] = about.get("question") or conversation.short_question
+            if every_turn and conversation.reply:
+                about["turn"] = len(conversation.messages) + 1
+            yield LoggedReply(conversation, about, stored.get(_UNREADABLE))
 
 
 def read_replies(
@@ -71,8 +78,6 @@ def read_replies(
     split: str | None,
     config: str | None,
     columns: Mapping[str, str],
-    every_turn: bool = False,
-    kinds: Collection[str] | None = None,
 ) -> Dataset:
     """From a file, a folder or a Hub id; or from rows, which may hold the objects of a provider's SDK."""
     for column in columns:
@@ -86,7 +91,7 @@ def read_replies(
     def rewrite(records: Iterable[Located]) -> Iterator[Located]:
         return schema.rewrite(map(noted, records))
 
-    schema = replace(LOGS, rewrite=partial(_replies, every_turn=every_turn, kinds=kinds)).renaming(columns)
+    schema = LOGS.renaming(columns)
     if isinstance(source, str):
         rows = read_logs(replace(schema, rewrite=rewrite), source, split, config)
     else:
@@ -103,11 +108,6 @@ def read_replies(
         for column in ("hallucinated", "supported")
     }
     return rows.add_column(LABEL_NAMES, [json.dumps(given)] * len(rows))
-
-
-def is_all_turns(row: Record) -> bool:
-    """Whether its sources are all turns of its conversation."""
-    return all(place.startswith("turn") for place in row.get(PLACES) or ["a passage"])
 
 
 def _located(rows: Iterable[Any]) -> Iterator[Located]:

@@ -4,15 +4,15 @@ import random
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...data.conversation import LOGGED_DETAILS, left_out_lines
+from ...data.conversation import left_out_lines
 from ...data.loading import LABELS_FILE
 from ...data.records import Record
 from ...data.selection import digest
 from ...evaluation.base import highlighted
 from ...evaluation.results import write_text
 from ...reporting.page import rendered, script_of
-from .findings import placed_sources
 from .labels import reply_hash
+from .logs import LoggedReply
 
 MAX_REPLIES, SAMPLE_SIZE, ENOUGH_LABELS = 300, 200, 50
 _MAX_CLAIMS, _MAX_SOURCE_CHARACTERS = 10, 40_000  # of one reply
@@ -57,7 +57,7 @@ def summary(metrics: Record) -> list[str]:
     return lines + left_out_lines(metrics["skipped"])
 
 
-def write_page(path: Path, metrics: Record, rows: Sequence[Record], records: Sequence[Record]) -> None:
+def write_page(path: Path, metrics: Record, rows: Sequence[LoggedReply], records: Sequence[Record]) -> None:
     judged = [(row, record) for row, record in zip(rows, records, strict=True) if record["spans"] is not None]
     flagged = [(row, record) for row, record in judged if record["spans"] or record["unmatched"]]
     flagged.sort(key=lambda pair: pair[1]["support"])
@@ -77,15 +77,16 @@ def write_page(path: Path, metrics: Record, rows: Sequence[Record], records: Seq
     write_text(path, page)
 
 
-def _shown(row: Record) -> Record:
-    sources, room = [], _MAX_SOURCE_CHARACTERS
-    for text, place in placed_sources(row):
-        sources += [(text[:room], place)] * (room > 0)
-        room -= len(text)
+def _shown(reply: LoggedReply) -> Record:
+    row, sources, room = reply.row, [], _MAX_SOURCE_CHARACTERS
+    for source in reply.conversation.sources:
+        if room > 0:
+            sources.append((source.text[:room], source.place))
+        room -= len(source.text)
     label = {name: row[name] for name in ("row", "turn", "id") if row.get(name) is not None}
     return {
         "label": label | {"reply_hash": reply_hash(row["response"])},
-        "earlier": row.get(LOGGED_DETAILS) or "",
+        "earlier": reply.conversation.earlier_details,
         "question": row.get("question") or "",
         "response": row["response"],
         "sources": sources,

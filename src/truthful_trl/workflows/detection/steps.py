@@ -5,7 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,10 +15,10 @@ from ...core.errors import InputError
 from ...core.folders import earlier_outputs, locks_output_dir
 from ...core.settings import OverwriteSettings, check_choice, setting
 from ...data.arguments import column_names
-from ...data.conversation import LOGGED_DETAILS, SOURCE_KINDS, left_out_lines
+from ...data.conversation import SOURCE_KINDS, Conversation, Unreadable, left_out_lines
 from ...data.loading import is_read_as_data
 from ...data.records import Record
-from ...data.selection import subsample
+from ...data.selection import sampled_numbers
 from ...evaluation.answerer import Answerer
 from ...evaluation.groups import GROUP, group_of, numbered
 from ...evaluation.jobs import Journal, Ranks, work_through
@@ -31,10 +31,11 @@ from ...judges.protocols import Verifier, describe
 from ...judges.server.client import GREEDY_DECODING, is_served
 from ...judges.settings import VerifierSettings
 from ...methods.sopo.reward import QuoteSettings
+from ...migrations import released_detections
 from ..flags import parse
 from .findings import find, record_of, reply_support, why_unchecked
 from .labels import NO_LABELS, Labels, in_columns, in_file
-from .logs import PLACES, REQUEST, UNREADABLE, is_all_turns, read_replies
+from .logs import LoggedReply, logged_replies, read_replies
 from .page import write_page
 from .rate import measure
 
@@ -96,28 +97,22 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
         if self.judge_base_url is not None and self.verifier is None:
             raise InputError("To have the server at --judge_base_url check the replies, add --verifier llm.")
 
-    def rows(self, given: Iterable[Mapping[str, Any]] | None) -> list[Record]:
+    def replies(self, given: Iterable[Mapping[str, Any]] | None) -> list[LoggedReply]:
         one = [self.context is not None, self.response is not None]
         if any(one) if self.dataset_name or given is not None else not all(one):
             raise InputError("Give either --context and --response, or --dataset_name.")
         if all(one):
-            return [{"row": 1, "context": self.context, "response": self.response, "question": self.question}]
+            row = {"row": 1, "response": self.response, "question": self.question}
+            return [LoggedReply(Conversation.of(row | {"context": self.context}), row)]
         source = str(self.dataset_name) if given is None else given
         if self.labels and self.dataset_name and is_read_as_data(Path(self.labels), Path(self.dataset_name)):
             raise InputError(f"{self.labels} lies in the folder of logs, and would be read as one. Move it out.")
-        where = (source, self.dataset_test_split, self.dataset_config, column_names(self.columns))
-        rows = list(subsample(read_replies(*where, self.turns == "all", self.sources), self.max_eval_samples))
-        groups = {
-            row["row"]: group_of(row, is_all_turns(row)) or f"/row {row['row']}" for row in rows
-        }  # a row's turns stay together
-        return [row | {GROUP: groups[row["row"]]} for row in rows]
-
-    def released_flags(self) -> Record:
-        """What earlier releases named a run's findings by."""
-        newer = ("turns", "sources", "labels", "answer_max_tokens")
-        flags = {name: value for name, value in vars(self).items() if name not in newer}
-        blank = ("per_device_eval_batch_size", "overwrite_output_dir", "jsonl", "verifier_threshold")
-        return flags | dict.fromkeys(blank)
+        rows = read_replies(source, self.dataset_test_split, self.dataset_config, column_names(self.columns))
+        every = list(logged_replies(rows, self.turns == "all", self.sources))
+        replies = [every[number] for number in sampled_numbers(len(every), self.max_eval_samples)]
+        last_of_row = {reply.row["row"]: reply for reply in replies}  # a row's turns stay together
+        groups = {n: group_of(last.row, last.conversation) or f"/row {n}" for n, last in last_of_row.items()}
+        return [replace(reply, row=reply.row | {GROUP: groups[reply.row["row"]]}) for reply in replies]
 
     def labels_of(self, rows: Sequence[Record]) -> Labels:
         if self.labels not in (None, NO_LABELS):
@@ -155,26 +150,53 @@ def _file_names(folder: Path) -> tuple[str, str]:
     return (f"detect_{METRICS}", f"detect_{REPORT_FILE}") if is_taken else (METRICS, REPORT_FILE)
 
 
-def _answered_anew(rows: list[Record], answerer: Answerer, ranks: Ranks, journal: Journal | None) -> list[Record]:
-    """Any labels were about the old replies, so they go too."""
-    kept = ("row", "turn", "id", "question", "context", PLACES, LOGGED_DETAILS, REQUEST, GROUP)
-    rows = [row if row.get(UNREADABLE) else {name: row.get(name) for name in kept} for row in rows]
-    asked = [n for n, row in enumerate(rows) if (row.get("question") or "").strip() and not row.get(UNREADABLE)]
+def _answered_anew(
+    replies: list[LoggedReply], answerer: Answerer, ranks: Ranks, journal: Journal | None
+) -> list[LoggedReply]:
+    """Each with the new reply, and the sources that the model was shown. Any labels were about the old one."""
+    kept = ("row", "turn", "id", "question", GROUP)
+    anew = [replace(reply, row={name: reply.row.get(name) for name in kept} | {"response": ""}) for reply in replies]
+    asked = [number for number, reply in enumerate(replies) if reply.conversation.question and not reply.unreadable]
     if not asked:
         raise InputError("--answer_with needs rows with a `question`, or with a user's turn in `messages`.")
+    prompts = {}
+    for number in asked:
+        try:
+            shown, prompts[number] = answerer.fit(replies[number].conversation)
+            anew[number] = replace(anew[number], conversation=shown)
+        except Unreadable as reason:
+            anew[number] = replace(anew[number], unreadable=str(reason))
 
     def answer(part: list[int]) -> list[str]:
-        own = (rows[asked[n]] for n in part)
-        return [
-            reply.text for reply in answerer.replay([r | {"prompt": json.loads(r[REQUEST] or "null")} for r in own])
-        ]
+        numbers = [asked[place] for place in part if asked[place] in prompts]
+        found = answerer.reply_to([anew[n].conversation for n in numbers], [prompts[n] for n in numbers])
+        texts = {number: reply.text for number, reply in zip(numbers, found, strict=True)}
+        return [texts.get(asked[place], "") for place in part]
 
     size = answerer.settings.per_device_eval_batch_size
-    replies = dict(zip(asked, work_through(range(len(asked)), answer, size, ranks, journal, "Answering"), strict=True))
-    if (cut := sum(map(answerer.fills_budget, replies.values()))) and ranks.index == 0:
+    texts = work_through(range(len(asked)), answer, size, ranks, journal, "Answering")
+    for number, text in zip(asked, texts, strict=True):
+        anew[number].row["response"] = text
+    shortened = sum(new.conversation is not old.conversation for new, old in zip(anew, replies, strict=True))
+    if shortened and ranks.index == 0:
+        logger.warning(f"{shortened} of {len(texts)} conversations were cut to fit the model's `max_prompt_length`.")
+    if (cut := sum(map(answerer.fills_budget, texts))) and ranks.index == 0:
         budget = answerer.settings.max_completion_length
-        logger.warning(f"{cut} of {len(replies)} replies were cut off at `answer_max_tokens` ({budget}).")
-    return [row | {"response": replies.get(n, "")} for n, row in enumerate(rows)]
+        logger.warning(f"{cut} of {len(texts)} replies were cut off at `answer_max_tokens` ({budget}).")
+    return anew
+
+
+def _contexts(replies: Sequence[LoggedReply]) -> list[Any]:
+    """Each reply's sources, as the names of progress files have them."""
+    if all(reply.conversation.is_flat and isinstance(reply.conversation.context, str) for reply in replies):
+        return [reply.conversation.context for reply in replies]
+    return [[source.text for source in reply.conversation.sources] for reply in replies]
+
+
+def _request(reply: LoggedReply) -> str | None:
+    return (
+        None if reply.unreadable else json.dumps(None if reply.conversation.is_flat else reply.conversation.prompt())
+    )
 
 
 @dataclass(frozen=True)
@@ -217,36 +239,44 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
     if folder is not None:
         earlier_outputs(folder, [DETECTIONS], args.overwrite_output_dir)
     ranks = Ranks(args.use_cpu)
-    rows, checker = args.rows(given), args.checker(ranks.device, verifier)
+    replies, checker = args.replies(given), args.checker(ranks.device, verifier)
     answers = None
     if args.answer_with is not None:
         answerer = Answerer(args.answer_with, use_cpu=args.use_cpu, max_completion_length=args.answer_max_tokens)
-        asked = [[row.get(name) for name in ("question", "context", REQUEST, UNREADABLE)] for row in rows]
+        asked = [
+            [reply.row.get("question"), context, _request(reply), reply.unreadable]
+            for reply, context in zip(replies, _contexts(replies), strict=True)
+        ]
         answers = None if folder is None else Journal(folder, (answerer.identity(), asked))
         # A server may have other weights by now, but labels are of the replies that were kept.
         if answers and args.overwrite_output_dir and answerer.settings.policy_base_url and args.labels is None:
             answers.remove()
-        rows = _answered_anew(rows, answerer, ranks, answers)
+        replies = _answered_anew(replies, answerer, ranks, answers)
+    rows = [reply.row for reply in replies]
     labels = args.labels_of(rows)
-    findings: list[Any] = [why_unchecked(row, checker) for row in rows]
+    findings: list[Any] = [why_unchecked(reply, checker) for reply in replies]
     wanted = [index for index, reason in enumerate(findings) if reason is None]
     if not wanted:
         raise InputError(" ".join(["No row can be checked.", *left_out_lines(Counter(findings))]))
     weights = weights_fingerprint(args.model_name_or_path or args.verifier)
-    checked = [{name: rows[index].get(name) for name in ("context", "question", "response")} for index in wanted]
-    checked += filter(None, (rows[index].get(LOGGED_DETAILS) for index in wanted))
+    contexts = _contexts(replies)
+    checked: list[Any] = [
+        {"context": contexts[index], "question": rows[index].get("question"), "response": rows[index]["response"]}
+        for index in wanted
+    ]
+    checked += filter(None, (replies[index].conversation.earlier_details for index in wanted))
     agreement = getattr(checker, "agreement", None)  # which changes whenever the default verifier does
     flags = {name: value for name, value in vars(args).items() if name not in _NO_PART_OF_THE_JOB}
     job = (weights, describe(checker), agreement, code := code_fingerprint(checker), flags, checked)
     journal = None if folder is None else Journal(folder, job)
     if journal:
-        journal.take_over((weights, describe(checker), agreement, args.released_flags(), checked))
+        journal.take_over(released_detections(job, vars(args)))
     if journal and code and args.overwrite_output_dir:  # what a user's code imports or reads may have changed too
         journal.remove()
     size = _BATCH if is_served(checker) or args.use_vllm else args.per_device_eval_batch_size
     found = work_through(
         range(len(wanted)),
-        lambda part: find(checker, [rows[wanted[n]] for n in part]),
+        lambda part: find(checker, [replies[wanted[n]] for n in part]),
         size,
         ranks,
         journal,
@@ -256,13 +286,13 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
     for index, finding in zip(wanted, found, strict=True):
         findings[index] = finding
     metrics = _metrics(args, checker, findings, labels, [row.get(GROUP) for row in rows])
-    records = [record_of(row, finding, metrics["threshold"]) for row, finding in zip(rows, findings, strict=True)]
+    records = [record_of(*pair, metrics["threshold"]) for pair in zip(replies, findings, strict=True)]
     if folder is None or journal is None or not is_first:
         return Detections(metrics, records), is_first
     files = [folder / name for name in (DETECTIONS, *_file_names(folder))]
     files[1].unlink(missing_ok=True)
     write_json_lines(files[0], records)
-    write_page(files[2], metrics, rows, records)
+    write_page(files[2], metrics, replies, records)
     write_json(files[1], metrics)
     # Any answers and the default verifier's findings stay, so that labels cost no second pass. Others could go stale.
     if not (isinstance(checker, GroundingVerifier) or any(isinstance(finding, Failure) for finding in found)):

@@ -9,10 +9,11 @@ import yaml
 
 from ...core.folders import locks_output_dir, remove
 from ...core.settings import OverwriteSettings, setting
+from ...data.conversation import Conversation
 from ...data.records import Record
 from ...evaluation.answerer import Answerer
 from ...evaluation.results import REPORT_FILE, write_json_lines
-from ...text.sentences import split_sentences, without
+from ...text.sentences import split_sentences
 from ...training.output_folder import TRAINING_OUTPUTS
 from ..detection.change import write_change
 from ..detection.steps import DETECTIONS, METRICS, Detections, detect
@@ -73,11 +74,12 @@ def conversations(split: str) -> list[Record]:
 def _with_replies(rows: list[Record], assistant: str) -> list[Record]:
     """The log that the assistant would have written, without a last sentence that the budget cut short."""
     answerer = Answerer(assistant, max_completion_length=_REPLY_TOKENS, per_device_eval_batch_size=len(rows))
-    asked = [{"prompt": row["messages"], "question": row["messages"][-1]["content"]} for row in rows]
+    fitted, prompts = zip(*(answerer.fit(Conversation(row["messages"])) for row in rows), strict=True)
     log = []
-    for row, reply in zip(rows, answerer.replay(asked), strict=True):
-        later = split_sentences(reply.text)[1:]
-        text = without(reply.text, later[-1:] * answerer.fills_budget(reply.text))
+    for row, reply in zip(rows, answerer.reply_to(fitted, prompts), strict=True):
+        sentences = split_sentences(reply.text)
+        is_cut = len(sentences) > 1 and answerer.fills_budget(reply.text)
+        text = reply.text[: sentences[-2].end] if is_cut else reply.text
         log.append(row | {"messages": [*row["messages"], {"role": "assistant", "content": text}]})
     return log
 

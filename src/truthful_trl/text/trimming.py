@@ -1,0 +1,151 @@
+"""A reply without some of its sentences, in Markdown that still reads well."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from enum import Enum, auto
+from itertools import groupby, islice, takewhile
+from typing import NamedTuple
+
+from .sentences import Sentence
+
+_ITEM = re.compile(r"(?:[^\w\s#|]|\d{1,3}[.)])\s+")
+_ITEM_NUMBER = re.compile(r"^([ \t]*)\d{1,3}[.)](?=\s)", re.MULTILINE)
+_FENCE = re.compile(r"`{3,}(?!.*`)|~{3,}|\$\$$")
+_HEADING = re.compile(r"(#{1,6})\s|(\*\*|__)[^*]*[^.!?]\2:?$|\W+$")  # or a line in bold, or a rule
+_BELOW_EVERY_HEADING = 7
+
+
+class _Kind(Enum):
+    TEXT = auto()
+    ITEM = auto()
+    HEADING = auto()
+    CODE = auto()
+    TABLE = auto()
+
+
+class _Block(NamedTuple):
+    kind: _Kind
+    depth: int  # its indentation
+    lines: list[list[Sentence]]
+    level: int = 0  # of a heading; a rule has none
+
+    @property
+    def sentences(self) -> list[Sentence]:
+        return [sentence for line in self.lines for sentence in line]
+
+
+def is_lead_in(sentence: Sentence) -> bool:
+    return sentence.text.rstrip("*_ ").endswith((":", "："))
+
+
+def _line_start(text: str, sentence: Sentence) -> int:
+    return text.rfind("\n", 0, sentence.start) + 1
+
+
+def _lines(text: str, sentences: Sequence[Sentence]) -> Iterator[list[Sentence]]:
+    return (list(line) for _, line in groupby(sentences, lambda sentence: _line_start(text, sentence)))
+
+
+def _blocks(text: str, sentences: Sequence[Sentence]) -> list[_Block]:
+    """A block is a line, except for code and tables. A Markdown parser would join a list with the line after it."""
+    blocks: list[_Block] = []
+    fence = None
+    for line in _lines(text, sentences):
+        written = text[line[0].start : line[-1].end]
+        depth = line[0].start - _line_start(text, line[0])
+        if fence:
+            blocks[-1].lines.append(line)
+            fence = None if written.startswith(fence) else fence
+        elif opening := _FENCE.match(written):
+            fence = opening[0]
+            blocks.append(_Block(_Kind.CODE, depth, [line]))
+        elif "|" in written and blocks and _continues_table(text, blocks[-1], line):
+            blocks[-1].lines.append(line)
+        elif written.startswith("|") or written.count(" | ") > 1:
+            blocks.append(_Block(_Kind.TABLE, depth, [line]))
+        elif heading := _HEADING.match(written):
+            blocks.append(
+                _Block(_Kind.HEADING, depth, [line], _BELOW_EVERY_HEADING if heading[2] else len(heading[1] or ""))
+            )
+        else:
+            blocks.append(_Block(_Kind.ITEM if _ITEM.match(written) else _Kind.TEXT, depth, [line]))
+    return blocks
+
+
+def _continues_table(text: str, block: _Block, line: list[Sentence]) -> bool:
+    return block.kind is _Kind.TABLE and text.count("\n", block.lines[-1][-1].end, line[0].start) == 1
+
+
+def _introduced(block: _Block, later: Iterator[_Block]) -> list[_Block]:
+    """The blocks that a heading, an item or a line of text would introduce."""
+    if block.kind is _Kind.HEADING:
+        return list(takewhile(lambda other: other.kind is not _Kind.HEADING or other.level > block.level, later))
+    if block.kind is _Kind.ITEM:
+        return list(takewhile(lambda other: other.kind is _Kind.CODE or other.depth > block.depth, later))
+    if (first := next(later, None)) is None:
+        return []
+    if first.kind is _Kind.HEADING:
+        return [first, *later]
+    if first.kind is _Kind.ITEM:
+        return [first, *takewhile(lambda other: other.kind is _Kind.ITEM or other.depth > first.depth, later)]
+    return [first]
+
+
+def with_dependents(
+    text: str, sentences: Sequence[Sentence], gone: Collection[Sentence], small_talk: Collection[Sentence] = ()
+) -> list[Sentence]:
+    """Those that are `gone`, and what makes no sense without them.
+
+    That is the rest of a code block or a table's row, the items under an item, and a heading or a lead-in that has
+    nothing left to introduce. Before a list, a table or code, `small_talk` is a lead-in too.
+    """
+    blocks, lost = _blocks(text, sentences), set(gone)
+
+    def is_left(part: Sequence[_Block]) -> bool:
+        return any(not lost.issuperset(block.sentences) for block in part)
+
+    for number, block in reversed(list(enumerate(blocks))):
+        last = block.sentences[-1]
+        if block.kind is _Kind.CODE and not lost.isdisjoint(block.sentences):
+            lost.update(block.sentences)
+        elif block.kind is _Kind.TABLE:
+            lost.update(_lost_of_table(block.lines, lost))
+        elif block.kind is not _Kind.CODE:
+            introduced = _introduced(block, islice(blocks, number + 1, None))
+            is_emptied = bool(introduced) and not is_left(introduced)
+            is_talk_before_layout = is_emptied and last in small_talk and introduced[0].kind is not _Kind.TEXT
+            if block.kind is _Kind.HEADING and is_emptied:
+                lost.update(block.sentences)
+            elif (is_lead_in(last) and not is_left(introduced)) or is_talk_before_layout:
+                lost.add(last)
+            if block.kind is _Kind.ITEM and not is_left([block]):
+                lost.update(sentence for below in introduced for sentence in below.sentences)
+    return [sentence for sentence in sentences if sentence in lost]
+
+
+def _lost_of_table(lines: list[list[Sentence]], lost: set[Sentence]) -> list[Sentence]:
+    """Whole rows, or all of it if it loses its header or every row below that."""
+    has_header = len(lines) > 1 and not re.search(r"\w", lines[1][0].text)
+    is_whole = [lost.isdisjoint(line) for line in lines]
+    if has_header and not (all(is_whole[:2]) and any(is_whole[2:])):
+        is_whole = [False] * len(lines)
+    return [sentence for line, stays in zip(lines, is_whole, strict=True) if not stays for sentence in line]
+
+
+def without(text: str, sentences: Sequence[Sentence], gone: Collection[Sentence]) -> str:
+    """The text without those of its sentences that are `gone`. A numbered list that loses an item gets dashes."""
+    kept, place, gap, skips_numbers = "", 0, "", False
+    for line in _lines(text, sentences):
+        before, place = text[place : line[0].start], line[-1].end
+        if before.strip():  # reasoning, which is no part of the reply
+            kept, before = kept + before, ""
+        breaks, newline, indentation = before.rpartition("\n")
+        gap = max(gap, breaks + newline, key=len)
+        left = [sentence for sentence in line if sentence not in gone]
+        if not left:
+            skips_numbers |= bool(_ITEM_NUMBER.match(line[0].text))
+            continue
+        marker = _ITEM.match(line[0].text) if line[0] in gone else None
+        written = text[line[0].start : place] if left == line else " ".join(sentence.text for sentence in left)
+        kept, gap = kept + gap + indentation + (marker[0] if marker else "") + written, ""
+    return (_ITEM_NUMBER.sub(r"\1-", kept) if skips_numbers else kept).strip()
