@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 from .normalize import FUNCTION_WORDS, words
@@ -31,11 +32,10 @@ class EvidenceIndex:
 
     def _index(self, sentences: list[str]) -> None:
         self.sentences = sentences
-        self._terms = [set(terms(sentence)) for sentence in self.sentences]
-        self._sizes = [len(_UNITS.findall(sentence)) for sentence in self.sentences]
+        self._terms = list(map(_distinct_terms, sentences))
         self._places = defaultdict(list)
-        for index, own in enumerate(self._terms):
-            for term in own:
+        for index, found in enumerate(self._terms):
+            for term in found:
                 self._places[term].append(index)
         self._weights = {term: math.log(1 + len(self.sentences) / len(at)) for term, at in self._places.items()}
 
@@ -67,7 +67,7 @@ class EvidenceIndex:
         """The sentences nearest to one, as many as fit."""
         chosen: list[int] = []
         for index in sorted(range(len(self.sentences)), key=lambda index: abs(index - center)):
-            max_words -= self._sizes[index]
+            max_words -= len(_UNITS.findall(self.sentences[index]))
             if max_words < 0:
                 break
             chosen.append(index)
@@ -75,6 +75,11 @@ class EvidenceIndex:
 
     def text(self, indices: list[int]) -> str:
         return " ".join(self.sentences[index] for index in sorted(indices))
+
+
+@lru_cache(maxsize=2**14)  # the replies of a chat or a group share their sources
+def _distinct_terms(sentence: str) -> frozenset[str]:
+    return frozenset(terms(sentence))
 
 
 def share_of_new_words(claim: str, evidence: str) -> float:
