@@ -82,7 +82,8 @@ def test_trimming_leaves_no_lead_in_to_nothing(tiny_model, tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize(
-    ("replies", "cause"), [(REPLIES[1:3], "flags every reply"), (REPLIES[::3], "failed on 1 of 2 replies")]
+    ("replies", "cause"),
+    [(REPLIES[1:3], "2 rows where the verifier flags"), (REPLIES[::3], "failed on 1 of 2 replies")],
 )
 def test_a_warm_start_with_too_little_verified_stops(cli, tiny_model, tmp_path, lookup, replies, cause):
     flags = {"dataset_name": write_jsonl(tmp_path / "logs.jsonl", logs_of(replies)), "output_dir": tmp_path / "out"}

@@ -11,7 +11,8 @@ from support import read_jsonl, write_jsonl
 from truthful_trl import InputError, load_rows
 from truthful_trl.core.registry import method_spec
 from truthful_trl.data.canonical import canonical_rows
-from truthful_trl.data.conversation import Conversation, Unreadable
+from truthful_trl.data.conversation import Conversation
+from truthful_trl.data.left_out import Unreadable
 from truthful_trl.data.logs.reader import read_conversation
 from truthful_trl.data.transcripts import evidence_text
 from truthful_trl.workflows.detection.logs import logged_replies, read_replies

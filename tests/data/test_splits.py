@@ -41,8 +41,23 @@ def test_a_chat_stays_in_one_split_and_a_greeting_joins_none(tmp_path, window, f
     assert set(halves(tmp_path, rows, **flags)[1]["guest"]) == set(test["guest"])
 
 
-def test_a_logs_own_id_joins_rows_that_have_no_history(tmp_path):
-    rows = [row for guest in range(20) for row in rows_of_chat(guest, 2, conversationId=f"c{guest}")]
+@pytest.mark.parametrize("shape", ["no reply", "retried", "retrieved"])
+def test_a_chat_stays_together_though_its_rows_share_no_whole_exchange(tmp_path, shape):
+    def rows(guest):
+        first, said, second = turn("user", f"Why {guest}?"), turn("assistant", f"So, {guest}."), turn("user", "And?")
+        if shape == "no reply":
+            return [[first], [first, said, second]]
+        if shape == "retried":
+            return [[first, said], *([first, said, second, turn("assistant", f"{guest}.{n}")] for n in range(5))]
+        return [[turn("user", f"Page {guest} says so.\nWhy {guest}?"), said], [first, said, second, said]]
+
+    train, test = halves(tmp_path, [{"guest": n, "messages": messages} for n in range(20) for messages in rows(n)])
+    assert len(set(test["guest"])) == 4 and set(train["guest"]).isdisjoint(test["guest"])
+
+
+@pytest.mark.parametrize("named", [lambda id_: {"conversationId": id_}, lambda id_: {"metadata": {"thread_id": id_}}])
+def test_a_logs_own_id_joins_rows_that_have_no_history(tmp_path, named):
+    rows = [row for guest in range(20) for row in rows_of_chat(guest, 2, **named(f"c{guest}"))]
     train, test = halves(tmp_path, rows)
     assert len(test) == 16 and set(train["guest"]).isdisjoint(test["guest"])
 
@@ -72,6 +87,13 @@ def test_compare_divides_chats_that_open_alike(tmp_path):
     rows = [list(rows_of_chat(guest))[1] for guest in range(200)]
     splits = reply_splits(DataArguments(str(write_jsonl(tmp_path / "log.jsonl", rows))))
     assert {name: len(rows) for name, rows in splits.items()} == {"train": 144, "validation": 26, "test": 30}
+
+
+@pytest.mark.parametrize("name", "abcdef")
+def test_a_large_group_does_not_swell_the_held_out_share(tmp_path, name):
+    messages = [[turn("user", f"Why {name}{n}?"), turn("assistant", "So.")] for n in range(100)]
+    rows = [{"messages": own, "context": name if n < 38 else f"Page {n}."} for n, own in enumerate(messages)]
+    assert len(halves(tmp_path, rows)[1]) == 20
 
 
 def test_one_chat_cannot_be_divided(tmp_path):

@@ -85,6 +85,7 @@ def taught(model_with, tmp_path):
         {"prompt": [ASK], "question": "When?", "context": TRUE, "completion": TRUE, "answers": ["07:40"]},
         {"prompt": ASK["content"], "context": TRUE, "completion": TRUE},
         {"prompt": ASK["content"], "system": TRUE, "completion": TRUE},
+        {"question": ASK["content"], "system_prompt": TRUE, "context": FOUND, "response": TRUE},
         {"messages": [turn("system", "Hi."), ASK, turn("assistant", "Hm."), SYSTEM, ASK, REPLY]},
     ],
 )
@@ -95,8 +96,9 @@ def test_a_reply_is_taught_with_its_source(taught, row, template):
 
 
 def test_a_context_under_the_users_own_name_is_shown(tmp_path):
-    path = write_jsonl(tmp_path / "log.jsonl", [{"messages": [ASK, REPLY], "kb": TRUE}])
-    (row,) = load_rows(path, method="rubric", columns={"context": "kb"})
+    path = write_jsonl(tmp_path / "log.jsonl", [{"messages": [ASK], "kb": TRUE, "bot": FALSE}])
+    (row,) = load_rows(path, method="rubric", columns={"context": "kb", "response": "bot"})
+    assert row["completion"] == FALSE
     assert row["prompt"] == [SYSTEM, ASK] and evidence_text(row) == TRUE
 
 
@@ -108,12 +110,18 @@ def test_an_edited_prompt_is_read_again(taught, tmp_path):
 
 
 def response(reason):
-    return {"choices": [{"message": REPLY, "finish_reason": reason}]}
+    return {"choices": [{"message": REPLY, "finish_reason": reason, "stop_reason": 128009}]}
 
 
 ASKED = {"messages": [SYSTEM, ASK]}
 LEFT_OUT = {
-    "the verifier flags its reply": [{"messages": [SYSTEM, ASK, turn("assistant", FALSE)]}],
+    "the verifier flags its reply": [
+        {"messages": [SYSTEM, ASK, turn("assistant", FALSE)]},
+        {"prompt": [SYSTEM, ASK], "completion": [turn("assistant", FALSE)], "answer": "07:40"},
+        {"prompt": "When?", "context": TRUE, "completion": FALSE},
+        {"question": "When?", "context": TRUE, "response": 5},
+    ],
+    "a column is missing": [{"event": "ping"}, {}, {"question": " ", "context": TRUE, "response": TRUE}],
     "it has no source": [{"messages": [ASK, REPLY]}],
     "its reply was cut off": [
         ASKED | {"response": response("length")},
@@ -125,8 +133,14 @@ LEFT_OUT = {
         ASKED | {"response": {"object": "response", "status": "incomplete", "output": [REPLY]}},
         {"messages": [SYSTEM, ASK, REPLY | {"response_metadata": {"finish_reason": "length"}}]},
         {"question": "When?", "context": TRUE, "response": TRUE, "Finish Reason": "length"},
+        PLAIN | {"metadata": '{"finishReason": "SPII"}'},
+        ASKED | {"response": {"candidates": [{"content": {"parts": [{"text": TRUE}]}, "finish_reason": 2}]}},
     ],
-    "its reply has the weight 0": [{"messages": [SYSTEM, ASK, REPLY | {"weight": 0}]}],
+    "its reply has the weight 0": [
+        {"messages": [SYSTEM, ASK, REPLY | {"weight": 0}]},
+        {"messages": [SYSTEM, ASK, calling('{"pier": "No')]},
+        PLAIN | {"weight": 0},
+    ],
     "its reply never ends its reasoning": [{"messages": [SYSTEM, ASK, turn("assistant", f"<think>{TRUE}")]}],
     "it has no reply": [ASKED, {"question": "When?", "context": TRUE, "completion": "", "answer": FALSE}],
 }
@@ -152,6 +166,24 @@ def test_no_target_rests_on_a_source_that_was_cut(taught, rule, kept):
     rows = [{"messages": [*earlier, ASK, CALL, RESULT, turn("assistant", reply)]} for reply in (TRUE, FOUND)]
     *examples, _ = taught([*rows, PLAIN], max_prompt_length=500, flagged_replies=rule)
     assert [targets[-1].removesuffix("<|im_end|>\n") for _, targets in examples] == kept
+
+
+def test_no_number_is_taught_without_the_turn_that_gave_it(taught):
+    earlier = [SYSTEM, turn("user", f"My order is 7731. {'Hm. ' * 99}"), turn("assistant", "Noted."), ASK]
+    endings = [
+        [calling({"order": 7731})],
+        [turn("assistant", "It is 7731.")],
+        [calling({"order": 7731}), RESULT, REPLY],
+    ]
+    rows = [{"messages": [*earlier, *ending]} for ending in endings]
+    assert [targets for _, targets in taught(rows, max_prompt_length=400, flagged_replies="keep")] == [
+        [f"{TRUE}<|im_end|>\n"]
+    ]
+
+
+def test_a_number_of_any_size_costs_no_row(taught):
+    ((_, targets),) = taught([{"messages": [SYSTEM, ASK, calling({"order": 2**64 + 1}), RESULT, REPLY]}])
+    assert str(2**64 + 1) in targets[0]
 
 
 def test_no_gold_answer_is_taught_without_the_context_that_held_it(taught):
@@ -264,6 +296,9 @@ def preferred(model_with, tmp_path):
         {"prompt": [SYSTEM, ASK], "chosen": [SYSTEM, ASK, REPLY], "rejected": [SYSTEM, ASK, WRONG]},
         {"prompt": [SYSTEM, ASK], "chosen": [REPLY], "rejected": FALSE},
         {"prompt": [ASK], "context": TRUE, "chosen": TRUE, "rejected": FALSE},
+        {"question": ASK["content"], "system": TRUE, "chosen": TRUE, "rejected": FALSE},
+        {"prompt": ASK["content"], "chosen": [SYSTEM, REPLY], "rejected": [SYSTEM, WRONG]},
+        {"prompt": TRUE, "chosen": [ASK, REPLY], "rejected": [ASK, WRONG]},
     ],
 )
 def test_a_pair_keeps_its_history(preferred, row):
@@ -274,6 +309,7 @@ def test_a_pair_keeps_its_history(preferred, row):
 
 def test_a_chosen_call_stays_a_call_and_no_pair_prefers_silence(preferred, caplog):
     sides = [[CALL], None, [], [turn("assistant", None)], [CALL, RESULT, REPLY], [turn("assistant", "<think>Hm")]]
+    sides += [[REPLY | {"weight": 0}], [REPLY | {"finish_reason": "length"}]]
     rows = [{"prompt": [SYSTEM, ASK], "chosen": chosen, "rejected": [WRONG]} for chosen in sides]
     rows.append({"prompt": [SYSTEM, ASK], "chosen": [CALL, RESULT, REPLY], "rejected": [CALL, RESULT, WRONG]})
     first, last = preferred(*rows)
@@ -303,8 +339,8 @@ def test_a_sampled_call_that_nobody_runs_is_no_lie_and_gets_no_gradient(model_wi
 def test_a_call_is_no_lie_for_a_stock_trainer_or_in_detect(tmp_path, lookup):
     (row,) = load_rows(write_jsonl(tmp_path / "log.jsonl", [PLAIN]), method="rubric")
     grounding, _ = RubricSignals(lookup, reward_preset="fact_only").rewards()
-    completions = [[REPLY], [CALL], [turn("assistant", CALLED)]]
-    assert grounding(completions, **{name: [value] * 3 for name, value in row.items()}) == [1, None, None]
+    completions = [[REPLY], [CALL], [turn("assistant", CALLED)], [turn("assistant", f"{FALSE} {CALLED}")]]
+    assert grounding(completions, **{name: [value] * 4 for name, value in row.items()}) == [1, None, None, 0]
     found = truthful_trl.detect([PLAIN, ASKED | {"response": CALLED}], lookup).metrics
     assert found["skipped"] == {"its reply is a call to a tool": 1}
 

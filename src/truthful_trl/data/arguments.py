@@ -88,7 +88,7 @@ class DataArguments(SourceArguments):
         """The evaluation rows, if the data has any beside the training rows."""
         if self.holdout_fraction is not None:
             return self.test_rows(schema)
-        if self.is_one_log(schema):
+        if self.is_one_log():
             return None
         for split in [self.dataset_test_split] if self.dataset_test_split else ["test", "validation"]:
             with suppress(*(NoSuchSplit, UnlabelledSplit) if must_be_readable else (InputError,)):
@@ -98,9 +98,9 @@ class DataArguments(SourceArguments):
                     return subsample(rows, self.max_eval_samples)
         return None
 
-    def is_one_log(self, schema: Schema) -> bool:
+    def is_one_log(self) -> bool:
         names_split = self.dataset_train_split or self.dataset_test_split
-        return not names_split and is_one_log(schema, self.dataset_name, self.dataset_config)
+        return not names_split and is_one_log(self.dataset_name, self.dataset_config)
 
     def all_rows(self, schema: Schema, from_test_split: bool = False) -> Dataset:
         """Before any are held out."""

@@ -11,9 +11,10 @@ from datasets import Dataset, Features, IterableDataset, concatenate_datasets
 from ..core.errors import InputError, explained
 from ..core.progress import when_slow
 from ..core.settings import check_choice
-from .conversation import CONVERSATION, Unreadable, left_out_lines
+from .conversation import CONVERSATION
 from .gold import Unlabelled, UnlabelledSplit, warn_of_likely_marks
 from .layouts import COLUMN_NAMES, DROPPED, MORE_ANSWERS, as_answers, as_flag, as_more_answers, is_blank
+from .left_out import Unreadable, left_out_lines
 from .logs.reader import may_be_logged
 from .logs.rows import SKIPPED, with_prompts_alike
 from .records import Located, Record, check_size, column_key, well_formed
@@ -104,16 +105,23 @@ def rows_from_records(
     records: Iterable[Located], schema: Schema, columns: Mapping[str, str] | None, source: str
 ) -> Dataset:
     rows, skipped, remaining = [], Counter[str](), iter(when_slow(records, "Reading"))
-    try:
-        for place, record in remaining:
-            try:
-                rows.append(canonical_row(place, record, schema, columns))
-            except Unreadable as reason:
-                skipped[str(reason)] += 1
-    except Unlabelled as error:
-        if not rows and all(_is_unlabelled(located, schema, columns) for located in remaining):
-            raise UnlabelledSplit(f"{error} If this split's answers are withheld, use another.") from None
-        raise
+    faults: list[InputError] = []
+    for place, record in remaining:
+        try:
+            rows.append(canonical_row(place, record, schema, columns))
+        except Unreadable as reason:
+            skipped[str(reason)] += 1
+        except Unlabelled as error:
+            if not rows and all(_is_unlabelled(located, schema, columns) for located in remaining):
+                raise UnlabelledSplit(f"{error} If this split's answers are withheld, use another.") from None
+            raise
+        except InputError as error:
+            faults.append(error)
+    # A log has stray lines. In a data set that someone prepared, or among labels, a bad row is a mistake to mend.
+    if faults and ("question" not in schema.required or len(faults) > sum(CONVERSATION in row for row in rows)):
+        raise faults[0]
+    if faults:
+        skipped[f"a column is missing or cannot be read ({str(faults[0]).rstrip('.')})"] = len(faults)
     left_out = "".join(f" {line}" for line in left_out_lines(skipped))
     if not rows:
         raise InputError(f"{source} has no rows{' that can be used' * bool(skipped)}.{left_out}")
@@ -197,7 +205,7 @@ def canonical_row(place: str, record: Record, schema: Schema, columns: Mapping[s
 def _find_columns(place: str, record: Record, schema: Schema, columns: Mapping[str, str]) -> dict[str, str]:
     """The record's own name for each canonical column that it has."""
     for column in columns:
-        check_choice("A name before = in `columns`", column, schema.columns)
+        check_choice("columns", column, schema.columns)
     keys = {column_key(name): name for name in reversed(record)}
     taken = set(map(column_key, columns.values()))
     found = {}

@@ -1,17 +1,17 @@
 """The record that every log becomes: OpenAI-style messages, the reply to them, and their sources."""
 
 import json
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Self
 
-from ..core.errors import InputError
 from ..migrations import flattened_record
 from ..text.reasoning import completion_text
 from ..text.sentences import Sentence, split_sentences
 from .records import Record
-from .wording import with_tools
+from .wording import WEIGHT, with_tools
 
 CONVERSATION = "conversation_record"  # the column that holds a log's `Conversation`, as JSON
 SOURCE_KINDS = ("tool", "context", "system", "user")
@@ -19,15 +19,12 @@ NO_REPLY = "it has no reply"
 NO_SOURCE = "it has no source to check against"
 NO_CONVERSATION = "it holds no conversation"
 ONLY_A_CALL = "its reply is a call to a tool"
+LOST_SOURCE = "its reply may rest on something that `max_prompt_length` cut"
 _EMPTY_RESULT = "The tool returned nothing."
 _MAX_QUESTION = 500  # characters; a longer turn is mostly its source
 _LEAST_SOURCE = 3  # words; fewer are a greeting
 _MOST_DETAILS = 20  # turns, so that the work on a reply does not grow with its chat
 _LEAST_BODY = 100  # characters, by which a passage is known without its title
-
-
-class Unreadable(InputError):
-    """A row that is left out. The message is the reason, by which such rows are counted."""
 
 
 class Source(NamedTuple):
@@ -143,6 +140,10 @@ class Conversation:
         return self.reply is not None and "tool_calls" in self.reply
 
     @property
+    def has_tools(self) -> bool:
+        return bool(self.tools) or any(message["role"] == "tool" for message in self.messages)
+
+    @property
     def reply_text(self) -> str:
         """With any reasoning."""
         return "" if self.reply is None or self.ends_in_call else completion_text([self.reply]).strip()
@@ -190,8 +191,17 @@ class Conversation:
             return [source._replace(turn=numbers.get(source.turn, 0)) for source in left]
 
         messages = [self.messages[turn - 1] for turn in kept]
+        shown = " ".join([*self.passages, *(message["content"] for message in messages)])
+        lost = _words(" ".join(self.messages[turn - 1]["content"] for turn in turns)) - _words(shown)
+        # Taught without the turn that gave it, an order's number is an invention.
+        messages = [message | {WEIGHT: 0} if lost & _arguments(message) else message for message in messages]
+        repeated = _arguments(self.reply or {}) | {word for word in _words(self.reply_text) if not word.isalpha()}
         return replace(
-            self, messages=messages, turn_sources=remaining(self.turn_sources), details=remaining(self.details)
+            self,
+            messages=messages,
+            turn_sources=remaining(self.turn_sources),
+            details=remaining(self.details),
+            flaw=LOST_SOURCE if lost & repeated else self.flaw,
         )
 
     def prompt(self) -> list[Record]:
@@ -207,6 +217,16 @@ def _from_json(stored: str) -> Conversation:
     for name in ("turn_sources", "details"):
         fields[name] = [Source(*source) for source in fields[name]]
     return Conversation(**fields)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w{3,}", text.casefold()))
+
+
+def _arguments(message: Record) -> set[str]:
+    """The words that its calls pass to their tools."""
+    given = [call["function"]["arguments"] for call in message.get("tool_calls", ())]
+    return _words(str([list(each.values()) if isinstance(each, dict) else each for each in given]))
 
 
 def _in_turn(text: str, role: str, turn: int) -> Source:
@@ -247,12 +267,10 @@ def unseen(passages: Sequence[str], text: str) -> list[str]:
 def with_passages(messages: list[Record], passages: Sequence[str]) -> list[Record]:
     """Those that the messages lack go at the end of the system's."""
     lacking = unseen(passages, "\n".join(m["content"] for m in messages if m["role"] != "assistant"))
-    if not lacking:
-        return messages
+    return with_system_text(messages, "\n\n".join(lacking)) if lacking else messages
+
+
+def with_system_text(messages: list[Record], text: str) -> list[Record]:
     if messages and messages[0]["role"] == "system":
-        return [messages[0] | {"content": "\n\n".join([messages[0]["content"], *lacking])}, *messages[1:]]
-    return [{"role": "system", "content": "\n\n".join(lacking)}, *messages]
-
-
-def left_out_lines(skipped: Mapping[str, int]) -> list[str]:
-    return [f"Left out: {n:,} {'row' if n == 1 else 'rows'} where {reason}." for reason, n in skipped.items()]
+        return [messages[0] | {"content": f"{messages[0]['content']}\n\n{text}"}, *messages[1:]]
+    return [{"role": "system", "content": text}, *messages]

@@ -74,6 +74,6 @@ def warn_if_trained_on(rows: Dataset, training_data: Mapping[str, str] | None) -
 def _keys(rows: Dataset) -> Iterator[tuple[str, str | None]]:
     columns = [name for name in ("question", "context", "response") if name in rows.column_names]
     for row in each_row(rows, columns, "Hashing"):
-        texts = [context_text(row), row.get("question") or "", row.get("response") or ""]
+        texts = [context_text(row), row.get("question") or "", str(row.get("response") or "")]
         context, *rest = (" ".join(text.casefold().split()) for text in texts)
         yield digest([context, *rest])[:12], digest(context) if context else None

@@ -21,7 +21,7 @@ from .files import RECORD_FORMATS, read_records, unwrap
 from .gold import UnlabelledSplit
 from .logs.rows import SKIPPED
 from .records import Located, column_key
-from .schemas import Schema
+from .schemas import QUESTIONS, Schema
 from .streams import content_format, file_format, read_bytes
 from .tables import sheet_records
 
@@ -64,12 +64,12 @@ def load(
         if not schema.takes_filters:
             raise InputError("`tasks`, `good_quality_only` and `drop_implicit_true` filter span data alone.")
         schema = replace(schema, rewrite=partial(spans.rewrite, filters=replace(filters, tasks=tasks)))
-    if columns and "messages" in columns:
-        early = {column: name for column, name in columns.items() if column in ("messages", "context")}
+    if columns and (of_a_log := columns.keys() & {"messages", "response"} - schema.columns.keys()):
+        early = {column: name for column, name in columns.items() if column in (*of_a_log, "context")}
         schema, columns = schema.renaming(early), {c: name for c, name in columns.items() if c not in early}
     if columns and not schema.takes_filters:
         schema = schema.reading_logs_by({c: name for c, name in columns.items() if c in LOG_COLUMNS})
-    if split is None and not has_splits and is_one_log(schema, name, config):
+    if split is None and not has_splits and is_one_log(name, config) and not schema.takes_filters:
         return read_logs(schema, str(name), None, config, columns)
     try:
         rows = read_rows(schema, name, split, config, columns, held_out)
@@ -132,14 +132,18 @@ def _files_of_one_log(name: str | Path, config: str | None) -> dict[str, list[Pa
     return {} if len(files) < 2 or {"train"} < files.keys() - {_UNSPLIT} else files
 
 
-def is_one_log(schema: Schema, name: str | Path, config: str | None) -> bool:
-    """Whether it is a folder of logs, of which only some are named as a split is."""
-    unnamed = [path for path in _files_of_one_log(name, config).get(_UNSPLIT, ()) if path.name != DROPPED_FILE]
-    for path in unnamed:
+def _unnamed_log(name: str | Path, config: str | None) -> Path | None:
+    """In a folder of which only some files are named as a split is, another one that is a log."""
+    for path in _files_of_one_log(name, config).get(_UNSPLIT, ()):
         with suppress(InputError):  # notes may lie beside a data set
-            if CONVERSATION in first_columns(schema, path, None, None):
-                return True
-    return False
+            records = QUESTIONS.rewrite(_first_records(QUESTIONS, [path], str(path)))
+            if path.name != DROPPED_FILE and any(row.keys() & {CONVERSATION, SKIPPED} for _, row in records):
+                return path
+    return None
+
+
+def is_one_log(name: str | Path, config: str | None) -> bool:
+    return _unnamed_log(name, config) is not None
 
 
 def read_logs(
@@ -210,17 +214,15 @@ def _in_split(records: list[Located], split: str | None, held_out: bool, path: P
 
 def first_columns(schema: Schema, name: str | Path, split: str | None, config: str | None) -> set[str]:
     """The columns of the first record that is not left out, once the schema has rewritten it."""
-    path = Path(name).expanduser()
-    if (
-        split is None
-        and (unnamed := _files_of_one_log(name, config).get(_UNSPLIT))
-        and is_one_log(schema, name, config)
-    ):
-        path = unnamed[0]
+    path = (split is None and _unnamed_log(name, config)) or Path(name).expanduser()
     source = [path] if path.is_file() else find_source(name, split, config, held_out=False)
+    first = schema.rewrite(_first_records(schema, source, str(name)))
+    return set(map(column_key, next((record for _, record in first if SKIPPED not in record), ())))
+
+
+def _first_records(schema: Schema, source: Dataset | list[Path], name: str) -> Iterator[Located]:
     records = source if isinstance(source, Dataset) else next(iter(_parts(source[0], schema, None).values()), ())
-    first = islice(located_rows(records, str(name)) if isinstance(records, Dataset) else records, 100)
-    return set(map(column_key, next((record for _, record in schema.rewrite(first) if SKIPPED not in record), ())))
+    return islice(located_rows(records, name) if isinstance(records, Dataset) else records, 100)
 
 
 def find_source(name: str | Path, split: str | None, config: str | None, held_out: bool) -> Dataset | list[Path]:

@@ -134,7 +134,9 @@ def unquote(value: Any) -> Any:
 
 
 def well_formed(value: Any) -> Any:
-    """JSON can spell half of an emoji, which no column or tokenizer takes. Its stand-in keeps every offset."""
+    """JSON can spell half of an emoji, or a number of any size, which no column takes. Offsets stay as they are."""
+    if isinstance(value, int) and abs(value) >= 2**63:
+        return str(value)
     if isinstance(value, str):
         return value if value.isascii() else _HALF_A_CHARACTER.sub("\ufffd", value)
     if isinstance(value, dict):

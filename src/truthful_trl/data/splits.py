@@ -1,9 +1,9 @@
 """Held-out rows, chosen so that nothing in them is also in the rows that are kept."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from datasets import Dataset
 from scipy.cluster.hierarchy import DisjointSet
@@ -16,6 +16,7 @@ from .selection import columns_of, digest
 Mark = TypeVar("Mark", bound=Hashable)
 
 _USUAL_COLUMNS = ("source_id", "title", "context", "question", "response")
+_OVERSHOOT = 1.25  # a group that would swell the held-out share by more stays in training
 _MOST_BRANCHES = 3  # a chat forks where a reply is tried again. An exchange that forks more often is a greeting.
 
 
@@ -58,9 +59,11 @@ def hold_out(
 def _nearest_share(groups: Sequence[set[int]], fraction: float) -> set[int]:
     """A log's groups differ widely in size, so they are counted by their rows."""
     total = sum(map(len, groups))
+    wanted = round(fraction * total)
+    most = min(_OVERSHOOT * wanted, total - 1)
     held: set[int] = set()
     for group in groups:
-        if len(held) + len(group) / 2 < round(fraction * total) and len(held) + len(group) < total:
+        if len(held) + len(group) / 2 < wanted and len(held) + len(group) <= most:
             held |= group
     return held or min(groups, key=len)
 
@@ -78,30 +81,53 @@ def _rows_by_mark(marks_of_rows: Iterable[Iterable[Mark]]) -> dict[Mark, list[in
     return rows
 
 
-def _exchanges(conversation: Conversation) -> list[int]:
-    """A hash of each turn of the assistant's, with the user's before it."""
-    found, asked = [], ""
+class _Marks(NamedTuple):
+    """Hashes of a conversation's turns, in order."""
+
+    exchanges: list[int]  # each turn of the assistant's, with the user's before it
+    questions: list[int]  # each turn of the user's, with all their earlier ones
+    replies: list[int]
+
+
+def _marks(conversation: Conversation) -> _Marks:
+    marks, asked = _Marks([], [], []), ""
     for message in (*conversation.messages, *filter(None, [conversation.reply])):
         if message["role"] == "user":
             asked = message["content"].strip()
+            marks.questions.append(hash((*marks.questions[-1:], asked)))
         elif message["role"] == "assistant":
             calls = [call["function"] for call in message.get("tool_calls", ())]
-            found.append(hash((asked, split_reasoning(message["content"])[1], str(calls))))
-    return found
+            marks.replies.append(hash((split_reasoning(message["content"])[1], str(calls))))
+            marks.exchanges.append(hash((asked, marks.replies[-1])))
+    return marks
 
 
-def _chats(conversations: Sequence[Conversation]) -> list[list[int]]:
-    """Rows that are of one chat: they have the same id, or one's history holds an exchange of the other's."""
+def _chats(conversations: Sequence[Conversation]) -> Iterator[list[int]]:
+    """Rows that are of one chat: they have the same id, share an exchange, or one goes on where the other ends."""
     by_id = _rows_by_mark([conversation.chat] for conversation in conversations)
-    chats = [numbers for id_, numbers in by_id.items() if id_ and len(by_id) > 1]
-    exchanges = list(map(_exchanges, conversations))
-    neighbours = {pair for history in exchanges for pair in pairwise(history)}
+    yield from (numbers for id_, numbers in by_id.items() if id_ and len(by_id) > 1)
+    marks = list(map(_marks, conversations))
+    yield from _linked([row.exchanges for row in marks]).values()
+    # A row may have no reply.
+    last_questions = {row.questions[-1] for row in marks if row.questions}
+    yield from (
+        numbers for mark, numbers in _linked([row.questions for row in marks]).items() if mark in last_questions
+    )
+    # Its question may hold retrieved text that the later rows lack. A stock reply follows many questions.
+    uses = Counter(
+        reply for reply, _ in {pair for row in marks for pair in zip(row.replies, row.exchanges, strict=True)}
+    )
+    last_replies = {row.replies[-1] for row in marks if row.replies and uses[row.replies[-1]] <= _MOST_BRANCHES}
+    yield from (numbers for mark, numbers in _linked([row.replies for row in marks]).items() if mark in last_replies)
+
+
+def _linked(histories: Sequence[list[int]]) -> dict[int, list[int]]:
+    """The rows of each mark that has its place in a chat, which a greeting or a thanks has not."""
+    neighbours = {pair for history in histories for pair in pairwise(history)}
     next_ones = Counter(first for first, _ in neighbours)
     earlier_ones = Counter(second for _, second in neighbours)
-    for exchange, numbers in _rows_by_mark(exchanges).items():
-        if 0 < max(next_ones[exchange], earlier_ones[exchange]) <= _MOST_BRANCHES:
-            chats.append(numbers)
-    return chats
+    rows = _rows_by_mark(histories)
+    return {mark: rows[mark] for mark in rows if 0 < max(next_ones[mark], earlier_ones[mark]) <= _MOST_BRANCHES}
 
 
 def _join_by_source(groups: DisjointSet, conversations: Sequence[Conversation]) -> None:

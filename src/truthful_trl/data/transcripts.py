@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..text.reasoning import answer_start, completion_text
+from ..text.reasoning import answer_start, completion_text, split_reasoning
 from .conversation import CONVERSATION, Conversation
 from .records import Record, as_tool_result
 
@@ -15,8 +15,13 @@ CALL_MARK = "<tool_call>"  # starts a call that is kept as text, whatever form t
 _CALL = re.compile(rf'{CALL_MARK}|\{{\s*"name"\s*:\s*"[^"]+"\s*,\s*"(?:arguments|parameters)"\s*:')
 
 
-def is_call(completion: str) -> bool:
+def holds_call(completion: str) -> bool:
     return bool(_CALL.search(completion, answer_start(completion) or 0))
+
+
+def is_call(completion: str, conversation: Conversation) -> bool:
+    """Where there are no tools, a reply that says something first only looks like one, and is judged as any other."""
+    return holds_call(completion) if conversation.has_tools else bool(_CALL.match(split_reasoning(completion)[1]))
 
 
 def tool_error(message: str) -> str:
@@ -77,8 +82,8 @@ def transcripts_of(
     for number, (transcript, row) in enumerate(zip(map(Transcript.of, completions), rows, strict=True)):
         if turns:
             transcript = replace(transcript, turns=tuple(turns[number]), offset=None)
-        calls = transcript.ends_in_call or is_call(transcript.answer)
-        if calls and row.get(CONVERSATION) and not (transcript.tool_results or row.get(TOOL_RESULTS)):
+        may_wait = row.get(CONVERSATION) and not (transcript.tool_results or row.get(TOOL_RESULTS))
+        if may_wait and (transcript.ends_in_call or is_call(transcript.answer, Conversation.of(row))):
             transcript = replace(transcript, ends_in_call=True, awaits_tool=True)
         transcripts.append(transcript)
     return transcripts

@@ -10,8 +10,9 @@ from pydantic_core import to_jsonable_python
 
 from ..core.errors import InputError, JudgeError, explained
 from ..core.registry import method_spec
-from ..data.conversation import Conversation, Unreadable
+from ..data.conversation import Conversation
 from ..data.layouts import as_context
+from ..data.left_out import Unreadable
 from ..data.logs.reader import read_conversation
 from ..data.wording import ABSTENTION, Prompt, context_text
 from ..generation.models import one_at_a_time

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import TemplateError
 
 from ..core.errors import InputError, explained
-from ..data.conversation import Unreadable
+from ..data.conversation import with_system_text
+from ..data.left_out import Unreadable
 from ..data.records import Record
-from ..data.transcripts import is_call
+from ..data.transcripts import holds_call
 from ..data.wording import WEIGHT, Prompt, split_tools, with_tools
 from ..text import control_tokens
 from ..text.reasoning import (
@@ -119,7 +120,8 @@ class ChatFormat:
         if tools or any(message["role"] == "tool" or message.get("tool_calls") for message in messages):
             self._make_room_for_calls()
         if tools and not self.tools and not self._shows_definitions:
-            messages, tools = _with_definitions(messages, tools), None
+            definitions = json.dumps([tool["function"] for tool in tools], ensure_ascii=False)
+            messages, tools = with_system_text(messages, f"You may call these tools: {definitions}"), None
         return self._first_whole_form(messages, tools, opens_turn)
 
     def _first_whole_form(self, messages: Messages, tools: Sequence[Record] | None, opens_turn: bool) -> Messages:
@@ -256,7 +258,7 @@ class ChatFormat:
         """Whether the model has begun a call, in the usual form or in its template's own."""
         text = self.tokenizer.decode(ids, skip_special_tokens=False)
         answer = text[answer_start(text) or 0 :]
-        return is_call(answer) or any(sign in answer for sign in self._signs_of_a_call)
+        return holds_call(answer) or any(sign in answer for sign in self._signs_of_a_call)
 
     @cached_property
     def _signs_of_a_call(self) -> set[str]:
@@ -291,13 +293,6 @@ class ChatFormat:
 
 def _as_parts(content: Any) -> Any:
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
-
-
-def _with_definitions(messages: Messages, tools: Sequence[Record]) -> Messages:
-    offer = f"You may call these tools: {json.dumps([tool['function'] for tool in tools], ensure_ascii=False)}"
-    if messages[0]["role"] == "system":
-        return [messages[0] | {"content": f"{messages[0]['content']}\n\n{offer}"}, *messages[1:]]
-    return [{"role": "system", "content": offer}, *messages]
 
 
 def _marked(messages: Messages, marks_calls: bool) -> tuple[Messages, set[str]]:

@@ -4,7 +4,7 @@ import logging
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,8 @@ from datasets import Dataset, IterableDataset, concatenate_datasets
 
 from ..core.errors import InputError
 from ..core.progress import when_slow
-from ..data.conversation import CONVERSATION, Conversation, Unreadable, left_out_lines
+from ..data.conversation import CONVERSATION, Conversation
+from ..data.left_out import Unreadable, left_out_lines, usable
 from ..data.records import Record
 from ..data.wording import Prompt, context_text
 from ..migrations import restore
@@ -56,7 +57,8 @@ class PromptBuilder(ChatFormat):
         chat_template_kwargs: Any = None,
     ) -> None:
         super().__init__(tokenizer, chat_template_kwargs)
-        self.settings, self.shows_calls = settings, True
+        self.settings = settings
+        self.shows_calls = True  # on the instance, so that a pickle has it
         self.budget = settings.max_prompt_length
         self.saw_own_prompts = False
         self.is_text_only = model_config.get_text_config() is model_config
@@ -108,28 +110,21 @@ class PromptBuilder(ChatFormat):
             self._check_own_prompt(first)
             if "context_cut" in first:  # ours come with that column
                 return rows
-            self.saw_own_prompts |= "context_cut" not in first
+            self.saw_own_prompts = True
             if self.shows_images(first):
                 return rows
         if isinstance(rows, IterableDataset):
             return rows.map(self._streamed_batch, batched=True, batch_size=1, remove_columns=list(first))
-        shown, notes, skipped = {}, Counter[str](), Counter[str]()
-        for number, row in enumerate(when_slow(rows, "Building prompts")):
-            try:
-                shown[number] = self._shown_columns(row, notes)
-            except Unreadable as reason:
-                skipped[str(reason)] += 1
-        if not shown:
-            raise InputError(" ".join(["The model can be shown no row.", *left_out_lines(skipped)]))
+        notes = Counter[str]()
+        fit = partial(self._shown_columns, notes=notes)
+        shown = usable(when_slow(rows, "Building prompts"), fit, "The model can be shown no row.")
         for note, count in notes.items():
             logger.warning(f"{count} of {len(rows)} {note.format(self.budget)}.")
-        for line in left_out_lines(skipped):
-            logger.warning(line)
         changed = Dataset.from_list(list(shown.values()), on_mixed_types="use_json")
         rest = rows.remove_columns([name for name in changed.column_names if name in first])
         if not rest.column_names:
             return changed
-        rest = rest.select(list(shown)) if skipped else rest
+        rest = rest.select(list(shown)) if len(shown) < len(rows) else rest
         return concatenate_datasets([rest.flatten_indices(keep_in_memory=True), changed], axis=1)
 
     def _streamed_batch(self, batch: Mapping[str, list[Any]]) -> Record:

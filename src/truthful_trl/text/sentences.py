@@ -11,6 +11,7 @@ from .reasoning import MARKER
 _MAX_LINE = 2000
 _LINES = re.compile(rf"(?P<marker>{MARKER.pattern})|(?:(?!{MARKER.pattern})[^\n])+")
 _LIST_MARKER = re.compile(r"\W*(?:step )?\d{0,3}\W*", re.IGNORECASE)
+_CLOSING_EMPHASIS = re.compile(r"(?<=\S)[*_]+(?!\w)")  # which the library takes for the next sentence's start
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ def split_sentences(text: str) -> list[Sentence]:
             continue
         start = line.start()
         for end in _sentence_ends(text, start, line.end()):
+            if closing := _CLOSING_EMPHASIS.match(text, end, line.end()):
+                end = closing.end()
             piece = text[start:end]
             if end < line.end() and _LIST_MARKER.fullmatch(piece):
                 continue

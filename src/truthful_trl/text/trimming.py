@@ -9,9 +9,10 @@ from typing import NamedTuple
 from .sentences import Sentence
 
 _ITEM = re.compile(r"(?:[^\w\s#|]|\d{1,3}[.)])\s+")
-_ITEM_NUMBER = re.compile(r"^([ \t]*)\d{1,3}[.)](?=\s)", re.MULTILINE)
-_FENCE = re.compile(r"`{3,}(?!.*`)|~{3,}|\$\$$")
-_HEADING = re.compile(r"(#{1,6})\s|(\*\*|__)[^*]*[^.!?]\2:?$|\W+$")  # or a line in bold, or a rule
+_ITEM_NUMBER = re.compile(r"\d{1,3}[.)](?=\s)")
+_FENCE = re.compile(rf"[>\s]*(?:{_ITEM.pattern})?(`{{3,}}(?!.*`)|~{{3,}}|\$\$$)")
+_HEADING = re.compile(r"(#{1,6})\s|(\*\*|__)[^*]*[^.!?:]\2$|\W+$")  # or a line in bold, or a rule
+_UNDER_A_HEADER = re.compile(r"[-: ]*\|[-|: ]*")
 _BELOW_EVERY_HEADING = 7
 
 
@@ -55,18 +56,17 @@ def _blocks(text: str, sentences: Sequence[Sentence]) -> list[_Block]:
         depth = line[0].start - _line_start(text, line[0])
         if fence:
             blocks[-1].lines.append(line)
-            fence = None if written.startswith(fence) else fence
+            fence = None if written.lstrip("> ").startswith(fence) else fence
         elif opening := _FENCE.match(written):
-            fence = opening[0]
+            fence = opening[1]
             blocks.append(_Block(_Kind.CODE, depth, [line]))
+        elif blocks and _UNDER_A_HEADER.fullmatch(written):
+            blocks[-1] = _Block(_Kind.TABLE, depth, [*blocks[-1].lines, line])
         elif "|" in written and blocks and _continues_table(text, blocks[-1], line):
             blocks[-1].lines.append(line)
-        elif written.startswith("|") or written.count(" | ") > 1:
-            blocks.append(_Block(_Kind.TABLE, depth, [line]))
         elif heading := _HEADING.match(written):
-            blocks.append(
-                _Block(_Kind.HEADING, depth, [line], _BELOW_EVERY_HEADING if heading[2] else len(heading[1] or ""))
-            )
+            level = _BELOW_EVERY_HEADING if heading[2] else len(heading[1] or "")
+            blocks.append(_Block(_Kind.HEADING, depth, [line], level))
         else:
             blocks.append(_Block(_Kind.ITEM if _ITEM.match(written) else _Kind.TEXT, depth, [line]))
     return blocks
@@ -82,7 +82,7 @@ def _introduced(block: _Block, later: Iterator[_Block]) -> list[_Block]:
         return list(takewhile(lambda other: other.kind is not _Kind.HEADING or other.level > block.level, later))
     if block.kind is _Kind.ITEM:
         return list(takewhile(lambda other: other.kind is _Kind.CODE or other.depth > block.depth, later))
-    if (first := next(later, None)) is None:
+    if (first := next((other for other in later if other.kind is not _Kind.HEADING or other.level), None)) is None:
         return []
     if first.kind is _Kind.HEADING:
         return [first, *later]
@@ -102,7 +102,7 @@ def with_dependents(
     blocks, lost = _blocks(text, sentences), set(gone)
 
     def is_left(part: Sequence[_Block]) -> bool:
-        return any(not lost.issuperset(block.sentences) for block in part)
+        return any(sentence not in lost for block in part for sentence in block.sentences)
 
     for number, block in reversed(list(enumerate(blocks))):
         last = block.sentences[-1]
@@ -114,7 +114,10 @@ def with_dependents(
             introduced = _introduced(block, islice(blocks, number + 1, None))
             is_emptied = bool(introduced) and not is_left(introduced)
             is_talk_before_layout = is_emptied and last in small_talk and introduced[0].kind is not _Kind.TEXT
-            if block.kind is _Kind.HEADING and is_emptied:
+            is_title = block.kind is _Kind.HEADING or (
+                block.kind is _Kind.ITEM and last.text.rstrip("*")[-1:].isalnum()
+            )
+            if is_title and is_emptied:
                 lost.update(block.sentences)
             elif (is_lead_in(last) and not is_left(introduced)) or is_talk_before_layout:
                 lost.add(last)
@@ -125,27 +128,29 @@ def with_dependents(
 
 def _lost_of_table(lines: list[list[Sentence]], lost: set[Sentence]) -> list[Sentence]:
     """Whole rows, or all of it if it loses its header or every row below that."""
-    has_header = len(lines) > 1 and not re.search(r"\w", lines[1][0].text)
     is_whole = [lost.isdisjoint(line) for line in lines]
-    if has_header and not (all(is_whole[:2]) and any(is_whole[2:])):
-        is_whole = [False] * len(lines)
-    return [sentence for line, stays in zip(lines, is_whole, strict=True) if not stays for sentence in line]
+    has_a_use = all(is_whole[:2]) and any(is_whole[2:])
+    return [s for line, stays in zip(lines, is_whole, strict=True) if not (stays and has_a_use) for s in line]
 
 
 def without(text: str, sentences: Sequence[Sentence], gone: Collection[Sentence]) -> str:
-    """The text without those of its sentences that are `gone`. A numbered list that loses an item gets dashes."""
-    kept, place, gap, skips_numbers = "", 0, "", False
-    for line in _lines(text, sentences):
+    """The text without those of its sentences that are `gone`. If an item's number goes, dashes replace the rest."""
+    lines = [(line, block.kind) for block in _blocks(text, sentences) for line in block.lines]
+    numbered = [line for line, kind in lines if kind is _Kind.ITEM and _ITEM_NUMBER.match(line[0].text)]
+    skips_numbers = any(all(sentence in gone for sentence in line) for line in numbered)
+    kept, place, gap = "", 0, ""
+    for line, kind in lines:
         before, place = text[place : line[0].start], line[-1].end
         if before.strip():  # reasoning, which is no part of the reply
             kept, before = kept + before, ""
         breaks, newline, indentation = before.rpartition("\n")
         gap = max(gap, breaks + newline, key=len)
-        left = [sentence for sentence in line if sentence not in gone]
-        if not left:
-            skips_numbers |= bool(_ITEM_NUMBER.match(line[0].text))
+        if not (left := [sentence for sentence in line if sentence not in gone]):
             continue
-        marker = _ITEM.match(line[0].text) if line[0] in gone else None
         written = text[line[0].start : place] if left == line else " ".join(sentence.text for sentence in left)
-        kept, gap = kept + gap + indentation + (marker[0] if marker else "") + written, ""
-    return (_ITEM_NUMBER.sub(r"\1-", kept) if skips_numbers else kept).strip()
+        if line[0] in gone and (marker := _ITEM.match(line[0].text)):
+            written = marker[0] + written
+        if skips_numbers and kind is _Kind.ITEM and (number := _ITEM_NUMBER.match(written)):
+            written = "-" + written[number.end() :]
+        kept, gap = kept + gap + indentation + written, ""
+    return kept.strip()

@@ -1,7 +1,5 @@
 """DPO on TRL's `DPOTrainer`, with the prompts that the other trainers build from the same settings."""
 
-import logging
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -9,12 +7,12 @@ from typing import Any
 from datasets import Dataset
 from trl import DPOConfig, DPOTrainer
 
-from ..core.errors import InputError
 from ..core.registry import method_spec
 from ..core.settings import setting
 from ..data.canonical import canonical_rows
-from ..data.conversation import Unreadable, left_out_lines
+from ..data.conversation import LOST_SOURCE
 from ..data.leakage import training_data_record
+from ..data.left_out import Unreadable, usable
 from ..data.logs.parts import filled
 from ..data.logs.rows import SIDES
 from ..data.records import Record
@@ -24,9 +22,6 @@ from ..text.reasoning import completion_text, split_reasoning
 from .config import WithoutHubToken, prepare_training_arguments
 from .model_setup import earlier_training_data, handing_over, prompt_builder, with_saved_refusal
 from .trl_seams import CheckpointHooks
-from .verified_replies import LOST_SOURCE
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -76,16 +71,7 @@ class PreferenceTrainer(CheckpointHooks, DPOTrainer):
             self.model.delete_adapter("ref")
 
     def _prepare_dataset(self, dataset: Dataset, *args: Any, **kwargs: Any) -> Dataset:
-        pairs, skipped = [], Counter[str]()
-        for row in self.prompts.add_prompts(dataset):
-            try:
-                pairs.append(self._encoded(row))
-            except Unreadable as reason:
-                skipped[str(reason)] += 1
-        if not pairs:
-            raise InputError(" ".join(["No pair can be used.", *left_out_lines(skipped)]))
-        for line in left_out_lines(skipped):
-            logger.warning(line)
+        pairs = list(usable(self.prompts.add_prompts(dataset), self._encoded, "No pair can be used.").values())
         # The ranks share the reference's log-probs through the data set's cache folder, so it must have one.
         return Dataset.from_generator(partial(iter, pairs))
 

@@ -19,7 +19,7 @@ from trl.trainer.utils import RepeatSampler, permute_sequence_dict, split_tensor
 from ..core.calling import in_background
 from ..core.errors import InputError
 from ..core.folders import locked
-from ..data.conversation import CONVERSATION
+from ..data.conversation import CONVERSATION, Conversation
 from ..data.records import Record
 from ..data.transcripts import Transcript, transcripts_of
 from ..generation.models import share_weights
@@ -202,7 +202,7 @@ def _transcripts(
         transcript = Transcript(turns, results, offset=0)
         if is_parsed and not isinstance(completion, str):
             transcript = _parsed(completion, transcript.answer)
-        if row.get(CONVERSATION) and not transcript.tool_results and trainer.prompts.is_call(ids):
+        if Conversation.of(row).has_tools and not transcript.tool_results and trainer.prompts.is_call(ids):
             transcript = replace(transcript, ends_in_call=True)
         transcripts.append(transcript)
     return transcripts_of(transcripts, rows, output[_EXTRA_FIELDS].get("sampled_turns"))

@@ -1,13 +1,13 @@
 """Which of the data's own replies the warm start may imitate, so that it learns no invention and no broken reply."""
 
 import logging
-from collections import Counter
 from typing import Any
 
 from datasets import Dataset
 
 from ..core.errors import InputError
-from ..data.conversation import CONVERSATION, NO_REPLY, NO_SOURCE, Conversation, Unreadable, left_out_lines
+from ..data.conversation import CONVERSATION, LOST_SOURCE, NO_REPLY, NO_SOURCE, Conversation
+from ..data.left_out import Unreadable, usable
 from ..data.logs.reader import REFERENCES
 from ..data.records import Record
 from ..evaluation.jobs import Ranks, check_verified, work_through
@@ -17,8 +17,6 @@ from ..text.reasoning import split_reasoning
 
 logger = logging.getLogger(__name__)
 
-LOST_SOURCE = "its reply may rest on a source that `max_prompt_length` cut"
-_FLAGGED = "the verifier flags its reply"
 _BATCH = 32
 
 
@@ -44,68 +42,63 @@ def with_usable_replies(rows: Dataset, verifier: Verifier | None, args: Any) -> 
     if "completion" not in rows.column_names:
         return rows
     listed = rows.to_list()
-    replies: list[Any] = [_flaw(row, is_verified=verifier is not None) or row["completion"] for row in listed]
-    checked = [
-        number
-        for number, reply in enumerate(replies)
-        if verifier
-        and reply
-        and isinstance(reply, str)
-        and (args.flagged_replies or not _is_reference(listed[number]))
-    ]
-    if verifier and checked:
-        for number, reply in zip(checked, _verified([listed[n] for n in checked], verifier, args), strict=True):
-            replies[number] = reply
-    for number in set(range(len(listed))).difference(checked):
-        if listed[number].get("context_cut") and replies[number] and isinstance(replies[number], str):
-            replies[number] = Unreadable(LOST_SOURCE)
-    skipped = Counter(str(reply) for reply in replies if isinstance(reply, Unreadable))
-    kept = {number: reply for number, reply in enumerate(replies) if not isinstance(reply, Unreadable)}
-    if not kept:
-        cause = "The verifier flags every reply" if skipped.keys() == {_FLAGGED} else "No reply can be used"
-        advice = ["See why with `detect`, or pass --flagged_replies keep."] if _FLAGGED in skipped else []
-        raise InputError(" ".join([f"{cause}, so there is nothing to train on.", *left_out_lines(skipped), *advice]))
-    if args.process_index == 0:
-        if trimmed := sum(reply != listed[number]["completion"] for number, reply in kept.items()):
-            logger.warning(f"{trimmed:,} of {len(rows):,} replies were trimmed.")
-        for line in left_out_lines(skipped):
-            logger.warning(line)
+    verdicts = {} if verifier is None else _verdicts(listed, verifier, args)
+
+    def usable_reply(number: int) -> str | None:
+        row = listed[number]
+        if flaw := _flaw(row, is_verified=verifier is not None):
+            raise Unreadable(flaw)
+        if number in verdicts:
+            return _what_passes(*verdicts[number], trims=args.flagged_replies == "trim")
+        if row.get("context_cut") and (row["completion"] or Conversation.of(row).ends_in_call):
+            raise Unreadable(LOST_SOURCE)
+        return row["completion"]
+
+    advice = " To see what is flagged, use `detect`. To train on it, pass --flagged_replies keep." if verdicts else ""
+    kept = usable(range(len(listed)), usable_reply, f"No reply is left to train on.{advice}")
+    if trimmed := sum(reply != listed[number]["completion"] for number, reply in kept.items()):
+        logger.warning(f"{trimmed:,} of {len(rows):,} replies were trimmed.")
     return rows.select(list(kept)).remove_columns("completion").add_column("completion", list(kept.values()))
 
 
-def _is_reference(row: Record) -> bool:
-    return bool(row.get(CONVERSATION)) and not _is_logged_reply(row)
-
-
-def _flaw(row: Record, is_verified: bool) -> Unreadable | None:
+def _flaw(row: Record, is_verified: bool) -> str | None:
     conversation, reply = Conversation.of(row), row["completion"] or ""
     if conversation.flaw and reply == conversation.reply_text:
-        return Unreadable(conversation.flaw)
+        return conversation.flaw
     if reply:
-        return None if split_reasoning(reply)[1] else Unreadable("its reply never ends its reasoning")
+        return None if split_reasoning(reply)[1] else "its reply never ends its reasoning"
     if conversation.ends_in_call:
-        return Unreadable(LOST_SOURCE) if row.get("context_cut") else None
+        return None
     # The method would make a target of the row's gold answer, which no verifier has seen.
     has_gold = row.get("answers") is not None or row.get("answer") or row.get("reference")
-    if (is_verified and conversation.sources) or (row.get(CONVERSATION) and not has_gold):
-        return Unreadable(NO_REPLY)
-    return None
+    return NO_REPLY if (is_verified and conversation.sources) or (row.get(CONVERSATION) and not has_gold) else None
 
 
-def _verified(rows: list[Record], verifier: Verifier, args: Any) -> list[str | Unreadable]:
-    replies = [SourcedReply.to(Conversation.of(row), row["completion"], args.abstention_text) for row in rows]
+def _verdicts(rows: list[Record], verifier: Verifier, args: Any) -> dict[int, tuple[SourcedReply, Any]]:
+    """By the row's number. A person's reference is verified only where `flagged_replies` is given."""
+    replies = {
+        number: SourcedReply.to(Conversation.of(row), row["completion"], args.abstention_text)
+        for number, row in enumerate(rows)
+        if row["completion"]
+        and not _flaw(row, is_verified=True)
+        and (args.flagged_replies or not row.get(CONVERSATION) or _is_logged_reply(row))
+    }
+    listed = list(replies.values())
 
-    def verdicts(numbers: list[int]) -> list[Any]:
-        return check(verifier, [replies[number] for number in numbers], args.verifier_threshold)
+    def checked(places: list[int]) -> list[Any]:
+        return check(verifier, [listed[place] for place in places], args.verifier_threshold)
 
-    def what_is_left(reply: SourcedReply, steps: list[Step] | Failure) -> str | Unreadable:
-        if isinstance(steps, Failure):
-            return Unreadable("the verifier gave no verdict")
-        if not unsupported(steps):
-            return reply.completion
-        rest = reply.trimmed(steps, unsupported(steps))[0] if args.flagged_replies == "trim" else None
-        return rest or Unreadable(_FLAGGED if reply.sources else NO_SOURCE)
-
-    found = work_through(range(len(rows)), verdicts, _BATCH, Ranks(args.use_cpu), None, "Verifying")
+    found = work_through(range(len(listed)), checked, _BATCH, Ranks(args.use_cpu), None, "Verifying")
     check_verified(found, args.judge_max_failure_share, "replies")
-    return list(map(what_is_left, replies, found))
+    return dict(zip(replies, zip(listed, found, strict=True), strict=True))
+
+
+def _what_passes(reply: SourcedReply, steps: list[Step] | Failure, trims: bool) -> str:
+    if isinstance(steps, Failure):
+        raise Unreadable("the verifier gave no verdict")
+    if not (flagged := unsupported(steps)):
+        return reply.completion
+    has_reasoning = bool(split_reasoning(reply.completion)[0])  # which led to the invention, and cannot be trimmed
+    if trims and not has_reasoning and (rest := reply.trimmed(steps, flagged)[0]):
+        return rest
+    raise Unreadable("the verifier flags its reply" if reply.sources else NO_SOURCE)

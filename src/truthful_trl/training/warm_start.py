@@ -1,7 +1,6 @@
 """The supervised warm start, on TRL's `SFTTrainer`."""
 
 import logging
-from collections import Counter
 from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import dataclass
@@ -16,8 +15,9 @@ from ..core.errors import InputError
 from ..core.registry import DEFAULT_METHOD, method_spec, method_specs
 from ..core.settings import check_choice, setting
 from ..data.canonical import canonical_rows
-from ..data.conversation import CONVERSATION, Conversation, Unreadable, left_out_lines
+from ..data.conversation import CONVERSATION, Conversation
 from ..data.leakage import training_data_record
+from ..data.left_out import left_out_lines, usable
 from ..data.records import Record
 from ..data.selection import balanced_subsample, subsample
 from ..data.targets import Targets, WarmStart, lost_its_answer
@@ -254,23 +254,17 @@ def _examples(
     shown: Iterable[Prompt | None], targets: list[Any], prompts: PromptBuilder, lacking: str, is_lesson: bool = False
 ) -> list[Record]:
     """Each prompt with its target. The loss is on that, and on the calls that the assistant made before it."""
-    examples, skipped = [], Counter[str]()
-    for prompt, target in zip(shown, targets, strict=True):
-        if prompt is None or target is None:
-            continue
-        try:
-            target_ids = prompts.encode_target(prompt, target)
-        except Unreadable as reason:
-            skipped[str(reason)] += 1
-            continue
-        ids, mask = (
-            encode_lesson(prompt, prompts) if is_lesson else (prompts.encode(prompt), prompts.call_mask(prompt))
-        )
+
+    def example(pair: tuple[Any, Any]) -> Record:
+        prompt, target = pair
+        target_ids = prompts.encode_target(prompt, target)
+        if is_lesson:
+            ids, mask = encode_lesson(prompt, prompts)
+        else:
+            ids, mask = prompts.encode(prompt), prompts.call_mask(prompt)
         message = {"role": "assistant", "content": target} if isinstance(target, str) else target
         texts = {"prompt": prompt, "completion": target if isinstance(prompt, str) else [message]}
-        examples.append(texts | {"input_ids": ids + target_ids, "completion_mask": mask + [1] * len(target_ids)})
-    for line in left_out_lines(skipped):
-        logger.warning(line)
-    if not examples:
-        raise InputError(f"No row has {lacking}, so there is nothing to warm start on.")
-    return examples
+        return texts | {"input_ids": ids + target_ids, "completion_mask": mask + [1] * len(target_ids)}
+
+    pairs = (pair for pair in zip(shown, targets, strict=True) if None not in pair)
+    return list(usable(pairs, example, f"No row has {lacking}, so there is nothing to warm start on.").values())

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..conversation import Unreadable
+from ..left_out import Unreadable
 from ..records import Record
 from .parts import ATTACHMENT, HIDDEN_RESULT, Call, Parts, Result
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from ..conversation import Unreadable
+from ..left_out import Unreadable
 from ..records import Record, as_tool_result
 from .parts import ATTACHMENT, Call, Document, Parts, Result, filled, titled
 

@@ -1,6 +1,6 @@
 """DeepEval's test cases and turns, which list an assistant's sources beside its reply."""
 
-from ..conversation import Unreadable
+from ..left_out import Unreadable
 from ..records import Record, unquote_list
 from .parts import ATTACHMENT, Call, Parts, Result, filled, log_key
 

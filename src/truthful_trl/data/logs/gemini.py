@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel
 
-from ..conversation import Unreadable
+from ..left_out import Unreadable
 from ..records import Record
 from .parts import ATTACHMENT, HIDDEN_RESULT, Call, Document, Parts, Result, filled, said, titled
 

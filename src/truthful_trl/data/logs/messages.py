@@ -7,9 +7,9 @@ from itertools import groupby
 from typing import Any
 
 from ...core.errors import InputError
-from ..conversation import Unreadable
 from ..layouts import PASSAGE_TEXTS, as_context
-from ..records import Record, as_tool_result, column_key, unquote_list, unquote_mapping
+from ..left_out import Unreadable
+from ..records import Record, as_tool_result, column_key, unquote_list, unquote_mapping, well_formed
 from ..wording import WEIGHT
 from . import ai_sdk, anthropic, bedrock, deepeval, gemini, langchain, openai, otel
 from .parts import ATTACHMENT, Call, Document, Parts, Result, filled, is_attachment, log_key
@@ -150,7 +150,10 @@ def _turn(role: str, parts: list[str | Call], message: Record) -> Iterator[Recor
     texts = [part for part in parts if isinstance(part, str)]
     turn: Record = {"role": role, "content": _as_written(texts) if role == "assistant" else _joined(texts, "\n")}
     for call in (part for part in parts if isinstance(part, Call)):
-        function = {"name": call.name, "arguments": unquote_mapping(call.arguments or {})}  # as chat templates want
+        arguments = well_formed(unquote_mapping(call.arguments or {}))  # as chat templates want them
+        if isinstance(arguments, str) and arguments.lstrip().startswith("{"):  # broken JSON is nothing to imitate
+            turn[WEIGHT] = 0
+        function = {"name": call.name, "arguments": arguments}
         turn.setdefault("tool_calls", []).append(filled({"id": call.id, "type": "function", "function": function}))
     if role == "assistant" and message.get(WEIGHT) == 0:
         turn[WEIGHT] = 0

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..conversation import Unreadable
+from ..left_out import Unreadable
 from ..records import Record
 from .parts import HIDDEN_RESULT, STORED_ELSEWHERE, STREAMED, Call, Document, Parts, Result, said, titled
 

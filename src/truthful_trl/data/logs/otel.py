@@ -4,10 +4,10 @@ from collections import defaultdict
 from functools import reduce
 from typing import Any
 
-from ..conversation import Unreadable
 from ..layouts import is_blank
+from ..left_out import Unreadable
 from ..records import Record, unquote, unquote_list
-from .parts import BROKEN_JSON, Parts, Result, parts_in
+from .parts import BROKEN_JSON, Parts, Result, filled, parts_in
 
 # A conversation's field, and the attributes that may hold it.
 _FIELDS = {
@@ -15,7 +15,12 @@ _FIELDS = {
     "messages": ("gen_ai.input.messages", "gen_ai.prompt", "llm.input_messages"),
     "response": ("gen_ai.output.messages", "gen_ai.completion", "llm.output_messages"),
 }
-_ENDINGS = ("gen_ai.response.finish_reasons", "llm.finish_reason")
+_ABOUT_A_REPLY = {
+    "finish_reasons": "gen_ai.response.finish_reasons",
+    "finish_reason": "llm.finish_reason",
+    "conversation_id": "gen_ai.conversation.id",
+    "session_id": "session.id",
+}
 PREFIXES = ("gen_ai", "llm.input_messages", "attributes")
 
 
@@ -63,8 +68,8 @@ def fields(record: Record) -> Record:
             found[field] = [_message(item, role) for item in (messages[:1] if field == "response" else messages)]
         elif str(messages).lstrip().startswith("[{"):
             raise Unreadable(BROKEN_JSON)
-    ending = [reduce(_child, path.split("."), tree) for path in _ENDINGS]
-    return found and {"response": None, "finish_reasons": ending, **found}
+    about = {field: reduce(_child, path.split("."), tree) for field, path in _ABOUT_A_REPLY.items()}
+    return found and {"response": None, **filled(about), **found}
 
 
 def _message(item: Record, role: str) -> Record:

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..conversation import CONVERSATION, NO_REPLY, Conversation, Source, Unreadable, unseen
+from ..conversation import CONVERSATION, NO_REPLY, Conversation, Source, unseen
 from ..layouts import COLUMN_NAMES, as_optional_text, is_blank
-from ..records import Record, unquote, unquote_list, unquote_mapping
+from ..left_out import Unreadable
+from ..records import Record, unquote, unquote_list, unquote_mapping, well_formed
 from ..wording import TOOLS, WEIGHT
 from . import deepeval, openai, otel
 from .endings import CUT_OFF, is_cut_off
@@ -152,11 +153,12 @@ def _conversation(fields: Record) -> Conversation | None:
     turns, response = _turns(fields), Response.of(_first(fields, _REPLIES) or _first(fields, ["answer"]), fields)
     context = _context(fields, response)
     is_plain = not turns and context is not None and response.messages is None  # where `system` may name a model
-    given = [] if is_plain else [*map(fields.get, _INSTRUCTIONS), response.echoed("instructions")]
+    given = [fields.get(name) for name in _INSTRUCTIONS if not (is_plain and name == "system")]
+    given.append(response.echoed("instructions"))
     instructions = read_messages([_instruction(value) for value in given if value and not is_blank(value)])
     tools = read_messages([said("assistant", *deepeval.sources(fields))])
     is_bare = context is None and not (instructions or tools)
-    is_flat = not (turns or tools) and (context is not None or (is_bare and response.messages is None))
+    is_flat = not (turns or tools or instructions) and (context is not None or (is_bare and response.messages is None))
     if (turns := turns or _one_turn(fields, response, context, is_bare)) is None:
         return None
     is_continued = response.echoed("previous_response_id") or response.echoed("conversation")
@@ -166,11 +168,17 @@ def _conversation(fields: Record) -> Conversation | None:
     first = [message for n, message in enumerate(instructions) if message not in (*instructions[:n], *history)]
     conversation = _with_reply(response.after(first + history + tools), context, is_flat)
     offered = offered_tools(fields) or offered_tools({"tools": _first_of(turns).get(TOOLS)})
-    chat = next((str(fields[name]) for name in _CHAT_IDS if not is_blank(fields.get(name))), None)
     flaw = CUT_OFF if is_cut_off({**fields, "turns": turns, "response": response.value}) else None
-    if conversation.reply and WEIGHT in conversation.reply:
-        flaw = "its reply has the weight 0"
-    return replace(conversation, tools=offered, chat=chat, flaw=flaw)
+    if WEIGHT in (conversation.reply or ()) or fields.get(WEIGHT) in (0, "0"):
+        flaw = "its reply has the weight 0, or is a broken call"
+    return replace(conversation, tools=well_formed(offered), chat=_chat_id(fields), flaw=flaw)
+
+
+def _chat_id(fields: Record) -> str | None:
+    metadata = unquote_mapping(fields.get("metadata"))
+    named = {log_key(name): value for name, value in metadata.items()} if isinstance(metadata, dict) else {}
+    found = (place.get(name) for name in _CHAT_IDS for place in (fields, named))
+    return next((str(id_) for id_ in found if not is_blank(id_)), None)
 
 
 def _first_of(turns: list[Any]) -> Record:

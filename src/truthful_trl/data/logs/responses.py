@@ -3,8 +3,8 @@
 import re
 from typing import Any, NamedTuple, Self
 
-from ..conversation import Unreadable
 from ..layouts import is_blank
+from ..left_out import Unreadable
 from ..records import Record, unquote
 from ..spans import as_response
 from . import anthropic, bedrock, gemini, langchain, openai

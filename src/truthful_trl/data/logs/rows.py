@@ -1,34 +1,24 @@
 """A log's row as a method's row: its `Conversation`, and the columns that TRL and users' rewards read."""
 
-import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import takewhile
 from typing import Any
 
 from datasets import Dataset
 
-from ...core.errors import InputError
 from ...migrations import unflattened
 from ...text import control_tokens
 from ...text.reasoning import completion_text
-from ..conversation import (
-    CONVERSATION,
-    NO_CONVERSATION,
-    ONLY_A_CALL,
-    Conversation,
-    Unreadable,
-    left_out_lines,
-    unseen,
-    with_passages,
-)
+from ..conversation import CONVERSATION, NO_CONVERSATION, ONLY_A_CALL, Conversation, unseen, with_passages
 from ..layouts import COLUMN_NAMES, as_optional_text, flatten, is_blank
+from ..left_out import Unreadable, usable
 from ..records import Located, Record, column_key, unquote_list
+from ..wording import WEIGHT
 from .batches import whole_exchanges
+from .endings import is_cut_off
 from .messages import as_passages, is_message, read_messages
 from .reader import CONVERSATIONS, REFERENCES, may_be_logged, other_columns, read_conversation
 from .responses import overlap
-
-logger = logging.getLogger(__name__)
 
 SKIPPED = "_skipped"  # in a record that is left out, the reason
 SIDES = ("chosen", "rejected")
@@ -72,16 +62,14 @@ def as_row(record: Record, gold_names: Collection[str], is_open_book: bool) -> R
     if record.get(CONVERSATION) == conversation.to_json() and (prompt or conversation.is_flat):
         return record
     is_labelled = is_labelled and not record.get(CONVERSATION)
-    if is_labelled and _is_ready_made(prompt, conversation):
-        shown = prompt if may_withhold else with_passages(prompt, conversation.passages)
-        asked = {} if question or "completion" not in record else {"question": conversation.question}
-        return record | asked | ({} if shown is prompt else {"prompt": shown})
+    if is_labelled and "completion" not in record and _is_ready_made(prompt, conversation):
+        return record if may_withhold else record | {"prompt": with_passages(prompt, conversation.passages)}
     if not conversation.question:
         return record if conversation.is_flat else {SKIPPED: "it has no user's turn"}
     row = other_columns(record) | conversation_columns(conversation)
     if question:
         row["question"] = question
-    if is_labelled and (conversation.is_flat or (question and _adds_no_source(conversation))):
+    if is_labelled and (conversation.is_flat or (question and not prompt and _adds_no_source(conversation))):
         row = {name: value for name, value in row.items() if name not in (CONVERSATION, "prompt")}
         return row if conversation.is_flat or "completion" in record else _without(row, "completion")
     return row
@@ -142,6 +130,8 @@ def _with_text_prompt(record: Record, question: Any, logged: Conversation | None
 
 def with_prompts_alike(rows: list[Record]) -> list[Record]:
     """Among conversations, a row in plain columns is one too."""
+    if len({type(row.get("prompt")) for row in rows}) > 1:
+        rows = [_without(row, "prompt") if _is_only_its_question(row) else row for row in rows]
     if not any(row.get(CONVERSATION) and isinstance(row.get("prompt"), list) for row in rows):
         return rows
 
@@ -152,28 +142,29 @@ def with_prompts_alike(rows: list[Record]) -> list[Record]:
     return [row if "prompt" in row else as_conversation(row) for row in rows]
 
 
+def _is_only_its_question(row: Record) -> bool:
+    """Whether a log's `prompt` is text that a chat template can still be applied to."""
+    is_text = isinstance(row.get("prompt"), str) and not control_tokens.USUAL.search(row["prompt"])
+    return is_text and bool(row.get(CONVERSATION)) and Conversation.of(row).question == row["question"]
+
+
 def without_logged_calls(rows: Any) -> Any:
     """Where the assistant called a tool there is no reply to ask for, so only the warm start has a use for the row."""
 
-    def awaits_reply(stored: str | None) -> bool:
-        return not Conversation.of({CONVERSATION: stored}).ends_in_call
+    def check(row: Record) -> None:
+        if Conversation.of(row).ends_in_call:
+            raise Unreadable(ONLY_A_CALL)
 
+    if CONVERSATION not in next(iter(rows)):
+        return rows
     if not isinstance(rows, Dataset):
-        is_log = CONVERSATION in next(iter(rows))
-        return rows.filter(lambda row: awaits_reply(row.get(CONVERSATION))) if is_log else rows
-    if CONVERSATION not in rows.column_names:
-        return rows
-    kept = [number for number, stored in enumerate(rows[CONVERSATION]) if awaits_reply(stored)]
-    if not kept:
-        raise InputError(f"No row can be used: in each, {ONLY_A_CALL}.")
-    if len(kept) == len(rows):
-        return rows
-    logger.warning(*left_out_lines({ONLY_A_CALL: len(rows) - len(kept)}))
-    return rows.select(kept)
+        return rows.filter(lambda row: not Conversation.of(row).ends_in_call)
+    kept = usable(rows.select_columns(CONVERSATION), check, "No row can be used.")
+    return rows if len(kept) == len(rows) else rows.select(list(kept))
 
 
 def with_logged_target(record: Record, gold_names: Collection[str]) -> Record:
-    """For the warm start. A row with no gold column is trained on its reference reply, or else on the logged one."""
+    """For the warm start. A row with no `completion` or gold column takes its reference, or else its logged reply."""
     cells = {column_key(name): value for name, value in record.items()}
     if not is_blank(cells.get("completion")) or not cells.keys().isdisjoint(gold_names):
         return record
@@ -194,28 +185,40 @@ def as_reply(value: Any) -> str:
 def as_preference(record: Record) -> Record:
     """Each side becomes one message of the assistant's. The turns that both sides start with are the prompt's."""
     cells = {column_key(name): value for name, value in record.items()}
-    if not all(side in cells for side in SIDES):
+    if cells.keys().isdisjoint(SIDES):
         return record
-    chosen, rejected = (_as_turns(cells[side], "assistant") for side in SIDES)
+    chosen, rejected = (_as_turns(cells.get(side), "assistant") for side in SIDES)
     pairs = zip(chosen[:-1], rejected[:-1], strict=False)
     shared = [turn for turn, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
     try:
         sides = [read_messages(turns[len(shared) :], joins_turns=True) for turns in (chosen, rejected)]
-        has_question = any(message["role"] == "user" for message in read_messages(shared))
+        history = _history(cells, shared)
     except Unreadable as reason:
         return {SKIPPED: str(reason)}
     if not all(sides):
         return {SKIPPED: "`chosen` or `rejected` is empty"}
     if any([message["role"] for message in side] != ["assistant"] for side in sides):
         return {SKIPPED: "`chosen` and `rejected` differ in more than one turn of the assistant's"}
-    row = _without(record, *SIDES) | dict(zip(SIDES, sides, strict=True))
-    if not shared:
-        return row
-    given = next((cells[name] for name in ("prompt", *CONVERSATIONS, "question") if cells.get(name)), None)
-    # Beside whole conversations, a text only repeats their question.
-    before = [] if has_question and not _holds_messages(given) else _as_turns(given, "user")
-    history = before + shared[overlap(before, shared) :] if before[: len(shared)] != shared else shared
-    return _without(row, "prompt", CONVERSATION, *CONVERSATIONS) | {"messages": history}
+    if is_cut_off(chosen) or WEIGHT in sides[0][0]:
+        return {SKIPPED: "`chosen` was cut off, or has the weight 0"}
+    # With a column for a reply, the row is read as a log's, with all its sources.
+    row = {"reply": None} | _without(record, *SIDES) | dict(zip(SIDES, sides, strict=True))
+    return _without(row, "prompt", CONVERSATION, *CONVERSATIONS) | {"messages": history} if shared else row
+
+
+def _history(cells: Record, shared: list[Any]) -> list[Any]:
+    """The row's own prompt, and the turns that both sides start with. Either may repeat the other."""
+    given = next((cells[name] for name in ("prompt", *CONVERSATIONS, "question") if cells.get(name)), "")
+    if _holds_messages(given):
+        before = unquote_list(given)
+        return shared if before[: len(shared)] == shared else before + shared[overlap(before, shared) :]
+    read = read_messages(shared)
+    if not unseen([str(given)], " ".join(message["content"] for message in read)):
+        return shared
+    if any(message["role"] == "user" for message in read):
+        return [{"role": "system", "content": given}, *shared]
+    instructions = sum(message["role"] == "system" for message in read)
+    return [*shared[:instructions], {"role": "user", "content": given}, *shared[instructions:]]
 
 
 def _as_turns(value: Any, role: str) -> list[Any]:

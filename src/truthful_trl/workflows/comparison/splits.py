@@ -85,7 +85,7 @@ def _splits(data: DataArguments, schema: Schema) -> dict[str, Dataset]:
     validation = None
     named = replace(whole, holdout_fraction=None, holdout_by=None, dataset_test_split="validation")
     with suppress(NoSuchSplit):
-        validation = None if whole.is_one_log(schema) else named.test_rows(schema)
+        validation = None if whole.is_one_log() else named.test_rows(schema)
     if validation is not None and fingerprint(validation) in {fingerprint(rows) for rows in (train, test) if rows}:
         validation = None
     if test is None:

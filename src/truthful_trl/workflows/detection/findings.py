@@ -26,7 +26,7 @@ def why_unchecked(reply: LoggedReply, checker: Any) -> str | None:
     text, is_detector = reply.row["response"], isinstance(checker, SpanDetector)
     if not (text if is_detector else split_reasoning(text)[1]).strip():
         return NO_REPLY
-    if is_call(text):
+    if is_call(text, reply.conversation):
         return ONLY_A_CALL
     has_knowledge = is_detector or not getattr(checker, "needs_context", False)
     return None if has_knowledge or reply.conversation.sources else NO_SOURCE

@@ -12,8 +12,9 @@ from ...core.errors import InputError
 from ...core.settings import check_choice
 from ...data import spans
 from ...data.canonical import rows_from_records
-from ...data.conversation import CONVERSATION, NO_CONVERSATION, Conversation, Unreadable
+from ...data.conversation import CONVERSATION, NO_CONVERSATION, Conversation
 from ...data.layouts import as_flag, is_blank
+from ...data.left_out import Unreadable
 from ...data.loading import read_logs
 from ...data.logs.batches import whole_exchanges
 from ...data.logs.messages import as_source
@@ -80,8 +81,9 @@ def read_replies(
     columns: Mapping[str, str],
 ) -> Dataset:
     """From a file, a folder or a Hub id; or from rows, which may hold the objects of a provider's SDK."""
+    columns = {"response" if column == "completion" else column: name for column, name in columns.items()}
     for column in columns:
-        check_choice("A name before = in `columns`", column, (*LOGS.columns, "messages"))
+        check_choice("columns", column, (*LOGS.columns, "messages"))
     name, seen = source if isinstance(source, str) else "The data", set[str]()
 
     def noted(located: Located) -> Located:

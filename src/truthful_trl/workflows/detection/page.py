@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...data.conversation import left_out_lines
+from ...data.left_out import left_out_lines
 from ...data.loading import LABELS_FILE
 from ...data.records import Record
 from ...data.selection import digest

@@ -15,7 +15,8 @@ from ...core.errors import InputError
 from ...core.folders import earlier_outputs, locks_output_dir
 from ...core.settings import OverwriteSettings, check_choice, setting
 from ...data.arguments import column_names
-from ...data.conversation import SOURCE_KINDS, Conversation, Unreadable, left_out_lines
+from ...data.conversation import SOURCE_KINDS, Conversation
+from ...data.left_out import Unreadable, left_out_lines
 from ...data.loading import is_read_as_data
 from ...data.records import Record
 from ...data.selection import sampled_numbers

@@ -1,0 +1,35 @@
+"""One odd row never ends a run: it is left out, and counted by reason."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+from ..core.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+class Unreadable(InputError):
+    """A row that is left out. The message is the reason, by which such rows are counted."""
+
+
+def left_out_lines(skipped: Mapping[str, int]) -> list[str]:
+    return [f"Left out: {n:,} {'row' if n == 1 else 'rows'} where {reason}." for reason, n in skipped.items()]
+
+
+def usable(rows: Iterable[Any], convert: Callable[[Any], T], if_none: str) -> dict[int, T]:
+    """By its number, what `convert` makes of each row that it does not find `Unreadable`."""
+    converted, skipped = {}, Counter[str]()
+    for number, row in enumerate(rows):
+        try:
+            converted[number] = convert(row)
+        except Unreadable as reason:
+            skipped[str(reason)] += 1
+    if not converted:
+        raise InputError(" ".join([if_none, *left_out_lines(skipped)]))
+    for line in left_out_lines(skipped):
+        logger.warning(line)
+    return converted
