@@ -103,6 +103,12 @@ def test_every_shape_of_log_shows_its_source(template, every_shape):
     assert all(SOURCE in prompts.render(row["prompt"]) and SOURCE in evidence_text(row) for row in rows)
 
 
+def test_rows_that_were_fitted_once_show_their_sources_to_another_copy_of_the_model(random_logs):
+    other = builder_for("phi4")
+    for row in other.add_prompts(builder_for("phi4").add_prompts(random_logs)):
+        assert set(FACT.findall(other.render(row["prompt"]))) == set(FACT.findall(evidence_text(row)))
+
+
 @pytest.mark.parametrize(
     ("rule", "reason"),
     [("{{ raise_exception('no') }}", "refuses its messages"), ("{{ 1 + m.content }}", "refuses"), ("", "drops part")],

@@ -5,7 +5,7 @@ import json
 from itertools import groupby
 
 import pytest
-from chat_templates import save_model_with
+from chat_templates import TEMPLATES, save_model_with
 from datasets import Dataset
 from stand_ins import Lookup, dataset
 from support import read_jsonl, run, scored_batch, script, small_settings, write_jsonl
@@ -260,6 +260,16 @@ def test_a_prompt_that_is_already_rendered_starts_once(model_with, tmp_path):
     rows = dataset(*({"prompt": prompt, "completion": TRUE} for prompt in (rendered, "When?")))
     trainer = WarmStartTrainer(model, WarmStartConfig(output_dir=str(tmp_path), flagged_replies="keep"), rows)
     assert [ids.count(tokenizer.bos_token_id) for ids in trainer.train_dataset["input_ids"]] == [1, 1]
+
+
+@pytest.mark.parametrize("is_file", [True, False])
+def test_a_template_that_is_given_for_training_is_the_one_that_is_taught(tiny_model, model_with, tmp_path, is_file):
+    path = str(TEMPLATES["phi4"]) if is_file else model_with("phi4")
+    config = WarmStartConfig(output_dir=str(tmp_path), verifier=LOOKUP, chat_template_path=path)
+    trainer = WarmStartTrainer(tiny_model, config, dataset({"messages": [SYSTEM, ASK, turn("tool", FOUND), REPLY]}))
+    (example,), tokenizer = trainer.train_dataset, trainer.processing_class
+    expected = tokenizer.apply_chat_template(example["prompt"] + example["completion"], tokenize=False)
+    assert tokenizer.decode(example["input_ids"]) == expected and FOUND in expected and "<|im_sep|>" in expected
 
 
 def test_an_exported_model_and_a_chat_show_results_that_the_template_dropped(cli, model_with, tmp_path):

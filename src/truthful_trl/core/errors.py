@@ -73,13 +73,9 @@ def explained(what_failed: str, *kinds: type[Exception]) -> Iterator[None]:
         raise InputError(f"{what_failed}: {cause.rstrip('.')}.") from error
 
 
-def check_version(stored: dict, known: int) -> None:
-    if stored["format_version"] > known:
-        raise ValueError("it needs a newer truthful_trl")
-
-
 def read_versioned(path: str | Path, known: int) -> dict[str, Any]:
     """A JSON file that we stored, unless its `format_version` is newer than the `known` one."""
     stored = json.loads(Path(path).read_bytes())
-    check_version(stored, known)
+    if stored["format_version"] > known:
+        raise ValueError("it needs a newer truthful_trl")
     return stored

@@ -31,6 +31,11 @@ def context_text(row: Mapping[str, Any]) -> str:
     return context if isinstance(context, str) else "\n\n".join(context)
 
 
+def uses_tools(prompt: Any) -> bool:
+    turns = [] if isinstance(prompt, str) else prompt
+    return any(turn.get(TOOLS) or turn.get("tool_calls") or turn["role"] == "tool" for turn in turns)
+
+
 def with_tools(messages: list[dict[str, Any]], tools: Sequence[Any] | None) -> list[dict[str, Any]]:
     return [{**messages[0], TOOLS: json.dumps(list(tools))}, *messages[1:]] if tools else messages
 

@@ -15,7 +15,7 @@ from ..data.conversation import with_system_text
 from ..data.left_out import Unreadable
 from ..data.records import Record
 from ..data.transcripts import holds_call
-from ..data.wording import WEIGHT, Prompt, split_tools, with_tools
+from ..data.wording import WEIGHT, Prompt, split_tools, uses_tools, with_tools
 from ..text import control_tokens
 from ..text.reasoning import (
     MARKER_TOKENS,
@@ -117,8 +117,7 @@ class ChatFormat:
         if not self.shows_calls:
             with suppress(Unreadable):
                 return self._first_whole_form(messages, tools, opens_turn)
-        if tools or any(message["role"] == "tool" or message.get("tool_calls") for message in messages):
-            self._make_room_for_calls()
+        self.make_room_for_calls(prompt)
         if tools and not self.tools and not self._shows_definitions:
             definitions = json.dumps([tool["function"] for tool in tools], ensure_ascii=False)
             messages, tools = with_system_text(messages, f"You may call these tools: {definitions}"), None
@@ -134,8 +133,9 @@ class ChatFormat:
                 reason = "the chat template drops part of it"
         raise Unreadable(reason)
 
-    def _make_room_for_calls(self) -> None:
-        if not self._has_room_for_calls:
+    def make_room_for_calls(self, prompt: Prompt) -> None:
+        """Extends a template that has no place for this prompt's calls."""
+        if not self._has_room_for_calls and uses_tools(prompt):
             add_place_for_calls(self.tokenizer)
             self._has_room_for_calls = True
 

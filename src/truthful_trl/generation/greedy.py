@@ -14,7 +14,7 @@ from trl.trainer.utils import pad
 from ..core.settings import setting
 from ..data.records import Record
 from ..data.transcripts import CALL_MARK, holds_call
-from ..data.wording import TOOLS, Prompt
+from ..data.wording import Prompt, uses_tools
 from ..migrations import was_shown_calls
 from ..text.confidence import answer_probability
 from ..text.reasoning import completion_text, with_closed_reasoning
@@ -93,10 +93,6 @@ class _BestLogprobs(LogitsProcessor):
         return scores
 
 
-def _offers_tools(prompt: Prompt) -> bool:
-    return not isinstance(prompt, str) and any(TOOLS in turn or turn["role"] == "tool" for turn in prompt)
-
-
 class GreedyModel:
     """Its weights load on first use, so that the prompts are checked before."""
 
@@ -160,7 +156,7 @@ class GreedyModel:
             text = (
                 completion_text([with_closed_reasoning(message, decoder.text(ids))]) if parses else decoder.text(ids)
             )
-            if not self.prompts.tools and _offers_tools(prompt) and self.prompts.is_call(ids) and not holds_call(text):
+            if not self.prompts.tools and uses_tools(prompt) and self.prompts.is_call(ids) and not holds_call(text):
                 text = CALL_MARK + decoder.text(ids).removeprefix(CALL_MARK)  # or the call would read as a reply
             opening, confidence = "<think>" * self.prompts.opens_reasoning(prompt), None
             if logprobs is not None:

@@ -6,6 +6,7 @@ from copy import deepcopy
 from itertools import chain, product
 
 from ..data.records import Record
+from ..data.wording import uses_tools
 
 Messages = list[Record]
 Choices = list[list[Callable[[Messages], Messages]]]  # of the changes to make
@@ -14,7 +15,7 @@ Choices = list[list[Callable[[Messages], Messages]]]  # of the changes to make
 def forms_of(messages: Messages) -> Iterator[Messages]:
     """The messages as they are, and then in each other form, those that change least first."""
     calls: Choices = [[]]
-    if any(message["role"] == "tool" or message.get("tool_calls") for message in messages):
+    if uses_tools(messages):
         calls += [[_numbered_calls, *more] for more in ([], [_arguments_as_text], [_one_call_at_a_time])]
     systems: Choices = [[], [_one_system_turn], [_system_as_user]]
     orders: Choices = [[], [_alternating]]

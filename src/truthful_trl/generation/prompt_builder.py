@@ -108,7 +108,9 @@ class PromptBuilder(ChatFormat):
         """
         if "prompt" in (first := next(iter(rows))):
             self._check_own_prompt(first)
-            if "context_cut" in first:  # ours come with that column
+            if "context_cut" in first:  # ours come with that column, maybe from another copy of the tokenizer
+                for prompt in rows["prompt"] if isinstance(rows, Dataset) and self.shows_calls else ():
+                    self.make_room_for_calls(prompt)
                 return rows
             self.saw_own_prompts = True
             if self.shows_images(first):

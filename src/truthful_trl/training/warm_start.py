@@ -2,16 +2,18 @@
 
 import logging
 from collections.abc import Callable, Iterable
-from copy import copy
+from copy import copy, deepcopy
 from dataclasses import dataclass
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 import torch
 from datasets import Dataset
+from transformers import AutoTokenizer
 from trl import SFTConfig, SFTTrainer
 
-from ..core.errors import InputError
+from ..core.errors import InputError, explained
 from ..core.registry import DEFAULT_METHOD, method_spec, method_specs
 from ..core.settings import check_choice, setting
 from ..data.canonical import canonical_rows
@@ -138,6 +140,9 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
             if given[name] and name not in warm_start.options:
                 raise InputError(f"`{name}` does not apply to the warm start for {args.method}.")
         self.prompts = prompts = prompt_builder(model, None, args)
+        tokenizer = prompts.tokenizer
+        if args.chat_template_path or args.eos_token:
+            prompts.tokenizer = _as_trl_will_set_it_up(deepcopy(tokenizer), args)
         if toolbox := args.toolbox(tools):
             prompts.offer(toolbox)
         train_dataset = canonical_rows(train_dataset, schema)
@@ -171,7 +176,10 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
         options["train_dataset"] = to_examples(train_dataset, replay_dataset)
         options["eval_dataset"] = None if eval_dataset is None else to_examples(canonical_rows(eval_dataset, schema))
         with handing_over(model, args, options, prompts) as policy:
-            super().__init__(policy, args, processing_class=prompts.tokenizer, **options)
+            super().__init__(policy, args, processing_class=tokenizer, **options)
+        if prompts.tokenizer is not tokenizer:  # its template may have been given a place for calls since
+            tokenizer.chat_template = prompts.tokenizer.chat_template
+            tokenizer.response_template = getattr(prompts.tokenizer, "response_template", None)
         # Packed or split sequences and label smoothing need the model's own layout.
         plain = not (self.padding_free or args.packing or args.parallelism_config or self.label_smoother)
         self._shares_prompts = args.share_prompts and plain and why_training_cannot_share(self.model, args) is None
@@ -181,6 +189,21 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
     ) -> Any:
         forward = TreeForward(model) if self._shares_prompts and not return_outputs else model
         return super().compute_loss(forward, inputs, return_outputs, **kwargs)
+
+
+def _as_trl_will_set_it_up(tokenizer: Any, args: WarmStartConfig) -> Any:
+    """`SFTTrainer` applies these settings, together with the model's side of them, after our examples are made."""
+    tokenizer.eos_token = args.eos_token or tokenizer.eos_token
+    if (path := args.chat_template_path) is None:
+        return tokenizer
+    with explained(f"Cannot read the chat template {path}"):
+        if path.endswith((".jinja", ".j2")):
+            tokenizer.chat_template = Path(path).read_text(encoding="utf-8")
+        else:
+            source = AutoTokenizer.from_pretrained(path)
+            tokenizer.add_tokens([t for t in source.added_tokens_decoder.values() if t.content not in tokenizer.vocab])
+            tokenizer.chat_template, tokenizer.eos_token = source.get_chat_template(), source.eos_token
+    return tokenizer
 
 
 def _own_outputs(settings: PolicySettings, rows: Dataset, args: Any, label: str) -> list[Any]:

@@ -1,6 +1,5 @@
 """The starting policy's answers, which relevance is judged against."""
 
-import json
 import logging
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from accelerate.utils import gather_object
 from tqdm.auto import tqdm
 from trl import GRPOTrainer
 
-from ...core.errors import InputError, check_version, explained
+from ...core.errors import InputError, explained, read_versioned
 from ...data.selection import digest
 from ...evaluation.results import write_json
 from ...generation.rollouts import Rollout
@@ -79,9 +78,7 @@ class References:
         if not self.prompts:
             return
         with explained(f"Cannot read the reference answers in {checkpoint / FILE_NAME}"):
-            saved = json.loads((checkpoint / FILE_NAME).read_text(encoding="utf-8"))
-            check_version(saved, FORMAT_VERSION)
-            self.answers = dict(saved["answers"])
+            self.answers = dict(read_versioned(checkpoint / FILE_NAME, FORMAT_VERSION)["answers"])
         if missing := len(self.prompts.keys() - self.answers.keys()):
             raise InputError(
                 f"{checkpoint} has no reference answer for {missing} of the prompts. "

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ...core.errors import InputError, check_version, explained
+from ...core.errors import InputError, explained, read_versioned
 from ...evaluation.results import write_json
 
 FILE_NAME = "comparison.json"
@@ -27,8 +27,7 @@ class Progress:
         if not self.path.exists():
             return
         with explained(f"Cannot read {self.path}"):
-            earlier = json.loads(self.path.read_bytes())
-            check_version(earlier, FORMAT_VERSION)
+            earlier = read_versioned(self.path, FORMAT_VERSION)
             work, before = dict(earlier["work"]), dict(earlier["settings"])
         finished = {name.split("/")[0] for name, entry in work.items() if "result" in entry}
         for stage, flags in settings.items():

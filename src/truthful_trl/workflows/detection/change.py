@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from ...core.errors import InputError, check_version
+from ...core.errors import InputError, read_versioned
 from ...core.scores import Scores
 from ...data.records import Record
 from ...evaluation.base import highlighted
@@ -34,8 +34,7 @@ class _Run:
     @classmethod
     def read(cls, folder: Path) -> Self:
         with well_formed(folder), (folder / DETECTIONS).open(encoding="utf-8") as lines:
-            metrics, records = json.loads((folder / METRICS).read_bytes()), list(map(json.loads, lines))
-            check_version(metrics, FORMAT_VERSION)
+            metrics, records = read_versioned(folder / METRICS, FORMAT_VERSION), list(map(json.loads, lines))
             return cls(str(folder), metrics, records, list(map(_scores, records)))
 
     @property
