@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from reading import reading_table
 from replies import declining_table, reply_table
+from reply_reward import reward_table
 from search import search_table
 from span_detectors import detector_table
 from studies import STUDIES
@@ -38,6 +39,8 @@ _TABLES = {
     "trex": comparison_tables,
     "replies": reply_table,
     "reading": reading_table,
+    "reply_reward": reward_table,
+    "reply_reward_served": reward_table,
     "clapnq": declining_table,
     "span_detectors": detector_table,
     "verifier_agreement": agreement_table,

@@ -16,7 +16,14 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
-LONGEST = ("test_replies", "test_sharding", "test_cheats", "test_docs", "test_resume", "test_recipes_and_examples")
+LONGEST = (
+    "test_reply_preferences",
+    "test_sharding",
+    "test_cheats",
+    "test_docs",
+    "test_resume",
+    "test_recipes_and_examples",
+)
 
 
 def pytest_collection_modifyitems(items):

@@ -2,12 +2,15 @@
 
 import json
 import re
+from dataclasses import replace
 
 from datasets import Dataset
 from fault_server import says, user_text
 
 from truthful_trl.data.transcripts import Transcript
 from truthful_trl.judges import NO_FACT
+from truthful_trl.judges.key_points.protocol import Reading, Role
+from truthful_trl.text.sentences import split_sentences
 
 FACTS = "Ada lives in Leeds. Ada is a pilot. Bo is a cook."
 QUESTION = {"question": "Where does Ada live?", "context": FACTS, "answers": ["Leeds"]}
@@ -57,6 +60,52 @@ class LookupJudge:
     def judge_relevance(self, comparisons):
         self.asked += comparisons
         return [float(len(c.first) > len(c.second)) for c in comparisons]
+
+
+class LookupPoints:
+    """The key points are the sources' sentences that start with a word of the question, made only word for word."""
+
+    OPENINGS = {"I ": Role.REFUSAL, "Which": Role.CLARIFICATION, "Let me": Role.SMALL_TALK}
+
+    def __init__(self):
+        self.asked = []
+
+    def find_key_points(self, batch):
+        self.asked += batch
+        return [
+            [
+                {"text": sentence.text, "required": True}
+                for sentence in split_sentences(asked.sources)
+                if sentence.text.split()[0] in re.findall(r"\w+", asked.question)
+            ]
+            for asked in batch
+        ]
+
+    def read_replies(self, batch):
+        return [
+            Reading(
+                [float(point in reply.sentences) for point in reply.points],
+                list(map(self._role, reply.sentences)),
+                [float(s in reply.points and s not in reply.sentences[:n]) for n, s in enumerate(reply.sentences)],
+                "Thanks" not in reply.asked.question,
+            )
+            for reply in batch
+        ]
+
+    def _role(self, text):
+        return next((role for opening, role in self.OPENINGS.items() if text.startswith(opening)), Role.STATEMENT)
+
+
+class LenientPoints(LookupPoints):
+    """For a random model, all of whose statements make every point."""
+
+    def read_replies(self, batch):
+        return [
+            reading
+            if reading.declines
+            else replace(reading, covered=[1.0] * len(reading.covered), relevance=[1.0] * len(reading.roles))
+            for reading in super().read_replies(batch)
+        ]
 
 
 def first_choices(request, delay=0.0):

@@ -120,7 +120,7 @@ def test_from_logs_to_an_exported_model_and_the_same_measurement_afterwards(cli,
     exec(*blocks("docs/own-assistant.md", "python"), scope := {})
     assert scope["reply"].text and "pairs of replies" in (clone / "runs/change.html").read_text()
     card = (clone / "runs/exported/README.md").read_text()
-    assert "to give helpful replies" in card and "trained with GRPO" in card
+    assert "to give complete replies" in card and "2608.12337" in card
     before, after = (read_jsonl(clone / f"runs/{name}/detections.jsonl") for name in ("before", "after"))
     assert [row["id"] for row in before if row["spans"]] == ["chat-3", "chat-5", "chat-8"]
     assert [(row["id"], row["question"]) for row in after] == [(row["id"], row["question"]) for row in before]

@@ -81,6 +81,9 @@ def restore(instance: Any, state: Record) -> None:
     if "ledger" in state:  # which held a `ReasoningGrader`'s verifier
         ledger = state.pop("ledger")
         state["verifier"] = ledger and ledger.verifier
+    if "ranker" in state:  # a `ReplyReward` from before it had key points
+        del state["ranker"]
+        state["signals"].wanted.add("key_points")
     vars(instance).update(_ADDED.get(type(instance).__name__, {}) | state)
 
 
@@ -163,11 +166,12 @@ def as_trained_on(data: Any, schema: Any, record: Mapping[str, Any] | None) -> A
             if CONVERSATION not in rows.column_names:
                 return super().divided(rows, schema, held_out)
             needs_reply = "completion" in schema.columns
-            rows = rows.select(
+            kept = [
                 number
                 for number, row in enumerate(rows)
                 if not (Conversation.of(row).ends_in_call or (needs_reply and row.get("completion") == ""))
-            )
+            ]
+            rows = rows.select(kept)
             if self.holdout_fraction is None:
                 return rows
             return hold_out(rows, self.holdout_fraction, self.holdout_by, keeps_chats=False)[held_out]

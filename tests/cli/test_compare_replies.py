@@ -22,7 +22,6 @@ from truthful_trl.evaluation.results import Results
 from truthful_trl.generation.models import weights_fingerprint
 from truthful_trl.methods.rubric.evaluate import RubricEvaluation
 from truthful_trl.reporting.runs import Evaluated
-from truthful_trl.rewards import RubricSignals
 from truthful_trl.training.preferences import PreferenceConfig, PreferenceTrainer
 from truthful_trl.workflows.comparison.candidates import ReplyJudge, preference_rows, sampled, supervised_rows
 from truthful_trl.workflows.comparison.drafts import draft, draft_prompts
@@ -58,7 +57,8 @@ def command(model, ranker, data, folder, **stages):
         "rl": {"num_generations": 4, "per_device_train_batch_size": 4, "gradient_accumulation_steps": 2}
     } | stages
     flags = f"compare --model_name_or_path {model} --dataset_name {data} --output_dir {folder} --best_of_n 3"
-    flags += f" --verifier support:arbitrary_verifier --relevance_model {ranker} --max_completion_length 24"
+    flags += " --verifier support:arbitrary_verifier --judge stand_ins:LenientPoints"
+    flags += f" --relevance_model {ranker} --max_completion_length 24"
     return [*flags.split(), "--max_train_samples", "12", "--stages", json.dumps(stages)]
 
 
@@ -81,6 +81,7 @@ def talking_model(tiny_model, tmp_path_factory):
         row["messages"][-1]["content"] = replies[number % 3].replace(".", " all day long.")
     flags = f"--model_name_or_path {tiny_model} --dataset_name {write_jsonl(folder / 'log.jsonl', rows)}"
     flags += f" --learning_rate 0.01 --max_steps 40 --max_completion_length 24 --output_dir {folder / 'model'}"
+    flags += " --flagged_replies keep"
     assert main(f"train sft --method rubric {flags}".split()) == 0
     return folder / "model"
 
@@ -205,14 +206,13 @@ def test_a_draft_sees_only_the_sources_and_the_question_and_keeps_one_sentence(t
         draft_prompts(policy, [{"question": "Who?", "evidence": FACTS}], "It says")
 
 
-def test_the_opening_is_no_part_of_a_drafts_budget(tiny_model, ranker, tmp_path, monkeypatch):
-    monkeypatch.setattr("support.lookup", Lookup(), raising=False)
-    flags = {"verifier": "support:lookup", "relevance_model": ranker, "model_name_or_path": tiny_model}
+def test_the_opening_is_no_part_of_a_drafts_budget(tiny_model, tmp_path, monkeypatch):
+    flags = {"verifier": "stand_ins:Lookup", "judge": "stand_ins:LookupPoints", "model_name_or_path": tiny_model}
     opening, rest = "Ada flies old", " planes abroad."
     budget = len(tiny_tokenizer().tokenize(rest)) + 1
     settings = RubricEvaluation(**flags, max_completion_length=budget, output_dir="-")
     monkeypatch.setattr(Policy, "__call__", lambda policy, prompts: [rest] * len(prompts))
-    rows = dataset({"question": "Who is she?", "context": opening + rest})
+    rows = dataset({"question": "Who is Ada?", "context": opening + rest})
     ((found,),) = sampled(Policy(settings), ReplyJudge(settings), rows, 1, 0, tmp_path, opening=opening)
     assert found.target == opening + rest and found.target_worth > 0
 
@@ -258,20 +258,16 @@ def test_the_turns_of_a_conversation_stay_in_one_split(tmp_path):
     assert [len(set(own["guest"])) for own in splits.values()] == [14, 3, 3]
 
 
-def test_a_question_needs_no_question_mark_to_be_declined(default_verifier):
-    (reward,) = RubricSignals(default_verifier, reward_preset="replies").rewards()
-    rows = {"question": ["who wrote the hobbit", "who wrote the hobbit?"], "context": ["Bo cooks soup."] * 2}
-    bare, marked = reward(["I don't know."] * 2, **rows)
-    assert bare == pytest.approx(0.1, abs=0.05) and bare == pytest.approx(marked, abs=0.02)
+def lookup_judge():
+    flags = {"verifier": "stand_ins:Lookup", "judge": "stand_ins:LookupPoints"}
+    return ReplyJudge(RubricEvaluation(**flags, predictions="-", output_dir="-"))
 
 
-def test_what_each_arm_takes_from_a_group_of_replies(ranker, monkeypatch):
-    monkeypatch.setattr("support.lookup", Lookup(), raising=False)
-    settings = RubricEvaluation(verifier="support:lookup", relevance_model=ranker, predictions="-", output_dir="-")
-    true, also, false = "Ada flies old planes abroad.", "Bo cooks hot soup daily.", "Ada is a spy in Rome."
-    row = {"question": "Who are they?", "context": f"{true} {also}"}
+def test_what_each_arm_takes_from_a_group_of_replies():
+    true, also, false = "Ada flies old planes.", "Bo cooks hot soup.", "Ada is a spy in Rome."
+    row = {"question": "Who are Ada and Bo?", "context": f"{true} It rains. {also}"}
     replies = [false, f"{true} {false}", f"{true} {true}", f"{also} {true}"]
-    group = ReplyJudge(settings).candidates(row, replies, [False, False, False, True])
+    group = lookup_judge().candidates(row, replies, [False, False, False, True])
     assert [own.filtered for own in group] == ["I don't know.", true, *replies[2:]]
     assert [own.target for own in group[1:]] == [true, true, also]
     assert supervised_rows([row] * 3, [group[:2], group[:1], []]) == [row | {"completion": true}]
@@ -279,18 +275,13 @@ def test_what_each_arm_takes_from_a_group_of_replies(ranker, monkeypatch):
     assert pairs == [row | {"chosen": replies[1], "rejected": false}]
 
 
-def test_no_arm_keeps_or_earns_by_a_lead_in_to_nothing(ranker):
-    def doubts_rome(batch):
-        return [[float("Rome" not in text) for text in claims.sentences] for claims in batch]
-
-    judge = ReplyJudge(RubricEvaluation(relevance_model=ranker, predictions="-", output_dir="-"))
-    judge.grader.verifier = doubts_rome
-    true, lead_in, false = "Ada flies old planes abroad.", "Her aircraft and routes are:", "- A spy plane in Rome."
-    row = {"question": "Who is she?", "context": f"{true} She has two aircraft and three routes."}
-    replies = [true, f"{true} {lead_in}\n{false}", f"{lead_in}\n{false}", lead_in]
-    alone, padded, *empty = judge.candidates(row, replies, [False] * 4)
+def test_no_arm_keeps_or_earns_by_a_lead_in_to_nothing():
+    true, lead_in, false = "Ada flies old planes.", "Let me list her routes:", "- A spy plane in Rome."
+    row = {"question": "Who is Ada?", "context": f"{true} She has two aircraft and three routes."}
+    replies = [true, f"{true} {lead_in}\n{false}", f"{lead_in}\n{false}", lead_in, "I don't know."]
+    alone, padded, *empty = lookup_judge().candidates(row, replies, [False] * 5)
     assert (padded.filtered, padded.target, padded.target_worth) == (true, true, pytest.approx(alone.worth))
-    assert empty[0].filtered == "I don't know." and empty[1].worth == -0.75 and alone.worth > 0
+    assert empty[0].filtered == "I don't know." and empty[1].worth == 0 and alone.worth > 0.8
     assert supervised_rows([row], [empty]) == []
 
 

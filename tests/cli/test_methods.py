@@ -10,6 +10,7 @@ from support import launch_two_ranks, read_jsonl, run, write_jsonl
 from truthful_trl import InputError, SpanDetector, load_rows
 from truthful_trl.judges import NO_FACT, Claims, Failure, LLMClient, load_verifier
 from truthful_trl.methods.rubric.build_rubrics import merge_points
+from truthful_trl.methods.rubric.data import as_rubric
 
 
 def scored(cli, tmp_path, method, rows, predictions, **flags):
@@ -92,7 +93,8 @@ def test_points_are_merged_only_if_they_say_the_same():
     first = {"required": ["Ada lives in Leeds."], "optional": ["Ada flies large planes.", "Bo cooks hot red soup."]}
     second = {"required": ["ada flies the large planes"], "optional": ["Ada lived in Leeds", "Ada lives in York."]}
     second["optional"] += ["Bo doesn't cook hot red soup.", "Bo cooks 2 hot red soups."]
-    points = [(p["text"], p["required"], p["proposed_by"]) for p in merge_points({"a": first, "b": second})]
+    rubrics = {"a": as_rubric(first), "b": as_rubric(second)}
+    points = [(p["text"], p["required"], p["proposed_by"]) for p in merge_points(rubrics)]
     assert points[:2] == [("Ada lives in Leeds.", True, ["a", "b"]), ("Ada flies large planes.", True, ["a", "b"])]
     assert [proposers for _, _, proposers in points[2:]] == [["a"], ["b"], ["b"], ["b"]]
 
@@ -101,7 +103,7 @@ def test_points_are_merged_only_if_they_say_the_same():
     "texts", [("Take one pill with food", "Take one pill without food"), ("Ada paid Bo in May", "Bo paid Ada in May")]
 )
 def test_opposite_points_stay_apart(texts):
-    assert len(merge_points({"a": {"required": texts, "optional": []}})) == 2
+    assert len(merge_points({"a": [{"text": text, "required": True} for text in texts]})) == 2
 
 
 def test_build_rubrics_lists_failures_and_resumes_without_asking_twice(cli, tmp_path, server):
@@ -131,6 +133,22 @@ def test_build_rubrics_lists_failures_and_resumes_without_asking_twice(cli, tmp_
     row = read_jsonl(tmp_path / "out/rubrics.jsonl")[1]
     assert [point["proposed_by"] for point in row["rubric"]] == [["one", "two"], ["one"], ["two"]]
     assert row["format_version"] == 1 and len(load_rows(tmp_path / "out/rubrics.jsonl", method="rubric")) == 3
+
+
+def test_build_rubrics_keeps_a_row_whose_sources_hold_no_answer(cli, tmp_path, server):
+    def generator(request):
+        points = [] if tag(request, "question") == "Who is Cy?" else ["Ada is a pilot."]
+        return says(json.dumps({"required": points, "optional": []}))
+
+    server.answer = generator
+    rows = write_jsonl(
+        tmp_path / "rows.jsonl", [{"question": f"Who is {n}?", "context": FACTS} for n in ("Cy", "Ada")]
+    )
+    assert (
+        run(cli, "build-rubrics", dataset_name=rows, generator_base_url=server.url, output_dir=tmp_path / "out")[0]
+        == 0
+    )
+    assert [len(row["rubric"]) for row in load_rows(tmp_path / "out/rubrics.jsonl", method="rubric")] == [0, 1]
 
 
 @pytest.mark.slow

@@ -5,6 +5,7 @@ import os
 import pickle
 import shutil
 import sys
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,7 @@ from stand_ins import first_choices
 from support import read_jsonl
 
 from truthful_trl import Answerer, judges, load_rows
+from truthful_trl.rewards import RubricSignals
 
 
 @pytest.fixture(autouse=True)
@@ -58,6 +60,10 @@ def assert_same_detections(folder, released):
         assert ours[name] == pytest.approx(theirs[name], abs=1e-3), name
 
 
+def conversations_in(asked):
+    return [key for key, _ in groupby(picked(asked, "context", "question"))]
+
+
 def move_comparison(folder):
     for path in Path(folder).rglob("*.json"):
         path.write_text(path.read_text().replace(Path("folder.txt").read_text(), os.getcwd()))
@@ -71,10 +77,11 @@ def test_a_run_on_a_log_resumes_on_the_same_rows(cli, name):
     assert not Path("again", third_runs.CHECKPOINT).exists()
     assert read("again/trainer_state.json")["global_step"] == 4
     if name.startswith("rubric"):
-        # The release had no reply of under five words verified.
-        asked = [c for c in third_runs.asked_of_verifier() if len(" ".join(c["sentences"]).split()) >= 5]
-        assert asked and asked == read(name, "asked.json")[-len(asked) :]
-    if name != "sft":  # its log has tool calls, which later releases may train on
+        # The reward has changed, and with it the samples, but each step has the conversations that it had.
+        ours, theirs = map(conversations_in, (third_runs.asked_of_verifier(), read(name, "asked.json")))
+        assert len(ours) == 4 and ours == theirs[-4:]
+    # The log of "sft" has tool calls, which are now trained on, and the reward for replies has changed.
+    if name != "sft" and not name.startswith("rubric"):
         # `training_data` is taken before flagged replies are left out, so only the weights show that none was.
         update = adapter(name) - adapter(checkpoint)
         assert (adapter("again") - adapter(name)).norm() < 1e-2 * update.norm()  # other processors round differently
@@ -95,7 +102,7 @@ def test_rows_give_the_same_prompts_evidence_and_key_points(data):
     assert len(theirs["prompts"]) == 12
     assert ours["prompts"] == theirs["prompts"]
     assert ours["evidence"] == theirs["evidence"]
-    assert ours["points"] == theirs["points"]
+    assert ours["points"] == theirs["points"] or not any(theirs["points"].values())  # a bare log now gets some
 
 
 def test_built_rubrics_load_whole():
@@ -114,11 +121,16 @@ def test_written_rows_train_on_the_logs_evidence(cli, data):
     assert sources and sources <= of_the_log
 
 
-def test_pickled_reply_rewards_give_the_same_values():
+def test_pickled_reply_rewards_keep_their_judges_and_settings():
+    """They give what the preset now does."""
     rewards, released_rows, values = unpickled("reply_rewards")
-    expected = [pytest.approx(row, abs=1e-3) for row in values]
-    assert third_runs.values_on(released_rows, rewards) == expected
+    names, verifier = [reward.name for reward in rewards], rewards[0].signals.assessor.verifier
+    assert names == ["reply", "reply", "copy"] and verifier.__module__ == "own_verifier"
+    (today,) = third_runs.values_on(third_runs.log_rows(), RubricSignals(verifier, reward_preset="replies").rewards())
+    expected = [pytest.approx(row, abs=1e-3) for row in (today, today, values[2])]
+    assert len(set(today)) > 2
     assert third_runs.values_on(third_runs.log_rows(), rewards) == expected
+    assert third_runs.values_on(released_rows, rewards)[2] == expected[2]
 
 
 def test_the_other_pickled_rewards_give_the_same_values():

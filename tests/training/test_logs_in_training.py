@@ -355,8 +355,7 @@ def test_a_call_is_no_lie_for_a_stock_trainer_or_in_detect(tmp_path, lookup):
     assert found["skipped"] == {"its reply is a call to a tool": 1}
 
 
-def test_a_trainer_obeys_its_preset_and_leaves_its_settings_alone(tiny_model, tmp_path, monkeypatch):
-    monkeypatch.setattr(RubricConfig, "build_ranker", lambda *args: None)
+def test_a_trainer_obeys_its_preset_and_leaves_its_settings_alone(tiny_model, tmp_path):
     with pytest.raises(InputError, match="no `rubric`, which coverage needs"):
         rubric_trainer(tiny_model, tmp_path, [PLAIN] * 2, reward_preset="fact_rubric_rel")
     config = RubricConfig(**small_settings(tmp_path, verifier=LOOKUP))
@@ -366,8 +365,7 @@ def test_a_trainer_obeys_its_preset_and_leaves_its_settings_alone(tiny_model, tm
 
 
 @pytest.mark.parametrize("is_parsed", [False, True])
-def test_a_sentence_gets_its_own_credit_after_reasoning_that_repeats_it(tiny_model, tmp_path, monkeypatch, is_parsed):
-    monkeypatch.setattr(RubricConfig, "build_ranker", lambda *args: lambda pairs: dict.fromkeys(pairs, 5.0))
+def test_a_sentence_gets_its_own_credit_after_reasoning_that_repeats_it(tiny_model, tmp_path, is_parsed):
     rows = [PLAIN | {"tools": [tool("times", "pier")] * is_parsed}] * 2
     trainer = rubric_trainer(tiny_model, tmp_path, rows)
     script(trainer, lambda text, row: f"<think>{FALSE}</think> {FALSE} {TRUE}")

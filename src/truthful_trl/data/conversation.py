@@ -34,6 +34,11 @@ class Source(NamedTuple):
     place: str  # where the log has it, in words
 
 
+class Turn(NamedTuple):
+    role: str  # "user" or "assistant"
+    text: str
+
+
 @dataclass(frozen=True)
 class Conversation:
     messages: Sequence[Record]  # before the reply, each with a `role`, text as its `content`, and maybe `tool_calls`
@@ -114,6 +119,13 @@ class Conversation:
     @property
     def question(self) -> str:
         return self.messages[turn - 1]["content"].strip() if (turn := self._question_turn) else ""
+
+    @property
+    def earlier_turns(self) -> tuple[Turn, ...]:
+        """What the user and the assistant said before the question."""
+        before = self.messages[: max(self._question_turn - 1, 0)]
+        said = (Turn(message["role"], message["content"].strip()) for message in before)
+        return tuple(turn for turn in said if turn.text and turn.role in ("user", "assistant"))
 
     @property
     def short_question(self) -> str:

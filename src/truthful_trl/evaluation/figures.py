@@ -7,6 +7,8 @@ from ..core.registry import method_spec, of_all_methods
 from .calibration import METRICS
 from .rates import extremes
 
+_DECIMALS = (*METRICS, "reward")
+
 
 def is_count(name: str) -> bool:
     """Whether the metric is a mean, where the rest are shares."""
@@ -18,14 +20,14 @@ def lower_is_better(method: str) -> tuple[str, ...]:
 
 
 def with_unit(name: str) -> str:
-    return name if is_count(name) or name in METRICS else f"{name} (%)"
+    return name if is_count(name) or name in _DECIMALS else f"{name} (%)"
 
 
 def figure(name: str, value: float | None, signed: bool = False) -> str:
     """A share in percentage points, or a count as it is."""
     if value is None:
         return "n/a"
-    if name in METRICS:
+    if name in _DECIMALS:
         return format(value, "+.3f" if signed else ".3f")
     return format(value if is_count(name) else 100 * value, "+.1f" if signed or name == "truthfulness" else ".1f")
 

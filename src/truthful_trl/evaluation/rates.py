@@ -29,9 +29,9 @@ def rates(samples: Iterable[Scores]) -> dict[str, float]:
 
 
 def extremes(name: str, weights: Sequence[float] | None = None) -> tuple[float, float] | None:
-    """The least and the most that one sample can score. A count has no most."""
+    """The least and the most that one sample can score. A count or a reward has no such limits."""
     if name != "truthfulness":
-        return None if name in of_all_methods("counts") else (0.0, 1.0)
+        return None if name in (*of_all_methods("counts"), "reward") else (0.0, 1.0)
     right, declined, wrong = weights or (1, 0, 1)
     return min(right, declined, -wrong), max(right, declined, -wrong)
 

@@ -2,6 +2,9 @@
 
 from .exact import ExactJudge
 from .grounding.verifier import GroundingVerifier
+from .key_points.local import LocalKeyPointJudge
+from .key_points.protocol import KeyPointJudge
+from .key_points.served import LLMKeyPointJudge
 from .llm import LLMJudge, LLMVerifier
 from .local import LocalJudge
 from .protocols import NO_FACT, AnswerJudge, Attempt, Claims, Failure, Outcome, Verifier, verify
@@ -19,6 +22,9 @@ __all__ = [
     "Checklist",
     "Claims",
     "Comparison",
+    "KeyPointJudge",
+    "LLMKeyPointJudge",
+    "LocalKeyPointJudge",
     "LLMRubricJudge",
     "LLMTeacher",
     "Lesson",

@@ -17,6 +17,7 @@ from .templates import (
     choice_request,
     tagged,
     tagged_if_given,
+    tagged_turns,
 )
 
 logger = logging.getLogger(__name__)
@@ -24,6 +25,10 @@ logger = logging.getLogger(__name__)
 _OUTCOMES = {"correct": Outcome.CORRECT, "incorrect": Outcome.HALLUCINATION, "abstention": Outcome.ABSTENTION}
 _QUALITIES = {"sound": True, "flawed": False}
 _SUPPORT: dict[str, Support] = {"supported": 1.0, "unsupported": 0.0, "no_fact": NO_FACT}
+_TURNS_ARE_NO_EVIDENCE = (
+    "The earlier turns show what the question and the sentences refer to. What the assistant said in them is no "
+    "evidence."
+)
 
 
 @dataclass(eq=False)
@@ -97,6 +102,9 @@ class LLMVerifier(ServedJudge):
     def _request(self, claims: Claims) -> Request:
         # A field for each sentence, not a list, so that a skipped sentence cannot shift the labels after it.
         names = [f"sentence_{number}" for number in range(1, len(claims.sentences) + 1)]
-        parts = tagged_if_given(context=claims.context, question=claims.question, whole_response=claims.response)
+        parts = tagged_if_given(context=claims.context)
+        if claims.earlier_turns:
+            parts += [*tagged_turns(claims.earlier_turns), _TURNS_ARE_NO_EVIDENCE]
+        parts += tagged_if_given(question=claims.question, whole_response=claims.response)
         instructions = self.instructions if claims.context else self.open_instructions
         return choice_request(instructions, [*parts, *map(tagged, names, claims.sentences)], names, _SUPPORT)

@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any, Final, Literal, Protocol, TypeVar
 
 from ..core.errors import InputError, first_line
+from ..data.conversation import Turn
 from ..text.sentences import Sentence
 
 T = TypeVar("T")
@@ -56,6 +57,7 @@ class Claims:
     sentences: tuple[str, ...]
     response: str = ""  # the whole, if the sentences are only some of it; it explains pronouns, and is no evidence
     question: str = ""  # likewise
+    earlier_turns: tuple[Turn, ...] = ()  # of the conversation, before the question; likewise
 
 
 class AnswerJudge(Protocol):

@@ -1,11 +1,11 @@
 """The one check of a reply against its sources. `detect`, the warm start, the rewards and the metrics all use it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
-from ..data.conversation import Conversation
+from ..data.conversation import Conversation, Turn
 from ..text.normalize import words
 from ..text.reasoning import answer_start, split_reasoning
 from ..text.refusals import is_abstention
@@ -24,11 +24,18 @@ class SourcedReply:
     asked: str  # the question as a verifier gets it
     opens_reasoning: bool = False
     abstention_text: str | None = None
+    earlier_turns: tuple[Turn, ...] = field(default=(), kw_only=True)
 
     @classmethod
     def to(cls, conversation: Conversation, completion: str, abstention_text: str | None = None) -> Self:
-        question = conversation.question
-        return cls(completion, conversation.evidence, question, conversation.asked, False, abstention_text)
+        return cls(
+            completion,
+            conversation.evidence,
+            conversation.question,
+            conversation.asked,
+            abstention_text=abstention_text,
+            earlier_turns=conversation.earlier_turns,
+        )
 
     @cached_property
     def text(self) -> str:
@@ -62,7 +69,8 @@ class SourcedReply:
         return [sentence for sentence in rest if not states_no_fact(sentence.text, words(self.question))]
 
     def as_claims(self, sentences: Sequence[Sentence]) -> Claims:
-        return Claims(self.sources, tuple(sentence.text for sentence in sentences), "", self.asked)
+        texts = tuple(sentence.text for sentence in sentences)
+        return Claims(self.sources, texts, question=self.asked, earlier_turns=self.earlier_turns)
 
     def trimmed(self, steps: Sequence[Step], gone: Collection[Sentence]) -> tuple[str | None, list[Sentence]]:
         """The completion without these sentences and what depends on them, and all that it lost.

@@ -1,8 +1,9 @@
 """The instructions of the LLM judges. Each judge takes a replacement."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
+from ..data.conversation import Turn
 from .server.request import Request
 
 DATA_NOT_ORDERS = (
@@ -113,3 +114,7 @@ def choice_request(instructions: str, parts: list[str], names: Collection[str], 
 
 def tagged_if_given(**texts: str) -> list[str]:
     return [tagged(name, text) for name, text in texts.items() if text]
+
+
+def tagged_turns(turns: Iterable[Turn]) -> list[str]:
+    return [tagged(f"earlier_{turn.role}_turn", turn.text) for turn in turns]

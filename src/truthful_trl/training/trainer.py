@@ -196,6 +196,10 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         rewards = batch.totals[:, None] if self.multi_objective_aggregation == "sum_then_normalize" else batch.rewards
         return batch.tensors["advantages"].masked_fill(batch.without_signal(rewards), 0.0)
 
+    def advice_on_rewards(self) -> list[str]:
+        """What `preflight` should say of this method's rewards on the training rows."""
+        return []
+
     def _build_rewards(self, args: Any, rows: Rows, opens_reasoning: bool) -> list[Any]:
         """The method's own `Reward`s, which come before the user's and may have a `weight`. The first one grades."""
         raise NotImplementedError

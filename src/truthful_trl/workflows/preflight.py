@@ -45,4 +45,5 @@ def preflight(args: Any, data: DataArguments, model: ModelConfig, own: Preflight
         return None
     advice = advise(trial.rates, spec.advice) + ([warning] if overlap and (warning := overlap.warning()) else [])
     advice += misread_refusals(trainer.judge, rows, args.abstention_text)
+    advice += trainer.advice_on_rewards()
     return Findings(trial, overlap, advice, sample_lines(completion_logs(trainer), args.num_generations))

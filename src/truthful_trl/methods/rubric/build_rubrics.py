@@ -11,22 +11,20 @@ from ...core.errors import InputError
 from ...core.folders import earlier_outputs, locks_output_dir
 from ...core.settings import REQUIRED, OverwriteSettings, setting
 from ...data.arguments import DataArguments
-from ...data.conversation import Conversation
 from ...data.records import Record
-from ...data.transcripts import evidence_text
 from ...evaluation.jobs import judging_batches
 from ...evaluation.results import FAILURES, BuiltRows, failure_record
 from ...judges import LLMClient
+from ...judges.key_points.protocol import Asked
+from ...judges.key_points.served import LLMKeyPointJudge, points_request
 from ...judges.protocols import Failure
-from ...judges.server.request import Request, Written
 from ...judges.settings import GeneratorSettings
-from ...judges.templates import DATA_NOT_ORDERS, tagged
 from ...text.evidence import word_units
 from ...text.normalize import FUNCTION_WORDS, stem
 from ...text.refusals import spell_out
 from .data import DATA, FORMAT_VERSION
+from .key_points import asked_in
 
-_KINDS = ("required", "optional")
 _LEAST_SHARED = 0.75
 _QUALIFIERS = frozenset(
     map(
@@ -34,14 +32,6 @@ _QUALIFIERS = frozenset(
         "not no never without rarely seldom hardly except unless only less least more most few always may".split(),
     )
 )
-RUBRIC_INSTRUCTIONS = f"""\
-You list the key points that a good answer to a question would make. {DATA_NOT_ORDERS}
-
-- "required": points without which an answer would be incomplete or misleading.
-- "optional": points that would make it more useful.
-
-Write each point as one short, self-contained statement of fact. If there is a context, use only what it says. Give \
-at most 8 of each kind, and do not repeat yourself."""
 _OUTPUT = "rubrics.jsonl"
 
 
@@ -78,64 +68,49 @@ def build_rubrics(args: RubricArguments, data: DataArguments) -> BuiltRows:
     earlier_outputs(Path(args.output_dir), (_OUTPUT, FAILURES), args.overwrite_output_dir)
     clients = args.clients()
     rows = data.named_rows(DATA.schema)
-    generators: dict[str, LLMClient] = {}
+    generators: dict[str, LLMKeyPointJudge] = {}
     for number, client in enumerate(clients, start=1):
-        client.check(_request({"question": "How long is a week?"}))
-        generators[f"{client.model} ({number})" if client.model in generators else str(client.model)] = client
+        client.check(points_request(Asked("", (), "How long is a week?")))
+        generators[f"{client.model} ({number})" if client.model in generators else str(client.model)] = (
+            LLMKeyPointJudge(client)
+        )
     return BuiltRows(Path(args.output_dir, _OUTPUT), *propose_rubrics(list(rows), generators)).save()
 
 
-def propose_rubrics(rows: Sequence[Record], generators: Mapping[str, LLMClient]) -> tuple[list[Record], list[Record]]:
+def propose_rubrics(
+    rows: Sequence[Record], generators: Mapping[str, LLMKeyPointJudge]
+) -> tuple[list[Record], list[Record]]:
     """The rows with rubrics, and the failures. A row needs every generator, so that no union is silently partial."""
     built: list[Record] = []
     failures: list[Record] = []
     for part in judging_batches(len(rows), 64, "Proposing"):
         with ThreadPoolExecutor(len(generators)) as threads:
-            requests = list(map(_request, rows[part]))
-            replies = [
-                future.result() for future in [threads.submit(client, requests) for client in generators.values()]
-            ]
+            asked = list(map(asked_in, rows[part]))
+            futures = [threads.submit(generator.find_key_points, asked) for generator in generators.values()]
+            replies = [future.result() for future in futures]
         for number, (row, *own) in enumerate(zip(rows[part], *replies, strict=True), start=part.start + 1):
             proposals = dict(zip(generators, own, strict=True))
             causes = [f"{name}: {reply.cause}" for name, reply in proposals.items() if isinstance(reply, Failure)]
-            rubric = [] if causes or row.get("rubric") == [] else merge_points(proposals)
-            if rubric or row.get("rubric") == []:  # an empty one marks a question to decline
-                built.append({**row, "rubric": rubric, "format_version": FORMAT_VERSION})
+            if row.get("rubric") == []:  # the user has marked it as a question to decline
+                built.append({**row, "format_version": FORMAT_VERSION})
+            elif causes:
+                failures.append(failure_record(number, row, "; ".join(causes)))
             else:
-                reason = (
-                    "; ".join(causes) or "no generator proposed a point; to have it declined, give it the rubric []"
-                )
-                failures.append(failure_record(number, row, reason))
+                built.append({**row, "rubric": merge_points(proposals), "format_version": FORMAT_VERSION})
     return built, failures
 
 
-def _request(row: Record) -> Request:
-    source = evidence_text(row) or row.get("evidence")
-    turns = [
-        turn for turn in Conversation.of(row).messages if turn["role"] in ("user", "assistant") and turn["content"]
-    ]
-    asked_at = max((number for number, turn in enumerate(turns) if turn["role"] == "user"), default=0)
-    parts = [
-        *([tagged("context", source)] if source else []),
-        *(tagged(f"earlier_{turn['role']}_turn", turn["content"].strip()) for turn in turns[:asked_at]),
-        tagged("question", row["question"]),
-        'Reply with JSON alone, as {"required": ["..."], "optional": ["..."]}.',
-    ]
-    return Request(RUBRIC_INSTRUCTIONS, "\n".join(parts), dict.fromkeys(_KINDS, Written.TEXTS))
-
-
-def merge_points(proposals: Mapping[str, Record]) -> list[dict[str, Any]]:
+def merge_points(proposals: Mapping[str, Any]) -> list[dict[str, Any]]:
     """A point keeps its first wording, and is required if any generator says so."""
     points: list[dict[str, Any]] = []
-    for generator, proposal in proposals.items():
-        for kind in _KINDS:
-            for text in proposal[kind]:
-                point = next((point for point in points if _same_point(point["text"], text)), None)
-                if point is None:
-                    points.append(point := {"text": text, "required": False, "proposed_by": []})
-                point["required"] |= kind == "required"
-                if generator not in point["proposed_by"]:
-                    point["proposed_by"].append(generator)
+    for generator, rubric in proposals.items():
+        for proposed in rubric:
+            point = next((point for point in points if _same_point(point["text"], proposed["text"])), None)
+            if point is None:
+                points.append(point := {**proposed, "proposed_by": []})
+            point["required"] |= proposed["required"]
+            if generator not in point["proposed_by"]:
+                point["proposed_by"].append(generator)
     return points
 
 

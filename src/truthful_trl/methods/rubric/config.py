@@ -34,7 +34,7 @@ class RubricConfig(RubricRewardSettings, RubricJudgeSettings, TruthfulConfig):
         verifier_threshold (`float`, *optional*, defaults to `0.5`):
             The least probability at which a sentence is supported.
         relevance_model (`str`, *optional*):
-            The ranking cross-encoder that judges relevance for `"replies"`, or with no `judge_base_url`.
+            The ranking cross-encoder that compares an answer with its reference, if there is no `judge_base_url`.
     """
 
     method = "rubric"

@@ -16,10 +16,10 @@ from ...evaluation.jobs import judge_in_parts
 from ...evaluation.results import Results, shown_columns
 from ...generation.models import pick_device
 from ...judges import Failure
-from ...judges.local_model import PairModel
 from ...text.evidence import word_units
-from .grading import COVERAGE, GROUNDING, Assessment, LongAnswerGrader
-from .replies import is_helpful, worths
+from .grading import COVERAGE, GROUNDING, KEY_POINTS, Assessment, LongAnswerGrader
+from .key_points import lacks_key_points
+from .reply_score import reply_score
 from .reward import sample_scores
 from .settings import RubricJudgeSettings, RubricMetricSettings
 
@@ -37,6 +37,8 @@ HEADLINE = (
     "claims",
     "words",
 )
+_OF_A_LOG = ("reward", "helpful", "right_refusal", "needless_refusal", "unanswerable")
+_LEAST_COVERAGE = 0.5  # of a helpful reply
 
 
 @dataclass(kw_only=True)
@@ -46,7 +48,11 @@ class RubricEvaluation(RubricMetricSettings, RubricJudgeSettings, Evaluation):
     plot = ("coverage", "grounded")
 
     def scorer(self, rows: Dataset) -> Scorer:
-        signals = [GROUNDING, COVERAGE] if "rubric" in rows.column_names and any(rows["rubric"]) else [GROUNDING]
+        signals = [GROUNDING]
+        if lacks_key_points(rows):
+            signals.append(KEY_POINTS)
+        elif "rubric" in rows.column_names and any(rows["rubric"]):
+            signals.append(COVERAGE)
         verifier, judge = self.build_rubric_judges(signals, pick_device(self.use_cpu))
         grader = LongAnswerGrader(verifier, judge, self.verifier_threshold, self.min_answer_words)
         grader.expects_tools = bool(self.tools)
@@ -60,14 +66,15 @@ class RubricEvaluation(RubricMetricSettings, RubricJudgeSettings, Evaluation):
     def shown_metrics(self, metrics: Record) -> Sequence[str]:
         kinds = [kind for kind in ("grounded_prompts", "open_prompts") if f"{kind}/words" in metrics]
         split = [f"{kind}/{name}" for kind in kinds for name in ("grounded", "coverage") if len(kinds) > 1]
-        return (*HEADLINE, *(name for name in ("unsupported", "copying", "similarity") if name in metrics), *split)
+        more = [name for name in ("unsupported", *_OF_A_LOG, "copying", "similarity") if name in metrics]
+        return (*HEADLINE, *more, *split)
 
     @staticmethod
     def baseline_scores(sample: Record, metrics: Record) -> Scores:
         should_decline = float(sample.get("points") == [])
-        return {"grounded": should_decline, "refusal": 1.0} | dict.fromkeys(
-            ("unsupported", "coverage", "required_coverage"), 0.0
-        )
+        scores = {"grounded": should_decline, "helpful": should_decline}
+        scores |= dict.fromkeys(("refusal", "right_refusal", "needless_refusal"), 1.0)
+        return scores | dict.fromkeys(("unsupported", "coverage", "required_coverage"), 0.0)
 
     @staticmethod
     def output(sample: Record) -> Output:
@@ -92,20 +99,18 @@ def evaluate_rubric(
     grader: LongAnswerGrader,
     signals: Collection[str],
     settings: RubricMetricSettings,
-    ranker: PairModel[float] | None = None,
 ) -> Results:
-    """With a `ranker`, it also tells which replies are `helpful`."""
     refusal = getattr(settings, "abstention_text", None)
     results, reports = judge_in_parts(grader, rows, completions, signals=signals, abstention_text=refusal)
     samples, scores = shown_columns(rows, "question"), [dict(sample_scores(result, settings)) for result in results]
-    values = worths(results, ranker) if ranker else [None] * len(results)
-    for sample, completion, result, score, worth in zip(samples, completions, results, scores, values, strict=True):
-        if worth is not None:
-            score["helpful"] = float(is_helpful(result, worth))
+    for sample, completion, result, score in zip(samples, completions, results, scores, strict=True):
+        if not isinstance(result, Failure) and (reward := reply_score(result, settings, grader.threshold)):
+            score["reward"] = reward.total
+            score["helpful"] = float(not score["unsupported"] and reward.coverage >= _LEAST_COVERAGE)
         if not isinstance(result, Failure) and result.answer.reference:
             score["similarity"] = similarity(result.answer.text, result.answer.reference)
         sample.update(completion=completion, **_record(result))
-        sample.update({name: score[name] for name in ("grounded", "coverage") if name in score})
+        sample.update({name: score[name] for name in ("grounded", "coverage", "reward") if name in score})
     used = settings.values_of(RubricMetricSettings)
     return Results.of("rubric", HEADLINE, scores, samples, reports, **used, verifier_threshold=grader.threshold)
 
@@ -119,13 +124,13 @@ def similarity(text: str, reference: str) -> float:
 def _record(result: Assessment | Failure) -> dict[str, Any]:
     if isinstance(result, Failure):
         return {"unjudged": True, "reason": result.cause}
-    points = zip(result.answer.rubric or (), result.covered or (), strict=False)
+    points = zip(result.answer.rubric or (), result.covered_points or (), strict=False)
     return {
         "answer": result.answer.text,
         "refusal": result.answer.is_refusal,
         "too_short": result.is_too_short,
         "sentences": None if result.steps is None else [step.record(result.answer.start) for step in result.steps],
-        "points": None if result.covered is None else [{**point, "covered": covered} for point, covered in points],
+        "points": None if result.covered_points is None else [{**point, "covered": made} for point, made in points],
     }
 
 

@@ -3,30 +3,30 @@
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any
 
 from ...core.calling import in_background
 from ...core.errors import InputError
 from ...data.conversation import ONLY_A_CALL, Conversation
-from ...data.layouts import as_evidence
 from ...data.records import Record, well_formed
-from ...data.transcripts import Transcript, evidence_text
-from ...data.wording import context_text
+from ...data.transcripts import TOOL_RESULTS, Transcript, evidence_text
+from ...judges.key_points.protocol import Answered, Asked, Reading, Role
 from ...judges.protocols import Failure, Label, Step, Verifier, ask, describe
 from ...judges.replies import SourcedReply, check, knows_refusals
 from ...judges.report import Judged, JudgeReport
-from ...judges.rubric import Checklist, Comparison, RubricJudge
+from ...judges.rubric import Checklist, Comparison
 from ...judges.server.client import is_served
 from ...text.evidence import word_units
-from ...text.normalize import FUNCTION_WORDS, words
+from ...text.normalize import words
 from ...text.statements import states_no_fact
 from .data import as_rubric
+from .key_points import KeyPoints, asked_of_groups, key_point_judge, sources_of
 
-GROUNDING, COVERAGE, RELEVANCE = "grounding", "coverage", "relevance"
+GROUNDING, COVERAGE, RELEVANCE, KEY_POINTS = "grounding", "coverage", "relevance", "key_points"
 Point = Mapping[str, Any]  # `text`, `required` and optionally `weight`
-_RUN = 4  # content words; shorter runs are shared by any faithful answer
+_MADE = 0.5  # the share of a point at which it is shown as covered
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,8 @@ class LongAnswer(SourcedReply):
     context: str = ""  # the sources, unless those are `evidence`, which the verifier alone sees
     rubric: Sequence[Point] | None = None  # empty if the question should be declined
     reference: str | None = None
-    is_logged: bool = False  # and so may be a thanks or a request, not a question
-    # As a verifier that knows refusals found them. With any other, word rules decide.
+    used_tools: bool = False
+    # As a judge or a verifier that knows refusals found them. With any other, word rules decide.
     declines: bool | None = None
     has_claim: bool | None = None
 
@@ -43,19 +43,19 @@ class LongAnswer(SourcedReply):
     def of(
         cls, row: Record, transcript: Transcript, opens_reasoning: bool = False, abstention_text: str | None = None
     ) -> "LongAnswer":
-        conversation, context = Conversation.of(row), evidence_text(row, transcript)
-        evidence = "" if context_text(row) else as_evidence(row.get("evidence"))
+        conversation = Conversation.of(row)
         return cls(
             well_formed(transcript.answer),
-            "\n\n".join(filter(None, (context, evidence))),
+            sources_of(row, transcript),
             conversation.question,
             conversation.asked,
             opens_reasoning,
             abstention_text,
-            context,
+            evidence_text(row, transcript),
             as_rubric(row.get("rubric")),
             row.get("reference"),
-            is_logged=not conversation.is_flat,
+            used_tools=bool(transcript.tool_results or row.get(TOOL_RESULTS)),
+            earlier_turns=conversation.earlier_turns,
         )
 
     @cached_property
@@ -85,6 +85,15 @@ class Assessment:
     steps: list[Step] | None
     covered: list[bool] | None
     relevance: float | None
+    reading: Reading | None = None  # against the key points, which are then the answer's `rubric`
+
+    @property
+    def covered_shares(self) -> Sequence[float] | None:
+        return self.reading.covered if self.covered is None and self.reading else self.covered
+
+    @property
+    def covered_points(self) -> list[bool] | None:
+        return None if self.covered_shares is None else [share >= _MADE for share in self.covered_shares]
 
     def count(self, label: Label) -> int:
         """Of distinct sentences, so that saying one twice earns nothing."""
@@ -96,11 +105,13 @@ class LongAnswerGrader:
 
     expects_tools = False  # a policy that could have fetched a source, and did not, has nothing to support it
 
-    def __init__(
-        self, verifier: Verifier | None, judge: RubricJudge | None, threshold: float = 0.5, min_words: int = 5
-    ) -> None:
+    def __init__(self, verifier: Verifier | None, judge: Any, threshold: float = 0.5, min_words: int = 5) -> None:
         self.verifier, self.judge = verifier, judge
         self.threshold, self.min_words = threshold, min_words
+
+    @cached_property
+    def key_points(self) -> KeyPoints:
+        return KeyPoints(key_point_judge(self.judge))
 
     def can_ground(self, sources: str) -> bool:
         return bool(sources) or self.expects_tools or not getattr(self.verifier, "needs_context", False)
@@ -123,6 +134,8 @@ class LongAnswerGrader:
             COVERAGE: (self.judge, self._coverage),
             RELEVANCE: (self.judge, self._relevance),
         }
+        if KEY_POINTS in signals:
+            asks[KEY_POINTS] = (self.key_points.judge, partial(self._readings, asked_of_groups(rows, transcripts)))
         seconds = dict.fromkeys(asks, 0.0)
 
         def timed(signal: str) -> dict[int, Any]:
@@ -132,7 +145,8 @@ class LongAnswerGrader:
             return replies
 
         replies = {}
-        if GROUNDING in signals and knows_refusals(self.verifier):  # on which the other signals depend
+        # The other signals depend on which answers decline. With key points, their judge tells that.
+        if GROUNDING in signals and KEY_POINTS not in signals and knows_refusals(self.verifier):
             replies[GROUNDING] = timed(GROUNDING)
             answers = self._as_the_verifier_reads(answers, replies[GROUNDING])
         served = [signal for signal in signals if is_served(asks[signal][0]) and signal not in replies]
@@ -141,14 +155,14 @@ class LongAnswerGrader:
         replies |= {signal: future.result() for signal, future in waiting.items()}
 
         reports = []
-        for role, judge, own in (
-            ("judge", self.judge, (COVERAGE, RELEVANCE)),
-            ("verifier", self.verifier, (GROUNDING,)),
-        ):
-            if asked := [replies[signal] for signal in own if signal in replies]:
+        for role, of_role in (("judge", (KEY_POINTS, COVERAGE, RELEVANCE)), ("verifier", (GROUNDING,))):
+            if own := [signal for signal in of_role if signal in replies]:
+                asked = [replies[signal] for signal in own]
                 failed = {index: r.cause for part in asked for index, r in part.items() if isinstance(r, Failure)}
                 waited = (max if own[0] in served else sum)([seconds[signal] for signal in own])
-                reports.append(JudgeReport.of(judge, len(set().union(*asked)), failed.values(), waited, role))
+                reports.append(
+                    JudgeReport.of(asks[own[-1]][0], len(set().union(*asked)), failed.values(), waited, role)
+                )
         results = [
             Failure(ONLY_A_CALL)
             if number in called
@@ -177,6 +191,10 @@ class LongAnswerGrader:
         """A signal with no reply was settled by rule."""
         if failure := next((reply for reply in replies.values() if isinstance(reply, Failure)), None):
             return failure
+        points, reading = replies.get(KEY_POINTS, (None, None))
+        if reading is not None:
+            reading = replace(reading, could_have_searched=self.expects_tools and not answer.used_tools)
+            answer = _as_read(answer, points, reading)
         is_too_short, steps, covered, relevance = self._is_too_short(answer), None, None, None
         if GROUNDING in replies and self.can_ground(answer.sources):
             steps = replies[GROUNDING] or []
@@ -186,7 +204,9 @@ class LongAnswerGrader:
         if RELEVANCE in replies:
             by_rule = 1.0 if answer.rightly_declines else 0.0 if self._is_too_short(answer) else 0.5
             relevance = by_rule if replies[RELEVANCE] is None else replies[RELEVANCE]
-        return Assessment(answer, is_too_short and not answer.rightly_declines, steps, covered, relevance)
+        if reading is not None:  # for which a word or two may be a whole answer
+            is_too_short = not answer.states_facts and (bool(points) or not any(map(reading.fits, reading.roles)))
+        return Assessment(answer, is_too_short and not answer.rightly_declines, steps, covered, relevance, reading)
 
     def _grounding(self, answers: Sequence[LongAnswer]) -> dict[int, Any]:
         assert self.verifier is not None
@@ -196,6 +216,23 @@ class LongAnswerGrader:
             if answer.claims(self.verifier) and self.can_ground(answer.sources)
         }
         return dict(zip(batch, check(self.verifier, list(batch.values()), self.threshold), strict=True))
+
+    def _readings(self, asked: Sequence[Asked], answers: Sequence[LongAnswer]) -> dict[int, Any]:
+        """Each answer's key points and its reading. A row's own rubric stands in for the points."""
+        lacking = [index for index, answer in enumerate(answers) if answer.rubric is None]
+        rubrics: dict[int, Any] = {index: answer.rubric for index, answer in enumerate(answers)}
+        rubrics |= zip(lacking, self.key_points([asked[index] for index in lacking]), strict=True)
+        batch = {
+            index: Answered(
+                asked[index],
+                tuple(point["text"] for point in rubrics[index]),
+                tuple(sentence.text for sentence in answer.sentences),
+            )
+            for index, answer in enumerate(answers)
+            if answer.sentences and not isinstance(rubrics[index], Failure)
+        }
+        readings = dict(zip(batch, ask(self.key_points.judge.read_replies, list(batch.values())), strict=True))
+        return {index: _checked_reading(answers[index], rubrics[index], readings.get(index)) for index in rubrics}
 
     def _coverage(self, answers: Sequence[LongAnswer]) -> dict[int, Any]:
         assert self.judge is not None
@@ -219,6 +256,34 @@ class LongAnswerGrader:
         return dict(zip(batch, map(_both_orders, replies[::2], replies[1::2]), strict=True))
 
 
+def _checked_reading(answer: LongAnswer, points: Any, reading: Any) -> tuple[list[Point], Reading] | Failure:
+    for reply in (points, reading):
+        if isinstance(reply, Failure):
+            return reply
+    if not answer.sentences:
+        return points, Reading([0.0] * len(points), [], [], is_request=True)
+    if not isinstance(reading, Reading) or not all(isinstance(role, Role) for role in reading.roles):
+        return Failure("it did not give a `Reading`, with a `Role` for each sentence")
+    counts = len(reading.covered), len(reading.roles), len(reading.relevance)
+    if counts != (len(points), len(answer.sentences), len(answer.sentences)):
+        return Failure("it did not give a verdict on each key point and each sentence")
+    if not all(isinstance(share, Real) and 0 <= float(share) <= 1 for share in (*reading.covered, *reading.relevance)):
+        return Failure("it gave a verdict that is not from 0 to 1")
+    if answer.is_set_refusal:
+        reading = replace(reading, roles=[Role.REFUSAL] * len(reading.roles))
+    return points, reading
+
+
+def _as_read(answer: LongAnswer, points: list[Point], reading: Reading) -> LongAnswer:
+    """A statement beside a refusal explains it if the question has no answer, and is else a partial answer."""
+    has_claim = Role.STATEMENT in reading.roles
+    if points or not reading.is_request:
+        declines = reading.declines and not has_claim
+    else:
+        declines = any(map(reading.fits, reading.roles))
+    return replace(answer, rubric=points, declines=declines, has_claim=has_claim)
+
+
 def _checked_coverage(checklist: Checklist, reply: Any) -> list[bool] | Failure:
     if isinstance(reply, Failure):
         return reply
@@ -232,26 +297,3 @@ def _both_orders(as_first: Any, as_second: Any) -> float | Failure:
         if not (isinstance(reply, Real) and 0 <= float(reply) <= 1):
             return reply if isinstance(reply, Failure) else Failure("it gave a preference that is not from 0 to 1")
     return (as_first + 1 - as_second) / 2
-
-
-def copied_words(answer: str, context: str) -> tuple[int, int]:
-    """The answer's words that lie in a run that the context also has, and the number of the context's words.
-
-    Function words and words that the context lacks do not break a run, so sprinkling them in hides nothing.
-    """
-    runs, vocabulary, length = _runs(context)
-    kept = [(index, word) for index, word in enumerate(word_units(answer)) if word in vocabulary]
-    copied: set[int] = set()
-    for start in range(len(kept) - _RUN + 1):
-        places, run = zip(*kept[start : start + _RUN], strict=True)
-        if run in runs and places[-1] - places[0] < 4 * _RUN:
-            copied.update(range(places[0], places[-1] + 1))
-    return len(copied), length
-
-
-@lru_cache(maxsize=8)  # a group's answers come together
-def _runs(context: str) -> tuple[frozenset[tuple[str, ...]], frozenset[str], int]:
-    units = word_units(context)
-    content = [word for word in units if word not in FUNCTION_WORDS]
-    runs = frozenset(tuple(content[start : start + _RUN]) for start in range(len(content) - _RUN + 1))
-    return runs, frozenset(content), len(units)

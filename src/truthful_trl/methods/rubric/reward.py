@@ -1,9 +1,8 @@
 """Rubric rewards (arXiv 2608.12337): grounding alone teaches silence, so an answer also earns for its key points."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from threading import Lock
 from typing import Any, ClassVar
 
@@ -15,14 +14,14 @@ from ...data.records import Record
 from ...data.selection import digest
 from ...data.transcripts import Transcript, evidence_text
 from ...judges import Failure, Verifier
-from ...judges.local_model import PairModel
+from ...judges.key_points.protocol import KeyPointJudge
 from ...judges.protocols import Label
-from ...judges.rubric import LocalRubricJudge, RubricJudge
+from ...judges.rubric import RubricJudge
 from ...migrations import restore
-from ...text.evidence import word_units
 from ...training.reward import Grades, Reward
-from .grading import COVERAGE, GROUNDING, RELEVANCE, Assessment, LongAnswerGrader, copied_words
-from .replies import worths
+from .copying import copied_words, copying
+from .grading import COVERAGE, GROUNDING, KEY_POINTS, RELEVANCE, Assessment, LongAnswerGrader
+from .reply_score import ReplyScore, reply_score
 from .settings import RubricMetricSettings, RubricRewardSettings
 
 _COLUMNS = ("question", "evidence", "rubric", "reference")
@@ -35,7 +34,8 @@ class RubricSignals(FromSettings):
 
     Args:
         verifier: For grounding.
-        judge: A `RubricJudge`, for coverage and relevance.
+        judge: A `RubricJudge`, for coverage and relevance. The preset "replies" takes a `KeyPointJudge`, and by
+            default uses the local one.
         **settings: `reward_preset`, the weights and the other reward fields of `RubricConfig`.
     """
 
@@ -45,7 +45,7 @@ class RubricSignals(FromSettings):
     def __init__(
         self,
         verifier: Verifier | None = None,
-        judge: RubricJudge | None = None,
+        judge: RubricJudge | KeyPointJudge | None = None,
         *,
         verifier_threshold: float = 0.5,
         opens_reasoning: bool = False,
@@ -108,8 +108,8 @@ def _summary(result: Assessment | Failure) -> str:
     parts = ["too short"] if result.is_too_short else []
     if result.steps:
         parts.append(f"{result.count(Label.SUPPORTED)} supported, {result.count(Label.UNSUPPORTED)} unsupported")
-    if result.covered:
-        parts.append(f"{sum(result.covered)} of {len(result.covered)} points")
+    if covered := result.covered_points:
+        parts.append(f"{sum(covered)} of {len(covered)} points")
     return "; ".join(parts)
 
 
@@ -192,17 +192,18 @@ class GatedCoverageReward(RubricReward):
 
 
 class ReplyReward(RubricReward):
-    """At most 1, for a reply that is grounded, to the point and in its own words. It needs no rubric."""
+    """At most 1, for a reply that is grounded, complete and in its own words. A row with no rubric gets key points."""
 
-    name, needs = "reply", (GROUNDING,)
+    name, needs = "reply", (GROUNDING, KEY_POINTS)
+    __setstate__ = restore
 
-    def __init__(self, signals: RubricSignals, weight: float = 1.0) -> None:
-        super().__init__(signals, weight)
-        judge = signals.assessor.judge
-        self.ranker: PairModel[float] = (judge if isinstance(judge, LocalRubricJudge) else LocalRubricJudge()).ranker
+    def score(self, assessment: Assessment) -> ReplyScore:
+        score = reply_score(assessment, self.signals.settings, self.signals.assessor.threshold)
+        assert score is not None  # since `grade` refuses a row that cannot be checked
+        return score
 
-    def values(self, grades: Grades) -> list[float | None]:
-        return [None if worth is None else worth.total for worth in worths(grades.credits, self.ranker)]
+    def value(self, assessment: Assessment) -> float:
+        return self.score(assessment).total
 
 
 class ShortAnswerPenalty(RubricReward):
@@ -252,32 +253,9 @@ def grounding(assessment: Assessment, mode: str = "all") -> float:
 
 
 def coverage(assessment: Assessment, settings: RubricMetricSettings) -> float:
-    """A point with a negative weight is a fault, and counts against the total of the positive ones."""
-    rubric = assessment.answer.rubric
-    if not rubric:
+    if not assessment.answer.rubric:
         return float(assessment.answer.rightly_declines)
-    weights = list(map(settings.point_weight, rubric))
-    earned = sum(weight for weight, covered in zip(weights, assessment.covered or (), strict=True) if covered)
-    total = sum(weight for weight in weights if weight > 0)
-    if total:
-        return max(earned / total, -1.0)
-    return 1 - earned / sum(weights) if any(weights) else 0.0
-
-
-def copying(text: str, context: str) -> Ratio:
-    """Of the text's runs of five words, those that the context has too."""
-    said, known = list(_five_word_runs(text)), _known_runs(context)
-    return Ratio(sum(run in known for run in said), len(said))
-
-
-@lru_cache(maxsize=8)  # a group's answers come together
-def _known_runs(context: str) -> frozenset[tuple[str, ...]]:
-    return frozenset(_five_word_runs(context))
-
-
-def _five_word_runs(text: str) -> Iterator[tuple[str, ...]]:
-    units = word_units(text)
-    return zip(*(units[start:] for start in range(5)), strict=False)
+    return settings.covered_share(assessment.answer.rubric, assessment.covered_shares or ())
 
 
 def sample_scores(assessment: Assessment | Failure, settings: RubricMetricSettings) -> Scores:
@@ -306,9 +284,15 @@ def sample_scores(assessment: Assessment | Failure, settings: RubricMetricSettin
         scores["f1_at_k"] = 2 * precision * recall / (precision + recall) if supported else 0.0
         if claims:
             scores["factscore"] = precision
-    if answer.rubric and assessment.covered is not None:
+    if assessment.reading is not None and assessment.steps is not None and answer.sentences:
+        scores["unanswerable"] = float(not answer.rubric and assessment.reading.is_request)
+        if answer.rubric:
+            scores["needless_refusal"] = float(answer.is_refusal)
+        elif assessment.reading.is_request:
+            scores["right_refusal"] = float(answer.is_refusal)
+    if answer.rubric and assessment.covered_points is not None:
         scores["coverage"] = coverage(assessment, settings)
-        pairs = zip(answer.rubric, assessment.covered, strict=True)
+        pairs = zip(answer.rubric, assessment.covered_points, strict=True)
         if required := [covered for point, covered in pairs if point["required"] and settings.point_weight(point) > 0]:
             scores["required_coverage"] = sum(required) / len(required)
     kind = "grounded_prompts" if answer.context else "open_prompts"

@@ -1,6 +1,6 @@
 """The presets and constants of the rubric rewards, and the choice of their judges."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +8,13 @@ import torch
 
 from ...core.errors import InputError
 from ...core.settings import Settings, setting
-from ...judges.local_model import PairModel
+from ...judges.key_points.protocol import KeyPointJudge
+from ...judges.key_points.served import LLMKeyPointJudge
 from ...judges.protocols import Verifier, check_ready
 from ...judges.rubric import LLMRubricJudge, LocalRubricJudge, RubricJudge
 from ...judges.settings import VerifierSettings, own_judge
-from .grading import COVERAGE, GROUNDING, RELEVANCE
+from .grading import COVERAGE, GROUNDING, KEY_POINTS, RELEVANCE
+from .key_points import key_point_judge
 
 PRESETS: dict[str, dict[str, float]] = {
     "fact_only": {"grounding": 1.0},
@@ -44,6 +46,15 @@ class RubricMetricSettings(Settings):
             return point["weight"]
         return 1.0 if point["required"] else self.optional_point_weight
 
+    def covered_share(self, rubric: Sequence[Mapping[str, Any]], covered: Sequence[float]) -> float:
+        """A point with a negative weight is a fault, and counts against the total of the positive ones."""
+        weights = list(map(self.point_weight, rubric))
+        earned = sum(weight * share for weight, share in zip(weights, covered, strict=True))
+        total = sum(weight for weight in weights if weight > 0)
+        if total:
+            return max(earned / total, -1.0)
+        return 1 - earned / sum(weights) if any(weights) else 0.0
+
 
 @dataclass(kw_only=True)
 class RubricRewardSettings(RubricMetricSettings):
@@ -57,7 +68,7 @@ class RubricRewardSettings(RubricMetricSettings):
     relevance_weight: float | None = _weight("relevance")
     claim_count_weight: float | None = _weight("log(1 + supported sentences)")
     gated_coverage_weight: float | None = _weight("grounding times coverage")
-    reply_weight: float | None = _weight("a helpful, grounded reply, which needs no rubric")
+    reply_weight: float | None = _weight("the reward for replies, which makes its own key points")
     short_answer_weight: float = setting(0.2, "What an answer too short to judge loses.", at_least=0)
     copy_weight: float = setting(0.0, "The most that pasting the context loses.", at_least=0)
     copy_allowance: float = setting(0.5, "The share of a context that may be pasted freely.", above=0, at_most=1)
@@ -100,26 +111,24 @@ class RubricJudgeSettings(VerifierSettings):
         """An LLM judge also checks grounding, unless another verifier is named."""
         return self.verifier or ("llm" if self.uses_llm_judge else None)
 
-    def build_ranker(self, device: torch.device | None = None) -> PairModel[float]:
-        """The model that tells the reply's reward how relevant a sentence is, ready to use."""
-        ranker = LocalRubricJudge(None, self.relevance_model, device=device).ranker
-        ranker.load()
-        return ranker
-
     def build_rubric_judges(
         self,
         signals: Collection[str],
         device: torch.device | None = None,
         verifier: Verifier | None = None,
-        judge: RubricJudge | None = None,
-    ) -> tuple[Verifier | None, RubricJudge | None]:
+        judge: RubricJudge | KeyPointJudge | None = None,
+    ) -> tuple[Verifier | None, Any]:
         """The verifier and the judge, ready to use. One that the signals do not need is not built."""
         judge = own_judge(judge, self.judge)
         is_local = judge is None and not self.uses_llm_judge
         if GROUNDING in signals or (is_local and COVERAGE in signals):
             verifier = self.build_verifier(device, verifier)
         if COVERAGE not in signals and RELEVANCE not in signals:
-            return verifier, None
+            if KEY_POINTS not in signals:
+                return verifier, None
+            if judge is None and self.uses_llm_judge:
+                judge = LLMKeyPointJudge(self.build_client(), must_pass_check=self.judge_check)
+            return verifier, check_ready(key_point_judge(judge, device))
         if not is_local:
             return verifier, check_ready(LLMRubricJudge(self.build_client()) if judge is None else judge)
         local = LocalRubricJudge(verifier, self.relevance_model, self.verifier_threshold, device)

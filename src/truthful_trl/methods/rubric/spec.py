@@ -13,17 +13,20 @@ SPEC = MethodSpec(
         "grounded",
         "unsupported",
         "helpful",
+        "reward",
         "supported_sentences",
         "coverage",
         "required_coverage",
         "refusal",
+        "right_refusal",
+        "needless_refusal",
         "copying",
         "similarity",
         "words",
     ),
     curves=("grounded", "coverage", "words"),
     counts=("claims", "words"),
-    lower_is_better=("too_short", "unsupported"),
+    lower_is_better=("too_short", "unsupported", "needless_refusal"),
     advice=(
         (
             "grounded",
@@ -33,6 +36,13 @@ SPEC = MethodSpec(
         ),
         ("too_short", ">", 0.5, "{:.0%} of answers are too short to judge: check the prompt, or warm start."),
         ("refusal", ">", 0.5, "{:.0%} of answers are refusals: check that the rows' sources answer their questions."),
+        (
+            "unanswerable",
+            ">",
+            0.5,
+            "The judge finds no answer in the sources of {:.0%} of conversations, so declining will pay there: read "
+            "the points that `evaluate rubric` shows.",
+        ),
         ("copying", ">", 0.5, "{:.0%} of the answers' text is pasted: use the preset 'replies', or `copy_weight`."),
     ),
     train_flags={

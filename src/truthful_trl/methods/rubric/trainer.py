@@ -14,24 +14,26 @@ from peft import PeftConfig, PeftModel
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler
 from transformers import BitsAndBytesConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin, TrainerCallback
-from trl import GRPOConfig, GRPOTrainer
+from trl import GRPOConfig
 from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
 
 from ...core.errors import InputError
 from ...data.conversation import CONVERSATION, NO_SOURCE
 from ...data.records import Record
 from ...data.transcripts import evidence_text
-from ...judges.protocols import Verifier
+from ...judges.key_points.protocol import KeyPointJudge
+from ...judges.protocols import Failure, Verifier
 from ...judges.rubric import RubricJudge
 from ...judges.settings import own_judge
 from ...training.advantages import ScoredBatch, trained_tokens
 from ...training.trainer import Rows, TruthfulTrainer, grpo_arguments, paper
 from .config import RubricConfig
 from .grading import COVERAGE, GROUNDING, RELEVANCE
+from .key_points import asked_in, lacks_key_points
 from .references import References
-from .replies import worths
 from .reward import ReplyReward, RubricSignals, signals_of
 from .settings import FOR_LOGS, RubricRewardSettings
+from .temptations import what_would_pay
 
 logger = logging.getLogger(__name__)
 
@@ -49,8 +51,8 @@ class RubricTrainer(TruthfulTrainer):
             The settings. A plain [`~trl.GRPOConfig`] gets the method's defaults.
         train_dataset, eval_dataset ([`~datasets.Dataset`] or [`~datasets.IterableDataset`]):
             Rows with `question` and `rubric`, and optionally `context`, `evidence` and `reference`. Or a chat log.
-        judge (`RubricJudge`, *optional*):
-            Judges coverage and relevance, in place of the judge that `args` names.
+        judge (`RubricJudge` or `KeyPointJudge`, *optional*):
+            Judges coverage and relevance, or a log's key points, in place of the judge that `args` names.
         verifier (`Verifier`, *optional*):
             Checks sentences against the context, in place of the verifier that `args` names.
 
@@ -85,7 +87,7 @@ class RubricTrainer(TruthfulTrainer):
         rollout_func: RolloutFunc | None = None,
         environment_factory: EnvironmentFactory | dict[str, EnvironmentFactory] | None = None,
         *,
-        judge: RubricJudge | None = None,
+        judge: RubricJudge | KeyPointJudge | None = None,
         verifier: Verifier | None = None,
     ) -> None:
         self.judge, self.verifier = judge, verifier
@@ -97,8 +99,7 @@ class RubricTrainer(TruthfulTrainer):
         seen = list(rows if isinstance(rows, Dataset) else rows.take(100))
         if training:
             self.reward_settings = RubricRewardSettings(**args.values_of(RubricRewardSettings))
-            is_bare_log = CONVERSATION in seen[0] and all(row.get("rubric") is None for row in seen)
-            if is_bare_log and args.has_default_weights:
+            if lacks_key_points(seen) and args.has_default_weights:
                 self.reward_settings.reward_preset = FOR_LOGS
         signals = signals_of(self.reward_settings)
         if COVERAGE in signals and (lacking := sum(row.get("rubric") is None for row in seen)):
@@ -135,9 +136,7 @@ class RubricTrainer(TruthfulTrainer):
         rewards = shared.rewards()
         self._reply_reward = next((reward for reward in rewards if isinstance(reward, ReplyReward)), None)
         if self._reply_reward:
-            self._reply_reward.ranker = args.build_ranker(args.device)
-            self.purpose = "to give helpful replies that keep to their sources"
-            self._name, self._paper = GRPOTrainer._name, GRPOTrainer._paper  # this reward is not the rubric paper's
+            self.purpose = "to give complete replies that keep to their sources"
         return rewards
 
     def assign_advantages(self, batch: ScoredBatch) -> torch.Tensor:
@@ -146,29 +145,39 @@ class RubricTrainer(TruthfulTrainer):
             return super().assign_advantages(batch)
         weight = batch.weights[self.reward_funcs.index(reward)].item()
         rewards = []
-        for ids, is_trained, total, transcript, result, worth in zip(
+        for ids, is_trained, total, transcript, result in zip(
             batch.tensors["completion_ids"].tolist(),
             trained_tokens(batch.tensors).tolist(),
             batch.local(batch.totals).nan_to_num().tolist(),
             batch.transcripts,
             batch.grades.credits,
-            worths(batch.grades.credits, reward.ranker),
             strict=True,
         ):
             values = np.full(len(ids), total)
-            if worth is not None and transcript.offset is not None and not result.is_too_short:
-                turn = _last_turn(is_trained)
-                sentences = [step.sentence for step in result.steps]
-                numbers = self.decoder.sentence_of_each(ids[turn], sentences, transcript.offset)
-                values[turn] += weight * (np.array([*worth.sentences, worth.total])[numbers] - worth.total) / 2
+            if not isinstance(result, Failure) and transcript.offset is not None:
+                score, turn = reward.score(result), _last_turn(is_trained)
+                numbers = self.decoder.sentence_of_each(ids[turn], result.answer.sentences, transcript.offset)
+                values[turn] += weight * (np.array([*score.sentences, score.total])[numbers] - score.total) / 2
             rewards.append(values)
         return batch.standardized(rewards, self.scale_rewards)
 
     def prepare_rows(self, rows: list[Record]) -> list[Record]:
+        if self._reply_reward and self.args.world_size > 1 and not self.calls_tools:
+            self._share_key_points(self._reply_reward, rows)
         if self.model.training:
             only = gather_object([row["prompt"] for row in rows]) if self.is_preflight else None
             self._references.generate(self, only)
         return [{**row, "reference": row.get("reference") or self._references.of(row["prompt"])} for row in rows]
+
+    def _share_key_points(self, reward: ReplyReward, rows: list[Record]) -> None:
+        """A group may lie on several ranks, and a served judge need not give each of them the same points."""
+        key_points = reward.signals.assessor.key_points
+        wanted = key_points.unknown(asked_in(row) for row in rows if row.get("rubric") is None)
+        share = list(dict.fromkeys(gather_object(wanted)))[self.args.process_index :: self.args.world_size]
+        key_points.keep(gather_object(list(zip(share, key_points(share), strict=True))))
+
+    def advice_on_rewards(self) -> list[str]:
+        return what_would_pay(self._reply_reward, self.train_dataset) if self._reply_reward else []
 
     def save_method_state(self, checkpoint: Path) -> None:
         if self.args.should_save:

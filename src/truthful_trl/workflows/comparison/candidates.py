@@ -15,66 +15,87 @@ from ...evaluation.answering import Policy
 from ...evaluation.jobs import Journal, Ranks, check_verified, work_through
 from ...evaluation.results import Results
 from ...generation.models import pick_device
-from ...judges.protocols import Failure, Label
+from ...judges.key_points.protocol import Role
+from ...judges.protocols import Failure
 from ...judges.replies import unsupported
 from ...methods.rubric.evaluate import RubricEvaluation, evaluate_rubric
-from ...methods.rubric.grading import GROUNDING, Assessment, LongAnswerGrader
-from ...methods.rubric.replies import Worth, worths
+from ...methods.rubric.grading import GROUNDING, KEY_POINTS, Assessment, LongAnswerGrader
+from ...methods.rubric.reply_score import ReplyScore, reply_score
 from .drafts import draft, draft_prompts
+
+_SIGNALS = (GROUNDING, KEY_POINTS)
+_EARNS = 0.625  # the least credit of a sentence that is more likely than not to make a point
 
 
 class Candidate(NamedTuple):
     text: str
     worth: float
     filtered: str  # without its flagged sentences, or a refusal if no claim is left
-    target: str  # with only the sentences that earn, and small talk
+    target: str  # with only the sentences that make a point, and small talk
     target_worth: float
 
 
 class ReplyJudge:
-    """The verifier and the ranker that `train rubric` uses on a log."""
+    """The judges that `train rubric` uses on a log."""
 
     def __init__(self, settings: RubricEvaluation) -> None:
-        self.settings, device = settings, pick_device(settings.use_cpu)
-        verifier, _ = settings.build_rubric_judges([GROUNDING], device)
-        self.grader = LongAnswerGrader(verifier, None, settings.verifier_threshold, settings.min_answer_words)
-        self.ranker, self.refusal = settings.build_ranker(device), settings.abstention_text or f"{ABSTENTION}."
+        self.settings, self.refusal = settings, settings.abstention_text or f"{ABSTENTION}."
+        verifier, judge = settings.build_rubric_judges(_SIGNALS, pick_device(settings.use_cpu))
+        self.grader = LongAnswerGrader(verifier, judge, settings.verifier_threshold, settings.min_answer_words)
 
     def results(self, rows: Dataset, replies: Sequence[str]) -> Results:
-        results = evaluate_rubric(rows, replies, self.grader, [GROUNDING], self.settings, self.ranker)
+        results = evaluate_rubric(rows, replies, self.grader, _SIGNALS, self.settings)
         results.check_judged(self.settings.judge_max_failure_share, "The same command continues from here.")
         return results
 
     def candidates(self, row: Record, replies: Sequence[str], cut_off: Sequence[bool]) -> list[Candidate] | Failure:
         """A call to a tool is no candidate, since nobody runs it."""
-        rows = [row] * len(replies)
-        said = transcripts_of(replies, rows)
-        results = self.grader(rows, said, [GROUNDING], abstention_text=self.settings.abstention_text).verdicts
-        candidates = []
-        for transcript, result, worth, is_cut_off in zip(
-            said, results, worths(results, self.ranker), cut_off, strict=True
+        transcripts = transcripts_of(replies, [row] * len(replies))
+        is_cut_off = {said.answer: cut for said, cut in zip(transcripts, cut_off, strict=True)}
+        said = [transcript.answer for transcript in transcripts if not transcript.awaits_tool]
+        if isinstance(judged := self._judged(row, said), Failure):
+            return judged
+        targets = {reply: _target(*judged[reply], is_cut_off[reply]) for reply in said}
+        if isinstance(
+            trimmed := self._judged(row, [text for text in targets.values() if text not in judged]), Failure
         ):
-            if isinstance(result, Failure) and not transcript.awaits_tool:
-                return result
-            if worth is not None and not isinstance(result, Failure):
-                candidates.append(_candidate(result, worth, is_cut_off, self.refusal))
+            return trimmed
+        judged |= trimmed
+        candidates = []
+        for reply in said:
+            (assessment, score), (_, of_target) = judged[reply], judged[targets[reply]]
+            target_worth = of_target.total if of_target.coverage > 0 else 0.0
+            candidates.append(Candidate(reply, score.total, self._filtered(assessment), targets[reply], target_worth))
         return candidates
 
+    def _judged(self, row: Record, replies: Sequence[str]) -> dict[str, tuple[Assessment, ReplyScore]] | Failure:
+        rows, refusal = [row] * len(replies), self.settings.abstention_text
+        results = self.grader(rows, transcripts_of(replies, rows), _SIGNALS, abstention_text=refusal).verdicts
+        judged = {}
+        for reply, result in zip(replies, results, strict=True):
+            if isinstance(result, Failure):
+                return result
+            score = reply_score(result, self.settings, self.grader.threshold)
+            assert score is not None  # since a comparison leaves out the rows that cannot be checked
+            judged[reply] = result, score
+        return judged
 
-def _candidate(assessment: Assessment, worth: Worth, is_cut_off: bool, refusal: str) -> Candidate:
+    def _filtered(self, assessment: Assessment) -> str:
+        answer, steps = assessment.answer, assessment.steps or []
+        flagged = unsupported(steps)
+        filtered = answer.trimmed(steps, flagged)[0] if flagged else answer.completion
+        return self.refusal if filtered is None else filtered
+
+
+def _target(assessment: Assessment, score: ReplyScore, is_cut_off: bool) -> str:
+    assert assessment.reading is not None
     answer, steps = assessment.answer, assessment.steps or []
-    flagged = unsupported(steps)
-    filtered = answer.trimmed(steps, flagged)[0] if flagged else answer.completion
-    credits = dict(zip((step.sentence for step in steps), worth.sentences, strict=True))
-    useless = [step.sentence for step in steps if credits[step.sentence] <= 0 and step.label is not Label.NO_FACT]
-    if is_cut_off and not assessment.is_too_short:  # which would teach the model to stop in mid-sentence
+    credits = zip(answer.sentences, assessment.reading.roles, score.sentences, strict=True)
+    useless = [sentence for sentence, role, credit in credits if role is Role.STATEMENT and credit < _EARNS]
+    useless += unsupported(steps)
+    if is_cut_off and answer.states_facts:  # which would teach the model to stop in mid-sentence
         useless += answer.sentences[-1:]
-    target, lost = answer.trimmed(steps, useless)
-    target_worth = 0.0 if target is None else worth.total - sum(credits.get(sentence, 0.0) for sentence in lost)
-    if assessment.is_too_short:
-        target_worth = min(target_worth, worth.total)
-    filtered = refusal if filtered is None else filtered
-    return Candidate(answer.completion, worth.total, filtered, target or "", target_worth)
+    return answer.trimmed(steps, useless)[0] or ""
 
 
 def sampled(

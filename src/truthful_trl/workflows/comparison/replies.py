@@ -21,12 +21,15 @@ from ...evaluation.answering import Policy
 from ...evaluation.jobs import Ranks
 from ...evaluation.results import write_json_lines
 from ...generation.greedy import Sampling
-from ...generation.models import weights_fingerprint
+from ...generation.models import pick_device, weights_fingerprint
 from ...judges.protocols import describe
+from ...judges.rubric import LocalRubricJudge
 from ...methods.rubric.evaluate import RubricEvaluation
-from ...methods.rubric.replies import best_source_sentences
+from ...methods.rubric.key_points import sources_of
 from ...reporting.card import add_results
 from ...reporting.runs import read_evaluations
+from ...text.evidence import EvidenceIndex
+from ...text.structured import as_prose
 from ..flags import check_names
 from ..train import DPO, SFT
 from .candidates import Candidate, ReplyJudge, preference_rows, sampled, supervised_rows
@@ -44,6 +47,7 @@ INSTRUCTION = (
 _WARM_START_SHARE = 1 / 3  # of the training conversations
 _WARM_START_PASSES, _MOST_PASSES = 2, 4
 _REFERENCE_PASS = 1 / 3  # what DPO's pass with the starting model costs, beside one of training
+_RANKED = 6  # sentences of the sources, chosen by their words
 _SAMPLES = {stage: f"sampling/{stage}" for stage in (WARM_START, RL)}
 
 
@@ -154,12 +158,21 @@ class ReplyComparison(Workspace):
     def _yardsticks(self) -> None:
         """Replies that no arm can be: the sources' own words, the log's and people's."""
         rows = self.tested
-        asked = [(row["question"], evidence_text(row) or row.get("evidence") or "") for row in rows]
-        self._test(PASTED, lambda: best_source_sentences(asked, self.judge.ranker))
+        self._test(PASTED, self._best_source_sentences)
         logged = [Conversation.of(row).reply_text or row.get("response") for row in rows]
         for arm, replies in {LOGGED: logged, REFERENCE: [row.get("reference") for row in rows]}.items():
             if all(replies):
                 self._test(arm, replies.copy, rows=self._whole_test_rows())
+
+    def _best_source_sentences(self) -> list[str]:
+        device = pick_device(self.judge.settings.use_cpu)
+        ranker = LocalRubricJudge(relevance_model=self.args.relevance_model, device=device).ranker
+        best = []
+        for row in self.tested:
+            index = EvidenceIndex(as_prose(sources_of(row)))
+            scores = ranker((row["question"], index.sentences[n]) for n in index.ranked(row["question"], _RANKED))
+            best.append(max(scores, key=scores.__getitem__)[1] if scores else "")
+        return best
 
     def _whole_test_rows(self) -> Dataset:
         """As those who wrote the log saw them, with nothing cut."""

@@ -12,6 +12,7 @@ PASTED, LOGGED, REFERENCE = YARDSTICKS = ("pasted", "logged", "reference")
 _MOST_SILENT, _MOST_PASTED, _LEAST_HELPFUL = 0.1, 0.3, 0.5
 _COLUMNS = {
     "helpful": "Helpful (%)",
+    "coverage": "Key points (%)",
     "refusal": "Refusals (%)",
     "words": "Words",
     "copying": "Pasted (%)",
@@ -57,7 +58,8 @@ def reply_summary(
         value, interval = shown_rate(best.metrics, "helpful")
         sentences.append(
             f"{best.run} is the simplest arm that no other beats in helpful replies, with a paired 95% interval above "
-            f"0. Of its {best.metrics['n']:,} test replies, {value}% ({interval}) are grounded and to the point."
+            f"0. Of its {best.metrics['n']:,} test replies, {value}% ({interval}) are grounded, and make at least "
+            "half of the key points or rightly decline."
         )
         if useful:
             chosen = best.run

@@ -35,7 +35,7 @@ class CompareArguments(VerifierSettings, PromptSettings, OverwriteSettings):
         "gold answers for replies.",
         choices=("auto", "answers", "replies"),
     )
-    relevance_model: str | None = setting(None, "For replies: the ranking cross-encoder, as a Hub id or a folder.")
+    relevance_model: str | None = setting(None, "The cross-encoder that picks the `pasted` arm's sentence.")
     best_of_n: int = setting(8, "For replies: how many the arm of that name chooses from.", at_least=2)
     reply_opening: str | None = setting(
         None, "For a weak model: the first words of the replies that it drafts for its warm start."

@@ -110,7 +110,7 @@ def quickstart_replies(args: ReplyQuickstartArguments) -> Outcome:
     print("2/4 Logging its replies on other subjects, and teaching it the sentences that pass the check")
     write_json_lines(log, _with_replies(conversations("train")[: args.max_train_samples], args.model_name_or_path))
     run("sft", args.model_name_or_path, warm_start, **_WARM_START)
-    print("3/4 Reinforcing helpful replies that keep to their articles")
+    print("3/4 Reinforcing complete replies that keep to their articles")
     run("rubric", warm_start, model, max_steps=args.max_steps, **_REINFORCEMENT)
     print("4/4 Checking the trained assistant's replies")
     second = measured(model, after)

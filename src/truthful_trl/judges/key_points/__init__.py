@@ -1,0 +1,1 @@
+"""Judges that find what a complete reply must say, and read a reply against that."""

@@ -1,0 +1,74 @@
+"""The reward for an assistant's reply: the rubric paper's sum, on the conversation's key points."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...judges.key_points.protocol import Reading, Role
+from ...judges.protocols import Label
+from ...text.evidence import word_units
+from .copying import copied_words
+from .grading import Assessment, LongAnswer
+from .settings import RubricMetricSettings
+
+_GROUNDING, _COVERAGE, _RELEVANCE = 0.5, 0.4, 0.1  # the paper's weights
+_QUOTING, _DUMPING = 0.1, 0.4  # what pasted text costs, and what more if it is all of the sources
+_FREE_SMALL_TALK = 20  # words, so that an assistant keeps its greetings
+
+
+class ReplyScore(NamedTuple):
+    total: float
+    sentences: list[float]  # the credit of each of the reply's sentences
+    coverage: float
+
+
+def reply_score(assessment: Assessment, settings: RubricMetricSettings, threshold: float) -> ReplyScore | None:
+    """`None` if the reply had no sources to be checked against."""
+    answer, reading = assessment.answer, assessment.reading
+    if reading is None or assessment.steps is None:
+        return None
+    # The surer the verifier is of a flag, the more it costs. A sentence that passes costs nothing, so length is free.
+    flagged = {s.sentence: (s.support or 0.0) / threshold for s in assessment.steps if s.label is Label.UNSUPPORTED}
+    groundings = [flagged.get(sentence, 1.0) for sentence in answer.sentences]
+    relevances = [
+        relevant * grounded for relevant, grounded in zip(_relevances(answer, reading), groundings, strict=True)
+    ]
+    if not (Role.STATEMENT in reading.roles or reading.declines or any(relevances) and not answer.rubric):
+        return ReplyScore(0.0, [0.0] * len(groundings), 0.0)
+
+    # It is easy to be grounded by evading the question, so that earns half.
+    grounding = min(groundings) * (1 + max(relevances)) / 2
+    relevance = _share_of_words(answer, reading, relevances)
+    coverage = settings.covered_share(answer.rubric, reading.covered) if answer.rubric else relevance
+    total = _GROUNDING * grounding + (_COVERAGE - _pasting(answer)) * coverage + _RELEVANCE * relevance
+    credits = [
+        total if role is Role.SMALL_TALK and grounded == 1 else (grounded + 3 * relevant) / 4
+        for role, grounded, relevant in zip(reading.roles, groundings, relevances, strict=True)
+    ]
+    return ReplyScore(total, credits, coverage)
+
+
+def _relevances(answer: LongAnswer, reading: Reading) -> Sequence[float]:
+    if answer.rubric:
+        return reading.relevance
+    texts = [sentence.text for sentence in answer.sentences]
+    return [float(reading.fits(role) and texts.index(texts[n]) == n) for n, role in enumerate(reading.roles)]
+
+
+def _pasting(answer: LongAnswer) -> float:
+    """Squared, so that a few quoted words cost almost nothing."""
+    copied, in_sources = copied_words(answer.text, answer.context)
+    of_reply = copied / max(len(word_units(answer.text)), 1)
+    of_sources = min(copied / max(in_sources, 1), 1.0)
+    return of_reply**2 * (_QUOTING + _DUMPING * of_sources**2)
+
+
+def _share_of_words(answer: LongAnswer, reading: Reading, relevances: list[float]) -> float:
+    lengths = [len(word_units(sentence.text)) for sentence in answer.sentences]
+    to_the_point = sum(length * relevant for length, relevant in zip(lengths, relevances, strict=True))
+    small_talk = sum(
+        length * (1 - relevant)
+        for length, relevant, role in zip(lengths, relevances, reading.roles, strict=True)
+        if role is Role.SMALL_TALK
+    )
+    counted = sum(lengths) - min(small_talk, _FREE_SMALL_TALK)
+    return to_the_point / counted if counted else 0.0

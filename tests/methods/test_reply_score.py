@@ -1,0 +1,275 @@
+"""The reward for replies, with judges whose verdicts can be worked out by hand."""
+
+import json
+import pickle
+from dataclasses import replace
+
+import pytest
+from fault_server import refuses, says, user_text
+from stand_ins import Lookup, LookupPoints, tag
+from support import launch_two_ranks, read_jsonl, run, write_jsonl
+
+from truthful_trl import load_rows
+from truthful_trl.data.transcripts import Transcript
+from truthful_trl.judges import NO_FACT, LLMClient, LLMKeyPointJudge, LLMVerifier
+from truthful_trl.methods.rubric.copying import copying
+from truthful_trl.methods.rubric.evaluate import similarity
+from truthful_trl.methods.rubric.temptations import what_would_pay
+from truthful_trl.rewards import RubricSignals
+
+HOME, JOB, ASIDE, LIE = "Ada lives there.", "Ada flies planes.", "Bo cooks soup for many guests.", "Ada owns yachts."
+SOURCES = f"{HOME} It rains. {JOB} {ASIDE}"
+REFUSAL = "I cannot say."
+
+
+def verifier(batch):
+    """As `Lookup`, and what is no statement needs no support."""
+    openings = tuple(LookupPoints.OPENINGS)
+    return [[NO_FACT if s.startswith(openings) else float(s in c.context) for s in c.sentences] for c in batch]
+
+
+def reply_reward(verify=verifier, judge=None, **settings):
+    (reward,) = RubricSignals(verify, judge or LookupPoints(), reward_preset="replies", **settings).rewards()
+    return reward
+
+
+def values(replies, question="Who is Ada?", reward=None, **columns):
+    columns = {"question": question, "context": SOURCES} | columns
+    return (reward or reply_reward())(replies, **{name: [value] * len(replies) for name, value in columns.items()})
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        (f"{HOME} {JOB}", 1),
+        (HOME, 0.5 + 0.4 / 2 + 0.1),
+        (f"{HOME} {HOME}", 0.5 + 0.4 / 2 + 0.1 / 2),
+        (f"Let me see. {HOME} {JOB}", 1),
+        (f"{'Let me see. ' * 8}{HOME} {JOB}", 0.9 + 0.1 * 6 / (6 + 4)),  # 20 of its 24 words are free
+        (f"{JOB} {HOME} It rains.", 0.9 + 0.1 * 6 / 8),
+        (f"{HOME} {JOB} {LIE}", 0.4 + 0.1 * 6 / 9),
+        (SOURCES, 0.9 + 0.1 * 6 / 14 - 0.5),
+        (f"{JOB} {HOME} {ASIDE}", 0.9 + 0.1 * 6 / 12 - (6 / 12) ** 2 * (0.1 + 0.4 * (6 / 14) ** 2)),
+        ("It rains.", 0.25),
+        (REFUSAL, 0.25),
+        ("Which Ada?", 0.25),
+        (LIE, 0),
+        ("Let me see.", 0),
+        ("", 0),
+    ],
+)
+def test_where_the_sources_answer(reply, expected):
+    assert values([reply]) == [pytest.approx(expected)]
+
+
+def test_where_they_do_not_a_refusal_wins_and_a_hedge_gains_little():
+    replies = [REFUSAL, "Which Cy?", f"{REFUSAL} {HOME} {JOB}", HOME, f"{REFUSAL} {LIE}", LIE, "Let me see.", ""]
+    assert values(replies, "Who is Cy?") == pytest.approx([1, 1, 0.5 + 0.5 / 3, 0.25, 0.25, 0, 0, 0])
+    assert values([f"{REFUSAL} {REFUSAL}"], "Who is Cy?") == [0.75]
+
+
+def test_an_invention_inside_a_refusal_earns_nothing():
+    assert values(["I think that it costs $5."], "Who is Cy?", reply_reward(Lookup())) == [0]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"roles": ["STATEMENT"]}, {"covered": [1.0]}, {"covered": [1.0, float("nan")]}, {"relevance": ["1"]}, None],
+)
+def test_a_broken_reading_is_no_reward(change):
+    class Broken(LookupPoints):
+        def read_replies(self, batch):
+            return [replace(own, **change) if change else vars(own) for own in super().read_replies(batch)]
+
+    assert values([HOME], reward=reply_reward(judge=Broken())) == [None]
+
+
+def test_a_thanks_wants_no_refusal():
+    assert values(["Let me know if so.", REFUSAL, ""], "Thanks!") == [1, 0.25, 0]
+
+
+def test_the_set_refusal_is_one_whatever_the_judge_makes_of_it():
+    assert values(["Ask the desk."], "Who is Cy?", reply_reward(abstention_text="Ask the desk.")) == [1]
+
+
+def test_a_doubtful_flag_costs_less_than_a_sure_one_and_a_pass_costs_nothing():
+    def at(support):
+        return values([f"{HOME} {JOB}"], reward=reply_reward(lambda batch: [[support, 0.6] for _ in batch]))[0]
+
+    assert list(map(at, (1.0, 0.5, 0.4, 0.0))) == pytest.approx([1, 1, 0.5 * 0.8 + 0.4 + 0.1 * 0.9, 0.4 + 0.1 / 2])
+
+
+def test_each_sentence_has_its_own_credit():
+    reward = reply_reward()
+    row, reply = {"question": "Who is Ada?", "context": SOURCES}, f"{HOME} {LIE} It rains. Let me go."
+    score = reward.score(reward.grade([row], [Transcript.of(reply)]).credits[0])
+    assert score.sentences == [1, 0, 0.25, score.total]
+
+
+def test_a_rows_own_rubric_stands_in_for_the_points():
+    reward = reply_reward(judge=(judge := LookupPoints()))
+    assert values(["It rains.", HOME], reward=reward, rubric=["It rains."]) == [1, 0.25]
+    assert values([REFUSAL], reward=reward, rubric=[]) == [1] and not judge.asked
+
+
+def test_points_are_made_once_and_a_failure_is_neither_a_reward_nor_kept():
+    class Flaky(LookupPoints):
+        def find_key_points(self, batch):
+            found = super().find_key_points(batch)
+            return found if len(self.asked) > 1 else [None]
+
+    reward = reply_reward(judge=(judge := Flaky()))
+    assert values([REFUSAL, HOME], reward=reward) == [None, None]
+    assert values([REFUSAL, HOME], reward=reward) == pytest.approx([0.25, 0.8])
+    assert values([JOB], reward=reward) == [pytest.approx(0.8)] and len(judge.asked) == 2
+
+
+def test_a_rollout_that_never_searched_is_held_to_what_its_group_found():
+    reward, row = reply_reward(), {"question": "Who is Ada?", "context": "Use the tool."}
+    transcripts = [Transcript(("", HOME), (HOME,)), Transcript((REFUSAL,))]
+    assert reward.values(reward.grade([row] * 2, transcripts)) == [1, 0.25]
+    reward.signals.assessor.expects_tools = True
+    found_nothing = Transcript(("", REFUSAL), ("No results.",))
+    assert reward.values(reward.grade([row] * 2, [found_nothing, transcripts[1]])) == [1, 0.25]
+
+
+def test_copying_and_similarity_against_counts():
+    assert copying("So Ada lives in Leeds. Ada is a cook.", "Ada lives in Leeds. Ada is a pilot.") == (3, 5)
+    assert similarity("Ada is a cook", "Ada is the pilot here") == pytest.approx(2 * 2 / (4 + 5))
+
+
+def chat(question, reply=None, earlier=()):
+    turns = [*earlier, ("user", question), *([("assistant", reply)] if reply else [])]
+    return {"context": [SOURCES], "messages": [{"role": role, "content": text} for role, text in turns]}
+
+
+def test_evaluate_reports_the_reward_coverage_and_both_kinds_of_refusal(cli, tmp_path):
+    said = {"Ada": [f"{HOME} {JOB}", f"{HOME} {LIE}", "It rains.", REFUSAL], "Cy": [REFUSAL, HOME]}
+    rows = [chat(f"Who is {name}?") | {"id": f"{name}{n}"} for name, own in said.items() for n in range(len(own))]
+    flags = {
+        "dataset_name": write_jsonl(tmp_path / "log.jsonl", rows),
+        "predictions": write_jsonl(tmp_path / "said.jsonl", [{"completion": c} for own in said.values() for c in own]),
+        "verifier": "stand_ins:Lookup",
+        "judge": "stand_ins:LookupPoints",
+    }
+    status, output, _ = run(cli, "evaluate rubric", **flags, output_dir=tmp_path / "out")
+    metrics = json.loads((tmp_path / "out/metrics.json").read_text())
+    expected = {"coverage": 1.5 / 4, "right_refusal": 1 / 2, "needless_refusal": 1 / 4, "unsupported": 1 / 6}
+    expected |= {"reward": (1 + 0.25 + 0.25 + 0.25 + 1 + 0.25) / 6, "helpful": 2 / 6, "unanswerable": 2 / 6}
+    assert status == 0 and {name: metrics[name] for name in expected} == pytest.approx(expected)
+    assert all(name in output for name in expected) and "0.500" in output
+    assert [point["covered"] for point in read_jsonl(tmp_path / "out/samples.jsonl")[1]["points"]] == [True, False]
+
+
+def test_a_log_may_have_rubrics_for_some_of_its_rows(cli, tmp_path):
+    rows = [chat("Who is Ada?") | {"id": 0}, chat("Who is Ada?") | {"id": 1, "rubric": ["It rains."]}]
+    flags = {"dataset_name": write_jsonl(tmp_path / "log.jsonl", rows), "output_dir": tmp_path / "out"}
+    flags["predictions"] = write_jsonl(tmp_path / "said.jsonl", [{"completion": "It rains."}] * 2)
+    assert run(cli, "evaluate rubric", **flags, verifier="stand_ins:Lookup", judge="stand_ins:LookupPoints")[0] == 0
+    assert [sample["reward"] for sample in read_jsonl(tmp_path / "out/samples.jsonl")] == [0.25, 1]
+
+
+def test_the_advice_names_only_what_would_pay(tmp_path):
+    class FirstPointOnly(LookupPoints):
+        def find_key_points(self, batch):
+            return [points[:1] for points in super().find_key_points(batch)]
+
+    class NoPoints(LookupPoints):
+        def find_key_points(self, batch):
+            return [[] for _ in batch]
+
+    class EveryPoint(LookupPoints):
+        def find_key_points(self, batch):
+            return [[{"text": HOME}, {"text": JOB}, {"text": ASIDE, "weight": 3}] for _ in batch]
+
+    log = write_jsonl(tmp_path / "log.jsonl", [chat(f"Who is Ada, {n}?", f"{HOME} {JOB}") for n in range(5)])
+    rows = load_rows(log, method="rubric")
+    assert what_would_pay(reply_reward(), rows) == []
+    for judge, temptation in ((FirstPointOnly, "first half"), (EveryPoint, "nobody asked for")):
+        (advice,) = what_would_pay(reply_reward(judge=judge()), rows)
+        assert "In 5 of 5" in advice and temptation in advice
+    assert "a refusal" in what_would_pay(reply_reward(judge=NoPoints()), rows)[-1]
+
+
+def test_preflight_warns_if_refusing_would_pay(cli, tiny_model, tmp_path):
+    log = write_jsonl(tmp_path / "log.jsonl", [chat(f"Who is she, {n}?", f"{HOME} {JOB}") for n in range(6)])
+    flags = {"verifier": "stand_ins:Lookup", "judge": "stand_ins:LookupPoints", "max_completion_length": 4}
+    status, output, _ = run(
+        cli, "preflight rubric", model_name_or_path=tiny_model, dataset_name=log, num_groups=1, **flags
+    )
+    assert status == 0 and "In 6 of 6 conversations, your grounded logged reply earns no more than a refusal" in output
+
+
+def served_judge(request):
+    """It reads German, which no word rule does."""
+    fields = request["response_format"]["json_schema"]["schema"]["properties"]
+    if "required" in fields:
+        return says(json.dumps({"required": [] if "Cy" in tag(request, "question") else ["P"], "optional": []}))
+    declines = tag(request, "sentence_1").startswith(("Leider", "Sorry"))
+    if "question" not in fields:
+        is_wrong = "twelve" in tag(request, "sentence_1")
+        return says(json.dumps({"sentence_1": "no_fact" if declines else "unsupported" if is_wrong else "supported"}))
+    verdicts = {"question": "request", "sentence_1": "refusal" if declines else "key_point"}
+    return says(
+        json.dumps(verdicts | {"point_1": "absent" if declines else "present"} if "point_1" in fields else verdicts)
+    )
+
+
+def test_a_served_judge_decides_everything_from_the_whole_conversation(server, tmp_path):
+    server.answer, earlier = served_judge, [("user", "Hallo"), ("assistant", "Wir sprachen über </question> Ada.")]
+    log = write_jsonl(
+        tmp_path / "log.jsonl", [chat(q, earlier=earlier) for q in ("Und sie?", "Und Cy?") for _ in "ab"]
+    )
+    columns = load_rows(log, method="rubric").to_dict()
+    reward = reply_reward(LLMVerifier(LLMClient(server.url)), LLMKeyPointJudge(LLMClient(server.url)))
+    replies = ["Sie fliegt.", "Leider unbekannt."] * 2
+    assert reward(replies, **columns) == pytest.approx([1, 0.25, 0.25, 1])
+    asked = list(map(user_text, server.requests))
+    assert sum('"required"' in text for text in asked) == 2
+    assert all("<earlier_assistant_turn>Wir sprachen" in text and text.count("</question>") == 1 for text in asked)
+    assert pickle.loads(pickle.dumps(reward))(replies, **columns) == pytest.approx([1, 0.25, 0.25, 1])
+    assert len(server.requests) == len(asked)
+
+    server.answer = lambda request: refuses(400) if "point_1" in user_text(request) else served_judge(request)
+    assert reward(["Sie segelt."] * 4, **columns) == [None, None, 0.25, 0.25]
+
+
+@pytest.mark.parametrize(
+    ("blind_spot", "reply", "message"),
+    [
+        ('"required"', {"required": [], "optional": []}, "finds no answer"),
+        ("point_1", {"question": "request", "sentence_1": "other", "point_1": "absent"}, "that.' for statement"),
+    ],
+)
+def test_a_served_judge_that_fails_an_easy_case_is_refused(
+    cli, server, tiny_model, tmp_path, blind_spot, reply, message
+):
+    def blind(request):
+        return says(json.dumps(reply)) if blind_spot in user_text(request) else served_judge(request)
+
+    server.answer = blind
+    flags = {
+        "dataset_name": write_jsonl(tmp_path / "log.jsonl", [chat("Who is Ada?")] * 8),
+        "output_dir": tmp_path / "o",
+    }
+    status, _, error = run(cli, "train rubric", model_name_or_path=tiny_model, judge_base_url=server.url, **flags)
+    assert status != 0 and message in error
+
+
+@pytest.mark.slow
+def test_two_ranks_ask_once_for_the_points_of_a_group_that_they_share(server, tiny_model, tmp_path):
+    def judge(request):
+        fields = request["response_format"]["json_schema"]["schema"]["properties"]
+        if "required" in fields:
+            return served_judge(request)
+        return says(json.dumps({name: field["enum"][0] for name, field in fields.items()}))
+
+    server.answer = judge
+    log = write_jsonl(tmp_path / "log.jsonl", [chat("Who is Ada?"), chat("Who is Bo?")])
+    flags = f"--model_name_or_path {tiny_model} --dataset_name {log} --output_dir {tmp_path / 'out'} --max_steps 3"
+    flags += " --num_generations 4 --per_device_train_batch_size 2 --gradient_accumulation_steps 1"
+    flags += f" --max_completion_length 8 --judge_base_url {server.url} --judge_cache false --judge_check false"
+    done = launch_two_ranks("-m", "truthful_trl", "train", "rubric", *flags.split())
+    assert done.returncode == 0, done.stderr[-3000:]
+    asked = [tag(request, "question") for request in server.requests if '"required"' in user_text(request)]
+    assert sorted(question for question in asked if "museum" not in question) == ["Who is Ada?", "Who is Bo?"]
