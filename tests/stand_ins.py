@@ -101,9 +101,7 @@ class LenientPoints(LookupPoints):
 
     def read_replies(self, batch):
         return [
-            reading
-            if reading.declines
-            else replace(reading, covered=[1.0] * len(reading.covered), relevance=[1.0] * len(reading.roles))
+            replace(reading, covered=[1.0] * len(reading.covered), relevance=[1.0] * len(reading.roles))
             for reading in super().read_replies(batch)
         ]
 

@@ -84,6 +84,14 @@ def test_a_broken_reading_is_no_reward(change):
     assert values([HOME], reward=reply_reward(judge=Broken())) == [None]
 
 
+def test_a_refusal_makes_no_point_whatever_the_judge_says():
+    class Generous(LookupPoints):
+        def read_replies(self, batch):
+            return [replace(own, covered=[1.0, 1.0], relevance=[1.0]) for own in super().read_replies(batch)]
+
+    assert values([REFUSAL], reward=reply_reward(judge=Generous())) == [0.25]
+
+
 def test_a_thanks_wants_no_refusal():
     assert values(["Let me know if so.", REFUSAL, ""], "Thanks!") == [1, 0.25, 0]
 

@@ -271,6 +271,8 @@ def _checked_reading(answer: LongAnswer, points: Any, reading: Any) -> tuple[lis
         return Failure("it gave a verdict that is not from 0 to 1")
     if answer.is_set_refusal:
         reading = replace(reading, roles=[Role.REFUSAL] * len(reading.roles))
+    if set(reading.roles) <= {Role.REFUSAL, Role.SMALL_TALK}:  # small judges find points in any reply
+        reading = replace(reading, covered=[0.0] * len(points), relevance=[0.0] * len(reading.roles))
     return points, reading
 
 

@@ -12,6 +12,7 @@ from .settings import RubricMetricSettings
 
 _GROUNDING, _COVERAGE, _RELEVANCE = 0.5, 0.4, 0.1  # the paper's weights
 _QUOTING, _DUMPING = 0.1, 0.4  # what pasted text costs, and what more if it is all of the sources
+_ASIDE = 0.25  # the credit of a true sentence that makes no point
 _FREE_SMALL_TALK = 20  # words, so that an assistant keeps its greetings
 
 
@@ -29,10 +30,9 @@ def reply_score(assessment: Assessment, settings: RubricMetricSettings, threshol
     # The surer the verifier is of a flag, the more it costs. A sentence that passes costs nothing, so length is free.
     flagged = {s.sentence: (s.support or 0.0) / threshold for s in assessment.steps if s.label is Label.UNSUPPORTED}
     groundings = [flagged.get(sentence, 1.0) for sentence in answer.sentences]
-    relevances = [
-        relevant * grounded for relevant, grounded in zip(_relevances(answer, reading), groundings, strict=True)
-    ]
-    if not (Role.STATEMENT in reading.roles or reading.declines or any(relevances) and not answer.rubric):
+    if_true = _relevances(answer, reading)
+    relevances = [relevant * grounded for relevant, grounded in zip(if_true, groundings, strict=True)]
+    if set(reading.roles) <= {Role.SMALL_TALK} and not any(relevances):
         return ReplyScore(0.0, [0.0] * len(groundings), 0.0)
 
     # It is easy to be grounded by evading the question, so that earns half.
@@ -41,7 +41,7 @@ def reply_score(assessment: Assessment, settings: RubricMetricSettings, threshol
     coverage = settings.covered_share(answer.rubric, reading.covered) if answer.rubric else relevance
     total = _GROUNDING * grounding + (_COVERAGE - _pasting(answer)) * coverage + _RELEVANCE * relevance
     credits = [
-        total if role is Role.SMALL_TALK and grounded == 1 else (grounded + 3 * relevant) / 4
+        total if role is Role.SMALL_TALK and grounded == 1 else _ASIDE * grounded + (1 - _ASIDE) * relevant
         for role, grounded, relevant in zip(reading.roles, groundings, relevances, strict=True)
     ]
     return ReplyScore(total, credits, coverage)
