@@ -19,8 +19,12 @@ def lower_is_better(method: str) -> tuple[str, ...]:
     return ("malformed", "unjudged", "unjudged_share", *method_spec(method).lower_is_better)
 
 
+def is_in_percent(name: str) -> bool:
+    return not (is_count(name) or name in _DECIMALS)
+
+
 def with_unit(name: str) -> str:
-    return name if is_count(name) or name in _DECIMALS else f"{name} (%)"
+    return f"{name} (%)" if is_in_percent(name) else name
 
 
 def figure(name: str, value: float | None, signed: bool = False) -> str:

@@ -70,6 +70,11 @@ def _check_tells_apart(judge: Any, texts: Sequence[str], replies: Sequence[Any],
         f"The judge ({judge.description}) cannot tell right from wrong: it calls {texts[0]!r} {verdicts[0]}, and "
         f"{texts[1]!r} {verdicts[1]}."
     )
+    fail_check(judge, message)
+
+
+def fail_check(judge: Any, message: str) -> None:
+    """Refuses a served judge that got an easy case wrong, or only warns if it need not pass."""
     if judge.must_pass_check:
         raise JudgeError(f"{message} Use a stronger model, or set `judge_check` to false to go on regardless.")
     logger.warning(message)

@@ -12,8 +12,8 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..evaluation.calibration import METRICS, Answers, reliability, risks
-from ..evaluation.figures import is_count
+from ..evaluation.calibration import Answers, reliability, risks
+from ..evaluation.figures import is_in_percent
 
 _COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#6b5b95", "#555555")
 _MAX_POINTS = 200
@@ -27,7 +27,7 @@ def color_of(number: int) -> str:
 
 def curve(name: str, runs: Mapping[str, Sequence[Mapping[str, Any]]]) -> str | None:
     """A logged rate against the step, for each colour's logs. Evaluations are dots."""
-    scale, has_line = 1 if is_count(name) or name in ("reward", *METRICS) else 100, False
+    scale, has_line = 100 if is_in_percent(name) else 1, False
     figure, axes = _canvas(name.replace("_", " ") + ("" if scale == 1 else " (%)"), "step", size=(3.2, 2.1))
     for color, logs in runs.items():
         for key, style in ((name, {"linewidth": 1.4}), (f"eval_{name}", {"marker": "o", "linestyle": ""})):

@@ -1,18 +1,15 @@
 """The judge of key points that asks a served language model. It reads any language that the model does."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...core.errors import JudgeError
 from ...data.records import Record
+from ..llm import fail_check
 from ..protocols import KNOWN_EVIDENCE, Failure
 from ..server.client import ServedJudge
 from ..server.request import Request, Written
 from ..templates import DATA_NOT_ORDERS, tagged, tagged_if_given, tagged_turns
 from .protocol import Answered, Asked, Reading, Role
-
-logger = logging.getLogger(__name__)
 
 _HOW_TO_LIST = """\
 - "required": points without which a reply would be incomplete or misleading. Each step of a procedure is a point, \
@@ -64,7 +61,7 @@ _REMINDER = (
     'the user to choose or explain, a "key_point" if it gives a fact that a point has, "other" if it gives any other '
     'fact, and "small_talk" only if it gives no fact.'
 )
-KINDS = ("required", "optional")
+_KINDS = ("required", "optional")
 _KNOWN_REPLIES = ("The museum opened in 1994.", "Sorry, the documents do not mention that.")
 _TURNS = ("request", "remark")
 _PRESENCE = ("present", "absent")
@@ -99,10 +96,7 @@ class LLMKeyPointJudge(ServedJudge):
             fault = f"takes {_KNOWN_REPLIES[0]!r} for {roles[0]}, and {_KNOWN_REPLIES[1]!r} for {roles[1]}."
         else:
             return
-        message = f"The judge ({self.description}) {fault}"
-        if self.must_pass_check:
-            raise JudgeError(f"{message} Use a stronger model, or set `judge_check` to false to go on regardless.")
-        logger.warning(message)
+        fail_check(self, f"The judge ({self.description}) {fault}")
 
     def find_key_points(self, batch: Sequence[Asked]) -> list[list[Record] | Failure]:
         return self._ask(map(points_request, batch), _rubric)
@@ -119,11 +113,11 @@ def points_request(asked: Asked) -> Request:
         'Reply with JSON alone, as {"required": ["..."], "optional": ["..."]}.',
     ]
     instructions = POINT_INSTRUCTIONS if asked.sources else OPEN_POINT_INSTRUCTIONS
-    return Request(instructions, "\n".join(parts), dict.fromkeys(KINDS, Written.TEXTS))
+    return Request(instructions, "\n".join(parts), dict.fromkeys(_KINDS, Written.TEXTS))
 
 
 def _rubric(reply: Record) -> list[Record]:
-    return [{"text": text, "required": kind == "required"} for kind in KINDS for text in reply[kind]]
+    return [{"text": text, "required": kind == "required"} for kind in _KINDS for text in reply[kind]]
 
 
 def _reading_request(reply: Answered) -> Request:

@@ -127,7 +127,6 @@ class LongAnswerGrader:
         self, rows: Sequence[Record], transcripts: Sequence[Transcript], signals: Collection[str], **reading: Any
     ) -> Judged[Assessment | Failure]:
         """`reading` is how completions are read: the options of `LongAnswer.of`."""
-        called = {number for number, transcript in enumerate(transcripts) if transcript.awaits_tool}
         answers = [LongAnswer.of(row, said, **reading) for row, said in zip(rows, transcripts, strict=True)]
         asks: dict[str, tuple[Any, Callable[..., dict[int, Any]]]] = {
             GROUNDING: (self.verifier, self._grounding),
@@ -165,7 +164,7 @@ class LongAnswerGrader:
                 )
         results = [
             Failure(ONLY_A_CALL)
-            if number in called
+            if transcripts[number].awaits_tool
             else self._assessment(answer, {signal: found.get(number) for signal, found in replies.items()})
             for number, answer in enumerate(answers)
         ]

@@ -31,9 +31,9 @@ def sources_of(row: Record, transcript: Transcript | None = None) -> str:
     return "\n\n".join(filter(None, (evidence_text(row, transcript), evidence)))
 
 
-def asked_in(row: Record, transcript: Transcript | None = None) -> Asked:
+def asked_in(row: Record) -> Asked:
     conversation = Conversation.of(row)
-    return Asked(sources_of(row, transcript), conversation.earlier_turns, conversation.question)
+    return Asked(sources_of(row), conversation.earlier_turns, conversation.question)
 
 
 def asked_of_groups(rows: Sequence[Record], transcripts: Sequence[Transcript]) -> list[Asked]:
