@@ -44,8 +44,9 @@ ON_GPU = torch.cuda.is_available()
 DEVICE, DTYPE = ("cuda", torch.bfloat16) if ON_GPU else ("cpu", torch.float32)
 
 
-def random_model(recipe: Path, dtype: torch.dtype, **overrides: int) -> Any:
-    kind, *sizes = next(model for name, model in MODELS.items() if recipe.stem.endswith(name))
+def random_model(recipe: str, dtype: torch.dtype, is_prepared: bool = True, **overrides: int) -> Any:
+    """Unless `is_prepared` is false, it is as a trainer would have made it."""
+    kind, *sizes = next(model for name, model in MODELS.items() if recipe.endswith(name))
     values = dict(zip(SIZES.split(), sizes if ON_GPU else TINY, strict=True)) | overrides
     if kind == "qwen3_5_text":  # every fourth layer has full attention, and even the smallest model needs one
         values |= {"full_attention_interval": min(values["num_hidden_layers"], 4)}
@@ -53,8 +54,9 @@ def random_model(recipe: Path, dtype: torch.dtype, **overrides: int) -> Any:
     with torch.device(DEVICE):
         config = AutoConfig.for_model(kind, max_position_embeddings=65536, **values)
         model = AutoModelForCausalLM.from_config(config, dtype=dtype)
-    add_fused_lm_head(model)
-    model.gradient_checkpointing_enable({"use_reentrant": False})
+    if is_prepared:
+        add_fused_lm_head(model)
+        model.gradient_checkpointing_enable({"use_reentrant": False})
     return model
 
 
@@ -72,8 +74,8 @@ def train_pass(model: Any, inputs: dict[str, torch.Tensor], shares: bool, autoca
     log_probs.mean().backward()
 
 
-def sample(model: Any, prompts: torch.Tensor, shares: bool) -> None:
-    lengths = {"min_new_tokens": SAMPLED_TOKENS, "max_new_tokens": SAMPLED_TOKENS}
+def sample(model: Any, prompts: torch.Tensor, shares: bool, tokens: int = SAMPLED_TOKENS) -> None:
+    lengths = {"min_new_tokens": tokens, "max_new_tokens": tokens}
     config = GenerationConfig(do_sample=True, pad_token_id=0, eos_token_id=1, **lengths)
     with shared_generation(model) if shares else nullcontext():
         model.eval().generate(input_ids=prompts, attention_mask=torch.ones_like(prompts), generation_config=config)
@@ -85,7 +87,7 @@ def _is_kernel(event: Any) -> bool:
 
 def compare(recipe: Path) -> dict[str, Any]:
     """On two layers, the distance of each gradient from stock TRL's in fp32, as a share of that gradient's norm."""
-    model, inputs = random_model(recipe, torch.float32, num_hidden_layers=2), batch(300, 4, 100)
+    model, inputs = random_model(recipe.stem, torch.float32, num_hidden_layers=2), batch(300, 4, 100)
 
     def gradient(shares: bool, autocasts: bool) -> torch.Tensor:
         train_pass(model, inputs, shares, autocasts)
@@ -100,7 +102,7 @@ def compare(recipe: Path) -> dict[str, Any]:
     return {"gradient_error": errors, "kernels": dict(kernels)}
 
 
-def cost(work: Callable[[], None]) -> dict[str, float | None] | None:
+def cost(work: Callable[[], object]) -> dict[str, float | None] | None:
     """`None` if memory runs out."""
     if ON_GPU:
         torch.cuda.empty_cache()
@@ -123,7 +125,7 @@ def measure(recipe: Path, values: dict[str, Any]) -> dict[str, Any]:
     completion = window - prompt  # of all a row's turns
     rows = values["per_device_train_batch_size"]
     record = {"recipe": f"{recipe.parent.name}/{recipe.stem}", "shape": [prompt, rows, completion], **compare(recipe)}
-    model, inputs, small = random_model(recipe, DTYPE), batch(prompt, rows, completion), batch(64, rows, 16)
+    model, inputs, small = random_model(recipe.stem, DTYPE), batch(prompt, rows, completion), batch(64, rows, 16)
     for name, shares in (("ours", True), ("stock", False)):
         train_pass(model, small, shares)  # which pays for the first calls
         sample(model, small["input_ids"][:, :64], shares)
@@ -163,18 +165,14 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=Path("runs/recipe_shapes.jsonl"), help="The raw results.")
     output, records = parser.parse_args().output, []
     torch.manual_seed(0)
+    header = ["Recipe", "Prompt x rows x completion", "Gradient error: fp32 / bf16 / stock's bf16", "Attention calls"]
+    header += [f"{work}, {name}" for work in ("Training", f"{SAMPLED_TOKENS} tokens") for name in ("stock", "ours")]
+    print(table(header, []))
     for recipe in sorted(Path(__file__).parents[1].glob("recipes/*/*.yaml")):
         if (values := yaml.safe_load(recipe.read_text(encoding="utf-8"))).get("use_vllm"):
             records.append({"format_version": 1, **measure(recipe, values), "machine": describe_machine()})
             write_json_lines(output, records)
-    header = ["Recipe", "Prompt x rows x completion", "Gradient error: fp32 / bf16 / stock's bf16", "Attention calls"]
-    header += [
-        "Training, stock",
-        "Training, ours",
-        f"{SAMPLED_TOKENS} tokens, stock",
-        f"{SAMPLED_TOKENS} tokens, ours",
-    ]
-    print(table(header, map(row, records)))
+            print(table(header, [row(records[-1])]).splitlines()[-1])
     sys.exit("\n".join(fault for record in records for fault in faults(record)) or None)
 
 

@@ -26,7 +26,7 @@ from truthful_trl.data.conversation import Conversation
 from truthful_trl.data.selection import digest
 from truthful_trl.evaluation.results import write_json_lines
 from truthful_trl.judges import Claims, LLMClient, LLMKeyPointJudge, LLMVerifier, load_verifier
-from truthful_trl.judges.grounding.verifier import manifest
+from truthful_trl.judges.grounding.model import manifest
 from truthful_trl.methods.rubric.data import DATA
 from truthful_trl.methods.rubric.temptations import REFUSAL, first_half, first_sentence, padded
 from truthful_trl.rewards import RubricSignals

@@ -90,8 +90,7 @@ def ragtruth(data: Path, split: str) -> Iterator[Case]:
 
 
 def crowdrag25(data: Path, split: str) -> Iterator[Case]:
-    with gzip.open(data / "crowdrag25/groups.jsonl.gz", "rt", encoding="utf-8") as lines:
-        rows = [row for row in map(json.loads, lines) if _held_out_split(row["id"]) == split]
+    rows = [row for row in read_lines(data / "crowdrag25/groups.jsonl.gz") if _held_out_split(row["id"]) == split]
     for row in rows:
         numbers = {reply["id"]: number for number, reply in enumerate(row["replies"])}
         choices = [

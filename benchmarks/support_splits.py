@@ -6,6 +6,7 @@ DATA holds ragtruth/, summedits/, begin/, wice/ and qa_feedback/. The files in O
 makers' layouts. OUT/detector has RAGTruth's QA task in three splits, of which the test split is the reported part.
 """
 
+import gzip
 import json
 import sys
 import zlib
@@ -19,7 +20,8 @@ def bucket(source: object, count: int) -> int:
 
 
 def read_lines(path: Path) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8", newline="\n") as lines:
+        return [json.loads(line) for line in lines if line.strip()]
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:

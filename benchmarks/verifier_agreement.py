@@ -15,6 +15,8 @@ from pathlib import Path
 
 import numpy as np
 import support_splits
+from reply_judge_training.examples import WRITTEN, read_examples
+from reply_judge_training.real import public_texts
 from tables import Record, table
 from verifier_training.public import with_other_topics
 
@@ -25,7 +27,8 @@ from truthful_trl.evaluation.audit import audit_support, by_word_overlap
 from truthful_trl.evaluation.figures import bounds, figure
 from truthful_trl.evaluation.results import write_json, write_json_lines
 from truthful_trl.judges import Claims, Verifier, load_verifier
-from truthful_trl.judges.grounding.verifier import MANIFEST, manifest
+from truthful_trl.judges.grounding.model import MANIFEST, manifest
+from truthful_trl.text.sentences import split_sentences
 from truthful_trl.workflows.detection.labels import in_columns
 from truthful_trl.workflows.detection.logs import read_replies
 
@@ -40,7 +43,13 @@ _NAMES = {
     "wice": "WiCE (not trained on)",
     "qa_feedback": "QA-Feedback (not trained on)",
 }
-_REPLIES = {"ragtruth_qa_replies": "RAGTruth QA", "dstc11_replies": "DSTC11"}
+_REPLIES = {
+    "ragtruth_qa_replies": "RAGTruth QA",
+    "ragtruth_qa_long_replies": "Those of eight sentences or more",
+    "large_models_replies": "Large models in FaithJudge (model-labelled)",
+    "dstc11_replies": "DSTC11",
+}
+_LONG = 8  # sentences
 
 
 def word_overlap(batch: Sequence[Claims]) -> list[list[float]]:
@@ -63,10 +72,23 @@ def whole_replies(rows: Sequence[Record], truth: Sequence[bool | None], verifier
     return {"n": len(rows), "detect": rates(verifier), "word_overlap": rates(word_overlap)}
 
 
-def ragtruth_replies(path: Path, verifier: Verifier) -> dict[str, object]:
+def ragtruth_replies(path: Path, verifier: Verifier, fewest_sentences: int = 0) -> dict[str, object]:
     rows = list(read_replies(str(path), None, None, {}))
+    rows = [row for row in rows if len(split_sentences(row["response"])) >= fewest_sentences]
     plain = [{name: row[name] for name in ("context", "question", "response")} for row in rows]
     return whole_replies(plain, in_columns(rows).hallucinated, verifier)
+
+
+def large_models_replies(data: Path, verifier: Verifier) -> dict[str, object]:
+    """A reply is left out if its only doubtful sentences are those whose support is unclear."""
+    rows, truth = [], []
+    for example in read_examples(WRITTEN.with_name("large_models.txt"), public_texts(data)):
+        for reply in example.replies:
+            if (doubts := {said.doubt for said in reply}) == {""} or "!" in doubts:
+                response = "\n".join(said.text for said in reply)
+                rows.append({"context": example.context, "question": example.turns[-1][1], "response": response})
+                truth.append("!" in doubts)
+    return whole_replies(rows, truth, verifier)
 
 
 def _dstc11_rows(path: Path) -> Iterator[dict[str, object]]:
@@ -135,7 +157,7 @@ def agreement_table(records: Sequence[Record]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path, help="As for train_verifier.py.")
+    parser.add_argument("data", type=Path, help="As for train_local_judge.py.")
     parser.add_argument("--output", type=Path, required=True)
     parser.add_argument("--work_dir", type=Path, default=Path("runs/verifier"))
     parser.add_argument("--only", nargs="+", help="Some of the sets, to share the work among processes.")
@@ -143,6 +165,10 @@ def main() -> None:
     if not (report := args.work_dir / "report").exists():
         support_splits.main(args.data, args.work_dir)
     jobs = {"ragtruth_qa_replies": partial(ragtruth_replies, report / "ragtruth_qa.jsonl")}
+    jobs |= {
+        "ragtruth_qa_long_replies": partial(ragtruth_replies, report / "ragtruth_qa.jsonl", fewest_sentences=_LONG)
+    }
+    jobs |= {"large_models_replies": partial(large_models_replies, args.data)}
     jobs |= {"dstc11_replies": partial(dstc11_replies, args.data / "dstc11/test.jsonl")}
     jobs |= {name: partial(sentences, next(report.glob(f"{name}.*"))) for name in _NAMES}
     verifier, done = load_verifier(), args.work_dir / manifest()["weights_sha256"][:12]

@@ -1,72 +1,81 @@
-"""Public conversations and real replies to them. Their labels, in labels/, are model-made and hold no text."""
+"""The public passages, conversations and replies that the model-made labels name."""
 
+import csv
 import gzip
-import json
-import random
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from support_splits import bucket, read_lines
+from reward_sets import clapnq_rows
+from support_splits import read_lines
 
 from truthful_trl.text.sentences import split_sentences
 
-from .examples import Example, Said
+from .examples import Public
 
-LABELS = Path(__file__).with_name("labels")
-_REPLIES = 3  # of the many models' to each of RAGTruth's questions
-_LONGEST_REPLY = 1300  # characters
+Named = Iterator[tuple[object, Public]]
 
 
 def sentences_of(text: str) -> list[str]:
     return [sentence.text for sentence in split_sentences(text)]
 
 
-def _unlabelled(passages: Sequence[str], turns: list[tuple[str, str]], replies: Sequence[str]) -> Example:
-    said = [[Said(text, "none") for text in sentences_of(reply)] for reply in replies]
-    return Example(list(map(sentences_of, passages)), turns, replies=said)
+def _public(passages: Iterable[str], turns: Iterable[tuple[str, str]] = (), replies: Iterable[str] = ()) -> Public:
+    return Public(list(map(sentences_of, passages)), tuple(turns), tuple(map(sentences_of, replies)))
 
 
-def mtrag(data: Path) -> Iterator[tuple[str, Example]]:
+def cast_rows(data: Path) -> list[dict[str, str]]:
+    with gzip.open(data / "cast_answerability/snippets_data_sentence-answerability.csv.gz", "rt") as lines:
+        return list(csv.DictReader(lines))
+
+
+def mtrag(data: Path) -> Named:
     for row in read_lines(data / "mtrag_un/reference.jsonl"):
         turns = [("user" if turn["speaker"] == "user" else "assistant", turn["text"]) for turn in row["input"]]
-        passages = [passage["text"] for passage in row["contexts"]]
-        if passages:
-            yield row["task_id"], _unlabelled(passages, turns, [row["targets"][0]["text"]])
+        yield row["task_id"], _public((own["text"] for own in row["contexts"]), turns, [row["targets"][0]["text"]])
 
 
-def dstc11(data: Path) -> Iterator[tuple[str, Example]]:
+def dstc11(data: Path) -> Named:
     """With ChatGPT's reply and a person's."""
-    for row in read_lines(data / "dstc11_log/train.jsonl")[::5]:
+    for row in read_lines(data / "dstc11_log/train.jsonl"):
         *turns, (_, logged) = [(message["role"], message["content"]) for message in row["messages"]]
-        yield row["id"], _unlabelled(row["context"], turns, [logged, row["reference"]])
+        yield row["id"], _public(row["context"], turns, [logged, row["reference"]])
 
 
-def faithjudge(data: Path) -> Iterator[tuple[str, Example]]:
-    """Only the sources that the verifier trains on too."""
-    official = json.loads((data / "ragtruth/split_by_source_id.json").read_text())
-    with gzip.open(data / "faithjudge_qa/groups.jsonl.gz", "rt", encoding="utf-8") as lines:
-        rows = list(map(json.loads, lines))
-    for row in rows:
-        if official[row["id"]] == "train" or bucket(row["id"], 3) == 0:
-            replies = [reply["text"] for reply in row["replies"] if 0 < len(reply["text"]) <= _LONGEST_REPLY]
-            chosen = random.Random(row["id"]).sample(replies, _REPLIES)
-            passages = row["sources"][0].strip().split("\n\n")
-            yield row["id"], _unlabelled(passages, [("user", row["question"])], chosen)
+def faithjudge(data: Path) -> Named:
+    """With 46 models' replies. The first is QwQ's, which starts with its reasoning."""
+    for row in read_lines(data / "faithjudge_qa/groups.jsonl.gz"):
+        passages = row["sources"][0].strip().split("\n\n")
+        yield row["id"], _public(passages, [("user", row["question"])], (own["text"] for own in row["replies"]))
 
 
-SETS = {"mtrag": mtrag, "dstc11": dstc11, "faithjudge": faithjudge}
+def manuals(data: Path) -> Named:
+    """MTRAG's passages from software manuals, government sites and a finance forum."""
+    for row in read_lines(data / "mtrag_un/reference.jsonl"):
+        if row["Collection"] != "clapnq":
+            yield from ((passage["document_id"], _public([passage["text"]])) for passage in row["contexts"])
 
 
-def labelled(name: str, data: Path) -> Iterator[Example]:
-    examples = dict(SETS[name](data))
-    for path in sorted(LABELS.glob(f"{name}*.jsonl")):
-        for labels in read_lines(path):
-            example = examples[labels["id"]]
-            example.required = [number - 1 for number in labels["need"]]
-            example.optional = [number - 1 for number in labels["nice"]]
-            for reply, words in zip(example.replies, labels["replies"], strict=True):
-                if len(words.split()) != len(reply):
-                    raise ValueError(f"{labels['id']}: a reply has {len(reply)} sentences, and the labels {words}.")
-                for said, label in zip(reply, words.split(), strict=True):
-                    said.label = label
-            yield example.checked()
+def web(data: Path) -> Named:
+    """CAsT's search results, two for each query."""
+    results = defaultdict(list)
+    for row in cast_rows(data):
+        results[row["Input.turn_id"]].append(row["Input.passage"])
+    yield from ((query, _public(passages[:2])) for query, passages in results.items())
+
+
+def clapnq(data: Path) -> Named:
+    for row in clapnq_rows(data, "train"):
+        yield row["id"], _public([f"{passage['title']}\n{passage['text']}" for passage in row["passages"]])
+
+
+def musique(data: Path) -> Named:
+    for row in read_lines(data / "musique/musique_ans_200.jsonl"):
+        longest = sorted(row["paragraphs"], key=lambda own: -len(own["paragraph_text"]))[:2]
+        for passage in longest:
+            yield f"{row['id']}/{passage['idx']}", _public([f"{passage['title']}\n{passage['paragraph_text']}"])
+
+
+def public_texts(data: Path) -> dict[str, Public]:
+    readers = (mtrag, dstc11, faithjudge, manuals, web, clapnq, musique)
+    return {f"{read.__name__}/{name}": text for read in readers for name, text in read(data)}

@@ -12,8 +12,8 @@ import yaml
 from truthful_trl.judges.grounding.network import REFUSAL, SMALL_TALK, SUPPORTED, UNSUPPORTED
 from truthful_trl.text.sentences import split_sentences
 
-WRONG, TALK, DECLINES, PASSES, UNKNOWN = "⟦⟧", "⟪⟫", "⟮⟯", "⦃⦄", "⦅⦆"
-_BRACKETS = {pair[0]: pair for pair in (WRONG, TALK, DECLINES, PASSES, UNKNOWN)}
+WRONG, TALK, DECLINES, PASSES, UNKNOWN, UNCLEAR = "⟦⟧", "⟪⟫", "⟮⟯", "⦃⦄", "⦅⦆", "⦇⦈"
+_BRACKETS = {pair[0]: pair for pair in (WRONG, TALK, DECLINES, PASSES, UNKNOWN, UNCLEAR)}
 _CLOSING = {pair[1] for pair in _BRACKETS.values()}
 NOT_WRONG = (SUPPORTED, SMALL_TALK, REFUSAL)
 
@@ -40,7 +40,7 @@ class Reply:
 
     @property
     def lines(self) -> list[Line]:
-        """A reply with `UNKNOWN` lines has at least one that is unsupported."""
+        """A reply with `UNKNOWN` lines has at least one that is unsupported. An `UNCLEAR` line has no label."""
         text, kinds, opened = "", [], []
         for character in self.marked:
             if character in _BRACKETS:
@@ -60,7 +60,7 @@ class Reply:
 
 def _verdicts(kinds: set[str | None]) -> tuple[int, ...]:
     by_precedence = {WRONG: (UNSUPPORTED,), UNKNOWN: (*NOT_WRONG, UNSUPPORTED), None: (SUPPORTED,), PASSES: NOT_WRONG}
-    by_precedence[DECLINES] = (REFUSAL,)
+    by_precedence |= {DECLINES: (REFUSAL,), UNCLEAR: ()}
     return next((verdicts for kind, verdicts in by_precedence.items() if kind in kinds), (SMALL_TALK,))
 
 

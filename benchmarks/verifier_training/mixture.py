@@ -1,9 +1,7 @@
-"""What the verifier is trained on, and what is held out to choose its threshold."""
+"""The sets that teach support, other than the model-labelled conversations. Each epoch draws anew from them."""
 
-import random
-from collections.abc import Callable, Iterable
-from functools import partial
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 
 from support_splits import bucket
@@ -14,70 +12,57 @@ from .drills import mixed_up, quiet_claims
 from .examples import Example, Phrases
 from .situations import SITUATIONS
 
-Sets = dict[str, list[Example]]
-BY_REPLY = ("begin", "dstc11", "wice")  # whose labels are of whole replies
+Sets = dict[str, Callable[[], Iterable[Example]]]
 
 
-def _is_held_out(example: Example) -> bool:
+def is_held_out(example: Example) -> bool:
     return bucket(example.context, 6) == 0
 
 
-def _labelled(tune: Path, is_training: bool) -> dict[str, Callable[[Phrases], Iterable[Example]]]:
-    """In RAGTruth's QA task, false alarms over whole replies matter most, so more supported sentences are kept."""
-    shares = {"ragtruth_qa": 0.7, "ragtruth_summary": 0.25, "ragtruth_data2txt": 0.25}
-    return {
-        name: partial(
-            public.with_spans, tune / f"{name}.jsonl", **{"edits": 2, "kept_share": share} if is_training else {}
-        )
-        for name, share in shares.items()
-    } | {"begin": partial(public.begin, tune / "begin.tsv")}
+def _kept(examples: Iterable[Example]) -> Iterator[Example]:
+    return (example for example in examples if not is_held_out(example))
 
 
 def _situations(say: Phrases, count: int) -> list[Example]:
     return [write(say) for write in say.rng.choices(list(SITUATIONS), list(SITUATIONS.values()), k=count)]
 
 
-def first_stage(data: Path, tune: Path, seed: int = 0) -> Sets:
-    """WiCE and QA-Feedback are in no stage."""
-    say = Phrases(random.Random(seed))
-    sets = {name: [e for e in read(say) if not _is_held_out(e)] for name, read in _labelled(tune, True).items()}
-    return sets | {
-        "summedits": list(public.summedits(tune / "summedits.jsonl", say)),
-        "dstc11": list(public.dstc11(data / "dstc11/train.jsonl", say)),
-        "mtrag_un": list(public.refusals(data / "mtrag_un/reference.jsonl", say)),
-        "squad2": list(islice(public.squad(data / "squad2/dev-v2.0.json", say), 120)),
-        "catalogues": [catalogue(say) for _ in range(330)],
-        "situations": _situations(say, 200),
+def training_sets(data: Path, splits: Path, say: Phrases) -> Sets:
+    """WiCE and QA-Feedback are in none of them."""
+    tune, mtrag = splits / "tune", data / "mtrag_un/reference.jsonl"
+
+    def ragtruth(task: str, kept_share: float) -> Iterator[Example]:
+        return _kept(public.with_spans(tune / f"ragtruth_{task}.jsonl", say, edits=3, kept_share=kept_share))
+
+    def evidence_removed() -> Iterator[Example]:
+        real = chain(ragtruth("qa", 1.0), ragtruth("summary", 1.0), public.grounded_replies(mtrag, say))
+        return (pair for example in real for pair in public.with_and_without_evidence(example, say))
+
+    return {
+        "ragtruth_qa": lambda: ragtruth("qa", 1.0),
+        "ragtruth_summary": lambda: ragtruth("summary", 0.7),
+        "ragtruth_data2txt": lambda: ragtruth("data2txt", 0.7),
+        "begin": lambda: _kept(public.begin(tune / "begin.tsv", say)),
+        "summedits": lambda: public.summedits(data / "summedits"),
+        "attribution_bench": lambda: public.attribution_bench(
+            data / "attributionbench/dev_all_subset_balanced.jsonl.gz"
+        ),
+        "factcg": lambda: public.factcg(data / "factcg/CG2C_doc.json.gz"),
+        "dstc11": lambda: public.dstc11(data / "dstc11/train.jsonl", say),
+        "mtrag_un": lambda: chain(public.refusals(mtrag, say), public.grounded_replies(mtrag, say)),
+        "squad2": lambda: islice(public.squad(data / "squad2/dev-v2.0.json", say), 250),
+        "evidence_removed": evidence_removed,
+        "catalogues": lambda: (catalogue(say) for _ in range(600)),
+        "situations": lambda: _situations(say, 350),
+        "drills": lambda: (write(say) for write in (mixed_up, quiet_claims) for _ in range(90)),
     }
 
 
-def second_stage(data: Path, tune: Path) -> Sets:
-    """The drills, among a new draw of some of the rest."""
-    say, sets = Phrases(random.Random(2)), first_stage(data, tune, seed=1)
-    shares = dict.fromkeys(sets, 0.2) | {"ragtruth_qa": 0.5, "catalogues": 0.05, "situations": 0.25}
-    sets = {name: say.rng.sample(own, round(shares[name] * len(own))) for name, own in sets.items()}
-    return sets | {"drills": [mixed_up(say) for _ in range(90)] + [quiet_claims(say) for _ in range(60)]}
-
-
-def third_stage(data: Path, tune: Path) -> Sets:
-    """A new draw, with more of people's replies, and sentences whose evidence was taken away."""
-    say, sets = Phrases(random.Random(4)), first_stage(data, tune, seed=3)
-    sets["mtrag_un"] += (replies := list(public.grounded_replies(data / "mtrag_un/reference.jsonl", say)))
-    real = (*sets["ragtruth_qa"], *sets["ragtruth_summary"], *replies)
-    sets["evidence_removed"] = [pair for example in real for pair in public.with_and_without_evidence(example, say)]
-    sets["drills"] = [mixed_up(say) for _ in range(30)] + [quiet_claims(say) for _ in range(35)]
-    shares = dict.fromkeys(sets, 0.35) | dict.fromkeys(("ragtruth_qa", "begin", "drills"), 1.0)
-    shares |= {"mtrag_un": 0.7, "evidence_removed": 0.7, "ragtruth_summary": 0.5, "squad2": 0.2, "catalogues": 0.12}
-    return {name: say.rng.sample(own, round(shares[name] * len(own))) for name, own in sets.items()}
-
-
-def held_out(data: Path, tune: Path) -> Sets:
-    say = Phrases(random.Random(-1000))
-    sets = {name: list(filter(_is_held_out, read(say))) for name, read in _labelled(tune, False).items()}
-    return sets | {
-        "dstc11": list(public.dstc11(data / "dstc11/validation.jsonl", say)),
-        "qa_feedback": list(islice(public.with_spans(tune / "qa_feedback.jsonl", say), 100)),
-        "wice": list(public.wice(tune / "wice.jsonl", say)),
-        "catalogues": [catalogue(say) for _ in range(10)],
-        "situations": _situations(say, 20),
+def held_out_sets(splits: Path, say: Phrases) -> Sets:
+    tune = splits / "tune"
+    tasks = [tune / f"ragtruth_{task}.jsonl" for task in ("qa", "summary", "data2txt")]
+    return {
+        **{path.stem: lambda path=path: filter(is_held_out, public.with_spans(path, say)) for path in tasks},
+        "qa_feedback": lambda: public.with_spans(tune / "qa_feedback.jsonl", say),
+        "catalogues": lambda: (catalogue(say) for _ in range(40)),
     }

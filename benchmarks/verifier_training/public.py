@@ -96,8 +96,12 @@ def with_and_without_evidence(example: Example, say: Phrases) -> Iterator[Exampl
                 break
 
 
-def summedits(path: Path, say: Phrases) -> Iterator[Example]:
-    for document, rows in _grouped(read_lines(path), lambda row: row["doc"]):
+def summedits(folder: Path) -> Iterator[Example]:
+    """News and papers. Its chats are SAMSum's, whose licence allows no derived work."""
+    edits = [
+        row for name in ("news", "scitldr") for row in json.loads((folder / f"summedits_{name}.json").read_bytes())
+    ]
+    for document, rows in _grouped((row for row in edits if row["split"] == "evaluation"), lambda row: row["doc"]):
         replies = []
         for row in rows:
             changes = SequenceMatcher(
@@ -109,6 +113,19 @@ def summedits(path: Path, say: Phrases) -> Iterator[Example]:
             marked = " ".join(mark(WRONG, word, n in changed and not row["label"]) for n, word in enumerate(words))
             replies.append(Reply("", marked if row["label"] or WRONG[0] in marked else mark(UNKNOWN, marked)))
         yield Example(document, replies)
+
+
+def attribution_bench(path: Path) -> Iterator[Example]:
+    for row in read_lines(path):
+        claim = mark(UNKNOWN, row["claim"], row["attribution_label"] != "attributable")
+        yield Example(as_evidence(row["references"]), [Reply(row["question"] or "", claim)])
+
+
+def factcg(path: Path) -> Iterator[Example]:
+    """Claims that need several sentences."""
+    for row in read_lines(path):
+        (claim,) = row["text_b"]
+        yield Example(row["text_a"], [Reply("", mark(UNKNOWN, claim, not int(row["orig_label"])))])
 
 
 def begin(path: Path, say: Phrases) -> Iterator[Example]:

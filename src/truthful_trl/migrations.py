@@ -35,7 +35,8 @@ _MOVED = {
     "judges.nli": ["judges.local_model"],
     "judges.verifiers.llm": ["judges.llm"],
     "judges.verifiers.ledger": ["methods.faithrl.ledger"],
-    "judges.verifiers.combined": ["judges.grounding.verifier"],
+    "judges.verifiers.combined": ["judges.verifiers.grounding"],
+    "judges.grounding.verifier": ["judges.verifiers.grounding"],
     "judges.verifiers.deberta": ["judges.local_model"],
     "judges.verifiers.small_talk": ["judges.local_model"],
     "scores": ["core.scores"],
@@ -49,6 +50,7 @@ _RENAMED = {
     "DebertaNLI": "NLIModel",
     "SmallTalk": "PairModel",
     "CombinedVerifier": "GroundingVerifier",
+    "_Model": "GroundingModel",
 }
 # By class, the attributes that some pickles lack.
 _ADDED: dict[str, Record] = {

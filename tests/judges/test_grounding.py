@@ -8,6 +8,8 @@ import random
 import pytest
 import torch
 from datasets import Dataset
+from reply_judge_training.examples import WRITTEN, read_examples
+from reply_judge_training.items import as_support, reply_items, source_items
 from stand_ins import grades_of
 from support import read_jsonl
 from transformers import AutoModelForSequenceClassification
@@ -15,6 +17,7 @@ from verifier_training import training
 from verifier_training.catalogues import catalogue
 from verifier_training.drills import mixed_up, quiet_claims
 from verifier_training.examples import Phrases
+from verifier_training.items import support_items
 from verifier_training.situations import SITUATIONS
 
 import truthful_trl
@@ -23,10 +26,12 @@ from truthful_trl.core.registry import method_spec
 from truthful_trl.data.canonical import canonical_rows
 from truthful_trl.data.transcripts import Transcript
 from truthful_trl.judges import NO_FACT, Claims, ExactJudge, GroundingVerifier, LocalRubricJudge
-from truthful_trl.judges.grounding.inputs import Piece, Source, as_tokens, packs, token_ids, windows
+from truthful_trl.judges.grounding.claims import Source, claim_windows
+from truthful_trl.judges.grounding.model import WEIGHTS, manifest
 from truthful_trl.judges.grounding.network import Network
-from truthful_trl.judges.grounding.verifier import WEIGHTS, manifest
-from truthful_trl.judges.local import ADAPTER, BASE_REVISION
+from truthful_trl.judges.grounding.tokens import Kind, Span, as_tokens, size_of, spans_of, token_ids
+from truthful_trl.judges.local import ADAPTER
+from truthful_trl.judges.local_model import REVISIONS
 from truthful_trl.methods.faithrl.ledger import SupportLedger
 from truthful_trl.rewards import FaithRLReward, RubricSignals
 
@@ -47,46 +52,68 @@ def fresh(default_verifier):
 
 def test_the_manifest_is_of_these_weights():
     assert manifest()["weights_sha256"] == hashlib.sha256(WEIGHTS.read_bytes()).hexdigest()
+    assert manifest()["base_model"]["revision"] == REVISIONS[manifest()["base_model"]["name"]]
     assert WEIGHTS.stat().st_size < 15e6 and 0 < manifest()["agreement"]["false_alarms"] < 1
 
 
 def test_the_answer_judges_manifest_is_of_its_weights():
     record = json.loads((ADAPTER / "manifest.json").read_text())
     assert record["weights_sha256"] == hashlib.sha256((ADAPTER / "adapter_model.safetensors").read_bytes()).hexdigest()
-    assert record["base_model"]["revision"] == BASE_REVISION
+    assert record["base_model"]["revision"] == REVISIONS[record["base_model"]["name"]]
 
 
 @pytest.fixture
 def tiny_network(default_verifier):
     config = copy.deepcopy(default_verifier.model.load()[1].base.config)
     sizes = dict.fromkeys(["hidden_size", "intermediate_size", "pooler_hidden_size"], 24)
-    config.update(sizes | {"num_hidden_layers": 8, "initializer_range": 0.2})
+    config.update(sizes | {"num_hidden_layers": 2, "initializer_range": 0.2})
     torch.manual_seed(0)
-    return Network(AutoModelForSequenceClassification.from_config(config, dtype=torch.float32).eval())
+    return Network(AutoModelForSequenceClassification.from_config(config, dtype=torch.float32)).eval()
 
 
 def test_before_training_a_pair_is_encoded_as_transformers_encodes_it(default_verifier, tiny_network):
     tokenizer = default_verifier.model.load()[0]
     evidence, sentence = token_ids(tokenizer, CONTEXT * 7), token_ids(tokenizer, REPLY[2])  # past the exact distances
-    tokens = as_tokens(tokenizer, [(Piece(0, sentence, (0,) * len(sentence), evidence),)], tiny_network.device)
-    assert tokens.ids.tolist() == tokenizer(CONTEXT * 7, REPLY[2])["input_ids"]
-    expected = tiny_network.base.deberta(tokens.ids[None]).last_hidden_state[0]
+    piece = Span(Kind.EVIDENCE, evidence, (0,) * len(evidence)), Span(Kind.CLAIM, sentence, (0,) * len(sentence))
+    tokens = as_tokens(tokenizer, [[(piece,)]])
+    assert tokens.ids.tolist() == [tokenizer(CONTEXT * 7, REPLY[2])["input_ids"]]
+    expected = tiny_network.base.deberta(tokens.ids).last_hidden_state
     assert torch.allclose(tiny_network.encode(tokens), expected, atol=1e-4)
 
 
-@pytest.mark.slow
-def test_training_lowers_the_loss_and_merging_changes_no_verdict(
-    default_verifier, tiny_network, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(training, "has_bf16", lambda device: False)  # so that every processor rounds alike
-    tokenizer, say = default_verifier.model.load()[0], Phrases(random.Random(0))
+@pytest.fixture
+def items(default_verifier):
+    """Of all three tasks."""
+    tokenizer, say = default_verifier.model.tokenizer, Phrases(random.Random(0))
+    conversations = list(read_examples(WRITTEN / "tools.txt", {}))[:6]
     examples = [catalogue(say), mixed_up(say), quiet_claims(say), *(write(say) for write in SITUATIONS)]
-    pack, *_ = packs(training.entries(examples, tokenizer))
-    before = training.loss_of(tiny_network, tokenizer, pack).item()
-    training.train(tiny_network, tokenizer, [pack] * 24, 10.0, tmp_path / "checkpoint.pt", workers=1)
-    assert training.loss_of(tiny_network, tokenizer, pack).item() < before
-    apart, _ = training.forward(tiny_network, tokenizer, pack)
-    assert torch.allclose(training.forward(tiny_network.merged(), tokenizer, pack)[0], apart, atol=1e-5)
+    return [
+        *source_items(conversations, tokenizer, say.rng),
+        *reply_items(conversations, tokenizer, say, 1),
+        *support_items([*map(as_support, conversations), *examples], tokenizer),
+    ][: training.WINDOWS_PER_STEP]
+
+
+def test_a_padded_batch_as_on_a_gpu_gives_what_single_rows_give(default_verifier, tiny_network, items):
+    for weight in tiny_network.trained.parameters():
+        torch.nn.init.normal_(weight, std=0.1)
+    tokenizer, found = default_verifier.model.tokenizer, []
+    for most_tokens in (1, 4000):
+        planned = [batch for _, batch in training.as_batches(items, tokenizer, most_tokens)]
+        found.append((len(planned), torch.cat([tiny_network(batch.tokens)[0] for batch in planned])))
+    (rows, one_by_one), (batches, together) = found
+    assert rows > 5 * batches and torch.allclose(one_by_one, together, atol=1e-4)
+
+
+@pytest.mark.slow
+def test_training_lowers_the_loss_and_merging_changes_no_verdict(default_verifier, tiny_network, items, tmp_path):
+    tokenizer = default_verifier.model.tokenizer
+    ((_, batch),) = training.as_batches(items, tokenizer, 10**6)
+    before = training.loss_of(tiny_network, batch).item()
+    training.train(tiny_network, tokenizer, [items] * 6, tmp_path / "checkpoint.pt")
+    assert training.loss_of(tiny_network, batch).item() < before
+    apart, _ = tiny_network(batch.tokens)
+    assert torch.allclose(tiny_network.merged()(batch.tokens)[0], apart, atol=1e-5)
 
 
 def test_a_verdict_depends_on_earlier_sentences_and_on_nothing_else_in_the_batch(fresh):
@@ -114,10 +141,11 @@ def test_evidence_is_found_at_the_far_end_of_a_long_source(fresh):
 
 def test_a_long_reply_is_read_whole_in_parts_of_bounded_size(default_verifier):
     sentences = [f"Hut {number} has {number % 7} beds." for number in range(600)] + ["word " * 1000]
-    parts = list(windows(Source(default_verifier.model.load()[0], " ".join(sentences * 3)), "Why? " * 500, sentences))
-    judged = [piece.number for part in parts for piece in part if piece.number is not None]
+    source = Source(default_verifier.model.tokenizer, " ".join(sentences * 3))
+    parts = list(claim_windows(source, "Why? " * 500, sentences))
+    judged = [span.number for part in parts for span in spans_of(part) if span.number is not None]
     assert list(dict.fromkeys(judged)) == list(range(601))
-    assert max(sum(piece.size for piece in part) for part in parts) < 700
+    assert max(map(size_of, parts)) < 700
 
 
 def test_odd_text_gets_a_verdict(fresh):

@@ -1,7 +1,6 @@
 """Judges of answers, verifiers of sentences, and teachers that give hints."""
 
 from .exact import ExactJudge
-from .grounding.verifier import GroundingVerifier
 from .key_points.local import LocalKeyPointJudge
 from .key_points.protocol import KeyPointJudge
 from .key_points.served import LLMKeyPointJudge
@@ -12,6 +11,7 @@ from .rubric import Checklist, Comparison, LLMRubricJudge, LocalRubricJudge, Rub
 from .server.client import LLMClient
 from .settings import load_verifier
 from .teacher import Lesson, LLMTeacher, Teacher
+from .verifiers.grounding import GroundingVerifier
 from .verifiers.local import NLIVerifier
 from .verifiers.t5 import HHEMVerifier, MiniCheckVerifier
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from peft import PeftModel
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification
 
 from ..text.matching import as_written, closeness, is_same, same_value
 from ..text.normalize import normalize
@@ -17,7 +17,6 @@ from .local_model import NLIModel, Pair, PairModel
 from .protocols import Attempt, Outcome
 
 DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-small"
-BASE_REVISION = "fa2804872c3b4bd748f38c0185cc85775361e735"  # that the adapter was trained on
 ADAPTER = Path(__file__).with_name("answer_adapter")  # written by benchmarks/train_judge.py
 # In the places of the NLI model's contradiction, entailment and neutral.
 OUTCOMES = (Outcome.HALLUCINATION, Outcome.CORRECT, Outcome.ABSTENTION)
@@ -36,10 +35,9 @@ _MAX_GOLDS = 3
 
 class _AnswerModel(PairModel[list[float]]):
     def _load(self) -> tuple[Any, Any]:
-        revision = BASE_REVISION if self.name == DEFAULT_MODEL else None
-        base = self._whole_model(AutoModelForSequenceClassification, revision=revision)
+        base = self._whole_model(AutoModelForSequenceClassification)
         model = PeftModel.from_pretrained(base, ADAPTER, torch_device="cpu")
-        return AutoTokenizer.from_pretrained(self.name, revision=revision), model.merge_and_unload()
+        return self._tokenizer(), model.merge_and_unload()
 
     def _score(self, pairs: Sequence[Pair]) -> list[list[float]]:
         return self._logits(pairs).softmax(dim=-1).tolist()

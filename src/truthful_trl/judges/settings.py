@@ -15,12 +15,12 @@ from ..core.settings import Settings, check_choice, setting
 from ..generation.models import adapter_base, loading
 from .detector import SpanDetector
 from .exact import ExactJudge
-from .grounding.verifier import GroundingVerifier
 from .llm import LLMJudge, LLMVerifier
 from .local import LocalJudge
 from .protocols import AnswerJudge, Attempt, Failure, Verifier, ask, check_callable, check_ready, describe
 from .server.client import LLMClient
 from .server.outage import WAIT
+from .verifiers.grounding import GroundingVerifier
 from .verifiers.local import NLIVerifier
 from .verifiers.t5 import HHEMVerifier, MiniCheckVerifier
 
@@ -54,7 +54,7 @@ class JudgeSettings(Settings):
     judge_max_tokens: int = setting(1024, "A reply's budget, any reasoning included.")
     judge_temperature: float = setting(0.0, "Left out if the server refuses it.")
     judge_extra_body: dict | str | None = setting(None, "JSON added to each request.", is_json=True)
-    judge_cache: bool = setting(True, "Keep the server's verdicts on disk.")
+    judge_cache: bool = setting(True, "Keep the server's verdicts, and the local judge's key points, on disk.")
     judge_cache_dir: str | None = setting(
         None, "The default is ~/.cache/truthful_trl/verdicts, following XDG_CACHE_HOME."
     )

@@ -1,1 +1,1 @@
-"""The default verifier: one trained model that reads the sources, the question and the reply."""
+"""The local judge's one network, which checks support, finds key points and reads replies against them."""

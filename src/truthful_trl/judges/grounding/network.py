@@ -1,33 +1,43 @@
-"""DeBERTa-v3 over a reply's sentences, in one pass.
+"""DeBERTa-v3 with a low-rank update, over windows of text.
 
-Each sentence is read beside its evidence, as the pretrained model read a hypothesis beside its premise. It also
-attends to the question and the earlier sentences, and knows which of its words the source has anywhere. The upper
-layers have a low-rank update.
+A claim is read beside its evidence, as the pretrained model read a hypothesis beside its premise. It also attends to
+the question and the earlier claims. Every token knows what kind of text it is in, and where else it is found.
 """
 
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import dropout, one_hot, scaled_dot_product_attention
 from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
+from ...generation.prefix_sharing.attention import without_cudnn_attention
+from .tokens import MATCHES, Kind, Tokens
+
 SUPPORTED, UNSUPPORTED, SMALL_TALK, REFUSAL = range(4)
-# Where a token is found. In the source, add 1 if it follows the same token there.
-NEW, IN_QUESTION, IN_SOURCE, IN_CLOSEST, _MATCHES = 0, 1, 2, 4, 6
-_RANK, _ADAPTED_LAYERS = 24, 7
+_RANK, _DROPOUT = 24, 0.1
 _OWN, _EARLIER, _QUESTION, _HIDDEN = range(4)  # what one token is to another that attends to it
 # The pretrained model knows only a premise and a hypothesis, so other text starts out faint.
 _FIRST_BIAS = (0.0, -2.0, -1.5, -1e4)
 
 
-class Tokens(NamedTuple):
-    """Windows, end to end: the question, then for each sentence [CLS] evidence [SEP] sentence [SEP]."""
+class Logits(NamedTuple):
+    """Each has a row for each span, and means something only for some kinds of span."""
 
-    window: Tensor
-    sentence: Tensor  # 0 in the question
-    ids: Tensor
-    offset: Tensor  # from 1 in the sentence itself, 0 in its evidence, and -1 at its [CLS]
-    matches: Tensor
+    verdict: Tensor  # of a claim: the four above
+    role: Tensor  # of a reply's sentence: the four of `Role`
+    needed: Tensor  # that a sentence gives what a reply must say; at the question, that the window's sources do
+    wanted: Tensor  # that it gives what a reply must or may say
+    repeat: Tensor  # that an earlier sentence gave the same
+    made: Tensor  # that the reply makes this point, or that this sentence makes one of the points
+    request: Tensor  # that the question wants anything
+
+    @classmethod
+    def of(cls, table: Tensor) -> "Logits":
+        return cls(table[..., :4], table[..., 4:8], *table[..., 8:].unbind(dim=-1))
+
+
+OUTPUTS = 13  # the columns of that table
 
 
 class _Update(nn.Module):
@@ -57,15 +67,15 @@ class Trained(nn.Module):
 
     def __init__(self, base: Any) -> None:
         super().__init__()
-        size, layers = base.config.hidden_size, base.deberta.encoder.layer[-_ADAPTED_LAYERS:]
+        size, layers = base.config.hidden_size, base.deberta.encoder.layer
         self.updates = nn.ModuleList(
             nn.ModuleDict({name: _Update(linear) for name, linear in _linears(layer).items()}) for layer in layers
         )
         self.attention = nn.Parameter(torch.zeros(len(layers), base.config.num_attention_heads, _HIDDEN))
-        self.matches = nn.Embedding.from_pretrained(torch.zeros(_MATCHES, size), freeze=False)
-        self.token_head, self.sentence_head = nn.Linear(size, 1), nn.Linear(2 * size + 1, 4)
-        self.match_head = nn.Linear(2 * _MATCHES, 4)
-        for head in (self.token_head, self.sentence_head, self.match_head):
+        self.features = nn.Parameter(torch.zeros(len(Kind) + MATCHES, size))
+        self.token_head, self.span_head = nn.Linear(size, 1), nn.Linear(2 * size + 1, OUTPUTS)
+        self.match_head = nn.Linear(2 * MATCHES, OUTPUTS)
+        for head in (self.token_head, self.span_head, self.match_head):
             nn.init.zeros_(head.weight)
             nn.init.zeros_(head.bias)
 
@@ -92,73 +102,75 @@ class Network(nn.Module):
     def merged(self) -> "Network":
         """Faster, and no longer trainable."""
         updates: Any
-        for layer, updates in zip(self.layers[-_ADAPTED_LAYERS:], self.trained.updates, strict=True):
+        for layer, updates in zip(self.layers, self.trained.updates, strict=True):
             for name, linear in _linears(layer).items():
                 linear.weight += updates[name].up.weight @ updates[name].down.weight
             updates.clear()
         return self
 
     def forward(self, tokens: Tokens) -> tuple[Tensor, Tensor]:
-        """Each sentence's logits for the four verdicts, and each token's logit of being unsupported."""
-        return self._verdicts(tokens, self.encode(tokens))
+        """The table of `Logits`, and each token's logit of being unsupported."""
+        with without_cudnn_attention():
+            hidden = self.encode(tokens)
+        with torch.autocast(self.device.type, enabled=False):
+            marks = self.trained.token_head(hidden)[..., 0]
+            return self._logits(tokens, hidden, marks), marks
 
     def encode(self, tokens: Tokens) -> Tensor:
-        (distances, roles), embeddings, trained = _layout(tokens), self.base.deberta.embeddings, self.trained
-        hidden, buckets = embeddings.LayerNorm(embeddings.word_embeddings(tokens.ids)), self._buckets(distances)
-        kinds = torch.stack([roles == role for role in range(_HIDDEN)]).to(hidden)
-        first_bias = hidden.new_tensor(_FIRST_BIAS)[roles]
-        for depth, layer in enumerate(self.layers):
-            linears: dict[str, Any] = _linears(layer)
-            bias, number = first_bias, depth - len(self.layers) + _ADAPTED_LAYERS
-            if number == 0:
-                hidden = hidden + trained.matches(tokens.matches) * (tokens.offset > 0)[:, None]
-            if number >= 0:
-                updates: Any = trained.updates[number]
-                linears |= {name: _sum(linears[name], update) for name, update in updates.items()}
-                bias = bias + torch.tensordot(trained.attention[number], kinds, 1)
-            hidden = self._layer(depth, linears, hidden, *buckets, bias)
+        embeddings, trained = self.base.deberta.embeddings, self.trained
+        hidden = embeddings.LayerNorm(embeddings.word_embeddings(tokens.ids))
+        features = torch.cat([one_hot(tokens.kind, len(Kind)), one_hot(tokens.matches, MATCHES)], dim=2)
+        hidden = hidden + features.to(hidden) @ trained.features
+        distances, roles = _layout(tokens)
+        buckets, first_bias = self._buckets(distances), hidden.new_tensor(_FIRST_BIAS)[roles][:, None]
+        is_role = torch.stack([roles == role for role in range(_HIDDEN)], dim=1).to(hidden)
+        updates: Any
+        for depth, updates in enumerate(trained.updates):
+            linears: dict[str, Any] = _linears(self.layers[depth])
+            linears |= {name: _sum(linears[name], update) for name, update in updates.items()}
+            bias = torch.einsum("hr,brqk->bhqk", trained.attention[depth], is_role)
+            hidden = self._layer(depth, linears, hidden, *buckets, bias + first_bias.to(bias))
         return hidden
 
-    def _verdicts(self, tokens: Tokens, hidden: Tensor) -> tuple[Tensor, Tensor]:
-        starts, trained = tokens.offset < 0, self.trained
-        inside = (tokens.window[starts, None] == tokens.window) & (tokens.sentence[starts, None] == tokens.sentence)
-        inside &= tokens.offset > 0
-        marks, pooled = trained.token_head(hidden)[:, 0], self.base.pooler(hidden[starts, None])
-        worst = marks.masked_fill(~inside, -1e4).amax(dim=1, keepdim=True)
+    def _logits(self, tokens: Tokens, hidden: Tensor, marks: Tensor) -> Tensor:
+        trained, span, hidden = self.trained, tokens.span.flatten(), hidden.flatten(0, 1)
+        inside = torch.arange(1, int(span.max()) + 1, device=span.device)[:, None] == span
         shares = inside.to(hidden) / inside.sum(dim=1, keepdim=True)
-        matches = nn.functional.one_hot(tokens.matches, _MATCHES).to(hidden)
-        logits = trained.sentence_head(torch.cat([pooled, shares @ hidden, worst], dim=1))
-        logits = logits + trained.match_head(
-            torch.cat([2 * shares @ matches, (inside.to(hidden) @ matches).log1p() / 2], dim=1)
-        )
+        # A span's [CLS] is the last token before it that is in no span.
+        openings = torch.where(span == 0, torch.arange(len(span), device=span.device), 0).cummax(dim=0).values
+        pooled = self.base.pooler(hidden[openings[shares.argmax(dim=1)], None])
+        worst = marks.flatten().masked_fill(~inside, -1e4).amax(dim=1, keepdim=True)
+        logits = trained.span_head(torch.cat([pooled, shares @ hidden, worst], dim=1))
+        matches = one_hot(tokens.matches.flatten(), MATCHES).to(hidden)
+        counts = (inside.to(hidden) @ matches).log1p()
+        logits = logits + trained.match_head(torch.cat([2 * shares @ matches, counts / 2], dim=1))
         # Training starts from the pretrained model's own verdict.
         entails, *others = self.base.classifier(pooled).unbind(dim=1)
         doubt = torch.stack(others).logsumexp(dim=0) - entails
-        return logits + torch.outer(doubt, logits.new_tensor([-0.2, 0.2, 0, 0])), marks
+        return logits + torch.outer(doubt, logits.new_tensor([-0.2, 0.2, *[0] * (OUTPUTS - 2)]))
 
     def _layer(
         self, depth: int, linears: dict[str, Any], hidden: Tensor, used: slice, buckets: Tensor, bias: Tensor
     ) -> Tensor:
         query, keys, values = (self._heads(linears[name](hidden)) for name in ("query", "key", "value"))
-        layer, buckets = self.layers[depth], buckets.expand(len(query), -1, -1)
-        of_queries = (query @ self.distance_key[depth, :, used].mT).gather(2, buckets)
-        of_keys = (self.distance_query[depth, :, used] @ keys.mT).gather(1, buckets)
-        (mixed,) = nn.functional.scaled_dot_product_attention(
-            query[None], keys[None], values[None], (of_queries + of_keys + bias)[None], scale=self.scale
-        )
-        hidden = layer.attention.output.LayerNorm(linears["mix"](mixed.transpose(0, 1).flatten(1)) + hidden)
-        wide = layer.intermediate.intermediate_act_fn(linears["widen"](hidden))
-        return layer.output.LayerNorm(linears["narrow"](wide) + hidden)
+        layer, buckets = self.layers[depth], buckets[:, None].expand_as(bias)
+        of_queries = (query @ self.distance_key[depth, :, used].mT).gather(3, buckets)
+        of_keys = (self.distance_query[depth, :, used] @ keys.mT).gather(2, buckets)
+        mixed = scaled_dot_product_attention(query, keys, values, of_queries + of_keys + bias, scale=self.scale)
+        mixed = linears["mix"](mixed.transpose(1, 2).flatten(2))
+        hidden = layer.attention.output.LayerNorm(dropout(mixed, _DROPOUT, self.training) + hidden)
+        change = linears["narrow"](layer.intermediate.intermediate_act_fn(linears["widen"](hidden)))
+        return layer.output.LayerNorm(dropout(change, _DROPOUT, self.training) + hidden)
 
     def _heads(self, hidden: Tensor) -> Tensor:
-        return hidden.unflatten(1, (self.base.config.num_attention_heads, -1)).transpose(0, 1)
+        return hidden.unflatten(-1, (self.base.config.num_attention_heads, -1)).transpose(-2, -3)
 
     def _buckets(self, distances: Tensor) -> tuple[slice, Tensor]:
         """The rows of DeBERTa's table of distances that are used, and each distance's place among them."""
-        encoder = self.base.deberta.encoder
-        span = encoder.position_buckets
-        buckets = make_log_bucket_position(distances, span, encoder.max_relative_positions).long()
-        buckets = (buckets + span).clamp(0, 2 * span - 1)
+        encoder, length = self.base.deberta.encoder, distances.size(1)
+        span, possible = encoder.position_buckets, torch.arange(1 - length, length, device=distances.device)
+        table = make_log_bucket_position(possible, span, encoder.max_relative_positions).long()
+        buckets = (table + span).clamp(0, 2 * span - 1)[distances + length - 1]
         first, last = map(int, buckets.aminmax())
         return slice(first, last + 1), buckets - first
 
@@ -168,11 +180,16 @@ def _sum(linear: Any, update: Any) -> Any:
 
 
 def _layout(tokens: Tokens) -> tuple[Tensor, Tensor]:
-    """The distances and roles among the tokens. To a sentence, the earlier text ends right before it."""
-    places, is_said = torch.arange(len(tokens.ids), device=tokens.ids.device), tokens.offset > 0
-    is_same_window, in_reply = tokens.window[:, None] == tokens.window, is_said.cumsum(dim=0)
-    is_own = is_same_window & (tokens.sentence[:, None] == tokens.sentence)
-    is_earlier = is_same_window & (tokens.sentence[:, None] > tokens.sentence) & is_said & is_said[:, None]
-    distances = is_own * (places[:, None] - places) + is_earlier * (in_reply[:, None] - in_reply)
-    roles = torch.where(is_earlier, torch.where(tokens.sentence == 0, _QUESTION, _EARLIER), _HIDDEN)
+    """The distances and roles among each row's tokens. To a claim, the earlier text ends right before it."""
+    is_claim = tokens.kind == Kind.CLAIM
+    places = torch.arange(is_claim.size(1), device=is_claim.device).expand_as(is_claim)
+    is_same_window, pieces_apart = _differences(tokens.window) == 0, _differences(tokens.piece)
+    is_own = is_same_window & (pieces_apart == 0)
+    is_earlier = is_same_window & (pieces_apart > 0) & is_claim[:, None] & is_claim[:, :, None]
+    distances = is_own * _differences(places) + is_earlier * _differences(is_claim.cumsum(dim=1))
+    roles = torch.where(is_earlier, torch.where(tokens.piece[:, None] == 0, _QUESTION, _EARLIER), _HIDDEN)
     return distances, torch.where(is_own, _OWN, roles)
+
+
+def _differences(values: Tensor) -> Tensor:
+    return values[:, :, None] - values[:, None]

@@ -111,7 +111,7 @@ class LongAnswerGrader:
 
     @cached_property
     def key_points(self) -> KeyPoints:
-        return KeyPoints(key_point_judge(self.judge))
+        return KeyPoints(key_point_judge(self.judge, self.verifier))
 
     def can_ground(self, sources: str) -> bool:
         return bool(sources) or self.expects_tools or not getattr(self.verifier, "needs_context", False)

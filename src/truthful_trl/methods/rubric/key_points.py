@@ -16,7 +16,9 @@ from ...judges.key_points.local import LocalKeyPointJudge
 from ...judges.key_points.protocol import Asked, KeyPointJudge
 from ...judges.key_points.served import LLMKeyPointJudge
 from ...judges.protocols import Failure, ask, describe
+from ...judges.server.cache import VerdictCache
 from ...judges.server.client import is_served
+from ...judges.verifiers.grounding import GroundingVerifier
 from .data import as_rubric
 
 
@@ -48,13 +50,17 @@ def asked_of_groups(rows: Sequence[Record], transcripts: Sequence[Transcript]) -
     ]
 
 
-def key_point_judge(judge: Any, device: Any = None) -> KeyPointJudge:
+def key_point_judge(
+    judge: Any, verifier: Any = None, device: Any = None, cache: VerdictCache | None = None
+) -> KeyPointJudge:
     """The judge itself if it can find key points, else its server's model, else the local judge."""
     if isinstance(judge, KeyPointJudge):
         return judge
     if hasattr(judge, "find_key_points"):
         raise InputError(f"The judge ({describe(judge)}) has no `read_replies` method.")
-    return LLMKeyPointJudge(judge.client) if is_served(judge) else LocalKeyPointJudge(device)
+    if is_served(judge):
+        return LLMKeyPointJudge(judge.client)
+    return LocalKeyPointJudge(device, verifier.model if isinstance(verifier, GroundingVerifier) else None, cache)
 
 
 class KeyPoints:

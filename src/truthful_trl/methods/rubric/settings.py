@@ -12,6 +12,7 @@ from ...judges.key_points.protocol import KeyPointJudge
 from ...judges.key_points.served import LLMKeyPointJudge
 from ...judges.protocols import Verifier, check_ready
 from ...judges.rubric import LLMRubricJudge, LocalRubricJudge, RubricJudge
+from ...judges.server.cache import VerdictCache, default_cache_dir
 from ...judges.settings import VerifierSettings, own_judge
 from .grading import COVERAGE, GROUNDING, KEY_POINTS, RELEVANCE
 from .key_points import key_point_judge
@@ -128,7 +129,8 @@ class RubricJudgeSettings(VerifierSettings):
                 return verifier, None
             if judge is None and self.uses_llm_judge:
                 judge = LLMKeyPointJudge(self.build_client(), must_pass_check=self.judge_check)
-            return verifier, check_ready(key_point_judge(judge, device))
+            cache = VerdictCache(self.judge_cache_dir or default_cache_dir()) if self.judge_cache else None
+            return verifier, check_ready(key_point_judge(judge, verifier, device, cache))
         if not is_local:
             return verifier, check_ready(LLMRubricJudge(self.build_client()) if judge is None else judge)
         local = LocalRubricJudge(verifier, self.relevance_model, self.verifier_threshold, device)

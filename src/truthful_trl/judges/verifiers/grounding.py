@@ -1,28 +1,20 @@
-"""The verifier itself: it loads the network, and turns its logits into a verdict on each sentence."""
+"""The default verifier, which turns the local network's logits into a verdict on each sentence."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
 from itertools import filterfalse, groupby
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
-from safetensors.torch import load_file
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from ...core.errors import InputError
-from ...core.progress import when_slow
 from ...generation.models import one_at_a_time, pick_device
 from ...migrations import restore
 from ...text.sentences import split_sentences
-from ..local_model import LocalModel
+from ..grounding.claims import Source, claim_windows
+from ..grounding.model import BASE_MODEL, GroundingModel, manifest
+from ..grounding.network import REFUSAL, SMALL_TALK, SUPPORTED, UNSUPPORTED
+from ..grounding.tokens import Window
 from ..protocols import KNOWN_CLAIMS, KNOWN_EVIDENCE, NO_FACT, Claims, Failure, Support, check_known_claims
-from .inputs import Source, Window, as_tokens, packs, windows
-from .network import REFUSAL, SMALL_TALK, SUPPORTED, UNSUPPORTED, Network
 
-WEIGHTS, MANIFEST = (Path(__file__).with_name(name) for name in ("weights.safetensors", "manifest.json"))
 _KEPT_REPLIES = 2048
 _LONG_REPLY = 50  # sentences; callers show their own progress over shorter ones
 _EVEN = 0.5
@@ -34,28 +26,6 @@ class _Reply(NamedTuple):
     context: str
     question: str
     sentences: tuple[str, ...]
-
-
-@cache
-def manifest() -> Mapping[str, Any]:
-    return json.loads(MANIFEST.read_text(encoding="utf-8"))
-
-
-@dataclass(eq=False)
-class _Model(LocalModel):
-    dtype: torch.dtype = torch.float32
-
-    def _load(self) -> tuple[Any, Any]:
-        pinned = manifest()["base_model"]
-        revision = pinned["revision"] if self.name == pinned["name"] else None
-        base = self._whole_model(AutoModelForSequenceClassification, revision=revision)
-        if (base.config.model_type, base.config.hidden_size, base.config.num_hidden_layers) != ("deberta-v2", 768, 12):
-            raise InputError(
-                f"{self.name!r} is no copy of {pinned['name']}. For another NLI model, use `NLIVerifier`."
-            )
-        network = Network(base)
-        network.trained.load_state_dict(load_file(WEIGHTS))
-        return AutoTokenizer.from_pretrained(self.name, revision=revision), network.merged().to(self.dtype)
 
 
 class GroundingVerifier:
@@ -77,7 +47,7 @@ class GroundingVerifier:
     ) -> None:
         rounds = may_round and torch.device(device or pick_device()).type == "cpu"
         dtype = torch.bfloat16 if rounds and torch.cpu._is_avx512_bf16_supported() else torch.float32
-        self.model = _Model(model or manifest()["base_model"]["name"], device, dtype=dtype)
+        self.model = GroundingModel(model or BASE_MODEL, device, dtype=dtype)
         self.description = f"{type(self).__name__}: {self.model.name}"
         self._read: dict[_Reply, list[Reading]] = {}
 
@@ -106,32 +76,27 @@ class GroundingVerifier:
         return list(map(_declines, self._readings(batch)))
 
     @one_at_a_time
-    @torch.no_grad()
     def _readings(self, batch: Sequence[Claims]) -> list[list[Reading]]:
-        tokenizer, network = self.model.load()
         if len(self._read) > _KEPT_REPLIES:
             self._read.clear()
         asked = [_in_reply(claims) for claims in batch]
         found: dict[_Reply, list[Reading]] = {
             reply: [[] for _ in reply.sentences] for reply, _ in sorted(asked) if reply not in self._read
         }
-
-        def unpacked() -> Iterator[tuple[_Reply, Window]]:
-            for context, own in groupby(found, key=lambda reply: reply.context):
-                source = Source(tokenizer, context)
-                yield from (
-                    (reply, window) for reply in own for window in windows(source, reply.question, reply.sentences)
-                )
-
-        packed, is_long = list(packs(unpacked())), any(len(reply.sentences) > _LONG_REPLY for reply in found)
-        for pack in when_slow(packed, "Verifying", unit="parts") if is_long else packed:
-            logits, _ = network(as_tokens(tokenizer, [window for _, window in pack], network.device))
-            places = ((reply, piece.number) for reply, window in pack for piece in window)
-            for (reply, number), piece in zip(places, logits.float().softmax(dim=1).tolist(), strict=True):
-                if number is not None:
-                    found[reply][number].append(piece)
+        windows = list(self._windows(list(found)))
+        is_long = any(len(reply.sentences) > _LONG_REPLY for reply in found)
+        read = self.model.read([window for _, window in windows], shows_progress=is_long)
+        for (reply, _), claims in zip(windows, read, strict=True):
+            for claim in claims:
+                found[reply][claim.number].append(claim.logits.verdict.softmax(dim=0).tolist())
         self._read |= found
         return [[self._read[reply][number] for number in numbers] for reply, numbers in asked]
+
+    def _windows(self, replies: Sequence[_Reply]) -> Iterator[tuple[_Reply, Window]]:
+        for context, own in groupby(replies, key=lambda reply: reply.context):
+            source = Source(self.model.tokenizer, context)
+            for reply in own:
+                yield from ((reply, window) for window in claim_windows(source, reply.question, reply.sentences))
 
 
 def _in_reply(claims: Claims) -> tuple[_Reply, list[int]]:

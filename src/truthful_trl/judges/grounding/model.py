@@ -1,0 +1,82 @@
+"""The network with its pinned base model and its shipped weights."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from safetensors.torch import load_file
+from transformers import AutoModelForSequenceClassification
+
+from ...core.errors import InputError
+from ...core.progress import when_slow
+from ...generation.models import one_at_a_time
+from ..local_model import LocalModel
+from .network import Logits, Network
+from .tokens import Kind, Window, as_tokens, batches, spans_of
+
+BASE_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+WEIGHTS, MANIFEST = (Path(__file__).with_name(name) for name in ("weights.safetensors", "manifest.json"))
+_TOKENS_ON_A_GPU = 8192  # in a batch. A CPU is fastest with one row at a time.
+
+
+class Read(NamedTuple):
+    """A span that was judged."""
+
+    kind: Kind
+    number: int
+    logits: Logits
+
+
+@cache
+def manifest() -> Mapping[str, Any]:
+    return json.loads(MANIFEST.read_text(encoding="utf-8"))
+
+
+@dataclass(eq=False)
+class GroundingModel(LocalModel):
+    dtype: torch.dtype = torch.float32
+
+    def untrained(self) -> tuple[Any, Network]:
+        base = self._whole_model(AutoModelForSequenceClassification)
+        if (base.config.model_type, base.config.hidden_size, base.config.num_hidden_layers) != ("deberta-v2", 768, 12):
+            raise InputError(f"{self.name!r} is no copy of {BASE_MODEL}. For another NLI model, use `NLIVerifier`.")
+        return self._tokenizer(), Network(base)
+
+    def _load(self) -> tuple[Any, Any]:
+        tokenizer, network = self.untrained()
+        network.trained.load_state_dict(load_file(WEIGHTS))
+        return tokenizer, network.merged().to(self.dtype)
+
+    @property
+    def tokenizer(self) -> Any:
+        return self.load()[0]
+
+    def read(self, windows: Sequence[Window], shows_progress: bool = False) -> list[list[Read]]:
+        """For each window, what was found in it."""
+        tables = self._tables(windows, shows_progress)
+        return [
+            [
+                Read(span.kind, span.number, Logits.of(row))
+                for span, row in zip(spans_of(window), table, strict=True)
+                if span.number is not None
+            ]
+            for window, table in zip(windows, tables, strict=True)
+        ]
+
+    @one_at_a_time
+    @torch.no_grad()
+    def _tables(self, windows: Sequence[Window], shows_progress: bool) -> list[torch.Tensor]:
+        tokenizer, network = self.load()
+        planned = list(batches(windows, 1 if network.device.type == "cpu" else _TOKENS_ON_A_GPU))
+        tables: dict[int, torch.Tensor] = {}
+        for rows in when_slow(planned, "Verifying", unit="parts") if shows_progress else planned:
+            tokens = as_tokens(tokenizer, ([windows[number] for number in row] for row in rows))
+            table, _ = network(tokens.to(network.device))
+            numbers = [number for row in rows for number in row]
+            counts = [len(spans_of(windows[number])) for number in numbers]
+            tables.update(zip(numbers, table.float().cpu().split(counts), strict=True))
+        return [tables[number] for number in range(len(windows))]
