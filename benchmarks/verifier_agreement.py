@@ -26,7 +26,7 @@ from truthful_trl.evaluation.figures import bounds, figure
 from truthful_trl.evaluation.results import write_json, write_json_lines
 from truthful_trl.judges import Claims, Verifier, load_verifier
 from truthful_trl.judges.grounding.verifier import MANIFEST, manifest
-from truthful_trl.workflows.detection.labels import in_columns
+from truthful_trl.workflows.detection.labels import in_column
 from truthful_trl.workflows.detection.logs import read_replies
 
 _MAX_ROWS = 600  # half of each label
@@ -64,9 +64,9 @@ def whole_replies(rows: Sequence[Record], truth: Sequence[bool | None], verifier
 
 
 def ragtruth_replies(path: Path, verifier: Verifier) -> dict[str, object]:
-    rows = list(read_replies(str(path), None, None, {}))
+    rows = list(read_replies(str(path), None, None, {}, ["spans", "labels"]))
     plain = [{name: row[name] for name in ("context", "question", "response")} for row in rows]
-    return whole_replies(plain, in_columns(rows).hallucinated, verifier)
+    return whole_replies(plain, in_column(rows, "spans", "spans").hallucinated, verifier)
 
 
 def _dstc11_rows(path: Path) -> Iterator[dict[str, object]]:

@@ -13,12 +13,11 @@ from typing import Any
 from support_splits import read_lines
 
 from truthful_trl.data.layouts import as_evidence
-from truthful_trl.data.loading import read_rows
 from truthful_trl.data.spans import as_spans
 from truthful_trl.judges.grounding.network import SUPPORTED
 from truthful_trl.text.evidence import EvidenceIndex, share_of_new_words, terms
 from truthful_trl.text.sentences import split_sentences
-from truthful_trl.workflows.detection.logs import LOGS
+from truthful_trl.workflows.detection.logs import LABEL, read_replies
 
 from .edits import edited, heap
 from .examples import DECLINES, PASSES, TALK, UNKNOWN, WRONG, Example, Phrases, Reply, mark
@@ -59,10 +58,11 @@ def with_spans(path: Path, say: Phrases, edits: int = 0, kept_share: float = 1.0
 
     Unsupported sentences are rare, so only a share of the others is kept.
     """
-    for context, rows in _grouped(read_rows(LOGS, path), lambda row: as_evidence(row["context"])):
+    marked = read_replies(str(path), None, None, {}, ["spans", "labels"])
+    for context, rows in _grouped(marked, lambda row: as_evidence(row["context"])):
         replies = []
         for row in rows:
-            spans = [(span["start"], span["end"]) for span in as_spans(row.get("spans") or row.get("labels") or [])]
+            spans = [(span["start"], span["end"]) for span in as_spans(json.loads(row[LABEL]) or [])]
             replies.append(Reply(row.get("question") or "", _labelled(row["response"], spans)))
         true = [
             line

@@ -183,7 +183,7 @@ def test_labels_correct_the_rate(detect, tmp_path, label):
     # Half the replies are flagged, but of those that were labelled, only half rightly.
     rows = [{"response": FALSE, name: value} for value in [bad, good] * 4] + [{"response": TRUE, name: good}] * 4
     rows += [{"response": FALSE}] * 12 + [{"response": TRUE}] * 16
-    assert detect([{"context": SOURCE, **row} for row in rows])[0] == 0
+    assert detect([{"context": SOURCE, **row} for row in rows], labels=name)[0] == 0
     metrics = json.loads((tmp_path / "out/metrics.json").read_text())
     assert (metrics["flagged_rate"], metrics["hallucination_rate"], metrics["labelled"]) == (0.5, 0.25, 12)
     assert (metrics["agreement"]["caught"], metrics["agreement"]["false_alarms"]) == (1, 0.5)

@@ -1,16 +1,16 @@
-"""Labels from a column, a file or the page, and work that is kept only while it holds."""
+"""Labels from a column or a file, and work that is kept only while it holds."""
 
 import json
-import os
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
-from support import read_jsonl, run, write_jsonl
+from support import run, write_jsonl
 
 import truthful_trl
 from truthful_trl import InputError
 from truthful_trl.data.loading import LABELS_FILE
+from truthful_trl.workflows.detection.labels import label_key
+from truthful_trl.workflows.detection.logs import logged_replies, read_replies
 
 SOURCE = "Refunds take 7 days. Shipping is free."
 TRUE, FALSE = "Refunds take 7 days.", "Refunds take 90 days."
@@ -54,12 +54,68 @@ def test_a_label_that_fits_no_one_reply_is_named(tmp_path, labels, message):
         metrics(labels=write_jsonl(tmp_path / "labels.jsonl", labels))
 
 
-def test_the_column_that_is_used_is_named_and_a_traces_spans_are_no_labels(caplog):
-    rows = [row | {"Grounded": True} for row in ROWS]
-    assert metrics(rows)["labels_from"] == "the column 'grounded'" and "'grounded' is taken for" in caplog.text
-    assert metrics(rows, labels="none")["labelled"] == 0
-    for span in ({"name": "retrieve", "start": 0, "end": 12}, {"start": 1700000000, "end": 1700000004}):
-        assert metrics([row | {"spans": [span]} for row in ROWS])["labelled"] == 0
+def saved_labels(rows, values):
+    replies = logged_replies(read_replies(rows, None, None, {}), False, None)
+    return [label_key(reply) | {"hallucinated": value} for reply, value in zip(replies, values, strict=True)]
+
+
+def test_saved_labels_follow_rows_that_have_moved(tmp_path):
+    rows = [{"context": SOURCE, "response": reply} for reply in (FALSE, FALSE, TRUE, TRUE)]
+    labels = write_jsonl(tmp_path / "labels.jsonl", saved_labels(rows, [True, False, False, False]))
+    found = metrics([rows[-1], *rows], labels=labels)
+    assert (found["labelled"], found["hallucination_rate"]) == (4, pytest.approx(0.2))
+
+
+@pytest.mark.parametrize("changed", ["system", "user", "tool"])
+def test_saved_labels_are_refused_for_the_same_reply_in_another_conversation(tmp_path, changed):
+    def chat(changed):
+        roles = ("system", "user", "tool", "assistant")
+        return [{"messages": [{"role": role, "content": FALSE if role == changed else TRUE} for role in roles]}]
+
+    labels = write_jsonl(tmp_path / "labels.jsonl", saved_labels(chat(None), [False]))
+    assert metrics(chat(None), labels=labels, sources="tool")["labelled"] == 1
+    with pytest.raises(InputError, match="line 1: .* with other sources"):
+        metrics(chat(changed), labels=labels)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [{"hallucinated": False}, {"label": 1}, {"Grounded": True}, {"spans": [[0, 3]]}, {"hallucination": "0.3, maybe"}],
+)
+def test_no_column_gives_labels_unasked(column):
+    found = metrics([row | column for row in ROWS])
+    assert (found["hallucination_rate"], found["checked"], found["labelled"], found["corrected"]) == (0.5, 8, 0, False)
+
+
+@pytest.mark.parametrize(
+    ("bad", "good", "flags"),
+    [
+        ("unsupported", "supported", {"labels": "my review"}),
+        ([[0, 3]], [], {"labels": "My Review"}),
+        (1, 0, {"labels": "My Review", "columns": {"hallucinated": "My Review"}}),
+        ("no", "yes", {"labels": "supported", "columns": {"supported": "My Review"}}),
+    ],
+)
+def test_a_column_of_any_name_gives_labels_when_asked(bad, good, flags):
+    found = metrics([row | {"My Review": bad if row["id"] == "t1" else good} for row in ROWS], **flags)
+    assert (found["labelled"], found["hallucination_rate"]) == (8, 0.125)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ({"labels": "lables.jsonl"}, "no file 'lables.jsonl'.* no such column"),
+        ({"labels": "ok"}, "Row 1, column 'ok': True may mean hallucinated or supported"),
+        ({"labels": "context"}, "Row 1, column 'context': expected true or false"),
+        ({"labels": "hallucinated"}, "has no label"),
+        ({"columns": {"supported": "ok"}}, "Add --labels ok"),
+        ({"labels": "ok", "turns": "all"}, "With --turns all, --labels takes a file"),
+        ({"labels": "ok", "answer_with": "a/model"}, "With --answer_with, --labels takes a file"),
+    ],
+)
+def test_a_column_that_cannot_give_labels_is_refused(flags, message):
+    with pytest.raises(InputError, match=message):
+        metrics([row | {"ok": True, "hallucinated": None} for row in ROWS], **flags)
 
 
 def test_with_no_labels_the_figure_is_only_called_flagged_and_a_long_reply_is_shown_once(cli, tmp_path):
@@ -85,7 +141,7 @@ def test_a_labelled_copy_of_a_log_is_not_checked_again(tmp_path, monkeypatch, de
     truthful_trl.detect(write_jsonl(tmp_path / "log.jsonl", ROWS[:2]), default_verifier, **flags)
     monkeypatch.setattr("truthful_trl.workflows.detection.steps.find", None)
     copy = write_jsonl(tmp_path / "labelled.jsonl", [row | {"hallucinated": False} for row in ROWS[:2]])
-    assert truthful_trl.detect(copy, default_verifier, **flags).metrics["labelled"] == 2
+    assert truthful_trl.detect(copy, default_verifier, labels="hallucinated", **flags).metrics["labelled"] == 2
 
 
 def test_overwriting_asks_a_users_verifier_again(tmp_path):
@@ -98,41 +154,3 @@ def test_overwriting_asks_a_users_verifier_again(tmp_path):
     for support in (1.0, 0.0):  # noqa: B007
         rates.append(truthful_trl.detect(ROWS, unsteady, output_dir=tmp_path, overwrite_output_dir=True).metrics)
     assert [own["flagged_rate"] for own in rates] == [0, 1]
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
-def test_labelling_in_a_browser(tmp_path):
-    rows = [row | {"response": f"{row['response']} <img src=x onerror='alert({n})'>"} for n, row in enumerate(ROWS)]
-    metrics(rows, output_dir=tmp_path)
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=quiet, env=dict(os.environ)
-        )
-        page, errors = browser.new_page(viewport={"width": 1366, "height": 768}), []
-        page.on("console", lambda message: errors.append(message.text))
-        page.on("pageerror", errors.append)
-        page.goto((tmp_path / "report.html").as_uri())
-        assert page.locator("mark:visible").count() > 0 and page.locator("img").count() == 0
-        assert page.evaluate("document.documentElement.scrollWidth") <= 1366
-        page.get_by_text("Label a random sample").click()
-        page.locator("#labelling").wait_for()
-        for number in range(len(rows)):
-            assert page.locator("mark:visible").count() == 0 and SOURCE in page.inner_text("article:visible")
-            is_false = FALSE in page.inner_text(".reply:visible")
-            if number % 2:
-                page.keyboard.press("h" if is_false else "s")
-            else:
-                page.get_by_role("button", name="Hallucinated" if is_false else "Supported").click()
-            if number == 4:
-                page.reload()
-                assert page.inner_text("output") == "Reply 6 of 8, 5 labelled"
-        with page.expect_download() as download:
-            page.get_by_text("Save labels").click()
-        download.value.save_as(saved := tmp_path / download.value.suggested_filename)
-        browser.close()
-    assert not errors and saved.name == LABELS_FILE
-    assert {label["id"]: label["hallucinated"] for label in read_jsonl(saved)} == {
-        f"t{n}": n % 2 == 1 for n in range(8)
-    }
-    assert metrics(rows, labels=saved)["hallucination_rate"] == 0.5

@@ -105,7 +105,7 @@ def commands() -> dict[str, Command]:
             f"{_OUTPUT} dataset_name columns max_eval_samples verifier judge_base_url judge_model",
             {
                 "verifier_threshold": "A reply with less support is flagged: 0.5, or fitted to any labels",
-                "labels": "The file that the report's page saves, or any with row ids and `hallucinated`",
+                "labels": "The file that the report's page saves, or the log's column of labels",
                 "answer_with": "A model or a server that replies anew, to measure it on the same log",
                 "model_name_or_path": "A trained detector, in place of a verifier",
                 "detector_base_url": "Or a server with one",

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from datasets import Dataset
@@ -13,18 +14,20 @@ from ...core.settings import check_choice
 from ...data import spans
 from ...data.canonical import rows_from_records
 from ...data.conversation import CONVERSATION, NO_CONVERSATION, Conversation
-from ...data.layouts import as_flag, is_blank
+from ...data.layouts import is_blank
 from ...data.left_out import Unreadable
 from ...data.loading import read_logs
 from ...data.logs.batches import whole_exchanges
 from ...data.logs.messages import as_source
 from ...data.logs.reader import REPLIES, read_conversation
 from ...data.records import Located, Record, column_key
-from ...data.schemas import HALLUCINATION_FLAGS, RESPONSES, SPANS, Column
+from ...data.schemas import RESPONSES, Column
 from ...migrations import unflattened
 
-LABEL_NAMES = "_label_names"  # the column with what the log calls its columns of labels
-_UNREADABLE = "_unreadable"  # and the one with the reason why a row was not read
+LABEL_MEANINGS = ("hallucinated", "supported")  # by which `--columns` says what true means in a column of labels
+LABEL = "_label"  # the column with a row's label as JSON, if one was asked for
+EARLY_TURN = "it is an earlier turn, and the log has only the last turn's passages"
+_UNREADABLE = "_unreadable"  # the column with the reason why a row was not read
 _COLUMNS = RESPONSES.columns
 
 
@@ -33,6 +36,7 @@ class LoggedReply:
     conversation: Conversation
     row: Record  # its `row` number, `question` and `response`, and any `turn`, `id` and labels
     unreadable: str | None = None
+    whole: Conversation | None = None  # the row's, with all its turns and sources
 
 
 def _as_row(record: Record) -> Record:
@@ -44,7 +48,9 @@ def _as_row(record: Record) -> Record:
     if conversation is None:
         return kept | {_UNREADABLE: NO_CONVERSATION}
     row = kept | {CONVERSATION: conversation.to_json(), "response": _said(conversation)}
-    return row | {"context": conversation.context if conversation.is_flat else conversation.passages}
+    if conversation.is_flat:
+        return row | {"context": conversation.context}
+    return row if conversation.context is None else row | {"context": conversation.passages}
 
 
 def _said(conversation: Conversation) -> str:
@@ -52,17 +58,20 @@ def _said(conversation: Conversation) -> str:
     return "" if conversation.reply is None or conversation.ends_in_call else conversation.reply["content"]
 
 
-def _replies(records: Iterable[Located]) -> Iterator[Located]:
+def _replies(records: Iterable[Located], label_keys: Collection[str] = ()) -> Iterator[Located]:
     for number, (place, record) in enumerate(spans.rewrite(whole_exchanges(records)), start=1):
-        yield place, _as_row(record) | {"row": number}
+        cells = [cell for name, cell in record.items() if column_key(name) in label_keys]
+        label = {LABEL: json.dumps(cells[0], default=str)} if cells else {}
+        yield place, _as_row(record) | {"row": number} | label
 
 
 def logged_replies(rows: Iterable[Record], every_turn: bool, kinds: Collection[str] | None) -> Iterator[LoggedReply]:
     """The last reply of each row that `read_replies` gave, or all its replies. `kinds` are those of its sources."""
     for stored in rows:
         row = {name: value for name, value in stored.items() if name not in (CONVERSATION, _UNREADABLE, "context")}
-        whole = Conversation.of(stored)
-        whole = whole if kinds is None else whole.with_evidence_from(kinds)
+        logged = Conversation.of(stored)
+        whole = logged if kinds is None else logged.with_evidence_from(kinds)
+        if_early = EARLY_TURN if _retrieves_for_each_turn(whole) else None
         ids = {name: row.get(name) for name in ("row", "id", "source_id")}
         for conversation in (every_turn and list(whole.up_to_each_reply())) or [whole]:
             # The row's own question and labels are about its last reply.
@@ -71,7 +80,13 @@ def logged_replies(rows: Iterable[Record], every_turn: bool, kinds: Collection[s
                 about["question"] = about.get("question") or conversation.short_question
             if every_turn and conversation.reply:
                 about["turn"] = len(conversation.messages) + 1
-            yield LoggedReply(conversation, about, stored.get(_UNREADABLE))
+            yield LoggedReply(conversation, about, stored.get(_UNREADABLE) if conversation is whole else if_early, logged)
+
+
+def _retrieves_for_each_turn(conversation: Conversation) -> bool:
+    """Even an empty column of passages shows that, unless the turns hold what was retrieved."""
+    is_in_turns = any(source.kind in ("tool", "context") for source in conversation.turn_sources)
+    return bool(conversation.passages) or (conversation.context is not None and not is_in_turns)
 
 
 def read_replies(
@@ -79,11 +94,12 @@ def read_replies(
     split: str | None,
     config: str | None,
     columns: Mapping[str, str],
+    label_columns: Collection[str] = (),
 ) -> Dataset:
     """From a file, a folder or a Hub id; or from rows, which may hold the objects of a provider's SDK."""
     columns = {"response" if column == "completion" else column: name for column, name in columns.items()}
     for column in columns:
-        check_choice("columns", column, (*LOGS.columns, "messages"))
+        check_choice("columns", column, (*LOGS.columns, "messages", *LABEL_MEANINGS))
     name, seen = source if isinstance(source, str) else "The data", set[str]()
 
     def noted(located: Located) -> Located:
@@ -93,7 +109,7 @@ def read_replies(
     def rewrite(records: Iterable[Located]) -> Iterator[Located]:
         return schema.rewrite(map(noted, records))
 
-    schema = LOGS.renaming(columns)
+    schema = replace(LOGS, rewrite=partial(_replies, label_keys=set(map(column_key, label_columns)))).renaming(columns)
     if isinstance(source, str):
         rows = read_logs(replace(schema, rewrite=rewrite), source, split, config)
     else:
@@ -105,11 +121,10 @@ def read_replies(
         lacking = "context" if {*seen, *columns} & set(LOGS.columns["response"].names) else "response"
         fix = f"Rename one, or map it with --columns {lacking}=NAME; or a conversation with --columns messages=NAME."
         raise InputError(f"{name}: there is no {lacking!r} column, only {present}. {fix}")
-    given = {
-        column: columns.get(column) or " or ".join(name for name in LOGS.columns[column].names if name in seen)
-        for column in ("hallucinated", "supported")
-    }
-    return rows.add_column(LABEL_NAMES, [json.dumps(given)] * len(rows))
+    if label_columns and LABEL not in rows.column_names:
+        wanted = " or ".join(map(repr, label_columns))
+        raise InputError(f"--labels: there is no file {wanted}. {name} has no such column either, only {present}.")
+    return rows
 
 
 def _located(rows: Iterable[Any]) -> Iterator[Located]:
@@ -126,10 +141,6 @@ def _as_reply(value: Any) -> str:
     return "" if is_blank(value) else spans.as_response(value)
 
 
-def _as_verdict(value: Any) -> bool | None:
-    return None if is_blank(value) else as_flag(value)
-
-
 LOGS = replace(
     RESPONSES,
     columns={
@@ -139,14 +150,10 @@ LOGS = replace(
         "question": _COLUMNS["question"],
         "context": replace(_COLUMNS["context"], convert=as_source, required=False),
         "response": Column((*REPLIES, "answer"), _as_reply),
-        "hallucinated": Column(HALLUCINATION_FLAGS, _as_verdict),
-        "supported": Column(("supported", "grounded", "faithful"), _as_verdict),
     },
     rewrite=_replies,
     other_names=("input", "retrieval_context"),
 )
 
 
-_ABOUT_A_REPLY = {"question", "source_id", "label", *SPANS.columns["spans"].names}.union(
-    *(LOGS.columns[name].names for name in ("id", "hallucinated", "supported"))
-)
+_ABOUT_A_REPLY = {"question", "source_id", *LOGS.columns["id"].names}

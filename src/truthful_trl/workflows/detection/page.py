@@ -1,7 +1,8 @@
 """The measurement in words, and a page of the flagged replies with a sample to label."""
 
-import random
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ...data.left_out import left_out_lines
@@ -11,14 +12,19 @@ from ...data.selection import digest
 from ...evaluation.base import highlighted
 from ...evaluation.results import write_text
 from ...reporting.page import rendered, script_of
-from .labels import reply_hash
+from ...text.readable import readable
+from .excerpt import excerpt, sources_of, turns_of
+from .labels import Labels, label_key
 from .logs import LoggedReply
 
 MAX_REPLIES, SAMPLE_SIZE, ENOUGH_LABELS = 300, 200, 50
-_MAX_CLAIMS, _MAX_SOURCE_CHARACTERS = 10, 40_000  # of one reply
+_MAX_CLAIMS = 10  # of one reply
+_ROOM_TO_BROWSE, _ROOM_TO_LABEL = 40_000, 100_000  # characters of one reply's sources; its turns get half as many
 
 
 def summary(metrics: Record) -> list[str]:
+    """The figure to quote comes first."""
+
     def rate(name: str) -> str:
         low, high = metrics["intervals"][name]
         return f"{metrics[name]:.1%} (95% interval: {low:.1%} to {high:.1%})"
@@ -27,10 +33,8 @@ def summary(metrics: Record) -> list[str]:
         return ["No reply got a verdict."]
     lines = [f"{rate('flagged_rate')} of {metrics['checked']:,} replies are flagged, by {metrics['verifier']}."]
     if metrics["corrected"]:
-        lines.append(
-            f"Corrected by {metrics['labelled']:,} labels from {metrics['labels_from']}, the hallucination rate is "
-            f"{rate('hallucination_rate')}."
-        )
+        corrected_by = f"{metrics['labelled']:,} labels from {metrics['labels_from']}"
+        lines.insert(0, f"The hallucination rate is {rate('hallucination_rate')}, corrected by {corrected_by}.")
     elif fault := metrics.get("labels_unused"):
         lines.append(f"The labels from {metrics['labels_from']} are not used, since {fault}.")
     if count := metrics.get("groups"):
@@ -57,40 +61,68 @@ def summary(metrics: Record) -> list[str]:
     return lines + left_out_lines(metrics["skipped"])
 
 
-def write_page(path: Path, metrics: Record, rows: Sequence[LoggedReply], records: Sequence[Record]) -> None:
-    judged = [(row, record) for row, record in zip(rows, records, strict=True) if record["spans"] is not None]
-    flagged = [(row, record) for row, record in judged if record["spans"] or record["unmatched"]]
-    flagged.sort(key=lambda pair: pair[1]["support"])
-    # A random order, so that labelling may stop anywhere.
-    sample = [_shown(row) for row, _ in random.Random(0).sample(judged, min(len(judged), SAMPLE_SIZE))]
+def write_page(
+    path: Path, metrics: Record, replies: Sequence[LoggedReply], records: Sequence[Record], labels: Labels
+) -> None:
+    judged = [n for n, record in enumerate(records) if record["spans"] is not None]
+    flagged = [n for n in judged if records[n]["spans"] or records[n]["unmatched"]]
+    flagged.sort(key=lambda n: records[n]["support"])
+    # A random order, so that labelling may stop anywhere. As a hash, it stays when rows are added to the log.
+    lots = list(_distinct_names((reply.row.get("id"), reply.row["response"]) for reply in replies))
+    sample = sorted(judged, key=lots.__getitem__)[:SAMPLE_SIZE]
+    labelled = {n for n, label in enumerate(labels.hallucinated) if label is not None}
+    others = sorted(labelled.difference(sample))
+    lines = {n: label_key(replies[n]) | {"hallucinated": labels.hallucinated[n]} for n in (*sample, *others)}
+    stored_as = _distinct_names(tuple(map(lines[n].get, ("id", "reply_hash", "sources_hash"))) for n in sample)
+    log, labels_file = _names(metrics)
     page = rendered(
         __package__,
+        log=log,
         summary=summary(metrics),
-        flagged=[_shown(row) | _verdict(record) for row, record in flagged[:MAX_REPLIES]],
+        flagged=[_shown(replies[n], _ROOM_TO_BROWSE) | _verdict(records[n]) for n in flagged[:MAX_REPLIES]],
         total=len(flagged),
-        sample=sample,
+        sample=[
+            _shown(replies[n], _ROOM_TO_LABEL) | {"label": lines[n], "stored_as": name}
+            for n, name in zip(sample, stored_as, strict=True)
+        ],
+        other_labels=[*(lines[n] for n in others), *labels.of_other_rows],
         enough=min(ENOUGH_LABELS, len(sample)),
-        sample_id=digest([reply["label"] for reply in sample])[:16],
-        labels_file=LABELS_FILE,
+        labels_file=labels_file,
         **script_of(__package__),
     )
     write_text(path, page)
 
 
-def _shown(reply: LoggedReply) -> Record:
-    row, sources, room = reply.row, [], _MAX_SOURCE_CHARACTERS
-    for source in reply.conversation.sources:
-        if room > 0:
-            sources.append((source.text[:room], source.place))
-        room -= len(source.text)
-    label = {name: row[name] for name in ("row", "turn", "id") if row.get(name) is not None}
+def _distinct_names(values: Iterable[Hashable]) -> Iterator[str]:
+    """A hash of each value, and of how often it came before."""
+    seen = Counter[Hashable]()
+    for value in values:
+        yield digest([value, seen[value]])[:16]
+        seen[value] += 1
+
+
+def _names(metrics: Record) -> tuple[str, str]:
+    """What the page calls the log, and the file that it saves. Logs often differ only in their folder."""
+    if metrics["dataset_name"] is None:
+        return "the given rows", LABELS_FILE
+    path, file = Path(metrics["dataset_name"]), Path(LABELS_FILE)
+    anew = ", answered anew" if metrics["answered_by"] else ""
+    words = "_".join(re.findall(r"[\w-]+", f"{path.parent.name} {path.stem}{anew}"))
+    return f"{Path(path.parent.name, path.name)}{anew}", f"{file.stem}_{words[-50:]}{file.suffix}"
+
+
+def _shown(reply: LoggedReply, room: int) -> Record:
+    row, conversation = reply.row, reply.conversation
+    place = f"Row {row['row']}"
+    if not conversation.is_flat:
+        place += f", turn {row.get('turn') or len(conversation.messages) + 1}"
+    if row.get("id"):
+        place += f", id {row['id']}"
     return {
-        "label": label | {"reply_hash": reply_hash(row["response"])},
-        "earlier": reply.conversation.earlier_details,
-        "question": row.get("question") or "",
+        "place": place,
         "response": row["response"],
-        "sources": sources,
-        "cut": max(-room, 0),
+        "turns": excerpt(turns_of(conversation), row["response"], room // 2),
+        "sources": excerpt(sources_of(conversation), row["response"], room),
     }
 
 
@@ -100,5 +132,5 @@ def _verdict(record: Record) -> Record:
         "support": record["support"],
         "pieces": highlighted(record["response"], [(span, "flagged") for span in record["spans"]]),
         "unmatched": record["unmatched"],
-        "closest": {claim["evidence"]: claim["evidence_from"] for claim in claims if claim["evidence"]},
+        "closest": {readable(claim["evidence"]): claim["evidence_from"] for claim in claims if claim["evidence"]},
     }

@@ -4,11 +4,12 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
+
+from datasets import Dataset
 
 from ...core.calling import code_fingerprint
 from ...core.errors import InputError
@@ -16,6 +17,7 @@ from ...core.folders import earlier_outputs, locks_output_dir
 from ...core.settings import OverwriteSettings, check_choice, setting
 from ...data.arguments import column_names
 from ...data.conversation import SOURCE_KINDS, Conversation
+from ...data.leakage import count_trained_on
 from ...data.left_out import Unreadable, left_out_lines
 from ...data.loading import is_read_as_data
 from ...data.records import Record
@@ -23,27 +25,27 @@ from ...data.selection import sampled_numbers
 from ...evaluation.answerer import Answerer
 from ...evaluation.groups import GROUP, group_of, numbered
 from ...evaluation.jobs import Journal, Ranks, work_through
-from ...evaluation.results import REPORT_FILE, write_json, write_json_lines
+from ...evaluation.results import REPORT_FILE
 from ...generation.greedy import GreedySettings
 from ...generation.models import pick_device, weights_fingerprint
+from ...generation.saved_prompts import read_record
 from ...judges import Failure, GroundingVerifier, LLMClient
 from ...judges.detector import DetectorSettings, SpanDetector
 from ...judges.protocols import Verifier, describe
+from ...judges.replies import NOT_ENGLISH
 from ...judges.server.client import GREEDY_DECODING, is_served
 from ...judges.settings import VerifierSettings
 from ...methods.sopo.reward import QuoteSettings
 from ...migrations import released_detections
 from ..flags import parse
 from .findings import find, record_of, reply_support, why_unchecked
-from .labels import NO_LABELS, Labels, in_columns, in_file
-from .logs import LoggedReply, logged_replies, read_replies
-from .page import write_page
+from .folder import DETECTIONS, FORMAT_VERSION, METRICS, write_run
+from .labels import NO_LABELS, Labels, in_column, in_file, label_column
+from .logs import EARLY_TURN, LoggedReply, logged_replies, read_replies
 from .rate import measure
 
 logger = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
-DETECTIONS, METRICS = "detections.jsonl", "metrics.json"
 _DEFAULT_THRESHOLD = 0.5
 _BATCH = 128  # small enough for a server's deadline
 # Where the rows come from, which shows in the rows themselves, and what is done with the findings.
@@ -82,7 +84,7 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
     )
     answer_max_tokens: int | None = setting(None, "Its budget for a reply. The default is 512.", at_least=1)
     labels: str | None = setting(
-        None, "A file of row ids and `hallucinated`, as the report saves it. 'none' ignores any labels in the log."
+        None, "A file of row ids and `hallucinated`, as the report saves it, or the log's column of labels."
     )
     jsonl: bool = setting(False, "Print JSON Lines, not highlighted text.")
     output_dir: str | None = setting(None, f"Where {DETECTIONS}, {METRICS} and {REPORT_FILE} go.")
@@ -108,21 +110,24 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
         source = str(self.dataset_name) if given is None else given
         if self.labels and self.dataset_name and is_read_as_data(Path(self.labels), Path(self.dataset_name)):
             raise InputError(f"{self.labels} lies in the folder of logs, and would be read as one. Move it out.")
-        rows = read_replies(source, self.dataset_test_split, self.dataset_config, column_names(self.columns))
+        columns = column_names(self.columns)
+        column = label_column(self.labels, columns)
+        rows = read_replies(source, self.dataset_test_split, self.dataset_config, columns, [column] if column else [])
+        if column and (self.turns == "all" or self.answer_with):
+            flag = "--answer_with" if self.answer_with else "--turns all"
+            raise InputError(f"A column labels only each row's last logged reply. With {flag}, --labels takes a file.")
         every = list(logged_replies(rows, self.turns == "all", self.sources))
         replies = [every[number] for number in sampled_numbers(len(every), self.max_eval_samples)]
         last_of_row = {reply.row["row"]: reply for reply in replies}  # a row's turns stay together
         groups = {n: group_of(last.row, last.conversation) or f"/row {n}" for n, last in last_of_row.items()}
         return [replace(reply, row=reply.row | {GROUP: groups[reply.row["row"]]}) for reply in replies]
 
-    def labels_of(self, rows: Sequence[Record]) -> Labels:
-        if self.labels not in (None, NO_LABELS):
-            return in_file(Path(str(self.labels)).expanduser(), rows, self.max_eval_samples is not None)
-        if self.labels is None and (found := in_columns(rows)).origin:
-            if self.turns != "all":
-                return found
-            logger.warning("The labels are not used: they are about last replies, which are no fair sample of turns.")
-        return Labels([None] * len(rows))
+    def labels_of(self, replies: Sequence[LoggedReply]) -> Labels:
+        if self.labels is None or self.labels == NO_LABELS:
+            return Labels([None] * len(replies))
+        if column := label_column(self.labels, column_names(self.columns)):
+            return in_column([reply.row for reply in replies], column, self.labels)
+        return in_file(Path(self.labels).expanduser(), replies, self.max_eval_samples is not None)
 
     def checker(self, device: Any, given: Verifier | None) -> Any:
         if self.model_name_or_path is None and self.detector_base_url is None:
@@ -136,19 +141,19 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
         return SpanDetector(model, device=device, fuzzy_threshold=self.fuzzy_threshold, **settings)
 
 
-def is_detection(folder: Path) -> bool:
-    with suppress(OSError, ValueError, AttributeError):
-        return json.loads((folder / METRICS).read_bytes()).get("method") == "detect"
-    return False
-
-
-def _file_names(folder: Path) -> tuple[str, str]:
-    """Of the metrics and the page. Another command's files in the folder keep theirs."""
-    if is_detection(folder):
-        return METRICS, REPORT_FILE
-    is_anothers_page = (folder / REPORT_FILE).exists() and not (folder / DETECTIONS).exists()
-    is_taken = is_anothers_page or (folder / METRICS).exists()
-    return (f"detect_{METRICS}", f"detect_{REPORT_FILE}") if is_taken else (METRICS, REPORT_FILE)
+def _count_trained_on(replies: Sequence[LoggedReply], answerer: Answerer) -> int:
+    """Of the log's rows, a lower bound. Training knows a row by its question, its passages and maybe its reply."""
+    name = answerer.settings.model_name_or_path
+    if not (record := name and read_record(name)):
+        return 0
+    rows = {reply.row["row"]: (reply.row, reply.whole or reply.conversation) for reply in replies}
+    forms = [
+        {"question": question, "context": "\n\n".join(whole.passages), "response": response}
+        for row, whole in rows.values()
+        for question in {whole.question, row.get("question") or ""}
+        for response in {row["response"], ""}
+    ]
+    return min(count_trained_on(Dataset.from_list(forms), record.get("training_data")), len(rows))
 
 
 def _answered_anew(
@@ -241,7 +246,7 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
         earlier_outputs(folder, [DETECTIONS], args.overwrite_output_dir)
     ranks = Ranks(args.use_cpu)
     replies, checker = args.replies(given), args.checker(ranks.device, verifier)
-    answers = None
+    trained_on = 0
     if args.answer_with is not None:
         answerer = Answerer(args.answer_with, use_cpu=args.use_cpu, max_completion_length=args.answer_max_tokens)
         asked = [
@@ -252,20 +257,28 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
         # A server may have other weights by now, but labels are of the replies that were kept.
         if answers and args.overwrite_output_dir and answerer.settings.policy_base_url and args.labels is None:
             answers.remove()
+        trained_on = _count_trained_on(replies, answerer)
+        if trained_on and ranks.index == 0:
+            logger.warning(
+                f"The model was trained on the questions of at least {trained_on:,} of these rows, so its rate will "
+                "be too low. Measure it on conversations that training never saw."
+            )
         replies = _answered_anew(replies, answerer, ranks, answers)
     rows = [reply.row for reply in replies]
-    labels = args.labels_of(rows)
+    labels = args.labels_of(replies)
     findings: list[Any] = [why_unchecked(reply, checker) for reply in replies]
-    wanted = [index for index, reason in enumerate(findings) if reason is None]
+    # Stored progress files number these two kinds too.
+    listed = [index for index, reason in enumerate(findings) if reason in (None, EARLY_TURN, NOT_ENGLISH)]
+    wanted = {number: index for number, index in enumerate(listed) if findings[index] is None}
     if not wanted:
         raise InputError(" ".join(["No row can be checked.", *left_out_lines(Counter(findings))]))
     weights = weights_fingerprint(args.model_name_or_path or args.verifier)
     contexts = _contexts(replies)
     checked: list[Any] = [
         {"context": contexts[index], "question": rows[index].get("question"), "response": rows[index]["response"]}
-        for index in wanted
+        for index in listed
     ]
-    checked += filter(None, (replies[index].conversation.earlier_details for index in wanted))
+    checked += filter(None, (replies[index].conversation.earlier_details for index in listed))
     agreement = getattr(checker, "agreement", None)  # which changes whenever the default verifier does
     flags = {name: value for name, value in vars(args).items() if name not in _NO_PART_OF_THE_JOB}
     job = (weights, describe(checker), agreement, code := code_fingerprint(checker), flags, checked)
@@ -276,7 +289,7 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
         journal.remove()
     size = _BATCH if is_served(checker) or args.use_vllm else args.per_device_eval_batch_size
     found = work_through(
-        range(len(wanted)),
+        list(wanted),
         lambda part: find(checker, [replies[wanted[n]] for n in part]),
         size,
         ranks,
@@ -284,17 +297,15 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
         "Detecting",
     )
     is_first = ranks.release()
-    for index, finding in zip(wanted, found, strict=True):
+    for index, finding in zip(wanted.values(), found, strict=True):
         findings[index] = finding
     metrics = _metrics(args, checker, findings, labels, [row.get(GROUP) for row in rows])
+    if trained_on:
+        metrics["trained_on"] = trained_on
     records = [record_of(*pair, metrics["threshold"]) for pair in zip(replies, findings, strict=True)]
     if folder is None or journal is None or not is_first:
         return Detections(metrics, records), is_first
-    files = [folder / name for name in (DETECTIONS, *_file_names(folder))]
-    files[1].unlink(missing_ok=True)
-    write_json_lines(files[0], records)
-    write_page(files[2], metrics, replies, records)
-    write_json(files[1], metrics)
+    files = write_run(folder, metrics, replies, records, labels)
     # Any answers and the default verifier's findings stay, so that labels cost no second pass. Others could go stale.
     if not (isinstance(checker, GroundingVerifier) or any(isinstance(finding, Failure) for finding in found)):
         journal.remove()
