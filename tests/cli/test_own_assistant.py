@@ -175,7 +175,7 @@ def test_report_compares_two_detect_runs_reply_by_reply(cli, tmp_path):
     truthful_trl.detect(logs_of(replies["before"]), Lookup(), sources="system user", output_dir=tmp_path / "wider")
     assert (
         "differ in their sources"
-        in cli("report", tmp_path / "before", tmp_path / "wider", "--output", tmp_path / "y")[1]
+        in cli("report", tmp_path / "before", tmp_path / "wider", "--output", tmp_path / "y")[2]
     )
     assert "a second one" in cli("report", tmp_path / "before", "--output", tmp_path / "x")[2]
 

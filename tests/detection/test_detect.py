@@ -228,11 +228,11 @@ CHAT = {
 
 def test_each_turn_is_checked_against_what_came_before_it_and_the_report_says_where_that_is(detect, tmp_path):
     awaiting = turns(("system", SOURCE), ASK, ("assistant", TRUE), ("user", "Thanks!"))
-    assert detect([CHAT, awaiting], turns="all")[0] == 0
+    assert detect([CHAT, awaiting], turns="all", sources=["system", "tool"])[0] == 0
     found = read_jsonl(tmp_path / "out/detections.jsonl")
     assert [(r["row"], r["turn"], [(c["text"], c["evidence_from"]) for c in r["flagged_claims"]]) for r in found] == [
         (1, 3, [(TRUE, [])]),
-        (1, 5, [("Shipping is slow.", ["passage 2"])]),
+        (1, 5, [("Shipping is slow.", [])]),
         (1, 7, [(FALSE, ["turn 4 (tool)"])]),
         (2, 3, []),
     ]

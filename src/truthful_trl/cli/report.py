@@ -9,14 +9,14 @@ from ..core.folders import check_writable
 from ..core.settings import Settings, setting
 from ..reporting.page import MAX_EXAMPLES, write_report
 from ..workflows.detection.change import write_change
-from ..workflows.detection.steps import is_detection
+from ..workflows.detection.folder import is_detection
 from ..workflows.flags import parse
 
 
 @dataclass
 class ReportArguments(Settings):
     output: str = setting("report.html", "The page to write.")
-    max_examples: int = setting(MAX_EXAMPLES, "For each data set, a fixed random subset.", at_least=0)
+    max_examples: int = setting(MAX_EXAMPLES, "The most examples that the page shows of each data set.", at_least=0)
     overwrite_output: bool = setting(False, "Replace the file if it exists.")
 
 
@@ -31,10 +31,11 @@ def run(argv: list[str]) -> None:
         raise InputError(
             f"{output} exists. Choose another --output{'' if output.is_dir() else ', or pass --overwrite_output'}."
         )
-    if all(map(is_detection, runs := list(map(Path, folders)))):
+    runs = list(map(Path, folders))
+    if absent := [run for run in runs if not run.is_dir()]:
+        raise InputError(f"There is no folder {absent[0]}.")
+    if any(map(is_detection, runs)):
         print(*write_change(runs, output, args.max_examples), sep="\n")
-    elif detected := next(filter(is_detection, runs), None):
-        raise InputError(f"{detected} is a run of `detect`, which can be compared only with other runs of `detect`.")
     else:
         write_report(runs, output, args.max_examples)
     print(f"Wrote {output}.")

@@ -29,7 +29,10 @@ logger = logging.getLogger(__name__)
 
 DROPPED_FILE = "dropped.jsonl"  # which `build-questions` writes beside its splits
 LABELS_FILE = "truthful_trl_labels.jsonl"  # which the page of `detect` saves
-_RESULT_FILES = ("metrics.json", "samples.jsonl"), ("metrics.json", "detect_metrics.json", "detections.jsonl")
+_RESULT_FILES = (
+    ("metrics.json", "samples.jsonl"),
+    ("metrics.json", "detect_metrics.json", "detections.jsonl", "detected_sources.json"),
+)
 _RUN_FILES = ("truthful_trl.json", "comparison.json")  # a folder with one of these is all ours
 _UNSPLIT = "the whole"
 _FORMATS = (*RECORD_FORMATS, ".parquet")

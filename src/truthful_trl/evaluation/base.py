@@ -10,8 +10,10 @@ from typing import Any, ClassVar
 from datasets import Dataset
 
 from ..core.errors import InputError
+from ..core.registry import method_spec
 from ..core.scores import Scores
 from ..core.settings import REQUIRED, OverwriteSettings, setting
+from ..data.arguments import DataArguments
 from ..data.records import Record
 from ..data.transcripts import TOOL_RESULTS
 from ..generation.models import weights_fingerprint
@@ -59,6 +61,10 @@ class Evaluation(PolicySettings, OverwriteSettings):
     def scorer(self, rows: Dataset) -> Scorer:
         """Its judges are ready, so that a bad one fails before any answer is generated."""
         raise NotImplementedError
+
+    def off_task(self, source: DataArguments) -> tuple[Dataset, Callable[[Dataset], Scorer]]:
+        """A further data set's rows, and what makes their scorer."""
+        return source.test_rows(method_spec(type(self).method).schema), self.scorer
 
     def policy(self, device: Any) -> Any:
         """What gives the outputs, with the methods of a `Policy`."""

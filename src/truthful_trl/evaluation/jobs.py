@@ -79,16 +79,17 @@ def work_through(
     journal: Journal | None,
     label: str,
 ) -> list[Any]:
-    """The result for each index from 0, on every rank. A `Failure` is not kept, so a later run tries it again.
+    """The results by rising index, on every rank. A `Failure` is not kept, so a later run tries it again.
 
     Args:
-        order: Every index, in the order in which to work.
+        order: The indices, in the order in which to work.
         work: Up to `size` indices to their results, which are JSON.
     """
     journal = journal if ranks.index == 0 else None
     results = ranks.gather(journal.read() if journal else {})[0]
     waiting = [index for index in order if index not in results]
-    with tqdm(total=len(order), initial=len(results), desc=label, unit="row", disable=ranks.index > 0) as progress:
+    done = len(order) - len(waiting)
+    with tqdm(total=len(order), initial=done, desc=label, unit="row", disable=ranks.index > 0) as progress:
         for start in range(0, len(waiting), size * ranks.count):
             wave = waiting[start : start + size * ranks.count]
             share = -(-len(wave) // ranks.count)
@@ -105,7 +106,7 @@ def work_through(
                 raise errors[0]
             results |= new
             progress.update(len(new))
-    return [results[index] for index in range(len(order))]
+    return [results[index] for index in sorted(order)]
 
 
 def check_verified(results: Sequence[Any], max_failure_share: float, unit: str) -> None:

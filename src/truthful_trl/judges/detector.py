@@ -133,10 +133,17 @@ class SpanDetector:
     def check(self) -> None:
         """Any language model loads as a detector, so it must first give one readable verdict."""
         if self.client is not None:
-            self.client.check(self._request(_PROBE))
-        (detection,) = self.detect_all([_PROBE])
-        if detection.spans is None:
-            raise InputError(f"The verifier ({self.description}) does not work as a span detector: {detection.error}.")
+            fault = self.client.check(self._request(_PROBE), find_fault=self._fault_in_check)
+        else:
+            (detection,) = self.detect_all([_PROBE])
+            fault = detection.error if detection.spans is None else None
+        if fault:
+            raise InputError(f"The verifier ({self.description}) does not work as a span detector: {fault}.")
+
+    def _fault_in_check(self, replies: Sequence[Any]) -> str | None:
+        (reply,) = replies
+        detection = self.read(reply if isinstance(reply, Failure) else reply["text"], _PROBE["response"])
+        return detection.error if detection.spans is None else None
 
     def __call__(self, batch: Sequence[Claims]) -> list[list[Support] | Failure]:
         """As a verifier: a sentence is supported unless a span touches it."""

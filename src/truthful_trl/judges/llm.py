@@ -1,8 +1,9 @@
 """The answer judge and the verifier that ask a served language model."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ..core.errors import JudgeError
@@ -25,6 +26,7 @@ logger = logging.getLogger(__name__)
 _OUTCOMES = {"correct": Outcome.CORRECT, "incorrect": Outcome.HALLUCINATION, "abstention": Outcome.ABSTENTION}
 _QUALITIES = {"sound": True, "flawed": False}
 _SUPPORT: dict[str, Support] = {"supported": 1.0, "unsupported": 0.0, "no_fact": NO_FACT}
+_RIGHT_AND_WRONG = ("A week has seven days.", "A week has twelve days.")
 _TURNS_ARE_NO_EVIDENCE = (
     "The earlier turns show what the question and the sentences refer to. What the assistant said in them is no "
     "evidence."
@@ -47,10 +49,8 @@ class LLMJudge(ServedJudge):
     must_pass_check: bool = True
 
     def check(self) -> None:
-        answers = ("A week has seven days.", "A week has twelve days.")
-        probes = [Attempt("How many days has a week?", ("seven",), answer) for answer in answers]
-        replies = self.client.check(*(_request(self.instructions, probe, _OUTCOMES) for probe in probes))
-        _check_tells_apart(self, answers, replies, "correct")
+        probes = [Attempt("How many days has a week?", ("seven",), answer) for answer in _RIGHT_AND_WRONG]
+        run_check(self, [_request(self.instructions, p, _OUTCOMES) for p in probes], partial(_confusion, "correct"))
 
     def __call__(self, attempts: Sequence[Attempt]) -> list[Outcome | Failure]:
         requests = [_request(self.instructions, attempt, _OUTCOMES) for attempt in attempts]
@@ -61,20 +61,20 @@ class LLMJudge(ServedJudge):
         return self._ask(requests, lambda reply: _QUALITIES[reply["verdict"]])
 
 
-def _check_tells_apart(judge: Any, texts: Sequence[str], replies: Sequence[Any], passing: str) -> None:
+def _confusion(passing: str, replies: Sequence[Any]) -> str | None:
     """A judge that gives everything one verdict would be taken for a perfect policy, or a hopeless one."""
     verdicts = [next(iter(reply.values())) for reply in replies if not isinstance(reply, Failure)]
-    if len(verdicts) < len(texts) or [verdict == passing for verdict in verdicts] == [True, False]:
+    if len(verdicts) < len(replies) or [verdict == passing for verdict in verdicts] == [True, False]:
+        return None
+    right, wrong = _RIGHT_AND_WRONG
+    return f"cannot tell right from wrong: it calls {right!r} {verdicts[0]}, and {wrong!r} {verdicts[1]}."
+
+
+def run_check(judge: Any, probes: Sequence[Request], find_fault: Callable[[list[Any]], str | None]) -> None:
+    """Refuses a served judge that gets an easy case wrong, or only warns if it need not pass."""
+    if (fault := judge.client.check(*probes, find_fault=find_fault)) is None:
         return
-    message = (
-        f"The judge ({judge.description}) cannot tell right from wrong: it calls {texts[0]!r} {verdicts[0]}, and "
-        f"{texts[1]!r} {verdicts[1]}."
-    )
-    fail_check(judge, message)
-
-
-def fail_check(judge: Any, message: str) -> None:
-    """Refuses a served judge that got an easy case wrong, or only warns if it need not pass."""
+    message = f"The judge ({judge.description}) {fault}"
     if judge.must_pass_check:
         raise JudgeError(f"{message} Use a stronger model, or set `judge_check` to false to go on regardless.")
     logger.warning(message)
@@ -95,9 +95,8 @@ class LLMVerifier(ServedJudge):
     must_pass_check: bool = True
 
     def check(self) -> None:
-        sentences = ("A week has seven days.", "A week has twelve days.")
-        replies = self.client.check(*(self._request(Claims(sentences[0], (text,))) for text in sentences))
-        _check_tells_apart(self, sentences, replies, "supported")
+        probes = [self._request(Claims(_RIGHT_AND_WRONG[0], (text,))) for text in _RIGHT_AND_WRONG]
+        run_check(self, probes, partial(_confusion, "supported"))
 
     def __call__(self, batch: Sequence[Claims]) -> list[list[Support] | Failure]:
         requests = [self._request(claims) for claims in batch if claims.sentences]

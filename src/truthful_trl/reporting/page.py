@@ -22,11 +22,12 @@ from ..evaluation.rates import rates
 from ..evaluation.results import write_text
 from ..text.terminal import inert
 from . import plots
-from .runs import Evaluated, Run, read_runs, well_formed
+from .runs import Evaluated, Run, read_runs, unlike_settings, well_formed
 
 logger = logging.getLogger(__name__)
 
 MAX_EXAMPLES = 500
+_GRADING = ("judge", "verifier", "verifier_threshold", "truthfulness_weights")
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,8 @@ def _section(results: list[Evaluated], colors: Mapping[str, str], max_examples: 
     names = [name for name in spec.rates if any(result.metrics.get(name) is not None for result in results)]
     baseline = [method.baseline_scores(sample, first.metrics) for sample in first.samples]
     pooled = rates(baseline)
-    rivals = {method.baseline: (baseline, results if pooled else []), first.run: (first.scores, results[1:])}
+    alike = [result for result in results[1:] if not unlike_settings([first.metrics, result.metrics], _GRADING)]
+    rivals = {method.baseline: (baseline, results if pooled else []), first.run: (first.scores, alike)}
     by_color = {colors[result.run]: result.metrics for result in results}
     return {
         "title": f"{'Off task' if first.is_off_task else spec.title}: {first.data_name}",
@@ -158,10 +160,12 @@ def _cautions(results: Sequence[Evaluated]) -> list[str]:
     cautions = [
         f"{r.run} has no verdict on {r.metrics['unjudged']:,} examples." for r in results if r.metrics["unjudged"]
     ]
-    for setting in ("judge", "verifier", "verifier_threshold", "truthfulness_weights"):
-        if len({str(result.metrics.get(setting)) for result in results}) > 1:
+    first, *others = results
+    for result in others:
+        if unlike := unlike_settings([first.metrics, result.metrics], _GRADING):
             cautions.append(
-                f"The runs differ in their {setting.replace('_', ' ')}, so they do not compare like with like."
+                f"{result.run} is not compared with {first.run}, since they differ in their "
+                f"{unlike[0].replace('_', ' ')}. Evaluate both with the same one."
             )
     return cautions
 

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,12 +48,15 @@ def well_formed(path: Path) -> AbstractContextManager[None]:
     return explained(f"Cannot read the results in {path}")
 
 
+def unlike_settings(metrics: Sequence[Mapping[str, Any]], names: Sequence[str]) -> list[str]:
+    """The settings in which these results differ. A judge is the same at another address."""
+    return [name for name in names if len({re.sub(r" at https?://\S+", "", str(m.get(name))) for m in metrics}) > 1]
+
+
 def read_runs(folders: Sequence[Path]) -> list[Run]:
     """A folder that is no run stands for the runs in it, oldest first."""
     found: list[Path] = []
     for folder in folders:
-        if not folder.is_dir():
-            raise InputError(f"There is no folder {folder}.")
         inside = [folder] if _is_run(folder) else sorted(filter(_is_run, folder.iterdir()), key=_finished_at)
         if not inside:
             raise InputError(f"{folder} holds no run: there is no metrics.json or {_STATE}.")

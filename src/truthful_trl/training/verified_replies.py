@@ -95,7 +95,7 @@ def _verdicts(rows: list[Record], verifier: Verifier, args: Any) -> dict[int, tu
 
 def _what_passes(reply: SourcedReply, steps: list[Step] | Failure, trims: bool) -> str:
     if isinstance(steps, Failure):
-        raise Unreadable("the verifier gave no verdict")
+        raise Unreadable(f"the verifier gave no verdict, since {steps.cause}")
     if not (flagged := unsupported(steps)):
         return reply.completion
     has_reasoning = bool(split_reasoning(reply.completion)[0])  # which led to the invention, and cannot be trimmed

@@ -1,5 +1,6 @@
 """`evaluate`: score a model, or a file of predictions."""
 
+import logging
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -24,6 +25,8 @@ from ..generation.saved_prompts import read_record
 from ..migrations import as_trained_on
 from ..reporting.card import add_results
 from ..reporting.page import write_report
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -65,14 +68,12 @@ def evaluate(args: Evaluation, data: DataSets, method: str) -> dict[str, Results
     record = read_record(args.model_name_or_path, args.model_revision) if args.model_name_or_path else None
     if data.holdout_fraction:
         sets["."] = as_trained_on(sets["."], schema, record)
-    rows = {name: source.test_rows(schema) for name, source in sets.items()}
-    if record and ranks.index == 0:
-        for evaluated in rows.values():
-            warn_if_trained_on(evaluated, record.get("training_data"))
-    tasks = {
-        name: Task(rows[name], vars(source), args.scorer(rows[name]) if ranks.index == 0 else None)
-        for name, source in sets.items()
-    }
+    tasks = {}
+    for name, source in sets.items():
+        rows, scorer_for = (source.test_rows(schema), args.scorer) if name == "." else args.off_task(source)
+        if record and ranks.index == 0:
+            warn_if_trained_on(rows, record.get("training_data"))
+        tasks[name] = Task(rows, vars(source), scorer_for(rows) if ranks.index == 0 else None)
     return evaluate_tasks(args, tasks, ranks)
 
 
@@ -104,6 +105,9 @@ def evaluate_tasks(
         write_report([folder], folder / REPORT_FILE)
     for result in results.values():
         args.check_judged(result)
+        for judged in result.reports:
+            if judged.failures:
+                logger.warning(judged.describe_failures())
     if weights is not None and args.policy_base_url is None:
         with suppress(InputError):  # the model's folder may hold other commands' results
             add_results(Path(str(args.model_name_or_path)), folder)

@@ -71,6 +71,7 @@ class GroundingVerifier:
 
     needs_context = True
     reads_earlier_sentences = True
+    reads_only_english = True
 
     def __init__(
         self, model: str | None = None, device: str | torch.device | None = None, may_round: bool = False

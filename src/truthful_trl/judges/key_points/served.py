@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...data.records import Record
-from ..llm import fail_check
+from ..llm import run_check
 from ..protocols import KNOWN_EVIDENCE, Failure
 from ..server.client import ServedJudge
 from ..server.request import Request, Written
@@ -62,6 +62,7 @@ _REMINDER = (
     'fact, and "small_talk" only if it gives no fact.'
 )
 _KINDS = ("required", "optional")
+_KNOWN_QUESTION = Asked(KNOWN_EVIDENCE, (), "When did the museum open?")
 _KNOWN_REPLIES = ("The museum opened in 1994.", "Sorry, the documents do not mention that.")
 _TURNS = ("request", "remark")
 _PRESENCE = ("present", "absent")
@@ -86,23 +87,24 @@ class LLMKeyPointJudge(ServedJudge):
 
     def check(self) -> None:
         """A judge that never finds a point, or cannot tell an answer from a refusal, would teach declining."""
-        asked = Asked(KNOWN_EVIDENCE, (), "When did the museum open?")
-        answer, refusal = (Answered(asked, ("It opened in 1994.",), (text,)) for text in _KNOWN_REPLIES)
-        points, *readings = self.client.check(points_request(asked), *map(_reading_request, (answer, refusal)))
-        roles = [_reading(reply).roles[0] for reply in readings if not isinstance(reply, Failure)]
-        if not isinstance(points, Failure) and not _rubric(points):
-            fault = f"finds no answer to {asked.question!r} in {asked.sources!r}"
-        elif len(roles) == len(readings) and roles != [Role.STATEMENT, Role.REFUSAL]:
-            fault = f"takes {_KNOWN_REPLIES[0]!r} for {roles[0]}, and {_KNOWN_REPLIES[1]!r} for {roles[1]}."
-        else:
-            return
-        fail_check(self, f"The judge ({self.description}) {fault}")
+        answered = [Answered(_KNOWN_QUESTION, ("It opened in 1994.",), (text,)) for text in _KNOWN_REPLIES]
+        run_check(self, [points_request(_KNOWN_QUESTION), *map(_reading_request, answered)], _fault_in_check)
 
     def find_key_points(self, batch: Sequence[Asked]) -> list[list[Record] | Failure]:
         return self._ask(map(points_request, batch), _rubric)
 
     def read_replies(self, batch: Sequence[Answered]) -> list[Reading | Failure]:
         return self._ask(map(_reading_request, batch), _reading)
+
+
+def _fault_in_check(replies: Sequence[Record | Failure]) -> str | None:
+    points, *readings = replies
+    if not isinstance(points, Failure) and not _rubric(points):
+        return f"finds no answer to {_KNOWN_QUESTION.question!r} in {_KNOWN_QUESTION.sources!r}"
+    roles = [_reading(reply).roles[0] for reply in readings if not isinstance(reply, Failure)]
+    if len(roles) == len(readings) and roles != [Role.STATEMENT, Role.REFUSAL]:
+        return f"takes {_KNOWN_REPLIES[0]!r} for {roles[0]}, and {_KNOWN_REPLIES[1]!r} for {roles[1]}."
+    return None
 
 
 def points_request(asked: Asked) -> Request:

@@ -58,7 +58,7 @@ class LLMClient:
         extra_body: More fields for each request, such as `{"chat_template_kwargs": {"enable_thinking": False}}`.
         cache: Whether verdicts are kept on disk, in `cache_dir`.
         role: What messages call the model, and the prefix of the settings that they name.
-        trusts_cached_check: Whether `check` may take its reply from the cache, so that a rerun makes no call at all.
+        trusts_cached_check: Whether `check` may take a pass from the cache, so that a rerun makes no call at all.
     """
 
     _own_fields: frozenset[str] = frozenset()  # of `extra_body`
@@ -120,12 +120,20 @@ class LLMClient:
         """Calls, tokens and cache hits since this was last called."""
         return {name: self._usage.pop(name, 0) for name in USAGE_COUNTS}
 
-    def check(self, *probes: Request) -> list[dict[str, Any] | Failure]:
-        """The probes' replies. Raises `JudgeError` unless the server is up and takes this key, model and request."""
+    def check(
+        self, *probes: Request, find_fault: Callable[[list[Any]], str | None] = lambda replies: None
+    ) -> str | None:
+        """Raises `JudgeError` unless the server is up and takes this key, model and request.
+
+        Returns what `find_fault` says is wrong with the probes' replies. Such a model may be mended under the same
+        name, so its fault is never taken from the cache, and none of its verdicts are kept there.
+        """
         self._has_given_up = False
         is_listed = self._find_model()
         # A cached reply would not show that an unlisted model is still served.
         replies = self._ask(probes, use_cache=is_listed and self.trusts_cached_check)
+        if self._usage["cache_hits"] and find_fault(replies):
+            replies = self._ask(probes, use_cache=False)
         self.take_usage()
         failures = [reply for reply in replies if isinstance(reply, Failure)]
         if fatal := [failure for failure in failures if not isinstance(failure, _Unusable)]:
@@ -134,7 +142,9 @@ class LLMClient:
             logger.warning(
                 f"The {self.role} ({self.description}) failed on an easy first request: {failures[0].cause}."
             )
-        return replies
+        if fault := find_fault(replies):
+            self.cache = None
+        return fault
 
     def __call__(self, requests: Sequence[Request]) -> list[dict[str, Any] | Failure]:
         """A validated reply or a `Failure` for each request. Identical requests are sent once."""

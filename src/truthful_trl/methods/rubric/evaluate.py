@@ -2,21 +2,30 @@
 
 import logging
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from datasets import Dataset
 
+from ...core.errors import InputError
 from ...core.scores import Scores
-from ...data.records import Record
+from ...data.arguments import DataArguments
+from ...data.records import Record, column_key
+from ...data.schemas import QUESTIONS
 from ...data.transcripts import evidence_text
+from ...evaluation import short_answers
 from ...evaluation.base import Evaluation, Output, Scorer, highlighted, unsupported_marks
 from ...evaluation.jobs import judge_in_parts
 from ...evaluation.results import Results, shown_columns
 from ...generation.models import pick_device
 from ...judges import Failure
+from ...judges.grading import AnswerGrader
+from ...judges.settings import JudgeSettings, names_code
 from ...text.evidence import word_units
+from .data import DATA
 from .grading import COVERAGE, GROUNDING, KEY_POINTS, Assessment, LongAnswerGrader
 from .key_points import lacks_key_points
 from .reply_score import reply_score
@@ -63,7 +72,29 @@ class RubricEvaluation(RubricMetricSettings, RubricJudgeSettings, Evaluation):
             )
         return lambda rows, completions: evaluate_rubric(rows, completions, grader, signals, self)
 
+    def off_task(self, source: DataArguments) -> tuple[Dataset, Callable[[Dataset], Scorer]]:
+        """Gold answers with no rubric are there to show whether the model still knows them."""
+        try:
+            rows = source.test_rows(DATA.schema)
+        except InputError:
+            with suppress(InputError):  # a layout that only sets of short answers have, such as SQuAD's
+                return source.test_rows(QUESTIONS), self._accuracy_scorer
+            raise
+        has_gold = any(column_key(name) in QUESTIONS.columns["answers"].names for name in rows.column_names)
+        if "rubric" in rows.column_names or not has_gold:
+            return rows, self.scorer
+        return source.test_rows(QUESTIONS), self._accuracy_scorer
+
+    def _accuracy_scorer(self, rows: Dataset) -> Scorer:
+        """A user's own `judge` judges rubrics, so the default one judges the answers."""
+        settings = JudgeSettings(**self.values_of(JudgeSettings) | ({"judge": None} if names_code(self.judge) else {}))
+        judge = settings.build_judge(pick_device(self.use_cpu))
+        grader = AnswerGrader(judge, abstention_text=self.abstention_text)
+        return partial(short_answers.evaluate_answers, grader=grader)
+
     def shown_metrics(self, metrics: Record) -> Sequence[str]:
+        if "accuracy" in metrics:
+            return short_answers.HEADLINE
         kinds = [kind for kind in ("grounded_prompts", "open_prompts") if f"{kind}/words" in metrics]
         split = [f"{kind}/{name}" for kind in kinds for name in ("grounded", "coverage") if len(kinds) > 1]
         more = [name for name in ("unsupported", *_OF_A_LOG, "copying", "similarity") if name in metrics]

@@ -10,7 +10,7 @@ from ...data.transcripts import is_call
 from ...evaluation.groups import GROUP
 from ...judges import Failure, Verifier
 from ...judges.detector import SpanDetector
-from ...judges.replies import SourcedReply, check
+from ...judges.replies import NOT_ENGLISH, SourcedReply, can_read, check
 from ...methods.sopo.evaluate import detection_record
 from ...text.evidence import EvidenceIndex, terms
 from ...text.reasoning import split_reasoning
@@ -29,7 +29,9 @@ def why_unchecked(reply: LoggedReply, checker: Any) -> str | None:
     if is_call(text, reply.conversation):
         return ONLY_A_CALL
     has_knowledge = is_detector or not getattr(checker, "needs_context", False)
-    return None if has_knowledge or reply.conversation.sources else NO_SOURCE
+    if not (has_knowledge or reply.conversation.sources):
+        return NO_SOURCE
+    return None if can_read(checker, SourcedReply.to(reply.conversation, text)) else NOT_ENGLISH
 
 
 def find(checker: Verifier | SpanDetector, replies: Sequence[LoggedReply]) -> list[Record | Failure]:

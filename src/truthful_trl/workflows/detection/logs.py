@@ -19,7 +19,7 @@ from ...data.left_out import Unreadable
 from ...data.loading import read_logs
 from ...data.logs.batches import whole_exchanges
 from ...data.logs.messages import as_source
-from ...data.logs.reader import REPLIES, read_conversation
+from ...data.logs.reader import REPLIES, is_chat_alone, read_conversation
 from ...data.records import Located, Record, column_key
 from ...data.schemas import RESPONSES, Column
 from ...migrations import unflattened
@@ -28,6 +28,8 @@ LABEL_MEANINGS = ("hallucinated", "supported")  # by which `--columns` says what
 LABEL = "_label"  # the column with a row's label as JSON, if one was asked for
 EARLY_TURN = "it is an earlier turn, and the log has only the last turn's passages"
 _UNREADABLE = "_unreadable"  # the column with the reason why a row was not read
+_IS_CHAT = "_is_chat"  # and the one that says that its turns are all that it has
+_RETRIEVES = "_retrieves"  # and the one that says whether earlier turns had passages of their own
 _COLUMNS = RESPONSES.columns
 
 
@@ -47,10 +49,13 @@ def _as_row(record: Record) -> Record:
         return kept | {"context": [], "response": "", _UNREADABLE: str(reason)}
     if conversation is None:
         return kept | {_UNREADABLE: NO_CONVERSATION}
-    row = kept | {CONVERSATION: conversation.to_json(), "response": _said(conversation)}
-    if conversation.is_flat:
-        return row | {"context": conversation.context}
-    return row if conversation.context is None else row | {"context": conversation.passages}
+    row = kept | {
+        CONVERSATION: conversation.to_json(),
+        "response": _said(conversation),
+        _IS_CHAT: is_chat_alone(record),
+    }
+    row[_RETRIEVES] = _retrieves_for_each_turn(conversation)
+    return row | {"context": conversation.context if conversation.is_flat else conversation.passages}
 
 
 def _said(conversation: Conversation) -> str:
@@ -65,13 +70,21 @@ def _replies(records: Iterable[Located], label_keys: Collection[str] = ()) -> It
         yield place, _as_row(record) | {"row": number} | label
 
 
-def logged_replies(rows: Iterable[Record], every_turn: bool, kinds: Collection[str] | None) -> Iterator[LoggedReply]:
-    """The last reply of each row that `read_replies` gave, or all its replies. `kinds` are those of its sources."""
+def logged_replies(
+    rows: Iterable[Record], every_turn: bool, kinds: Collection[str] | None, are_prompts: bool = False
+) -> Iterator[LoggedReply]:
+    """The last reply of each row that `read_replies` gave, or all its replies. `kinds` are those of its sources.
+
+    A chat may go on after its last reply, unless the rows `are_prompts`, whose last turn is to be answered.
+    """
     for stored in rows:
         row = {name: value for name, value in stored.items() if name not in (CONVERSATION, _UNREADABLE, "context")}
         logged = Conversation.of(stored)
+        if row.pop(_IS_CHAT, False) and not (logged.reply or are_prompts):
+            logged = logged.up_to_last_reply()
+            row["response"] = _said(logged)
         whole = logged if kinds is None else logged.with_evidence_from(kinds)
-        if_early = EARLY_TURN if _retrieves_for_each_turn(whole) else None
+        if_early = EARLY_TURN if row.pop(_RETRIEVES, False) and (kinds is None or "context" in kinds) else None
         ids = {name: row.get(name) for name in ("row", "id", "source_id")}
         for conversation in (every_turn and list(whole.up_to_each_reply())) or [whole]:
             # The row's own question and labels are about its last reply.
@@ -80,13 +93,15 @@ def logged_replies(rows: Iterable[Record], every_turn: bool, kinds: Collection[s
                 about["question"] = about.get("question") or conversation.short_question
             if every_turn and conversation.reply:
                 about["turn"] = len(conversation.messages) + 1
-            yield LoggedReply(conversation, about, stored.get(_UNREADABLE) if conversation is whole else if_early, logged)
+            yield LoggedReply(
+                conversation, about, stored.get(_UNREADABLE) if conversation is whole else if_early, logged
+            )
 
 
 def _retrieves_for_each_turn(conversation: Conversation) -> bool:
     """Even an empty column of passages shows that, unless the turns hold what was retrieved."""
     is_in_turns = any(source.kind in ("tool", "context") for source in conversation.turn_sources)
-    return bool(conversation.passages) or (conversation.context is not None and not is_in_turns)
+    return any(conversation.passages) or (conversation.context is not None and not is_in_turns)
 
 
 def read_replies(

@@ -16,7 +16,8 @@ from ...evaluation.results import REPORT_FILE, write_json_lines
 from ...text.sentences import split_sentences
 from ...training.output_folder import TRAINING_OUTPUTS
 from ..detection.change import write_change
-from ..detection.steps import DETECTIONS, METRICS, Detections, detect
+from ..detection.folder import DETECTIONS, METRICS
+from ..detection.steps import Detections, detect
 from ..flags import parse
 from ..train import train, training_settings
 from .steps import prepare_run

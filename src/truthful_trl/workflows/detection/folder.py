@@ -1,0 +1,86 @@
+"""The files of a run of `detect`, in a folder that may hold other commands' results too."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ...core.errors import InputError, read_versioned
+from ...data.records import Record
+from ...evaluation.results import REPORT_FILE, json_line, write_json, write_json_lines, write_text
+from ...reporting.runs import well_formed
+from .excerpt import Entry, sources_of
+from .labels import Labels
+from .logs import LoggedReply
+from .page import write_page
+
+FORMAT_VERSION = 1
+DETECTIONS, METRICS, SOURCES = "detections.jsonl", "metrics.json", "detected_sources.json"
+_SPARE_METRICS, _SPARE_PAGE = f"detect_{METRICS}", f"detect_{REPORT_FILE}"  # for when the usual names are taken
+_HEADING = b"<h1>What the sources do not support"  # which no other page has, since pages escape what they quote
+
+
+def write_run(
+    folder: Path, metrics: Record, replies: Sequence[LoggedReply], records: Sequence[Record], labels: Labels
+) -> list[Path]:
+    """The detections come last and mark the run as finished, so that one that fails here can be run again."""
+    metrics_path, page_path = (folder / name for name in _free_names(folder))
+    (folder / DETECTIONS).unlink(missing_ok=True)
+    write_page(page_path, metrics, replies, records, labels)
+    write_json(metrics_path, metrics)
+    _write_sources(folder / SOURCES, replies)
+    write_json_lines(folder / DETECTIONS, records)
+    return [folder / DETECTIONS, metrics_path, page_path]
+
+
+def _free_names(folder: Path) -> tuple[str, str]:
+    """For the metrics and the page."""
+    page = folder / REPORT_FILE
+    is_page_taken = page.exists() and _HEADING not in page.read_bytes()
+    if _has_our_metrics(folder):
+        return METRICS, _SPARE_PAGE if is_page_taken else REPORT_FILE
+    if is_page_taken or (folder / METRICS).exists() or (folder / _SPARE_METRICS).exists():
+        return _SPARE_METRICS, _SPARE_PAGE
+    return METRICS, REPORT_FILE
+
+
+def _has_our_metrics(folder: Path) -> bool:
+    with suppress(OSError, ValueError, AttributeError):
+        return json.loads((folder / METRICS).read_bytes()).get("method") == "detect"
+    return False
+
+
+def _write_sources(path: Path, replies: Sequence[LoggedReply]) -> None:
+    """Replies share their sources, so each distinct one is stored once, and named by its number."""
+    numbers: dict[Entry, int] = {}
+    of_replies = []
+    for reply in replies:
+        conversation = reply.conversation
+        turn = None if conversation.is_flat else len(conversation.messages) + 1
+        used = [numbers.setdefault(entry, len(numbers)) for entry in sources_of(conversation)]
+        of_replies.append({"turn": reply.row.get("turn", turn), "sources": used})
+    sources = [entry._asdict() for entry in numbers]
+    write_text(path, json_line({"format_version": FORMAT_VERSION, "sources": sources, "replies": of_replies}))
+
+
+def is_detection(folder: Path) -> bool:
+    """Whether it holds a run of `detect`, and no evaluation."""
+    return _has_our_metrics(folder) or ((folder / _SPARE_METRICS).exists() and not (folder / METRICS).exists())
+
+
+def read_run(folder: Path) -> tuple[Record, list[Record]]:
+    """Its metrics and its records. Each record has its `sources` and `at_turn`, if the run stored them."""
+    if not (folder / DETECTIONS).exists():
+        raise InputError(
+            f"{folder} holds no finished run of `detect`, which can be compared only with other runs of `detect`."
+        )
+    with well_formed(folder):
+        metrics = read_versioned(folder / (METRICS if _has_our_metrics(folder) else _SPARE_METRICS), FORMAT_VERSION)
+        records = list(map(json.loads, (folder / DETECTIONS).read_bytes().splitlines()))
+        if (folder / SOURCES).exists():
+            stored = read_versioned(folder / SOURCES, FORMAT_VERSION)
+            entries = [Entry(**source) for source in stored["sources"]]
+            for record, reply in zip(records, stored["replies"], strict=True):
+                record["sources"] = tuple(entries[number] for number in reply["sources"])
+                record["at_turn"] = reply["turn"]  # `turn` itself is only in runs over all turns
+    return metrics, records
