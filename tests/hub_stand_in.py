@@ -14,7 +14,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.tokens.add(self.headers["Authorization"])
         if self.path == "/api/repos/create":
             asked = json.loads(body)
-            reply = {"url": f"{self.server.url}/{asked['organization']}/{asked['name']}"}
+            repo = f"{asked['organization']}/{asked['name']}"
+            self.server.private.setdefault(repo, asked.get("private") or asked.get("visibility") == "private")
+            reply = {"url": f"{self.server.url}/{repo}"}
         elif "/preupload/" in self.path:
             files = json.loads(body)["files"]
             reply = {"files": [{"path": f["path"], "uploadMode": "regular", "shouldIgnore": False} for f in files]}
@@ -22,7 +24,9 @@ class _Handler(BaseHTTPRequestHandler):
             repo = self.path.removeprefix("/api/models/").split("/commit/")[0]
             for line in map(json.loads, body.splitlines()):
                 if line["key"] == "file":
-                    self.server.repos[repo][line["value"]["path"]] = base64.b64decode(line["value"]["content"])
+                    path, content = line["value"]["path"], base64.b64decode(line["value"]["content"])
+                    self.server.repos[repo][path] = content
+                    self.server.uploads.append((path, content))
                 elif line["key"] == "deletedFile":
                     del self.server.repos[repo][line["value"]["path"]]
             reply = {"commitUrl": f"{self.server.url}/{repo}/commit/{'0' * 40}", "commitOid": "0" * 40}
@@ -50,6 +54,7 @@ class _Handler(BaseHTTPRequestHandler):
 def stand_in_hub():
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.url, server.repos, server.tokens = f"http://127.0.0.1:{server.server_port}", defaultdict(dict), set()
+        server.private, server.uploads = {}, []
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield server

@@ -31,10 +31,10 @@ judged += " --output_dir out --max_completion_length 4 --holdout_fraction 0.25"
 train = f"train truthrl {judged} --model_name_or_path {model} --use_peft --max_steps 2 --save_steps 1"
 train += " --learning_rate 0.1"
 train += f" --eval_strategy steps --eval_steps 2 --push_to_hub --hub_model_id me/adapter --hub_token {token}"
-assert main([*train.split(), "--system_prompt", "Be {terse}."]) == 0
+assert main([*train.split(), "--system_prompt", "Be {terse}.", "--hub_include_prompt"]) == 0
 assert main(f"evaluate truthrl {judged} --model_name_or_path out".split()) == 0
 assert main(f"calibrate {judged} --model_name_or_path out".split()) == 0
-assert main("push --model_name_or_path out --hub_model_id me/merged --merge_adapter".split()) == 0
+assert main("push --model_name_or_path out --hub_model_id me/merged --merge_adapter --hub_include_prompt".split()) == 0
 trainer = make_trainer(model, "python", trainer={"peft_config": lora()}, hub_model_id="me/python")
 trainer.train()
 trainer.push_to_hub()
@@ -48,7 +48,8 @@ def pushed(tiny_model, tmp_path_factory):
     with stand_in_hub() as hub, FaultServer() as judge:
         judge.answer = lambda request: verdict(("abstention", "incorrect")[len(user_text(request)) % 2])
         env = os.environ | {"HF_ENDPOINT": hub.url, "HF_HUB_DISABLE_XET": "1", "HF_TOKEN": SECRETS["hub"]}
-        env |= {"JUDGE_KEY": SECRETS["judge"], "PYTHONPATH": str(ROOT / "tests"), "NO_PROXY": "127.0.0.1"}
+        env |= {"JUDGE_KEY": SECRETS["judge"], "NO_PROXY": "127.0.0.1"}
+        env["PYTHONPATH"] = os.pathsep.join(str(ROOT / name) for name in ("src", "tests"))
         argv = [tiny_model, write_jsonl(folder / "rows.jsonl", demo_dataset(16)), judge.url, SECRETS["hub"]]
         result = subprocess.run(
             [sys.executable, "-c", PUSHES, *argv], env=env, cwd=folder, capture_output=True, text=True

@@ -145,6 +145,15 @@ def was_shown_calls(record: Mapping[str, Any] | None) -> bool:
     return record is None or record.get("shows_calls", False)
 
 
+def base_revision_of(adapter: Path, base: str) -> str | None:
+    """An adapter once named no revision of its base, but its run's checkpoints did."""
+    for path in (*adapter.glob("run_settings.json"), *adapter.glob("checkpoint-*/run_settings.json")):
+        saved = json.loads(path.read_bytes())
+        if saved["model"]["name"] == base:
+            return (saved["settings"].get("model_init_kwargs") or {}).get("revision")
+    return None
+
+
 def flagged_replies_of(checkpoint: Path) -> str | None:
     """A warm start goes on with the replies that it began with, which were once all kept by default."""
     path = checkpoint / "run_settings.json"

@@ -5,6 +5,7 @@ import runpy
 import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from itertools import groupby
 
 import pytest
@@ -23,7 +24,7 @@ from trl.chat_template_utils import (
 
 from truthful_trl import Answerer, RubricConfig, RubricTrainer
 from truthful_trl.cli.main import main
-from truthful_trl.core.errors import InputError
+from truthful_trl.core.errors import InputError, JudgeError
 from truthful_trl.data.transcripts import has_failed
 from truthful_trl.generation.tool_template import add_tool_calling
 from truthful_trl.generation.tools import Toolbox
@@ -79,6 +80,17 @@ def test_a_tool_that_raises_or_hangs_is_no_reward_and_ends_no_run(tiny_model, tm
     assert asked[1][0].count("<|end|>") == asked[1][1].count("<|end|>") and "sk-secret" not in "".join(asked[1])
     assert "search failed" in caplog.text and "no route" in caplog.text and "`tool_timeout` (0.2 s)" in caplog.text
     assert trainer._metrics["train"]["accuracy"] == [pytest.approx(1 / 3)]
+
+
+@pytest.mark.parametrize(("query", "steps"), [("broken", 3), ("Ada", 5)])
+def test_a_tool_that_always_fails_stops_the_run_with_a_checkpoint(tiny_model, tmp_path, query, steps):
+    trainer, _ = searching(tiny_model, tmp_path, [written(query)] * 3 + ["Rome"], ["Leeds"] * 3)
+    trainer.args.max_steps = 5
+    stops = pytest.raises(JudgeError, match=r"tool \(search or look_up\) failed on 3 of the 3.*Fix the tool.*point-3")
+    with stops if query == "broken" else nullcontext():
+        trainer.train()
+    assert trainer.state.global_step == steps
+    assert (tmp_path / "checkpoint-3/trainer_state.json").exists() == (query == "broken")
 
 
 def test_training_logs_the_calls_and_trains_on_no_result(tiny_model, tmp_path, capsys):

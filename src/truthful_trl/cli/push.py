@@ -13,10 +13,12 @@ class PushArguments:
     model_name_or_path: str = setting(REQUIRED, "A folder that `train` saved. Results in it go in the card.")
     hub_model_id: str = setting(REQUIRED, "The repository, such as my-name/my-model.")
     merge_adapter: bool = setting(False, "Push full weights, which load without peft.")
-    hub_private_repo: bool | None = setting(None, "Make a new repository private.")
+    hub_private_repo: bool = setting(True, "Make a new repository private; false makes it public.")
+    hub_include_prompt: bool = setting(False, "Also push your system prompt, prompt template and template options.")
 
 
 def run(argv: list[str]) -> None:
     (args,) = parse("push", (PushArguments,), argv)
-    commit = push_folder(Path(args.model_name_or_path), args.hub_model_id, args.merge_adapter, args.hub_private_repo)
+    folder = Path(args.model_name_or_path)
+    commit = push_folder(folder, args.hub_model_id, args.merge_adapter, args.hub_private_repo, args.hub_include_prompt)
     print(f"Pushed {commit.commit_url}")

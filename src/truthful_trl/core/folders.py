@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import wraps
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar, cast
 
 from filelock import FileLock, Timeout
 
 from .errors import InputError
 
-FILE_NAME = "_run.lock"  # transformers pushes no file whose name starts with an underscore
+FILE_NAME = "_run.lock"
 _HELD: set[Path] = set()
 Workflow = TypeVar("Workflow", bound=Callable[..., Any])
 
@@ -50,6 +51,18 @@ def locked(folder: Path) -> Iterator[None]:
                 (folder / FILE_NAME).unlink()
                 for path in created:
                     path.rmdir()  # if the run left nothing
+
+
+@contextmanager
+def scratch_folder(parent: Path, prefix: str) -> Iterator[Path]:
+    """An empty folder that goes afterwards. Any that killed runs left go first, which their free locks tell."""
+    for leftover in filter(Path.is_dir, parent.glob(f"{prefix}*")):
+        with suppress(OSError), FileLock(leftover / FILE_NAME).acquire(blocking=False):  # `Timeout` is one
+            shutil.rmtree(leftover)
+    with TemporaryDirectory(prefix=prefix, dir=parent) as name, FileLock(Path(name, FILE_NAME), thread_local=False):
+        files = Path(name, "files")
+        files.mkdir()
+        yield files
 
 
 def locks_output_dir(workflow: Workflow) -> Workflow:

@@ -31,6 +31,10 @@ from transformers.utils import (
 from trl.trainer.utils import create_model_from_path
 
 from ..core.errors import InputError, explained, first_line
+from ..migrations import base_revision_of
+
+RECORD_FILE = "truthful_trl.json"
+PROCESSOR_FILES = (PROCESSOR_NAME, IMAGE_PROCESSOR_NAME, VIDEO_PROCESSOR_NAME)
 
 # A forward pass here patches layers, and a tokenizer's call changes its settings.
 _LOCAL_MODELS = RLock()
@@ -88,12 +92,38 @@ def model_file(name: str, file: str, revision: str | None = None) -> str | None:
         return cached_file(name, file, revision=revision, _raise_exceptions_for_missing_entries=False)
 
 
-def adapter_base(name: str, revision: str | None = None) -> str | None:
-    """The base model of the PEFT adapter at `name`, or `None` if `name` holds full weights."""
+def adapter_config(name: str, revision: str | None = None) -> PeftConfig | None:
+    """`None` if `name` holds full weights. The config's own `revision` is that of the base model."""
     with loading(name):
         if find_adapter_config_file(name, revision=revision) is None:
             return None
-        return PeftConfig.from_pretrained(name, revision=revision).base_model_name_or_path
+        config = PeftConfig.from_pretrained(name, revision=revision)
+        config.revision = config.revision or base_revision_of(Path(name), config.base_model_name_or_path)
+        return config
+
+
+def adapter_base(name: str, revision: str | None = None) -> str | None:
+    """The base model of the PEFT adapter at `name`, or `None` if `name` holds full weights."""
+    config = adapter_config(name, revision)
+    return config and config.base_model_name_or_path
+
+
+def folder_version(folder: str) -> str | None:
+    """What a commit is to a model on the Hub."""
+    return weights_fingerprint(folder, _CLOSE_SAMPLES)
+
+
+def checked_base(name: str, base: str, revision: str | None = None) -> dict[str, Any]:
+    """What training noted of an adapter's base. Refuses a folder whose weights have changed since."""
+    path = model_file(name, RECORD_FILE, revision)
+    with loading(name):
+        noted = json.loads(Path(path).read_bytes()).get("base_model", {}) if path else {}
+    if noted.get("weights") and Path(base).is_dir() and noted["weights"] != folder_version(base):
+        raise InputError(
+            f"The adapter {name} was trained on other weights than {base} now has. Restore them, or name a copy of "
+            "them as `base_model_name_or_path` in its adapter_config.json."
+        )
+    return noted
 
 
 def load_tokenizer_and_config(
@@ -103,18 +133,17 @@ def load_tokenizer_and_config(
     tokenizer: PreTrainedTokenizerBase | None = None,
 ) -> tuple[PreTrainedTokenizerBase, PreTrainedConfig]:
     """All that is needed to build prompts, without the weights. A given tokenizer is kept."""
-    base = adapter_base(name, revision)
+    adapter = adapter_config(name, revision)
+    base, base_revision = (adapter.base_model_name_or_path, adapter.revision) if adapter else (name, revision)
     with loading(name):
-        config = AutoConfig.from_pretrained(
-            base or name, revision=None if base else revision, trust_remote_code=trust_remote_code
-        )
+        config = AutoConfig.from_pretrained(base, revision=base_revision, trust_remote_code=trust_remote_code)
         if tokenizer is not None:
             return tokenizer, config
         # An adapter saved by PEFT alone has no tokenizer files.
-        lacks_tokenizer = base and Path(name).is_dir() and not Path(name, "tokenizer_config.json").exists()
+        lacks_tokenizer = adapter and Path(name).is_dir() and not Path(name, "tokenizer_config.json").exists()
         tokenizer = AutoTokenizer.from_pretrained(
             base if lacks_tokenizer else name,
-            revision=revision,
+            revision=base_revision if lacks_tokenizer else revision,
             trust_remote_code=trust_remote_code,
             padding_side="left",
             truncation_side="left",
@@ -124,20 +153,25 @@ def load_tokenizer_and_config(
 
 def load_model(name: str, trainable: bool = False, **init_kwargs: Any) -> PreTrainedModel | PeftModel:
     revision = init_kwargs.pop("revision", None)
-    base = adapter_base(name, revision)
+    adapter = adapter_config(name, revision)
     with loading(name):
-        if base is None:
+        if adapter is None:
             return create_model_from_path(name, revision=revision, **init_kwargs)
-        model = create_model_from_path(base, **init_kwargs)
-        return PeftModel.from_pretrained(model, name, revision=revision, is_trainable=trainable)
+        vocab_size = checked_base(name, adapter.base_model_name_or_path, revision).get("vocab_size")
+        base = create_model_from_path(adapter.base_model_name_or_path, revision=adapter.revision, **init_kwargs)
+        if vocab_size not in (None, base.config.get_text_config().vocab_size):  # a chat template brought new tokens
+            base.resize_token_embeddings(vocab_size, mean_resizing=False)
+        model = PeftModel.from_pretrained(base, name, revision=revision, is_trainable=trainable)
+    model.active_peft_config.revision = adapter.revision or "main"  # which further training pins
+    return model
 
 
-def copy_processor_files(name: str, folder: Path) -> None:
+def copy_processor_files(name: str, folder: Path, revision: str | None = None) -> None:
     """vLLM needs a multimodal model's, even for text. They are copied, since loading them may need torchvision."""
-    for file in (PROCESSOR_NAME, IMAGE_PROCESSOR_NAME, VIDEO_PROCESSOR_NAME):
+    for file in PROCESSOR_FILES:
         if not (folder / file).exists():
             try:
-                found = cached_file(name, file, _raise_exceptions_for_missing_entries=False)
+                found = cached_file(name, file, revision=revision, _raise_exceptions_for_missing_entries=False)
             except (OSError, ValueError) as error:  # which must not cost a run its weights
                 return warnings.warn(f"{file} is not copied from {name}: {first_line(error)}", stacklevel=2)
             if found:
@@ -158,13 +192,14 @@ def weights_fingerprint(name: str | None, samples: int = 16) -> str | None:
 
 def model_parts(name: str, revision: str | None = None) -> dict[str, str | None]:
     """Fingerprints of all that decides a model's answers. That of weights which are not downloaded yet is `None`."""
-    base, template = adapter_base(name, revision), b""
+    adapter, template = adapter_config(name, revision), b""
+    base, base_revision = (adapter.base_model_name_or_path, adapter.revision) if adapter else (None, None)
     is_local = base is None or Path(base).is_dir()
     with loading(name):  # from the files, since loading the tokenizer may need the repository's own code
-        base_folder = base and str(Path(cached_file(base, "config.json")).parent)
+        base_folder = base and str(Path(cached_file(base, "config.json", revision=base_revision)).parent)
         owner, owner_revision = name, revision
         if base and not model_file(name, "tokenizer_config.json", revision):
-            owner, owner_revision = base, None
+            owner, owner_revision = base, base_revision
         if path := model_file(owner, CHAT_TEMPLATE_FILE, owner_revision):
             template = Path(path).read_bytes()
         elif path := model_file(owner, "tokenizer_config.json", owner_revision):

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ..core.errors import explained, read_versioned
-from .models import model_file
+from ..core.errors import InputError, explained, read_versioned
+from .models import RECORD_FILE, model_file
 from .prompt_settings import PromptSettings
 
-FILE_NAME = "truthful_trl.json"
+FILE_NAME = RECORD_FILE
 FORMAT_VERSION = 1
 WORDING = ("answer_format", "abstention_text", "system_prompt", "prompt_template", "chat_template_kwargs")
 _NAMES = (*WORDING, "max_prompt_length", "max_completion_length")
@@ -33,8 +33,32 @@ def read_record(model: str, revision: str | None = None) -> dict[str, Any] | Non
         return {**record, "method": str(record["method"]), "prompt_settings": prompts}
 
 
-def saved_prompt_settings(model: str, settings: PromptSettings, revision: str | None = None) -> dict[str, Any]:
+def without_own_words(record: dict[str, Any]) -> dict[str, Any]:
+    """A model's or a threshold's record, for the Hub. The wording of a refusal stays, since the weights say it."""
+    prompts = dict(record.get("prompt_settings") or {})
+    withheld = [name for name in ("system_prompt", "prompt_template") if prompts.get(name)]
+    options = (prompts.get("chat_template_kwargs") or {}).values()
+    if any(isinstance(value, str | list | dict) for value in options):
+        withheld.append("chat_template_kwargs")
+    if not withheld:
+        return record
+    prompts |= dict.fromkeys(withheld)
+    return record | {"prompt_settings": prompts, "withheld": [*record.get("withheld", ()), *withheld]}
+
+
+def method_record(model: str, settings: PromptSettings, revision: str | None = None) -> dict[str, Any]:
     """Nothing, for a model that we did not train for these settings' method."""
     record = read_record(model, revision)
     applies = record and settings.is_own_method(record["method"]) and not record.get("is_encoder")
-    return record["prompt_settings"] if record and applies else {}
+    return record if record and applies else {}
+
+
+def saved_prompt_settings(model: str, settings: PromptSettings, revision: str | None = None) -> dict[str, Any]:
+    """How to ask the model. Whatever a push left out must be in `settings`."""
+    record = method_record(model, settings, revision)
+    if lacking := [f"`{name}`" for name in record.get("withheld", ()) if getattr(settings, name) is None]:
+        raise InputError(
+            f"{model} was pushed without the {' and '.join(lacking)} that it was trained with. Pass that here, or "
+            "push it with --hub_include_prompt."
+        )
+    return record.get("prompt_settings", {})

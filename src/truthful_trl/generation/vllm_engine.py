@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from huggingface_hub import snapshot_download
 from peft import LoraConfig, PeftConfig
 
-from ..core.errors import InputError, explained
-from .models import adapter_base, load_model, load_tokenizer_and_config, pick_device
+from ..core.errors import InputError
+from .merging import save_merged
+from .models import adapter_config, checked_base, load_tokenizer_and_config, pick_device
 
 _LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)  # the limits that vLLM takes
 # The settings that a plain LoRA adapter may change. vLLM refuses or ignores the others.
@@ -37,12 +38,14 @@ class VLLMEngine:
             raise InputError("`use_vllm` needs vLLM, which this package's extra `vllm` installs.") from error
         revision = settings.model_revision
         self.adapter, options = None, {"model": name, "revision": revision}
-        if base := adapter_base(name, revision):
+        if config := adapter_config(name, revision):
             folder = name if Path(name).is_dir() else snapshot_download(name, revision=revision)
-            if _is_plain_lora(config := PeftConfig.from_pretrained(folder)):
+            if _is_plain_lora(config):
+                base = config.base_model_name_or_path
+                checked_base(folder, base)
                 self.adapter = LoRARequest("adapter", 1, folder)
                 limit = next(limit for limit in _LORA_RANKS if limit >= config.r)
-                options = {"model": base, "enable_lora": True, "max_lora_rank": limit}
+                options = {"model": base, "revision": config.revision, "enable_lora": True, "max_lora_rank": limit}
             else:
                 self._merged = TemporaryDirectory()
                 options = {"model": _save_merged(folder, self._merged.name, settings.trust_remote_code)}
@@ -90,12 +93,6 @@ def _is_plain_lora(config: PeftConfig) -> bool:
 
 
 def _save_merged(adapter: str, folder: str, trust_remote_code: bool) -> str:
-    model = load_model(adapter, dtype="auto", device_map="cpu", trust_remote_code=trust_remote_code)
-    with explained(f"vLLM cannot load the adapter {adapter}, and it cannot be merged", AttributeError, ValueError):
-        merged = model.merge_and_unload()
-    # A trained copy of either matrix unties them.
-    is_tied = merged.get_input_embeddings().weight is merged.get_output_embeddings().weight
-    merged.config.tie_word_embeddings = is_tied
-    merged.save_pretrained(folder)
+    save_merged(adapter, Path(folder), "auto", trust_remote_code)
     load_tokenizer_and_config(adapter, None, trust_remote_code)[0].save_pretrained(folder)
     return folder

@@ -1,1 +1,1 @@
-"""HTML pages, model cards and uploads."""
+"""HTML pages, model cards, exports and uploads."""

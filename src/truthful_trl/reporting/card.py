@@ -12,6 +12,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from huggingface_hub import ModelCard
+
 from ..core.registry import method_spec
 from ..evaluation.calibration import METRICS
 from ..evaluation.figures import shown_rate, with_unit
@@ -24,6 +26,8 @@ from .runs import read_evaluations
 
 logger = logging.getLogger(__name__)
 
+CARD_FILE = "README.md"
+_SIGNATURE = "It was trained with truthful_trl"
 _OURS = re.compile(r"^## Quick start\n.*?(?=^## Training procedure\n|\Z)", re.DOTALL | re.MULTILINE)
 _RESULTS = re.compile(r"^## Measured results\n.*?(?=^## |\Z)", re.DOTALL | re.MULTILINE)
 _DETECTOR = """\
@@ -36,14 +40,14 @@ from truthful_trl import Answerer
 reply = Answerer({name!r}).answer("{question}", context="{context}"{columns})
 print(reply.text, reply.abstained, reply.confidence)"""
 _USAGE = """\
-from transformers import {auto}, AutoTokenizer
+from transformers import {auto}, AutoTokenizer{imports}
 
 name = {name!r}
 tokenizer = AutoTokenizer.from_pretrained(name)
-model = {auto}.from_pretrained(name){needs}
+model = {loaded}
 
 {prompt}
-output = model.generate(**inputs, max_new_tokens={budget}, do_sample=False)
+output = model.generate(**inputs, max_new_tokens={budget}, do_sample=False{stops})
 print(tokenizer.decode(output[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True))"""
 _FILLED_IN = """messages = [{"role": role, "content": text.format(**row)} for role, text in template.items()]\n"""
 _OWN_MESSAGES = """\
@@ -56,6 +60,29 @@ _AS_CHAT = """\
 inputs = tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt"{options})"""
 _AS_TEXT = r"""inputs = tokenizer("\n\n".join(template.values()).format(**row) + "\nAnswer:", return_tensors="pt")"""
 _ROW = {"context": "Ada lives in Leeds.", "question": "Where does Ada live?", "response": "Ada lives in Paris."}
+
+
+def published_card(
+    model: Path,
+    draft: Path,
+    record: Mapping[str, Any],
+    name: str,
+    is_adapter: bool,
+    calibration: Mapping[str, Any] | None,
+) -> ModelCard:
+    """From training's `draft`, with any edits outside our sections. Any other README may be somebody's notes."""
+    text = draft.read_text(encoding="utf-8", errors="replace") if draft.is_file() else ""
+    ours = _OURS.search(text)
+    if not (ours and _SIGNATURE in ours[0]):
+        text = f"---\ntags: []\n---\n# {as_title(name)}"
+    results = evaluated_results(model) or results_on_card(model) or training_results(record)
+    card = ModelCard(with_our_sections(text, record, name, is_adapter, results, calibration))
+    card.data["library_name"] = "peft" if is_adapter else "transformers"
+    base = card.data.get("base_model") or record.get("base_model", {}).get("name")
+    card.data["base_model"] = None if Path(str(base)).is_dir() else base  # the Hub refuses a path
+    if card.data.get("tags"):  # PEFT names the base in one
+        card.data["tags"] = [tag for tag in card.data["tags"] if not tag.startswith("base_model:")]
+    return card
 
 
 def with_our_sections(
@@ -72,8 +99,7 @@ def with_our_sections(
     purpose = record.get("purpose") or method_spec(record["method"]).purpose
     parts = [
         "## Quick start",
-        f"It was trained with truthful_trl{trained} {purpose}. It can still be wrong, above all on data unlike its "
-        "training data.",
+        f"{_SIGNATURE}{trained} {purpose}. It can still be wrong, above all on data unlike its training data.",
         *(
             [f"````python\n{_DETECTOR.format(name=name, **_ROW)}\n````"]
             if record.get("is_encoder")
@@ -97,12 +123,20 @@ def _how_to_prompt(
         * bool(tools),
         *(_with_answerer(record, name) if method_spec(record["method"]).confidence else []),
         *([_threshold_note(calibration)] if calibration else []),
-        "It was trained on its data's own prompts, so give it yours in the same form, with your own instructions."
-        if record.get("own_prompts")
-        else "With transformers alone, prompt it as it was trained. truthful_trl reads how from `truthful_trl.json`.",
+        _note_on_the_prompt(record),
         f"````python\n{_usage(record, name, is_adapter)}\n````",
         *([f"It declines with these words:\n\n{textwrap.indent(refusal, '    ')}"] if refusal else []),
     ]
+
+
+def _note_on_the_prompt(record: Mapping[str, Any]) -> str:
+    if withheld := " and ".join(map(_code, record.get("withheld", ()))):
+        return f"It was published without its {withheld}, which you must supply. The prompt below is only an example."
+    if record.get("own_prompts"):
+        return (
+            "It was trained on its data's own prompts, so give it yours in the same form, with your own instructions."
+        )
+    return "With transformers alone, prompt it as it was trained. truthful_trl reads how from `truthful_trl.json`."
 
 
 def _results_section(results: list[str]) -> str:
@@ -112,7 +146,7 @@ def _results_section(results: list[str]) -> str:
 
 def add_results(model: Path, evaluation: Path) -> None:
     """Put an evaluation of the model on its card, if that is one of ours. The results in its own folder come first."""
-    readme = model / "README.md"
+    readme = model / CARD_FILE
     if not (readme.is_file() and os.access(model, os.W_OK)):
         return
     card, folders = (
@@ -126,7 +160,7 @@ def add_results(model: Path, evaluation: Path) -> None:
 
 def results_on_card(model: Path) -> list[str]:
     """What `add_results` wrote from another folder, unless the weights have changed since."""
-    readme = model / "README.md"
+    readme = model / CARD_FILE
     found = _RESULTS.search(readme.read_text(encoding="utf-8", errors="replace")) if readme.is_file() else None
     tables, mark, _ = found[0].partition("\n")[2].partition(_weights_mark(model)) if found else ("", "", "")
     return [tables.strip()] if mark else []
@@ -152,7 +186,7 @@ def _code(text: str) -> str:
 
 
 def _with_answerer(record: Mapping[str, Any], name: str) -> list[str]:
-    if record.get("own_prompts"):
+    if record.get("own_prompts") or record.get("withheld"):
         return []
     named = re.findall(r"(?<!{){(\w+)", record["prompt_settings"]["prompt_template"] or "")
     columns = "".join(f', {key}="..."' for key in dict.fromkeys(named) if key not in ("question", "context"))
@@ -184,11 +218,18 @@ def _usage(record: Mapping[str, Any], name: str, is_adapter: bool) -> str:
     else:
         is_own = record.get("own_prompts") and record.get("has_system_role", True)
         prompt = (_OWN_MESSAGES.format(**_ROW) if is_own else prompt + _FILLED_IN) + _AS_CHAT.format(options=options)
-    needs = "  # an adapter, so it needs peft" * is_adapter
     auto = "AutoModelForImageTextToText" if record.get("is_multimodal") else "AutoModelForCausalLM"
-    return _USAGE.format(
-        name=name, auto=auto, needs=needs, prompt=prompt, budget=saved["max_completion_length"] or 512
-    )
+    loading = {"imports": "", "loaded": f"{auto}.from_pretrained(name)", "stops": ""}
+    if is_adapter:  # transformers would take the base's newest weights, and stop only where the base does
+        loading["loaded"] += "  # an adapter, so it needs peft"
+        loading["stops"] = f", eos_token_id={record['stop_tokens']}"
+        if (base := record.get("base_model", {})).get("revision"):
+            pinned = f"{auto}.from_pretrained({base['name']!r}, revision={base['revision']!r})"
+            loading |= {
+                "imports": "\nfrom peft import PeftModel",
+                "loaded": f"PeftModel.from_pretrained({pinned}, name)",
+            }
+    return _USAGE.format(name=name, auto=auto, prompt=prompt, budget=saved["max_completion_length"] or 512, **loading)
 
 
 def evaluated_results(model: Path, folder: Path | None = None) -> list[str]:

@@ -36,6 +36,8 @@ def prepare_training_arguments(args: TrainingArguments) -> None:
         args.use_cpu = True
     if args.use_cpu and args.bf16 is None:
         args.bf16 = False  # most CPUs emulate it, several times slower than fp32
+    if args.hub_private_repo is None:  # as in a config of TRL's
+        args.hub_private_repo = True
     if getattr(args, "trackio_static_space_id", False) is None:
         args.trackio_static_space_id = False  # or a push would also publish the logs, completions included
     for name in ("per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps"):
@@ -49,15 +51,19 @@ def prepare_training_arguments(args: TrainingArguments) -> None:
             raise InputError(f"`max_steps` must be at least 1, or -1 to train by epochs; got {args.max_steps}.")
 
 
-class WithoutHubToken:
-    """A config is pickled into `training_args.bin`, which is pushed to the Hub."""
+@dataclass
+class HubSettings:
+    """Keeps a run private: what it pushes, and the token in its pickled `training_args.bin`."""
+
+    hub_private_repo: bool | None = setting(True, "Make new repositories and Spaces private; false makes them public.")
+    hub_include_prompt: bool = setting(False, "Also push your system prompt, prompt template and template options.")
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "hub_token": None}
 
 
 @dataclass
-class TruthfulConfig(WithoutHubToken, ToolSettings, JudgeSettings, PromptSettings, GRPOConfig):
+class TruthfulConfig(HubSettings, ToolSettings, JudgeSettings, PromptSettings, GRPOConfig):
     r"""
     The settings that every method adds to [`~trl.GRPOConfig`]. All are checked before any model is loaded.
 

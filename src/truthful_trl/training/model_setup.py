@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
@@ -9,14 +10,16 @@ from pathlib import Path
 from typing import Any, TypeAlias
 from unittest.mock import patch
 
+from huggingface_hub import constants
+from huggingface_hub.file_download import repo_folder_name
 from peft import PeftModel
 from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin
 
 from ..core.errors import InputError
 from ..data.records import Record
-from ..generation.models import adapter_base, load_model, load_tokenizer_and_config
+from ..generation.models import adapter_base, folder_version, load_model, load_tokenizer_and_config, model_file
 from ..generation.prompt_builder import PromptBuilder
-from ..generation.saved_prompts import FILE_NAME, WORDING, read_record, saved_prompt_settings
+from ..generation.saved_prompts import FILE_NAME, WORDING, method_record, read_record
 from ..generation.tools import definition_of
 from ..migrations import was_shown_calls
 
@@ -29,7 +32,7 @@ def with_saved_refusal(model: ModelOrName, args: Any) -> Any:
     """A model keeps its wording of a refusal unless it is given another. The caller's settings stay as they are."""
     if not isinstance(model, str) or args.abstention_text is not None:
         return args
-    saved = saved_prompt_settings(model, args, (args.model_init_kwargs or {}).get("revision"))
+    saved = method_record(model, args, (args.model_init_kwargs or {}).get("revision")).get("prompt_settings", {})
     if saved.get("abstention_text") is not None:
         args = copy(args)
         args.abstention_text = saved["abstention_text"]
@@ -55,8 +58,11 @@ def _tokenizer_and_config(
     if isinstance(model, str):
         revision = (args.model_init_kwargs or {}).get("revision")
         loaded = load_tokenizer_and_config(model, revision, args.trust_remote_code, given)
-        saved = saved_prompt_settings(model, args, revision)
-        changed = [name for name in WORDING if saved and (saved[name] or None) != (getattr(args, name) or None)]
+        record = method_record(model, args, revision)
+        saved, withheld = record.get("prompt_settings", {}), record.get("withheld", ())
+        changed = [name for name in withheld if getattr(args, name) is None]
+        known = [name for name in WORDING if saved and name not in withheld]
+        changed += [name for name in known if (saved[name] or None) != (getattr(args, name) or None)]
         if changed and args.process_index == 0:
             logger.warning(f"{model} was trained with another {' and '.join(changed)}: see its {FILE_NAME}.")
         return loaded
@@ -96,6 +102,37 @@ def handing_over(model: ModelOrName, args: Any, options: dict[str, Any], prompts
     loading = args.model_init_kwargs if policy is model else None
     with patch.multiple(args, model_init_kwargs=loading, ddp_find_unused_parameters=finds_unused):
         yield policy
+
+
+def pin_base(model: Any, given: Any, args: Any) -> dict[str, Any] | None:
+    """What tells an adapter's base from any other. The new trainer was `given` a name or a loaded model."""
+    if not (isinstance(model, PeftModel) and model.name_or_path):
+        return None
+    name, noted = model.name_or_path, {"vocab_size": model.config.get_text_config().vocab_size}
+    # A copy, since the caller may use its config for another model.
+    config = model.peft_config[model.active_adapter] = copy(model.active_peft_config)
+    if Path(name).is_dir():
+        config.revision = None
+        return noted | {"weights": folder_version(name)}
+    if isinstance(given, str):
+        config.revision = (args.model_init_kwargs or {}).get("revision") or "main"
+    if config.revision is None:
+        config.revision = _only_cached_commit(name)
+    elif path := model_file(name, "config.json", config.revision):
+        config.revision = Path(path).parent.name  # the commit, since a branch or a tag may move
+    return noted | {"name": name, "revision": config.revision}
+
+
+def _only_cached_commit(name: str) -> str | None:
+    """A loaded model does not know its revision, but it came from the cache."""
+    snapshots = Path(constants.HF_HUB_CACHE, repo_folder_name(repo_id=name, repo_type="model")).glob("snapshots/*")
+    commits = {folder_version(str(path)): path.name for path in sorted(snapshots, key=os.path.getmtime)}
+    commits.pop(None, None)
+    if len(commits) > 1:
+        raise InputError(
+            f"The cache has several revisions of {name}. Name the loaded one as the PEFT config's `revision`."
+        )
+    return next(iter(commits.values()), None)
 
 
 def _resume_adapter(model: ModelOrName, args: Any, options: dict[str, Any]) -> ModelOrName:

@@ -19,13 +19,13 @@ from ..data.records import Record
 from ..generation.prefix_sharing.forward import TreeForward, why_training_cannot_share
 from ..generation.prompt_settings import PromptSettings
 from ..text.reasoning import completion_text, split_reasoning
-from .config import WithoutHubToken, prepare_training_arguments
+from .config import HubSettings, prepare_training_arguments
 from .model_setup import earlier_training_data, handing_over, prompt_builder, with_saved_refusal
 from .trl_seams import CheckpointHooks
 
 
 @dataclass
-class PreferenceConfig(WithoutHubToken, PromptSettings, DPOConfig):
+class PreferenceConfig(HubSettings, PromptSettings, DPOConfig):
     """`DPOConfig` with the prompt settings of long answers."""
 
     method = "rubric"

@@ -2,24 +2,34 @@
 
 import logging
 import math
+import os
 import re
-from collections.abc import Mapping
+import shutil
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import torch
 from accelerate.utils import is_peft_model
 from transformers import Trainer
+from transformers.utils import PushInProgress
 
+from ..core.folders import scratch_folder
 from ..core.registry import method_spec
 from ..evaluation.results import write_json, write_text
 from ..generation.models import copy_processor_files
 from ..generation.saved_prompts import FILE_NAME, prompt_record
+from ..generation.stops import stop_tokens, with_stops
 from ..judges.protocols import describe
-from ..reporting.card import as_title, training_results, with_our_sections, without_address
-from ..reporting.upload import push_folder
+from ..reporting.card import CARD_FILE, as_title, training_results, with_our_sections, without_address
+from ..reporting.model_files import TRAINING_STATE, files_in, write_model
+from ..reporting.upload import STAGING_PREFIX, create_repo, merged_dtype, upload
+from . import run_settings
 
 logger = logging.getLogger(__name__)
+
+_UPLOADS = ThreadPoolExecutor(1)  # so that commits arrive in order
 
 
 def _record(trainer: Trainer) -> dict[str, Any]:
@@ -31,6 +41,8 @@ def _record(trainer: Trainer) -> dict[str, Any]:
         "precision": mixed or str(trainer.model.dtype).removeprefix("torch."),
         "hardware": device if count == 1 else f"{count} x {device}",
     }
+    if trainer.base_model_record:
+        record["base_model"] = trainer.base_model_record
     if not hasattr(trainer, "prompts"):
         return record | {"is_encoder": True}
     judges = {role: getattr(trainer, role, None) for role in ("judge", "verifier", "teacher")}
@@ -40,6 +52,7 @@ def _record(trainer: Trainer) -> dict[str, Any]:
     logs = [log for log in trainer.state.log_history if log["step"] == step and "eval_unjudged" in log]
     return record | {
         "purpose": trainer.purpose or method_spec(args.method).purpose,
+        "stop_tokens": stop_tokens(trainer.prompts.tokenizer),
         "has_system_role": trainer.prompts.has_system_role,
         "shows_calls": trainer.prompts.shows_calls,
         "is_multimodal": not trainer.prompts.is_text_only,
@@ -60,13 +73,17 @@ def save_record(trainer: Trainer, folder: str | None = None) -> None:
     if trainer.args.should_save:
         place, record = Path(folder or trainer.args.output_dir), _record(trainer)
         write_json(place / FILE_NAME, record)
+        if not record.get("is_encoder"):  # TRL's DPO leaves a base model's as they are
+            config = trainer.model.generation_config
+            config.eos_token_id = with_stops(config.eos_token_id, record["stop_tokens"])
         if record.get("is_multimodal") and trainer.model.name_or_path:
-            copy_processor_files(trainer.model.name_or_path, place)
+            revision = record.get("base_model", trainer.args.model_init_kwargs or {}).get("revision")
+            copy_processor_files(trainer.model.name_or_path, place, revision)
 
 
 def extend_card(trainer: Trainer, title: str | None) -> None:
     if trainer.is_world_process_zero():
-        path, record = Path(trainer.args.output_dir, "README.md"), _record(trainer)
+        path, record = Path(trainer.args.output_dir, CARD_FILE), _record(trainer)
         name, card = trainer.hub_model_id or trainer.args.output_dir, path.read_text(encoding="utf-8")
         if title:
             card = re.sub(
@@ -79,24 +96,74 @@ def extend_card(trainer: Trainer, title: str | None) -> None:
         write_text(path, with_our_sections(card, record, name, is_peft_model(trainer.model), training_results(record)))
 
 
-def warn_of_local_base(model: Any) -> None:
-    if is_peft_model(model) and Path(model.name_or_path or "?").is_dir():
-        logger.warning("The adapter's base is a local folder, so others cannot load it: use `merge_adapter`.")
+def open_repo(trainer: Trainer, token: str | None, private: bool | None) -> None:
+    args = trainer.args
+    if args.hub_private_repo is None:  # as `set_push_to_hub` leaves it
+        args.hub_private_repo = True
+    if trainer.is_world_process_zero():
+        name = args.hub_model_id or Path(args.output_dir).absolute().name
+        is_private = args.hub_private_repo if private is None else private
+        trainer.hub_model_id = create_repo(name, is_private, token or args.hub_token)
+        trainer.push_in_progress = None
 
 
-def push_merged(trainer: Trainer, commit_message: str | None, options: Mapping[str, Any]) -> Any:
-    """`options` are the keywords of transformers' `push_to_hub`."""
-    args, folder = trainer.args, Path(trainer.args.output_dir)
+def push_model(trainer: Trainer, merge_adapter: bool, card_options: dict[str, Any], **commit: Any) -> Future | None:
+    """Every rank saves, and the first uploads."""
+    folder = Path(trainer.args.output_dir)
     trainer.save_without_pushing()
-    trainer.create_model_card(folder.absolute().name, options.get("dataset_name"), options.get("tags"))
     if not trainer.is_world_process_zero():
         return None
-    return push_folder(
-        folder,
-        args.hub_model_id or folder.absolute().name,
-        merge_adapter=True,
-        private=options.get("private", args.hub_private_repo),
-        token=options.get("token") or args.hub_token,
-        commit_message=commit_message,
-        revision=options.get("revision") or args.hub_revision,
-    )
+    if is_peft_model(trainer.model) and Path(trainer.model.name_or_path or "?").is_dir() and not merge_adapter:
+        logger.warning("The adapter's base is a local folder, so others cannot load it: use `merge_adapter`.")
+    trainer.create_model_card(**{"model_name": trainer.hub_model_id.split("/")[-1]} | card_options)
+    return _start_push(trainer, folder, merged_dtype(folder, merge_adapter), None, **commit)
+
+
+def push_checkpoint(trainer: Trainer, checkpoint: Path) -> None:
+    """As `hub_strategy` says. Like transformers, it skips a checkpoint while the last one is still on its way."""
+    args, strategy = trainer.args, trainer.args.hub_strategy.value
+    if not (args.push_to_hub and trainer.is_world_process_zero()) or strategy == "end":
+        return
+    if trainer.push_in_progress and not trainer.push_in_progress.is_done() and not args.hub_always_push:
+        return
+    subfolder = {"checkpoint": "last-checkpoint", "all_checkpoints": checkpoint.name}.get(strategy)
+    message = f"Training in progress, step {trainer.state.global_step}"
+    _start_push(trainer, checkpoint, None, subfolder, commit_message=message).add_done_callback(_warn_of_failure)
+
+
+def _warn_of_failure(push: Future) -> None:
+    if error := push.exception():
+        logger.warning(f"{error} Training goes on.")
+
+
+def _start_push(trainer: Trainer, folder: Path, merged_as: str | None, subfolder: str | None, **commit: Any) -> Future:
+    """The files are set aside first, since training may replace or delete them during the upload."""
+    args, output_dir = trainer.args, Path(trainer.args.output_dir)
+    trainer.callback_handler.on_push_begin(args, trainer.state, trainer.control)
+    commit["token"] = commit.get("token") or args.hub_token
+    commit["revision"] = commit.get("revision") or args.hub_revision
+    with ExitStack() as stack:
+        staging = stack.enter_context(scratch_folder(output_dir, STAGING_PREFIX))
+        write_model(folder, staging, trainer.hub_model_id, merged_as, args.hub_include_prompt, output_dir / CARD_FILE)
+        if subfolder:
+            _link(files_in(staging, ["**/*"]), staging, staging / subfolder)
+            _link(files_in(folder, TRAINING_STATE), folder, staging / subfolder)
+            run_settings.save_without_text(trainer, staging / subfolder)
+        clean_up = stack.pop_all()
+
+    def send() -> Any:
+        with clean_up:
+            return upload(staging, trainer.hub_model_id, **commit)
+
+    push = _UPLOADS.submit(send)
+    trainer.push_in_progress = PushInProgress([push])
+    return push
+
+
+def _link(files: list[Path], folder: Path, output: Path) -> None:
+    for file in files:
+        (output / file).parent.mkdir(parents=True, exist_ok=True)
+        try:
+            os.link(folder / file, output / file)
+        except OSError:  # a mounted bucket has no links
+            shutil.copyfile(folder / file, output / file)

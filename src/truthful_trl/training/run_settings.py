@@ -74,6 +74,14 @@ def save(trainer: Trainer, checkpoint: Path) -> None:
     write_json(checkpoint / FILE_NAME, record)
 
 
+def save_without_text(trainer: Trainer, checkpoint: Path) -> None:
+    """For the Hub. Of the settings that are not numbers, it keeps only the choices that resuming depends on."""
+    choices = ("method", "flagged_replies", *_OPTIMIZER_STATE)
+    kept = {name: v for name, v in _settings(trainer).items() if name in choices or isinstance(v, int | float)}
+    record = {"format_version": FORMAT_VERSION, "model": trainer.starting_model, "settings": kept}
+    write_json(checkpoint / FILE_NAME, record)
+
+
 def check(trainer: Trainer, checkpoint: Path) -> None:
     """A checkpoint of the first release has no record. Its optimizer still tells a new learning rate."""
     if not (checkpoint / FILE_NAME).exists():

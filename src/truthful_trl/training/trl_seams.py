@@ -1,6 +1,8 @@
 """Every use of the private parts of TRL and transformers. tests/training/test_trl_contract.py pins each one."""
 
 import logging
+import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
@@ -21,14 +23,16 @@ from ..core.errors import InputError
 from ..core.folders import locked
 from ..data.conversation import CONVERSATION, Conversation
 from ..data.records import Record
-from ..data.transcripts import Transcript, transcripts_of
+from ..data.transcripts import Transcript, has_failed, transcripts_of
 from ..generation.models import share_weights
 from ..generation.prefix_sharing.caches import PrefixCache
 from ..generation.prefix_sharing.forward import TreeForward
 from ..generation.rollouts import Rollout, RolloutGenerator, Token
+from ..judges.report import JudgeReport
 from ..reporting.card import one_line
 from ..text.reasoning import split_reasoning, with_closed_reasoning
 from . import publishing, resuming, run_settings
+from .model_setup import pin_base
 from .resuming import STATE_FILE
 from .reward import Grades, rows_of, unless_a_result_is_lacking
 from .vllm_setup import greedy_vllm
@@ -45,6 +49,10 @@ class CheckpointHooks(Trainer):
     starting_model: dict[str, Any] | None = None
     purpose: str | None = None  # for the model card, where the method's own would be untrue
 
+    def __init__(self, model: Any, *args: Any, **kwargs: Any) -> None:
+        super().__init__(model, *args, **kwargs)
+        self.base_model_record = pin_base(self.model, model, self.args)
+
     def save_method_state(self, checkpoint: Path) -> None:
         """Called on every rank, before the checkpoint counts as complete."""
 
@@ -60,7 +68,7 @@ class CheckpointHooks(Trainer):
                 return super().train(checkpoint, *args, **kwargs)
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
-        publishing.save_record(self, output_dir)  # first, since saving may push the folder
+        publishing.save_record(self, output_dir)  # first, since it completes the generation config
         super().save_model(output_dir, _internal_call)
         share_weights(Path(output_dir or self.args.output_dir))
 
@@ -69,23 +77,35 @@ class CheckpointHooks(Trainer):
 
     def create_model_card(self, model_name: str | None = None, *args: Any, **kwargs: Any) -> None:
         title = model_name and one_line(model_name)
-        super().create_model_card(
-            model_name=title, **dict(zip(("dataset_name", "tags"), args, strict=False)), **kwargs
-        )
+        options = dict(zip(("dataset_name", "tags"), args, strict=False)) | kwargs
+        if not re.fullmatch(r"[\w.-]+(/[\w.-]+)?", str(options.get("dataset_name"))):  # a pattern or an address
+            del options["dataset_name"]
+        super().create_model_card(model_name=title, **options)
         publishing.extend_card(self, title)
 
+    def init_hf_repo(self, token: str | None = None, private: bool | None = None) -> None:
+        publishing.open_repo(self, token, private)
+
     def push_to_hub(
-        self, commit_message: str | None = "End of training", *args: Any, merge_adapter: bool = False, **kwargs: Any
+        self,
+        commit_message: str | None = "End of training",
+        blocking: bool = True,
+        token: str | None = None,
+        revision: str | None = None,
+        private: bool | None = None,
+        *,
+        merge_adapter: bool = False,
+        **card_options: Any,
     ) -> Any:
-        """As in transformers. With `merge_adapter`, it pushes full weights that load without peft."""
-        if merge_adapter:
-            return publishing.push_merged(self, commit_message, kwargs)
-        publishing.warn_of_local_base(self.model)
-        return super().push_to_hub(commit_message, *args, **kwargs)
+        """As in transformers, with only the model's own files. `merge_adapter` pushes weights that need no peft."""
+        if self.hub_model_id is None:
+            self.init_hf_repo(token, private)
+        commit = {"commit_message": commit_message, "token": token, "revision": revision}
+        push = publishing.push_model(self, merge_adapter, card_options, **commit)
+        return push.result() if push and blocking else push
 
     def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
-        publishing.save_record(self)  # transformers copies only the files that it knows
-        super()._push_from_checkpoint(checkpoint_folder)
+        """transformers would upload whole folders. `_save_checkpoint` pushes, once TRL too has written its state."""
 
     def _run_epoch(self, *args: Any, **kwargs: Any) -> None:
         if self.state.global_step < self.state.max_steps:  # transformers would take a step more after the last
@@ -102,6 +122,7 @@ class CheckpointHooks(Trainer):
             run_settings.save(self, folder)
         self.save_method_state(folder)
         super()._save_checkpoint(model, trial)
+        publishing.push_checkpoint(self, folder)
 
     def _save_rng_state(self, output_dir: str) -> None:
         """The last thing that each rank writes, before the first writes the state file."""
@@ -151,6 +172,8 @@ def score(
         nonlocal grades, rewards
         grades = graded()
         grades = replace(grades, scores=unless_a_result_is_lacking(grades.scores, transcripts, {}))
+        if trainer.tools:
+            grades = replace(grades, reports=[*grades.reports, _report_on_tools(trainer, transcripts)])
         grades.log(trainer._log_metric, trainer._log_completion_extra)
         if CONVERSATION in rows[0]:
             for transcript in transcripts:
@@ -183,6 +206,14 @@ def _guarding_tools(trainer: GRPOTrainer) -> AbstractContextManager[Any]:
     config = trainer.model.config
     window = config.get_text_config().max_position_embeddings
     return patch.object(config, "max_position_embeddings", window, create=True)
+
+
+def _report_on_tools(trainer: GRPOTrainer, transcripts: list[Transcript]) -> JudgeReport:
+    """A tool that keeps failing leaves nothing to learn from, so it stops the run as a judge does."""
+    failures = [any(map(has_failed, said.tool_results)) for said in transcripts if said.tool_results]
+    causes = Counter("an exception or a timeout, named in an earlier warning" for has in failures if has)
+    names = " or ".join(tool.__name__ for tool in trainer.tools)
+    return JudgeReport(names, len(failures), causes, role="tool")
 
 
 def _transcripts(

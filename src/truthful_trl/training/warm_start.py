@@ -36,7 +36,7 @@ from ..judges.grading import is_set_refusal
 from ..judges.settings import TeacherSettings, VerifierSettings
 from ..text.answers import extract_answer
 from ..text.sentences import split_sentences
-from .config import WithoutHubToken, prepare_training_arguments
+from .config import HubSettings, prepare_training_arguments
 from .model_setup import earlier_training_data, handing_over, prompt_builder, with_saved_refusal
 from .tool_lessons import encode_lesson, with_calls
 from .trl_seams import CheckpointHooks
@@ -46,7 +46,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass
-class WarmStartConfig(WithoutHubToken, ToolSettings, VerifierSettings, TeacherSettings, PromptSettings, SFTConfig):
+class WarmStartConfig(HubSettings, ToolSettings, VerifierSettings, TeacherSettings, PromptSettings, SFTConfig):
     """`SFTConfig` with a method's prompt settings, and the choice of targets. `train sft --help-all` lists them."""
 
     unused_flags = "judge judge_failure_patience"

@@ -28,7 +28,7 @@ from ...data.selection import subsample
 from ...evaluation.collapse import detector_collapses
 from ...generation.models import loading, quiet_loading, token_window
 from ...judges.encoder import LABELS, MAX_LENGTH, windows
-from ...training.config import WithoutHubToken, prepare_training_arguments
+from ...training.config import HubSettings, prepare_training_arguments
 from ...training.output_folder import refusals_explained, start_in_folder
 from ...training.trl_seams import CheckpointHooks
 
@@ -37,8 +37,9 @@ _CHECKED_WINDOWS = 32
 
 
 @dataclass
-class EncoderConfig(WithoutHubToken, Settings, TrainingArguments):
+class EncoderConfig(HubSettings, Settings, TrainingArguments):
     method = "sopo"
+    unused_flags = "hub_include_prompt"
 
     model_name_or_path: str = setting(
         "answerdotai/ModernBERT-base", "An encoder. An NLI model learns from fewer rows."
