@@ -1,5 +1,6 @@
 """One exchange in each provider's shape. The source is SOURCE, and nothing marked HIDDEN is said or is evidence."""
 
+import html
 import json
 
 import pytest
@@ -89,7 +90,117 @@ GRAPH = [
     {"type": "tool", "content": SOURCE, "artifact": "HIDDEN"},
     {"type": "ai", "content": REPLY},
 ]
+FIND = {"name": "find", "description": "HIDDEN", "parameters": {"type": "object", "properties": {}}}
+RESULT = {"role": "tool", "tool_call_id": "1", "content": SOURCE}
+BRIEF = {"role": "system", "content": "Be brief."}
+LINK = {"type": "source-url", "sourceId": "1", "url": "https://example.com"}
+FOUND = {"type": "tool-find", "toolCallId": "1", "state": "output-available", "output": SOURCE}
+COMPACTION = {"type": "compaction", "content": "HIDDEN"}
+STEPS = [
+    {"type": "user_input", "content": [text(ASK)]},
+    {"type": "thought", "summary": [text("HIDDEN")]},
+    {"type": "function_call", "id": "1", "name": "find", "arguments": {}},
+    {"type": "function_result", "call_id": "1", "result": [text(SOURCE)]},
+    {"type": "model_output", "content": [text(REPLY)]},
+]
+
+
+def observation(request, response, **more):
+    return {"traceId": "t", "input": json.dumps(request), "output": json.dumps(response), **more}
+
+
+def span(kind, inputs, outputs):
+    attributes = {"Type": kind, "Inputs": inputs, "Outputs": outputs}
+    return {"attributes": {f"mlflow.span{name}": json.dumps(value) for name, value in attributes.items()}}
+
+
+def numbered(*numbers, **more):
+    said = {f"input_messages.{n}": message for n, message in zip(numbers, (SYSTEM, USER), strict=True)}
+    said["output_messages.0"] = ANSWER
+    attributes = {f"llm.{place}.message.{key}": message[key] for place, message in said.items() for key in message}
+    return {"span_id": "s", "attributes": attributes | more}
+
+
+def details(kind, body="", **attributes):
+    written = "".join(f' {name}="{html.escape(json.dumps(value))}"' for name, value in attributes.items())
+    return f'<details type="{kind}" done="true" name="find"{written}>\n<summary>HIDDEN</summary>\n{body}\n</details>\n'
+
+
+def says(content, **more):
+    return {"role": "assistant", "content": content, **more}
+
+
 READ = {
+    "langfuse's definitions": observation(
+        [USER, says("", additional_kwargs=CALL), RESULT]
+        + [{"role": "tool", "content": tool} for tool in (FIND, {"type": "function", "function": FIND})],
+        ANSWER,
+    ),
+    "langfuse's tool as a role": observation([USER, CALL, {"role": "find", "content": SOURCE}], REPLY),
+    "langfuse's wrapped text": observation([SYSTEM, USER], {"output": REPLY}),
+    "langfuse's trace": observation(
+        {"question": ASK},
+        REPLY,
+        observations=[
+            {"type": "GENERATION", "input": [{"role": "system", "content": "HIDDEN"}, USER], "output": "bike price"},
+            {"type": "GENERATION", "input": [SYSTEM, USER], "output": ANSWER},
+        ],
+    ),
+    "the agent development kit": observation(
+        {"config": {"system_instruction": SOURCE}, "contents": [parts("user", {"text": ASK})]},
+        candidates(finish_reason="STOP")["candidates"][0],
+    ),
+    "litellm's spend log": {"messages": "{}", "proxy_server_request": {"messages": [SYSTEM, USER]}, "response": CHAT},
+    "helicone's joined stream": {
+        "request_body": {"messages": [SYSTEM, USER]},
+        "response_body": {"choices": [{"delta": {"content": "HIDDEN"}, "message": ANSWER}]},
+    },
+    "phoenix": numbered(0, 1),
+    "a masked number": chat({"role": "system", "content": f"{SOURCE} Call [REDACTED]."}, USER),
+    "langsmith's child runs": {
+        "inputs": {"messages": GRAPH[:1]},
+        "outputs": {"messages": [GRAPH[0], GRAPH[-1]]},
+        "child_runs": [{"child_runs": [{"run_type": "retriever", "outputs": {"documents": [{"text": SOURCE}]}}]}],
+    },
+    "mlflow's tools": {
+        "request": {"question": ASK},
+        "response": REPLY,
+        "spans": [span("TOOL", {}, SOURCE), span("TOOL", {}, REPLY), span("PARSER", {}, "HIDDEN")],
+    },
+    "mlflow's whole trace": {
+        "info": {"trace_id": "t"},
+        "data": {"spans": [span("CHAIN", {"query": ASK}, REPLY), span("RETRIEVER", {}, [{"page_content": SOURCE}])]},
+    },
+    "open webui's result": chat(
+        USER, reply=says(details("reasoning", "> HIDDEN") + details("tool_calls", result=SOURCE) + REPLY)
+    ),
+    "open webui's newer result": chat(
+        USER, reply=says(details("tool_calls", html.escape(json.dumps(SOURCE)), arguments='{"q": "HIDDEN"}') + REPLY)
+    ),
+    "open webui's code": chat(USER, reply=says(details("code_interpreter", "HIDDEN", output={"out": SOURCE}) + REPLY)),
+    "open webui's response": {"messages": [SYSTEM, USER], "response": details("reasoning", "HIDDEN") + REPLY},
+    "open webui's export": {
+        "chat": chat({**USER, "files": [{"type": "file"}]}, reply=says(REPLY, sources=[{"document": [SOURCE]}]))
+    },
+    "gemini's interaction": {"input": [text(ASK)], "response": {"status": "completed", "steps": STEPS[1:]}},
+    "gemini's interaction as the row": {"input": ASK, "steps": STEPS[1:], "output_text": REPLY},
+    "gemini's steps as the input": {"input": STEPS[:-1], "response": {"status": "completed", "steps": STEPS[-1:]}},
+    "gemini's older interaction": {
+        "input": ASK,
+        "response": {"status": "completed", "system_instruction": SOURCE, "outputs": [STEPS[1], text(REPLY)]},
+    },
+    "the AI SDK's data and links": chat(
+        USER,
+        reply=parts("assistant", {"type": "data-a", "data": "HIDDEN"}, FOUND, text(REPLY[:6]), LINK, text(REPLY[6:])),
+    ),
+    "anthropic's compaction": chat(SYSTEM, USER, reply=turn("assistant", COMPACTION, text(REPLY))),
+    "openai's search for tools": {
+        "input": ASK,
+        **responses(
+            {"type": "tool_search_call"}, {"type": "tool_search_output", "tools": [FIND]}, instructions=SOURCE
+        ),
+    },
+    "langchain's blocks": chat(USER, CALL, turn("tool", {**text(SOURCE), "id": "HIDDEN"})),
     "chat with a tool": chat(USER, CALL, {"role": "tool", "tool_call_id": "1", "content": SOURCE}),
     "chat with a function": chat(
         USER, {"role": "assistant", "function_call": {"name": "find"}}, {"role": "function", "content": SOURCE}
@@ -300,18 +411,50 @@ SKIPPED = {
         ),
         chat(SYSTEM, {**USER, "images": ["AA"]}),
     ],
+    "hides or shortens": [
+        *(
+            chat({"role": "system", "content": hidden}, USER)
+            for hidden in (
+                "__REDACTED__",
+                "Bikes... (litellm_truncated skipped 9 chars) ...day.",
+                "<truncated due to size exceeding limit>",
+                "[Scrubbed due to 'auth']",
+                "Bikes are ...[truncated]",
+            )
+        ),
+        chat(SYSTEM, USER, reply=says("redacted-by-litellm")),
+        {**chat(USER), "context": ["[MASKED]"]},
+        numbered(0, 1) | {"dropped_attributes_count": 2},
+        numbered(3, 4),
+        numbered(0, 1, **{f"tag.t{n}": "a" for n in range(122)}),
+    ],
+    "replaced by a summary": [chat(BRIEF, turn("assistant", COMPACTION), USER)],
     "unknown kind of part": [with_part({"type": "hologram", "text": SOURCE}), with_part({"gesture": "wave"})],
     "unknown role": [chat(SYSTEM, USER, {"role": "supervisor", "content": REPLY})],
     "unknown kind of message": [
         chat(SYSTEM, {"speaker": "user"}),
         {"input": ASK, "response": responses({"type": "computer_call"})},
     ],
-    "unknown shape": [{"messages": [SYSTEM, USER], "response": {"verdict": REPLY, "score": 1}}],
+    "unknown shape": [
+        {"messages": [SYSTEM, USER], "response": {"verdict": REPLY, "score": 1}},
+        observation([SYSTEM, USER], {"error_code": "SAFETY", "usage_metadata": {}}),
+        observation([SYSTEM, USER], "<generator object stream at 0x7f>"),
+    ],
     "malformed": [chat(USER, {"role": "assistant", "tool_calls": ["find"]})],
     "no reply": [{"messages": None}],
     "no request": [{"custom_id": "9", "response": {"status_code": 200, "body": CHAT}}],
     "lacks what a tool returned": [
         chat(SYSTEM, USER, CALL),
+        chat(BRIEF, USER, says("", additional_kwargs=CALL), {"role": "tool", "content": FIND}),
+        chat(BRIEF, USER, CALL, RESULT, ANSWER, USER, reply=parts("assistant", LINK, text(REPLY))),
+        chat(USER, reply=parts("assistant", FOUND | {"output": [{"encryptedContent": "Eq0"}]}, text(REPLY))),
+        chat(USER, reply=parts("ai", FOUND | {"type": "tool-web_search", "providerExecuted": True}, text(REPLY))),
+        chat(
+            USER, reply=turn("ai", {"type": "server_tool_result", "output": [{"encrypted_content": "E"}]}, text(REPLY))
+        ),
+        chat(BRIEF, USER, reply=says(details("tool_calls") + REPLY)),
+        {"input": ASK, "steps": [{"type": "google_search_call"}, STEPS[-1]]},
+        observation([BRIEF, USER], REPLY, observations=["a", "b"]),
         chat(SYSTEM, USER, reply={**ANSWER, "annotations": [{"type": "url_citation"}]}),
         chat(SYSTEM, USER, reply=turn("ai", {**text(REPLY), "annotations": [{"type": "url_citation"}]})),
         chat(
@@ -327,20 +470,31 @@ SKIPPED = {
         chat(SYSTEM, USER, reply=turn("assistant", {"type": "web_search_tool_result", "content": [{}]}, text(REPLY))),
     ],
     "stored with the provider": [
+        {"input": ASK, "previous_interaction_id": "i", "steps": STEPS[1:]},
+        {"input": ASK, "response": {"status": "completed", "previous_interaction_id": "i", "steps": STEPS[1:]}},
         {"input": ASK, "response": responses(instructions=SOURCE, previous_response_id="r")},
         {"request": {"input": ASK, "prompt": {"id": "pmpt_1"}}, "response": responses(instructions=SOURCE)},
         {"request": {"input": ASK, "conversation": "conv_1"}, "response": responses(instructions=SOURCE)},
     ],
     "stream of pieces": [
         {"messages": [SYSTEM, USER], "response": response}
-        for response in ('data: {"choices": []}\n\ndata: [DONE]', [candidates()] * 2, [{"choices": [{"delta": {}}]}])
+        for response in (
+            'data: {"choices": []}\n\ndata: [DONE]',
+            [candidates()] * 2,
+            [{"choices": [{"delta": {}}]}],
+            [serialised("AIMessageChunk", content=piece) for piece in REPLY.split()],
+            [{"model": "m", "message": ANSWER, "done": done} for done in (False, True)],
+            {"content": parts("model", {"text": "A"}), "partial": True},
+        )
     ],
     "cut short": [
         {"spanId": "a1", "attributes": {**GEN_AI, "gen_ai.output.messages": '[{"role": "assistant", "pa'}},
         {"input": json.dumps([SYSTEM, USER])[:-9], "output": REPLY},
+        {"input": json.dumps({"model": "m" * 50, "messages": [SYSTEM, USER]})[:-9], "output": REPLY},
+        {"messages": [SYSTEM, USER], "response": json.dumps(CHAT)[:-9]},
     ],
     "span with no messages": [otlp(**{"db.system": "sqlite"})],
-    "no conversation": [{"input": {"table": "rates"}, "output": [[1, 2, 3]]}],
+    "no conversation": [{"input": {"table": "rates"}, "output": [[1, 2, 3]]}, observation({"args": [1]}, "Two.")],
 }
 
 
@@ -365,6 +519,63 @@ def test_a_conversation_that_awaits_its_reply_is_a_prompt_but_no_target(tmp_path
     assert load_rows(path, method="rubric")[0]["prompt"] == [SYSTEM, USER, ANSWER, USER]
     assert list(load_rows(path, with_replies=True)["completion"]) == ["", REPLY]
     assert responses_in(path) == ["", REPLY]
+
+
+def test_a_checkpointers_state_replaces_the_request():
+    earlier = [{"type": "human", "content": "Hello"}, {"type": "ai", "content": "Hi."}]
+    read = read_conversation({"inputs": {"messages": GRAPH[:1]}, "outputs": {"messages": earlier + GRAPH}})
+    assert [message["content"] for message in read.messages] == ["Hello", "Hi.", ASK, "", SOURCE]
+
+
+def test_langfuses_definitions_are_tools_and_a_product_is_a_result():
+    product = {"name": "Bike", "description": SOURCE}
+    read = read_conversation(
+        observation([USER, CALL, *({"role": "tool", "content": c} for c in (product, FIND))], REPLY)
+    )
+    assert read.tools == [{"type": "function", "function": FIND}]
+    assert read.evidence == json.dumps(product)
+
+
+def test_a_traced_call_is_no_reply():
+    call = {"toolCallId": "1", "toolName": "find", "input": "{}"}
+    assert read_conversation(observation([SYSTEM, USER], [call])).ends_in_call
+
+
+def test_a_file_that_the_log_only_names_is_an_attachment():
+    with pytest.raises(Unreadable, match="attachment"):
+        read_conversation(chat(SYSTEM, {**USER, "files": [{"type": "file", "name": "rates.pdf"}]}))
+
+
+MORE, THANKS = says("Anything else?"), {"role": "user", "content": "Thanks!"}
+BOTH = f"{REPLY}\n\nAnything else?"
+
+
+@pytest.mark.parametrize(
+    ("row", "reply"),
+    [
+        (chat(SYSTEM, USER, ANSWER, reply=MORE), BOTH),
+        (chat(USER, ANSWER, reply=MORE | {"retrieval_context": [SOURCE]}), BOTH),
+        (chat(SYSTEM, USER, ANSWER, reply=MORE) | {"response": MORE["content"]}, BOTH),
+        (chat(SYSTEM, USER, ANSWER, reply=MORE) | {"response": BOTH}, BOTH),
+        (chat(SYSTEM, USER, MORE, reply=MORE) | {"response": REPLY}, REPLY),
+        (chat(SYSTEM, USER, ANSWER, MORE, reply=THANKS), BOTH),
+        (chat(SYSTEM, USER, ANSWER, THANKS, reply={"role": "user", "content": "Et un tandem ?"}), REPLY),
+        (chat(USER, ANSWER, reply=THANKS) | {"context": SOURCE}, REPLY),
+    ],
+)
+def test_the_last_reply_is_checked_whole(row, reply, tmp_path):
+    (found,) = detected(write_jsonl(tmp_path / "logs.jsonl", [row]))
+    assert (found.row["question"], found.row["response"], found.conversation.evidence) == (ASK, reply, SOURCE)
+
+
+def test_what_follows_a_reply_is_no_source_of_it_and_a_prompt_keeps_its_last_turn(tmp_path):
+    pasted = {"role": "user", "content": f"<context>{REPLY}</context>"}
+    rows = read_replies(
+        str(write_jsonl(tmp_path / "a.jsonl", [chat(SYSTEM, USER, ANSWER, reply=pasted)])), None, None, {}
+    )
+    (checked,), (prompt,) = (logged_replies(rows, False, None, are_prompts) for are_prompts in (False, True))
+    assert checked.conversation.evidence == SOURCE
+    assert (prompt.row["question"], prompt.row["response"]) == (pasted["content"], "")
 
 
 def test_a_prompt_keeps_its_calls_as_chat_templates_take_them(tmp_path):
@@ -484,8 +695,9 @@ def test_no_row_ends_a_run(row, turns):
         assert conversation is None or all(isinstance(source.text, str) for source in conversation.sources)
 
 
-def test_the_known_hard_logs(public_data, tmp_path):
-    cases = read_jsonl(public_data.parent / "cases/logs.jsonl")
+@pytest.mark.parametrize("name", ["logs", "exports"])
+def test_the_known_hard_logs(public_data, tmp_path, name):
+    cases = read_jsonl(public_data.parent / f"cases/{name}.jsonl")
     rows = detected(write_jsonl(tmp_path / "logs.jsonl", [case["row"] for case in cases]))
     for case, row in zip(cases, rows, strict=True):
         reply, evidence = row.row["response"] or None, row.conversation.evidence

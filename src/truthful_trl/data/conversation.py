@@ -8,8 +8,9 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Self
 
 from ..migrations import flattened_record
+from ..text.pasted import MAX_QUESTION, outer_questions, pasted_text, without_questions
 from ..text.reasoning import completion_text
-from ..text.sentences import Sentence, split_sentences
+from ..text.sentences import split_sentences
 from .records import Record
 from .wording import WEIGHT, with_tools
 
@@ -21,9 +22,8 @@ NO_CONVERSATION = "it holds no conversation"
 ONLY_A_CALL = "its reply is a call to a tool"
 LOST_SOURCE = "its reply may rest on something that `max_prompt_length` cut"
 _EMPTY_RESULT = "The tool returned nothing."
-_MAX_QUESTION = 500  # characters; a longer turn is mostly its source
-_LEAST_SOURCE = 3  # words; fewer are a greeting
 _MOST_DETAILS = 20  # turns, so that the work on a reply does not grow with its chat
+_CLOSING = re.compile(r"(?=.*\b(?:thank|thx|cheers|bye|goodbye|ok|great|perfect))[^?]{0,40}", re.IGNORECASE)
 _LEAST_BODY = 100  # characters, by which a passage is known without its title
 
 
@@ -66,7 +66,8 @@ class Conversation:
     def with_sources(self, documents: Sequence[Source]) -> Self:
         """Decides which turns are evidence. The assistant's never are, or a repeated invention would pass."""
         roles = {message["role"] for message in self.messages}
-        has_retrieved = bool(self.passages or documents) or "tool" in roles
+        has_others = bool(self.passages or documents or roles & {"tool", "system"})
+        instructions = next((message["content"] for message in self.messages if message["role"] == "system"), "")
         is_question_alone = self.is_flat and self.context is not None
         sources, details = list(documents), []
         for turn, message in enumerate(self.messages, start=1):
@@ -75,18 +76,20 @@ class Conversation:
                 sources.append(_in_turn(text or _EMPTY_RESULT, role, turn))
             elif role == "system":
                 sources.append(_in_turn(text, role, turn))
-            elif role == "user" and not is_question_alone and _is_pasted(text, has_retrieved, "system" in roles):
-                sources.append(_in_turn(_told(text), role, turn))
             elif role == "user":
-                details.append(_in_turn(text if any(map(str.isdigit, text)) else _told(text), role, turn))
+                if not is_question_alone and (pasted := pasted_text(text, instructions, not has_others)):
+                    sources.append(_in_turn(pasted, role, turn))
+                    text = text.partition(pasted)[2].strip()
+                details.append(_in_turn(text if any(map(str.isdigit, text)) else without_questions(text), role, turn))
         return replace(self, turn_sources=sources, details=[detail for detail in details if detail.text])
 
     def with_evidence_from(self, kinds: Collection[str]) -> Self:
         """Only these kinds of source count. With "user", so does all that the user said."""
         sources = [source for source in self.turn_sources if source.kind in kinds and source.kind != "user"]
         if "user" in kinds:
-            turns = enumerate(self.messages, start=1)
-            sources += [_in_turn(_told(m["content"].strip()), "user", n) for n, m in turns if m["role"] == "user"]
+            for turn, message in enumerate(self.messages, start=1):
+                if message["role"] == "user":
+                    sources.append(_in_turn(without_questions(message["content"]), "user", turn))
         sources.sort(key=lambda source: 0 if source.kind == "context" else source.turn)
         return replace(self, turn_sources=sources, context=self.context if "context" in kinds else None)
 
@@ -131,10 +134,12 @@ class Conversation:
     def short_question(self) -> str:
         """Without a text that was pasted around it."""
         is_pasted = any(source.kind == "user" for source in self.turn_sources)
-        if len(self.question) <= _MAX_QUESTION or (self.is_flat and not is_pasted):
+        if len(self.question) <= MAX_QUESTION or (self.is_flat and not is_pasted):
             return self.question
         sentences = split_sentences(self.question)
-        return " ".join(sentence.text for sentence in _questions(sentences) or sentences[-1:])
+        said = " ".join(detail.text for detail in self.details[-1:] if detail.turn == self._question_turn)
+        asked = (sentence.text for sentence in outer_questions(sentences) or sentences[-1:])
+        return " ".join([said, *(text for text in asked if text not in said)]).strip()
 
     @property
     def earlier_details(self) -> str:
@@ -177,6 +182,27 @@ class Conversation:
                 )
         if self.reply is not None and self.reply["content"].strip():
             yield self
+
+    def up_to_last_reply(self) -> Self:
+        """A chat without the user's turns that follow its last reply.
+
+        A row's passages were found for its last turn, so they are that reply's only if the turn is a mere goodbye.
+        """
+        count = len(self.messages)
+        while count and self.messages[count - 1]["role"] == "user":
+            count -= 1
+        if self.reply or not count or self.messages[count - 1]["role"] != "assistant":
+            return self
+        if self.passages and not all(_CLOSING.fullmatch(turn["content"].strip()) for turn in self.messages[count:]):
+            return self
+        messages = with_whole_reply(self.messages[:count])
+        return replace(
+            self,
+            messages=messages[:-1],
+            reply=messages[-1],
+            turn_sources=[source for source in self.turn_sources if source.turn < count],
+            details=[detail for detail in self.details if detail.turn < count],
+        )
 
     def old_exchanges(self) -> list[list[int]]:
         """The turns that a prompt can lose, oldest first.
@@ -245,24 +271,18 @@ def _in_turn(text: str, role: str, turn: int) -> Source:
     return Source(text, role, turn, f"turn {turn} ({role})")
 
 
-def _is_pasted(turn: str, has_retrieved: bool, has_system: bool) -> bool:
-    """Whether a user's turn holds a text to answer from. What users merely assert is no evidence."""
-    if len(turn) > _MAX_QUESTION:
-        return True
-    if has_retrieved or len(_told(turn).split()) < _LEAST_SOURCE:
-        return False
-    return "\n" in turn or ": " in turn or (not has_system and len(split_sentences(turn)) > 1)
+def ends_in_reply(messages: Sequence[Record]) -> bool:
+    return bool(messages) and messages[-1]["role"] == "assistant" and "tool_calls" not in messages[-1]
 
 
-def _questions(sentences: list[Sentence]) -> list[Sentence]:
-    return [sentence for sentence in dict.fromkeys(sentences[:1] + sentences[-1:]) if sentence.text.endswith("?")]
-
-
-def _told(turn: str) -> str:
-    """A question is no evidence for its own answer."""
-    for sentence in reversed(_questions(split_sentences(turn))):
-        turn = turn[: sentence.start] + turn[sentence.end :]
-    return turn.strip()
+def with_whole_reply(messages: Sequence[Record]) -> list[Record]:
+    """A chat may show one reply as several messages in a row."""
+    earlier = list(messages)
+    reply: Record = {}
+    while ends_in_reply(earlier):
+        piece = earlier.pop()
+        reply = piece | reply | {"content": "\n\n".join(filter(None, [piece["content"], reply.get("content")]))}
+    return [*earlier, reply] if reply else earlier
 
 
 def unseen(passages: Sequence[str], text: str) -> list[str]:

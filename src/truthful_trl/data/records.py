@@ -157,4 +157,6 @@ def _is_text_block(data: Any) -> bool:
     if not (isinstance(data, dict) and isinstance(data.get("text"), str)):
         return False
     filled = {name for name, value in data.items() if value is not None}
+    if "type" in filled:  # LangChain's block. Without a type, an id is the tool's own.
+        filled -= {"id", "index", "extras"}
     return data.get("type", "text") in ("text", "input_text", "output_text") and filled <= _OF_A_TEXT_BLOCK

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..left_out import Unreadable
 from ..records import Record
-from .parts import ATTACHMENT, HIDDEN_RESULT, Call, Parts, Result
+from .parts import ATTACHMENT, HIDDEN_RESULT, NAMED_SOURCE, WEB_TOOL, Call, Parts, Result
 
 _NOT_SAID = ("reasoning", "redacted-reasoning", "step-start", "tool-approval-request", "tool-approval-response")
 
@@ -12,6 +12,10 @@ _NOT_SAID = ("reasoning", "redacted-reasoning", "step-start", "tool-approval-req
 def part(block: Record) -> Parts | None:
     kind, name, id_ = block.get("type"), block.get("toolName"), block.get("toolCallId")
     match block:
+        case {"providerExecuted": True} if WEB_TOOL.search(str(name or kind)):
+            raise Unreadable(HIDDEN_RESULT)
+        case {"toolCallId": _, "toolName": _} if kind is None:  # as its telemetry lists calls
+            return [Call(name, block.get("input", block.get("args")), id_)]
         case {"type": "tool-call"}:
             return [Call(name, block.get("input", block.get("args")), id_)]
         case {"type": "tool-result"}:
@@ -22,8 +26,10 @@ def part(block: Record) -> Parts | None:
             call = Call(name or kind.removeprefix("tool-"), block.get("input"), id_)
             result = Result(block.get("output", block.get("errorText")), id_)
             return [call, result] if state.startswith("output-") else [call]
-        case {"type": "source" | "source-url" | "source-document"}:  # it names a source, and does not hold it
-            raise Unreadable(HIDDEN_RESULT)
+        case {"type": "source" | "source-url" | "source-document"}:
+            return [NAMED_SOURCE]
+        case {"type": str(kind)} if kind.startswith("data-"):  # for the page, and not sent to the model
+            return []
     return [] if kind in _NOT_SAID else None
 
 

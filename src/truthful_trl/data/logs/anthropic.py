@@ -6,10 +6,12 @@ from ..left_out import Unreadable
 from ..records import Record, as_tool_result
 from .parts import ATTACHMENT, HIDDEN_RESULT, Call, Document, Parts, Result, is_attachment, titled
 
+_NOT_SAID = "thinking redacted_thinking compaction fallback tool_addition tool_removal mcp_tool_listing".split()
+
 
 def part(block: Record) -> Parts | None:
     match block:
-        case {"type": "thinking" | "redacted_thinking"}:
+        case {"type": kind} if kind in _NOT_SAID:
             return []
         case {"type": "tool_use" | "server_tool_use" | "mcp_tool_use"}:
             return [Call(block.get("name"), block.get("input"), block.get("id"))]
@@ -40,6 +42,14 @@ def _document(block: Any) -> str | None:
 
 def _readable(block: Any) -> Any:
     return block if (text := _document(block)) is None else {"type": "text", "text": text}
+
+
+def starts_in_summary(turns: list[Any]) -> bool:
+    """Whether the turns that were compacted are gone. Their summary is the model's own, and so no evidence."""
+    match [turn for turn in turns[:2] if not (isinstance(turn, dict) and turn.get("role") == "system")]:
+        case [{"content": [{"type": "compaction", "content": str()}, *_]}, *_]:
+            return True
+    return False
 
 
 def response(body: Record) -> Any:

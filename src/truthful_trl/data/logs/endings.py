@@ -25,7 +25,7 @@ def is_cut_off(value: Any, name: str = "") -> bool:
         return name in _REASONS and not is_blank(value) and not _FINISHED.match(log_key(str(value)))
     if name in _REASONS:  # the AI SDK gives the provider's word beside its own
         return is_cut_off(value.get("unified"), name)
-    if value.get("status") == "incomplete" and value.keys() & {"incomplete_details", "object", "role"}:
+    if value.get("status") == "incomplete" and value.keys() & {"incomplete_details", "object", "role", "steps"}:
         return True
     fields = {log_key(str(key)): item for key, item in value.items()}
     if fields.get("finishreason"):  # beside which vLLM's `stop_reason` is the token that it stopped at

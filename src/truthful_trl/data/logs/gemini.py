@@ -1,4 +1,4 @@
-"""Gemini's contents, in the camel case of its API or the snake case of its Python SDK."""
+"""Gemini's contents, in the camel case of its API or the snake case of its Python SDK, and its Interactions."""
 
 from typing import Any
 
@@ -6,9 +6,10 @@ from pydantic.alias_generators import to_camel
 
 from ..left_out import Unreadable
 from ..records import Record
-from .parts import ATTACHMENT, HIDDEN_RESULT, Call, Document, Parts, Result, filled, said, titled
+from .parts import ATTACHMENT, HIDDEN_RESULT, STREAMED, Call, Document, Parts, Result, filled, said, titled
 
 _ABOUT_A_PART = {"thought", "thoughtSignature", "partMetadata"}
+_SPEAKERS = {"user_input": "user", "model_output": "assistant", "system_input": "system"}
 
 
 def _camel(value: Any) -> Any:
@@ -17,7 +18,7 @@ def _camel(value: Any) -> Any:
 
 def part(block: Record) -> Parts | None:
     if "type" in block:
-        return None
+        return _step(block)
     match block := _camel(block):
         case {"thought": True}:
             return []
@@ -36,11 +37,45 @@ def part(block: Record) -> Parts | None:
     return [] if "thoughtSignature" in block and block.keys() <= _ABOUT_A_PART else None
 
 
+def _step(step: Record) -> Parts | None:
+    """Of an interaction. OpenAI's converter reads its `function_call`."""
+    match step["type"]:
+        case "thought" | "tool_search_call" | "tool_search_result":
+            return []
+        case "mcp_server_tool_call" | "code_execution_call" as kind:
+            return [Call(step.get("name", kind), step.get("arguments"), step.get("id"))]
+        case "function_result" | "mcp_server_tool_result" | "code_execution_result" if "call_id" in step:
+            return [Result(step.get("result"), step["call_id"], step.get("name"))]
+        case "google_search_call" | "google_maps_call" | "url_context_call" | "retrieval_call":
+            raise Unreadable(HIDDEN_RESULT)
+    return None
+
+
+def has_steps(body: Record) -> bool:
+    steps = body.get("steps")
+    return isinstance(steps, list) and any(isinstance(step, dict) and step.get("type") in _SPEAKERS for step in steps)
+
+
 def message(content: Record) -> Record | None:
-    return {"role": "user", **content} if "parts" in content else None
+    if "parts" in content:
+        return {"role": "user", **content}
+    if not isinstance(kind := content.get("type"), str):
+        return None
+    if kind in _SPEAKERS:
+        return {"role": _SPEAKERS[kind], "content": content.get("content")}
+    return None if (parts := _step(content)) is None else said("assistant", *parts)
 
 
 def response(body: Record) -> Any:
+    match body:
+        case {"steps": list(items), "status": _} | {"outputs": list(items), "status": _}:
+            return items
+        case {"steps": items} if has_steps(body):
+            return items
+        case {"content": {"parts": _}, "partial": True}:
+            raise Unreadable(STREAMED)
+        case {"content": {"parts": _}}:  # the Agent Development Kit logs the candidate alone
+            body = {"candidates": [body]}
     if not (body := _camel(body)).keys() & {"candidates", "promptFeedback"}:
         return None
     candidate = _camel((body.get("candidates") or [{}])[0])

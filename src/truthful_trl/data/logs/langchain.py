@@ -2,14 +2,17 @@
 
 from typing import Any
 
+from ..left_out import Unreadable
 from ..records import Record
-from .parts import Call, Document, Parts, Result, filled, titled
+from .parts import HIDDEN_RESULT, WEB_TOOL, Call, Document, Parts, Result, filled, titled
 
 _ROLES = ("human", "ai", "system", "tool", "function")
 
 
 def part(block: Record) -> Parts | None:
     match block:
+        case {"type": "server_tool_call", "name": str(name)} if WEB_TOOL.search(name):
+            raise Unreadable(HIDDEN_RESULT)
         case {"type": "tool_call" | "server_tool_call" | "function_call", "name": name}:
             return [Call(name, block.get("args", block.get("arguments")), block.get("call_id", block.get("id")))]
         case {"type": "server_tool_result", "output": data}:
@@ -29,6 +32,13 @@ def message(item: Record) -> Record | None:
             return None
     role = kind.removesuffix("Chunk").removesuffix("Message").lower()
     return {"role": role, **filled(fields)} if role in _ROLES or fields.get("role") else None
+
+
+def is_chunk(item: Any) -> bool:
+    match item:
+        case {"lc": _, "id": [*_, str(kind)]} | {"type": str(kind)}:
+            return kind == "AIMessageChunk"
+    return False
 
 
 def response(body: Record) -> Any:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 from ...core.errors import InputError
@@ -11,8 +11,20 @@ from ..layouts import PASSAGE_TEXTS, as_context
 from ..left_out import Unreadable
 from ..records import Record, as_tool_result, column_key, unquote_list, unquote_mapping, well_formed
 from ..wording import WEIGHT
-from . import ai_sdk, anthropic, bedrock, deepeval, gemini, langchain, openai, otel
-from .parts import ATTACHMENT, Call, Document, Parts, Result, filled, is_attachment, log_key
+from . import ai_sdk, anthropic, bedrock, deepeval, gemini, langchain, open_webui, openai, otel
+from .parts import (
+    ATTACHMENT,
+    HIDDEN_RESULT,
+    NAMED_SOURCE,
+    STREAMED,
+    Call,
+    Document,
+    Parts,
+    Result,
+    filled,
+    is_attachment,
+    log_key,
+)
 
 DOCUMENT = "document"  # a role, until the reader takes such messages out
 PARTS = (openai.part, anthropic.part, gemini.part, bedrock.part, ai_sdk.part, otel.part, langchain.part)
@@ -25,6 +37,7 @@ _ROLES = {
 }
 _MEDIA = re.compile(r"image|audio|video|file|document|blob|media|inline_?data|^uri$", re.IGNORECASE)
 _OF_A_SEARCH = re.compile(r"(?:^|_)(?:title|type|idx?|score|rank|distance|embedding|vector|supporting)$")
+_CIPHERTEXT = re.compile(r"""encrypted_?(?:content|stdout)\\?["']: ?\\?["']""", re.IGNORECASE)
 REASONING = ("reasoning_content", "thinking", "reasoning")
 
 
@@ -70,7 +83,9 @@ def _role_of(message: Record) -> str | None:
 def read_messages(values: Sequence[Any], joins_turns: bool = False) -> list[Record]:
     """With `joins_turns`, the assistant's messages in a row are one, as they are within one response."""
     messages: list[Record] = []
-    for message in (message for value in values for message in _read_message(value)):
+    if any(map(all, pairwise(map(langchain.is_chunk, values)))):
+        raise Unreadable(STREAMED)
+    for message in (message for value in values for message in _read_message(value, messages)):
         last = messages[-1] if messages else {}
         if last.get("role") == message["role"] == "assistant" and (joins_turns or not message["content"]):
             calls = [*last.get("tool_calls", ()), *message.get("tool_calls", ())]
@@ -81,9 +96,16 @@ def read_messages(values: Sequence[Any], joins_turns: bool = False) -> list[Reco
     return messages
 
 
-def _read_message(value: Any) -> Iterator[Record]:
+def _called_last(messages: list[Record]) -> list[str]:
+    caller = next((message for message in reversed(messages) if message["role"] != "tool"), {})
+    return [call["function"]["name"] for call in caller.get("tool_calls", ())]
+
+
+def _read_message(value: Any, earlier: list[Record]) -> Iterator[Record]:
     if (message := _with_role(value)) is None:
         raise _unknown("kind of message", _kind(value))
+    if _role_of(message) is None and message["role"] in _called_last(earlier):  # Langfuse names the tool there
+        message = message | {"role": "tool", "name": message["role"]}
     if (role := _role_of(message)) is None:
         raise _unknown("role", message["role"])
     if message.get("phase") == "commentary":  # what an agent says while it works
@@ -92,6 +114,7 @@ def _read_message(value: Any) -> Iterator[Record]:
         (message[name] for name in ("parts", "content", "contents", "text", "refusal") if name in message), None
     )
     parts = _tool_parts(message, content) if role == "tool" else _parts(message, content)
+    parts.sort(key=lambda part: part is not NAMED_SOURCE)  # a citation does not divide a reply
     # A tool's result divides a turn: what follows it was written after it.
     for kind, run in groupby(parts, lambda part: type(part) if isinstance(part, Result | Document) else str):
         own: list[Any] = list(run)
@@ -103,12 +126,18 @@ def _read_message(value: Any) -> Iterator[Record]:
 
 def _parts(message: Record, content: Any) -> Parts:
     keyed = {log_key(name): value for name, value in message.items()}
+    is_assistant = _role_of(message) == "assistant"
     if any(map(keyed.get, ("audio", "images", "attachments", "experimentalattachments"))):
         raise Unreadable(ATTACHMENT)
     parts: Parts = [*map(Document, as_passages(keyed.get("retrievalcontext"))), *deepeval.sources(keyed)]
     parts += [part for provider in (openai, gemini, ai_sdk) for part in provider.sources(message)]
+    parts += open_webui.sources(message) if is_assistant else []
     for block in content if isinstance(content, list) else [] if content is None else [content]:
-        if isinstance(block, Call | Result | Document | str):
+        if isinstance(block, dict) and block.get("type") == "non_standard":  # LangChain's wrapper
+            block = block["value"]
+        if isinstance(block, str) and is_assistant:
+            parts += open_webui.text_parts(block)
+        elif isinstance(block, Call | Result | Document | str):
             parts.append(block)
         elif isinstance(block, int | float):
             parts.append(str(block))
@@ -116,7 +145,9 @@ def _parts(message: Record, content: Any) -> Parts:
             parts += known
         else:
             raise Unreadable(ATTACHMENT) if _MEDIA.search(_kind(block)) else _unknown("kind of part", _kind(block))
-    # LangChain repeats in `tool_calls` those of its content.
+    # LangChain repeats in `tool_calls` those of its content, and once kept them only with the provider's fields.
+    if not keyed.get("toolcalls") and isinstance(provided := keyed.get("additionalkwargs"), dict):
+        keyed["toolcalls"] = provided.get("tool_calls")
     listed = [*(unquote_list(keyed.get("toolcalls")) or ()), *filter(None, [keyed.get("functioncall")])]
     seen = {part.id for part in parts if isinstance(part, Call)}
     return parts + [call for call in map(_call, listed) if call.id is None or call.id not in seen]
@@ -141,9 +172,9 @@ def _tool_parts(message: Record, content: Any) -> Parts:
 def _tool_message(result: Result) -> Record:
     if isinstance(result.data, list) and any(map(is_attachment, result.data)):
         raise Unreadable(ATTACHMENT)
-    return filled(
-        {"role": "tool", "content": as_tool_result(result.data), "tool_call_id": result.id, "name": result.name}
-    )
+    if _CIPHERTEXT.search(content := as_tool_result(result.data)):
+        raise Unreadable(HIDDEN_RESULT)
+    return filled({"role": "tool", "content": content, "tool_call_id": result.id, "name": result.name})
 
 
 def _turn(role: str, parts: list[str | Call], message: Record) -> Iterator[Record]:

@@ -4,9 +4,12 @@ from typing import Any
 
 from ..left_out import Unreadable
 from ..records import Record
-from .parts import HIDDEN_RESULT, STORED_ELSEWHERE, STREAMED, Call, Document, Parts, Result, said, titled
+from .parts import HIDDEN_RESULT, STORED_ELSEWHERE, STREAMED, Call, Document, Parts, Result, filled, said, titled
 
-_NO_PART_OF_THE_TALK = ("reasoning", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response")
+_NO_PART_OF_THE_TALK = (
+    "reasoning reasoning_deadline mcp_list_tools mcp_approval_request mcp_approval_response tool_search_call "
+    "tool_search_output additional_tools configuration_update compaction_trigger"
+).split()
 
 
 def part(block: Record) -> Parts | None:
@@ -70,7 +73,9 @@ def response(body: Record) -> Any:
     match body:
         case {"choices": _, "citations": [_, *_]} | {"choices": _, "search_results": [_, *_]}:  # Perplexity
             raise Unreadable(HIDDEN_RESULT)
-        case {"choices": [{"delta": _}, *_]}:
+        case {"choices": [{"delta": dict()} as choice, *_]} if "message" not in filled(choice):  # Helicone has both
+            raise Unreadable(STREAMED)
+        case {"done": False, "model": _}:  # Ollama
             raise Unreadable(STREAMED)
         case {"choices": list(choices)}:
             return choices[:1]

@@ -1,5 +1,6 @@
 """Spans with OpenTelemetry's GenAI attributes, or with those of the instrumentations that came before them."""
 
+import re
 from collections import defaultdict
 from functools import reduce
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from ..layouts import is_blank
 from ..left_out import Unreadable
 from ..records import Record, unquote, unquote_list
-from .parts import BROKEN_JSON, Parts, Result, filled, parts_in
+from .parts import BROKEN_JSON, REDACTED, Parts, Result, filled, parts_in
 
 # A conversation's field, and the attributes that may hold it.
 _FIELDS = {
@@ -22,6 +23,8 @@ _ABOUT_A_REPLY = {
     "session_id": "session.id",
 }
 PREFIXES = ("gen_ai", "llm.input_messages", "attributes")
+_MOST_ATTRIBUTES = 128  # which an SDK keeps by default
+_NUMBERED = re.compile(r"(?:llm\.input_messages|gen_ai\.prompt)\.(\d+)\.")
 
 
 def part(block: Record) -> Parts | None:
@@ -55,13 +58,16 @@ def fields(record: Record) -> Record:
     if isinstance(attributes, list):
         attributes = _value({"kvlistValue": {"values": attributes}})
     flat = {name.removeprefix("attributes."): value for name, value in record.items()}
-    tree = _nested(flat | attributes if isinstance(attributes, dict) else flat)
+    attributes = attributes if isinstance(attributes, dict) else {}
+    tree = _nested(flat | attributes)
     found = {
         field: value
         for field, paths in _FIELDS.items()
         for path in reversed(paths)
         if not is_blank(value := reduce(_child, path.split("."), tree))
     }
+    if found and _has_lost_attributes(flat, attributes):
+        raise Unreadable(REDACTED)
     for field, role in (("messages", "user"), ("response", "assistant")):
         if isinstance(messages := unquote_list(found.get(field)), list):
             # Of the output's messages, each is one choice.
@@ -70,6 +76,14 @@ def fields(record: Record) -> Record:
             raise Unreadable(BROKEN_JSON)
     about = {field: reduce(_child, path.split("."), tree) for field, path in _ABOUT_A_REPLY.items()}
     return found and {"response": None, **filled(about), **found}
+
+
+def _has_lost_attributes(span: Record, attributes: Record) -> bool:
+    """Not every export counts them. The span is then full, or its messages' numbers have a gap."""
+    dropped = span.get("droppedAttributesCount") or span.get("dropped_attributes_count")
+    numbers = {int(found[1]) for name in span | attributes if (found := _NUMBERED.match(name))}
+    has_gap = numbers != set(range(len(numbers)))
+    return dropped not in (None, "", "0") or len(attributes) == _MOST_ATTRIBUTES or has_gap
 
 
 def _message(item: Record, role: str) -> Record:

@@ -1,5 +1,6 @@
 """What converters turn a message's content into."""
 
+import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -9,6 +10,8 @@ ATTACHMENT = "it has an attachment that cannot be read"
 HIDDEN_RESULT = "the log lacks what a tool returned"
 BROKEN_JSON = "its messages are JSON that is broken or cut short"
 STREAMED = "its response is a stream of pieces"
+REDACTED = "the log hides or shortens a part of it"
+UNKNOWN_RESPONSE = "its response is in an unknown shape"
 STORED_ELSEWHERE = "part of the conversation is stored with the provider"
 
 
@@ -29,6 +32,9 @@ class Document(NamedTuple):
 
 
 Parts = list[str | Call | Result | Document]
+NAMED_SOURCE = Document("")  # a link or a title, whose text the row must hold elsewhere
+# A provider that runs one of these logs at most the addresses of what it read.
+WEB_TOOL = re.compile(r"(?:web|google)_?search|url_?context", re.IGNORECASE)
 
 
 def said(role: str, *parts: Any) -> Record:

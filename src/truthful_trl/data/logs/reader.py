@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,12 +11,13 @@ from ..layouts import COLUMN_NAMES, as_optional_text, is_blank
 from ..left_out import Unreadable
 from ..records import Record, unquote, unquote_list, unquote_mapping, well_formed
 from ..wording import TOOLS, WEIGHT
-from . import deepeval, openai, otel
+from . import anthropic, deepeval, gemini, open_webui, openai, otel, traces
 from .endings import CUT_OFF, is_cut_off
 from .messages import DOCUMENT, REASONING, as_source, is_message, read_messages
-from .parts import BROKEN_JSON, HIDDEN_RESULT, STORED_ELSEWHERE, filled, log_key, parts_in, said
+from .parts import ATTACHMENT, BROKEN_JSON, HIDDEN_RESULT, STORED_ELSEWHERE, filled, log_key, parts_in, said
+from .redactions import check_is_whole
 from .responses import Response
-from .tools import offered_tools
+from .tools import is_definition, offered_tools
 
 CONVERSATIONS = ("messages", "conversation", "conversations")
 REPLIES = (
@@ -33,15 +35,16 @@ REFERENCES = ("reference", "expected_output")  # replies that people wrote
 # The names below are as `log_key` spells them.
 _TURNS = (*CONVERSATIONS, "contents", "turns", "input", "inputs", "userinput", "prompt", "request")
 _WRAPPERS = tuple(
-    "request requestbody proxyserverrequest body params inputs input modelinput inputbodyjson config".split()
+    "request requestbody proxyserverrequest body params inputs input modelinput inputbodyjson config chat".split()
 )
 _INSTRUCTIONS = ("system", "systemprompt", "instructions", "systeminstruction")
 _QUESTIONS = tuple(map(log_key, COLUMN_NAMES["question"]))
 _CONTEXTS = ("retrievalcontext", *map(log_key, COLUMN_NAMES["context"]))  # DeepEval's `context` is the ideal one
 _REPLIES = tuple(map(log_key, REPLIES))
-_ELSEWHERE = ("previousresponseid", "cachedcontent")
+_ELSEWHERE = ("previousresponseid", "previousinteractionid", "cachedcontent")
+_CONTINUES = ("previous_response_id", "previous_interaction_id", "conversation", "cached_content")
 _CHAT_IDS = ("conversationid", "chatid", "threadid", "dialogueid", "dialogid", "sessionid")
-_JSON_TURNS = re.compile(r'\[\s*\{\s*"role"\s*:')
+_JSON_TURNS = re.compile(r'.{0,40}\[\s*\{\s*"role"\s*:|\s*[\[{].*?"role": ?"(?:system|user)"', re.DOTALL)
 _OF_A_REQUEST = {*_TURNS, *_WRAPPERS, *_INSTRUCTIONS, *_QUESTIONS, *_ELSEWHERE} - {"config", "params"}
 _OF_A_LOG = {*_TURNS, *_WRAPPERS, *map(log_key, REPLIES), "retrievalcontext", "conversationrecord"}
 
@@ -53,6 +56,13 @@ def may_be_logged(record: Mapping[str, Any]) -> bool:
 
 def has_request(record: Record) -> bool:
     return any(log_key(name) in (*_OF_A_REQUEST, *_CONTEXTS) for name in record)
+
+
+def is_chat_alone(record: Record) -> bool:
+    """Whether a row has only turns. Any place for a reply, even an empty one, is about the last of them."""
+    names = set(map(log_key, record))
+    replies = {*_REPLIES, *map(log_key, REFERENCES), "answer", "choices", "candidates", "result", "targets"}
+    return bool(names & {*CONVERSATIONS, "contents", "turns", "chat"}) and not names & replies
 
 
 def _is_logged(name: str) -> bool:
@@ -111,13 +121,19 @@ def _spoken(messages: list[Record]) -> list[tuple[str, str]]:
 
 def _fields(record: Record) -> Record:
     """The row's fields, with those of any request that it wraps."""
-    fields = {log_key(name): value for name, value in record.items()}
+    fields = traces.decoded({log_key(name): value for name, value in record.items()})
     while name := next((name for name in _WRAPPERS if _is_request(fields.get(name))), None):
         inner = {log_key(key): value for key, value in filled(unquote_mapping(fields.pop(name))).items()}
-        fields = fields | {key: value for key, value in inner.items() if is_blank(fields.get(key))}
+        fields = fields | {key: value for key, value in inner.items() if _is_empty(fields.get(key))}
+    if gemini.has_steps(fields):  # the row is an interaction
+        fields |= {"response": {"steps": fields["steps"]}} if fields.get("input") else {"messages": fields["steps"]}
     if isinstance(targets := fields.get("targets"), list) and any(map(is_message, targets)):  # MT-RAG
         fields["response"] = targets[:1]
     return fields
+
+
+def _is_empty(value: Any) -> bool:
+    return is_blank(value) or value in ({}, [], "{}")
 
 
 def _is_request(value: Any) -> bool:
@@ -139,9 +155,11 @@ def _turns(fields: Record) -> list[Any] | None:
                 return value
             case list() if name == "contents":
                 return [said("user", *value)]
+            case [{"type": "text"}, *_] if name == "input":
+                return [said("user", *value)]
             case dict() if is_message(value):
                 return [value]
-            case str() if _JSON_TURNS.search(value[:40]):
+            case str() if _JSON_TURNS.match(value):
                 raise Unreadable(BROKEN_JSON)
     return None
 
@@ -154,24 +172,53 @@ def _conversation(fields: Record) -> Conversation | None:
     context = _context(fields, response)
     is_plain = not turns and context is not None and response.messages is None  # where `system` may name a model
     given = [fields.get(name) for name in _INSTRUCTIONS if not (is_plain and name == "system")]
-    given.append(response.echoed("instructions"))
+    given += map(response.echoed, ("instructions", "system_instruction"))
     instructions = read_messages([_instruction(value) for value in given if value and not is_blank(value)])
     tools = read_messages([said("assistant", *deepeval.sources(fields))])
-    is_bare = context is None and not (instructions or tools)
-    is_flat = not (turns or tools or instructions) and (context is not None or (is_bare and response.messages is None))
+    is_traced = any(traces.retrieved(fields, with_tools=True)) or bool(traces.model_calls(fields))
+    is_bare = context is None and not (instructions or tools or is_traced)
+    is_flat = not (turns or tools or instructions or is_traced) and (
+        context is not None or (is_bare and response.messages is None)
+    )
     if (turns := turns or _one_turn(fields, response, context, is_bare)) is None:
         return None
-    is_continued = response.echoed("previous_response_id") or response.echoed("conversation")
-    if any(map(fields.get, _ELSEWHERE)) or openai.is_stored(fields) or (is_continued and not fields.get("messages")):
-        raise Unreadable(STORED_ELSEWHERE)
-    history = read_messages(turns)
+    _check_has_history(fields, response, turns)
+    defined = [turn["content"] for turn in turns if is_definition(turn)]
+    history = read_messages([turn for turn in turns if not is_definition(turn)])
     first = [message for n, message in enumerate(instructions) if message not in (*instructions[:n], *history)]
-    conversation = _with_reply(response.after(first + history + tools), context, is_flat)
-    offered = offered_tools(fields) or offered_tools({"tools": _first_of(turns).get(TOOLS)})
+    conversation = _with_reply(_with_traced(response.after(first + history + tools), fields), context, is_flat)
+    check_is_whole(conversation)
+    offered = offered_tools(fields) or offered_tools(
+        {"tools": _first_of(turns).get(TOOLS) or [*map(unquote, defined)]}
+    )
     flaw = CUT_OFF if is_cut_off({**fields, "turns": turns, "response": response.value}) else None
     if WEIGHT in (conversation.reply or ()) or fields.get(WEIGHT) in (0, "0"):
         flaw = "its reply has the weight 0, or is a broken call"
     return replace(conversation, tools=well_formed(offered), chat=_chat_id(fields), flaw=flaw)
+
+
+def _check_has_history(fields: Record, response: Response, turns: list[Any]) -> None:
+    is_continued = any(map(response.echoed, _CONTINUES)) and not fields.get("messages")
+    if is_continued or any(map(fields.get, _ELSEWHERE)) or openai.is_stored(fields):
+        raise Unreadable(STORED_ELSEWHERE)
+    if anthropic.starts_in_summary(turns):
+        raise Unreadable("its earlier turns were replaced by a summary")
+    if open_webui.lacks_files(turns):
+        raise Unreadable(ATTACHMENT)
+
+
+def _with_traced(read: list[Record], fields: Record) -> list[Record]:
+    """With what a trace's steps retrieved, and the sources of the call that wrote its reply."""
+    if not read or read[-1]["role"] != "assistant":
+        return read
+    reply = read[-1]["content"].strip()
+    found = list(traces.retrieved(fields, with_tools=all(message["role"] != "tool" for message in read)))
+    for call in traces.model_calls(fields):
+        with suppress(Unreadable):
+            if (called := read_conversation(call)) and called.reply_text == reply:
+                found += unseen([source.text for source in called.sources], " ".join(m["content"] for m in read[:-1]))
+    # An agent may give its reply through a tool.
+    return [*read[:-1], *({"role": DOCUMENT, "content": text} for text in found if text.strip() != reply), read[-1]]
 
 
 def _chat_id(fields: Record) -> str | None:
@@ -224,16 +271,29 @@ def _with_reply(read: list[Record], context: str | list[str] | None, is_flat: bo
     messages: list[Record] = []
     documents: list[Source] = []
     for message in read:
-        if message["role"] == DOCUMENT:
-            documents.append(Source(message["content"], "context", len(messages), f"document {len(documents) + 1}"))
-        else:
+        if message["role"] != DOCUMENT:
             messages.append(message)
+        elif message["content"]:
+            documents.append(Source(message["content"], "context", len(messages), f"document {len(documents) + 1}"))
     if not messages:
         raise Unreadable(NO_REPLY)
     reply = messages.pop() if messages[-1]["role"] == "assistant" else None
     calls = sum(len(message.get("tool_calls", ())) for message in messages)
     results = sum(message["role"] == "tool" for message in messages)
-    if calls > results and not (context or documents):
+    if (calls > results or _only_names_a_source(read)) and not (context or documents):
         raise Unreadable(HIDDEN_RESULT)
     messages = [{name: value for name, value in m.items() if name not in REASONING} for m in messages]
     return Conversation(messages, reply, context, is_flat=is_flat).with_sources(documents)
+
+
+def _only_names_a_source(read: list[Record]) -> bool:
+    """Whether the assistant cites something in an exchange in which no tool returned anything."""
+    exchange, citing, with_results = 0, set(), set()
+    for message in read:
+        if message["role"] == "user":
+            exchange += 1
+        elif message["role"] == "tool":
+            with_results.add(exchange)
+        elif message["role"] == DOCUMENT and not message["content"]:
+            citing.add(exchange)
+    return bool(citing - with_results)

@@ -12,7 +12,7 @@ from ...text.reasoning import completion_text
 from ..conversation import CONVERSATION, NO_CONVERSATION, ONLY_A_CALL, Conversation, unseen, with_passages
 from ..layouts import COLUMN_NAMES, as_optional_text, flatten, is_blank
 from ..left_out import Unreadable, usable
-from ..records import Located, Record, column_key, unquote_list
+from ..records import Located, Record, column_key, unquote, unquote_list
 from ..wording import WEIGHT
 from .batches import whole_exchanges
 from .endings import is_cut_off
@@ -56,7 +56,7 @@ def as_row(record: Record, gold_names: Collection[str], is_open_book: bool) -> R
         is_usable = awaits_reply and (isinstance(prompt, list) or (is_labelled and question))
         return record if is_usable else {SKIPPED: str(reason)}
     if conversation is None:  # a tracing tool also exports the calls of other functions
-        is_traced = any(not isinstance(record.get(name, ""), str) for name in ("input", "inputs"))
+        is_traced = any(not isinstance(unquote(record.get(name, "")), str) for name in ("input", "inputs"))
         is_call = is_traced and record.keys() & {"output", "outputs"} and not question
         return {SKIPPED: NO_CONVERSATION} if is_call else record
     if record.get(CONVERSATION) == conversation.to_json() and (prompt or conversation.is_flat):

@@ -14,6 +14,22 @@ def offered_tools(fields: Record) -> list[Record]:
     return list(_definitions([unquote(fields.get(name)) for name in _COLUMNS]))
 
 
+def is_definition(turn: Any) -> bool:
+    """Langfuse lists each tool as a turn of the role "tool", which answers no call."""
+    if not isinstance(turn, dict) or filled(turn).keys() != {"role", "content"} or turn["role"] != "tool":
+        return False
+    content = unquote(turn["content"])
+    return isinstance(content, dict) and _has_schema(content) and any(_definitions(content))
+
+
+def _has_schema(value: Any) -> bool:
+    """A product has a name and a description too."""
+    if not isinstance(value, dict):
+        return isinstance(value, list) and any(map(_has_schema, value))
+    is_schema = str(value.get("type")).lower() == "object" and "properties" in value
+    return is_schema or value.get("type") == "function" or any(map(_has_schema, value.values()))
+
+
 def _definitions(value: Any) -> Iterator[Record]:
     """Each provider wraps a definition in its own way. A provider's built-in tool has no schema or description."""
     own = {log_key(name): item for name, item in filled(value).items()} if isinstance(value, dict) else {}

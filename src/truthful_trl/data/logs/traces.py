@@ -1,0 +1,104 @@
+"""What tracing tools do to an exchange: they save it as JSON text, and keep its sources in steps of their own."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from ..left_out import Unreadable
+from ..records import Record, as_tool_result, parse_json, unquote
+from .messages import as_passages, is_message
+from .parts import BROKEN_JSON, UNKNOWN_RESPONSE, filled, log_key
+
+_REQUESTS = ("input", "inputs", "request", "requestbody", "proxyserverrequest")
+_RESPONSES = ("output", "outputs", "response", "responsebody")
+_STEPS = ("spans", "observations", "childruns")  # MLflow, Langfuse and LangSmith
+_OF_A_TRACE = {*_STEPS, "traceid", "runtype"}
+_MODELS = ("llm", "chatmodel", "generation")
+_JSON = re.compile(r'\s*(?:\{\s*"|\[\s*[{"])')
+_PRINTED_OBJECT = re.compile(r"<[\w. ]+>$|[A-Z]\w+\(\w+=|content=['\"]")
+
+
+class Step(NamedTuple):
+    kind: str
+    inputs: Any
+    outputs: Any
+
+
+def decoded(fields: Record) -> Record:
+    """Beside a request that was saved as JSON text, JSON in the response is the tool's, and not the assistant's."""
+    requests = {name: unquote(fields[name]) for name in _REQUESTS if isinstance(fields.get(name), str)}
+    requests = {name: value for name, value in requests.items() if not isinstance(value, str)}
+    is_trace = not _OF_A_TRACE.isdisjoint(fields)
+    if not any(is_trace or _holds_messages(request) for request in requests.values()):
+        return fields
+    responses = {name: _response(fields[name]) for name in _RESPONSES if isinstance(fields.get(name), str)}
+    return fields | requests | responses
+
+
+def _holds_messages(value: Any) -> bool:
+    if isinstance(value, dict):
+        return bool(value.keys() & {"messages", "contents"})
+    return any(map(is_message, value))
+
+
+def _response(text: str) -> Any:
+    if isinstance(value := _loaded(text), str) and _JSON.match(value):
+        raise Unreadable(BROKEN_JSON)
+    if isinstance(value, str) and _PRINTED_OBJECT.match(value):
+        raise Unreadable(UNKNOWN_RESPONSE)
+    return value
+
+
+def _loaded(value: Any) -> Any:
+    if isinstance(value, str) and (value.startswith('"') or value == "null"):
+        with suppress(ValueError):
+            value = parse_json(value)
+    return unquote(value)
+
+
+def steps(fields: Record) -> Iterator[Step]:
+    for step in _listed_steps(fields):
+        if isinstance(step, dict):
+            named = filled(step) | (unquote(step.get("attributes")) or {})
+            keyed = {log_key(name.removeprefix("mlflow.")): value for name, value in named.items()}
+            kind = _first(keyed, "spantype", "runtype", "type")
+            inputs = _first(keyed, "spaninputs", "inputs", "input")
+            yield Step(log_key(str(kind)), inputs, _first(keyed, "spanoutputs", "outputs", "output"))
+            yield from steps(keyed)
+
+
+def _listed_steps(fields: Record) -> list[Any]:
+    lists = (unquote(fields.get(name)) for name in _STEPS)
+    return next((listed for listed in lists if isinstance(listed, list)), [])
+
+
+def _first(fields: Record, *names: str) -> Any:
+    return next((_loaded(fields[name]) for name in names if name in fields), None)
+
+
+def model_calls(fields: Record) -> list[Record]:
+    """Each as a row of a log."""
+    return [{"input": step.inputs, "output": step.outputs} for step in steps(fields) if step.kind in _MODELS]
+
+
+def retrieved(fields: Record, with_tools: bool) -> Iterator[str]:
+    """An empty text stands for a source that the trace names and does not hold."""
+    has_ids = "traceid" in fields or "htmlpath" in fields or "sessionid" in fields
+    if has_ids and sum(isinstance(step, str) for step in _listed_steps(fields)) > 1:  # one is the model's call
+        yield ""
+    for kind, _, outputs in steps(fields):
+        if kind == "retriever":
+            found = outputs.get("documents", outputs.get("output", outputs)) if isinstance(outputs, dict) else outputs
+            yield from [""] if found is None else as_passages(found)
+        elif kind == "tool" and with_tools:
+            yield as_tool_result(outputs)
+
+
+def as_exchange(record: Record) -> Record:
+    """MLflow's `Trace.to_json()` has the exchange only in its first span."""
+    match record:
+        case {"info": dict(info), "data": {"spans": [{"attributes": dict(root)}, *_] as spans}}:
+            exchange = {"request": root.get("mlflow.spanInputs"), "response": root.get("mlflow.spanOutputs")}
+            return {"id": info.get("trace_id"), **exchange, "spans": spans}
+    return record
