@@ -116,7 +116,8 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
         if column and (self.turns == "all" or self.answer_with):
             flag = "--answer_with" if self.answer_with else "--turns all"
             raise InputError(f"A column labels only each row's last logged reply. With {flag}, --labels takes a file.")
-        every = list(logged_replies(rows, self.turns == "all", self.sources))
+        are_prompts = self.answer_with is not None and not any(rows["response"])
+        every = list(logged_replies(rows, self.turns == "all", self.sources, are_prompts))
         replies = [every[number] for number in sampled_numbers(len(every), self.max_eval_samples)]
         last_of_row = {reply.row["row"]: reply for reply in replies}  # a row's turns stay together
         groups = {n: group_of(last.row, last.conversation) or f"/row {n}" for n, last in last_of_row.items()}
