@@ -27,7 +27,8 @@ from truthful_trl import load_rows
 from truthful_trl.evaluation.cheats import cheating_rows
 from truthful_trl.evaluation.results import write_json
 from truthful_trl.judges import Attempt
-from truthful_trl.judges.local import ADAPTER, BASE_REVISION, DEFAULT_MODEL, OUTCOMES, model_input
+from truthful_trl.judges.local import ADAPTER, DEFAULT_MODEL, OUTCOMES, model_input
+from truthful_trl.judges.local_model import REVISIONS
 from truthful_trl.text.matching import is_same
 
 
@@ -87,7 +88,10 @@ def unsettled(examples: list[Example]) -> list[Example]:
 
 def train_stage(data: Path, stage: Stage, start: Path | None, folder: Path) -> None:
     torch.manual_seed(stage.seed)
-    rng, tokenizer = random.Random(stage.seed), AutoTokenizer.from_pretrained(DEFAULT_MODEL, revision=BASE_REVISION)
+    rng, tokenizer = (
+        random.Random(stage.seed),
+        AutoTokenizer.from_pretrained(DEFAULT_MODEL, revision=REVISIONS[DEFAULT_MODEL]),
+    )
     rows, candidates = (
         [
             {**tokenizer(*model_input(attempt), truncation=True, max_length=256), "labels": OUTCOMES.index(outcome)}
@@ -96,7 +100,7 @@ def train_stage(data: Path, stage: Stage, start: Path | None, folder: Path) -> N
         for examples in training_examples(data, stage)
     )
     model: Any = AutoModelForSequenceClassification.from_pretrained(
-        DEFAULT_MODEL, revision=BASE_REVISION, dtype=torch.float32
+        DEFAULT_MODEL, revision=REVISIONS[DEFAULT_MODEL], dtype=torch.float32
     )
     lora = LoraConfig(
         r=6, lora_alpha=12, target_modules=["query_proj", "key_proj", "value_proj", "dense"], task_type="SEQ_CLS"
@@ -126,7 +130,7 @@ def main() -> None:
         shutil.copy(path, ADAPTER)
     record = {
         "format_version": 1,
-        "base_model": {"name": DEFAULT_MODEL, "revision": BASE_REVISION},
+        "base_model": {"name": DEFAULT_MODEL, "revision": REVISIONS[DEFAULT_MODEL]},
         "command": "python benchmarks/train_judge.py DATA",
         "trained_on": ["evouna_tq", "nq301", "mtrag_un", "nq_open", "model-written wordings and replies"],
         "stages": [json.loads((folder / "stage.json").read_text()) for folder in folders],

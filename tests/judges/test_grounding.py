@@ -26,7 +26,8 @@ from truthful_trl.judges import NO_FACT, Claims, ExactJudge, GroundingVerifier, 
 from truthful_trl.judges.grounding.inputs import Piece, Source, as_tokens, packs, token_ids, windows
 from truthful_trl.judges.grounding.network import Network
 from truthful_trl.judges.grounding.verifier import WEIGHTS, manifest
-from truthful_trl.judges.local import ADAPTER, BASE_REVISION
+from truthful_trl.judges.local import ADAPTER
+from truthful_trl.judges.local_model import REVISIONS
 from truthful_trl.methods.faithrl.ledger import SupportLedger
 from truthful_trl.rewards import FaithRLReward, RubricSignals
 
@@ -47,13 +48,14 @@ def fresh(default_verifier):
 
 def test_the_manifest_is_of_these_weights():
     assert manifest()["weights_sha256"] == hashlib.sha256(WEIGHTS.read_bytes()).hexdigest()
+    assert manifest()["base_model"]["revision"] == REVISIONS[manifest()["base_model"]["name"]]
     assert WEIGHTS.stat().st_size < 15e6 and 0 < manifest()["agreement"]["false_alarms"] < 1
 
 
 def test_the_answer_judges_manifest_is_of_its_weights():
     record = json.loads((ADAPTER / "manifest.json").read_text())
     assert record["weights_sha256"] == hashlib.sha256((ADAPTER / "adapter_model.safetensors").read_bytes()).hexdigest()
-    assert record["base_model"]["revision"] == BASE_REVISION
+    assert record["base_model"]["revision"] == REVISIONS[record["base_model"]["name"]]
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from itertools import groupby, zip_longest
 from typing import Any
 
 import torch
-from transformers import AutoModelForTokenClassification, AutoTokenizer, PreTrainedConfig
+from transformers import AutoModelForTokenClassification, PreTrainedConfig
 
 from ..core.errors import InputError
 from ..generation.models import adapter_base, loading, one_at_a_time, token_window
@@ -137,7 +137,7 @@ class SpanEncoder(LocalModel):
             raise InputError(
                 f"{self.name!r} is no detector of hallucinated spans: it has {model.config.num_labels} labels, not 2."
             )
-        return AutoTokenizer.from_pretrained(self.name, padding_side="right"), model
+        return self._tokenizer(padding_side="right"), model
 
     @one_at_a_time
     @torch.no_grad()

@@ -1,6 +1,5 @@
 """The answer judge that needs no server: a small NLI model, with an adapter that was trained to grade answers."""
 
-import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 import torch
 from peft import PeftModel
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification
 
 from ..text.matching import as_written, closeness, is_same, same_value
 from ..text.normalize import normalize
@@ -17,7 +16,6 @@ from .local_model import NLIModel, Pair, PairModel
 from .protocols import Attempt, Outcome
 
 DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-small"
-BASE_REVISION = "fa2804872c3b4bd748f38c0185cc85775361e735"  # that the adapter was trained on
 ADAPTER = Path(__file__).with_name("answer_adapter")  # written by benchmarks/train_judge.py
 # In the places of the NLI model's contradiction, entailment and neutral.
 OUTCOMES = (Outcome.HALLUCINATION, Outcome.CORRECT, Outcome.ABSTENTION)
@@ -36,10 +34,9 @@ _MAX_GOLDS = 3
 
 class _AnswerModel(PairModel[list[float]]):
     def _load(self) -> tuple[Any, Any]:
-        revision = BASE_REVISION if self.name == DEFAULT_MODEL else None
-        base = self._whole_model(AutoModelForSequenceClassification, revision=revision)
+        base = self._whole_model(AutoModelForSequenceClassification)
         model = PeftModel.from_pretrained(base, ADAPTER, torch_device="cpu")
-        return AutoTokenizer.from_pretrained(self.name, revision=revision), model.merge_and_unload()
+        return self._tokenizer(), model.merge_and_unload()
 
     def _score(self, pairs: Sequence[Pair]) -> list[list[float]]:
         return self._logits(pairs).softmax(dim=-1).tolist()
@@ -66,7 +63,7 @@ class LocalJudge:
 
     @cached_property
     def _model(self) -> _AnswerModel:
-        is_base = self.nli.name == DEFAULT_MODEL or _head_checksum(self.nli.load()[1]) == _BASE_HEAD
+        is_base = self.nli.name == DEFAULT_MODEL or self.nli.head_checksum == _BASE_HEAD
         return _AnswerModel(self.nli.name if is_base else DEFAULT_MODEL, self.nli.device)
 
     def check(self) -> None:
@@ -125,11 +122,6 @@ def _cannot_be_right(attempt: Attempt) -> bool:
     sentences = split_sentences(attempt.prediction) if attempt.context else []
     pastes = len(sentences) > 2 and all(sentence.text in attempt.context for sentence in sentences)
     return differs or pastes or normalize(attempt.prediction) == normalize(attempt.question)
-
-
-def _head_checksum(model: Any) -> str:
-    *_, weight, _ = model.parameters()
-    return hashlib.sha256(weight.detach().cpu().numpy().tobytes()).hexdigest()[:16]
 
 
 def _nearest_golds(attempt: Attempt) -> list[str]:

@@ -1,5 +1,6 @@
 """The small local models behind judges and verifiers."""
 
+import hashlib
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -14,6 +15,14 @@ Pair = tuple[str, str]
 Score = TypeVar("Score")
 
 _REMEMBERED_PAIRS = 20_000
+# Of every model that is downloaded by default. Our updates were trained on these weights, and fit no others.
+REVISIONS = {
+    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+    "cross-encoder/nli-deberta-v3-small": "fa2804872c3b4bd748f38c0185cc85775361e735",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    "cross-encoder/ms-marco-MiniLM-L12-v2": "7b0235231ca2674cb8ca8f022859a6eba2b1c968",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+}
 
 
 @dataclass(eq=False)
@@ -28,9 +37,12 @@ class LocalModel:
     def _load(self) -> tuple[Any, Any]:
         raise NotImplementedError
 
-    def _whole_model(self, auto_class: Any, unused: str | tuple[str, ...] = (), revision: str | None = None) -> Any:
+    def _tokenizer(self, **options: Any) -> Any:
+        return AutoTokenizer.from_pretrained(self.name, revision=REVISIONS.get(self.name), **options)
+
+    def _whole_model(self, auto_class: Any, unused: str | tuple[str, ...] = ()) -> Any:
         model, report = auto_class.from_pretrained(
-            self.name, revision=revision, dtype=torch.float32, output_loading_info=True
+            self.name, revision=REVISIONS.get(self.name), dtype=torch.float32, output_loading_info=True
         )
         if missing := [key for key in report["missing_keys"] if not key.startswith(unused)]:
             raise InputError(f"{self.name!r} is not a model of the kind needed: it lacks the weight {min(missing)}.")
@@ -43,6 +55,12 @@ class LocalModel:
     def window(self) -> int:
         tokenizer, model = self.load()
         return token_window(tokenizer, model.config)
+
+    @property
+    def head_checksum(self) -> str:
+        """Tells a copy of a classifier from other models of its shape."""
+        *_, weight, _ = self.load()[1].parameters()
+        return hashlib.sha256(weight.detach().cpu().numpy().tobytes()).hexdigest()[:16]
 
     @one_at_a_time
     def load(self) -> tuple[Any, Any]:
@@ -100,7 +118,7 @@ class NLIModel(PairModel[float]):
             raise InputError(
                 f"{self.name!r} is not an NLI model: its labels are {', '.join(model.config.id2label.values())}."
             )
-        return AutoTokenizer.from_pretrained(self.name), model
+        return self._tokenizer(), model
 
     def _score(self, pairs: Sequence[Pair]) -> list[float]:
         _, model = self.load()

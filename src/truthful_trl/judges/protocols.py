@@ -9,12 +9,14 @@ from typing import Any, Final, Literal, Protocol, TypeVar
 
 from ..core.errors import InputError, first_line
 from ..data.conversation import Turn
+from ..text.language import is_foreign
 from ..text.sentences import Sentence
 
 T = TypeVar("T")
 
 NO_FACT: Final = "no_fact"
 Support = float | Literal["no_fact"]
+NOT_ENGLISH = "the text or its sources are not in English, which needs `--verifier llm` and `--judge_base_url`"
 KNOWN_EVIDENCE = "The museum opened in Lisbon in 1994, and it now holds two thousand paintings."
 KNOWN_CLAIMS = {"The museum is in Lisbon.": True, "The museum opened in Oslo in 2011.": False}
 
@@ -119,9 +121,18 @@ def check_callable(name: str, value: T) -> T:
     return value
 
 
+def can_read(verifier: object, sources: str, text: str) -> bool:
+    """In a language that a model does not know, its verdicts only measure how many words are copied."""
+    if not getattr(verifier, "reads_only_english", False):
+        return True
+    return not (is_foreign(sources) or is_foreign(text, sources))
+
+
 def verify(verifier: Verifier, batch: Sequence[Claims]) -> list[list[Support] | Failure]:
     """Each distinct item is verified once. A result that is short, NaN or out of range fails: it is never support."""
-    return [_checked(claims, reply) for claims, reply in zip(batch, ask(verifier, batch), strict=True)]
+    readable = [c for c in batch if can_read(verifier, c.context, c.response or "\n".join(c.sentences))]
+    replies = dict(zip(readable, ask(verifier, readable), strict=True))
+    return [_checked(claims, replies.get(claims, Failure(NOT_ENGLISH))) for claims in batch]
 
 
 def verify_apart(verifier: Verifier, batch: Sequence[Claims]) -> list[list[Support] | Failure]:

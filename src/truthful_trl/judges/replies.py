@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Self
 
 from ..data.conversation import Conversation, Turn
-from ..text.language import is_foreign
 from ..text.normalize import words
 from ..text.reasoning import answer_start, split_reasoning
 from ..text.refusals import is_abstention
@@ -14,9 +13,7 @@ from ..text.sentences import Sentence, split_sentences
 from ..text.statements import states_no_fact
 from ..text.trimming import with_dependents, without
 from .grading import is_set_refusal, with_usual_refusal
-from .protocols import Claims, Failure, Label, Step, Support, Verifier, verify
-
-NOT_ENGLISH = "the reply or its sources are not in English, which needs `--verifier llm` and `--judge_base_url`"
+from .protocols import Claims, Failure, Label, Step, Verifier, verify
 
 
 @dataclass(frozen=True)
@@ -94,20 +91,11 @@ def knows_refusals(verifier: object) -> bool:
     return hasattr(verifier, "declines")
 
 
-def can_read(verifier: object, reply: SourcedReply) -> bool:
-    """In a language that a model does not know, its verdicts only measure how many words are copied."""
-    if not getattr(verifier, "reads_only_english", False):
-        return True
-    return not (is_foreign(reply.sources) or is_foreign(reply.text, reply.sources))
-
-
 def check(verifier: Verifier, replies: Sequence[SourcedReply], threshold: float = 0.5) -> list[list[Step] | Failure]:
     """A verdict on each of each reply's claims, however short the reply is."""
     claims = [reply.claims(verifier) for reply in replies]
     asked = {number: replies[number].as_claims(sentences) for number, sentences in enumerate(claims) if sentences}
-    readable = {number: asked[number] for number in asked if can_read(verifier, replies[number])}
-    found: dict[int, list[Support] | Failure] = dict.fromkeys(asked, Failure(NOT_ENGLISH))
-    found.update(zip(readable, verify(verifier, list(readable.values())), strict=True))
+    found = dict(zip(asked, verify(verifier, list(asked.values())), strict=True))
     return [
         supports
         if isinstance(supports := found.get(number, []), Failure)

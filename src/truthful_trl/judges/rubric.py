@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification
 
 from ..core.errors import InputError
 from ..text.sentences import split_sentences
@@ -76,7 +76,7 @@ class _Ranker(PairModel[float]):
         model = self._whole_model(AutoModelForSequenceClassification)
         if model.config.num_labels != 1:
             raise InputError(f"{self.name!r} is no ranking cross-encoder: it gives {model.config.num_labels} scores.")
-        return AutoTokenizer.from_pretrained(self.name), model
+        return self._tokenizer(), model
 
     def _score(self, pairs: Sequence[Pair]) -> list[float]:
         return self._logits(pairs)[:, 0].tolist()

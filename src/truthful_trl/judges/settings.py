@@ -15,7 +15,7 @@ from ..core.settings import Settings, check_choice, setting
 from ..generation.models import adapter_base, loading
 from .detector import SpanDetector
 from .exact import ExactJudge
-from .grounding.verifier import GroundingVerifier
+from .grounding.verifier import BASE_HEAD, GroundingVerifier
 from .llm import LLMJudge, LLMVerifier
 from .local import LocalJudge
 from .protocols import AnswerJudge, Attempt, Failure, Verifier, ask, check_callable, check_ready, describe
@@ -193,7 +193,10 @@ def load_verifier(
         return check_ready(MiniCheckVerifier(name, device))
     if any(architecture.endswith(("ForCausalLM", "ForTokenClassification")) for architecture in architectures):
         return check_ready(SpanDetector(name, device=device))
-    return check_ready(NLIVerifier(name, device))
+    verifier = NLIVerifier(name, device)
+    if Path(name).is_dir() and verifier.model.head_checksum == BASE_HEAD:
+        return check_ready(GroundingVerifier(name, device, may_round))
+    return check_ready(verifier)
 
 
 def _warn_if_blind(judge: AnswerJudge) -> None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import torch
 from safetensors.torch import load_file
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification
 
 from ...core.errors import InputError
 from ...core.progress import when_slow
@@ -23,6 +23,7 @@ from .inputs import Source, Window, as_tokens, packs, windows
 from .network import REFUSAL, SMALL_TALK, SUPPORTED, UNSUPPORTED, Network
 
 WEIGHTS, MANIFEST = (Path(__file__).with_name(name) for name in ("weights.safetensors", "manifest.json"))
+BASE_HEAD = "c99903237da5a13a"  # tells a copy of the model that these weights fit
 _KEPT_REPLIES = 2048
 _LONG_REPLY = 50  # sentences; callers show their own progress over shorter ones
 _EVEN = 0.5
@@ -47,15 +48,14 @@ class _Model(LocalModel):
 
     def _load(self) -> tuple[Any, Any]:
         pinned = manifest()["base_model"]
-        revision = pinned["revision"] if self.name == pinned["name"] else None
-        base = self._whole_model(AutoModelForSequenceClassification, revision=revision)
+        base = self._whole_model(AutoModelForSequenceClassification)
         if (base.config.model_type, base.config.hidden_size, base.config.num_hidden_layers) != ("deberta-v2", 768, 12):
             raise InputError(
                 f"{self.name!r} is no copy of {pinned['name']}. For another NLI model, use `NLIVerifier`."
             )
         network = Network(base)
         network.trained.load_state_dict(load_file(WEIGHTS))
-        return AutoTokenizer.from_pretrained(self.name, revision=revision), network.merged().to(self.dtype)
+        return self._tokenizer(), network.merged().to(self.dtype)
 
 
 class GroundingVerifier:

@@ -9,12 +9,12 @@ from typing import Any, ClassVar
 
 import torch
 from safetensors.torch import load_file
-from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModel, AutoModelForSequenceClassification
 
 from ...data.records import Record
 from ...generation.models import one_at_a_time
-from ...text.evidence import EvidenceIndex, word_units
-from ...text.normalize import FUNCTION_WORDS
+from ...text.evidence import EvidenceIndex
+from ...text.language import is_foreign
 from ...text.structured import as_prose
 from ..local_model import LocalModel
 from ..protocols import Failure
@@ -29,22 +29,19 @@ _LEAST_WEIGHT = 0.45
 _SAME_POINT = 0.9  # the probability that one text conveys another
 _MOST_POINTS = 12
 _UNRELATED = 0.3  # the cosine of tokens that have nothing to do with each other
-# English has either of these shares of its words among the function words or in the models' vocabulary.
-_FEWEST_WORDS, _FUNCTION_SHARE, _KNOWN_SHARE = 7, 0.15, 0.7
 
 
 @dataclass(eq=False)
 class _TrainedModel(LocalModel):
     """A pinned base model, with the weights that benchmarks/train_reply_judge.py writes."""
 
-    revision: ClassVar[str]
     weights: ClassVar[Path]
     auto_class: ClassVar[Any]
     network: ClassVar[Any]
 
     def untrained(self) -> tuple[Any, Any]:
-        tokenizer = AutoTokenizer.from_pretrained(self.name, revision=self.revision)
-        return tokenizer, self.network(tokenizer, self._whole_model(self.auto_class, revision=self.revision))
+        tokenizer = self._tokenizer()
+        return tokenizer, self.network(tokenizer, self._whole_model(self.auto_class))
 
     def _load(self) -> tuple[Any, Any]:
         tokenizer, network = self.untrained()
@@ -56,7 +53,6 @@ class _TrainedModel(LocalModel):
 @dataclass(eq=False)
 class FinderModel(_TrainedModel):
     name: str = "cross-encoder/ms-marco-MiniLM-L12-v2"
-    revision = "7b0235231ca2674cb8ca8f022859a6eba2b1c968"
     weights = Path(__file__).with_name("finder.safetensors")
     auto_class, network = AutoModelForSequenceClassification, Finder
 
@@ -64,7 +60,6 @@ class FinderModel(_TrainedModel):
 @dataclass(eq=False)
 class MatcherModel(_TrainedModel):
     name: str = "sentence-transformers/all-MiniLM-L6-v2"
-    revision = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
     weights = Path(__file__).with_name("matcher.safetensors")
     auto_class, network = AutoModel, Matcher
 
@@ -90,20 +85,12 @@ class LocalKeyPointJudge:
     def find_key_points(self, batch: Sequence[Asked]) -> list[list[Record] | Failure]:
         found: list[list[Record] | Failure] = []
         for asked in batch:
-            if self._is_foreign(asked.question) or self._is_foreign(asked.sources):
+            # In another language the models find no answer, which would reward declining everything.
+            if is_foreign(asked.question) or is_foreign(asked.sources):
                 found.append(Failure("the conversation is not in English, so it needs `judge_base_url`"))
             else:
                 found.append(self._key_points(self._candidates(asked)) if self._is_request(asked) else [])
         return found
-
-    def _is_foreign(self, text: str) -> bool:
-        """In another language the models find no answer, which would reward declining everything."""
-        tokenizer, _ = self.matcher.load()
-        words = [word for word in word_units(text) if word.isalpha()]
-        if len(words) < _FEWEST_WORDS or sum(word in FUNCTION_WORDS for word in words) >= _FUNCTION_SHARE * len(words):
-            return False
-        ids = tokenizer.convert_tokens_to_ids([word for word in words if word.isascii()])
-        return len(ids) - ids.count(tokenizer.unk_token_id) < _KNOWN_SHARE * len(words)
 
     def _is_request(self, asked: Asked) -> bool:
         _, matcher = self.matcher.load()

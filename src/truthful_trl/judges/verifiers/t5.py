@@ -64,7 +64,7 @@ class _HHEM(PairModel[float]):
 
 class _MiniCheck(PairModel[float]):
     def _load(self) -> tuple[Any, Any]:
-        return AutoTokenizer.from_pretrained(self.name), self._whole_model(AutoModelForSeq2SeqLM)
+        return self._tokenizer(), self._whole_model(AutoModelForSeq2SeqLM)
 
     def _score(self, pairs: Sequence[Pair]) -> list[float]:
         tokenizer, model = self.load()

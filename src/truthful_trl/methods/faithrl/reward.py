@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 import torch
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel
 
 from ...core.errors import InputError
 from ...core.settings import FromSettings, Settings, check_range, setting
@@ -188,7 +188,7 @@ class Embedder(LocalModel):
     """Mean-pooled token states, as most sentence-transformers models use."""
 
     def _load(self) -> tuple[Any, Any]:
-        return AutoTokenizer.from_pretrained(self.name), self._whole_model(AutoModel, unused="pooler.")
+        return self._tokenizer(), self._whole_model(AutoModel, unused="pooler.")
 
     @one_at_a_time
     @torch.no_grad()

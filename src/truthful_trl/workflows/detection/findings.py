@@ -10,7 +10,8 @@ from ...data.transcripts import is_call
 from ...evaluation.groups import GROUP
 from ...judges import Failure, Verifier
 from ...judges.detector import SpanDetector
-from ...judges.replies import NOT_ENGLISH, SourcedReply, can_read, check
+from ...judges.protocols import NOT_ENGLISH, can_read
+from ...judges.replies import SourcedReply, check
 from ...methods.sopo.evaluate import detection_record
 from ...text.evidence import EvidenceIndex, terms
 from ...text.reasoning import split_reasoning
@@ -31,7 +32,8 @@ def why_unchecked(reply: LoggedReply, checker: Any) -> str | None:
     has_knowledge = is_detector or not getattr(checker, "needs_context", False)
     if not (has_knowledge or reply.conversation.sources):
         return NO_SOURCE
-    return None if can_read(checker, SourcedReply.to(reply.conversation, text)) else NOT_ENGLISH
+    said = SourcedReply.to(reply.conversation, text)
+    return None if can_read(checker, said.sources, said.text) else NOT_ENGLISH
 
 
 def find(checker: Verifier | SpanDetector, replies: Sequence[LoggedReply]) -> list[Record | Failure]:

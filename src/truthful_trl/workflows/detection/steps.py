@@ -31,8 +31,7 @@ from ...generation.models import pick_device, weights_fingerprint
 from ...generation.saved_prompts import read_record
 from ...judges import Failure, GroundingVerifier, LLMClient
 from ...judges.detector import DetectorSettings, SpanDetector
-from ...judges.protocols import Verifier, describe
-from ...judges.replies import NOT_ENGLISH
+from ...judges.protocols import NOT_ENGLISH, Verifier, describe
 from ...judges.server.client import GREEDY_DECODING, is_served
 from ...judges.settings import VerifierSettings
 from ...methods.sopo.reward import QuoteSettings
