@@ -42,7 +42,7 @@ def test_detect_leaves_out_other_languages_only_for_a_verifier_that_cannot_read_
         cli, "detect", dataset_name=write_jsonl(tmp_path / "a.jsonl", [PILOT, *FOREIGN]), verifier=english
     )
     assert status == 0 and "of 1 replies are flagged" in output
-    assert f"Left out: 3 rows where the reply or its sources are {REMEDY}" in output
+    assert f"Left out: 3 rows where the text or its sources are {REMEDY}" in output
     assert truthful_trl.detect([PILOT, *FOREIGN], Lookup()).metrics["checked"] == 4
     with pytest.raises(InputError, match=REMEDY):
         truthful_trl.detect(FOREIGN, EnglishLookup())
@@ -65,7 +65,7 @@ def test_evaluate_and_the_warm_start_name_the_remedy(cli, tiny_model, tmp_path, 
     flags |= {"dataset_name": write_jsonl(tmp_path / "log.jsonl", rows), "output_dir": tmp_path / "sft"}
     assert run(cli, "train sft --max_steps 1", model_name_or_path=tiny_model, **flags)[0] == 0
     assert (
-        f"Left out: 1 row where the verifier gave no verdict, since the reply or its sources are {REMEDY}"
+        f"Left out: 1 row where the verifier gave no verdict, since the text or its sources are {REMEDY}"
         in caplog.text
     )
 

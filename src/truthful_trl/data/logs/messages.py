@@ -76,6 +76,10 @@ def is_known_message(value: Any) -> bool:
     return is_message(value) and _role_of(_with_role(value) or {}) is not None
 
 
+def is_assistants(value: Any) -> bool:
+    return is_message(value) and _role_of(_with_role(value) or {}) == "assistant"
+
+
 def _role_of(message: Record) -> str | None:
     return _ROLES.get(str(message["role"]).strip().lower())
 

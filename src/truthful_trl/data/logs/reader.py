@@ -13,7 +13,7 @@ from ..records import Record, unquote, unquote_list, unquote_mapping, well_forme
 from ..wording import TOOLS, WEIGHT
 from . import anthropic, deepeval, gemini, open_webui, openai, otel, traces
 from .endings import CUT_OFF, is_cut_off
-from .messages import DOCUMENT, REASONING, as_source, is_message, read_messages
+from .messages import DOCUMENT, REASONING, as_source, is_assistants, is_message, read_messages
 from .parts import ATTACHMENT, BROKEN_JSON, HIDDEN_RESULT, STORED_ELSEWHERE, filled, log_key, parts_in, said
 from .redactions import check_is_whole
 from .responses import Response
@@ -59,10 +59,14 @@ def has_request(record: Record) -> bool:
 
 
 def is_chat_alone(record: Record) -> bool:
-    """Whether a row has only turns. Any place for a reply, even an empty one, is about the last of them."""
+    """Whether a row has only turns, and ends in the user's. A reply, even an empty one, is about the last turn."""
+    kinds = (*CONVERSATIONS, "contents", "turns", "chat")
+    chats = [unquote_list(value) for name, value in record.items() if log_key(name) in kinds]
+    if any(isinstance(chat, list) and chat and is_assistants(chat[-1]) for chat in chats):
+        return False
     names = set(map(log_key, record))
     replies = {*_REPLIES, *map(log_key, REFERENCES), "answer", "choices", "candidates", "result", "targets"}
-    return bool(names & {*CONVERSATIONS, "contents", "turns", "chat"}) and not names & replies
+    return bool(chats) and not names & replies
 
 
 def _is_logged(name: str) -> bool:

@@ -30,7 +30,7 @@ def write_run(
     write_json(metrics_path, metrics)
     _write_sources(folder / SOURCES, replies)
     write_json_lines(folder / DETECTIONS, records)
-    return [folder / DETECTIONS, metrics_path, page_path]
+    return [folder / DETECTIONS, metrics_path, page_path, folder / SOURCES]
 
 
 def _free_names(folder: Path) -> tuple[str, str]:
