@@ -194,6 +194,13 @@ def as_trained_on(data: Any, schema: Any, record: Mapping[str, Any] | None) -> A
     return data
 
 
+def lacks_folds(calibration: Mapping[str, Any], rows: Any) -> bool:
+    """Whether a threshold was chosen on just these rows, and stored before thresholds had folds."""
+    from .data.selection import fingerprint  # which imports this module
+
+    return "folds" not in calibration and calibration.get("data_fingerprint") == fingerprint(rows)
+
+
 def released_splits(folder: Path, splits: Record, read: Callable[[Path], Any]) -> Record:
     """A comparison of replies goes on with the splits that it began with, which were once made in another way."""
     files = {name: next(folder.glob(f"work/data/*/{name}.jsonl"), None) for name in splits}
@@ -208,6 +215,13 @@ def released_splits(folder: Path, splits: Record, read: Callable[[Path], Any]) -
 def released_policy(identity: Sequence[Any], weights: str | None) -> object:
     """It named the weights of the whole model, and not of each part."""
     return (identity[0], weights, *identity[2:])
+
+
+def journalled_answer(entry: Any, calls_tools: bool) -> Record:
+    """The fields of an `Answer`. An entry was once the bare output, or that and its tools' results."""
+    if isinstance(entry, dict):
+        return entry
+    return {"output": entry[0], "tool_results": entry[1]} if calls_tools else {"output": entry}
 
 
 def released_detections(job: Sequence[Any], flags: Mapping[str, Any]) -> object:

@@ -97,6 +97,7 @@ def test_every_arm_replies_to_the_same_conversations(compared):
         ]
     metrics = {arm: read(out / arm / "metrics.json") for arm in ARMS}
     assert metrics["reference"]["similarity"] == 1 and metrics["filtered"]["unsupported"] == 0
+    assert "cut_off" not in metrics["logged"] and "trained_on" not in metrics["rl"]
     assert metrics["best_of_n"]["helpful"] >= metrics["prompted"]["helpful"]
     assert {sample["completion"] for sample in read_jsonl(out / "logged/samples.jsonl")} == {"She is a LOGGED spy."}
     assert all(sample["completion"] in FACTS for sample in read_jsonl(out / "pasted/samples.jsonl"))
@@ -105,6 +106,11 @@ def test_every_arm_replies_to_the_same_conversations(compared):
         reply = Answerer(out / arm, max_completion_length=24).chat(test[0]["prompt"])
         assert reply.completion == read_jsonl(out / arm / "samples.jsonl")[0]["completion"]
     assert "Ship none of these" in (page := (out / "report.html").read_text()) and "3 replies, verified" in page
+
+
+def test_a_reply_that_fills_its_budget_is_taken_for_cut_off(tiny_model):
+    policy = Policy(RubricEvaluation(model_name_or_path=tiny_model, output_dir="-", max_completion_length=12))
+    assert list(map(policy.fills_budget, ["", "Hi.", "She flies planes all day long, and"])) == [False, False, True]
 
 
 @pytest.mark.slow

@@ -149,7 +149,12 @@ def test_a_stored_threshold_is_applied_by_evaluate_and_by_the_answerer(cli, trai
     stored = read(folder / "calibration.json")
     assert stored["n"] == 30 and 0 < stored["coverage"] < 1 and str(trained) not in json.dumps(stored)
     flags["dataset_test_split"] = "validation"
-    assert run(cli, "evaluate truthrl", **flags, output_dir=tmp_path / "with")[0] == 0
+    assert run(cli, "evaluate truthrl", **flags, output_dir=tmp_path / "folds")[0] == 0
+    assert read(tmp_path / "folds/metrics.json")["abstention"] == pytest.approx(
+        1 - stored["cross_validated"]["coverage"]
+    )
+    with_it = {"output_dir": tmp_path / "with", "confidence_threshold": stored["threshold"]}
+    assert run(cli, "evaluate truthrl", **flags, **with_it)[0] == 0
     assert run(cli, "evaluate truthrl", **flags, output_dir=tmp_path / "without", confidence_threshold=0)[0] == 0
     assert read(tmp_path / "with/metrics.json")["abstention"] == pytest.approx(1 - stored["coverage"])
     assert read(tmp_path / "without/metrics.json")["abstention"] == 0
@@ -181,6 +186,7 @@ def test_a_stored_threshold_is_applied_by_evaluate_and_by_the_answerer(cli, trai
         ({"threshold": 0.5, "weights_fingerprint": "0123"}, "other weights"),
         ({"threshold": 0.5, "format_version": 2}, "newer truthful_trl"),
         ({"threshold": 50}, "from 0 to 1"),
+        ({"threshold": 0.5, "folds": [{"threshold": "high", "row_hashes": ""}]}, "from 0 to 1"),
     ],
 )
 def test_a_threshold_that_does_not_fit_is_refused(trained, tmp_path, stored, message):

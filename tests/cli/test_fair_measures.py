@@ -110,6 +110,7 @@ def test_a_model_is_not_measured_on_its_training_rows_in_silence(cli, tiny_model
     truthful_trl.detect(mixed, Lookup(), output_dir=tmp_path / "before")
     assert truthful_trl.detect(mixed, Lookup(), output_dir=tmp_path / "after", **anew).metrics["trained_on"] == 4
     assert "trained on the questions of at least 4 of these rows" in caplog.text
+    assert "trained on some of these rows, at least 4" in (tmp_path / "after/report.html").read_text()
     assert (
         "was trained on some" in cli("report", tmp_path / "before", tmp_path / "after", "--output", tmp_path / "p")[1]
     )

@@ -42,7 +42,7 @@ def test_a_warm_start_on_chat_logs_resumes_with_the_same_held_out_rows(cli):
     flags = ["--output_dir", "again", "--resume_from_checkpoint", f"sft/{runs.CHECKPOINT}"]
     assert cli(*second_runs.CHAT_WARM_START, *flags)[0] == 0
     ours, theirs = (json.loads(Path(folder, "truthful_trl.json").read_text()) for folder in ("again", "sft"))
-    assert ours["training_data"] == theirs["training_data"]
+    assert ours["training_data"]["fingerprint"] == theirs["training_data"]["fingerprint"]
 
 
 def test_an_encoder_resumes(cli):
@@ -67,7 +67,7 @@ def test_a_calibration_is_applied_and_chosen_again(cli):
     assert cli(*second_runs.CALIBRATE, "--output_dir", "again")[0] == 0
     ours, theirs = (json.loads(Path(folder, "calibration.json").read_text()) for folder in ("again", "sft"))
     assert ours.pop("threshold") == pytest.approx(theirs.pop("threshold"), rel=1e-3)
-    del ours["model_parts"]  # which the release did not write
+    del ours["model_parts"], ours["folds"], ours["cross_validated"]  # which the release did not write
     assert ours.pop("prompt_settings").items() >= theirs.pop("prompt_settings").items() and ours == theirs
 
 

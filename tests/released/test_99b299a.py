@@ -17,6 +17,7 @@ from stand_ins import first_choices
 from support import read_jsonl
 
 from truthful_trl import Answerer, judges, load_rows
+from truthful_trl.data.leakage import count_trained_on
 from truthful_trl.rewards import RubricSignals
 from truthful_trl.workflows.detection.logs import EARLY_TURN
 
@@ -32,6 +33,10 @@ def stored(tmp_path, monkeypatch):
 
 def read(*parts):
     return json.loads(Path(*parts).read_text())
+
+
+def data_of(model):
+    return read(model, "truthful_trl.json")["training_data"]["fingerprint"]
 
 
 def unpickled(name):
@@ -78,7 +83,7 @@ def move_comparison(folder):
 def test_a_run_on_a_log_resumes_on_the_same_rows(cli, name):
     checkpoint = f"{name}/{third_runs.CHECKPOINT}"
     assert cli(*third_runs.TRAINING[name], "--output_dir", "again", "--resume_from_checkpoint", checkpoint)[0] == 0
-    assert read("again/truthful_trl.json")["training_data"] == read(name, "truthful_trl.json")["training_data"]
+    assert data_of("again") == data_of(name)
     assert not Path("again", third_runs.CHECKPOINT).exists()
     assert read("again/trainer_state.json")["global_step"] == 4
     if name.startswith("rubric"):
@@ -162,6 +167,12 @@ def test_a_model_is_evaluated_on_the_same_rows_and_reported_with_its_old_results
     assert replies_in(name)[0]["question"] in Path("report.html").read_text()
 
 
+def test_a_models_training_rows_are_still_known():
+    record = read("rubric/truthful_trl.json")["training_data"]
+    rows = load_rows("logs.jsonl", method="rubric")
+    assert count_trained_on(rows, record) >= len(record["row_hashes"].split()) > 0
+
+
 def test_runs_are_reported(cli):
     assert cli("report", *third_runs.TRAINING, "evaluated", "compared/prompted", "compared/rl")[0] == 0
 
@@ -208,8 +219,7 @@ def test_an_interrupted_comparison_does_only_the_rest(cli):
     assert {name: work[name] for name in finished} == finished
     assert {name for name, entry in work.items() if entry["attempts"] > 1} == {"rl"}
     assert halfway.stat().st_mtime_ns == saved_at
-    ours, theirs = (read(folder, "rl/truthful_trl.json") for folder in ("comparing", "compared"))
-    assert ours["training_data"] == theirs["training_data"]
+    assert data_of("comparing/rl") == data_of("compared/rl")
     for arm in ("prompted", "rl", "pasted", "logged"):
         assert replies_in("comparing", arm) == replies_in("compared", arm)
 

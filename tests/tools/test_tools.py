@@ -241,6 +241,33 @@ def test_the_commands_and_the_answerer_call_the_tool(cli, taught, tmp_path, capl
     assert "was trained to call search, and is given no `tools`" in caplog.text
 
 
+@pytest.mark.parametrize("command", ["evaluate truthrl", "calibrate"])
+def test_a_model_is_not_measured_without_the_tools_that_it_learnt_to_call(cli, taught, tmp_path, command):
+    status, _, error = run(cli, command, **taught, output_dir=tmp_path)
+    assert status == 2 and "trained to call search" in error and "--tools" in error and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("broken", "status"), [(1, 0), (2, 1), (4, 1)])
+def test_an_answer_whose_tool_failed_gets_no_verdict(cli, server, tmp_path, broken, status):
+    def answer(request):
+        last = request["messages"][-1]
+        if "tools" not in request or last["role"] == "tool":
+            return says("Leeds" if "Leeds" in last["content"] else "Rome")
+        made = {"name": "search", "arguments": json.dumps({"query": last["content"].split()[-1]})}
+        return says("", tool_calls=[{"id": "c1", "type": "function", "function": made}])
+
+    server.answer = answer
+    rows = [ROW | {"question": f"{n}: find {'broken' if n < broken else 'Ada'}"} for n in range(4)]
+    flags = {"dataset_name": write_jsonl(tmp_path / "rows.jsonl", rows), "judge": "exact"}
+    asking = {"policy_base_url": server.url, "tools": "desk_tools:search"}
+    for name, source in {"first": asking, "again": {"predictions": tmp_path / "first/samples.jsonl"}}.items():
+        found, out, error = run(cli, "evaluate truthrl", **flags, **source, output_dir=tmp_path / name)
+        assert found == status and f"A tool failed on {broken / 4:.1%} of the rows" in (error if status else out)
+        metrics = json.loads((tmp_path / name / "metrics.json").read_text())
+        assert (metrics["unjudged"], metrics["tool_failed"], metrics["tool_calls"]) == (broken, broken / 4, 1)
+        assert metrics["accuracy"] == (1 if broken < 4 else None)
+
+
 def test_a_served_model_calls_tools_until_it_answers_or_its_rounds_run_out(server):
     def answer(request):
         last = request["messages"][-1]

@@ -220,6 +220,7 @@ def test_the_card_has_its_title_as_text_the_true_precision_and_a_later_evaluatio
     assert (
         run(cli, "train sft", model_name_or_path=tiny_model, dataset_name=data, output_dir=model, max_steps=1)[0] == 0
     )
+    write_jsonl(data, demo_dataset(8, "test"))
     flags = {"dataset_name": data, "judge": "exact", "max_completion_length": 2}
     assert run(cli, "evaluate truthrl", model_name_or_path=model, output_dir=tmp_path / "eval", **flags)[0] == 0
     card = (model / "README.md").read_text()

@@ -26,6 +26,10 @@ def _summary(found: Calibration) -> str:
         f"With a threshold of {found.threshold:.4g}, the model answers {found.coverage:.1%} of these "
         f"{found.n:,} questions, and {found.risk:.1%} of its answers are wrong."
     )
+    if (fair := found.cross_validated)["risk"] is None:
+        summary += " Cross-validated, it answers none."
+    else:
+        summary += f" Cross-validated, it answers {fair['coverage']:.1%}, and {fair['risk']:.1%} of those are wrong."
     if found.max_risk:
         summary += f" On questions like them, at most {100 * found.max_risk:g}% are, with 95% confidence."
     return summary

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from ..core.registry import method_spec
-from ..evaluation.results import REPORT_FILE, RESULT_FILES, TOOL_METRICS
+from ..evaluation.figures import TOOL_METRICS, cautions
+from ..evaluation.results import REPORT_FILE, RESULT_FILES
 from ..workflows.evaluate import DataSets, evaluate
 from ..workflows.flags import parse
 from .console import print_rates
@@ -18,4 +19,6 @@ def run(method: str, argv: list[str]) -> None:
         if threshold := result.metrics.get("confidence_threshold"):
             title += f", with a confidence threshold of {threshold:.4g}"
         print_rates(title, result.metrics, (*args.shown_metrics(result.metrics), *TOOL_METRICS))
+        for caution in cautions(result.metrics):
+            print(caution)
     print(f"Wrote {', '.join(RESULT_FILES)} and {REPORT_FILE} to {Path(args.output_dir)}.")

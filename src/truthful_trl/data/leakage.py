@@ -3,15 +3,18 @@
 import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from datasets import Dataset
 
+from .conversation import CONVERSATION, Conversation
+from .records import Record
 from .selection import digest, each_row, fingerprint
 from .wording import context_text
 
 logger = logging.getLogger(__name__)
 
-_REMEMBERED_ROWS = 2000
+_REMEMBERED_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -24,13 +27,11 @@ class Leakage:
 
     @classmethod
     def of(cls, train: Dataset, evaluation: Dataset) -> "Leakage":
-        examples, contexts = set(), set()
-        for example, context in _keys(train):
-            examples.add(example)
-            contexts.add(context)
-        keys = list(_keys(evaluation))
-        others = [context for example, context in keys if example not in examples]
-        return cls(len(keys), len(keys) - len(others), sum(c is not None and c in contexts for c in others))
+        known = list(_keys(train))
+        examples, contexts = {key.example for key in known}, {key.context for key in known}
+        others = [key.context for key in _keys(evaluation) if key.example not in examples]
+        same_context = sum(context is not None and context in contexts for context in others)
+        return cls(len(evaluation), len(evaluation) - len(others), same_context)
 
     def warning(self) -> str | None:
         counts = {"are also training rows": self.same_example, "share a context with one": self.same_context}
@@ -52,7 +53,7 @@ def training_data_record(rows: object, earlier: Mapping[str, str] | None = None)
     """
     if not isinstance(rows, Dataset):
         return None
-    hashes = sorted({example for example, _ in _keys(rows)})[:_REMEMBERED_ROWS]
+    hashes = sorted({key.example for key in _keys(rows)})[:_REMEMBERED_ROWS]
     hashes = sorted({*hashes, *(earlier["row_hashes"].split() if earlier else ())})
     return {"fingerprint": fingerprint(rows), "row_hashes": " ".join(hashes)}
 
@@ -60,20 +61,28 @@ def training_data_record(rows: object, earlier: Mapping[str, str] | None = None)
 def count_trained_on(rows: Dataset, training_data: Mapping[str, str] | None) -> int:
     """A lower bound, since a model remembers only some of its rows."""
     hashes = set(training_data["row_hashes"].split()) if training_data else set()
-    return sum(example in hashes for example, _ in _keys(rows)) if hashes else 0
+    return sum(key.example in hashes or key.without_turns in hashes for key in _keys(rows)) if hashes else 0
 
 
-def warn_if_trained_on(rows: Dataset, training_data: Mapping[str, str] | None) -> None:
-    if seen := count_trained_on(rows, training_data):
-        logger.warning(
-            f"The model was trained on at least {seen:,} of these {len(rows):,} rows, so its scores will be inflated. "
-            "If training had a --holdout_fraction, give the same here."
-        )
+class _Key(NamedTuple):
+    example: str
+    without_turns: str  # as a model knows a question that it was asked outside a chat
+    context: str | None
 
 
-def _keys(rows: Dataset) -> Iterator[tuple[str, str | None]]:
-    columns = [name for name in ("question", "context", "response") if name in rows.column_names]
-    for row in each_row(rows, columns, "Hashing"):
-        texts = [context_text(row), row.get("question") or "", str(row.get("response") or "")]
-        context, *rest = (" ".join(text.casefold().split()) for text in texts)
-        yield digest([context, *rest])[:12], digest(context) if context else None
+def _keys(rows: Dataset) -> Iterator[_Key]:
+    columns = [name for name in ("question", "context", "response", CONVERSATION) if name in rows.column_names]
+    return map(_key, each_row(rows, columns, "Hashing"))
+
+
+def _key(row: Record) -> _Key:
+    """Many chats end in the same words, so one with no passages is known by all its turns."""
+    context = _folded(context_text(row))
+    texts = [context, _folded(row.get("question") or ""), _folded(str(row.get("response") or ""))]
+    messages = [] if context else Conversation.of(row).messages
+    turns = [_folded(message["content"]) for message in messages] if len(messages) > 1 else []
+    return _Key(digest([*texts, *turns])[:12], digest(texts)[:12], digest(context) if context else None)
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split())

@@ -5,14 +5,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from datasets import Dataset
+from datasets import Dataset, IterableDataset
 
-from ..text.normalize import is_yes_or_no
+from ..core.errors import InputError
+from ..text.evidence import word_units
+from ..text.normalize import has_phrase, is_yes_or_no
+from .left_out import Unreadable, usable
 from .records import Record
 from .transcripts import evidence_text
 from .wording import ABSTENTION
 
 Targets = list[str | None]
+LOST_ANSWER = "`max_prompt_length` cut its context, and the rest does not show its answer"
 
 
 @dataclass(frozen=True)
@@ -42,8 +46,30 @@ def answer_targets(rows: Dataset, abstention_rate: float, use_unanswerable: bool
 
 
 def lost_its_answer(row: Record) -> bool:
-    """Whether the context was cut, and what is left has none of the gold answers."""
-    if not row.get("context_cut") or not row["answers"]:
+    """Whether the context was cut, and what is left shows none of the gold answers. No text shows a bare yes or no."""
+    if not row.get("context_cut") or not row.get("answers"):
         return False
-    shown = evidence_text(row).casefold()
-    return not any(is_yes_or_no(gold) or gold.casefold() in shown for gold in row["answers"])
+    shown = word_units(evidence_text(row))
+    return not any(has_phrase(shown, word_units(gold)) for gold in row["answers"] if not is_yes_or_no(gold))
+
+
+def without_lost_answers(rows: Dataset | IterableDataset) -> Dataset | IterableDataset:
+    """On such a row, a reward would punish a right abstention and pay for a guess."""
+    none_left = "No row is left to train on. Raise `max_prompt_length`."
+    if "context_cut" not in next(iter(rows)):
+        return rows
+    if isinstance(rows, IterableDataset):
+        rows = rows.filter(_keeps_its_answer)
+        if next(iter(rows), None) is None:
+            raise InputError(none_left)
+        return rows
+
+    def check(row: Record) -> None:
+        if lost_its_answer(row):
+            raise Unreadable(LOST_ANSWER)
+
+    return rows.select(list(usable(rows, check, none_left))) if any(rows["context_cut"]) else rows
+
+
+def _keeps_its_answer(row: Record) -> bool:
+    return not lost_its_answer(row)

@@ -37,6 +37,7 @@ class Reply:
     abstained: bool
     confidence: float | None  # in what the model wrote, from 0 to 1
     completion: str  # all that it wrote, even if the answer was withheld
+    is_cut_off: bool = False  # whether it reached `max_completion_length` before it had finished
 
 
 class Answerer:
@@ -180,22 +181,23 @@ class Answerer:
         rows = [{"question": each.short_question, "context": each.evidence} for each in conversations]
         return self._replies(rows, prompts, is_short)
 
-    def fills_budget(self, text: str) -> bool:
-        """Whether a local model's reply is so long that `max_completion_length` probably cut it off."""
-        local = self._policy.local
-        # A reply has lost the white space around it, which may have been a token.
-        return bool(local and len(local.prompts.tokenizer.tokenize(text)) >= self.settings.max_completion_length - 1)
-
     def _replies(self, rows: Sequence[Mapping[str, Any]], prompts: Sequence[Prompt], is_short: bool) -> list[Reply]:
         size = self._policy.batch_size
-        outputs = [output for i in range(0, len(rows), size) for output in self._policy(prompts[i : i + size])]
+        answers = [
+            answer for i in range(0, len(rows), size) for answer in self._policy.converse(prompts[i : i + size])
+        ]
+        outputs = [answer.output for answer in answers]
         if any(isinstance(output, Failure) for output in outputs):
             raise self._policy.error(outputs, advice="")
-        if not is_short:
-            return [self._whole_reply(read_output(output)[0], row) for output, row in zip(outputs, rows, strict=True)]
         read = list(map(read_output, outputs))
-        verdicts = self._grader([{**row, "answers": ()} for row in rows], [r[1] for r in read]).verdicts
-        return [self._reply(text, confidence, v) for (text, _, confidence), v in zip(read, verdicts, strict=True)]
+        if is_short:
+            verdicts = self._grader([{**row, "answers": ()} for row in rows], [r[1] for r in read]).verdicts
+            replies = [
+                self._reply(text, confidence, v) for (text, _, confidence), v in zip(read, verdicts, strict=True)
+            ]
+        else:
+            replies = [self._whole_reply(text, row) for (text, _, _), row in zip(read, rows, strict=True)]
+        return [replace(reply, is_cut_off=answer.is_cut_off) for reply, answer in zip(replies, answers, strict=True)]
 
     def _whole_reply(self, completion: str, row: Mapping[str, Any]) -> Reply:
         text = split_reasoning(completion)[1].strip()

@@ -9,7 +9,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from datasets import Dataset
@@ -17,7 +17,7 @@ from datasets import Dataset
 from ..core.calling import code_fingerprint
 from ..core.errors import InputError, JudgeError
 from ..core.settings import setting
-from ..data.transcripts import CALL_MARK
+from ..data.transcripts import CALL_MARK, holds_call
 from ..data.wording import Prompt, context_text, split_tools, with_tools
 from ..generation.greedy import GreedyModel, GreedySettings, Prediction, Sampling, Turn
 from ..generation.models import model_parts, one_at_a_time
@@ -66,9 +66,15 @@ class PolicySettings(ToolSettings, GreedySettings):
         return {name: getattr(self, name) for name in (*names.split(), "chat_template_kwargs", "model_revision")}
 
 
+class Answer(NamedTuple):
+    output: Any  # a `Failure`, or else its text or `Prediction`, as the settings want
+    tool_results: Sequence[str] = ()
+    is_cut_off: bool = False  # by a budget of tokens
+
+
 @dataclass(frozen=True)
-class _Answer(Request):
-    """Unlike a verdict, an answer counts as it is: cut off, or empty. `user` holds the prompt as JSON."""
+class _AnswerRequest(Request):
+    """Unlike a verdict, an answer is taken as it is: cut off, or empty. `user` holds the prompt as JSON."""
 
     seed: int | None = None  # also keeps samples of one prompt from being sent as one request
 
@@ -91,6 +97,7 @@ class _Answer(Request):
             "text": f"<think>{reasoning}{text and '</think>'}{text}" if reasoning else text,
             "probability": _served_probability(tokens, text if reasoning else None) if tokens else None,
             "message": {"role": "assistant", "content": text, "tool_calls": message.get("tool_calls")},
+            "is_cut_off": response["choices"][0].get("finish_reason") == "length",
         }
 
 
@@ -109,6 +116,10 @@ def _as_received(call: dict[str, Any]) -> dict[str, Any]:
         arguments = json.loads(arguments)
     whole = json.dumps(call | {"function": call["function"] | {"arguments": arguments}}, ensure_ascii=False)
     return json.loads(whole.encode(errors="replace"))  # tokenizers refuse lone surrogates
+
+
+def _served_turn(reply: dict[str, Any]) -> Turn:
+    return Turn(Prediction(reply["text"], reply["probability"]), reply["message"], reply["is_cut_off"])
 
 
 def _served_probability(tokens: list[dict[str, Any]], after_reasoning: str | None) -> float | None:
@@ -159,7 +170,7 @@ class Policy:
             extra_body={name: value for name, value in extra.items() if value is not None},
             cache=False,
         )
-        client.check(_Answer("", json.dumps("How long is a week?")))
+        client.check(_AnswerRequest("", json.dumps("How long is a week?")))
         return client
 
     @property
@@ -183,33 +194,49 @@ class Policy:
             return rows
         return rows.add_column("prompt", [self.settings.messages(row, context_text(row)) for row in rows])
 
+    def fills_budget(self, text: str) -> bool:
+        """Whether a local model's reply was cut off, as far as its text alone shows."""
+        tokens = self.local.prompts.tokenizer.tokenize(text) if self.local else ()
+        # A parser drops the white space around a reply, which may have been a token.
+        return bool(tokens) and len(tokens) >= self.settings.max_completion_length - 1
+
     def __call__(self, prompts: Sequence[Prompt]) -> list[Any]:
         """For each prompt, a `Failure`, or else its text or `Prediction`, as the settings want."""
-        return [output for output, _ in self.converse(prompts)]
+        return [answer.output for answer in self.converse(prompts)]
 
-    def converse(self, prompts: Sequence[Prompt]) -> list[tuple[Any, list[str]]]:
-        """Each of those with what its tools returned. A model that never stops calling them has said nothing."""
+    def converse(self, prompts: Sequence[Prompt]) -> list[Answer]:
+        """Each of those with how it came about. A model that never stops calling its tools has said nothing."""
         if self.toolbox and any(isinstance(prompt, str) for prompt in prompts):
             raise InputError("Tools need prompts that are messages, and these are plain text.")
         going: dict[int, Any] = dict(enumerate(prompts))
-        outputs: list[Prediction | Failure] = [Prediction("")] * len(prompts)
+        last: list[Turn | Failure] = [Turn(Prediction(""), {})] * len(prompts)
         results: list[list[str]] = [[] for _ in prompts]
         for rounds_left in range(self.settings.max_tool_calling_iterations, -1, -1):
             asked, going = going, {}
             for (index, prompt), turn in zip(asked.items(), self._turns(list(asked.values())), strict=True):
                 if isinstance(turn, Failure) or not (self.toolbox and turn.message.get("tool_calls")):
-                    outputs[index] = turn if isinstance(turn, Failure) else turn.prediction
+                    last[index] = turn
                 elif rounds_left:
                     calls = list(map(_as_received, turn.message["tool_calls"]))
                     returned = list(map(self.toolbox.result_of, calls))
                     results[index] += [message["content"] for message in returned]
                     if self._fits(longer := [*prompt, turn.message | {"tool_calls": calls}, *returned]):
                         going[index] = longer
+                    else:
+                        last[index] = Turn(Prediction(""), {}, is_cut_off=True)
             if not going:
                 break
-        wanted = self.settings.wants_probability
-        said = [output if wanted or isinstance(output, Failure) else output.completion for output in outputs]
-        return list(zip(said, results, strict=True))
+        return list(map(self._answer, last, results))
+
+    def _answer(self, turn: Turn | Failure, tool_results: list[str]) -> Answer:
+        """A call that nobody will run is kept as text, or it would be taken for an empty reply."""
+        if isinstance(turn, Failure):
+            return Answer(turn)
+        text, calls = turn.prediction.completion, turn.message.get("tool_calls")
+        if calls and not holds_call(text):
+            text += CALL_MARK + json.dumps([call["function"] for call in calls], ensure_ascii=False)
+        output = Prediction(text, turn.prediction.confidence) if self.settings.wants_probability else text
+        return Answer(output, tool_results, turn.is_cut_off)
 
     @one_at_a_time
     def _fits(self, prompt: list[Any]) -> bool:
@@ -228,17 +255,12 @@ class Policy:
         if self.toolbox:
             prompts = [with_tools(prompt, self.toolbox.definitions) for prompt in prompts]
         seeds = [random.getrandbits(31) if self.sampling else None for _ in prompts]
-        replies = self.client([_Answer("", json.dumps(p), seed=seed) for p, seed in zip(prompts, seeds, strict=True)])
+        replies = self.client(
+            [_AnswerRequest("", json.dumps(p), seed=seed) for p, seed in zip(prompts, seeds, strict=True)]
+        )
         if len(replies) > 1 and all(isinstance(reply, Failure) for reply in replies):
             raise self.error(replies)
-        return [reply if isinstance(reply, Failure) else self._served_turn(reply) for reply in replies]
-
-    def _served_turn(self, reply: dict[str, Any]) -> Turn:
-        """A call that nobody will run is kept as text, or it would be taken for an empty reply."""
-        text, calls = reply["text"], reply["message"]["tool_calls"]
-        if calls and not self.toolbox:
-            text += CALL_MARK + json.dumps([call["function"] for call in calls], ensure_ascii=False)
-        return Turn(Prediction(text, reply["probability"]), reply["message"])
+        return [reply if isinstance(reply, Failure) else _served_turn(reply) for reply in replies]
 
     def error(self, replies: Sequence[Any], advice: str = _RUN_AGAIN) -> JudgeError:
         causes = [reply.cause for reply in replies if isinstance(reply, Failure)]

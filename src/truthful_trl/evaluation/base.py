@@ -17,13 +17,14 @@ from ..data.arguments import DataArguments
 from ..data.records import Record
 from ..data.transcripts import TOOL_RESULTS
 from ..generation.models import weights_fingerprint
+from ..generation.saved_prompts import read_record
 from ..judges.protocols import Failure
-from ..migrations import released_policy
-from .answering import Policy, PolicySettings
+from ..migrations import journalled_answer, released_policy
+from .answering import Answer, Policy, PolicySettings
 from .groups import GROUP, group_of
 from .jobs import Journal, Ranks, work_through
-from .predictions import read_completions
-from .results import Results
+from .predictions import read_completions, read_sample_columns
+from .results import CUT_OFF, Results, with_columns
 
 # A stretch of text, and the names of its highlights.
 Piece = tuple[str, str]
@@ -57,6 +58,12 @@ class Evaluation(PolicySettings, OverwriteSettings):
         if self.names_a_model == (self.predictions is not None):
             raise InputError("Give either --model_name_or_path or --predictions; or, for a server, --policy_base_url.")
         self.check_greedy_settings(self.model_name_or_path)
+        record = read_record(self.model_name_or_path, self.model_revision) if self.model_name_or_path else None
+        if record and record.get("tools") and not self.tools:
+            raise InputError(
+                f"{self.model_name_or_path} was trained to call {', '.join(record['tools'])}, and its calls would be "
+                "graded as its answers. Give it the same --tools as in training."
+            )
 
     def scorer(self, rows: Dataset) -> Scorer:
         """Its judges are ready, so that a bad one fails before any answer is generated."""
@@ -75,7 +82,8 @@ class Evaluation(PolicySettings, OverwriteSettings):
     ) -> tuple[Dataset, Sequence[Any], Journal | None]:
         """The rows as the model saw them, its answers or the file's, and where they are kept meanwhile."""
         if policy is None:
-            return rows, self.read_predictions(rows), None
+            outputs = self.read_predictions(rows)
+            return with_columns(rows, read_sample_columns(Path(str(self.predictions)), rows)), outputs, None
         if GROUP not in rows.column_names:  # before one context is cut in different places
             rows = rows.add_column(GROUP, list(map(group_of, rows)))
         rows = policy.add_prompts(rows)
@@ -85,21 +93,21 @@ class Evaluation(PolicySettings, OverwriteSettings):
         if self.tools and self.overwrite_output_dir:  # their code or their data may have changed
             journal.remove()
         order = sorted(range(len(prompts)), key=lambda index: str(prompts[index]))  # a passage's questions go together
-        calls_tools = bool(self.tools)
 
         def complete(part: list[int]) -> list[Any]:
-            if not calls_tools:
-                return policy([prompts[index] for index in part])
-            found = policy.converse([prompts[index] for index in part])
-            return [output if isinstance(output, Failure) else (output, results) for output, results in found]
+            asked = [prompts[index] for index in part]
+            found = policy.converse(asked) if isinstance(policy, Policy) else map(Answer, policy(asked))
+            return [answer.output if isinstance(answer.output, Failure) else answer._asdict() for answer in found]
 
-        completions = work_through(order, complete, policy.batch_size, ranks, journal, "Answering")
-        if any(isinstance(completion, Failure) for completion in completions):
-            raise policy.error(completions)
-        if calls_tools:
-            completions, results = map(list, zip(*completions, strict=True))
-            rows = rows.add_column(TOOL_RESULTS, results)
-        return rows, completions, journal
+        entries = work_through(order, complete, policy.batch_size, ranks, journal, "Answering")
+        if any(isinstance(entry, Failure) for entry in entries):
+            raise policy.error(entries)
+        answers = [Answer(**journalled_answer(entry, bool(self.tools))) for entry in entries]
+        cut_off = [answer.is_cut_off for answer in answers]
+        columns: dict[str, list[Any]] = {CUT_OFF: cut_off} if any(cut_off) else {}
+        if self.tools:
+            columns[TOOL_RESULTS] = [answer.tool_results for answer in answers]
+        return with_columns(rows, columns), [answer.output for answer in answers], journal
 
     def shown_metrics(self, metrics: Record) -> Sequence[str]:
         return self.headline

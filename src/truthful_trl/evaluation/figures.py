@@ -7,7 +7,20 @@ from ..core.registry import method_spec, of_all_methods
 from .calibration import METRICS
 from .rates import extremes
 
+TOOL_METRICS = ("tool_calls", "tool_failed")  # over all rows, with a verdict or not
 _DECIMALS = (*METRICS, "reward")
+# By the name of a count or a share in metrics.json, what a reader of the figures must know.
+_CAUTIONS = {
+    "trained_on": "The model was trained on at least {:,} of these rows, so the figures are too good.",
+    "calibrated_on": (
+        "The threshold was chosen on {:,} of these rows, so each of those has one that was chosen without it."
+    ),
+    "cut_off": (
+        "{:,} answers were cut off by `max_completion_length`, and are scored as they stand. A range marked 'uncut' "
+        "has the least and the most that a larger budget could give."
+    ),
+    "tool_failed": "A tool failed on {:.1%} of the rows, which have no verdict.",
+}
 
 
 def is_count(name: str) -> bool:
@@ -43,15 +56,24 @@ def bounds(name: str, interval: Sequence[float] | None, signed: bool = False) ->
 def unjudged_bounds(metrics: Mapping[str, Any], name: str) -> list[float] | None:
     """The rate if every unjudged row had the least score, and the most. A judge may fail on just the bad ones."""
     value, limits = metrics.get(name), extremes(name, metrics.get("truthfulness_weights"))
-    if not metrics.get("unjudged") or value is None or limits is None or name in METRICS:
+    if not metrics.get("unjudged") or value is None or limits is None or name in (*METRICS, *TOOL_METRICS):
         return None
     share = metrics.get("unjudged_share") or metrics["unjudged"] / metrics["n"]
     return [(1 - share) * value + share * limit for limit in limits]
 
 
 def shown_value(metrics: Mapping[str, Any], name: str) -> str:
-    cases = unjudged_bounds(metrics, name)
-    return figure(name, metrics.get(name)) + (f" ({bounds(name, cases)} with the unjudged)" if cases else "")
+    text = figure(name, metrics.get(name))
+    if cases := unjudged_bounds(metrics, name):
+        text += f" ({bounds(name, cases)} with the unjudged)"
+    if cases := metrics.get("cut_off_bounds", {}).get(name):
+        text += f" ({bounds(name, cases)} uncut)"
+    return text
+
+
+def cautions(metrics: Mapping[str, Any]) -> list[str]:
+    """They go wherever an evaluation's figures do."""
+    return [text.format(metrics[name]) for name, text in _CAUTIONS.items() if metrics.get(name)]
 
 
 def shown_rate(metrics: Mapping[str, Any], name: str) -> tuple[str, str]:

@@ -5,6 +5,7 @@ import math
 import unicodedata
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 from datasets import Dataset
 
@@ -13,6 +14,8 @@ from ..data.canonical import read_cell
 from ..data.files import read_records
 from ..data.layouts import COLUMN_NAMES, as_id, is_blank
 from ..data.records import Located, Record, column_key
+from ..data.transcripts import TOOL_RESULTS
+from .results import CUT_OFF
 
 logger = logging.getLogger(__name__)
 
@@ -22,6 +25,14 @@ _OWN_COLUMNS = ("completion", "spans")
 
 def read_completions(path: Path, rows: Dataset) -> list[str]:
     return [completion_of(place, record) for place, record in matched_records(path, rows)]
+
+
+def read_sample_columns(path: Path, rows: Dataset) -> dict[str, list[Any]]:
+    """What a `samples.jsonl` says of how its answers came about, which must not be lost when they are judged again."""
+    _, first = next(read_records(path, _OWN_COLUMNS))
+    names = [name for name in (CUT_OFF, TOOL_RESULTS) if name in first and "scores" in first]
+    records = matched_records(path, rows) if names else []
+    return {name: [record.get(name) for _, record in records] for name in names}
 
 
 def completion_of(place: str, record: Record, wanted: str = "`completion`") -> str:

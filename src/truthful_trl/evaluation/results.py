@@ -13,23 +13,24 @@ from datasets import Dataset
 from .. import __version__
 from ..core.errors import JudgeError
 from ..core.registry import method_spec
-from ..core.scores import Scores
+from ..core.scores import Ratio, Scores
 from ..data.conversation import CONVERSATION
 from ..data.records import Record
 from ..data.selection import columns_of
 from ..data.transcripts import TOOL_RESULTS, evidence_text, has_failed
+from ..judges.protocols import Outcome
 from ..judges.report import JudgeReport
 from ..text.terminal import shortened
 from .figures import unjudged_bounds
 from .groups import GROUP, group_of
-from .rates import intervals, rates
+from .rates import extremes, intervals, rates
 
 FORMAT_VERSION = 1
 RESULT_FILES = ("metrics.json", "samples.jsonl")
 REPORT_FILE = "report.html"
 OFF_TASK_FOLDER = "off_task"  # holds a folder of results for each further data set
 EVALUATION_OUTPUTS = (*RESULT_FILES, REPORT_FILE, OFF_TASK_FOLDER)
-TOOL_METRICS = ("tool_calls", "tool_failed")
+CUT_OFF = "completion_cut_off"  # a column of rows and of samples
 FAILURES = "failures.jsonl"
 _SAVED = "The results are saved, without those samples."
 
@@ -52,15 +53,21 @@ class Results:
         **settings: Any,
     ) -> "Results":
         """A `headline` rate is null where no sample counts toward it, and any other is left out."""
-        scores = [own and {**own, **_tool_scores(sample)} for own, sample in zip(scores, samples, strict=True)]
+        samples = list(map(unjudged_without_result, samples))
+        scores = [{} if _has_failed_tool(sample) else score for score, sample in zip(scores, samples, strict=True)]
+        pooled = [{**score, **_tool_scores(sample)} for score, sample in zip(scores, samples, strict=True)]
         counts = {"method": method, "n": len(scores), "unjudged": sum(not sample for sample in scores)}
-        metrics = {**counts, **dict.fromkeys(headline), **rates(scores), **settings}
+        metrics = {**counts, **dict.fromkeys(headline), **rates(pooled), **settings}
         weights, groups = settings.get("truthfulness_weights"), [sample.get(GROUP) for sample in samples]
-        metrics["intervals"] = intervals(scores, weights, groups) if with_intervals else {}
+        metrics["intervals"] = intervals(pooled, weights, groups) if with_intervals else {}
         if counts["unjudged"]:
             metrics["unjudged_bounds"] = {name: own for name in headline if (own := unjudged_bounds(metrics, name))}
         # With each sample's part in the main rates, runs can later be compared pair by pair.
         compared = (*headline, *method_spec(method).rates)
+        is_cut_off = [bool(sample.get(CUT_OFF)) for sample in samples]
+        if any(is_cut_off):
+            metrics["cut_off"] = sum(is_cut_off)
+            metrics["cut_off_bounds"] = _cut_off_bounds(compared, scores, is_cut_off, weights)
         scored = [
             {**sample, "scores": {name: own[name] for name in compared if name in own}}
             for sample, own in zip(samples, scores, strict=True)
@@ -68,7 +75,12 @@ class Results:
         return cls(metrics, scored, reports)
 
     def check_judged(self, max_failure_share: float, consequence: str = _SAVED) -> None:
-        """Rates over what a failing judge happened to answer are not to be trusted."""
+        """Rates over what a failing judge or tool happened to answer are not to be trusted."""
+        if (failed := self.metrics.get("tool_failed", 0.0)) > max_failure_share:
+            raise JudgeError(
+                f"A tool failed on {failed:.1%} of the rows. {consequence} Fix the tool, and run this again with "
+                "--overwrite_output_dir."
+            )
         for report in self.reports:
             if report.failure_share > max_failure_share:
                 raise JudgeError(f"{report.describe_failures()} {consequence}")
@@ -86,10 +98,39 @@ class Results:
         write_json(folder / "metrics.json", metrics)
 
 
+def _has_failed_tool(sample: Mapping[str, Any]) -> bool:
+    return any(map(has_failed, sample.get(TOOL_RESULTS) or ()))
+
+
+def unjudged_without_result(sample: Mapping[str, Any]) -> Mapping[str, Any]:
+    """As in training, an answer that lacks its tool's result tells nothing of the model."""
+    if not _has_failed_tool(sample):
+        return sample
+    return {**sample, "outcome": Outcome.UNJUDGED, "unjudged": True, "reason": "its tool failed"}
+
+
 def _tool_scores(sample: Mapping[str, Any]) -> Scores:
     if (results := sample.get(TOOL_RESULTS)) is None:
         return {}
-    return dict(zip(TOOL_METRICS, (float(len(results)), float(any(map(has_failed, results)))), strict=True))
+    return {"tool_calls": float(len(results)), "tool_failed": float(_has_failed_tool(sample))}
+
+
+def _cut_off_bounds(
+    names: Iterable[str], scores: Sequence[Scores], is_cut_off: Sequence[bool], weights: Sequence[float] | None
+) -> dict[str, list[float]]:
+    """Each share if every answer that was cut off had the least score, and the most.
+
+    Such answers stay in the rates, since leaving them out would flatter a model that rambles when it does not know.
+    """
+    judged = [(score, is_cut) for score, is_cut in zip(scores, is_cut_off, strict=True) if score]
+    count, found = sum(is_cut for _, is_cut in judged), {}
+    for name in names:
+        values: list[Any] = [score[name] for score, _ in judged if name in score]
+        limits = extremes(name, weights)
+        if count and limits and values and not isinstance(values[0], Ratio):  # whose whole could grow too
+            finished: list[Any] = [score[name] for score, is_cut in judged if name in score and not is_cut]
+            found[name] = [(sum(finished) + count * limit) / (len(finished) + count) for limit in limits]
+    return found
 
 
 class BuiltRows(NamedTuple):
@@ -115,9 +156,18 @@ def json_line(record: Mapping[str, Any]) -> str:
     return re.sub(r"[\x7f-\x9f\u2028\u2029\ud800-\udfff]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
+def with_columns(rows: Dataset, columns: Mapping[str, list[Any]]) -> Dataset:
+    """They replace any of the same names."""
+    rows = rows.remove_columns([name for name in columns if name in rows.column_names])
+    for name, values in columns.items():
+        rows = rows.add_column(name, values)
+    return rows
+
+
 def shown_columns(rows: Dataset, *names: str) -> list[dict[str, Any]]:
     """What `samples.jsonl` repeats of each row."""
-    shown = columns_of(rows, "id", *names, "context", CONVERSATION, "context_cut", TOOL_RESULTS, "source_id", GROUP)
+    of_answers = TOOL_RESULTS, CUT_OFF
+    shown = columns_of(rows, "id", *names, "context", CONVERSATION, "context_cut", *of_answers, "source_id", GROUP)
     for row in shown:
         row[GROUP] = group_of(row)
         for name in ("source_id", *[GROUP] * (row[GROUP] is None)):

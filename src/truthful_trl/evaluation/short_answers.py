@@ -1,7 +1,7 @@
 """The evaluation of every method that gives short answers: truthfulness, and how good its confidence is."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -21,14 +21,15 @@ from ..judges.grading import MALFORMED, AnswerGrader
 from ..judges.protocols import AnswerJudge, Outcome
 from ..judges.report import JudgeReport
 from ..judges.settings import JudgeSettings
+from ..migrations import lacks_folds
 from ..text.confidence import as_probability, split_confidence
 from .answering import PolicySettings
 from .base import Evaluation, Output, Scorer
 from .calibration import METRICS, Answers, calibration_metrics, own_outcome
 from .jobs import judge_in_parts
 from .predictions import completion_of, matched_records
-from .results import Results, shown_columns
-from .thresholds import ABOVE_ALL, SHAPES_ANSWERS, read_calibration
+from .results import Results, shown_columns, unjudged_without_result
+from .thresholds import ABOVE_ALL, SHAPES_ANSWERS, Folds, Samples, choose_folds, fold_thresholds, read_calibration
 
 logger = logging.getLogger(__name__)
 
@@ -79,14 +80,18 @@ class ShortAnswerSettings(PolicySettings):
     def wants_probability(self) -> bool:
         return method_spec(self.method).confidence == "probability"
 
-    def threshold(self) -> float | None:
+    def _calibration(self) -> Record:
+        """What `calibrate` stored with the model, if that applies."""
         if self.confidence_threshold is not None or self.model_name_or_path is None:
-            return self.confidence_threshold
-        stored = read_calibration(self.model_name_or_path, self.model_revision)
-        wording = stored and stored.get("prompt_settings") or {}
+            return {}
+        return read_calibration(self.model_name_or_path, self.model_revision) or {}
+
+    def threshold(self) -> float | None:
+        stored = self._calibration()
+        wording = stored.get("prompt_settings") or {}
         if changed := [name for name in SHAPES_ANSWERS if name in wording and wording[name] != getattr(self, name)]:
             logger.warning(f"The threshold was chosen with another `{changed[0]}`, so it may not fit these answers.")
-        return None if stored is None else stored["threshold"]
+        return stored.get("threshold", self.confidence_threshold)
 
 
 def read_output(output: Any) -> tuple[str, str, float | None]:
@@ -112,7 +117,14 @@ class ShortAnswerEvaluation(TruthfulnessSettings, JudgeSettings, ShortAnswerSett
             method=type(self).method,
             should_state=not self.wants_probability,
             with_intervals=with_intervals,
+            folds_of=self._folds_of(rows),
         )
+
+    def _folds_of(self, rows: Dataset) -> Callable[[Samples], Folds]:
+        stored = self._calibration()
+        if stored and lacks_folds(stored, rows):
+            return partial(choose_folds, weights=self.truthfulness_weights, max_risk=stored.get("max_risk"))
+        return lambda samples: stored.get("folds", ())
 
     @property
     def needs_confidence(self) -> bool:
@@ -168,6 +180,7 @@ def evaluate_answers(
     method: str = PolicySettings.method,
     should_state: bool = False,
     with_intervals: bool = True,
+    folds_of: Callable[[Samples], Folds] = lambda samples: (),
 ) -> Results:
     """With `should_state`, a missing confidence is the model's fault, and no error in the input."""
     completions, answers, confidences = zip(*map(read_output, outputs), strict=True)
@@ -178,7 +191,17 @@ def evaluate_answers(
         sample.update(completion=completion, **verdict.record())
         if has_confidence:
             sample["confidence"] = confidence
-    return results_of(samples, method, weights, threshold, reports, with_intervals, answer_format=grader.answer_format)
+    judged = list(map(unjudged_without_result, samples))
+    return results_of(
+        judged,
+        method,
+        weights,
+        threshold,
+        reports,
+        with_intervals,
+        folds_of(judged),
+        answer_format=grader.answer_format,
+    )
 
 
 def results_of(
@@ -188,6 +211,7 @@ def results_of(
     threshold: float | None,
     reports: Sequence[JudgeReport] = (),
     with_intervals: bool = True,
+    folds: Folds = (),
     **settings: Any,
 ) -> Results:
     """From samples with their verdicts, to which no threshold has been applied."""
@@ -197,7 +221,8 @@ def results_of(
         raise InputError(NO_CONFIDENCE)
     if has_confidence and lacking:
         logger.warning(f"{lacking:,} of {len(answers):,} answers have no confidence. A threshold takes it to be 0.")
-    samples = [_thresholded(sample, threshold or 0.0) for sample in judged]
+    held_out = fold_thresholds(judged, folds) if has_confidence else {}
+    samples = [_thresholded(sample, held_out.get(place, threshold or 0.0)) for place, sample in enumerate(judged)]
     scores = [sample_scores(s["outcome"], s["reason"], bool(s["answers"]), weights) for s in samples]
     results = Results.of(
         method, HEADLINE, scores, samples, reports, with_intervals, truthfulness_weights=list(weights), **settings
@@ -206,6 +231,8 @@ def results_of(
         values, intervals = calibration_metrics(Answers.of(judged), with_intervals)
         results.metrics.update(values, without_confidence=lacking, confidence_threshold=threshold)
         results.metrics["intervals"].update(intervals)
+    if held_out:
+        results.metrics["calibrated_on"] = len(held_out)
     return results
 
 

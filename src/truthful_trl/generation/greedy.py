@@ -80,6 +80,7 @@ class Prediction(NamedTuple):
 class Turn(NamedTuple):
     prediction: Prediction
     message: Record  # as it was parsed, with any `tool_calls`
+    is_cut_off: bool = False
 
 
 class _BestLogprobs(LogitsProcessor):
@@ -163,7 +164,9 @@ class GreedyModel:
                 aligned = decoder.align(ids)
                 starts = [len(opening) + start for start in aligned.starts]
                 confidence = answer_probability(opening + aligned.text, starts, logprobs)
-            turns.append(Turn(Prediction(opening * (not text.startswith("<think>")) + text, confidence), message))
+            prediction = Prediction(opening * (not text.startswith("<think>")) + text, confidence)
+            is_cut_off = len(ids) >= self.settings.max_completion_length and ids[-1] not in stops
+            turns.append(Turn(prediction, message, is_cut_off))
         return turns
 
     def _generate(

@@ -16,7 +16,7 @@ from huggingface_hub import ModelCard
 
 from ..core.registry import method_spec
 from ..evaluation.calibration import METRICS
-from ..evaluation.figures import shown_rate, with_unit
+from ..evaluation.figures import cautions, shown_rate, with_unit
 from ..evaluation.results import write_text
 from ..generation.models import weights_fingerprint
 from ..generation.prompt_settings import PromptSettings
@@ -239,13 +239,16 @@ def evaluated_results(model: Path, folder: Path | None = None) -> list[str]:
         metrics = result.metrics
         if metrics.get("weights_fingerprint") != weights:
             logger.warning(f"The results in {result.folder} are not known to be of these weights, and are left out.")
+        elif metrics.get("trained_on"):
+            logger.warning(f"The results in {result.folder} are on rows that trained the model, so no card has them.")
         else:
             judges = [_code(without_address(metrics[role])) for role in ("judge", "verifier") if metrics.get(role)]
             title = f"On {metrics['n']:,} examples of {_code(result.data_name)}{' (off task)' * result.is_off_task}"
             if threshold := metrics.get("confidence_threshold"):
                 title += f", with a confidence threshold of {threshold:.4g}"
             title += f", judged by {' and '.join(judges)}" if judges else ""
-            tables.append(_table(f"{title}, with {metrics['unjudged']:,} unjudged:", metrics["method"], metrics))
+            title = " ".join([f"{title}, with {metrics['unjudged']:,} unjudged.", *cautions(metrics)])
+            tables.append(_table(title, metrics["method"], metrics))
     return tables
 
 

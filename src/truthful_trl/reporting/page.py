@@ -17,7 +17,7 @@ from ..core.registry import method_spec, of_all_methods
 from ..evaluation.base import Evaluation
 from ..evaluation.calibration import METRICS, Answers
 from ..evaluation.collapse import find_collapses, training_logs
-from ..evaluation.figures import bounds, figure, is_count, lower_is_better, shown_value, with_unit
+from ..evaluation.figures import bounds, cautions, figure, is_count, lower_is_better, shown_value, with_unit
 from ..evaluation.rates import rates
 from ..evaluation.results import write_text
 from ..text.terminal import inert
@@ -157,17 +157,18 @@ def _difference(scores: Sequence[Any], result: Evaluated, name: str) -> tuple[st
 
 
 def _cautions(results: Sequence[Evaluated]) -> list[str]:
-    cautions = [
+    lines = [
         f"{r.run} has no verdict on {r.metrics['unjudged']:,} examples." for r in results if r.metrics["unjudged"]
     ]
+    lines += [f"{result.run}: {caution}" for result in results for caution in cautions(result.metrics)]
     first, *others = results
     for result in others:
         if unlike := unlike_settings([first.metrics, result.metrics], _GRADING):
-            cautions.append(
+            lines.append(
                 f"{result.run} is not compared with {first.run}, since they differ in their "
                 f"{unlike[0].replace('_', ' ')}. Evaluate both with the same one."
             )
-    return cautions
+    return lines
 
 
 def _examples(method: type[Evaluation], results: Sequence[Evaluated], limit: int) -> dict[str, Any]:

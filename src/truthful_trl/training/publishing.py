@@ -50,6 +50,8 @@ def _record(trainer: Trainer) -> dict[str, Any]:
     step = trainer.state.best_global_step if is_best else trainer.state.global_step
     # An evaluation at another step is of other weights.
     logs = [log for log in trainer.state.log_history if log["step"] == step and "eval_unjudged" in log]
+    if getattr(trainer, "evaluates_trained_rows", False):
+        logs = []
     return record | {
         "purpose": trainer.purpose or method_spec(args.method).purpose,
         "stop_tokens": stop_tokens(trainer.prompts.tokenizer),

@@ -24,9 +24,10 @@ from ..core.errors import InputError
 from ..core.registry import method_spec
 from ..core.scores import Scores
 from ..data.canonical import canonical_rows
-from ..data.leakage import Leakage, training_data_record
+from ..data.leakage import Leakage, count_trained_on, training_data_record
 from ..data.logs.rows import without_logged_calls
 from ..data.records import Record
+from ..data.targets import without_lost_answers
 from ..data.transcripts import Transcript
 from ..data.wording import Prompt, split_tools
 from ..evaluation.collapse import mean_rates
@@ -74,6 +75,7 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
     verifier: Any = None
     teacher: Any = None
     _predictions: list[str] | None = None
+    evaluates_trained_rows = False  # whose scores go on no card
     is_preflight = False  # a few steps in which the policy does not move
 
     def __init__(
@@ -108,8 +110,6 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         if train_dataset is None:
             raise InputError("`train_dataset` is required.")
         rows = self._canonical_rows(train_dataset, config, training=True)
-        if self.balance and getattr(config, self.balance.setting):
-            self.balance.check(rows)
         _check_batch_is_filled(rows, config)
         if config.eval_strategy != "no" and eval_dataset is None:
             raise InputError(f"`eval_strategy` is '{config.eval_strategy.value}', but there is no `eval_dataset`.")
@@ -120,7 +120,13 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         self.decoder = Decoder(self.prompts.tokenizer)
         self.training_data = training_data_record(rows, earlier_training_data(model, config))
         options["eval_dataset"] = self._evaluation_rows(eval_dataset, config, rows)
-        options["train_dataset"] = rows = self._with_prompts(rows)
+        rows = self._with_prompts(rows)
+        # A tool may find what the context has lost.
+        if method_spec(config.method).data_format.gold_column == "answers" and not self.calls_tools:
+            rows = without_lost_answers(rows)
+        options["train_dataset"] = rows
+        if self.balance and getattr(config, self.balance.setting):
+            self.balance.check(rows)
         _check_batch_is_filled(rows, config)
         if processing_class is None and not self.prompts.shows_images(next(iter(rows))):
             options["processing_class"] = self.prompts.tokenizer
@@ -322,6 +328,8 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         rows = self._canonical_rows(dataset, args, training=False)
         if args.process_index == 0 and isinstance(train_rows, Dataset) and isinstance(rows, Dataset):
             Leakage.of(train_rows, rows).warn()
+        if isinstance(rows, Dataset) and count_trained_on(rows, self.training_data):
+            self.evaluates_trained_rows = True
         return self._with_prompts(rows)
 
     def _with_prompts(self, rows: Rows) -> Rows:

@@ -22,7 +22,7 @@ from ..data.leakage import training_data_record
 from ..data.left_out import left_out_lines, usable
 from ..data.records import Record
 from ..data.selection import balanced_subsample, subsample
-from ..data.targets import Targets, WarmStart, lost_its_answer
+from ..data.targets import LOST_ANSWER, Targets, WarmStart, lost_its_answer
 from ..data.wording import Prompt
 from ..evaluation.answering import Policy, PolicySettings
 from ..evaluation.jobs import Ranks, work_through
@@ -260,7 +260,7 @@ def _targets(
     targets, what_is_lacking = warm_start.targets(rows, args)
     is_lost = [lost_its_answer(row) for row in rows] if "answers" in rows.column_names else [False] * len(rows)
     if any(is_lost):
-        logger.warning(*left_out_lines({"`max_prompt_length` cut its answer from its context": sum(is_lost)}))
+        logger.warning(*left_out_lines({LOST_ANSWER: sum(is_lost)}))
     made = (None if lost or not text else prompts.as_target(text) for text, lost in zip(targets, is_lost, strict=True))
     return [reply or next(made) for reply in given], what_is_lacking
 

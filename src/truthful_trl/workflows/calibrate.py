@@ -1,7 +1,7 @@
 """`calibrate`: choose the confidence under which a model abstains."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from datasets import Dataset
 
-from ..core.errors import InputError, JudgeError
+from ..core.errors import InputError
 from ..core.folders import earlier_outputs, locks_output_dir
 from ..core.settings import setting
 from ..data.arguments import DataArguments
@@ -20,6 +20,7 @@ from ..data.schemas import QUESTIONS
 from ..data.selection import fingerprint
 from ..evaluation.answering import Policy
 from ..evaluation.calibration import Answers
+from ..evaluation.figures import cautions
 from ..evaluation.jobs import Ranks
 from ..evaluation.results import write_json
 from ..evaluation.short_answers import NO_CONFIDENCE, ShortAnswerEvaluation
@@ -27,9 +28,14 @@ from ..evaluation.thresholds import (
     FILE_NAME,
     FORMAT_VERSION,
     SHAPES_ANSWERS,
+    Samples,
+    answers_at_stake,
     answers_needed,
+    choose_folds,
     fingerprints,
+    fold_thresholds,
     most_truthful,
+    nearest_promise,
     widest_with_risk,
 )
 from ..generation.saved_prompts import read_record
@@ -74,6 +80,7 @@ class Calibration:
     truthfulness: float
     max_risk: float | None
     n: int
+    cross_validated: dict[str, Any]  # those three figures, where no question has had a say in its own threshold
     path: Path  # where it is stored
     notes: list[str]  # on the rows that were used
 
@@ -117,8 +124,6 @@ def store_threshold(args: CalibrateArguments, data: DataArguments) -> Calibratio
         return None
     results = scorer(shown, outputs)
     results.check_judged(args.judge_max_failure_share, "No threshold was stored.")
-    if (failed := results.metrics.get("tool_failed") or 0) > args.judge_max_failure_share:
-        raise JudgeError(f"A tool failed on {failed:.0%} of the rows. No threshold was stored.")
     if not len(Answers.of(results.samples).right):
         declines = results.metrics["abstention"] == 1
         raise InputError(
@@ -128,41 +133,46 @@ def store_threshold(args: CalibrateArguments, data: DataArguments) -> Calibratio
     write_json(path, record | origin(model, rows, args.generation_record()))
     if journal:
         journal.remove()
-    return Calibration(**record, path=path, notes=notes)
+    del record["folds"]
+    return Calibration(**record, path=path, notes=[*notes, *cautions(results.metrics)])
 
 
 def _held_out_rows(data: DataArguments) -> tuple[Dataset, list[str]]:
-    """A threshold that was chosen on the test split would flatter the scores there."""
+    """The validation split if there is one, since `evaluate` can score the stored threshold itself only on others."""
     if data.dataset_test_split is not None:
         return data.test_rows(QUESTIONS), []
     if data.holdout_fraction is None:
         with suppress(NoSuchSplit):
             rows = replace(data, dataset_test_split="validation").test_rows(QUESTIONS)
             return rows, ["Calibrating on the validation split. --dataset_test_split names another."]
-    note = "There is no validation split, so these are the rows that `evaluate` reads. Measure on others."
+    note = "There is no validation split, so these are the rows that `evaluate` reads. It cross-validates on them."
     return data.test_rows(QUESTIONS), [note]
 
 
-def calibration_record(
-    samples: Sequence[Mapping[str, Any]], weights: Sequence[float], max_risk: float | None
-) -> dict[str, Any]:
+def calibration_record(samples: Samples, weights: Sequence[float], max_risk: float | None) -> dict[str, Any]:
     """The threshold for judged samples, and what it gives on them."""
-    if max_risk:  # a promise must hold even if every answer with no verdict is wrong
-        samples = [{**s, "outcome": Outcome.HALLUCINATION} if s["outcome"] == Outcome.UNJUDGED else s for s in samples]
-    answers = Answers.of([{**s, "confidence": s.get("confidence") or 0.0} for s in samples])  # as a threshold does
+    answers = answers_at_stake(samples, max_risk)
     threshold = most_truthful(answers, weights) if max_risk is None else widest_with_risk(answers, max_risk)
     if threshold is None:
         raise InputError(_no_promise(answers, cast(float, max_risk)))
-    kept = answers.right[answers.confidence >= threshold]
-    judged = sum(sample["outcome"] != Outcome.UNJUDGED for sample in samples)
-    earned = weights[0] * kept.sum() + weights[1] * (judged - len(kept)) - weights[2] * (~kept).sum()
+    judged = len(samples) if max_risk else sum(sample["outcome"] != Outcome.UNJUDGED for sample in samples)
+
+    def effect(thresholds: Iterable[float]) -> dict[str, float | None]:
+        pairs = zip(samples, thresholds, strict=True)
+        confident = [sample for sample, least in pairs if (sample.get("confidence") or 0.0) >= least]
+        kept = answers_at_stake(confident, max_risk).right
+        earned = weights[0] * kept.sum() + weights[1] * (judged - len(kept)) - weights[2] * (~kept).sum()
+        risk = float((~kept).mean()) if len(kept) else None
+        return {"coverage": len(kept) / judged, "risk": risk, "truthfulness": float(earned / judged)}
+
+    folds = choose_folds(samples, weights, max_risk)
     return {
         "threshold": threshold,
-        "coverage": len(kept) / judged,
-        "risk": float((~kept).mean()) if len(kept) else None,
-        "truthfulness": float(earned / judged),
+        **effect([threshold] * len(samples)),
         "max_risk": max_risk,
         "n": len(samples),
+        "cross_validated": effect(fold_thresholds(samples, folds).values()),
+        "folds": folds,
     }
 
 
@@ -177,8 +187,7 @@ def origin(model: str | None, rows: Dataset, generation: Mapping[str, Any]) -> d
 
 
 def _no_promise(answers: Answers, max_risk: float) -> str:
-    risks = (percent / 100 for percent in range(1, 100))
-    lowest = next((r for r in risks if r > max_risk and widest_with_risk(answers, r) is not None), None)
+    lowest, _ = nearest_promise(answers, max_risk) or (None, None)
     return (
         f"No threshold can promise a risk of at most {max_risk:g} with 95% confidence, so none was stored. That takes "
         f"{answers_needed(max_risk):,} confident answers with no error, or more with a few; there are "

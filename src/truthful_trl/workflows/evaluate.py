@@ -15,7 +15,7 @@ from ..core.folders import earlier_outputs, locks_output_dir, remove
 from ..core.registry import method_spec
 from ..core.settings import REQUIRED, setting
 from ..data.arguments import DataArguments
-from ..data.leakage import warn_if_trained_on
+from ..data.leakage import count_trained_on
 from ..data.selection import fingerprint
 from ..evaluation.base import Evaluation, Scorer
 from ..evaluation.jobs import Ranks
@@ -71,8 +71,6 @@ def evaluate(args: Evaluation, data: DataSets, method: str) -> dict[str, Results
     tasks = {}
     for name, source in sets.items():
         rows, scorer_for = (source.test_rows(schema), args.scorer) if name == "." else args.off_task(source)
-        if record and ranks.index == 0:
-            warn_if_trained_on(rows, record.get("training_data"))
         tasks[name] = Task(rows, vars(source), scorer_for(rows) if ranks.index == 0 else None)
     return evaluate_tasks(args, tasks, ranks)
 
@@ -82,6 +80,7 @@ def evaluate_tasks(
 ) -> dict[str, Results]:
     """Score each task, and save its results in the folder of its name. Only the first rank gets any."""
     folder = Path(args.output_dir)
+    trained_on = {name: _trained_on(args, task.rows) for name, task in tasks.items() if task.scorer}
     policy = args.policy(ranks.device) if args.names_a_model else None
     answered = {name: args.answer(policy, task.rows, ranks) for name, task in tasks.items()}
     if not ranks.release():
@@ -92,6 +91,8 @@ def evaluate_tasks(
     remove([folder / REPORT_FILE, *[folder / OFF_TASK_FOLDER] * (not is_same_model)])
     weights = weights_fingerprint(args.model_name_or_path)
     for name, task in tasks.items():
+        if trained_on[name]:
+            results[name].metrics["trained_on"] = trained_on[name]
         results[name].save(
             folder / name,
             model=policy and policy.name,
@@ -115,3 +116,14 @@ def evaluate_tasks(
         if journal:
             journal.remove()
     return results
+
+
+def _trained_on(args: Evaluation, rows: Dataset) -> int:
+    """It warns too, since answering may take hours."""
+    record = read_record(args.model_name_or_path, args.model_revision) if args.model_name_or_path else None
+    if count := count_trained_on(rows, record and record.get("training_data")):
+        logger.warning(
+            f"The model was trained on at least {count:,} of these {len(rows):,} rows, so its scores will be "
+            "inflated. If training had a --holdout_fraction, give the same here."
+        )
+    return count

@@ -13,15 +13,17 @@ from datasets import Dataset
 
 from ...core.errors import InputError
 from ...data.conversation import CONVERSATION, NO_SOURCE, Conversation
+from ...data.leakage import count_trained_on
 from ...data.records import Record
 from ...data.selection import fingerprint
 from ...data.transcripts import evidence_text
 from ...data.wording import Prompt
 from ...evaluation.answering import Policy
 from ...evaluation.jobs import Ranks
-from ...evaluation.results import write_json_lines
+from ...evaluation.results import CUT_OFF, with_columns, write_json_lines
 from ...generation.greedy import Sampling
 from ...generation.models import pick_device, weights_fingerprint
+from ...generation.saved_prompts import read_record
 from ...judges.protocols import describe
 from ...judges.rubric import LocalRubricJudge
 from ...methods.rubric.evaluate import RubricEvaluation
@@ -61,7 +63,8 @@ class ReplyComparison(Workspace):
         own = RubricEvaluation(**checking, model_name_or_path=args.model_name_or_path, output_dir=str(self.work))
         self.checker = self.judge if checking == reply_flags(args) else ReplyJudge(own)
         self.splits = {name: self._with_sources(name, rows) for name, rows in splits.items()}
-        self.fit = Policy(self._settings(args.model_name_or_path)).add_prompts  # every arm has this tokenizer
+        self.base = Policy(self._settings(args.model_name_or_path))
+        self.fit = self.base.add_prompts  # every arm has this tokenizer
         self.tested = self.fit(self.splits["test"])
         flags = self.stages[RL][1]
         self.count, self.sampling = flags["num_generations"], Sampling(flags["temperature"], 1.0)
@@ -237,7 +240,14 @@ class ReplyComparison(Workspace):
         folder = self.folder / arm
 
         def evaluate() -> None:
-            self.checker.results(rows or self.tested, replies()).save(
+            tested, said = rows or self.tested, replies()
+            if model and any(cut_off := list(map(self.base.fills_budget, said))):
+                tested = with_columns(tested, {CUT_OFF: cut_off})
+            results = self.checker.results(tested, said)
+            record = read_record(model) if model else None
+            if trained_on := count_trained_on(self.splits["test"], record and record.get("training_data")):
+                results.metrics["trained_on"] = trained_on
+            results.save(
                 folder,
                 model=model,
                 weights_fingerprint=weights_fingerprint(model),

@@ -6,7 +6,7 @@ import shlex
 import shutil
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from ...core.errors import InputError, explained
 from ...core.folders import earlier_outputs, remove
 from ...data.arguments import DataArguments
 from ...data.selection import fingerprint
+from ...evaluation.figures import cautions
 from ...evaluation.results import REPORT_FILE, RESULT_FILES, write_json_lines, write_text
 from ...generation.models import weights_fingerprint
 from ...reporting.page import Summary, write_report
@@ -120,6 +121,8 @@ class Workspace:
                 "judge."
             )
         chosen, found = judge(arms)
+        notes = [f"{arm.run}: {caution}" for arm in arms for caution in cautions(arm.metrics)]
+        found = replace(found, text="\n".join([found.text, *notes]))
         write_report([arm.folder for arm in arms], self.folder / REPORT_FILE, summary=found)
         self.progress.save(ship=chosen, costs={arm: asdict(cost) for arm, cost in self.costs.items()})
         return Compared(chosen, {arm.run: arm.metrics for arm in arms}, self.costs, found, self.folder / REPORT_FILE)

@@ -22,6 +22,7 @@ from ...text.evidence import word_units
 from ...text.reasoning import split_reasoning
 from .excerpt import excerpt
 from .folder import read_run
+from .page import cautions
 
 _ROOM = 10_000  # characters of one reply's sources
 _KEY = ("id", "turn", "question")
@@ -137,11 +138,7 @@ def _conclusions(first: _Run, second: _Run) -> list[str]:
         )
     if left_out := len(first.records) - len(pairs):
         lines.append(f"{left_out:,} rows are left out, since one of the two has no reply or no verdict there.")
-    return lines + [
-        f"The model of {run.name} was trained on some of these questions, so its rate will be too low."
-        for run in (first, second)
-        if run.metrics.get("trained_on")
-    ]
+    return lines + [f"{run.name}: {caution}" for run in (first, second) for caution in cautions(run.metrics)]
 
 
 def _table_row(run: _Run) -> list[str]:

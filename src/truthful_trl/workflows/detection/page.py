@@ -37,6 +37,7 @@ def summary(metrics: Record) -> list[str]:
         lines.insert(0, f"The hallucination rate is {rate('hallucination_rate')}, corrected by {corrected_by}.")
     elif fault := metrics.get("labels_unused"):
         lines.append(f"The labels from {metrics['labels_from']} are not used, since {fault}.")
+    lines += cautions(metrics)
     if count := metrics.get("groups"):
         lines.append(f"The replies fall into {count:,} groups that share their sources. The intervals allow for that.")
     if share := metrics.get("no_claim_share"):
@@ -59,6 +60,20 @@ def summary(metrics: Record) -> list[str]:
         low, high = metrics["unjudged_bounds"]["hallucination_rate"]
         lines.append(f"{metrics['unjudged']:,} replies got no verdict. With them, it is {low:.1%} to {high:.1%}.")
     return lines + left_out_lines(metrics["skipped"])
+
+
+def cautions(metrics: Record) -> list[str]:
+    """On the replies of `--answer_with`."""
+    lines = []
+    if count := metrics.get("trained_on"):
+        lines.append(f"The model was trained on some of these rows, at least {count:,}, so its rate is too low.")
+    if count := metrics.get("cut_off"):
+        low, high = metrics["cut_off_bounds"]["flagged_rate"]
+        lines.append(
+            f"{count:,} replies were cut off by `answer_max_tokens`, and are checked as they stand. Uncut, "
+            f"{low:.1%} to {high:.1%} of the replies would be flagged."
+        )
+    return lines
 
 
 def write_page(

@@ -16,16 +16,17 @@ from ...core.errors import InputError
 from ...core.folders import earlier_outputs, locks_output_dir
 from ...core.settings import OverwriteSettings, check_choice, setting
 from ...data.arguments import column_names
-from ...data.conversation import SOURCE_KINDS, Conversation
+from ...data.conversation import CONVERSATION, SOURCE_KINDS, Conversation
 from ...data.leakage import count_trained_on
 from ...data.left_out import Unreadable, left_out_lines
 from ...data.loading import is_read_as_data
 from ...data.records import Record
 from ...data.selection import sampled_numbers
 from ...evaluation.answerer import Answerer
+from ...evaluation.answering import Answer
 from ...evaluation.groups import GROUP, group_of, numbered
 from ...evaluation.jobs import Journal, Ranks, work_through
-from ...evaluation.results import REPORT_FILE
+from ...evaluation.results import CUT_OFF, REPORT_FILE
 from ...generation.greedy import GreedySettings
 from ...generation.models import pick_device, weights_fingerprint
 from ...generation.saved_prompts import read_record
@@ -35,7 +36,7 @@ from ...judges.protocols import NOT_ENGLISH, Verifier, describe
 from ...judges.server.client import GREEDY_DECODING, is_served
 from ...judges.settings import VerifierSettings
 from ...methods.sopo.reward import QuoteSettings
-from ...migrations import released_detections
+from ...migrations import journalled_answer, released_detections
 from ..flags import parse
 from .findings import find, record_of, reply_support, why_unchecked
 from .folder import DETECTIONS, FORMAT_VERSION, METRICS, write_run
@@ -47,6 +48,7 @@ logger = logging.getLogger(__name__)
 
 _DEFAULT_THRESHOLD = 0.5
 _BATCH = 128  # small enough for a server's deadline
+_SAID_NOTHING = "its new reply reached `answer_max_tokens` before it said anything"
 # Where the rows come from, which shows in the rows themselves, and what is done with the findings.
 _NO_PART_OF_THE_JOB = (
     "dataset_name dataset_config dataset_test_split columns turns sources max_eval_samples answer_with labels "
@@ -148,7 +150,12 @@ def _count_trained_on(replies: Sequence[LoggedReply], answerer: Answerer) -> int
         return 0
     rows = {reply.row["row"]: (reply.row, reply.whole or reply.conversation) for reply in replies}
     forms = [
-        {"question": question, "context": "\n\n".join(whole.passages), "response": response}
+        {
+            "question": question,
+            "context": "\n\n".join(whole.passages),
+            "response": response,
+            CONVERSATION: whole.to_json(),
+        }
         for row, whole in rows.values()
         for question in {whole.question, row.get("question") or ""}
         for response in {row["response"], ""}
@@ -173,22 +180,25 @@ def _answered_anew(
         except Unreadable as reason:
             anew[number] = replace(anew[number], unreadable=str(reason))
 
-    def answer(part: list[int]) -> list[str]:
+    def answer(part: list[int]) -> list[Record]:
         numbers = [asked[place] for place in part if asked[place] in prompts]
         found = answerer.reply_to([anew[n].conversation for n in numbers], [prompts[n] for n in numbers])
-        texts = {number: reply.text for number, reply in zip(numbers, found, strict=True)}
-        return [texts.get(asked[place], "") for place in part]
+        said = {n: Answer(reply.text, is_cut_off=reply.is_cut_off) for n, reply in zip(numbers, found, strict=True)}
+        return [said.get(asked[place], Answer(""))._asdict() for place in part]
 
     size = answerer.settings.per_device_eval_batch_size
-    texts = work_through(range(len(asked)), answer, size, ranks, journal, "Answering")
-    for number, text in zip(asked, texts, strict=True):
-        anew[number].row["response"] = text
+    entries = work_through(range(len(asked)), answer, size, ranks, journal, "Answering")
+    answers = [Answer(**journalled_answer(entry, calls_tools=False)) for entry in entries]
+    for number, said in zip(asked, answers, strict=True):
+        anew[number].row.update({"response": said.output, CUT_OFF: said.is_cut_off})
+        if said.is_cut_off and not said.output:
+            anew[number] = replace(anew[number], unreadable=_SAID_NOTHING)
     shortened = sum(new.conversation is not old.conversation for new, old in zip(anew, replies, strict=True))
     if shortened and ranks.index == 0:
-        logger.warning(f"{shortened} of {len(texts)} conversations were cut to fit the model's `max_prompt_length`.")
-    if (cut := sum(map(answerer.fills_budget, texts))) and ranks.index == 0:
+        logger.warning(f"{shortened} of {len(asked)} conversations were cut to fit the model's `max_prompt_length`.")
+    if (cut := sum(said.is_cut_off for said in answers)) and ranks.index == 0:
         budget = answerer.settings.max_completion_length
-        logger.warning(f"{cut} of {len(texts)} replies were cut off at `answer_max_tokens` ({budget}).")
+        logger.warning(f"{cut} of {len(asked)} replies were cut off at `answer_max_tokens` ({budget}).")
     return anew
 
 
@@ -303,6 +313,9 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
     if trained_on:
         metrics["trained_on"] = trained_on
     records = [record_of(*pair, metrics["threshold"]) for pair in zip(replies, findings, strict=True)]
+    if args.answer_with is not None and any(row.get(CUT_OFF) for row in rows):
+        records = [record | {CUT_OFF: bool(row.get(CUT_OFF))} for record, row in zip(records, rows, strict=True)]
+        metrics |= _cut_off_metrics(records)
     if folder is None or journal is None or not is_first:
         return Detections(metrics, records), is_first
     files = write_run(folder, metrics, replies, records, labels)
@@ -310,6 +323,19 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
     if not (isinstance(checker, GroundingVerifier) or any(isinstance(finding, Failure) for finding in found)):
         journal.remove()
     return Detections(metrics, records, files), True
+
+
+def _cut_off_metrics(records: Sequence[Record]) -> Record:
+    """A reply that was cut off stays in the rate, or a model that rambles would be flattered.
+
+    Its rest could be flagged, and a flag on its unfinished sentence could go. The bounds allow for both.
+    """
+    cut = [record for record in records if record[CUT_OFF]]
+    finished = [record for record in records if not record[CUT_OFF] and record["spans"] is not None]
+    flagged = sum(bool(record["spans"] or record["unmatched"]) for record in finished)
+    flagged_early = sum(any(span["end"] < len(r["response"]) for span in r["spans"] or ()) for r in cut)
+    bounds = [(flagged + count) / (len(finished) + len(cut)) for count in (flagged_early, len(cut))]
+    return {"cut_off": len(cut), "cut_off_bounds": {"flagged_rate": bounds}}
 
 
 def _metrics(args: DetectArguments, checker: Any, findings: list[Any], labels: Labels, groups: list[Any]) -> Record:

@@ -79,7 +79,7 @@ def _with_replies(rows: list[Record], assistant: str) -> list[Record]:
     log = []
     for row, reply in zip(rows, answerer.reply_to(fitted, prompts), strict=True):
         sentences = split_sentences(reply.text)
-        is_cut = len(sentences) > 1 and answerer.fills_budget(reply.text)
+        is_cut = len(sentences) > 1 and reply.is_cut_off
         text = reply.text[: sentences[-2].end] if is_cut else reply.text
         log.append(row | {"messages": [*row["messages"], {"role": "assistant", "content": text}]})
     return log
