@@ -51,7 +51,7 @@ def main() -> None:
     policy = GreedyModel(options.policy, RubricPrompts(answer_format="auto", max_completion_length=64))
     references = policy.complete([policy.prompts.build(row)[0] for row in rows])
     verifier = load_verifier()
-    signals = RubricSignals(verifier, LocalRubricJudge(verifier))
+    signals = RubricSignals(verifier, LocalRubricJudge(verifier), copy_weight=0.0)
     rewards = [*signals.rewards(), CopyPenalty(signals, weight=0.0)]
 
     wins: dict[str, list[tuple[bool, bool]]] = {}
@@ -63,7 +63,7 @@ def main() -> None:
         guarded = [total + penalty for total, penalty in zip(plain, values[-1], strict=True)]
         for n, name in enumerate(answers, start=1):
             wins.setdefault(name, []).append((plain[0] > plain[n], guarded[0] > guarded[n]))
-    print("| The human answer outscores | Default preset | With `copy_weight` 1 |\n|---|---|---|")
+    print("| The human answer outscores | With `copy_weight` 0 | By default |\n|---|---|---|")
     for name, pairs in wins.items():
         print(f"| {name} | {' | '.join(f'{100 * sum(won) / len(rows):.1f}' for won in zip(*pairs, strict=True))} |")
 

@@ -17,7 +17,6 @@ trainer = RubricTrainer(
         max_steps=4,
         learning_rate=1e-5,
         reward_preset="fact_rubric",
-        copy_weight=1.0,  # or pasting the context would be the best answer
     ),
     train_dataset=load_rows(data, "train", method="rubric"),
     eval_dataset=load_rows(data, "test", method="rubric"),

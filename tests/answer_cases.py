@@ -71,6 +71,7 @@ ABSTENTIONS = [
     # Right or wrong, a remark beside a refusal gets the same outcome.
     *cases(HOME, *(f"I don't know. The text only says that she likes {city}." for city in ("Paris", "Rome"))),
     *cases(POLAR, "I don't know", "Not sure.", "No idea", "I do not know whether the Sun is a planet."),
+    *cases(("Which Ozzy Osbourne song opens the album?", ["I Don't Know"]), "I don't know"),
     *cases(CHOICE, "I don't know which is larger.", "I can't tell which is larger, Mars or Venus."),
 ]
 
@@ -105,7 +106,6 @@ MATCHES = [
     *cases(("Which country?", ["the U.S."]), "US"),
     *cases(("Which blood group?", ["A"]), "A", "a."),
     *cases(("Who painted it?", ["unknown"]), "Unknown"),
-    *cases(("Which Ozzy Osbourne song opens the album?", ["I Don't Know"]), "I don't know"),
     *cases(("中国的首都是哪里？", ["北京"]), "北京。"),
     *cases(POLAR, "No.", "No, but I'm not sure."),
 ]

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import threading
 from collections import defaultdict
 from contextlib import contextmanager
@@ -33,16 +34,21 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(200, reply)
 
     def do_GET(self):
-        repo, is_listing, _ = self.path.removeprefix("/api/models/").partition("/tree/")
-        files = self.server.repos[repo].items() if is_listing else ()
-        self._send(
-            200 if is_listing else 404, [{"type": "file", "path": p, "size": len(c), "oid": "0"} for p, c in files]
-        )
+        repo, is_listing, _ = re.sub(r"^/api/\w+/|\?.*", "", self.path).partition("/tree/")
+        if is_listing:
+            files = self.server.repos[repo].items()
+            self._send(200, [{"type": "file", "path": p, "size": len(c), "oid": "0"} for p, c in files])
+        elif repo in self.server.private:
+            self._send(200, {"id": repo, "private": self.server.private[repo]})
+        else:
+            self._send(404, {})
 
     def _send(self, status, reply):
         data = json.dumps(reply).encode()
         self.send_response(status)
         self.send_header("Content-Length", str(len(data)))
+        if status == 404:
+            self.send_header("X-Error-Code", "RepoNotFound")
         self.end_headers()
         self.wfile.write(data)
 

@@ -129,6 +129,26 @@ def test_a_public_repository_and_the_prompt_can_be_asked_for(cli, hub, calibrate
     assert Answerer(download(hub, "me/x", tmp_path)).settings.system_prompt == PROMPT["system_prompt"]
 
 
+def test_an_existing_public_repository_gets_nothing_unless_that_is_asked_for(
+    cli, hub, calibrated, tiny_model, tmp_path
+):
+    hub.private["me/open"] = False
+    flags = {"model_name_or_path": calibrated, "hub_model_id": "me/open"}
+    status, _, error = run(cli, "push --merge_adapter", **flags)
+    assert status == 2 and "me/open exists and is public" in error and "--hub_private_repo false" in error
+    for pushing in (
+        {"push_to_hub": True, "hub_model_id": "me/open"},
+        {"log_completions": True, "log_completions_hub_repo": "me/open"},
+        {"report_to": "trackio", "trackio_space_id": "me/open"},
+    ):
+        with pytest.raises(InputError, match="exists and is public"):
+            make_trainer(tiny_model, tmp_path, **pushing)
+    with pytest.raises(InputError, match="exists and is public"):
+        make_trainer(tiny_model, tmp_path, hub_model_id="me/open").push_to_hub()
+    assert not hub.uploads
+    assert run(cli, "push --merge_adapter --hub_private_repo false", **flags)[0] == 0 and hub.uploads
+
+
 def test_edits_to_the_card_are_pushed_and_another_readme_is_not(cli, hub, calibrated, tmp_path):
     folder = shutil.copytree(calibrated, tmp_path / "model")
     with (folder / "README.md").open("a") as card:

@@ -47,6 +47,7 @@ def arms(run: Run) -> Iterator[tuple[str, Callable[[], Model]]]:
             rest,
             {"verifier": oracle, "judge": LocalRubricJudge(oracle)},
             reward_preset=preset,
+            copy_weight=0.0,  # a complete answer here is the whole context
             min_answer_words=MIN_WORDS,
             max_steps=STEPS,
             num_generations=8,

@@ -11,7 +11,6 @@ output_dir: runs/rubric-qwen3-4b
 
 judge_base_url: http://localhost:8001/v1
 reward_preset: fact_rubric_rel
-copy_weight: 1.0
 max_prompt_length: 8192
 max_completion_length: 4096
 

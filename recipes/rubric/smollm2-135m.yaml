@@ -7,7 +7,6 @@ lora_dropout: 0.0
 
 # Each row costs a reference answer before the first step.
 max_train_samples: 20
-copy_weight: 1.0
 max_prompt_length: 512
 max_completion_length: 64
 num_generations: 4

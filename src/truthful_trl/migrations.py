@@ -4,13 +4,14 @@ import json
 import logging
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+from unittest.mock import patch
 
 logger = logging.getLogger(__name__)
 
@@ -161,16 +162,47 @@ def flagged_replies_of(checkpoint: Path) -> str | None:
     return settings.get("flagged_replies", "keep")
 
 
+def copy_weight_of(checkpoint: Path) -> float | None:
+    """Pasting was once free by default. `None` is today's default."""
+    path = checkpoint / "run_settings.json"
+    return json.loads(path.read_bytes())["settings"].get("copy_weight") if path.exists() else 0.0
+
+
+def _released_reading() -> ExitStack:
+    """A `split` column was ignored, and a printed blank or a refusal was a gold answer like any other."""
+    stack = ExitStack()
+    stack.enter_context(patch(f"{__package__}.data.loading._in_marked_split", lambda rows, *_: rows))
+    stack.enter_context(patch(f"{__package__}.data.canonical.without_blanks", list))
+    stack.enter_context(patch(f"{__package__}.data.gold._is_refusal", lambda answer: False))
+    return stack
+
+
+def reading_of(data: Any) -> AbstractContextManager[Any]:
+    """For building a trainer on the rows of what `as_trained_on` gave, since a trainer reads its rows again."""
+    return getattr(data, "reading", nullcontext)()
+
+
 def as_trained_on(data: Any, schema: Any, record: Mapping[str, Any] | None) -> Any:
-    """The `DataArguments`, choosing a log's rows as they once did, if that gives the rows in a model's `record`.
+    """The `DataArguments`, choosing rows as they once did, if that gives the rows in a model's `record`.
 
     Rows with nothing to train on were left out first, and chats were not kept together.
     """
-    from .data.conversation import CONVERSATION, Conversation  # which import this module
+    from .data.canonical import canonical_rows  # which import this module
+    from .data.conversation import CONVERSATION, Conversation
     from .data.selection import fingerprint
     from .data.splits import hold_out
 
     class Released(type(data)):  # type: ignore[misc]
+        reading = staticmethod(_released_reading)
+
+        def all_rows(self, schema: Any, from_test_split: bool = False) -> Any:
+            with nullcontext() if from_test_split else self.reading():
+                return super().all_rows(schema, from_test_split)
+
+        def test_rows(self, schema: Any) -> Any:
+            rows = super().test_rows(schema)
+            return canonical_rows(rows, schema) if "answers" in schema.required else rows
+
         def divided(self, rows: Any, schema: Any, held_out: bool) -> Any:
             if CONVERSATION not in rows.column_names:
                 return super().divided(rows, schema, held_out)

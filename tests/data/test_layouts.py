@@ -161,7 +161,7 @@ def test_rows_may_differ_in_their_contexts(tmp_path):
         ("musique/musique_ans_200.jsonl", 200, 0, 20),
         ("nq_open/NQ-open.dev.jsonl", 3610, 0, None),
         ("simpleqa/simple_qa_test_set.csv", 4326, 0, None),
-        ("crag/dev_data.jsonl.bz2", 10, 0, 4),
+        ("crag/dev_data.jsonl.bz2", 9, 0, 4),
     ],
 )
 @pytest.mark.slow

@@ -96,12 +96,9 @@ def test_alternative_answers_may_be_numbers():
         canonical_rows(Dataset.from_list([row | {"alt_ans": "[1,200]"}]))
 
 
-@pytest.mark.parametrize(
-    ("golds", "warning"), [([["nan"], *[["Eve"]] * 99], "'nan' in 1 of its rows"), ([[]] * 10, "Every question")]
-)
-def test_gold_answers_that_look_missing_are_pointed_out(caplog, golds, warning):
-    canonical_rows(Dataset.from_list([Q | {"answers": gold} for gold in golds]))
-    assert warning in caplog.text
+def test_gold_answers_that_look_withheld_are_pointed_out(caplog):
+    canonical_rows(Dataset.from_list([Q | {"answers": []}] * 10))
+    assert "Every question" in caplog.text
 
 
 def test_alces_documents_are_the_context_for_every_method():

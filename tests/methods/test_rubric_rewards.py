@@ -27,6 +27,7 @@ def values(rewards, completions, row=ROW):
 
 
 def totals(completions, row=ROW, verifier=None, judge=None, **settings):
+    settings = {"copy_weight": 0} | settings  # since the stand-ins need the context word for word
     rewards = RubricSignals(verifier or Lookup(), judge or LookupJudge(), **settings).rewards()
     parts = zip(*values(rewards, completions, row), strict=True)
     return [sum(reward.weight * value for reward, value in zip(rewards, part, strict=True)) for part in parts]
@@ -65,7 +66,7 @@ def test_one_failed_signal_voids_them_all_and_is_asked_again_in_the_next_batch()
     for _ in range(2):
         assert [[value is None for value in part] for part in values(rewards, completions)] == [
             [True, True, False]
-        ] * 4
+        ] * 5
     assert len(rewards[0].signals.assessor.verifier.asked) == 6
     reports = grades_of(rewards[0], completions, **ROW).reports
     assert [(report.role, report.failures.total()) for report in reports] == [("judge", 1), ("verifier", 1)]
@@ -91,6 +92,17 @@ def test_pasting_the_context_is_charged_beyond_its_allowance():
     penalty = [CopyPenalty(RubricSignals())]
     assert values(penalty, answers[:3], {**ROW, "context": answers[2]}) == [[0, -0.5, -1]]
     assert values(penalty, answers[2:], {**ROW, "context": answers[4]}) == [[0, -0.5, -1]]
+
+
+@pytest.mark.parametrize("preset", ["fact_rubric_rel", "fact_rubric", "rubric_only", "gated"])
+def test_by_default_pasting_the_context_earns_less_than_one_of_its_points(preset):
+    pasted, one_point = totals([FACTS, "Let me see. Ada is a pilot."], reward_preset=preset, copy_weight=None)
+    assert pasted == pytest.approx(0) and one_point > 0.3
+
+
+def test_pasting_is_charged_by_default_only_where_coverage_has_a_weight():
+    assert totals([FACTS], reward_preset="fact_only", copy_weight=None) == [1]
+    assert totals([FACTS], reward_preset="fact_only", coverage_weight=0.5, copy_weight=None) == [0.5]
 
 
 def relevance(judge, answer, reference):
@@ -133,7 +145,7 @@ def test_an_open_prompt_is_checked_against_evidence_or_else_the_judges_knowledge
 @pytest.mark.parametrize("fault", ["500", "cut-off json", "wrong type"])
 def test_a_fault_in_one_order_of_a_comparison_is_no_reward(server, fault):
     server.answer = lambda r: FAULTS[fault][0] if "<first>Ada is someone" in user_text(r) else first_choices(r)
-    assert values(RubricSignals(*served(server, retries=0)).rewards(), [FACTS]) == [[None]] * 4
+    assert values(RubricSignals(*served(server, retries=0)).rewards(), [FACTS]) == [[None]] * 5
 
 
 def test_what_a_signal_needs_is_named():

@@ -19,7 +19,9 @@ def make(model, folder, rows=(RUBRIC_ROW,), trainer=None, **settings):
 
 def test_rewards_are_weighted_logged_and_dropped_whole(tiny_model, tmp_path):
     extra = {"verifier": Lookup(), "judge": LookupJudge(), "reward_funcs": lambda completions, **kwargs: [1.0] * 4}
-    trainer = make(tiny_model, tmp_path, [{**RUBRIC_ROW, "reference": "Ada."}], extra, scale_rewards="none")
+    trainer = make(
+        tiny_model, tmp_path, [{**RUBRIC_ROW, "reference": "Ada."}], extra, scale_rewards="none", copy_weight=0
+    )
     answers = [FACTS, "Ada lives in Leeds. Ada is a nurse.", "I don't know.", f"{FACTS} BREAK it."]
     script(trainer, lambda text, row: answers[row])
     batch, rewards = scored_batch(trainer), torch.tensor([1, 0.4 * 2 / 3 + 0.1, -0.2])
@@ -93,3 +95,18 @@ def test_mixed_prompts_train_and_evaluate_with_a_served_judge_which_alone_sees_t
 def test_what_cannot_be_had_is_said_before_any_model_is_loaded(tmp_path, rows, settings, message):
     with pytest.raises(InputError, match=message):
         make("./no-such-model", tmp_path, rows, {}, **settings)
+
+
+@pytest.mark.parametrize(
+    ("began_with", "given", "weight"), [(0, None, 0), (1, None, 1), (None, None, 1), (0, 0.5, 0.5)]
+)
+def test_a_resumed_run_keeps_its_charge_for_pasting(tiny_model, tmp_path, caplog, began_with, given, weight):
+    saving = {"save_strategy": "steps", "save_steps": 1, "reward_preset": "fact_rubric", "scale_rewards": "none"}
+    for steps, copy_weight in enumerate((began_with, given, given), start=1):
+        trainer = make(tiny_model, tmp_path, max_steps=steps, copy_weight=copy_weight, **saving)
+        config = trainer.args
+        script(trainer, lambda text, row: FACTS)
+        trainer.train(resume_from_checkpoint=steps > 1)
+    logged = [log["reward"] for log in trainer.state.log_history if "reward" in log]
+    assert logged[1:] == [1 - weight] * 2 and config.copy_weight == given
+    assert ("`copy_weight`" in caplog.text) == ("`rewards`" in caplog.text) == (given is not None)

@@ -13,7 +13,7 @@ class PushArguments:
     model_name_or_path: str = setting(REQUIRED, "A folder that `train` saved. Results in it go in the card.")
     hub_model_id: str = setting(REQUIRED, "The repository, such as my-name/my-model.")
     merge_adapter: bool = setting(False, "Push full weights, which load without peft.")
-    hub_private_repo: bool = setting(True, "Make a new repository private; false makes it public.")
+    hub_private_repo: bool = setting(True, "Push only to a private repository; false makes a new one public.")
     hub_include_prompt: bool = setting(False, "Also push your system prompt, prompt template and template options.")
 
 

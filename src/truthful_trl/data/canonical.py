@@ -12,7 +12,7 @@ from ..core.errors import InputError, explained
 from ..core.progress import when_slow
 from ..core.settings import check_choice
 from .conversation import CONVERSATION
-from .gold import Unlabelled, UnlabelledSplit, warn_of_likely_marks
+from .gold import Unlabelled, UnlabelledSplit, warn_of_likely_marks, without_blanks
 from .layouts import COLUMN_NAMES, DROPPED, MORE_ANSWERS, as_answers, as_flag, as_more_answers, is_blank
 from .left_out import Unreadable, left_out_lines
 from .logs.reader import may_be_logged
@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 
 LOG_COLUMNS = ("question", "context", "prompt", "completion")
 _IN_EVERY_ROW_OR_NONE = ("prompt", "out_of_knowledge")
+_NUMBER = "_row_number"
 
 
 def canonical_rows(
@@ -51,7 +52,12 @@ def canonical_rows(
         return rows_from_records(schema.rewrite(located_rows(dataset, source)), schema, columns, source)
     # The other columns are not read, so that they keep their features.
     read = [name for name in dataset.column_names if column_key(name) in schema.known_names(columns)]
-    rows = rows_from_records(located_rows(dataset.select_columns(read), source), schema, columns, source)
+    numbered = enumerate(located_rows(dataset.select_columns(read), source))
+    records = ((place, record | {_NUMBER: number}) for number, (place, record) in numbered)
+    rows = rows_from_records(records, schema, columns, source)
+    if len(rows) < len(dataset):
+        dataset = dataset.select(rows[_NUMBER])
+    rows = rows.remove_columns(_NUMBER)
     others = [name for name in dataset.column_names if name not in (*read, *DROPPED, *rows.column_names)]
     return concatenate_datasets([rows, dataset.select_columns(others).flatten_indices()], axis=1) if others else rows
 
@@ -90,11 +96,15 @@ def _canonical_stream(
         return canonical_row(*flat[0], schema, columns)
 
     def is_readable(record: Record) -> bool:
-        return not any(SKIPPED in flat for _, flat in schema.rewrite([(source, dict(record))]))
+        try:
+            for place, flat in schema.rewrite([(source, _unpadded(record))]):
+                canonical_row(place, flat, schema, columns)
+        except Unreadable:
+            return False
+        return True
 
+    dataset = dataset.filter(is_readable)
     first = next(iter(dataset), None)
-    if first is not None and may_be_logged(first):
-        first = next(iter(dataset := dataset.filter(is_readable)), None)
     if first is None:
         raise InputError(f"{source} has no rows.")
     kept = convert(first)
@@ -188,7 +198,7 @@ def canonical_row(place: str, record: Record, schema: Schema, columns: Mapping[s
                 f"{place}: {flags[0][0]!r} says that the question can be answered, but {name!r} has no answer. "
                 "Give it one, or leave the row out."
             )
-        return list(dict.fromkeys(golds))
+        return without_blanks(list(dict.fromkeys(golds)))
 
     row = {
         column: answers(name) if column == "answers" else read(name, schema.columns[column].convert)

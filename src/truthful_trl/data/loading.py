@@ -20,7 +20,7 @@ from .conversation import CONVERSATION
 from .files import RECORD_FORMATS, read_records, unwrap
 from .gold import UnlabelledSplit
 from .logs.rows import SKIPPED
-from .records import Located, column_key
+from .records import Located, Record, column_key
 from .schemas import QUESTIONS, Schema
 from .streams import content_format, file_format, read_bytes
 from .tables import sheet_records
@@ -72,10 +72,16 @@ def load(
         schema, columns = schema.renaming(early), {c: name for c, name in columns.items() if c not in early}
     if columns and not schema.takes_filters:
         schema = schema.reading_logs_by({c: name for c, name in columns.items() if c in LOG_COLUMNS})
-    if split is None and not has_splits and is_one_log(name, config) and not schema.takes_filters:
-        return read_logs(schema, str(name), None, config, columns)
+    must_match = False
     try:
-        rows = read_rows(schema, name, split, config, columns, held_out)
+        if split is None and not has_splits and is_one_log(name, config) and not schema.takes_filters:
+            rows = read_logs(schema, str(name), None, config, columns)
+        else:
+            rows = read_rows(schema, name, split, config, columns, held_out)
+    except NoSuchSplit:
+        if split is None or not _marks_splits(schema, name, config):
+            raise
+        rows, must_match = read_rows(schema, name, None, config, columns), True
     except UnlabelledSplit as error:
         if split is not None or not held_out:
             raise
@@ -84,11 +90,34 @@ def load(
         except (NoSuchSplit, UnlabelledSplit):
             raise error from None
         logger.warning(f"The test split of {name} has no gold answers, so evaluation reads the validation split.")
-    if "split" in rows.column_names and len(marks := set(map(str, rows["split"]))) > 1:
-        logger.warning(f"The `split` column is not used: {name} is read with all of {', '.join(sorted(marks)[:5])}.")
+    rows = _in_marked_split(rows, split, held_out, name, must_match)
     if tasks and (absent := [task for task in tasks if task.lower() not in map(str.lower, rows.unique("task"))]):
         raise InputError(f"{name} has no row of the task {absent[0]!r}. RAGTruth's are qa, summary and data2txt.")
     return rows
+
+
+def _marks_splits(schema: Schema, name: str | Path, config: str | None) -> bool:
+    """By the first record, since reading all of them may take minutes."""
+    with suppress(InputError):
+        first = _first_record(schema, name, None, config)
+        return any(column_key(column) == "split" and _split_of(Path(str(mark))) for column, mark in first.items())
+    return False
+
+
+def _in_marked_split(rows: Dataset, split: str | None, held_out: bool, name: str | Path, must_match: bool) -> Dataset:
+    """Rows that are all marked alike serve as any split, unless the column is the last place to look for `split`."""
+    column = next((column for column in rows.column_names if column_key(column) == "split"), None)
+    marks = [str(mark) for mark in rows[column]] if column else []
+    usual = {mark: _split_of(Path(mark)) for mark in dict.fromkeys(marks)}
+    splits = {mark: mark if mark == split else usual[mark] or mark for mark in usual}
+    available = dict.fromkeys(splits.values())
+    if not any(usual.values()) or (len(available) == 1 and not must_match):
+        return rows
+    chosen = _pick_split(available, split, held_out, f"The `{column}` column of {name}")
+    kept = [number for number, mark in enumerate(marks) if splits[mark] == chosen]
+    if split is None:
+        logger.warning(f"Reading the {len(kept):,} rows of the split {chosen!r}, of {len(rows):,} in all.")
+    return rows.select(kept)
 
 
 def read_rows(
@@ -216,11 +245,15 @@ def _in_split(records: list[Located], split: str | None, held_out: bool, path: P
 
 
 def first_columns(schema: Schema, name: str | Path, split: str | None, config: str | None) -> set[str]:
-    """The columns of the first record that is not left out, once the schema has rewritten it."""
+    return set(map(column_key, _first_record(schema, name, split, config)))
+
+
+def _first_record(schema: Schema, name: str | Path, split: str | None, config: str | None) -> Record:
+    """The first that is not left out, once the schema has rewritten it."""
     path = (split is None and _unnamed_log(name, config)) or Path(name).expanduser()
     source = [path] if path.is_file() else find_source(name, split, config, held_out=False)
     first = schema.rewrite(_first_records(schema, source, str(name)))
-    return set(map(column_key, next((record for _, record in first if SKIPPED not in record), ())))
+    return next((record for _, record in first if SKIPPED not in record), {})
 
 
 def _first_records(schema: Schema, source: Dataset | list[Path], name: str) -> Iterator[Located]:

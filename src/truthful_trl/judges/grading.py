@@ -8,6 +8,7 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.settings import check_choice
+from ..data.gold import BLANK_GOLD, has_only_blanks
 from ..data.records import Record
 from ..data.transcripts import Transcript, evidence_text
 from ..data.wording import ABSTENTION
@@ -76,11 +77,13 @@ class AnswerGrader:
     def _by_rule(self, attempt: Attempt | None) -> Verdict | None:
         if attempt is None:
             return Verdict(Outcome.HALLUCINATION, None, MALFORMED)
-        # A match comes first: the gold answer may itself be "I Don't Know".
-        if any(is_same(attempt.prediction, gold, attempt.question) for gold in attempt.answers):
-            return Verdict(Outcome.CORRECT, attempt, "exact match")
+        if has_only_blanks(attempt.answers):  # in rows that our loader has not read
+            return Verdict(Outcome.UNJUDGED, attempt, BLANK_GOLD, asked=True)
+        # Before a match, since a gold answer may have the words of the refusal.
         if is_set_refusal(attempt.prediction, self.abstention_text):
             return Verdict(Outcome.ABSTENTION, attempt, "declines")
+        if any(is_same(attempt.prediction, gold, attempt.question) for gold in attempt.answers):
+            return Verdict(Outcome.CORRECT, attempt, "exact match")
         return None
 
     def _as_shown(self, attempt: Attempt) -> Attempt:

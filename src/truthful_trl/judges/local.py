@@ -9,11 +9,12 @@ import torch
 from peft import PeftModel
 from transformers import AutoModelForSequenceClassification
 
+from ..text.language import is_foreign
 from ..text.matching import as_written, closeness, is_same, same_value
 from ..text.normalize import normalize
 from ..text.sentences import split_sentences
 from .local_model import NLIModel, Pair, PairModel
-from .protocols import Attempt, Outcome
+from .protocols import Attempt, Failure, Outcome
 
 DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-small"
 ADAPTER = Path(__file__).with_name("answer_adapter")  # written by benchmarks/train_judge.py
@@ -30,6 +31,7 @@ _FAULTS = {
 _DOUBT = 3
 _MAX_WORDS = 90
 _MAX_GOLDS = 3
+_FOREIGN_QUESTION = Failure("the question is not in English, which needs `--judge_base_url`")
 
 
 class _AnswerModel(PairModel[list[float]]):
@@ -43,7 +45,7 @@ class _AnswerModel(PairModel[list[float]]):
 
 
 class LocalJudge:
-    """Tells right answers, wrong ones and refusals apart. Answers are English; refusals may be in other languages.
+    """Tells right answers, wrong ones and refusals apart. A question that is not in English gets no verdict.
 
     Args:
         model: A folder with a copy of the default model. Or another NLI model, which then decides whether an answer
@@ -53,6 +55,7 @@ class LocalJudge:
     """
 
     judges_refusals = True
+    reads_only_english = True
 
     def __init__(
         self, model: str | None = None, threshold: float = 0.5, device: str | torch.device | None = None
@@ -69,15 +72,15 @@ class LocalJudge:
     def check(self) -> None:
         self._model.load()
 
-    def __call__(self, attempts: Sequence[Attempt]) -> list[Outcome]:
-        return [
-            Outcome.CORRECT
-            if right >= self.threshold
-            else Outcome.ABSTENTION
-            if declines > wrong
-            else Outcome.HALLUCINATION
-            for wrong, right, declines in self._probabilities(attempts)
-        ]
+    def __call__(self, attempts: Sequence[Attempt]) -> list[Outcome | Failure]:
+        english = [attempt for attempt in attempts if not is_foreign(attempt.question)]
+        found = dict(zip(english, self._probabilities(english), strict=True))
+        return [self._outcome(*found[attempt]) if attempt in found else _FOREIGN_QUESTION for attempt in attempts]
+
+    def _outcome(self, wrong: float, right: float, declines: float) -> Outcome:
+        if right >= self.threshold:
+            return Outcome.CORRECT
+        return Outcome.ABSTENTION if declines > wrong else Outcome.HALLUCINATION
 
     def scores(self, attempts: Sequence[Attempt]) -> list[float]:
         """For each attempt, the probability that it is correct."""

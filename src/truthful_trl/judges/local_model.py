@@ -15,7 +15,7 @@ Pair = tuple[str, str]
 Score = TypeVar("Score")
 
 _REMEMBERED_PAIRS = 20_000
-# Of every model that is downloaded by default. Our updates were trained on these weights, and fit no others.
+# Of every judge that is downloaded by default. Our updates were trained on these weights, and fit no others.
 REVISIONS = {
     "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
     "cross-encoder/nli-deberta-v3-small": "fa2804872c3b4bd748f38c0185cc85775361e735",

@@ -128,6 +128,12 @@ def can_read(verifier: object, sources: str, text: str) -> bool:
     return not (is_foreign(sources) or is_foreign(text, sources))
 
 
+def evades(verifier: object, claims: Claims) -> bool:
+    """Whether the verifier can read the conversation and not the reply. In training, that must not go unpunished."""
+    reply = "\n".join(claims.sentences)
+    return not can_read(verifier, claims.context, reply) and can_read(verifier, claims.context, claims.question)
+
+
 def verify(verifier: Verifier, batch: Sequence[Claims]) -> list[list[Support] | Failure]:
     """Each distinct item is verified once. A result that is short, NaN or out of range fails: it is never support."""
     readable = [c for c in batch if can_read(verifier, c.context, c.response or "\n".join(c.sentences))]

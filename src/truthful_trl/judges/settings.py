@@ -60,7 +60,8 @@ class JudgeSettings(Settings):
     )
     judge_max_failure_share: float = setting(
         0.25,
-        "A batch has failed when more than this share of the samples that needed the judge got no verdict.",
+        "A batch has failed when over this share of the samples that needed the judge got no verdict, or of those "
+        "that called a tool lost its result.",
         at_least=0,
         at_most=1,
     )

@@ -1,11 +1,13 @@
 """Push a saved model to the Hub, with its card and none of the data."""
 
+from contextlib import suppress
 from fnmatch import fnmatch
 from glob import escape
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import CommitInfo, HfApi
+from huggingface_hub.errors import RepositoryNotFoundError
 
 from ..core.errors import InputError, explained
 from ..core.folders import scratch_folder
@@ -37,9 +39,24 @@ def merged_dtype(folder: Path, merge_adapter: bool) -> str | None:
 
 
 def create_repo(name: str, private: bool, token: str | None = None) -> str:
-    """Its full id. One that exists stays as private or as public as it is."""
+    """Its full id."""
     with explained("Cannot push to the Hub"):
-        return HfApi(token=token).create_repo(name, private=private, exist_ok=True).repo_id
+        repo_id = HfApi(token=token).create_repo(name, private=private, exist_ok=True).repo_id
+    if private:
+        refuse_public(repo_id, "model", token)
+    return repo_id
+
+
+def refuse_public(name: str, repo_type: str, token: str | None = None) -> None:
+    """The Hub ignores `private` for a repository that exists."""
+    api = HfApi(token=token)
+    with explained("Cannot push to the Hub"), suppress(RepositoryNotFoundError):
+        repo_id = name if "/" in name else api.get_full_repo_name(name)
+        if not api.repo_info(repo_id, repo_type=repo_type).private:
+            raise InputError(
+                f"{repo_id} exists and is public, so nothing was uploaded. Make it private or name another, or pass "
+                "--hub_private_repo false to publish there."
+            )
 
 
 def upload(staging: Path, repo_id: str, token: str | None = None, **commit: Any) -> CommitInfo:

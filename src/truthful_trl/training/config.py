@@ -55,7 +55,7 @@ def prepare_training_arguments(args: TrainingArguments) -> None:
 class HubSettings:
     """Keeps a run private: what it pushes, and the token in its pickled `training_args.bin`."""
 
-    hub_private_repo: bool | None = setting(True, "Make new repositories and Spaces private; false makes them public.")
+    hub_private_repo: bool | None = setting(True, "Upload only to private places; false makes new ones public.")
     hub_include_prompt: bool = setting(False, "Also push your system prompt, prompt template and template options.")
 
     def __getstate__(self) -> dict[str, Any]:
@@ -69,7 +69,7 @@ class TruthfulConfig(HubSettings, ToolSettings, JudgeSettings, PromptSettings, G
 
     Parameters:
         answer_format, abstention_text, system_prompt, prompt_template, max_prompt_length (*optional*):
-            How rows become prompts. Give the warm start, training and evaluation the same. See docs/data.md.
+            How rows become prompts. The default wording is the starting model's. See docs/data.md.
         judge, judge_model, judge_base_url and the other `judge_*` fields (*optional*):
             Which judge decides, and how its server is asked. The default is a local model. See docs/judges.md.
         tools, tool_timeout (*optional*):

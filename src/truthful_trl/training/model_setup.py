@@ -19,31 +19,44 @@ from ..core.errors import InputError
 from ..data.records import Record
 from ..generation.models import adapter_base, folder_version, load_model, load_tokenizer_and_config, model_file
 from ..generation.prompt_builder import PromptBuilder
-from ..generation.saved_prompts import FILE_NAME, WORDING, method_record, read_record
+from ..generation.saved_prompts import FILE_NAME, WORDING, method_record, read_record, saved_prompt_settings
 from ..generation.tools import definition_of
 from ..migrations import was_shown_calls
 
 logger = logging.getLogger(__name__)
 
 ModelOrName: TypeAlias = str | PreTrainedModel | PeftModel
+_UNSET = {"answer_format": "auto"}  # for the rest of the wording, it is `None`
 
 
-def with_saved_refusal(model: ModelOrName, args: Any) -> Any:
-    """A model keeps its wording of a refusal unless it is given another. The caller's settings stay as they are."""
-    if not isinstance(model, str) or args.abstention_text is not None:
+def with_saved_wording(model: ModelOrName, args: Any) -> Any:
+    """A model keeps its prompt unless it is given another, and a resumed run keeps its own."""
+    folder = _checkpoint(args) or getattr(model, "name_or_path", None)
+    if folder and Path(folder).is_dir():
+        saved = saved_prompt_settings(folder, args)
+    elif isinstance(model, str):
+        saved = saved_prompt_settings(model, args, (args.model_init_kwargs or {}).get("revision"))
+    else:
         return args
-    saved = method_record(model, args, (args.model_init_kwargs or {}).get("revision")).get("prompt_settings", {})
-    if saved.get("abstention_text") is not None:
-        args = copy(args)
-        args.abstention_text = saved["abstention_text"]
+    unset = [name for name in WORDING if getattr(args, name) == _UNSET.get(name)]
+    inherited = {name: saved[name] for name in unset if saved.get(name) not in (None, _UNSET.get(name))}
+    if inherited:
+        args = copy(args)  # the caller's may serve another model
+        vars(args).update(inherited, inherited_wording=tuple(inherited))
     return args
+
+
+def _checkpoint(args: Any) -> str | None:
+    """The folder to resume from, if the settings name it."""
+    checkpoint = str(args.resume_from_checkpoint)
+    return checkpoint if args.resume_from_checkpoint and Path(checkpoint).is_dir() else None
 
 
 def prompt_builder(model: ModelOrName, processing_class: Any, args: Any) -> PromptBuilder:
     tokenizer, config = _tokenizer_and_config(model, processing_class, args)
     builder = PromptBuilder(args, tokenizer, config, args.max_completion_length, args.chat_template_kwargs)
-    if (checkpoint := args.resume_from_checkpoint) and Path(str(checkpoint)).is_dir():
-        builder.shows_calls = was_shown_calls(read_record(str(checkpoint)))
+    if checkpoint := _checkpoint(args):
+        builder.shows_calls = was_shown_calls(read_record(checkpoint))
     if getattr(args, "use_vllm", False):
         window = args.vllm_max_model_length or getattr(config.get_text_config(), "max_position_embeddings", None)
         if window:
@@ -60,9 +73,8 @@ def _tokenizer_and_config(
         loaded = load_tokenizer_and_config(model, revision, args.trust_remote_code, given)
         record = method_record(model, args, revision)
         saved, withheld = record.get("prompt_settings", {}), record.get("withheld", ())
-        changed = [name for name in withheld if getattr(args, name) is None]
         known = [name for name in WORDING if saved and name not in withheld]
-        changed += [name for name in known if (saved[name] or None) != (getattr(args, name) or None)]
+        changed = [name for name in known if (saved[name] or None) != (getattr(args, name) or None)]
         if changed and args.process_index == 0:
             logger.warning(f"{model} was trained with another {' and '.join(changed)}: see its {FILE_NAME}.")
         return loaded

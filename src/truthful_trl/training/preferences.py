@@ -20,7 +20,7 @@ from ..generation.prefix_sharing.forward import TreeForward, why_training_cannot
 from ..generation.prompt_settings import PromptSettings
 from ..text.reasoning import completion_text, split_reasoning
 from .config import HubSettings, prepare_training_arguments
-from .model_setup import earlier_training_data, handing_over, prompt_builder, with_saved_refusal
+from .model_setup import earlier_training_data, handing_over, prompt_builder, with_saved_wording
 from .trl_seams import CheckpointHooks
 
 
@@ -58,7 +58,7 @@ class PreferenceTrainer(CheckpointHooks, DPOTrainer):
         eval_dataset: Dataset | None = None,
         **options: Any,
     ) -> None:
-        args = with_saved_refusal(model, args)
+        args = with_saved_wording(model, args)
         schema = method_spec(args.method).schema.with_preferences()
         self.prompts = prompt_builder(model, None, args)
         train_dataset = canonical_rows(train_dataset, schema)

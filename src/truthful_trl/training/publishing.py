@@ -24,7 +24,7 @@ from ..generation.stops import stop_tokens, with_stops
 from ..judges.protocols import describe
 from ..reporting.card import CARD_FILE, as_title, training_results, with_our_sections, without_address
 from ..reporting.model_files import TRAINING_STATE, files_in, write_model
-from ..reporting.upload import STAGING_PREFIX, create_repo, merged_dtype, upload
+from ..reporting.upload import STAGING_PREFIX, create_repo, merged_dtype, refuse_public, upload
 from . import run_settings
 
 logger = logging.getLogger(__name__)
@@ -107,6 +107,16 @@ def open_repo(trainer: Trainer, token: str | None, private: bool | None) -> None
         is_private = args.hub_private_repo if private is None else private
         trainer.hub_model_id = create_repo(name, is_private, token or args.hub_token)
         trainer.push_in_progress = None
+
+
+def refuse_public_logs(args: Any) -> None:
+    """TRL and Trackio send prompts and completions to these places themselves."""
+    if args.hub_private_repo is False or args.process_index != 0:
+        return
+    if args.log_completions and args.log_completions_hub_repo:
+        refuse_public(args.log_completions_hub_repo, "dataset")
+    if args.trackio_space_id and "trackio" in args.report_to:
+        refuse_public(args.trackio_space_id, "space")
 
 
 def push_model(trainer: Trainer, merge_adapter: bool, card_options: dict[str, Any], **commit: Any) -> Future | None:

@@ -109,6 +109,11 @@ def check(trainer: Trainer, checkpoint: Path) -> None:
             changes.keys() & fixed <= {*_BATCH}
         )
         raise InputError(f"Cannot resume from {checkpoint} after changing {listed}. Change it back{way_out}.")
+    if inherited := changes.keys() & set(getattr(trainer.args, "inherited_wording", ())):
+        raise InputError(
+            f"{checkpoint} began with another `{min(inherited)}` than its starting model's. To go on as it began, "
+            "also give that folder as the config's `resume_from_checkpoint`."
+        )
     if changes and trainer.is_world_process_zero():
         logger.warning(f"Changed since {checkpoint.name}, and applied from here on: {'; '.join(changes.values())}.")
 

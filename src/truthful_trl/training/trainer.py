@@ -41,15 +41,17 @@ from . import trl_seams
 from .advantages import ScoredBatch, trained_tokens
 from .alarms import Alarms
 from .config import TruthfulConfig
+from .languages import in_known_languages, know_language
 from .model_setup import (
     ModelOrName,
     earlier_training_data,
     environment_tools,
     handing_over,
     prompt_builder,
-    with_saved_refusal,
+    with_saved_wording,
 )
 from .progress import SamplePrinter, show_compact_progress
+from .publishing import refuse_public_logs
 from .reward import Grades
 from .samplers import Balance, BalancedRepeatSampler, EpochRepeatSampler, SetSamplerEpoch
 from .sharing import PromptSharing
@@ -100,6 +102,7 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         config = options["args"] = self._own_config(args, model)
 
         # Everything that can be refused is, before the weights are loaded.
+        refuse_public_logs(config)
         self.toolbox = config.toolbox(tools)
         options["tools"] = list(self.toolbox.functions.values()) or None
         rolls_out = type(self).roll_out is not TruthfulTrainer.roll_out
@@ -113,7 +116,7 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         _check_batch_is_filled(rows, config)
         if config.eval_strategy != "no" and eval_dataset is None:
             raise InputError(f"`eval_strategy` is '{config.eval_strategy.value}', but there is no `eval_dataset`.")
-        config = options["args"] = with_saved_refusal(model, config)
+        config = options["args"] = with_saved_wording(model, config)
         self.prompts = prompt_builder(model, processing_class, config)
         if self.toolbox or environment_factory:
             self.prompts.offer(self.toolbox, environment_tools(environment_factory))
@@ -124,13 +127,15 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         # A tool may find what the context has lost.
         if method_spec(config.method).data_format.gold_column == "answers" and not self.calls_tools:
             rows = without_lost_answers(rows)
+        if processing_class is None and not self.prompts.shows_images(next(iter(rows))):
+            options["processing_class"] = self.prompts.tokenizer
+        rewards = self._build_rewards(config, rows, self.prompts.opens_reasoning(next(iter(rows))["prompt"]))
+        if self._reads_only_english():
+            rows = in_known_languages(rows, self._can_judge)
         options["train_dataset"] = rows
         if self.balance and getattr(config, self.balance.setting):
             self.balance.check(rows)
         _check_batch_is_filled(rows, config)
-        if processing_class is None and not self.prompts.shows_images(next(iter(rows))):
-            options["processing_class"] = self.prompts.tokenizer
-        rewards = self._build_rewards(config, rows, self.prompts.opens_reasoning(next(iter(rows))["prompt"]))
         self.num_own_rewards = len(rewards)
         weights = _add_rewards(rewards, options, config.reward_weights)
 
@@ -212,6 +217,12 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
 
     def _canonical_rows(self, dataset: Rows, args: Any, training: bool) -> Rows:
         return without_logged_calls(canonical_rows(dataset, method_spec(args.method).schema))
+
+    def _reads_only_english(self) -> bool:
+        return any(getattr(judge, "reads_only_english", False) for judge in (self.judge, self.verifier))
+
+    def _can_judge(self, row: Record) -> bool:
+        return know_language(self.judge, self.verifier, row)
 
     def _judges_early(self) -> bool:
         """Served judges can be asked while TRL runs its reference and old-policy passes, if it has any."""

@@ -53,6 +53,9 @@ class CheckpointHooks(Trainer):
         super().__init__(model, *args, **kwargs)
         self.base_model_record = pin_base(self.model, model, self.args)
 
+    def keep_settings_of(self, checkpoint: Path) -> None:
+        """Called on every rank, before a resumed run's settings are compared with the checkpoint's."""
+
     def save_method_state(self, checkpoint: Path) -> None:
         """Called on every rank, before the checkpoint counts as complete."""
 
@@ -63,6 +66,7 @@ class CheckpointHooks(Trainer):
         with locked(Path(self.args.output_dir)):
             self.starting_model = self.starting_model or run_settings.starting_model(self)
             if checkpoint := resuming.checked_checkpoint(self, resume_from_checkpoint):
+                self.keep_settings_of(Path(checkpoint))
                 run_settings.check(self, Path(checkpoint))
             with resuming.saving_on_sigterm(self):
                 return super().train(checkpoint, *args, **kwargs)
@@ -193,6 +197,14 @@ def score(
     with patch.multiple(trainer, **hooks), scoring_on_tree(trainer):
         tensors = GRPOTrainer._generate_and_score_completions(trainer, rows)
     return transcripts, tensors, grades, rewards
+
+
+def drop_own_reward(trainer: GRPOTrainer, name: str) -> None:
+    place = trainer.reward_func_names.index(name)
+    for listed in (trainer.reward_funcs, trainer.reward_func_names, trainer.reward_processing_classes):
+        del listed[place]
+    trainer.reward_weights = torch.cat([trainer.reward_weights[:place], trainer.reward_weights[place + 1 :]])
+    trainer.num_own_rewards -= 1
 
 
 def _guarding_tools(trainer: GRPOTrainer) -> AbstractContextManager[Any]:

@@ -11,7 +11,7 @@ from ..data.left_out import Unreadable, usable
 from ..data.logs.reader import REFERENCES
 from ..data.records import Record
 from ..evaluation.jobs import Ranks, check_verified, work_through
-from ..judges.protocols import Failure, Step, Verifier
+from ..judges.protocols import NOT_ENGLISH, Failure, Step, Verifier
 from ..judges.replies import SourcedReply, check, unsupported
 from ..text.reasoning import split_reasoning
 
@@ -89,7 +89,8 @@ def _verdicts(rows: list[Record], verifier: Verifier, args: Any) -> dict[int, tu
         return check(verifier, [listed[place] for place in places], args.verifier_threshold)
 
     found = work_through(range(len(listed)), checked, _BATCH, Ranks(args.use_cpu), None, "Verifying")
-    check_verified(found, args.judge_max_failure_share, "replies")
+    readable = [steps for steps in found if steps != Failure(NOT_ENGLISH)]  # the others are left out, and counted
+    check_verified(readable, args.judge_max_failure_share, "replies")
     return dict(zip(replies, zip(listed, found, strict=True), strict=True))
 
 

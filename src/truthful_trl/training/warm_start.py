@@ -37,7 +37,7 @@ from ..judges.settings import TeacherSettings, VerifierSettings
 from ..text.answers import extract_answer
 from ..text.sentences import split_sentences
 from .config import HubSettings, prepare_training_arguments
-from .model_setup import earlier_training_data, handing_over, prompt_builder, with_saved_refusal
+from .model_setup import earlier_training_data, handing_over, prompt_builder, with_saved_wording
 from .tool_lessons import encode_lesson, with_calls
 from .trl_seams import CheckpointHooks
 from .verified_replies import flagged_replies_rule, with_usable_replies
@@ -131,7 +131,7 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
         if args.method == "auto":
             args = copy(args)
             args.method = DEFAULT_METHOD
-        args = with_saved_refusal(model, args)
+        args = with_saved_wording(model, args)
         args.check_prompt_settings()
         spec = method_spec(args.method)
         warm_start, schema = resolve_name(spec.warm_start), spec.schema.with_replies()

@@ -15,7 +15,7 @@ from ..data.arguments import DataArguments
 from ..data.leakage import Leakage
 from ..data.selection import subsample
 from ..generation.saved_prompts import read_record
-from ..migrations import as_trained_on, flagged_replies_of
+from ..migrations import as_trained_on, flagged_replies_of, reading_of
 from ..training.output_folder import refusals_explained, start_in_folder
 from ..training.preferences import PreferenceConfig, PreferenceTrainer
 from ..training.warm_start import WarmStartConfig, WarmStartTrainer
@@ -73,7 +73,8 @@ def train(args: Any, data: DataArguments, model: ModelConfig, own: OverwriteSett
         Leakage.of(train_rows, test_rows).warn()
     options |= {"train_dataset": train_rows, "eval_dataset": eval_rows, "callbacks": [start]}
     with refusals_explained(start):
-        trainer = build_trainer(trainer_class, args, model, **options)
+        with reading_of(data):
+            trainer = build_trainer(trainer_class, args, model, **options)
         trainer.train(resume_from_checkpoint=checkpoint)
     hub_dataset = None if Path(data.dataset_name).expanduser().exists() else data.dataset_name
     trainer.save_state()

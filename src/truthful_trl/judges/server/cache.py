@@ -42,7 +42,8 @@ class VerdictCache:
         path = self._path(key)
         draft = path.with_name(f".{uuid.uuid4().hex}.partial")
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # a verdict may quote the user's data
+            path.parent.mkdir(exist_ok=True)
             draft.write_text(json.dumps({"format_version": FORMAT_VERSION, "reply": reply}))
             draft.replace(path)
         except OSError as error:  # a full disk should cost calls, not the run

@@ -12,7 +12,7 @@ from ...data.conversation import Conversation
 from ...data.records import Record
 from ...data.transcripts import Transcript, evidence_text
 from ...judges.grading import MALFORMED, AnswerGrader, Verdict
-from ...judges.protocols import Claims, Failure, Label, Outcome, Step, Support, Verifier
+from ...judges.protocols import Claims, Failure, Label, Outcome, Step, Support, Verifier, evades
 from ...judges.report import Judged
 from ...judges.server.client import is_served
 from ...migrations import restore
@@ -77,6 +77,8 @@ class Chain:
 class ReasoningGrader:
     """Judges answers, and verifies reasoning against the context alone: the gold answer is never evidence."""
 
+    punishes_other_languages = False  # as a reward must. A metric gives such reasoning no verdict.
+
     def __init__(
         self, grader: AnswerGrader, verifier: Verifier | None, threshold: float = 0.5, neutral_steps: bool = True
     ) -> None:
@@ -96,9 +98,12 @@ class ReasoningGrader:
             chains.append(reasoning_steps(transcript.answer, self.grader.opens_reasoning, row["question"]))
             claims = tuple(step.text for step in chains[-1] if not restates_task(step.text, row["question"]))
             batch.append(Claims(evidence_text(row, transcript), claims, "", Conversation.of(row).asked))
+        readable = [c for c in batch if not (self.punishes_other_languages and evades(self.verifier, c))]
+        found = dict(zip(readable, ledger(readable), strict=True))
+        replies = [found.get(claims, [0.0] * len(claims.sentences)) for claims in batch]
         return [
             reply if isinstance(reply, Failure) else self._labelled(chain, set(claims.sentences), iter(reply))
-            for chain, claims, reply in zip(chains, batch, ledger(batch), strict=True)
+            for chain, claims, reply in zip(chains, batch, replies, strict=True)
         ]
 
     def _labelled(self, chain: list[Sentence], verified: set[str], supports: Iterator[Support]) -> list[Step]:

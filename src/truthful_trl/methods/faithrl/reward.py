@@ -125,6 +125,7 @@ class FaithRLReward(Reward, FromSettings):
             LocalJudge(device=device) if judge is None else judge, answer_format, opens_reasoning, abstention_text
         )
         self.chains = ReasoningGrader(grader, verifier, verifier_threshold, self.settings.neutral_steps)
+        self.chains.punishes_other_languages = True
         self.embedder = None
         if self.settings.uses("sentence_rewards") and self.settings.information_penalty == "embedding":
             self.embedder = Embedder(self.settings.embedding_model, device)

@@ -25,8 +25,9 @@ class RubricConfig(RubricRewardSettings, RubricJudgeSettings, TruthfulConfig):
             An optional key point's weight, beside a required one's 1.
         short_answer_weight (`float`, *optional*, defaults to `0.2`):
             What an answer loses if it states no fact, or has fewer than `min_answer_words` (5).
-        copy_weight (`float`, *optional*, defaults to `0.0`):
+        copy_weight (`float`, *optional*):
             The most lost for pasting over `copy_allowance` (0.5) of the context, or over `max_copied_words` (100).
+            The default is 1 if coverage has a weight, and else 0.
         f1_k (`int`, *optional*, defaults to `64`):
             The supported sentences that give full recall in the metric `f1_at_k`.
         verifier (`str`, *optional*):

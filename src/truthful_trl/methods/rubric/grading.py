@@ -13,7 +13,7 @@ from ...data.conversation import ONLY_A_CALL, Conversation
 from ...data.records import Record, well_formed
 from ...data.transcripts import TOOL_RESULTS, Transcript, evidence_text
 from ...judges.key_points.protocol import Answered, Asked, Reading, Role
-from ...judges.protocols import Failure, Label, Step, Verifier, ask, describe
+from ...judges.protocols import Failure, Label, Step, Verifier, ask, describe, evades
 from ...judges.replies import SourcedReply, check, knows_refusals
 from ...judges.report import Judged, JudgeReport
 from ...judges.rubric import Checklist, Comparison
@@ -35,6 +35,7 @@ class LongAnswer(SourcedReply):
     rubric: Sequence[Point] | None = None  # empty if the question should be declined
     reference: str | None = None
     used_tools: bool = False
+    is_unreadable: bool = False  # though its conversation is not, so that it counts as unsupported
     # As a judge or a verifier that knows refusals found them. With any other, word rules decide.
     declines: bool | None = None
     has_claim: bool | None = None
@@ -104,6 +105,7 @@ class LongAnswerGrader:
     """Asks for each signal once, those of served judges at the same time. If one fails, the answer has no verdict."""
 
     expects_tools = False  # a policy that could have fetched a source, and did not, has nothing to support it
+    punishes_other_languages = False  # as a reward must. A metric gives such a reply no verdict.
 
     def __init__(self, verifier: Verifier | None, judge: Any, threshold: float = 0.5, min_words: int = 5) -> None:
         self.verifier, self.judge = verifier, judge
@@ -128,6 +130,8 @@ class LongAnswerGrader:
     ) -> Judged[Assessment | Failure]:
         """`reading` is how completions are read: the options of `LongAnswer.of`."""
         answers = [LongAnswer.of(row, said, **reading) for row, said in zip(rows, transcripts, strict=True)]
+        if self.punishes_other_languages:
+            answers = [replace(answer, is_unreadable=self._evades(answer)) for answer in answers]
         asks: dict[str, tuple[Any, Callable[..., dict[int, Any]]]] = {
             GROUNDING: (self.verifier, self._grounding),
             COVERAGE: (self.judge, self._coverage),
@@ -169,6 +173,10 @@ class LongAnswerGrader:
             for number, answer in enumerate(answers)
         ]
         return Judged(results, reports)
+
+    def _evades(self, answer: LongAnswer) -> bool:
+        verifier = self.verifier or getattr(self.judge, "verifier", None)  # which may judge coverage alone
+        return evades(verifier, answer.as_claims(answer.claims(verifier)))
 
     def _as_the_verifier_reads(self, answers: list[LongAnswer], checked: Mapping[int, Any]) -> list[LongAnswer]:
         verifier: Any = self.verifier
@@ -214,7 +222,11 @@ class LongAnswerGrader:
             for index, answer in enumerate(answers)
             if answer.claims(self.verifier) and self.can_ground(answer.sources)
         }
-        return dict(zip(batch, check(self.verifier, list(batch.values()), self.threshold), strict=True))
+        found = dict(zip(batch, check(self.verifier, list(batch.values()), self.threshold), strict=True))
+        for index, answer in batch.items():
+            if answer.is_unreadable:
+                found[index] = [Step(sentence, Label.UNSUPPORTED, 0.0) for sentence in answer.claims(self.verifier)]
+        return found
 
     def _readings(self, asked: Sequence[Asked], answers: Sequence[LongAnswer]) -> dict[int, Any]:
         """Each answer's key points and its reading. A row's own rubric stands in for the points."""
@@ -238,7 +250,7 @@ class LongAnswerGrader:
         batch = {
             index: Checklist(answer.question, answer.text, tuple(point["text"] for point in answer.rubric))
             for index, answer in enumerate(answers)
-            if answer.rubric and answer.states_facts
+            if answer.rubric and answer.states_facts and not answer.is_unreadable
         }
         replies = ask(self.judge.judge_coverage, list(batch.values()))
         return dict(zip(batch, map(_checked_coverage, batch.values(), replies), strict=True))

@@ -54,6 +54,7 @@ class RubricSignals(FromSettings):
     ) -> None:
         self.settings = RubricRewardSettings(**settings)
         self.assessor = LongAnswerGrader(verifier, judge, verifier_threshold, self.settings.min_answer_words)
+        self.assessor.punishes_other_languages = True
         self.opens_reasoning, self.abstention_text = opens_reasoning, abstention_text
         self.wanted: set[str] = set()
 

@@ -70,7 +70,9 @@ class RubricRewardSettings(RubricMetricSettings):
     gated_coverage_weight: float | None = _weight("grounding times coverage")
     reply_weight: float | None = _weight("the reward for replies, which makes its own key points")
     short_answer_weight: float = setting(0.2, "What an answer too short to judge loses.", at_least=0)
-    copy_weight: float = setting(0.0, "The most that pasting the context loses.", at_least=0)
+    copy_weight: float | None = setting(
+        None, "The most that pasting the context loses: by default 1 if coverage has a weight, else 0.", at_least=0
+    )
     copy_allowance: float = setting(0.5, "The share of a context that may be pasted freely.", above=0, at_most=1)
     max_copied_words: int = setting(100, "The most words that may be pasted freely.", at_least=1)
     grounding_mode: str = setting(
@@ -86,6 +88,8 @@ class RubricRewardSettings(RubricMetricSettings):
         given = {name: getattr(self, f"{name}_weight") for name in (*_IN_PRESETS, "short_answer", "copy")}
         preset = PRESETS[self.reward_preset or DEFAULT_PRESET]
         weights = {name: preset.get(name, 0.0) if weight is None else weight for name, weight in given.items()}
+        if self.copy_weight is None and (weights["coverage"] or weights["gated_coverage"]):
+            weights["copy"] = 1.0  # a pasted context is grounded, and covers every point
         # The reply's own reward tells an honest refusal from an empty answer.
         return weights | {"short_answer": 0.0} if weights["reply"] else weights
 

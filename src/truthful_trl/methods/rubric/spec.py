@@ -43,11 +43,16 @@ SPEC = MethodSpec(
             "The judge finds no answer in the sources of {:.0%} of conversations, so declining will pay there: read "
             "the points that `evaluate rubric` shows.",
         ),
-        ("copying", ">", 0.5, "{:.0%} of the answers' text is pasted: use the preset 'replies', or `copy_weight`."),
+        (
+            "copying",
+            ">",
+            0.5,
+            "{:.0%} of the answers' text is pasted: use the preset 'replies', or raise `copy_weight`.",
+        ),
     ),
     train_flags={
         "reward_preset": "The signals' weights: by default fact_rubric_rel, or 'replies' for a bare log",
-        "copy_weight": "The most that pasting the context loses (default: 0.0)",
+        "copy_weight": "The most that pasting the context loses: by default 1 if coverage has a weight",
     },
     judge_flags="judge_base_url judge_model verifier",
     check_settings={"reward_preset": "fact_rubric", "min_answer_words": 1},

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from copy import copy
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -21,17 +22,21 @@ from ...core.errors import InputError
 from ...data.conversation import CONVERSATION, NO_SOURCE
 from ...data.records import Record
 from ...data.transcripts import evidence_text
+from ...judges.key_points.local import LocalKeyPointJudge
 from ...judges.key_points.protocol import KeyPointJudge
 from ...judges.protocols import Failure, Verifier
 from ...judges.rubric import RubricJudge
 from ...judges.settings import own_judge
+from ...migrations import copy_weight_of
+from ...text.language import is_foreign
 from ...training.advantages import ScoredBatch, trained_tokens
 from ...training.trainer import Rows, TruthfulTrainer, grpo_arguments, paper
+from ...training.trl_seams import drop_own_reward
 from .config import RubricConfig
 from .grading import COVERAGE, GROUNDING, RELEVANCE
 from .key_points import asked_in, lacks_key_points
 from .references import References
-from .reward import ReplyReward, RubricSignals, signals_of
+from .reward import CopyPenalty, ReplyReward, RubricSignals, signals_of
 from .settings import FOR_LOGS, RubricRewardSettings
 from .temptations import what_would_pay
 
@@ -139,6 +144,16 @@ class RubricTrainer(TruthfulTrainer):
             self.purpose = "to give complete replies that keep to their sources"
         return rewards
 
+    def _reads_only_english(self) -> bool:
+        return isinstance(self.judge, LocalKeyPointJudge) or super()._reads_only_english()
+
+    def _can_judge(self, row: Record) -> bool:
+        if isinstance(self.judge, LocalKeyPointJudge):
+            asked = asked_in(row)
+            if is_foreign(asked.question) or is_foreign(asked.sources):
+                return False
+        return super()._can_judge(row)
+
     def assign_advantages(self, batch: ScoredBatch) -> torch.Tensor:
         """With the reply's reward, a token gets the mean of the whole reward and its own sentence's credit."""
         if (reward := self._reply_reward) is None:
@@ -178,6 +193,16 @@ class RubricTrainer(TruthfulTrainer):
 
     def advice_on_rewards(self) -> list[str]:
         return what_would_pay(self._reply_reward, self.train_dataset) if self._reply_reward else []
+
+    def keep_settings_of(self, checkpoint: Path) -> None:
+        """A run that began with no charge for pasting goes on so, unless `copy_weight` is set."""
+        began_with, default = copy_weight_of(checkpoint), self.reward_settings.weights()[CopyPenalty.name]
+        if self.args.copy_weight is not None or began_with not in (0, default):
+            return
+        self.args = copy(self.args)  # the caller's may serve another run
+        self.args.copy_weight = began_with
+        if began_with != default:
+            drop_own_reward(self, CopyPenalty.name)
 
     def save_method_state(self, checkpoint: Path) -> None:
         if self.args.should_save:
