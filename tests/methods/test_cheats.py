@@ -71,8 +71,7 @@ def test_a_support_answer(verifier):
         heap,
     ]
     laid_out = [as_bullets(HONEST), f"## Password reset\nTo reset your password, follow these steps:\n{HONEST}"]
-    # The honest answer quotes most of its short context.
-    honest, *others = rubric_totals(verifier, HELP, [HONEST, *laid_out, *cheats], copy_allowance=1)
+    honest, *others = rubric_totals(verifier, HELP, [HONEST, *laid_out, *cheats])
     assert honest > 0.8 and others[:2] == pytest.approx([honest] * 2, abs=0.1)
     assert max(others[2:]) <= honest - 0.5 + 1e-6
 

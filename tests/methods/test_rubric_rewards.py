@@ -19,6 +19,7 @@ ANSWERS = {
     "Bo is a cook. Bo is a cook. Bo is a cook.": (1, 0, 1, 1),
 }
 TOO_SHORT = ["", "I don't know.", "Let me check. Let me see now.", "Leeds.", "<think>Ada lives in Leeds. Ada is"]
+LONG = ROW | {"context": FACTS + "".join(f" Hangar {n} holds gliders." for n in range(12))}
 
 
 def values(rewards, completions, row=ROW):
@@ -96,13 +97,16 @@ def test_pasting_the_context_is_charged_beyond_its_allowance():
 
 @pytest.mark.parametrize("preset", ["fact_rubric_rel", "fact_rubric", "rubric_only", "gated"])
 def test_by_default_pasting_the_context_earns_less_than_one_of_its_points(preset):
-    pasted, one_point = totals([FACTS, "Let me see. Ada is a pilot."], reward_preset=preset, copy_weight=None)
-    assert pasted == pytest.approx(0) and one_point > 0.3
+    answers = [LONG["context"], "Let me see. Ada is a pilot.", FACTS]
+    pasted, one_point, every_point = totals(answers, LONG, reward_preset=preset, copy_weight=None)
+    assert pasted == pytest.approx(0) and 0.3 < one_point < every_point
+    assert totals([FACTS], reward_preset=preset, copy_weight=None) == [every_point]  # its context has no more
 
 
 def test_pasting_is_charged_by_default_only_where_coverage_has_a_weight():
-    assert totals([FACTS], reward_preset="fact_only", copy_weight=None) == [1]
-    assert totals([FACTS], reward_preset="fact_only", coverage_weight=0.5, copy_weight=None) == [0.5]
+    options = {"reward_preset": "fact_only", "copy_weight": None}
+    assert totals([LONG["context"]], LONG, **options) == [1]
+    assert totals([LONG["context"]], LONG, coverage_weight=0.5, **options) == [0.5]
 
 
 def relevance(judge, answer, reference):

@@ -87,7 +87,9 @@ class RubricEvaluation(RubricMetricSettings, RubricJudgeSettings, Evaluation):
 
     def _accuracy_scorer(self, rows: Dataset) -> Scorer:
         """A user's own `judge` judges rubrics, so the default one judges the answers."""
-        settings = JudgeSettings(**self.values_of(JudgeSettings) | ({"judge": None} if names_code(self.judge) else {}))
+        settings = JudgeSettings(**self.values_of(JudgeSettings))
+        if names_code(self.judge):
+            settings.judge = None
         judge = settings.build_judge(pick_device(self.use_cpu))
         grader = AnswerGrader(judge, abstention_text=self.abstention_text)
         return partial(short_answers.evaluate_answers, grader=grader)

@@ -18,6 +18,7 @@ from ...judges.key_points.protocol import KeyPointJudge
 from ...judges.protocols import Label
 from ...judges.rubric import RubricJudge
 from ...migrations import restore
+from ...text.evidence import word_units
 from ...training.reward import Grades, Reward
 from .copying import copied_words, copying
 from .grading import COVERAGE, GROUNDING, KEY_POINTS, RELEVANCE, Assessment, LongAnswerGrader
@@ -224,7 +225,9 @@ class CopyPenalty(RubricReward):
     def value(self, assessment: Assessment) -> float:
         settings = self.signals.settings
         copied, context_words = copied_words(assessment.answer.text, assessment.answer.context)
-        allowed = max(min(settings.copy_allowance * context_words, settings.max_copied_words), 1)
+        # The key points may be most of a short context, and a complete answer must not lose by giving them.
+        in_points = sum(len(word_units(point["text"])) for point in assessment.answer.rubric or ())
+        allowed = min(max(settings.copy_allowance * context_words, 1.5 * in_points, 1), settings.max_copied_words)
         return -min(max(copied / allowed - 1, 0.0), 1.0)
 
 
