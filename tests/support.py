@@ -176,7 +176,8 @@ def two_ranks(*argv, config=None):
         free_port(),
         *argv,
     ]
-    env = os.environ | {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo", "PYTHONPATH": str(ROOT / "tests")}
+    paths = os.pathsep.join(str(ROOT / name) for name in ("src", "tests"))
+    env = os.environ | {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo", "PYTHONPATH": paths}
     return list(map(str, command)), env
 
 
