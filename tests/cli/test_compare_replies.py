@@ -97,7 +97,8 @@ def test_every_arm_replies_to_the_same_conversations(compared):
         ]
     metrics = {arm: read(out / arm / "metrics.json") for arm in ARMS}
     assert metrics["reference"]["similarity"] == 1 and metrics["filtered"]["unsupported"] == 0
-    assert "cut_off" not in metrics["logged"] and "trained_on" not in metrics["rl"]
+    assert not {"cut_off", "trained_on"} & set(metrics["logged"])
+    assert metrics["rl"]["trained_on"] == metrics["prompted"]["trained_on"] == 1  # the starting model has seen one
     assert metrics["best_of_n"]["helpful"] >= metrics["prompted"]["helpful"]
     assert {sample["completion"] for sample in read_jsonl(out / "logged/samples.jsonl")} == {"She is a LOGGED spy."}
     assert all(sample["completion"] in FACTS for sample in read_jsonl(out / "pasted/samples.jsonl"))

@@ -54,7 +54,9 @@ def _record(trainer: Trainer) -> dict[str, Any]:
         logs = []
     return record | {
         "purpose": trainer.purpose or method_spec(args.method).purpose,
-        "stop_tokens": stop_tokens(trainer.prompts.tokenizer),
+        "stop_tokens": with_stops(
+            trainer.model.generation_config.eos_token_id, stop_tokens(trainer.prompts.tokenizer)
+        ),
         "has_system_role": trainer.prompts.has_system_role,
         "shows_calls": trainer.prompts.shows_calls,
         "is_multimodal": not trainer.prompts.is_text_only,
@@ -76,8 +78,7 @@ def save_record(trainer: Trainer, folder: str | None = None) -> None:
         place, record = Path(folder or trainer.args.output_dir), _record(trainer)
         write_json(place / FILE_NAME, record)
         if not record.get("is_encoder"):  # TRL's DPO leaves a base model's as they are
-            config = trainer.model.generation_config
-            config.eos_token_id = with_stops(config.eos_token_id, record["stop_tokens"])
+            trainer.model.generation_config.eos_token_id = record["stop_tokens"]
         if record.get("is_multimodal") and trainer.model.name_or_path:
             revision = record.get("base_model", trainer.args.model_init_kwargs or {}).get("revision")
             copy_processor_files(trainer.model.name_or_path, place, revision)
