@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Self
 
 from ..migrations import flattened_record
-from ..text.pasted import MAX_QUESTION, outer_questions, pasted_text, without_questions
+from ..text.pasted import MAX_QUESTION, outer_questions, pasted_text, said_beside, without_questions
 from ..text.reasoning import completion_text
 from ..text.sentences import split_sentences
 from .records import Record
@@ -67,6 +67,8 @@ class Conversation:
         """Decides which turns are evidence. The assistant's never are, or a repeated invention would pass."""
         roles = {message["role"] for message in self.messages}
         has_others = bool(self.passages or documents or roles & {"tool", "system"})
+        asked = [m for m in self.messages if m["role"] == "user" and not _CLOSING.fullmatch(m["content"].strip())]
+        is_only_source = not has_others and len(asked) <= 1  # in a longer chat, a statement is mere talk
         instructions = next((message["content"] for message in self.messages if message["role"] == "system"), "")
         is_question_alone = self.is_flat and self.context is not None
         sources, details = list(documents), []
@@ -77,9 +79,9 @@ class Conversation:
             elif role == "system":
                 sources.append(_in_turn(text, role, turn))
             elif role == "user":
-                if not is_question_alone and (pasted := pasted_text(text, instructions, not has_others)):
+                if not is_question_alone and (pasted := pasted_text(text, instructions, is_only_source)):
                     sources.append(_in_turn(pasted, role, turn))
-                    text = text.partition(pasted)[2].strip()
+                    text = said_beside(text, pasted)
                 details.append(_in_turn(text if any(map(str.isdigit, text)) else without_questions(text), role, turn))
         return replace(self, turn_sources=sources, details=[detail for detail in details if detail.text])
 

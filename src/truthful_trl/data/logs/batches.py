@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ...core.errors import InputError
 from ..records import Located, Record
-from . import otel, traces
+from . import open_webui, otel, traces
 from .reader import has_request
 
 _BATCH_IDS = ("custom_id", "recordId", "key")
@@ -17,7 +17,7 @@ def whole_exchanges(records: Iterable[Located]) -> Iterator[Located]:
         if (spans := otel.spans_in(record)) is not None:
             yield from ((f"{place}, span {number}", span) for number, span in enumerate(spans, start=1))
         elif (half := _half_of_batch(record)) is None:
-            yield place, traces.as_exchange(record)
+            yield place, open_webui.with_current_branch(traces.as_exchange(record))
         elif other := waiting.pop((half[0], not half[1]), None):
             yield other[0], other[1] | record
         elif half in waiting:  # as when two batches number their requests alike

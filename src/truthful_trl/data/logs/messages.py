@@ -89,7 +89,8 @@ def read_messages(values: Sequence[Any], joins_turns: bool = False) -> list[Reco
     messages: list[Record] = []
     if any(map(all, pairwise(map(langchain.is_chunk, values)))):
         raise Unreadable(STREAMED)
-    for message in (message for value in values for message in _read_message(value, messages)):
+    items = (item for value in values for item in open_webui.items(value))
+    for message in (message for value in items for message in _read_message(value, messages)):
         last = messages[-1] if messages else {}
         if last.get("role") == message["role"] == "assistant" and (joins_turns or not message["content"]):
             calls = [*last.get("tool_calls", ()), *message.get("tool_calls", ())]

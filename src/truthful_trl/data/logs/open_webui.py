@@ -7,10 +7,42 @@ from typing import Any
 from bs4 import BeautifulSoup
 
 from ..left_out import Unreadable
-from ..records import Record, parse_json
-from .parts import HIDDEN_RESULT, NAMED_SOURCE, Call, Document, Parts, Result
+from ..records import Record, parse_json, unquote_mapping
+from .parts import HIDDEN_RESULT, NAMED_SOURCE, Call, Document, Parts, Result, said
 
 BLOCK = re.compile(r'(<details type=".*?(?:</details>|\Z))', re.DOTALL)
+
+
+def with_current_branch(record: Record) -> Record:
+    """An export has a tree of messages, with every edit and retry. Its plain list may be stale or missing."""
+    match chat := unquote_mapping(record.get("chat", record)):
+        case {"history": {"messages": dict(tree), "currentId": str(id_)}} if tree.get(id_):
+            branch: dict[str, Record] = {}
+            while isinstance(message := tree.get(id_), dict) and id_ not in branch:
+                branch[id_] = message
+                id_ = str(message.get("parentId"))
+            chat = {name: value for name, value in chat.items() if name != "history"}
+            chat["messages"] = list(reversed(branch.values()))
+            return record | {"chat": chat} if "chat" in record else chat
+    return record
+
+
+def items(message: Any) -> list[Any]:
+    """A reply's `output` has its calls, results and text as items of the Responses API. `content` repeats some."""
+    match message:
+        case {"role": "assistant", "output": [{"type": _}, *_] as output}:
+            has_text = any(item.get("type") == "message" and item.get("content") for item in output)
+            text = [] if has_text else [said("assistant", BLOCK.sub("", message.get("content") or "").strip())]
+            return [message | {"content": ""}, *map(_item, output), *text]
+    return [message]
+
+
+def _item(item: Record) -> Record:
+    if item["type"] != "open_webui:code_interpreter":
+        return item
+    if item.get("output") is None:
+        raise Unreadable(HIDDEN_RESULT)
+    return said("assistant", Call("code_interpreter", {"code": item.get("code")}), Result(item["output"]))
 
 
 def text_parts(text: str) -> Parts:

@@ -44,6 +44,7 @@ _REPLIES = tuple(map(log_key, REPLIES))
 _ELSEWHERE = ("previousresponseid", "previousinteractionid", "cachedcontent")
 _CONTINUES = ("previous_response_id", "previous_interaction_id", "conversation", "cached_content")
 _CHAT_IDS = ("conversationid", "chatid", "threadid", "dialogueid", "dialogid", "sessionid")
+_SHARE_KEPT = 0.6  # of an edited reply's words, which the model wrote
 _JSON_TURNS = re.compile(r'.{0,40}\[\s*\{\s*"role"\s*:|\s*[\[{].*?"role": ?"(?:system|user)"', re.DOTALL)
 _OF_A_REQUEST = {*_TURNS, *_WRAPPERS, *_INSTRUCTIONS, *_QUESTIONS, *_ELSEWHERE} - {"config", "params"}
 _OF_A_LOG = {*_TURNS, *_WRAPPERS, *map(log_key, REPLIES), "retrievalcontext", "conversationrecord"}
@@ -171,6 +172,8 @@ def _turns(fields: Record) -> list[Any] | None:
 def _conversation(fields: Record) -> Conversation | None:
     if fields.get("level") == "ERROR":  # Langfuse, whose output is then the error's text
         raise Unreadable(NO_REPLY)
+    if traces.is_other_step(fields):
+        raise Unreadable("it is a step of a trace, and not a model's call")
     # Beside a column of replies, even an empty one, `answer` is the gold answer.
     turns, response = _turns(fields), Response.of(_first(fields, _REPLIES) or _first(fields, ["answer"]), fields)
     context = _context(fields, response)
@@ -217,12 +220,27 @@ def _with_traced(read: list[Record], fields: Record) -> list[Record]:
         return read
     reply = read[-1]["content"].strip()
     found = list(traces.retrieved(fields, with_tools=all(message["role"] != "tool" for message in read)))
-    for call in traces.model_calls(fields):
-        with suppress(Unreadable):
-            if (called := read_conversation(call)) and called.reply_text == reply:
-                found += unseen([source.text for source in called.sources], " ".join(m["content"] for m in read[:-1]))
+    if calls := traces.model_calls(fields):
+        writers = _writers(calls, reply)
+        sources = [source.text for writer in writers for source in writer.sources]
+        found += unseen(sources, " ".join(m["content"] for m in read[:-1])) if writers else [""]
     # An agent may give its reply through a tool.
     return [*read[:-1], *({"role": DOCUMENT, "content": text} for text in found if text.strip() != reply), read[-1]]
+
+
+def _writers(calls: list[Record], reply: str) -> list[Conversation]:
+    """The calls that gave this reply. An application may edit it, as by adding citations."""
+    readable: list[Conversation] = []
+    for call in calls:
+        with suppress(Unreadable):  # if it is the writer, the caller finds none
+            readable += filter(None, [read_conversation(call)])
+    exact = [call for call in readable if call.reply_text == reply]
+    return exact or [call for call in readable if _is_edit(reply, call.reply_text)][-1:]
+
+
+def _is_edit(reply: str, written: str) -> bool:
+    words, own = (set(re.findall(r"[^\W\d]+", text.casefold())) for text in (reply, written))
+    return len(words & own) > _SHARE_KEPT * len(words)
 
 
 def _chat_id(fields: Record) -> str | None:

@@ -21,6 +21,14 @@ def check_is_whole(conversation: Conversation) -> None:
         raise Unreadable(ATTACHMENT)
     if any(map(_OF_A_LOGGER.search, texts)):
         raise Unreadable(REDACTED)
+    # Where an earlier turn of the user's is hidden, as by a moderator, the reply still has its sources.
+    earlier = {turn.text for turn in conversation.earlier_turns if turn.role == "user"}
+    needed = {
+        conversation.question,
+        conversation.reply_text,
+        *(source.text.strip() for source in conversation.sources),
+    }
+    texts = [text for text in texts if text in needed or text not in earlier]
     # An application may write such marks too, and a model that has yet to reply sees just what is here.
     if conversation.reply and any(_IN_PLACE_OF_A_TEXT.fullmatch(t) or _CUT_SHORT.search(t[-_ENDING:]) for t in texts):
         raise Unreadable(REDACTED)

@@ -15,6 +15,7 @@ _RESPONSES = ("output", "outputs", "response", "responsebody")
 _STEPS = ("spans", "observations", "childruns")  # MLflow, Langfuse and LangSmith
 _OF_A_TRACE = {*_STEPS, "traceid", "runtype"}
 _MODELS = ("llm", "chatmodel", "generation")
+_OTHER_OBSERVATIONS = ("SPAN", "CHAIN", "AGENT", "TOOL", "RETRIEVER", "EVENT", "EVALUATOR", "EMBEDDING", "GUARDRAIL")
 _JSON = re.compile(r'\s*(?:\{\s*"|\[\s*[{"])')
 _PRINTED_OBJECT = re.compile(r"<[\w. ]+>$|[A-Z]\w+\(\w+=|content=['\"]")
 
@@ -77,6 +78,11 @@ def _first(fields: Record, *names: str) -> Any:
     return next((_loaded(fields[name]) for name in names if name in fields), None)
 
 
+def is_other_step(fields: Record) -> bool:
+    """Langfuse exports each observation as a row. A span repeats its generation's reply, without the sources."""
+    return "traceid" in fields and fields.get("type") in _OTHER_OBSERVATIONS and not _listed_steps(fields)
+
+
 def model_calls(fields: Record) -> list[Record]:
     """Each as a row of a log."""
     return [{"input": step.inputs, "output": step.outputs} for step in steps(fields) if step.kind in _MODELS]
@@ -87,12 +93,14 @@ def retrieved(fields: Record, with_tools: bool) -> Iterator[str]:
     has_ids = "traceid" in fields or "htmlpath" in fields or "sessionid" in fields
     if has_ids and sum(isinstance(step, str) for step in _listed_steps(fields)) > 1:  # one is the model's call
         yield ""
+    if unquote(fields.get("childrunids")) and not _listed_steps(fields):
+        yield ""
     for kind, _, outputs in steps(fields):
         if kind == "retriever":
             found = outputs.get("documents", outputs.get("output", outputs)) if isinstance(outputs, dict) else outputs
-            yield from [""] if found is None else as_passages(found)
+            yield from [""] if found in (None, {}) else as_passages(found)
         elif kind == "tool" and with_tools:
-            yield as_tool_result(outputs)
+            yield "" if outputs in (None, {}) else as_tool_result(outputs)
 
 
 def as_exchange(record: Record) -> Record:
