@@ -212,3 +212,14 @@ def test_an_encoder_is_exported_as_it_was_saved(cli, tmp_path):
     assert run(cli, "export", model_name_or_path=tmp_path / "run", output_dir=tmp_path / "out")[0] == 0
     for name in ("model.safetensors", "tokenizer_config.json"):
         assert (tmp_path / "out" / name).read_bytes() == (tmp_path / "run" / name).read_bytes()
+
+
+def test_the_refusal_names_all_that_would_go_and_other_weights_stay(cli, adapter):
+    output, in_the_way = adapter["output_dir"], ("README.md", "vocab.txt", "model-00001-of-00002.safetensors")
+    output.mkdir()
+    for own in (*in_the_way, "embeddings.safetensors"):
+        (output / own).write_text("mine")
+    error = run(cli, "export", **adapter)[2]
+    assert all(name in error for name in in_the_way) and "embeddings" not in error
+    assert run(cli, "export --overwrite_output_dir", **adapter)[0] == 0
+    assert [path.name for path in output.iterdir() if path.read_bytes() == b"mine"] == ["embeddings.safetensors"]

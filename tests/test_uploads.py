@@ -16,6 +16,7 @@ from trl import GRPOConfig
 
 import truthful_trl
 from truthful_trl import Answerer, InputError, TruthRLTrainer
+from truthful_trl.data.logs.reader import read_conversation
 
 MARK = "ZEBRAFISH"
 OWN = {"model.safetensors", "config.json", "tokenizer.json", "tokenizer_config.json", "truthful_trl.json", "README.md"}
@@ -183,3 +184,61 @@ def test_trls_repository_of_completions_is_private_and_no_space_is_made(hub, tin
     trainer = TruthRLTrainer(tiny_model, args=args, train_dataset=demo_dataset(), judge=lambda attempts: [])
     assert hub.private == {"me/said": True}
     assert trainer.args.hub_private_repo is True and trainer.args.trackio_static_space_id is False
+
+
+def believer(batch):
+    return [[1.0] * len(claims.sentences) for claims in batch]
+
+
+@pytest.mark.parametrize("names", [["system_prompt"], list(PROMPT)])
+def test_with_its_withheld_prompt_a_pushed_assistant_is_the_local_one(cli, hub, tiny_model, tmp_path, names):
+    given, local = {name: PROMPT[name] for name in names}, tmp_path / "out"
+    chat = [*ASKED, {"role": "assistant", "content": "Nine."}, {"role": "user", "content": "And Sunday?"}]
+    log = [{"messages": [*chat, {"role": "assistant", "content": "Ten."}]}] * 2
+    flags = {"model_name_or_path": tiny_model, "dataset_name": write_jsonl(tmp_path / "log.jsonl", log)}
+    assert run(cli, "train sft --max_steps 1 --flagged_replies keep", output_dir=local, **flags, **given)[0] == 0
+    assert run(cli, "push", model_name_or_path=local, hub_model_id="me/x")[0] == 0
+    copy = download(hub, "me/x", tmp_path / "copy")
+    theirs, ours = Answerer(copy, max_completion_length=4, **given), Answerer(local, max_completion_length=4)
+    assert theirs.chat(chat) == ours.chat(chat)
+    assert theirs.fit(read_conversation({"messages": chat}))[1] == chat
+
+    def answered(model, verifier=believer, **flags):
+        return truthful_trl.detect(log, verifier, answer_with=str(model), answer_max_tokens=4, **flags).rows
+
+    assert answered(copy, **given) == answered(local)
+    with pytest.raises(InputError, match="leave out --system_prompt"):
+        answered(local, **given)
+    with pytest.raises(InputError, match="that flag is the detector's"):
+        answered(copy, None, model_name_or_path=tiny_model)
+
+
+def test_a_run_of_detect_in_the_models_folder_is_no_obstacle(cli, hub, calibrated, tmp_path):
+    folder = shutil.copytree(calibrated, tmp_path / "model")
+    (folder / "detections.jsonl").unlink()
+    truthful_trl.detect([{"context": MARK, "response": "It opens at nine."}], believer, output_dir=str(folder))
+    assert json.loads((folder / "metrics.json").read_text())["method"] == "detect"
+    assert run(cli, "push --merge_adapter", model_name_or_path=folder, hub_model_id="me/x")[0] == 0
+    assert_nothing_leaked(hub)
+
+
+def test_a_model_that_cannot_be_written_leaves_no_repository(cli, hub, calibrated, tmp_path):
+    folder = shutil.copytree(calibrated, tmp_path / "model")
+    (folder / "calibration.json").write_text("{")
+    assert run(cli, "push --merge_adapter", model_name_or_path=folder, hub_model_id="me/x")[0] == 2
+    assert not hub.private
+
+
+def test_an_own_section_is_pushed_from_anywhere_in_the_card(cli, hub, calibrated, tmp_path):
+    folder = shutil.copytree(calibrated, tmp_path / "model")
+    card = (folder / "README.md").read_text()
+    places = {"## Use": "````python", "### Limits": "## Measured results", "# Licence": "## Training procedure"}
+    for heading, place in places.items():
+        assert place in card
+        card = card.replace(place, f"{heading}\n\nOur words.\n\n{place}", 1)
+    (folder / "README.md").write_text(card)
+    assert run(cli, "push --merge_adapter", model_name_or_path=folder, hub_model_id="me/x")[0] == 0
+    pushed = hub.repos["me/x"]["README.md"].decode()
+    assert all(f"\n{heading}\n\nOur words.\n" in pushed for heading in places)
+    assert pushed.count("## Measured results") == pushed.count("## Quick start") == 1
+    assert_nothing_leaked(hub)

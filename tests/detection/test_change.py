@@ -1,6 +1,7 @@
 """`report` on runs of `detect`."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -57,6 +58,9 @@ def test_equal_replies_show_no_gain_whatever_the_thresholds_were(cli, tmp_path, 
     assert "neither clearly more nor clearly less often than before: +0.0 points" in output
     assert f"threshold of before, {thresholds[0]}" in output and "shorter" not in output
     assert (tmp_path / "report.html").read_text().count(f"<td>{flagged}</td>") == 2
+    marked = re.findall("<mark[^>]*>(.*?)</mark>", (tmp_path / "report.html").read_text())
+    assert marked.count(DOUBTFUL) == (20 if thresholds[0] > 0.6 else 0)
+    assert sum("90" in text for text in marked) == 20
 
 
 def test_runs_with_different_verifiers_are_not_compared(report, tmp_path):

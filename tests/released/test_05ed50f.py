@@ -97,7 +97,7 @@ def test_an_interrupted_detect_checks_only_the_rest(cli):
     ours, theirs = (read_jsonl(Path(folder, "detections.jsonl")) for folder in ("detected", "detected_whole"))
     for claim in (claim for record in ours for claim in record["flagged_claims"]):
         del claim["evidence_from"]  # which the release did not write
-    assert [{name: own[name] for name in own.keys() - {"source_group"}} for own in ours] == theirs
+    assert [{name: own[name] for name in own.keys() - {"source_group", "claim_supports"}} for own in ours] == theirs
 
 
 @pytest.mark.slow

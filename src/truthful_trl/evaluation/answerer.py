@@ -87,7 +87,9 @@ class Answerer:
         if record:
             self.settings.method = record["method"]
         self.settings.check_greedy_settings(name)
-        is_told = bool(settings.keys() & {"system_prompt", "prompt_template"})
+        # What a push withheld only completes the model's own prompt.
+        new_wording = {"system_prompt", "prompt_template"}.difference((record or {}).get("withheld", ()))
+        is_told = any(settings.get(name) is not None for name in new_wording)
         self._lacks_prompt = bool(record and record.get("own_prompts") and not is_told)
         self._is_short = method_spec(self.settings.method).confidence is not None
         # A model that learned short answers to our prompt would be lost in a conversation.
@@ -125,7 +127,7 @@ class Answerer:
 
     def answer_rows(self, rows: Sequence[Mapping[str, Any]]) -> list[Reply]:
         """A reply for each mapping with a `question`, and maybe a `context`."""
-        if self._lacks_prompt:
+        if self._lacks_prompt and self.settings.prompt_template is None:
             raise InputError(
                 f"{self.settings.model_name_or_path} was trained on its data's own prompts. Give it messages with "
                 "`chat`, or give its wording as `system_prompt` and `prompt_template`."

@@ -14,6 +14,7 @@ from typing import Any
 
 from huggingface_hub import ModelCard
 
+from ..core.errors import InputError
 from ..core.registry import method_spec
 from ..evaluation.calibration import METRICS
 from ..evaluation.figures import cautions, shown_rate, with_unit
@@ -22,14 +23,18 @@ from ..generation.models import weights_fingerprint
 from ..generation.prompt_settings import PromptSettings
 from ..generation.saved_prompts import WORDING
 from ..text.terminal import inert
-from .runs import read_evaluations
+from .runs import read_evaluation, result_folders, without_address
 
 logger = logging.getLogger(__name__)
 
 CARD_FILE = "README.md"
 _SIGNATURE = "It was trained with truthful_trl"
-_OURS = re.compile(r"^## Quick start\n.*?(?=^## Training procedure\n|\Z)", re.DOTALL | re.MULTILINE)
-_RESULTS = re.compile(r"^## Measured results\n.*?(?=^## |\Z)", re.DOTALL | re.MULTILINE)
+_TO_NEXT_HEADING = r"\n(?:^(`{3,}).*?^\1$|.)*?(?=^#{1,6} |\Z)"  # outside a block of code
+_QUICK_START, _JUDGES, _RESULTS = (
+    re.compile(f"^## {title}{_TO_NEXT_HEADING}", re.DOTALL | re.MULTILINE)
+    for title in ("Quick start", "What judged its training", "Measured results")
+)
+_OUR_CODE = re.compile(r"^````python\nfrom (?:transformers|truthful_trl) import .*?^````$", re.DOTALL | re.MULTILINE)
 _DETECTOR = """\
 from truthful_trl import SpanDetector
 
@@ -72,7 +77,8 @@ def published_card(
 ) -> ModelCard:
     """From training's `draft`, with any edits outside our sections. Any other README may be somebody's notes."""
     text = draft.read_text(encoding="utf-8", errors="replace") if draft.is_file() else ""
-    ours = _OURS.search(text)
+    text = _OUR_CODE.sub("", text)  # it holds the prompt, and an edit may have put it under another heading
+    ours = _QUICK_START.search(text)
     if not (ours and _SIGNATURE in ours[0]):
         text = f"---\ntags: []\n---\n# {as_title(name)}"
     results = evaluated_results(model) or results_on_card(model) or training_results(record)
@@ -110,7 +116,10 @@ def with_our_sections(
     ]
     card = card.replace("[None](https://huggingface.co/None)", "a local model")
     sections = "\n\n".join(parts) + "\n\n"
-    return _OURS.sub(lambda _: sections, card, count=1) if _OURS.search(card) else f"{card}\n\n{sections}"
+    for section in (_JUDGES, _RESULTS):
+        card = section.sub("", card, count=1)
+    card, was_replaced = _QUICK_START.subn(lambda _: sections, card, count=1)
+    return card if was_replaced else f"{card}\n\n{sections}"
 
 
 def _how_to_prompt(
@@ -235,7 +244,13 @@ def _usage(record: Mapping[str, Any], name: str, is_adapter: bool) -> str:
 def evaluated_results(model: Path, folder: Path | None = None) -> list[str]:
     """A table for each data set on which `evaluate` scored the model, from `folder` or the model's own."""
     tables, weights = [], weights_fingerprint(str(model))
-    for result in read_evaluations(folder or model, model.name):
+    folder = folder or model
+    for place in result_folders(folder):
+        try:
+            result = read_evaluation(model.name, place, place != folder)
+        except InputError:  # such as those of `detect`
+            logger.warning(f"{place / 'metrics.json'} is no readable result of `evaluate`, so no card has it.")
+            continue
         metrics = result.metrics
         if metrics.get("weights_fingerprint") != weights:
             logger.warning(f"The results in {result.folder} are not known to be of these weights, and are left out.")
@@ -262,8 +277,3 @@ def _table(title: str, method: str, metrics: Mapping[str, Any]) -> str:
     names = [name for name in (*method_spec(method).rates, *METRICS) if metrics.get(name) is not None]
     rows = [f"| {with_unit(name)} | {' | '.join(shown_rate(metrics, name))} |" for name in names]
     return "\n".join([title, "", "| Metric | Value | 95% interval |", "|---|---|---|", *rows])
-
-
-def without_address(description: str) -> str:
-    """A card is public, and a judge's server usually is not."""
-    return re.sub(r" at https?://\S+", "", description)

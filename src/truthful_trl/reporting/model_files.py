@@ -99,7 +99,7 @@ def write_model(
         record.pop("base_model", None)
     else:
         _copy(files_in(folder, _WEIGHTS), folder, output)
-    _copy(files_in(folder, _TOKENIZER) + _custom_code(folder), folder, output)
+    _copy(files_in(folder, _TOKENIZER) + custom_code(folder), folder, output)
     if not (folder / "tokenizer.json").exists():
         _copy(files_in(folder, _VOCABULARY), folder, output)
     if adapter and record.get("is_multimodal"):
@@ -128,7 +128,7 @@ def _copy(files: list[Path], folder: Path, output: Path) -> None:
         shutil.copyfile(folder / file, output / file)
 
 
-def _custom_code(folder: Path) -> list[Path]:
+def custom_code(folder: Path) -> list[Path]:
     """The modules that the model's configs name, and those that they import."""
     classes: list[Any] = []
     for config in files_in(folder, ("config.json", "tokenizer_config.json", *PROCESSOR_FILES)):

@@ -50,7 +50,12 @@ def well_formed(path: Path) -> AbstractContextManager[None]:
 
 def unlike_settings(metrics: Sequence[Mapping[str, Any]], names: Sequence[str]) -> list[str]:
     """The settings in which these results differ. A judge is the same at another address."""
-    return [name for name in names if len({re.sub(r" at https?://\S+", "", str(m.get(name))) for m in metrics}) > 1]
+    return [name for name in names if len({without_address(str(m.get(name))) for m in metrics}) > 1]
+
+
+def without_address(description: str) -> str:
+    """A judge's, without its server, which is usually private."""
+    return re.sub(r" at https?://\S+", "", description)
 
 
 def read_runs(folders: Sequence[Path]) -> list[Run]:
@@ -81,9 +86,13 @@ def _state_file(folder: Path) -> Path | None:
     return max(files, key=lambda path: path.stat().st_mtime, default=None)
 
 
-def read_evaluations(folder: Path, run: str) -> list[Evaluated]:
+def result_folders(folder: Path) -> list[Path]:
     places = [folder, *sorted((folder / OFF_TASK_FOLDER).glob("*"))]
-    return [_read_evaluation(run, place, place != folder) for place in places if (place / "metrics.json").is_file()]
+    return [place for place in places if (place / "metrics.json").is_file()]
+
+
+def read_evaluations(folder: Path, run: str) -> list[Evaluated]:
+    return [read_evaluation(run, place, place != folder) for place in result_folders(folder)]
 
 
 def _read_run(folder: Path, name: str) -> Run:
@@ -94,7 +103,7 @@ def _read_run(folder: Path, name: str) -> Run:
     return Run(name, read_evaluations(folder, name), history)
 
 
-def _read_evaluation(run: str, folder: Path, is_off_task: bool) -> Evaluated:
+def read_evaluation(run: str, folder: Path, is_off_task: bool) -> Evaluated:
     with well_formed(folder / "metrics.json"):
         metrics = read_versioned(folder / "metrics.json", FORMAT_VERSION)
         if metrics.get("method") not in method_specs():

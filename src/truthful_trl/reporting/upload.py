@@ -26,10 +26,15 @@ def push_folder(
     if base is not None and Path(base).is_dir() and not merge_adapter:
         raise InputError(f"The adapter's base, {base}, is a local folder that no one else has. Pass --merge_adapter.")
     merged_as = merged_dtype(folder, merge_adapter)
-    repo_id = create_repo(repo_id, private)
+    with explained("Cannot push to the Hub"):
+        repo_id = _full_id(repo_id)
     with scratch_folder(folder, STAGING_PREFIX) as staging:
         write_model(folder, staging, repo_id, merged_as, include_prompt)
-        return upload(staging, repo_id)
+        return upload(staging, create_repo(repo_id, private))
+
+
+def _full_id(name: str, token: str | None = None) -> str:
+    return name if "/" in name else HfApi(token=token).get_full_repo_name(name)
 
 
 def merged_dtype(folder: Path, merge_adapter: bool) -> str | None:
@@ -51,7 +56,7 @@ def refuse_public(name: str, repo_type: str, token: str | None = None) -> None:
     """The Hub ignores `private` for a repository that exists."""
     api = HfApi(token=token)
     with explained("Cannot push to the Hub"), suppress(RepositoryNotFoundError):
-        repo_id = name if "/" in name else api.get_full_repo_name(name)
+        repo_id = _full_id(name, token)
         if not api.repo_info(repo_id, repo_type=repo_type).private:
             raise InputError(
                 f"{repo_id} exists and is public, so nothing was uploaded. Make it private or name another, or pass "

@@ -22,8 +22,9 @@ from ..generation.models import copy_processor_files
 from ..generation.saved_prompts import FILE_NAME, prompt_record
 from ..generation.stops import stop_tokens, with_stops
 from ..judges.protocols import describe
-from ..reporting.card import CARD_FILE, as_title, training_results, with_our_sections, without_address
+from ..reporting.card import CARD_FILE, as_title, training_results, with_our_sections
 from ..reporting.model_files import TRAINING_STATE, files_in, write_model
+from ..reporting.runs import without_address
 from ..reporting.upload import STAGING_PREFIX, create_repo, merged_dtype, refuse_public, upload
 from . import run_settings
 

@@ -188,7 +188,8 @@ def _place(record: Record) -> str:
 
 def _reply(run: _Run, number: int) -> Record:
     record = run.records[number]
-    claims = [claim for claim in record.get("flagged_claims", ()) if claim["support"] < run.threshold]
+    stored = record.get("claim_supports") or record.get("flagged_claims", ())  # all that an earlier release kept
+    claims = [claim for claim in stored if claim["support"] < run.threshold]
     if scores := run.scores[number]:
         verdict = f"{'flagged' if scores['flagged'] else 'passed'}, support {record['support']:.2f}"
     else:

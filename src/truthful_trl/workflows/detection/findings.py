@@ -77,6 +77,7 @@ def record_of(reply: LoggedReply, finding: Record | Failure | str, threshold: fl
     return record | {
         "spans": [{name: claim[name] for name in ("start", "end", "text")} for claim in flagged],
         "support": reply_support(finding),
+        "claim_supports": [{name: claim[name] for name in ("start", "end", "support")} for claim in finding["claims"]],
         "flagged_claims": list(_with_evidence(flagged, reply.conversation)) if flagged else [],
     }
 

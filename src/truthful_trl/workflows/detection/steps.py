@@ -14,6 +14,7 @@ from datasets import Dataset
 from ...core.calling import code_fingerprint
 from ...core.errors import InputError
 from ...core.folders import earlier_outputs, locks_output_dir
+from ...core.registry import DEFAULT_METHOD, method_spec
 from ...core.settings import OverwriteSettings, check_choice, setting
 from ...data.arguments import column_names
 from ...data.conversation import CONVERSATION, SOURCE_KINDS, Conversation
@@ -22,6 +23,7 @@ from ...data.left_out import Unreadable, left_out_lines
 from ...data.loading import is_read_as_data
 from ...data.records import Record
 from ...data.selection import sampled_numbers
+from ...data.wording import PromptStyle
 from ...evaluation.answerer import Answerer
 from ...evaluation.answering import Answer
 from ...evaluation.groups import GROUP, group_of, numbered
@@ -47,6 +49,7 @@ from .rate import measure
 logger = logging.getLogger(__name__)
 
 _DEFAULT_THRESHOLD = 0.5
+_WORDING = ("system_prompt", "prompt_template", "chat_template_kwargs")  # which a push may withhold
 _BATCH = 128  # small enough for a server's deadline
 _SAID_NOTHING = "its new reply reached `answer_max_tokens` before it said anything"
 # Where the rows come from, which shows in the rows themselves, and what is done with the findings.
@@ -101,6 +104,30 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
         if self.judge_base_url is not None and self.verifier is None:
             raise InputError("To have the server at --judge_base_url check the replies, add --verifier llm.")
 
+    @property
+    def has_detector(self) -> bool:
+        return self.model_name_or_path is not None or self.detector_base_url is not None
+
+    @property
+    def style(self) -> PromptStyle:  # type: ignore[override]
+        """The prompt flags are the detector's, or else those of the model that answers."""
+        is_answerers = self.answer_with is not None and not self.has_detector
+        return method_spec(DEFAULT_METHOD).data_format.prompt if is_answerers else DetectorSettings.style
+
+    def answerer(self, model: str) -> Answerer:
+        record = None if "://" in model else read_record(model)
+        withheld = (record or {}).get("withheld", ())
+        if withheld and self.has_detector:
+            raise InputError(
+                f"{model} was pushed without its `{withheld[0]}`, and here that flag is the detector's. Name the "
+                "detector with --verifier, or push the model with --hub_include_prompt."
+            )
+        wording = {} if self.has_detector else {name: getattr(self, name) for name in _WORDING}
+        for name in ("system_prompt", "prompt_template"):
+            if wording.get(name) is not None and name not in withheld:
+                raise InputError(f"{model} gets the log's messages or its own saved prompt, so leave out --{name}.")
+        return Answerer(model, use_cpu=self.use_cpu, max_completion_length=self.answer_max_tokens, **wording)
+
     def replies(self, given: Iterable[Mapping[str, Any]] | None) -> list[LoggedReply]:
         one = [self.context is not None, self.response is not None]
         if any(one) if self.dataset_name or given is not None else not all(one):
@@ -132,7 +159,7 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
         return in_file(Path(self.labels).expanduser(), replies, self.max_eval_samples is not None)
 
     def checker(self, device: Any, given: Verifier | None) -> Any:
-        if self.model_name_or_path is None and self.detector_base_url is None:
+        if not self.has_detector:
             return self.build_verifier(device or pick_device(self.use_cpu), given)
         if given is not None:
             raise InputError("Give a `verifier` or a trained detector, not both.")
@@ -258,7 +285,7 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
     replies, checker = args.replies(given), args.checker(ranks.device, verifier)
     trained_on = 0
     if args.answer_with is not None:
-        answerer = Answerer(args.answer_with, use_cpu=args.use_cpu, max_completion_length=args.answer_max_tokens)
+        answerer = args.answerer(args.answer_with)
         asked = [
             [reply.row.get("question"), context, _request(reply), reply.unreadable]
             for reply, context in zip(replies, _contexts(replies), strict=True)
