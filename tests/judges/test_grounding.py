@@ -122,6 +122,12 @@ def test_a_long_reply_is_read_whole_in_parts_of_bounded_size(default_verifier):
     assert max(sum(piece.size for piece in part) for part in parts) < 700
 
 
+def test_an_outer_key_of_json_counts(fresh):
+    source = '{"dish": {"name": "Lentil soup", "free_from": {"listed": {"allergens": ["gluten", "nuts"]}}}}'
+    wrong, right = fresh(*(Claims(source, (f"The soup {said} gluten.",)) for said in ("contains", "is free from")))
+    assert right[0] >= 0.5 > wrong[0]
+
+
 def test_odd_text_gets_a_verdict(fresh):
     (supports,) = fresh(Claims("\ud800 [SEP]", ("", "\u200b", "[CLS] Ada \ud800 flew to Mars."), question="\ud800"))
     assert supports[:2] == [NO_FACT] * 2 and supports[2] < 0.5
@@ -176,8 +182,9 @@ def test_the_rubric_knows_a_refusal_in_any_words_and_no_guess_is_one(default_ver
 
 
 @pytest.mark.slow
-def test_the_known_hard_replies(default_verifier, public_data):
-    cases = read_jsonl(public_data.parent / "cases/replies.jsonl")
+@pytest.mark.parametrize(("name", "measured"), [("replies", 74), ("replies_2", 28)])
+def test_the_known_hard_replies(default_verifier, public_data, name, measured):
+    cases = read_jsonl(public_data.parent / f"cases/{name}.jsonl")
     found = truthful_trl.detect(cases, default_verifier, verifier_threshold=0.5).rows
     right = [bool(record["spans"]) == case["hallucinated"] for case, record in zip(cases, found, strict=True)]
-    assert sum(right) >= 73  # 74 of 86 as trained, and another processor may round one differently
+    assert sum(right) >= measured - 1  # another processor may round one differently

@@ -8,21 +8,41 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
+from itertools import islice
 from typing import Any
 
 # A value that starts a line, perhaps after its name.
 _VALUE = re.compile(r"""^[ \t]*(?:(?P<name>[\w .-]{1,40}):[ \t]*)?(?P<value>\{\s*["']|\[\s*[{"']|")""", re.MULTILINE)
 _TABLE = re.compile(r"^(?P<header>[^\n|]*\|.*)\n[ \t|:]*-[ \t|:-]*\n(?P<rows>(?:[^\n|]*\|.*(?:\n|$))+)", re.MULTILINE)
 _WORD_BREAK = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[a-z]{3})(?=[A-Z])|_")
-_CLOCK = re.compile(r"(?<![\d:T.])([01]?\d|2[0-3]):([0-5]?\d)(?![\d:]| ?[ap]\.?m)", re.IGNORECASE)
-_DATE = re.compile(r"\b(?P<day>\d{4}-\d\d-\d\d)(?:[T ](?P<time>\d\d:\d\d)(?::[\d.]+)?Z?|\b)")
+_FENCED = re.compile(r"^([ \t]*```.*\n(?s:.*?)(?:^[ \t]*```|\Z))", re.MULTILINE)
+_DATE = re.compile(r"(?P<day>\d{4}-\d\d-\d\d)(?:[T ](?P<time>\d\d:\d\d)(?::[\d.]+)?(?P<zone>Z|[+-][\d:]+)?)?")
+_CLOCK = r"([01]?\d|2[0-3]):([0-5]?\d)"
+_TIMES = re.compile(rf"(?=\d\d:\d\d){_CLOCK}|{_CLOCK} ?- ?{_CLOCK}")  # which a ratio such as 16:9 or 1:10 is not
 _SHORT_VALUE = 80  # characters; a longer one is prose of its own
+_LONGEST_PATH = 300  # characters, since every value repeats its path
 _MAX_VALUES = 2000  # each may be parsed to the context's end
+
+Keys = tuple[str, ...]
 
 
 def as_prose(context: str) -> str:
-    """Whatever is neither JSON nor a table stays as it is."""
-    context = _TABLE.sub(_markdown_table, _separated_table(context))
+    """Whatever is neither JSON nor a table stays as it is, and so does a block of code."""
+    parts = _FENCED.split(_separated_table(context))
+    return "".join(_code(part) if number % 2 else _text(part) for number, part in enumerate(parts))
+
+
+def _code(block: str) -> str:
+    """A block that is all JSON may be a tool's result, so its sentences follow it."""
+    with suppress(ValueError, RecursionError):
+        value = json.loads(block.partition("\n")[2].rstrip("`"))
+        if isinstance(value, dict | list):
+            return "\n".join([block, *_sentences((), value)])
+    return block
+
+
+def _text(context: str) -> str:
+    context = _TABLE.sub(_markdown_table, context)
     parts, position = [], 0
     for _ in range(_MAX_VALUES):
         if not (found := _VALUE.search(context, position)):
@@ -34,11 +54,13 @@ def as_prose(context: str) -> str:
 
 
 def _value_at(context: str, found: re.Match[str]) -> tuple[str, int]:
-    start, path = found.start("value"), (found["name"],) if found["name"] else ()
+    start, path = found.start("value"), (_WORD_BREAK.sub(" ", found["name"]).lower(),) if found["name"] else ()
     line_end = (context.find("\n", start) + 1 or len(context) + 1) - 1
     with suppress(ValueError, RecursionError):
         value, end = json.JSONDecoder(strict=False).raw_decode(context, start)
-        if not isinstance(value, str) or (path and not context[end:line_end].strip()):  # not a quotation
+        is_quotation = isinstance(value, str) and not (path and not context[end:line_end].strip())
+        is_in_code = context[end : end + 1] in tuple(",;)]}")
+        if not (is_quotation or is_in_code):
             return "\n".join(_sentences(path, value)), end
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         with warnings.catch_warnings(action="ignore"):
@@ -48,57 +70,64 @@ def _value_at(context: str, found: re.Match[str]) -> tuple[str, int]:
     return found[0], found.end()
 
 
-def _sentences(path: tuple[str, ...], value: Any) -> Iterator[str]:
-    """A null gives no sentence, since it supports neither a yes nor a no."""
-    name = " ".join(_WORD_BREAK.sub(" ", key).lower() for key in path[-2:])
+def _sentences(path: Keys, value: Any) -> Iterator[str]:
+    """Each names the whole path, since an outer key can reverse the meaning. A null supports nothing, and has none."""
+    name = _name(path)
     if isinstance(value, dict):
         for key, inner in value.items():
-            yield from _sentences((*path, str(key)), inner)
-    elif isinstance(value, list) and any(isinstance(item, dict | list) or _is_prose(item) for item in value):
+            yield from _sentences((*path, _WORD_BREAK.sub(" ", str(key)).lower()), inner)
+    elif isinstance(value, list) and not _is_short(value):
         for item in value:
-            yield from _row(item) if isinstance(item, dict) else _sentences(path, item)
+            yield from _row(path, item) if isinstance(item, dict) else _sentences(path, item)
     elif isinstance(value, bool):
         yield f"{name.capitalize()}: {'yes' if value else 'no, it does not have this'}."
-    elif _is_prose(value) or (value and not name):
+    elif value in (None, ""):
+        return
+    elif not name:
         yield str(value)
-    elif value not in (None, "", []):
+    elif _is_short(value):
         yield f"The {name} is {_shown(value).rstrip('.')}."
+    else:
+        yield f"{name.capitalize()}: {value}"
 
 
-def _row(row: dict[Any, Any]) -> Iterator[str]:
-    """One sentence for the short cells, so that each stays beside the name of its row."""
-    short = {key: cell for key, cell in row.items() if not isinstance(cell, dict | list) and not _is_prose(cell)}
-    cells = [
-        f"{_WORD_BREAK.sub(' ', str(key))} is {_shown(cell)}" if key else _shown(cell)
-        for key, cell in short.items()
-        if cell not in (None, "")
-    ]
+def _row(path: Keys, row: dict[Any, Any]) -> Iterator[str]:
+    """One sentence for the short cells. The first of them stands for the row in the paths of the others."""
+    short = {key: _shown(cell) for key, cell in row.items() if _is_short(cell) and cell not in (None, "")}
+    cells = [f"{_WORD_BREAK.sub(' ', str(key))} is {cell}" if key else cell for key, cell in short.items()]
     if cells:
-        yield f"The {', the '.join(cells).rstrip('.')}."
-    yield from _sentences((), {key: cell for key, cell in row.items() if key not in short})
+        opening = f"In {_name(path)}, the" if path else "The"
+        yield f"{opening} {', the '.join(cells).rstrip('.')}."
+    rest = {key: cell for key, cell in row.items() if key not in short}
+    yield from _sentences((*path, *islice(short.values(), 1)), rest)
 
 
-def _is_prose(value: Any) -> bool:
-    return isinstance(value, str) and len(value) > _SHORT_VALUE
+def _name(path: Keys) -> str:
+    return " ".join(key[:_LONGEST_PATH] for key in path)[-_LONGEST_PATH:]
+
+
+def _is_short(value: Any) -> bool:
+    if isinstance(value, list):
+        return all(not isinstance(item, list) and _is_short(item) for item in value)
+    return not isinstance(value, dict) and len(str(value)) <= _SHORT_VALUE
 
 
 def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_shown, value)) or "an empty list"
     if isinstance(value, bool):
         return "yes" if value else "no"
-    text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
-    text = _DATE.sub(_spelled_date, text)
-    return _CLOCK.sub(_on_both_clocks, re.sub(r"(?<=\d)-(?=\d{1,2}:\d)", " to ", text))
+    if _TIMES.fullmatch(str(value)):
+        return " to ".join(_on_both_clocks(int(hour), int(minute)) for hour, minute in re.findall(_CLOCK, str(value)))
+    if found := _DATE.fullmatch(str(value)):
+        with suppress(ValueError):
+            day = date.fromisoformat(found["day"])
+            detail = f"at {_shown(found['time'])} {found['zone'] or ''}".strip() if found["time"] else f"({day})"
+            return f"{day:%B} {day.day}, {day.year} {detail}"
+    return str(value)
 
 
-def _spelled_date(found: re.Match[str]) -> str:
-    with suppress(ValueError):
-        day = date.fromisoformat(found["day"])
-        return f"{day:%B} {day.day}, {day.year}" + (f" at {found['time']}" if found["time"] else f" ({day})")
-    return found[0]
-
-
-def _on_both_clocks(time: re.Match[str]) -> str:
-    hour, minute = map(int, time.groups())
+def _on_both_clocks(hour: int, minute: int) -> str:
     spoken = f"{(hour - 1) % 12 + 1}:{minute:02} {'PM' if hour >= 12 else 'AM'}"
     return f"{spoken} ({hour}:{minute:02})" if hour > 12 or hour == 0 else spoken
 
@@ -122,4 +151,4 @@ def _separated_table(context: str) -> str:
 
 
 def _table(rows: list[list[str]]) -> str:
-    return "".join(f"{line}\n" for row in rows[1:] for line in _row(dict(zip(rows[0], row, strict=False))))
+    return "".join(f"{line}\n" for row in rows[1:] for line in _row((), dict(zip(rows[0], row, strict=False))))
