@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from support import run, write_jsonl
+from support import read_jsonl, run, write_jsonl
 from tiny_encoder import rows, save_encoder
 from transformers import (
     AutoModelForTokenClassification,
@@ -66,7 +66,12 @@ def test_a_trained_encoder_detects_verifies_and_is_evaluated(cli, trained, tmp_p
     metrics = json.loads((tmp_path / "metrics.json").read_text())
     assert metrics["span_f1"] == 1 and metrics["collapses"] == []
     card = (trained / "README.md").read_text()
-    assert "SpanDetector(" in card and "| span_f1 (%) | 100.0 |" in card
+    assert "SpanDetector(" in card and "| span_f1 (%) |" not in card  # since it was trained on those rows
+    unseen = write_jsonl(tmp_path / "unseen.jsonl", [row | {"question": "where ?"} for row in read_jsonl(data)])
+    assert (
+        run(cli, "evaluate sopo", model_name_or_path=trained, dataset_name=unseen, output_dir=tmp_path / "b")[0] == 0
+    )
+    assert "| span_f1 (%) |" in (trained / "README.md").read_text()
 
 
 def test_texts_of_any_length_fit_with_their_evidence_and_every_token_once(trained):

@@ -102,8 +102,9 @@ def test_what_cannot_be_had_is_said_before_any_model_is_loaded(tmp_path, rows, s
 )
 def test_a_resumed_run_keeps_its_charge_for_pasting(tiny_model, tmp_path, caplog, began_with, given, weight):
     saving = {"save_strategy": "steps", "save_steps": 1, "reward_preset": "fact_rubric", "scale_rewards": "none"}
+    rows = [RUBRIC_ROW | {"rubric": ["Bo is a cook."]}] * 2  # which the whole context goes far beyond
     for steps, copy_weight in enumerate((began_with, given, given), start=1):
-        trainer = make(tiny_model, tmp_path, max_steps=steps, copy_weight=copy_weight, **saving)
+        trainer = make(tiny_model, tmp_path, rows, max_steps=steps, copy_weight=copy_weight, **saving)
         config = trainer.args
         script(trainer, lambda text, row: FACTS)
         trainer.train(resume_from_checkpoint=steps > 1)

@@ -64,6 +64,7 @@ class RubricTrainer(TruthfulTrainer):
     The other arguments are those of [`~trl.GRPOTrainer`].
     """
 
+    args: RubricConfig
     config_class = RubricConfig
     main_rates = ("grounded", "coverage", "words", "refusal", "copying")
     _name = "Rubric"
