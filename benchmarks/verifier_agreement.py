@@ -29,7 +29,7 @@ from truthful_trl.evaluation.results import write_json, write_json_lines
 from truthful_trl.judges import Claims, Verifier, load_verifier
 from truthful_trl.judges.grounding.model import MANIFEST, manifest
 from truthful_trl.text.sentences import split_sentences
-from truthful_trl.workflows.detection.labels import in_columns
+from truthful_trl.workflows.detection.labels import in_column
 from truthful_trl.workflows.detection.logs import read_replies
 
 _MAX_ROWS = 600  # half of each label
@@ -73,10 +73,10 @@ def whole_replies(rows: Sequence[Record], truth: Sequence[bool | None], verifier
 
 
 def ragtruth_replies(path: Path, verifier: Verifier, fewest_sentences: int = 0) -> dict[str, object]:
-    rows = list(read_replies(str(path), None, None, {}))
+    rows = list(read_replies(str(path), None, None, {}, ["spans", "labels"]))
     rows = [row for row in rows if len(split_sentences(row["response"])) >= fewest_sentences]
     plain = [{name: row[name] for name in ("context", "question", "response")} for row in rows]
-    return whole_replies(plain, in_columns(rows).hallucinated, verifier)
+    return whole_replies(plain, in_column(rows, "spans", "spans").hallucinated, verifier)
 
 
 def large_models_replies(data: Path, verifier: Verifier) -> dict[str, object]:

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import threading
 from collections import defaultdict
 from contextlib import contextmanager
@@ -14,7 +15,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.tokens.add(self.headers["Authorization"])
         if self.path == "/api/repos/create":
             asked = json.loads(body)
-            reply = {"url": f"{self.server.url}/{asked['organization']}/{asked['name']}"}
+            repo = f"{asked['organization']}/{asked['name']}"
+            self.server.private.setdefault(repo, asked.get("private") or asked.get("visibility") == "private")
+            reply = {"url": f"{self.server.url}/{repo}"}
         elif "/preupload/" in self.path:
             files = json.loads(body)["files"]
             reply = {"files": [{"path": f["path"], "uploadMode": "regular", "shouldIgnore": False} for f in files]}
@@ -22,23 +25,30 @@ class _Handler(BaseHTTPRequestHandler):
             repo = self.path.removeprefix("/api/models/").split("/commit/")[0]
             for line in map(json.loads, body.splitlines()):
                 if line["key"] == "file":
-                    self.server.repos[repo][line["value"]["path"]] = base64.b64decode(line["value"]["content"])
+                    path, content = line["value"]["path"], base64.b64decode(line["value"]["content"])
+                    self.server.repos[repo][path] = content
+                    self.server.uploads.append((path, content))
                 elif line["key"] == "deletedFile":
                     del self.server.repos[repo][line["value"]["path"]]
             reply = {"commitUrl": f"{self.server.url}/{repo}/commit/{'0' * 40}", "commitOid": "0" * 40}
         self._send(200, reply)
 
     def do_GET(self):
-        repo, is_listing, _ = self.path.removeprefix("/api/models/").partition("/tree/")
-        files = self.server.repos[repo].items() if is_listing else ()
-        self._send(
-            200 if is_listing else 404, [{"type": "file", "path": p, "size": len(c), "oid": "0"} for p, c in files]
-        )
+        repo, is_listing, _ = re.sub(r"^/api/\w+/|\?.*", "", self.path).partition("/tree/")
+        if is_listing:
+            files = self.server.repos[repo].items()
+            self._send(200, [{"type": "file", "path": p, "size": len(c), "oid": "0"} for p, c in files])
+        elif repo in self.server.private:
+            self._send(200, {"id": repo, "private": self.server.private[repo]})
+        else:
+            self._send(404, {})
 
     def _send(self, status, reply):
         data = json.dumps(reply).encode()
         self.send_response(status)
         self.send_header("Content-Length", str(len(data)))
+        if status == 404:
+            self.send_header("X-Error-Code", "RepoNotFound")
         self.end_headers()
         self.wfile.write(data)
 
@@ -50,6 +60,7 @@ class _Handler(BaseHTTPRequestHandler):
 def stand_in_hub():
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.url, server.repos, server.tokens = f"http://127.0.0.1:{server.server_port}", defaultdict(dict), set()
+        server.private, server.uploads = {}, []
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield server

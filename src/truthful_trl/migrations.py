@@ -4,13 +4,14 @@ import json
 import logging
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+from unittest.mock import patch
 
 logger = logging.getLogger(__name__)
 
@@ -147,6 +148,15 @@ def was_shown_calls(record: Mapping[str, Any] | None) -> bool:
     return record is None or record.get("shows_calls", False)
 
 
+def base_revision_of(adapter: Path, base: str) -> str | None:
+    """An adapter once named no revision of its base, but its run's checkpoints did."""
+    for path in (*adapter.glob("run_settings.json"), *adapter.glob("checkpoint-*/run_settings.json")):
+        saved = json.loads(path.read_bytes())
+        if saved["model"]["name"] == base:
+            return (saved["settings"].get("model_init_kwargs") or {}).get("revision")
+    return None
+
+
 def flagged_replies_of(checkpoint: Path) -> str | None:
     """A warm start goes on with the replies that it began with, which were once all kept by default."""
     path = checkpoint / "run_settings.json"
@@ -154,16 +164,47 @@ def flagged_replies_of(checkpoint: Path) -> str | None:
     return settings.get("flagged_replies", "keep")
 
 
+def copy_weight_of(checkpoint: Path) -> float | None:
+    """Pasting was once free by default. `None` is today's default."""
+    path = checkpoint / "run_settings.json"
+    return json.loads(path.read_bytes())["settings"].get("copy_weight") if path.exists() else 0.0
+
+
+def _released_reading() -> ExitStack:
+    """A `split` column was ignored, and a printed blank or a refusal was a gold answer like any other."""
+    stack = ExitStack()
+    stack.enter_context(patch(f"{__package__}.data.loading._in_marked_split", lambda rows, *_: rows))
+    stack.enter_context(patch(f"{__package__}.data.canonical.without_blanks", list))
+    stack.enter_context(patch(f"{__package__}.data.gold._is_refusal", lambda answer: False))
+    return stack
+
+
+def reading_of(data: Any) -> AbstractContextManager[Any]:
+    """For building a trainer on the rows of what `as_trained_on` gave, since a trainer reads its rows again."""
+    return getattr(data, "reading", nullcontext)()
+
+
 def as_trained_on(data: Any, schema: Any, record: Mapping[str, Any] | None) -> Any:
-    """The `DataArguments`, choosing a log's rows as they once did, if that gives the rows in a model's `record`.
+    """The `DataArguments`, choosing rows as they once did, if that gives the rows in a model's `record`.
 
     Rows with nothing to train on were left out first, and chats were not kept together.
     """
-    from .data.conversation import CONVERSATION, Conversation  # which import this module
+    from .data.canonical import canonical_rows  # which import this module
+    from .data.conversation import CONVERSATION, Conversation
     from .data.selection import fingerprint
     from .data.splits import hold_out
 
     class Released(type(data)):  # type: ignore[misc]
+        reading = staticmethod(_released_reading)
+
+        def all_rows(self, schema: Any, from_test_split: bool = False) -> Any:
+            with nullcontext() if from_test_split else self.reading():
+                return super().all_rows(schema, from_test_split)
+
+        def test_rows(self, schema: Any) -> Any:
+            rows = super().test_rows(schema)
+            return canonical_rows(rows, schema) if "answers" in schema.required else rows
+
         def divided(self, rows: Any, schema: Any, held_out: bool) -> Any:
             if CONVERSATION not in rows.column_names:
                 return super().divided(rows, schema, held_out)
@@ -187,6 +228,13 @@ def as_trained_on(data: Any, schema: Any, record: Mapping[str, Any] | None) -> A
     return data
 
 
+def lacks_folds(calibration: Mapping[str, Any], rows: Any) -> bool:
+    """Whether a threshold was chosen on just these rows, and stored before thresholds had folds."""
+    from .data.selection import fingerprint  # which imports this module
+
+    return "folds" not in calibration and calibration.get("data_fingerprint") == fingerprint(rows)
+
+
 def released_splits(folder: Path, splits: Record, read: Callable[[Path], Any]) -> Record:
     """A comparison of replies goes on with the splits that it began with, which were once made in another way."""
     files = {name: next(folder.glob(f"work/data/*/{name}.jsonl"), None) for name in splits}
@@ -201,6 +249,13 @@ def released_splits(folder: Path, splits: Record, read: Callable[[Path], Any]) -
 def released_policy(identity: Sequence[Any], weights: str | None) -> object:
     """It named the weights of the whole model, and not of each part."""
     return (identity[0], weights, *identity[2:])
+
+
+def journalled_answer(entry: Any, calls_tools: bool) -> Record:
+    """The fields of an `Answer`. An entry was once the bare output, or that and its tools' results."""
+    if isinstance(entry, dict):
+        return entry
+    return {"output": entry[0], "tool_results": entry[1]} if calls_tools else {"output": entry}
 
 
 def released_detections(job: Sequence[Any], flags: Mapping[str, Any]) -> object:

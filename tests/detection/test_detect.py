@@ -183,7 +183,7 @@ def test_labels_correct_the_rate(detect, tmp_path, label):
     # Half the replies are flagged, but of those that were labelled, only half rightly.
     rows = [{"response": FALSE, name: value} for value in [bad, good] * 4] + [{"response": TRUE, name: good}] * 4
     rows += [{"response": FALSE}] * 12 + [{"response": TRUE}] * 16
-    assert detect([{"context": SOURCE, **row} for row in rows])[0] == 0
+    assert detect([{"context": SOURCE, **row} for row in rows], labels=name)[0] == 0
     metrics = json.loads((tmp_path / "out/metrics.json").read_text())
     assert (metrics["flagged_rate"], metrics["hallucination_rate"], metrics["labelled"]) == (0.5, 0.25, 12)
     assert (metrics["agreement"]["caught"], metrics["agreement"]["false_alarms"]) == (1, 0.5)
@@ -228,11 +228,11 @@ CHAT = {
 
 def test_each_turn_is_checked_against_what_came_before_it_and_the_report_says_where_that_is(detect, tmp_path):
     awaiting = turns(("system", SOURCE), ASK, ("assistant", TRUE), ("user", "Thanks!"))
-    assert detect([CHAT, awaiting], turns="all")[0] == 0
+    assert detect([CHAT, awaiting], turns="all", sources=["system", "tool"])[0] == 0
     found = read_jsonl(tmp_path / "out/detections.jsonl")
     assert [(r["row"], r["turn"], [(c["text"], c["evidence_from"]) for c in r["flagged_claims"]]) for r in found] == [
         (1, 3, [(TRUE, [])]),
-        (1, 5, [("Shipping is slow.", ["passage 2"])]),
+        (1, 5, [("Shipping is slow.", [])]),
         (1, 7, [(FALSE, ["turn 4 (tool)"])]),
         (2, 3, []),
     ]

@@ -19,6 +19,7 @@ ANSWERS = {
     "Bo is a cook. Bo is a cook. Bo is a cook.": (1, 0, 1, 1),
 }
 TOO_SHORT = ["", "I don't know.", "Let me check. Let me see now.", "Leeds.", "<think>Ada lives in Leeds. Ada is"]
+LONG = ROW | {"context": FACTS + "".join(f" Hangar {n} holds gliders." for n in range(12))}
 
 
 def values(rewards, completions, row=ROW):
@@ -27,6 +28,7 @@ def values(rewards, completions, row=ROW):
 
 
 def totals(completions, row=ROW, verifier=None, judge=None, **settings):
+    settings = {"copy_weight": 0} | settings  # since the stand-ins need the context word for word
     rewards = RubricSignals(verifier or Lookup(), judge or LookupJudge(), **settings).rewards()
     parts = zip(*values(rewards, completions, row), strict=True)
     return [sum(reward.weight * value for reward, value in zip(rewards, part, strict=True)) for part in parts]
@@ -65,7 +67,7 @@ def test_one_failed_signal_voids_them_all_and_is_asked_again_in_the_next_batch()
     for _ in range(2):
         assert [[value is None for value in part] for part in values(rewards, completions)] == [
             [True, True, False]
-        ] * 4
+        ] * 5
     assert len(rewards[0].signals.assessor.verifier.asked) == 6
     reports = grades_of(rewards[0], completions, **ROW).reports
     assert [(report.role, report.failures.total()) for report in reports] == [("judge", 1), ("verifier", 1)]
@@ -91,6 +93,20 @@ def test_pasting_the_context_is_charged_beyond_its_allowance():
     penalty = [CopyPenalty(RubricSignals())]
     assert values(penalty, answers[:3], {**ROW, "context": answers[2]}) == [[0, -0.5, -1]]
     assert values(penalty, answers[2:], {**ROW, "context": answers[4]}) == [[0, -0.5, -1]]
+
+
+@pytest.mark.parametrize("preset", ["fact_rubric_rel", "fact_rubric", "rubric_only", "gated"])
+def test_by_default_pasting_the_context_earns_less_than_one_of_its_points(preset):
+    answers = [LONG["context"], "Let me see. Ada is a pilot.", FACTS]
+    pasted, one_point, every_point = totals(answers, LONG, reward_preset=preset, copy_weight=None)
+    assert pasted == pytest.approx(0) and 0.3 < one_point < every_point
+    assert totals([FACTS], reward_preset=preset, copy_weight=None) == [every_point]  # its context has no more
+
+
+def test_pasting_is_charged_by_default_only_where_coverage_has_a_weight():
+    options = {"reward_preset": "fact_only", "copy_weight": None}
+    assert totals([LONG["context"]], LONG, **options) == [1]
+    assert totals([LONG["context"]], LONG, coverage_weight=0.5, **options) == [0.5]
 
 
 def relevance(judge, answer, reference):
@@ -133,7 +149,7 @@ def test_an_open_prompt_is_checked_against_evidence_or_else_the_judges_knowledge
 @pytest.mark.parametrize("fault", ["500", "cut-off json", "wrong type"])
 def test_a_fault_in_one_order_of_a_comparison_is_no_reward(server, fault):
     server.answer = lambda r: FAULTS[fault][0] if "<first>Ada is someone" in user_text(r) else first_choices(r)
-    assert values(RubricSignals(*served(server, retries=0)).rewards(), [FACTS]) == [[None]] * 4
+    assert values(RubricSignals(*served(server, retries=0)).rewards(), [FACTS]) == [[None]] * 5
 
 
 def test_what_a_signal_needs_is_named():

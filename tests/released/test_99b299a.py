@@ -17,7 +17,9 @@ from stand_ins import first_choices
 from support import read_jsonl
 
 from truthful_trl import Answerer, judges, load_rows
+from truthful_trl.data.leakage import count_trained_on
 from truthful_trl.rewards import RubricSignals
+from truthful_trl.workflows.detection.logs import EARLY_TURN
 
 
 @pytest.fixture(autouse=True)
@@ -31,6 +33,10 @@ def stored(tmp_path, monkeypatch):
 
 def read(*parts):
     return json.loads(Path(*parts).read_text())
+
+
+def data_of(model):
+    return read(model, "truthful_trl.json")["training_data"]["fingerprint"]
 
 
 def unpickled(name):
@@ -54,9 +60,13 @@ def replies_in(*parts):
 def assert_same_detections(folder, released):
     ours, theirs = (read_jsonl(Path(own, "detections.jsonl")) for own in (folder, released))
     names = ("row", "id", "question", "response", "spans", "malformed")
+    # The release checked early turns against the last turn's passages.
+    early = [n for n, record in enumerate(ours) if record.get("skipped") == EARLY_TURN]
+    assert all(ours[n]["id"].startswith("chat-") for n in early)
+    theirs = [record | {"spans": None} if n in early else record for n, record in enumerate(theirs)]
     assert picked(ours, *names) == picked(theirs, *names)
     ours, theirs = read(folder, "metrics.json"), read(released, "metrics.json")
-    for name in ("n", "checked", "labelled", "threshold", "flagged_rate", "hallucination_rate"):
+    for name in ("n",) if early else ("n", "checked", "labelled", "threshold", "flagged_rate", "hallucination_rate"):
         assert ours[name] == pytest.approx(theirs[name], abs=1e-3), name
 
 
@@ -73,7 +83,7 @@ def move_comparison(folder):
 def test_a_run_on_a_log_resumes_on_the_same_rows(cli, name):
     checkpoint = f"{name}/{third_runs.CHECKPOINT}"
     assert cli(*third_runs.TRAINING[name], "--output_dir", "again", "--resume_from_checkpoint", checkpoint)[0] == 0
-    assert read("again/truthful_trl.json")["training_data"] == read(name, "truthful_trl.json")["training_data"]
+    assert data_of("again") == data_of(name)
     assert not Path("again", third_runs.CHECKPOINT).exists()
     assert read("again/trainer_state.json")["global_step"] == 4
     if name.startswith("rubric"):
@@ -157,6 +167,12 @@ def test_a_model_is_evaluated_on_the_same_rows_and_reported_with_its_old_results
     assert replies_in(name)[0]["question"] in Path("report.html").read_text()
 
 
+def test_a_models_training_rows_are_still_known():
+    record = read("rubric/truthful_trl.json")["training_data"]
+    rows = load_rows("logs.jsonl", method="rubric")
+    assert count_trained_on(rows, record) >= len(record["row_hashes"].split()) > 0
+
+
 def test_runs_are_reported(cli):
     assert cli("report", *third_runs.TRAINING, "evaluated", "compared/prompted", "compared/rl")[0] == 0
 
@@ -164,9 +180,9 @@ def test_runs_are_reported(cli):
 def test_an_interrupted_detect_checks_only_the_rest(cli):
     (progress,) = Path("detecting").glob(".progress*")
     done = len(progress.read_text().strip().splitlines())
-    left = read("detected_turns/metrics.json")["checked"] - done
     assert cli(*third_runs.DETECT_TURNS, "--output_dir", "detecting")[0] == 0
-    assert len(third_runs.asked_of_verifier()) == left
+    left = [record for record in read_jsonl(Path("detecting/detections.jsonl"))[done:] if "skipped" not in record]
+    assert len(third_runs.asked_of_verifier()) == len(left)
     assert_same_detections("detecting", "detected_turns")
     assert cli("report", "detected_turns", "detecting")[0] == 0
 
@@ -177,7 +193,9 @@ def test_saved_labels_are_applied(cli, monkeypatch, name):
     monkeypatch.setattr(judges.GroundingVerifier, "__call__", lambda *_: pytest.fail("a reply was checked again"))
     flags = ["--labels", f"{name}_labels.jsonl", "--output_dir", name, "--overwrite_output_dir"]
     assert cli(*third_runs.LABELLED[name], *flags)[0] == 0
-    assert read(name, "metrics.json")["labelled"] == len(read_jsonl(Path(f"{name}_labels.jsonl")))
+    labels, records = read_jsonl(Path(f"{name}_labels.jsonl")), read_jsonl(Path(name, "detections.jsonl"))
+    checked = {(record["row"], record.get("turn")) for record in records if record.get("skipped") != EARLY_TURN}
+    assert read(name, "metrics.json")["labelled"] == sum((own["row"], own.get("turn")) in checked for own in labels)
     assert_same_detections(name, f"{name}_labelled")
 
 
@@ -201,8 +219,7 @@ def test_an_interrupted_comparison_does_only_the_rest(cli):
     assert {name: work[name] for name in finished} == finished
     assert {name for name, entry in work.items() if entry["attempts"] > 1} == {"rl"}
     assert halfway.stat().st_mtime_ns == saved_at
-    ours, theirs = (read(folder, "rl/truthful_trl.json") for folder in ("comparing", "compared"))
-    assert ours["training_data"] == theirs["training_data"]
+    assert data_of("comparing/rl") == data_of("compared/rl")
     for arm in ("prompted", "rl", "pasted", "logged"):
         assert replies_in("comparing", arm) == replies_in("compared", arm)
 

@@ -12,7 +12,8 @@ LONG = "Damage that comes from floods, storms or any other weather, wherever the
             '{"openLate": false, "music": null, "stars": 4.5}',
             "Open late: no, it does not have this.\nThe stars is 4.5.",
         ),
-        ("{'hours': {'Monday': '9:0-17:30'}}", "The hours monday is 9:0-17:30."),
+        ("{'hours': {'Monday': '9:0-17:30'}}", "The hours monday is 9:00 AM to 5:30 PM (17:30)."),
+        ('{"closes": "18:00"}', "The closes is 6:00 PM (18:00)."),
         ('{"free_from": {"menu": {"lunch": ["gluten", "soy"]}}}', "The free from menu lunch is gluten, soy."),
         (
             '{"excluded": [{"name": "Soup", "tags": ["hot"], "per_bowl": {"kcal": 90}}, {"name": "Pie", "tags": []}]}',
@@ -22,7 +23,7 @@ LONG = "Damage that comes from floods, storms or any other weather, wherever the
         (f'{{"not_covered": ["{LONG}"]}}', f"Not covered: {LONG}"),
         ('{"aspect": "16:9", "mix": "1:10"}', "The aspect is 16:9.\nThe mix is 1:10."),
         ('{"file": "dump-2031-05-09.sql"}', "The file is dump-2031-05-09.sql."),
-        ('{"at": "2031-05-09T17:30:00+02:00"}', "The at is May 9, 2031 at 17:30+02:00."),
+        ('{"at": "2031-05-09T17:30:00+02:00"}', "The at is May 9, 2031 at 5:30 PM (17:30) +02:00."),
         ('```json\n{"tls": {"on": true}}\n```', '```json\n{"tls": {"on": true}}\n```\nTls on: yes.'),
         ('Found:\n[{"name": "Rug", "qty": 2}]\nThat is all.', "Found:\nThe name is Rug, the qty is 2.\nThat is all."),
         ('due: "2031-05-09"', "The due is May 9, 2031 (2031-05-09)."),

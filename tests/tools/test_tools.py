@@ -5,6 +5,7 @@ import runpy
 import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from itertools import groupby
 
 import pytest
@@ -23,7 +24,7 @@ from trl.chat_template_utils import (
 
 from truthful_trl import Answerer, RubricConfig, RubricTrainer
 from truthful_trl.cli.main import main
-from truthful_trl.core.errors import InputError
+from truthful_trl.core.errors import InputError, JudgeError
 from truthful_trl.data.transcripts import has_failed
 from truthful_trl.generation.tool_template import add_tool_calling
 from truthful_trl.generation.tools import Toolbox
@@ -79,6 +80,17 @@ def test_a_tool_that_raises_or_hangs_is_no_reward_and_ends_no_run(tiny_model, tm
     assert asked[1][0].count("<|end|>") == asked[1][1].count("<|end|>") and "sk-secret" not in "".join(asked[1])
     assert "search failed" in caplog.text and "no route" in caplog.text and "`tool_timeout` (0.2 s)" in caplog.text
     assert trainer._metrics["train"]["accuracy"] == [pytest.approx(1 / 3)]
+
+
+@pytest.mark.parametrize(("query", "steps"), [("broken", 3), ("Ada", 5)])
+def test_a_tool_that_always_fails_stops_the_run_with_a_checkpoint(tiny_model, tmp_path, query, steps):
+    trainer, _ = searching(tiny_model, tmp_path, [written(query)] * 3 + ["Rome"], ["Leeds"] * 3)
+    trainer.args.max_steps = 5
+    stops = pytest.raises(JudgeError, match=r"tool \(search or look_up\) failed on 3 of the 3.*Fix the tool.*point-3")
+    with stops if query == "broken" else nullcontext():
+        trainer.train()
+    assert trainer.state.global_step == steps
+    assert (tmp_path / "checkpoint-3/trainer_state.json").exists() == (query == "broken")
 
 
 def test_training_logs_the_calls_and_trains_on_no_result(tiny_model, tmp_path, capsys):
@@ -227,6 +239,33 @@ def test_the_commands_and_the_answerer_call_the_tool(cli, taught, tmp_path, capl
     assert reply.text == "Leeds" and reply.confidence > 0.5 and "is given no `tools`" not in caplog.text
     Answerer(tmp_path / "rl")
     assert "was trained to call search, and is given no `tools`" in caplog.text
+
+
+@pytest.mark.parametrize("command", ["evaluate truthrl", "calibrate"])
+def test_a_model_is_not_measured_without_the_tools_that_it_learnt_to_call(cli, taught, tmp_path, command):
+    status, _, error = run(cli, command, **taught, output_dir=tmp_path)
+    assert status == 2 and "trained to call search" in error and "--tools" in error and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("broken", "status"), [(1, 0), (2, 1), (4, 1)])
+def test_an_answer_whose_tool_failed_gets_no_verdict(cli, server, tmp_path, broken, status):
+    def answer(request):
+        last = request["messages"][-1]
+        if "tools" not in request or last["role"] == "tool":
+            return says("Leeds" if "Leeds" in last["content"] else "Rome")
+        made = {"name": "search", "arguments": json.dumps({"query": last["content"].split()[-1]})}
+        return says("", tool_calls=[{"id": "c1", "type": "function", "function": made}])
+
+    server.answer = answer
+    rows = [ROW | {"question": f"{n}: find {'broken' if n < broken else 'Ada'}"} for n in range(4)]
+    flags = {"dataset_name": write_jsonl(tmp_path / "rows.jsonl", rows), "judge": "exact"}
+    asking = {"policy_base_url": server.url, "tools": "desk_tools:search"}
+    for name, source in {"first": asking, "again": {"predictions": tmp_path / "first/samples.jsonl"}}.items():
+        found, out, error = run(cli, "evaluate truthrl", **flags, **source, output_dir=tmp_path / name)
+        assert found == status and f"A tool failed on {broken / 4:.1%} of the rows" in (error if status else out)
+        metrics = json.loads((tmp_path / name / "metrics.json").read_text())
+        assert (metrics["unjudged"], metrics["tool_failed"], metrics["tool_calls"]) == (broken, broken / 4, 1)
+        assert metrics["accuracy"] == (1 if broken < 4 else None)
 
 
 def test_a_served_model_calls_tools_until_it_answers_or_its_rounds_run_out(server):

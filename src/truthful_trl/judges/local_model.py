@@ -1,5 +1,6 @@
 """The small local models behind judges and verifiers."""
 
+import hashlib
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -53,6 +54,12 @@ class LocalModel:
     def window(self) -> int:
         tokenizer, model = self.load()
         return token_window(tokenizer, model.config)
+
+    @property
+    def head_checksum(self) -> str:
+        """Tells a copy of a classifier from other models of its shape."""
+        *_, weight, _ = self.load()[1].parameters()
+        return hashlib.sha256(weight.detach().cpu().numpy().tobytes()).hexdigest()[:16]
 
     @one_at_a_time
     def load(self) -> tuple[Any, Any]:

@@ -20,7 +20,7 @@ from .local import LocalJudge
 from .protocols import AnswerJudge, Attempt, Failure, Verifier, ask, check_callable, check_ready, describe
 from .server.client import LLMClient
 from .server.outage import WAIT
-from .verifiers.grounding import GroundingVerifier
+from .verifiers.grounding import BASE_HEAD, GroundingVerifier
 from .verifiers.local import NLIVerifier
 from .verifiers.t5 import HHEMVerifier, MiniCheckVerifier
 
@@ -60,7 +60,8 @@ class JudgeSettings(Settings):
     )
     judge_max_failure_share: float = setting(
         0.25,
-        "A batch has failed when more than this share of the samples that needed the judge got no verdict.",
+        "A batch has failed when over this share of the samples that needed the judge got no verdict, or of those "
+        "that called a tool lost its result.",
         at_least=0,
         at_most=1,
     )
@@ -193,7 +194,10 @@ def load_verifier(
         return check_ready(MiniCheckVerifier(name, device))
     if any(architecture.endswith(("ForCausalLM", "ForTokenClassification")) for architecture in architectures):
         return check_ready(SpanDetector(name, device=device))
-    return check_ready(NLIVerifier(name, device))
+    verifier = NLIVerifier(name, device)
+    if Path(name).is_dir() and verifier.model.head_checksum == BASE_HEAD:
+        return check_ready(GroundingVerifier(name, device, may_round))
+    return check_ready(verifier)
 
 
 def _warn_if_blind(judge: AnswerJudge) -> None:

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,12 +48,20 @@ def well_formed(path: Path) -> AbstractContextManager[None]:
     return explained(f"Cannot read the results in {path}")
 
 
+def unlike_settings(metrics: Sequence[Mapping[str, Any]], names: Sequence[str]) -> list[str]:
+    """The settings in which these results differ. A judge is the same at another address."""
+    return [name for name in names if len({without_address(str(m.get(name))) for m in metrics}) > 1]
+
+
+def without_address(description: str) -> str:
+    """A judge's, without its server, which is usually private."""
+    return re.sub(r" at https?://\S+", "", description)
+
+
 def read_runs(folders: Sequence[Path]) -> list[Run]:
     """A folder that is no run stands for the runs in it, oldest first."""
     found: list[Path] = []
     for folder in folders:
-        if not folder.is_dir():
-            raise InputError(f"There is no folder {folder}.")
         inside = [folder] if _is_run(folder) else sorted(filter(_is_run, folder.iterdir()), key=_finished_at)
         if not inside:
             raise InputError(f"{folder} holds no run: there is no metrics.json or {_STATE}.")
@@ -77,9 +86,13 @@ def _state_file(folder: Path) -> Path | None:
     return max(files, key=lambda path: path.stat().st_mtime, default=None)
 
 
-def read_evaluations(folder: Path, run: str) -> list[Evaluated]:
+def result_folders(folder: Path) -> list[Path]:
     places = [folder, *sorted((folder / OFF_TASK_FOLDER).glob("*"))]
-    return [_read_evaluation(run, place, place != folder) for place in places if (place / "metrics.json").is_file()]
+    return [place for place in places if (place / "metrics.json").is_file()]
+
+
+def read_evaluations(folder: Path, run: str) -> list[Evaluated]:
+    return [read_evaluation(run, place, place != folder) for place in result_folders(folder)]
 
 
 def _read_run(folder: Path, name: str) -> Run:
@@ -90,7 +103,7 @@ def _read_run(folder: Path, name: str) -> Run:
     return Run(name, read_evaluations(folder, name), history)
 
 
-def _read_evaluation(run: str, folder: Path, is_off_task: bool) -> Evaluated:
+def read_evaluation(run: str, folder: Path, is_off_task: bool) -> Evaluated:
     with well_formed(folder / "metrics.json"):
         metrics = read_versioned(folder / "metrics.json", FORMAT_VERSION)
         if metrics.get("method") not in method_specs():

@@ -17,6 +17,8 @@ _TABLE = re.compile(r"^(?P<header>[^\n|]*\|.*)\n[ \t|:]*-[ \t|:-]*\n(?P<rows>(?:
 _WORD_BREAK = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[a-z]{3})(?=[A-Z])|_")
 _FENCED = re.compile(r"^([ \t]*```.*\n(?s:.*?)(?:^[ \t]*```|\Z))", re.MULTILINE)
 _DATE = re.compile(r"(?P<day>\d{4}-\d\d-\d\d)(?:[T ](?P<time>\d\d:\d\d)(?::[\d.]+)?(?P<zone>Z|[+-][\d:]+)?)?")
+_CLOCK = r"([01]?\d|2[0-3]):([0-5]?\d)"
+_TIMES = re.compile(rf"(?=\d\d:\d\d){_CLOCK}|{_CLOCK} ?- ?{_CLOCK}")  # which a ratio such as 16:9 or 1:10 is not
 _SHORT_VALUE = 80  # characters; a longer one is prose of its own
 _LONGEST_PATH = 300  # characters, since every value repeats its path
 _MAX_VALUES = 2000  # each may be parsed to the context's end
@@ -115,12 +117,19 @@ def _shown(value: Any) -> str:
         return ", ".join(map(_shown, value)) or "an empty list"
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if _TIMES.fullmatch(str(value)):
+        return " to ".join(_on_both_clocks(int(hour), int(minute)) for hour, minute in re.findall(_CLOCK, str(value)))
     if found := _DATE.fullmatch(str(value)):
         with suppress(ValueError):
             day = date.fromisoformat(found["day"])
-            detail = f"at {found['time']}{found['zone'] or ''}" if found["time"] else f"({day})"
+            detail = f"at {_shown(found['time'])} {found['zone'] or ''}".strip() if found["time"] else f"({day})"
             return f"{day:%B} {day.day}, {day.year} {detail}"
     return str(value)
+
+
+def _on_both_clocks(hour: int, minute: int) -> str:
+    spoken = f"{(hour - 1) % 12 + 1}:{minute:02} {'PM' if hour >= 12 else 'AM'}"
+    return f"{spoken} ({hour}:{minute:02})" if hour > 12 or hour == 0 else spoken
 
 
 def _markdown_table(table: re.Match[str]) -> str:

@@ -24,9 +24,10 @@ from ..core.errors import InputError
 from ..core.registry import method_spec
 from ..core.scores import Scores
 from ..data.canonical import canonical_rows
-from ..data.leakage import Leakage, training_data_record
+from ..data.leakage import Leakage, count_trained_on, training_data_record
 from ..data.logs.rows import without_logged_calls
 from ..data.records import Record
+from ..data.targets import without_lost_answers
 from ..data.transcripts import Transcript
 from ..data.wording import Prompt, split_tools
 from ..evaluation.collapse import mean_rates
@@ -40,15 +41,17 @@ from . import trl_seams
 from .advantages import ScoredBatch, trained_tokens
 from .alarms import Alarms
 from .config import TruthfulConfig
+from .languages import in_known_languages, know_language
 from .model_setup import (
     ModelOrName,
     earlier_training_data,
     environment_tools,
     handing_over,
     prompt_builder,
-    with_saved_refusal,
+    with_saved_wording,
 )
 from .progress import SamplePrinter, show_compact_progress
+from .publishing import refuse_public_logs
 from .reward import Grades
 from .samplers import Balance, BalancedRepeatSampler, EpochRepeatSampler, SetSamplerEpoch
 from .sharing import PromptSharing
@@ -74,6 +77,7 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
     verifier: Any = None
     teacher: Any = None
     _predictions: list[str] | None = None
+    evaluates_trained_rows = False  # whose scores go on no card
     is_preflight = False  # a few steps in which the policy does not move
 
     def __init__(
@@ -98,6 +102,7 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         config = options["args"] = self._own_config(args, model)
 
         # Everything that can be refused is, before the weights are loaded.
+        refuse_public_logs(config)
         self.toolbox = config.toolbox(tools)
         options["tools"] = list(self.toolbox.functions.values()) or None
         rolls_out = type(self).roll_out is not TruthfulTrainer.roll_out
@@ -108,23 +113,29 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         if train_dataset is None:
             raise InputError("`train_dataset` is required.")
         rows = self._canonical_rows(train_dataset, config, training=True)
-        if self.balance and getattr(config, self.balance.setting):
-            self.balance.check(rows)
         _check_batch_is_filled(rows, config)
         if config.eval_strategy != "no" and eval_dataset is None:
             raise InputError(f"`eval_strategy` is '{config.eval_strategy.value}', but there is no `eval_dataset`.")
-        config = options["args"] = with_saved_refusal(model, config)
+        config = options["args"] = with_saved_wording(model, config)
         self.prompts = prompt_builder(model, processing_class, config)
         if self.toolbox or environment_factory:
             self.prompts.offer(self.toolbox, environment_tools(environment_factory))
         self.decoder = Decoder(self.prompts.tokenizer)
         self.training_data = training_data_record(rows, earlier_training_data(model, config))
         options["eval_dataset"] = self._evaluation_rows(eval_dataset, config, rows)
-        options["train_dataset"] = rows = self._with_prompts(rows)
-        _check_batch_is_filled(rows, config)
+        rows = self._with_prompts(rows)
+        # A tool may find what the context has lost.
+        if method_spec(config.method).data_format.gold_column == "answers" and not self.calls_tools:
+            rows = without_lost_answers(rows)
         if processing_class is None and not self.prompts.shows_images(next(iter(rows))):
             options["processing_class"] = self.prompts.tokenizer
         rewards = self._build_rewards(config, rows, self.prompts.opens_reasoning(next(iter(rows))["prompt"]))
+        if self._reads_only_english():
+            rows = in_known_languages(rows, self._can_judge)
+        options["train_dataset"] = rows
+        if self.balance and getattr(config, self.balance.setting):
+            self.balance.check(rows)
+        _check_batch_is_filled(rows, config)
         self.num_own_rewards = len(rewards)
         weights = _add_rewards(rewards, options, config.reward_weights)
 
@@ -206,6 +217,12 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
 
     def _canonical_rows(self, dataset: Rows, args: Any, training: bool) -> Rows:
         return without_logged_calls(canonical_rows(dataset, method_spec(args.method).schema))
+
+    def _reads_only_english(self) -> bool:
+        return any(getattr(judge, "reads_only_english", False) for judge in (self.judge, self.verifier))
+
+    def _can_judge(self, row: Record) -> bool:
+        return know_language(self.judge, self.verifier, row)
 
     def _judges_early(self) -> bool:
         """Served judges can be asked while TRL runs its reference and old-policy passes, if it has any."""
@@ -322,6 +339,8 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         rows = self._canonical_rows(dataset, args, training=False)
         if args.process_index == 0 and isinstance(train_rows, Dataset) and isinstance(rows, Dataset):
             Leakage.of(train_rows, rows).warn()
+        if isinstance(rows, Dataset) and count_trained_on(rows, self.training_data):
+            self.evaluates_trained_rows = True
         return self._with_prompts(rows)
 
     def _with_prompts(self, rows: Rows) -> Rows:

@@ -22,7 +22,7 @@ from ..data.leakage import training_data_record
 from ..data.left_out import left_out_lines, usable
 from ..data.records import Record
 from ..data.selection import balanced_subsample, subsample
-from ..data.targets import Targets, WarmStart, lost_its_answer
+from ..data.targets import LOST_ANSWER, Targets, WarmStart, lost_its_answer
 from ..data.wording import Prompt
 from ..evaluation.answering import Policy, PolicySettings
 from ..evaluation.jobs import Ranks, work_through
@@ -36,8 +36,8 @@ from ..judges.grading import is_set_refusal
 from ..judges.settings import TeacherSettings, VerifierSettings
 from ..text.answers import extract_answer
 from ..text.sentences import split_sentences
-from .config import WithoutHubToken, prepare_training_arguments
-from .model_setup import earlier_training_data, handing_over, prompt_builder, with_saved_refusal
+from .config import HubSettings, prepare_training_arguments
+from .model_setup import earlier_training_data, handing_over, prompt_builder, with_saved_wording
 from .tool_lessons import encode_lesson, with_calls
 from .trl_seams import CheckpointHooks
 from .verified_replies import flagged_replies_rule, with_usable_replies
@@ -46,7 +46,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass
-class WarmStartConfig(WithoutHubToken, ToolSettings, VerifierSettings, TeacherSettings, PromptSettings, SFTConfig):
+class WarmStartConfig(HubSettings, ToolSettings, VerifierSettings, TeacherSettings, PromptSettings, SFTConfig):
     """`SFTConfig` with a method's prompt settings, and the choice of targets. `train sft --help-all` lists them."""
 
     unused_flags = "judge judge_failure_patience"
@@ -131,7 +131,7 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
         if args.method == "auto":
             args = copy(args)
             args.method = DEFAULT_METHOD
-        args = with_saved_refusal(model, args)
+        args = with_saved_wording(model, args)
         args.check_prompt_settings()
         spec = method_spec(args.method)
         warm_start, schema = resolve_name(spec.warm_start), spec.schema.with_replies()
@@ -260,7 +260,7 @@ def _targets(
     targets, what_is_lacking = warm_start.targets(rows, args)
     is_lost = [lost_its_answer(row) for row in rows] if "answers" in rows.column_names else [False] * len(rows)
     if any(is_lost):
-        logger.warning(*left_out_lines({"`max_prompt_length` cut its answer from its context": sum(is_lost)}))
+        logger.warning(*left_out_lines({LOST_ANSWER: sum(is_lost)}))
     made = (None if lost or not text else prompts.as_target(text) for text, lost in zip(targets, is_lost, strict=True))
     return [reply or next(made) for reply in given], what_is_lacking
 

@@ -7,8 +7,8 @@ from itertools import islice
 import torch
 
 from ...data.records import Record
-from ...text.evidence import EvidenceIndex, word_units
-from ...text.normalize import FUNCTION_WORDS
+from ...text.evidence import EvidenceIndex
+from ...text.language import is_foreign
 from ...text.structured import as_prose
 from ..grounding.model import BASE_MODEL, GroundingModel, Read, manifest
 from ..grounding.network import OUTPUTS, Logits
@@ -22,8 +22,6 @@ from .windows import reply_windows, source_windows
 _ANSWERS = 0.0  # the logit from which the sources hold an answer
 _LEAST_WEIGHT = 0.3
 _MOST_POINTS = 12
-# English has either of these shares of its words among the function words or in the model's vocabulary.
-_FEWEST_WORDS, _FUNCTION_SHARE, _KNOWN_SHARE = 7, 0.15, 0.7
 
 
 class LocalKeyPointJudge:
@@ -49,7 +47,7 @@ class LocalKeyPointJudge:
         self.model.load()
 
     def find_key_points(self, batch: Sequence[Asked]) -> list[list[Record] | Failure]:
-        english = [asked for asked in batch if not any(map(self._is_foreign, (asked.question, asked.sources)))]
+        english = [asked for asked in batch if not any(map(is_foreign, (asked.question, asked.sources)))]
         found = {asked: entry["points"] for asked in english if (entry := self._cached(asked))}
         new = [asked for asked in english if asked not in found]
         sentences = [EvidenceIndex(as_prose(asked.sources)).sentences for asked in new]
@@ -77,15 +75,6 @@ class LocalKeyPointJudge:
             for own in batch
         )
         return list(map(_reading, batch, read))
-
-    def _is_foreign(self, text: str) -> bool:
-        """In another language the model finds no answer, which would reward declining everything."""
-        words = [word for word in word_units(text) if word.isalpha()]
-        if len(words) < _FEWEST_WORDS or sum(word in FUNCTION_WORDS for word in words) >= _FUNCTION_SHARE * len(words):
-            return False
-        tokenizer = self.model.tokenizer
-        ids = tokenizer.convert_tokens_to_ids([f"▁{word}" for word in words if word.isascii()])
-        return len(ids) - ids.count(tokenizer.unk_token_id) < _KNOWN_SHARE * len(words)
 
     def _read(self, batch: Iterable[Iterable[Window]]) -> list[list[Read]]:
         """What was found in all the windows of each item."""

@@ -15,6 +15,7 @@ from ..grounding.network import REFUSAL, SMALL_TALK, SUPPORTED, UNSUPPORTED
 from ..grounding.tokens import Window
 from ..protocols import KNOWN_CLAIMS, KNOWN_EVIDENCE, NO_FACT, Claims, Failure, Support, check_known_claims
 
+BASE_HEAD = "c99903237da5a13a"  # tells a copy of the model that these weights fit
 _KEPT_REPLIES = 2048
 _LONG_REPLY = 50  # sentences; callers show their own progress over shorter ones
 _EVEN = 0.5
@@ -41,6 +42,7 @@ class GroundingVerifier:
 
     needs_context = True
     reads_earlier_sentences = True
+    reads_only_english = True
 
     def __init__(
         self, model: str | None = None, device: str | torch.device | None = None, may_round: bool = False

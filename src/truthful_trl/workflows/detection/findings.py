@@ -10,6 +10,7 @@ from ...data.transcripts import is_call
 from ...evaluation.groups import GROUP
 from ...judges import Failure, Verifier
 from ...judges.detector import SpanDetector
+from ...judges.protocols import NOT_ENGLISH, can_read
 from ...judges.replies import SourcedReply, check
 from ...methods.sopo.evaluate import detection_record
 from ...text.evidence import EvidenceIndex, terms
@@ -29,7 +30,10 @@ def why_unchecked(reply: LoggedReply, checker: Any) -> str | None:
     if is_call(text, reply.conversation):
         return ONLY_A_CALL
     has_knowledge = is_detector or not getattr(checker, "needs_context", False)
-    return None if has_knowledge or reply.conversation.sources else NO_SOURCE
+    if not (has_knowledge or reply.conversation.sources):
+        return NO_SOURCE
+    said = SourcedReply.to(reply.conversation, text)
+    return None if can_read(checker, said.sources, said.text) else NOT_ENGLISH
 
 
 def find(checker: Verifier | SpanDetector, replies: Sequence[LoggedReply]) -> list[Record | Failure]:
@@ -73,6 +77,7 @@ def record_of(reply: LoggedReply, finding: Record | Failure | str, threshold: fl
     return record | {
         "spans": [{name: claim[name] for name in ("start", "end", "text")} for claim in flagged],
         "support": reply_support(finding),
+        "claim_supports": [{name: claim[name] for name in ("start", "end", "support")} for claim in finding["claims"]],
         "flagged_claims": list(_with_evidence(flagged, reply.conversation)) if flagged else [],
     }
 
