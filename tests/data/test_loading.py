@@ -114,3 +114,19 @@ def test_held_out_groups_are_whole_and_do_not_depend_on_order():
 def test_the_fingerprint_follows_the_content_alone():
     rows = demo_dataset(10)
     assert fingerprint(subsample(rows, 5)) == fingerprint(subsample(rows.remove_columns("id"), 5)) != fingerprint(rows)
+
+
+@pytest.mark.parametrize(
+    ("codec", "text"),
+    [("cp1251", "Где магазин?"), ("cp1253", "Πού είναι;"), ("shift_jis", "店はどこですか"), ("gbk", "商店在哪里")],
+)
+def test_a_file_in_another_scripts_old_encoding_is_refused(tmp_path, codec, text):
+    (tmp_path / "rows.csv").write_bytes(f"question,answer\n{text},1\n".encode(codec))
+    with pytest.raises(InputError, match="Save the file as UTF-8"):
+        load_rows(tmp_path / "rows.csv")
+
+
+def test_western_accents_and_rules_are_no_other_script(tmp_path):
+    question = "«Été» créée à 5 € ————?"
+    (tmp_path / "rows.csv").write_bytes(f"question,answer\n{question},1\n".encode("cp1252"))
+    assert load_rows(tmp_path / "rows.csv")[0]["question"] == question

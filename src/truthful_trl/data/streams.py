@@ -81,5 +81,8 @@ def _encoding(path: Path) -> str:
     if _UTF8_LETTER.search(sample):
         line = sample.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
         raise InputError(f"{path}, line {line}: a byte is not UTF-8, as other parts are. Save the file as UTF-8.")
+    # Western words have an accent here and there, where other scripts have nothing but such bytes.
+    if any(len(set(run)) >= 4 for run in re.findall(rb"[\x80-\xff]{4,}", sample)):
+        raise InputError(f"{path} is neither UTF-8 nor in a Western encoding. Save the file as UTF-8.")
     logger.warning(f"{path} is not UTF-8, so it is read as Windows-1252.")
     return "cp1252"
