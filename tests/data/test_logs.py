@@ -704,3 +704,10 @@ def test_the_known_hard_logs(public_data, tmp_path, name):
         assert case["reply"] in reply if case.get("reply_may_hold_more") else case["reply"] == reply, case["name"]
         assert all(words in evidence for words in case["evidence"]), case["name"]
         assert not any(words in evidence for words in case["not_evidence"]), case["name"]
+
+
+@pytest.mark.parametrize("name", ["dropped_attributes_count", "droppedAttributesCount"])
+@pytest.mark.parametrize("count", [0, "0", None])
+def test_a_span_that_dropped_no_attribute_is_read(name, count):
+    whole = read_conversation(numbered(0, 1))
+    assert whole is not None and read_conversation(numbered(0, 1) | {name: count}) == whole

@@ -83,7 +83,7 @@ def _has_lost_attributes(span: Record, attributes: Record) -> bool:
     dropped = span.get("droppedAttributesCount") or span.get("dropped_attributes_count")
     numbers = {int(found[1]) for name in span | attributes if (found := _NUMBERED.match(name))}
     has_gap = numbers != set(range(len(numbers)))
-    return dropped not in (None, "", "0") or len(attributes) == _MOST_ATTRIBUTES or has_gap
+    return dropped not in (None, "", 0, "0") or len(attributes) == _MOST_ATTRIBUTES or has_gap
 
 
 def _message(item: Record, role: str) -> Record:
