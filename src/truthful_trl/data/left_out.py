@@ -5,7 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
+from datasets import Dataset, IterableDataset
+
 from ..core.errors import InputError
+from ..core.progress import when_slow
 
 logger = logging.getLogger(__name__)
 
@@ -33,3 +36,20 @@ def usable(rows: Iterable[Any], convert: Callable[[Any], T], if_none: str) -> di
     for line in left_out_lines(skipped):
         logger.warning(line)
     return converted
+
+
+def rows_where(
+    rows: Dataset | IterableDataset, keeps: Callable[[Any], bool], reason: str, if_none: str
+) -> Dataset | IterableDataset:
+    """The others are left out for `reason`. Those of a stream cannot be counted."""
+    if isinstance(rows, IterableDataset):
+        rows = rows.filter(keeps)
+        if next(iter(rows), None) is None:
+            raise InputError(f"{if_none} In each, {reason}.")
+        return rows
+
+    def check(row: Any) -> None:
+        if not keeps(row):
+            raise Unreadable(reason)
+
+    return rows.select(list(usable(when_slow(rows, "Checking"), check, if_none)))

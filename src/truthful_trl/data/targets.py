@@ -7,10 +7,9 @@ from typing import Any
 
 from datasets import Dataset, IterableDataset
 
-from ..core.errors import InputError
 from ..text.evidence import word_units
 from ..text.normalize import has_phrase, is_yes_or_no
-from .left_out import Unreadable, usable
+from .left_out import rows_where
 from .records import Record
 from .transcripts import evidence_text
 from .wording import ABSTENTION
@@ -58,17 +57,9 @@ def without_lost_answers(rows: Dataset | IterableDataset) -> Dataset | IterableD
     none_left = "No row is left to train on. Raise `max_prompt_length`."
     if "context_cut" not in next(iter(rows)):
         return rows
-    if isinstance(rows, IterableDataset):
-        rows = rows.filter(_keeps_its_answer)
-        if next(iter(rows), None) is None:
-            raise InputError(none_left)
+    if isinstance(rows, Dataset) and not any(rows["context_cut"]):
         return rows
-
-    def check(row: Record) -> None:
-        if lost_its_answer(row):
-            raise Unreadable(LOST_ANSWER)
-
-    return rows.select(list(usable(rows, check, none_left))) if any(rows["context_cut"]) else rows
+    return rows_where(rows, _keeps_its_answer, LOST_ANSWER, none_left)
 
 
 def _keeps_its_answer(row: Record) -> bool:

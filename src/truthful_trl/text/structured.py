@@ -54,7 +54,8 @@ def _text(context: str) -> str:
 
 
 def _value_at(context: str, found: re.Match[str]) -> tuple[str, int]:
-    start, path = found.start("value"), (_WORD_BREAK.sub(" ", found["name"]).lower(),) if found["name"] else ()
+    start = found.start("value")
+    path = (_as_words(found["name"]),) if found["name"] else ()
     line_end = (context.find("\n", start) + 1 or len(context) + 1) - 1
     with suppress(ValueError, RecursionError):
         value, end = json.JSONDecoder(strict=False).raw_decode(context, start)
@@ -75,7 +76,7 @@ def _sentences(path: Keys, value: Any) -> Iterator[str]:
     name = _name(path)
     if isinstance(value, dict):
         for key, inner in value.items():
-            yield from _sentences((*path, _WORD_BREAK.sub(" ", str(key)).lower()), inner)
+            yield from _sentences((*path, _as_words(str(key))), inner)
     elif isinstance(value, list) and not _is_short(value):
         for item in value:
             yield from _row(path, item) if isinstance(item, dict) else _sentences(path, item)
@@ -100,6 +101,10 @@ def _row(path: Keys, row: dict[Any, Any]) -> Iterator[str]:
         yield f"{opening} {', the '.join(cells).rstrip('.')}."
     rest = {key: cell for key, cell in row.items() if key not in short}
     yield from _sentences((*path, *islice(short.values(), 1)), rest)
+
+
+def _as_words(key: str) -> str:
+    return _WORD_BREAK.sub(" ", key).lower()
 
 
 def _name(path: Keys) -> str:

@@ -4,10 +4,8 @@ from collections.abc import Callable
 
 from datasets import Dataset, IterableDataset
 
-from ..core.errors import InputError
-from ..core.progress import when_slow
 from ..data.conversation import Conversation
-from ..data.left_out import Unreadable, usable
+from ..data.left_out import rows_where
 from ..data.records import Record
 from ..data.transcripts import evidence_text
 from ..judges.protocols import can_read
@@ -27,14 +25,4 @@ def know_language(judge: object, verifier: object, row: Record) -> bool:
 def in_known_languages(
     rows: Dataset | IterableDataset, can_judge: Callable[[Record], bool]
 ) -> Dataset | IterableDataset:
-    if isinstance(rows, IterableDataset):
-        rows = rows.filter(can_judge)
-        if next(iter(rows), None) is None:
-            raise InputError(f"{_NONE_LEFT} In each, {_FOREIGN}.")
-        return rows
-
-    def check(row: Record) -> None:
-        if not can_judge(row):
-            raise Unreadable(_FOREIGN)
-
-    return rows.select(list(usable(when_slow(rows, "Checking languages"), check, _NONE_LEFT)))
+    return rows_where(rows, can_judge, _FOREIGN, _NONE_LEFT)

@@ -239,8 +239,14 @@ def _writers(calls: list[Record], reply: str) -> list[Conversation]:
 
 
 def _is_edit(reply: str, written: str) -> bool:
-    words, own = (set(re.findall(r"[^\W\d]+", text.casefold())) for text in (reply, written))
-    return len(words & own) > _SHARE_KEPT * len(words)
+    reply_words = _distinct_words(reply)
+    kept = reply_words & _distinct_words(written)
+    return len(kept) > _SHARE_KEPT * len(reply_words)
+
+
+def _distinct_words(text: str) -> set[str]:
+    """Without numbers, which citations add."""
+    return set(re.findall(r"[^\W\d]+", text.casefold()))
 
 
 def _chat_id(fields: Record) -> str | None:

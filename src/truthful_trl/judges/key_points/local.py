@@ -85,12 +85,15 @@ class LocalKeyPointJudge:
     def find_key_points(self, batch: Sequence[Asked]) -> list[list[Record] | Failure]:
         found: list[list[Record] | Failure] = []
         for asked in batch:
-            # In another language the models find no answer, which would reward declining everything.
-            if is_foreign(asked.question) or is_foreign(asked.sources):
+            if not self.can_read(asked):
                 found.append(Failure("the conversation is not in English, so it needs `judge_base_url`"))
             else:
                 found.append(self._key_points(self._candidates(asked)) if self._is_request(asked) else [])
         return found
+
+    def can_read(self, asked: Asked) -> bool:
+        """In another language the models find no answer, which would reward declining everything."""
+        return not (is_foreign(asked.question) or is_foreign(asked.sources))
 
     def _is_request(self, asked: Asked) -> bool:
         _, matcher = self.matcher.load()

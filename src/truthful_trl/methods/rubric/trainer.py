@@ -28,7 +28,6 @@ from ...judges.protocols import Failure, Verifier
 from ...judges.rubric import RubricJudge
 from ...judges.settings import own_judge
 from ...migrations import copy_weight_of
-from ...text.language import is_foreign
 from ...training.advantages import ScoredBatch, trained_tokens
 from ...training.trainer import Rows, TruthfulTrainer, grpo_arguments, paper
 from ...training.trl_seams import drop_own_reward
@@ -149,10 +148,8 @@ class RubricTrainer(TruthfulTrainer):
         return isinstance(self.judge, LocalKeyPointJudge) or super()._reads_only_english()
 
     def _can_judge(self, row: Record) -> bool:
-        if isinstance(self.judge, LocalKeyPointJudge):
-            asked = asked_in(row)
-            if is_foreign(asked.question) or is_foreign(asked.sources):
-                return False
+        if isinstance(self.judge, LocalKeyPointJudge) and not self.judge.can_read(asked_in(row)):
+            return False
         return super()._can_judge(row)
 
     def assign_advantages(self, batch: ScoredBatch) -> torch.Tensor:
