@@ -88,10 +88,8 @@ def unsettled(examples: list[Example]) -> list[Example]:
 
 def train_stage(data: Path, stage: Stage, start: Path | None, folder: Path) -> None:
     torch.manual_seed(stage.seed)
-    rng, tokenizer = (
-        random.Random(stage.seed),
-        AutoTokenizer.from_pretrained(DEFAULT_MODEL, revision=REVISIONS[DEFAULT_MODEL]),
-    )
+    rng = random.Random(stage.seed)
+    tokenizer = AutoTokenizer.from_pretrained(DEFAULT_MODEL, revision=REVISIONS[DEFAULT_MODEL])
     rows, candidates = (
         [
             {**tokenizer(*model_input(attempt), truncation=True, max_length=256), "labels": OUTCOMES.index(outcome)}

@@ -96,10 +96,8 @@ def test_evaluation_is_greedy_where_vllm_refuses_a_temperature_of_0(tiny_model, 
 
 
 def test_prompts_are_fitted_to_vllms_window(tiny_model, tmp_path):
-    row, window = (
-        {**demo_dataset()[0], "context": "word " * 200, "answers": ["word"]},
-        {**SERVED, "vllm_max_model_length": 120},
-    )
+    row = {**demo_dataset()[0], "context": "word " * 200, "answers": ["word"]}
+    window = {**SERVED, "vllm_max_model_length": 120}
     with vllm_server(tiny_model):
         trainer = make_trainer(tiny_model, tmp_path, trainer={"train_dataset": dataset(row, row)}, **window)
         assert 100 < len(trainer.prompts.encode(trainer.train_dataset[0]["prompt"])) <= 120 - 8
