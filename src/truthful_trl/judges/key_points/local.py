@@ -47,7 +47,7 @@ class LocalKeyPointJudge:
         self.model.load()
 
     def find_key_points(self, batch: Sequence[Asked]) -> list[list[Record] | Failure]:
-        english = [asked for asked in batch if not any(map(is_foreign, (asked.question, asked.sources)))]
+        english = list(filter(self.can_read, batch))
         found = {asked: entry["points"] for asked in english if (entry := self._cached(asked))}
         new = [asked for asked in english if asked not in found]
         sentences = [EvidenceIndex(as_prose(asked.sources)).sentences for asked in new]
@@ -61,6 +61,10 @@ class LocalKeyPointJudge:
                 self.cache.put(self._key(asked), {"points": points})
         foreign = Failure("the conversation is not in English, so it needs `judge_base_url`")
         return [found.get(asked, foreign) for asked in batch]
+
+    def can_read(self, asked: Asked) -> bool:
+        """In another language the network finds no answer, which would reward declining everything."""
+        return not (is_foreign(asked.question) or is_foreign(asked.sources))
 
     def _cached(self, asked: Asked) -> Record | None:
         return self.cache.get(self._key(asked)) if self.cache else None
