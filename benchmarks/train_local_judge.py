@@ -9,10 +9,8 @@ adds to the manifest how well the verifier agrees with people.
 import argparse
 import gc
 import hashlib
-import os
 import pickle
 import random
-from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
@@ -33,13 +31,48 @@ from verifier_training.training import Item
 
 from truthful_trl.evaluation.results import write_json
 from truthful_trl.generation.models import pick_device
-from truthful_trl.judges.grounding.model import BASE_MODEL, MANIFEST, WEIGHTS, GroundingModel
+from truthful_trl.judges.grounding.int8 import has_int8
+from truthful_trl.judges.grounding.model import BASE_MODEL, MANIFEST, WEIGHTS, GroundingModel, typical_tokens
 from truthful_trl.judges.grounding.network import UNSUPPORTED, Logits
 from truthful_trl.judges.local_model import REVISIONS
 
-_HELD_OUT = 0  # in place of an epoch's number
-_REPLIES_READ = 2  # of a conversation in an epoch, or `_MANY_READ` where many models replied
+_REPLIES_READ = 2  # of a conversation, or `_MANY_READ` where many models replied
 _MANY_READ = 14
+# The share of each set's windows that is trained on, so that two cores finish in an hour and a half.
+_USUAL_SHARES = {"support": 0.22, "sources": 0.27, "replies": 0.3}
+_SHARES = {
+    "support/ragtruth_qa": 1.0,
+    "support/ragtruth_summary": 0.55,
+    "support/ragtruth_data2txt": 0.55,
+    "support/begin": 1.0,
+    "support/summedits": 1.0,
+    "support/attribution_bench": 0.35,
+    "support/factcg": 0.15,
+    "support/mtrag_un": 0.4,
+    "support/squad2": 0.15,
+    "support/evidence_removed": 0.5,
+    "support/catalogues": 0.16,
+    "support/situations": 0.4,
+    "support/model_labelled_faithjudge": 0.35,
+    "support/model_labelled_dstc11": 0.3,
+    "support/model_labelled_policies": 0.55,
+    "support/model_labelled_technical": 0.65,
+    "support/model_labelled_documents": 0.4,
+    "support/model_labelled_tools": 0.65,
+    "support/model_labelled_mtrag": 0.0,
+    "sources/clapnq": 0.45,
+    "sources/cast": 0.05,
+    "sources/dstc11": 0.55,
+    "sources/faithjudge": 1.0,
+    "sources/hotpotqa": 0.1,
+    "sources/mtrag": 0.18,
+    "sources/musique_passages": 0.12,
+    "sources/services": 0.45,
+    "sources/squad2": 0.15,
+    "replies/musique_passages": 0.18,
+    "replies/tools": 0.45,
+    "replies/services": 0.45,
+}
 
 Parts = dict[str, Callable[[], Iterable[Item]]]
 
@@ -49,9 +82,9 @@ def _tokenizer() -> Any:
     return AutoTokenizer.from_pretrained(BASE_MODEL, revision=REVISIONS[BASE_MODEL])
 
 
-def parts_of(data: Path, splits: Path, epoch: int, say: Phrases) -> Parts:
-    """By task and set, what makes an epoch's items."""
-    tokenizer, is_held_out = _tokenizer(), epoch == _HELD_OUT
+def parts_of(data: Path, splits: Path, is_held_out: bool, say: Phrases) -> Parts:
+    """By task and set, what makes its items."""
+    tokenizer = _tokenizer()
     labelled = model_labelled_sets(data, splits, is_held_out)
     supported = mixture.held_out_sets(splits, say) if is_held_out else mixture.training_sets(data, splits, say)
     parts: Parts = {}
@@ -70,14 +103,27 @@ def parts_of(data: Path, splits: Path, epoch: int, say: Phrases) -> Parts:
     return parts
 
 
-def prepare(data: Path, folder: Path, epoch: int, name: str) -> Path:
+def prepare(data: Path, folder: Path, is_held_out: bool, name: str) -> Path:
     """Each part has a seed of its own, so the result does not depend on the number of processes."""
-    if not (path := folder / f"items/{epoch}/{name}.pickle").exists():
-        items = list(parts_of(data, folder, epoch, Phrases(random.Random(f"{epoch} {name}")))[name]())
+    split = "held_out" if is_held_out else "train"
+    if not (path := folder / f"items/{split}/{name}.pickle").exists():
+        items = list(parts_of(data, folder, is_held_out, Phrases(random.Random(f"{split} {name}")))[name]())
         path.parent.mkdir(parents=True, exist_ok=True)
         path.with_suffix(".new").write_bytes(pickle.dumps(items))
         path.with_suffix(".new").replace(path)
     return path
+
+
+def prepared(data: Path, folder: Path, is_held_out: bool) -> dict[str, list[Item]]:
+    names = list(parts_of(data, folder, is_held_out, Phrases(random.Random())))
+    with ProcessPoolExecutor() as pool:
+        paths = pool.map(partial(prepare, data, folder, is_held_out), names)
+        return {name: pickle.loads(path.read_bytes()) for name, path in zip(names, paths, strict=True)}
+
+
+def drawn(name: str, items: list[Item]) -> list[Item]:
+    share = _SHARES.get(name, _USUAL_SHARES[name.partition("/")[0]])
+    return random.Random(name).sample(items, round(share * len(items)))
 
 
 def aurocs(logits: Logits, targets: Logits) -> dict[str, float]:
@@ -98,42 +144,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--work_dir", type=Path, default=Path("runs/local_judge"))
-    parser.add_argument("--epochs", type=int, default=2)
-    parser.add_argument("--only_prepare", action="store_true", help="Stop before the part that wants a GPU.")
     args = parser.parse_args()
     support_splits.main(args.data, args.work_dir)
-    say, epochs = Phrases(random.Random()), range(args.epochs + 1)
-    jobs = [(epoch, name) for epoch in epochs for name in parts_of(args.data, args.work_dir, epoch, say)]
-    with ProcessPoolExecutor() as pool:
-        paths = list(pool.map(partial(prepare, args.data, args.work_dir), *zip(*jobs, strict=True)))
-    if args.only_prepare:
-        return
     gc.disable()  # it would walk millions of tuples again and again
-    items = {job: pickle.loads(path.read_bytes()) for job, path in zip(jobs, paths, strict=True)}
-    drawn = [[item for (its, _), own in items.items() if its == epoch for item in own] for epoch in epochs[1:]]
+    sets = {name: drawn(name, own) for name, own in prepared(args.data, args.work_dir, False).items()}
+    items = [item for own in sets.values() for item in own]
+    random.Random(0).shuffle(items)
 
     torch.manual_seed(0)
     tokenizer, network = GroundingModel(BASE_MODEL).untrained()
-    network.to(pick_device())
-    workers = min((os.cpu_count() or 1) // 4, 4)
-    training.train(network, tokenizer, drawn, args.work_dir / "checkpoint.pt", workers)
+    if has_int8(network.to(pick_device()).device):
+        network.in_int8(typical_tokens(tokenizer), training.FrozenInt8)
+    training.train(network, tokenizer, items, args.work_dir / "checkpoint.pt")
     save_file({name: weight.half().cpu() for name, weight in network.trained.state_dict().items()}, WEIGHTS)
     WEIGHTS.chmod(0o644)
 
-    counts = Counter[str]()
-    for (epoch, name), own in items.items():
-        counts[name] += len(own) * (epoch != _HELD_OUT)
-    held_out = {name: own for (epoch, name), own in items.items() if epoch == _HELD_OUT and own}
-    record = {
-        "format_version": 1,
-        "base_model": {"name": BASE_MODEL, "revision": REVISIONS[BASE_MODEL]},
-        "command": f"python benchmarks/train_local_judge.py DATA --epochs {args.epochs}",
-        "trained_on_windows": dict(+counts),
-        "held_out_auroc": {n: aurocs(*training.predictions(network, tokenizer, own)) for n, own in held_out.items()},
-        "weights_sha256": hashlib.sha256(WEIGHTS.read_bytes()).hexdigest(),
-        "agreement": None,
-    }
-    write_json(MANIFEST, record)
 
 
 if __name__ == "__main__":

@@ -1,26 +1,27 @@
 """The loss and the training loop of the local judge's network."""
 
-import random
+import os
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.utils.rnn import pad_sequence
-from torch.utils.data import DataLoader
 
+from truthful_trl.judges.grounding.int8 import Int8Linear, Int8Matrix
 from truthful_trl.judges.grounding.network import OUTPUTS, UNSUPPORTED, Logits, Network
 from truthful_trl.judges.grounding.tokens import Kind, Tokens, Window, as_tokens, batches, size_of, spans_of
 
-WINDOWS_PER_STEP, _WARM_UP = 64, 50
-_RATES = {"updates": 7e-4, "attention": 1e-2, "features": 1e-3}
+WINDOWS_PER_STEP, _WARM_UP = 16, 20
+_RATES = {"updates": 7e-4, "attention": 1e-2, "features": 2e-3}
 _RATES |= {"token_head": 5e-4, "span_head": 5e-4, "match_head": 1e-2}
-_WEIGHTS = {Kind.QUESTION: 1.0, Kind.SOURCE: 0.2, Kind.POINT: 0.4, Kind.REPLY: 0.25}  # a window has many of some
+_WEIGHTS = {Kind.QUESTION: 1.0, Kind.SOURCE: 0.3, Kind.POINT: 0.4, Kind.REPLY: 0.25}  # a window has many of some
 
 
 class Item(NamedTuple):
@@ -48,6 +49,28 @@ class Batch(NamedTuple):
     wrong: Tensor
     weights: Tensor  # of the spans
     windows: Tensor  # that the spans are in
+
+
+class _ThroughInt8(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, hidden: Tensor, layer: "FrozenInt8") -> Tensor:
+        context.layer = layer
+        return layer.ahead(hidden)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return context.layer.back.times(gradient), None
+
+
+class FrozenInt8(nn.Module):
+    """A layer of the base model that also passes gradients back in 8 bits."""
+
+    def __init__(self, linear: nn.Linear, typical_inputs: Tensor) -> None:
+        super().__init__()
+        self.ahead, self.back = Int8Linear(linear, typical_inputs), Int8Matrix(linear.weight.T)
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        return _ThroughInt8.apply(hidden, self)
 
 
 def as_batches(items: Sequence[Item], tokenizer: Any, most_tokens: int) -> Iterator[tuple[list[int], Batch]]:
@@ -96,49 +119,58 @@ def loss_of(network: Network, batch: Batch) -> Tensor:
     return (by_span @ weights + by_window.sum() + by_token.sum() / 24) / WINDOWS_PER_STEP
 
 
-def _step(tokenizer: Any, most_tokens: int, items: Sequence[Item]) -> list[Batch]:
-    return [batch for _, batch in as_batches(items, tokenizer, most_tokens)]
+def _batches(network: Network, tokenizer: Any, items: Sequence[Item]) -> list[Batch]:
+    return [batch for _, batch in as_batches(items, tokenizer, 1 if network.device.type == "cpu" else 12_000)]
 
 
-def train(network: Network, tokenizer: Any, epochs: Sequence[list[Item]], checkpoint: Path, workers: int = 0) -> None:
-    named, rng = dict(network.trained.named_parameters()), random.Random(0)
+def _workers(network: Network) -> ThreadPoolExecutor:
+    """On a CPU, a row for each core is faster than all cores on each row."""
+    count = os.cpu_count() if network.device.type == "cpu" else 1
+    return ThreadPoolExecutor(count, initializer=partial(torch.set_num_threads, 1))
+
+
+def train(network: Network, tokenizer: Any, items: Sequence[Item], checkpoint: Path) -> None:
+    """One pass over the items, in their order."""
+    named = dict(network.trained.named_parameters())
     groups = [{"params": [p for n, p in named.items() if n.startswith(part)], "lr": lr} for part, lr in _RATES.items()]
     optimizer, done = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.01, fused=True), 0
     if checkpoint.exists():
         done, weights, moments = torch.load(checkpoint)
         network.trained.load_state_dict(weights)
         optimizer.load_state_dict(moments)
-    items: Any = [item for epoch in epochs for item in rng.sample(epoch, len(epoch))]
-    steps, most_tokens = len(items) // WINDOWS_PER_STEP, 12_000 if network.device.type == "cuda" else 1
-    loader = DataLoader(
-        items[done * WINDOWS_PER_STEP : steps * WINDOWS_PER_STEP],
-        batch_size=WINDOWS_PER_STEP,
-        collate_fn=partial(_step, tokenizer, most_tokens),
-        num_workers=workers,
-    )
-    network.train()
-    losses, started = [], time.perf_counter()
-    for step, step_batches in enumerate(loader, start=done + 1):
-        for batch in step_batches:
-            (loss := loss_of(network, batch)).backward()
-            losses.append(loss.detach())
-        torch.nn.utils.clip_grad_norm_(named.values(), 1.0)
-        for group, rate in zip(optimizer.param_groups, _RATES.values(), strict=True):
-            group["lr"] = rate * min(step / _WARM_UP, 1.0, 1.25 * (steps + 1 - step) / steps)
-        optimizer.step()
-        optimizer.zero_grad()
-        if step % 100 == 0 or step == steps:
-            mean = torch.stack(losses).sum().item() / (step - done)
-            print(f"step {step} of {steps}: loss {mean:.3f}, {time.perf_counter() - started:.0f} s", flush=True)
-            losses, done, partly = [], step, checkpoint.with_suffix(".new")
-            torch.save((step, network.trained.state_dict(), optimizer.state_dict()), partly)
-            partly.replace(checkpoint)
-    network.eval()
+
+    def gradients(batch: Batch) -> tuple[float, Sequence[Tensor]]:
+        loss = loss_of(network, batch)
+        return loss.item(), torch.autograd.grad(loss, list(named.values()), materialize_grads=True)
+
+    steps, total, started = len(items) // WINDOWS_PER_STEP, 0.0, time.perf_counter()
+    with _workers(network) as pool:
+        for step in range(done + 1, steps + 1):
+            drawn = items[(step - 1) * WINDOWS_PER_STEP : step * WINDOWS_PER_STEP]
+            losses, found = zip(*pool.map(gradients, _batches(network, tokenizer, drawn)), strict=True)
+            for weight, own in zip(named.values(), zip(*found, strict=True), strict=True):
+                weight.grad = sum(own)
+            torch.nn.utils.clip_grad_norm_(named.values(), 1.0)
+            for group, rate in zip(optimizer.param_groups, _RATES.values(), strict=True):
+                group["lr"] = rate * min(step / _WARM_UP, 1.0, 1.25 * (steps + 1 - step) / steps)
+            optimizer.step()
+            total += sum(losses)
+            if step % 10 == 0 or step == steps:
+                seconds = time.perf_counter() - started
+                print(f"step {step} of {steps}: loss {total / (step - done):.3f}, {seconds:.0f} s", flush=True)
+                total, done, partly = 0.0, step, checkpoint.with_suffix(".new")
+                torch.save((step, network.trained.state_dict(), optimizer.state_dict()), partly)
+                partly.replace(checkpoint)
 
 
-@torch.no_grad()
 def predictions(network: Network, tokenizer: Any, items: Sequence[Item]) -> tuple[Logits, Logits]:
     """The logits of every span, and its targets."""
-    every = [batch for _, batch in as_batches(items, tokenizer, 12_000 if network.device.type == "cuda" else 1)]
-    table = torch.cat([forward(network, batch.tokens)[0].cpu() for batch in every])
-    return Logits.of(table), Logits.of(torch.cat([batch.table for batch in every]))
+
+    @torch.no_grad()
+    def table_of(batch: Batch) -> Tensor:
+        return forward(network, batch.tokens)[0].cpu()
+
+    every = _batches(network, tokenizer, items)
+    with _workers(network) as pool:
+        found = torch.cat(list(pool.map(table_of, every)))
+    return Logits.of(found), Logits.of(torch.cat([batch.table for batch in every]))

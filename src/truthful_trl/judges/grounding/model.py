@@ -13,10 +13,13 @@ from transformers import AutoModelForSequenceClassification
 
 from ...core.errors import InputError
 from ...core.progress import when_slow
-from ...generation.models import one_at_a_time
+from ...generation.models import one_at_a_time, pick_device
 from ..local_model import LocalModel
+from ..protocols import KNOWN_CLAIMS, KNOWN_EVIDENCE
+from .claims import Source, claim_windows
+from .int8 import has_int8
 from .network import Logits, Network
-from .tokens import Kind, Window, as_tokens, batches, spans_of
+from .tokens import Kind, Tokens, Window, as_tokens, batches, spans_of
 
 BASE_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 WEIGHTS, MANIFEST = (Path(__file__).with_name(name) for name in ("weights.safetensors", "manifest.json"))
@@ -36,9 +39,13 @@ def manifest() -> Mapping[str, Any]:
     return json.loads(MANIFEST.read_text(encoding="utf-8"))
 
 
+def typical_tokens(tokenizer: Any) -> Tokens:
+    return as_tokens(tokenizer, [claim_windows(Source(tokenizer, KNOWN_EVIDENCE), "What is it?", list(KNOWN_CLAIMS))])
+
+
 @dataclass(eq=False)
 class GroundingModel(LocalModel):
-    dtype: torch.dtype = torch.float32
+    may_round: bool = False
 
     def untrained(self) -> tuple[Any, Network]:
         base = self._whole_model(AutoModelForSequenceClassification)
@@ -49,7 +56,10 @@ class GroundingModel(LocalModel):
     def _load(self) -> tuple[Any, Any]:
         tokenizer, network = self.untrained()
         network.trained.load_state_dict(load_file(WEIGHTS))
-        return tokenizer, network.merged().to(self.dtype)
+        network = network.merged()
+        if self.may_round and has_int8(torch.device(self.device or pick_device())):
+            network = network.in_int8(typical_tokens(tokenizer))
+        return tokenizer, network
 
     @property
     def tokenizer(self) -> Any:

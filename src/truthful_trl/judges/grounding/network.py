@@ -1,21 +1,23 @@
-"""DeBERTa-v3 with a low-rank update, over windows of text.
+"""DeBERTa-v3 with a low-rank update of its upper layers, over windows of text.
 
 A claim is read beside its evidence, as the pretrained model read a hypothesis beside its premise. It also attends to
 the question and the earlier claims. Every token knows what kind of text it is in, and where else it is found.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import dropout, one_hot, scaled_dot_product_attention
+from torch.nn.functional import one_hot, scaled_dot_product_attention
 from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
 from ...generation.prefix_sharing.attention import without_cudnn_attention
+from .int8 import Int8Linear
 from .tokens import MATCHES, Kind, Tokens
 
 SUPPORTED, UNSUPPORTED, SMALL_TALK, REFUSAL = range(4)
-_RANK, _DROPOUT = 24, 0.1
+_RANK, _FIRST_UPDATED = 24, 5
 _OWN, _EARLIER, _QUESTION, _HIDDEN = range(4)  # what one token is to another that attends to it
 # The pretrained model knows only a premise and a hypothesis, so other text starts out faint.
 _FIRST_BIAS = (0.0, -2.0, -1.5, -1e4)
@@ -67,7 +69,7 @@ class Trained(nn.Module):
 
     def __init__(self, base: Any) -> None:
         super().__init__()
-        size, layers = base.config.hidden_size, base.deberta.encoder.layer
+        size, layers = base.config.hidden_size, base.deberta.encoder.layer[_FIRST_UPDATED:]
         self.updates = nn.ModuleList(
             nn.ModuleDict({name: _Update(linear) for name, linear in _linears(layer).items()}) for layer in layers
         )
@@ -88,10 +90,11 @@ class Network(nn.Module):
         super().__init__()
         self.base, self.trained = base.requires_grad_(False), Trained(base)
         self.layers = list(base.deberta.encoder.layer)
+        self.linears: list[dict[str, Any]] = [_linears(layer) for layer in self.layers]
         self.scale = (3 * self.layers[0].attention.self.attention_head_size) ** -0.5
         distances = base.deberta.encoder.get_rel_embedding()
         for name in ("query", "key"):
-            projected = [self._heads(_linears(layer)[name](distances)) for layer in self.layers]
+            projected = [self._heads(linears[name](distances)) for linears in self.linears]
             self.register_buffer(f"distance_{name}", self.scale * torch.stack(projected), persistent=False)
 
     @property
@@ -102,10 +105,26 @@ class Network(nn.Module):
     def merged(self) -> "Network":
         """Faster, and no longer trainable."""
         updates: Any
-        for layer, updates in zip(self.layers, self.trained.updates, strict=True):
-            for name, linear in _linears(layer).items():
+        for linears, updates in zip(self.linears[_FIRST_UPDATED:], self.trained.updates, strict=True):
+            for name, linear in linears.items():
                 linear.weight += updates[name].up.weight @ updates[name].down.weight
             updates.clear()
+        return self
+
+    @torch.no_grad()
+    def in_int8(self, typical: Tokens, rounded: Callable[[nn.Linear, Tensor], nn.Module] = Int8Linear) -> "Network":
+        """Faster on a CPU, and less exact. Each layer is fitted to what `typical` gives it."""
+        inputs: dict[nn.Module, Tensor] = {}
+
+        def keep(linear: nn.Module, given: tuple[Tensor]) -> None:
+            inputs[linear] = given[0].flatten(0, 1)
+
+        hooks = [linear.register_forward_pre_hook(keep) for own in self.linears for linear in own.values()]
+        self.encode(typical)
+        for hook in hooks:
+            hook.remove()
+        for linears in self.linears:
+            linears |= {name: rounded(linear, inputs[linear]) for name, linear in linears.items()}
         return self
 
     def forward(self, tokens: Tokens) -> tuple[Tensor, Tensor]:
@@ -119,17 +138,20 @@ class Network(nn.Module):
     def encode(self, tokens: Tokens) -> Tensor:
         embeddings, trained = self.base.deberta.embeddings, self.trained
         hidden = embeddings.LayerNorm(embeddings.word_embeddings(tokens.ids))
-        features = torch.cat([one_hot(tokens.kind, len(Kind)), one_hot(tokens.matches, MATCHES)], dim=2)
-        hidden = hidden + features.to(hidden) @ trained.features
         distances, roles = _layout(tokens)
         buckets, first_bias = self._buckets(distances), hidden.new_tensor(_FIRST_BIAS)[roles][:, None]
+        for depth in range(_FIRST_UPDATED):
+            hidden = self._layer(depth, self.linears[depth], hidden, *buckets, first_bias)
+
+        features = torch.cat([one_hot(tokens.kind, len(Kind)), one_hot(tokens.matches, MATCHES)], dim=2)
+        hidden = hidden + features.to(hidden) @ trained.features
         is_role = torch.stack([roles == role for role in range(_HIDDEN)], dim=1).to(hidden)
         updates: Any
-        for depth, updates in enumerate(trained.updates):
-            linears: dict[str, Any] = _linears(self.layers[depth])
-            linears |= {name: _sum(linears[name], update) for name, update in updates.items()}
-            bias = torch.einsum("hr,brqk->bhqk", trained.attention[depth], is_role)
-            hidden = self._layer(depth, linears, hidden, *buckets, bias + first_bias.to(bias))
+        for depth, updates in enumerate(trained.updates, start=_FIRST_UPDATED):
+            linears = self.linears[depth]
+            updated = {name: _sum(linears[name], update) for name, update in updates.items()}
+            bias = torch.einsum("hr,brqk->bhqk", trained.attention[depth - _FIRST_UPDATED], is_role)
+            hidden = self._layer(depth, linears | updated, hidden, *buckets, bias + first_bias.to(bias))
         return hidden
 
     def _logits(self, tokens: Tokens, hidden: Tensor, marks: Tensor) -> Tensor:
@@ -153,14 +175,14 @@ class Network(nn.Module):
         self, depth: int, linears: dict[str, Any], hidden: Tensor, used: slice, buckets: Tensor, bias: Tensor
     ) -> Tensor:
         query, keys, values = (self._heads(linears[name](hidden)) for name in ("query", "key", "value"))
-        layer, buckets = self.layers[depth], buckets[:, None].expand_as(bias)
+        layer, buckets = self.layers[depth], buckets[:, None].expand(-1, query.size(1), -1, -1)
         of_queries = (query @ self.distance_key[depth, :, used].mT).gather(3, buckets)
         of_keys = (self.distance_query[depth, :, used] @ keys.mT).gather(2, buckets)
         mixed = scaled_dot_product_attention(query, keys, values, of_queries + of_keys + bias, scale=self.scale)
         mixed = linears["mix"](mixed.transpose(1, 2).flatten(2))
-        hidden = layer.attention.output.LayerNorm(dropout(mixed, _DROPOUT, self.training) + hidden)
+        hidden = layer.attention.output.LayerNorm(mixed + hidden)
         change = linears["narrow"](layer.intermediate.intermediate_act_fn(linears["widen"](hidden)))
-        return layer.output.LayerNorm(dropout(change, _DROPOUT, self.training) + hidden)
+        return layer.output.LayerNorm(change + hidden)
 
     def _heads(self, hidden: Tensor) -> Tensor:
         return hidden.unflatten(-1, (self.base.config.num_attention_heads, -1)).transpose(-2, -3)

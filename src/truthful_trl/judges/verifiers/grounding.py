@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from ...generation.models import one_at_a_time, pick_device
+from ...generation.models import one_at_a_time
 from ...migrations import restore
 from ...text.sentences import split_sentences
 from ..grounding.claims import Source, claim_windows
@@ -37,7 +37,7 @@ class GroundingVerifier:
     Args:
         model: A folder with a copy of the base model.
         device: The default is the current accelerator, else the CPU.
-        may_round: Compute in bf16 on a CPU that has instructions for it, which is faster and less exact.
+        may_round: Compute in 8-bit integers on an x86 processor, which is faster and less exact.
     """
 
     needs_context = True
@@ -47,9 +47,7 @@ class GroundingVerifier:
     def __init__(
         self, model: str | None = None, device: str | torch.device | None = None, may_round: bool = False
     ) -> None:
-        rounds = may_round and torch.device(device or pick_device()).type == "cpu"
-        dtype = torch.bfloat16 if rounds and torch.cpu._is_avx512_bf16_supported() else torch.float32
-        self.model = GroundingModel(model or BASE_MODEL, device, dtype=dtype)
+        self.model = GroundingModel(model or BASE_MODEL, device, may_round=may_round)
         self.description = f"{type(self).__name__}: {self.model.name}"
         self._read: dict[_Reply, list[Reading]] = {}
 
