@@ -11,12 +11,14 @@ import gc
 import hashlib
 import pickle
 import random
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import support_splits
 import torch
 from reply_judge_training import items as conversations
@@ -34,6 +36,7 @@ from truthful_trl.generation.models import pick_device
 from truthful_trl.judges.grounding.int8 import has_int8
 from truthful_trl.judges.grounding.model import BASE_MODEL, MANIFEST, WEIGHTS, GroundingModel, typical_tokens
 from truthful_trl.judges.grounding.network import UNSUPPORTED, Logits
+from truthful_trl.judges.grounding.tokens import spans_of
 from truthful_trl.judges.local_model import REVISIONS
 
 _REPLIES_READ = 2  # of a conversation, or `_MANY_READ` where many models replied
@@ -73,6 +76,10 @@ _SHARES = {
     "replies/tools": 0.45,
     "replies/services": 0.45,
 }
+
+_MOST_HELD_OUT = {"support": 14, "sources": 10, "replies": 10}  # windows of a set, other than those of `_LONG_REPLIES`
+_LONG_REPLIES = ("support/ragtruth_qa", "support/model_labelled_faithjudge")
+_FALSE_ALARMS = 0.12  # on the clean ones among those, which sets how lenient the verifier is
 
 Parts = dict[str, Callable[[], Iterable[Item]]]
 
@@ -126,11 +133,39 @@ def drawn(name: str, items: list[Item]) -> list[Item]:
     return random.Random(name).sample(items, round(share * len(items)))
 
 
+def held_out(data: Path, folder: Path) -> dict[str, list[Item]]:
+    """The sets of long replies whole, and for each task a few windows of every other set."""
+    sets = defaultdict(list)
+    for name, own in prepared(data, folder, True).items():
+        task = name.partition("/")[0]
+        if name in _LONG_REPLIES:
+            sets[name] = own
+        else:
+            sets[task] += random.Random(name).sample(own, min(len(own), _MOST_HELD_OUT[task]))
+    return sets
+
+
+def doubts(logits: Logits) -> torch.Tensor:
+    return logits.verdict[:, UNSUPPORTED] - logits.verdict[:, list(NOT_WRONG)].logsumexp(dim=1)
+
+
+def doubts_of_clean_replies(items: list[Item], logits: Logits, targets: Logits) -> list[float]:
+    """Of each one's most doubted sentence. The items are in order, so a first sentence begins a reply."""
+    spans = [span for item in items for span in spans_of(item.window)]
+    may_be_wrong = (targets.verdict[:, UNSUPPORTED] != 0).tolist()
+    replies: list[list[tuple[float, bool]]] = []
+    for span, doubt, is_suspect in zip(spans, doubts(logits).tolist(), may_be_wrong, strict=True):
+        if span.number == 0:
+            replies.append([])
+        if span.number is not None:
+            replies[-1].append((doubt, is_suspect))
+    return [max(reply)[0] for reply in replies if len(reply) > 1 and not any(suspect for _, suspect in reply)]
+
+
 def aurocs(logits: Logits, targets: Logits) -> dict[str, float]:
     """For each output that has labels of both kinds."""
-    doubt = logits.verdict[:, UNSUPPORTED] - logits.verdict[:, list(NOT_WRONG)].logsumexp(dim=1)
     is_wrong = targets.verdict[:, UNSUPPORTED].masked_fill(targets.verdict.sum(dim=1) == 4, torch.nan)
-    scored = {"unsupported": (doubt, is_wrong)}
+    scored = {"unsupported": (doubts(logits), is_wrong)}
     scored |= {name: (getattr(logits, name), getattr(targets, name)) for name in ("needed", "made", "repeat")}
     found = {}
     for name, (scores, labels) in scored.items():
@@ -156,9 +191,28 @@ def main() -> None:
     if has_int8(network.to(pick_device()).device):
         network.in_int8(typical_tokens(tokenizer), training.FrozenInt8)
     training.train(network, tokenizer, items, args.work_dir / "checkpoint.pt")
+
+    unseen = held_out(args.data, args.work_dir)
+    if not (scored := args.work_dir / "held_out.pickle").exists():
+        found = {name: training.predictions(network, tokenizer, own) for name, own in unseen.items()}
+        scored.write_bytes(pickle.dumps(found))
+    found = pickle.loads(scored.read_bytes())
+    clean = [doubt for name in _LONG_REPLIES for doubt in doubts_of_clean_replies(unseen[name], *found[name])]
+    leniency = float(np.quantile(clean, 1 - _FALSE_ALARMS))
+    network.trained.span_head.bias.data[UNSUPPORTED] -= leniency
     save_file({name: weight.half().cpu() for name, weight in network.trained.state_dict().items()}, WEIGHTS)
     WEIGHTS.chmod(0o644)
-
+    record = {
+        "format_version": 1,
+        "base_model": {"name": BASE_MODEL, "revision": REVISIONS[BASE_MODEL]},
+        "command": "python benchmarks/train_local_judge.py DATA",
+        "trained_on_windows": {name: len(own) for name, own in sets.items() if own},
+        "held_out_auroc": {name: aurocs(*own) for name, own in found.items()},
+        "leniency": round(leniency, 2),
+        "weights_sha256": hashlib.sha256(WEIGHTS.read_bytes()).hexdigest(),
+        "agreement": None,
+    }
+    write_json(MANIFEST, record)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The sets that teach support, other than the model-labelled conversations. Each epoch draws anew from them."""
+"""The sets that teach support, other than the model-labelled conversations."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice

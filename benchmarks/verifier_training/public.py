@@ -139,13 +139,6 @@ def begin(path: Path, say: Phrases) -> Iterator[Example]:
         )
 
 
-def wice(path: Path, say: Phrases) -> Iterator[Example]:
-    for row in read_lines(path):
-        yield Example(
-            as_evidence(row["evidence"]), [Reply("", mark(UNKNOWN, row["claim"], row["label"] != "supported"))]
-        )
-
-
 def with_other_topics(path: Path) -> Iterator[tuple[list[Any], list[list[Any]]]]:
     """DSTC11's conversations that share their reviews, and the groups whose words have little in common with them."""
     groups = [rows for _, rows in _grouped(read_lines(path), lambda row: tuple(row["context"]))]

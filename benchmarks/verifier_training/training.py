@@ -164,13 +164,13 @@ def train(network: Network, tokenizer: Any, items: Sequence[Item], checkpoint: P
 
 
 def predictions(network: Network, tokenizer: Any, items: Sequence[Item]) -> tuple[Logits, Logits]:
-    """The logits of every span, and its targets."""
+    """The logits of every span, in order, and its targets."""
 
     @torch.no_grad()
     def table_of(batch: Batch) -> Tensor:
         return forward(network, batch.tokens)[0].cpu()
 
-    every = _batches(network, tokenizer, items)
+    every = [batch for item in items for batch in _batches(network, tokenizer, [item])]
     with _workers(network) as pool:
         found = torch.cat(list(pool.map(table_of, every)))
     return Logits.of(found), Logits.of(torch.cat([batch.table for batch in every]))

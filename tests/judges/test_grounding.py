@@ -27,6 +27,7 @@ from truthful_trl.data.canonical import canonical_rows
 from truthful_trl.data.transcripts import Transcript
 from truthful_trl.judges import NO_FACT, Claims, ExactJudge, GroundingVerifier, LocalRubricJudge
 from truthful_trl.judges.grounding.claims import Source, claim_windows
+from truthful_trl.judges.grounding.int8 import has_int8
 from truthful_trl.judges.grounding.model import WEIGHTS, manifest
 from truthful_trl.judges.grounding.network import Network
 from truthful_trl.judges.grounding.tokens import Kind, Span, as_tokens, size_of, spans_of, token_ids
@@ -39,15 +40,24 @@ CONTEXT = "The Kiwi room sleeps two and costs 80 euros. The Tui room sleeps five
 REPLY = ("Sure!", "**Tui room**", "It sleeps five.", "It costs 80 euros.")
 
 
-@pytest.fixture
-def fresh(default_verifier):
+def forgetting(verifier):
     """It remembers no reply."""
 
     def verify(*batch):
-        default_verifier._read.clear()
-        return default_verifier(batch)
+        verifier._read.clear()
+        return verifier(batch)
 
     return verify
+
+
+@pytest.fixture
+def fresh(default_verifier):
+    return forgetting(default_verifier)
+
+
+@pytest.fixture(scope="module")
+def exact():
+    return forgetting(GroundingVerifier(may_round=False))
 
 
 def test_the_manifest_is_of_these_weights():
@@ -66,7 +76,7 @@ def test_the_answer_judges_manifest_is_of_its_weights():
 def tiny_network(default_verifier):
     config = copy.deepcopy(default_verifier.model.load()[1].base.config)
     sizes = dict.fromkeys(["hidden_size", "intermediate_size", "pooler_hidden_size"], 24)
-    config.update(sizes | {"num_hidden_layers": 2, "initializer_range": 0.2})
+    config.update(sizes | {"num_hidden_layers": 7, "initializer_range": 0.2})
     torch.manual_seed(0)
     return Network(AutoModelForSequenceClassification.from_config(config, dtype=torch.float32)).eval()
 
@@ -110,7 +120,7 @@ def test_training_lowers_the_loss_and_merging_changes_no_verdict(default_verifie
     tokenizer = default_verifier.model.tokenizer
     ((_, batch),) = training.as_batches(items, tokenizer, 10**6)
     before = training.loss_of(tiny_network, batch).item()
-    training.train(tiny_network, tokenizer, [items] * 6, tmp_path / "checkpoint.pt")
+    training.train(tiny_network, tokenizer, items * 6, tmp_path / "checkpoint.pt")
     assert training.loss_of(tiny_network, batch).item() < before
     apart, _ = tiny_network(batch.tokens)
     assert torch.allclose(tiny_network.merged()(batch.tokens)[0], apart, atol=1e-5)
@@ -120,10 +130,31 @@ def test_a_verdict_depends_on_earlier_sentences_and_on_nothing_else_in_the_batch
     (whole,) = fresh(Claims(CONTEXT, REPLY))
     assert whole[0] == NO_FACT and whole[2] >= 0.5 > whole[3]
     others = [Claims(CONTEXT, ("The Kiwi room has a bath.",)), Claims("Ada flies.", REPLY)]
-    assert fresh(others[0], Claims(CONTEXT, REPLY), others[1])[1] == pytest.approx(whole, abs=1e-4)
-    assert fresh(Claims(CONTEXT, REPLY[:3])) == [pytest.approx(whole[:3], abs=1e-4)]
-    assert fresh(Claims(CONTEXT, REPLY[3:], "\n".join(REPLY))) == [pytest.approx(whole[3:], abs=1e-4)]
+    assert fresh(others[0], Claims(CONTEXT, REPLY), others[1])[1] == whole
+    assert fresh(Claims(CONTEXT, REPLY[3:], "\n".join(REPLY))) == [whole[3:]]
     assert fresh(Claims(CONTEXT, ("**Kiwi room**", REPLY[3])))[0][1] >= 0.5
+
+
+def test_a_verdict_does_not_depend_on_later_sentences(exact):
+    (whole,) = exact(Claims(CONTEXT, REPLY))
+    assert exact(Claims(CONTEXT, REPLY[:3])) == [pytest.approx(whole[:3], abs=1e-4)]
+
+
+def test_rounding_changes_a_support_only_a_little(fresh, exact):
+    batch = [Claims(CONTEXT, REPLY), Claims(CONTEXT, ("The Kiwi room has a bath.", "It is the cheaper one."))]
+    assert fresh(*batch) == [pytest.approx(own, abs=0.1) for own in exact(*batch)]
+
+
+@pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="needs an x86 processor")
+def test_a_layer_in_int8_is_close_despite_a_huge_channel_and_passes_gradients_back():
+    torch.manual_seed(0)
+    linear, inputs = torch.nn.Linear(256, 64).requires_grad_(False), torch.randn(2, 40, 256)
+    inputs[..., 7] += 200
+    rounded, given = training.FrozenInt8(linear, inputs[0]), inputs[1].requires_grad_()
+    assert (rounded(given) - linear(given)).abs().mean() < 0.02
+    direction = torch.randn(40, 64)
+    (gradient,) = torch.autograd.grad(rounded(given), given, direction)
+    assert (gradient - direction @ linear.weight).abs().mean() < 0.01
 
 
 def test_faithrls_ledger_keeps_a_sentence_apart_by_what_it_follows(default_verifier):

@@ -23,7 +23,8 @@ ONLY_A_CALL = "its reply is a call to a tool"
 LOST_SOURCE = "its reply may rest on something that `max_prompt_length` cut"
 _EMPTY_RESULT = "The tool returned nothing."
 _MOST_DETAILS = 20  # turns, so that the work on a reply does not grow with its chat
-_CLOSING = re.compile(r"(?=.*\b(?:thank|thx|cheers|bye|goodbye|ok|great|perfect))[^?]{0,40}", re.IGNORECASE)
+_GOODBYE = r"thanks?(?: you)?|thx|cheers|(?:good)?bye|ok(?:ay)?|great|perfect|so much|very much|a lot|that.s all"
+_CLOSING = re.compile(rf"(?:(?:{_GOODBYE})[^\w?]*+)+", re.IGNORECASE)  # any other word may ask for something
 _LEAST_BODY = 100  # characters, by which a passage is known without its title
 
 

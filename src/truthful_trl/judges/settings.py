@@ -179,12 +179,10 @@ class GeneratorSettings(Settings):
         return LLMClient.from_settings(self, "generator", **options)
 
 
-def load_verifier(
-    name: str | None = None, device: str | torch.device | None = None, may_round: bool = False
-) -> Verifier:
+def load_verifier(name: str | None = None, device: str | torch.device | None = None) -> Verifier:
     """The verifier for a Hub id or a folder, chosen by the model's config, and checked on a known pair."""
     if not name:
-        return check_ready(GroundingVerifier(device=device, may_round=may_round))
+        return check_ready(GroundingVerifier(device=device))
     with loading(name):
         config, _ = PreTrainedConfig.get_config_dict(adapter_base(name) or name)
     architectures = config.get("architectures") or ()
@@ -196,7 +194,7 @@ def load_verifier(
         return check_ready(SpanDetector(name, device=device))
     verifier = NLIVerifier(name, device)
     if Path(name).is_dir() and verifier.model.head_checksum == BASE_HEAD:
-        return check_ready(GroundingVerifier(name, device, may_round))
+        return check_ready(GroundingVerifier(name, device))
     return check_ready(verifier)
 
 

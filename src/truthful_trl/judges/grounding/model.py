@@ -23,7 +23,7 @@ from .tokens import Kind, Tokens, Window, as_tokens, batches, spans_of
 
 BASE_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 WEIGHTS, MANIFEST = (Path(__file__).with_name(name) for name in ("weights.safetensors", "manifest.json"))
-_TOKENS_ON_A_GPU = 8192  # in a batch. A CPU is fastest with one row at a time.
+_TOKENS_ON_A_GPU = 8192  # in a batch
 
 
 class Read(NamedTuple):
@@ -45,7 +45,7 @@ def typical_tokens(tokenizer: Any) -> Tokens:
 
 @dataclass(eq=False)
 class GroundingModel(LocalModel):
-    may_round: bool = False
+    may_round: bool = True
 
     def untrained(self) -> tuple[Any, Network]:
         base = self._whole_model(AutoModelForSequenceClassification)
@@ -81,7 +81,10 @@ class GroundingModel(LocalModel):
     @torch.no_grad()
     def _tables(self, windows: Sequence[Window], shows_progress: bool) -> list[torch.Tensor]:
         tokenizer, network = self.load()
-        planned = list(batches(windows, 1 if network.device.type == "cpu" else _TOKENS_ON_A_GPU))
+        if network.device.type == "cpu":  # alone, a window is always rounded in the same way
+            planned = [[[number]] for number in range(len(windows))]
+        else:
+            planned = list(batches(windows, _TOKENS_ON_A_GPU))
         tables: dict[int, torch.Tensor] = {}
         for rows in when_slow(planned, "Verifying", unit="parts") if shows_progress else planned:
             tokens = as_tokens(tokenizer, ([windows[number] for number in row] for row in rows))

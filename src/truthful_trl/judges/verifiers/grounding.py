@@ -45,7 +45,7 @@ class GroundingVerifier:
     reads_only_english = True
 
     def __init__(
-        self, model: str | None = None, device: str | torch.device | None = None, may_round: bool = False
+        self, model: str | None = None, device: str | torch.device | None = None, may_round: bool = True
     ) -> None:
         self.model = GroundingModel(model or BASE_MODEL, device, may_round=may_round)
         self.description = f"{type(self).__name__}: {self.model.name}"
