@@ -117,7 +117,7 @@ def wins(cases: Sequence[Case], pairs_of: Callable[..., Pairs], by: dict[str, Sc
 
 
 class KeptVerdicts:
-    """The default verifier reads each sentence after those before it, so a reply's verdicts hold for its start too."""
+    """The default verifier looks only backwards, so its verdicts on a reply hold for the reply's start too."""
 
     needs_context = True
 

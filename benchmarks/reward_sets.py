@@ -1,4 +1,4 @@
-"""The conversations that the reward for replies is tested on. Neither local judge was trained on any of them."""
+"""The conversations that the reward for replies is tested on. The local judge was trained on none of them."""
 
 import gzip
 import json
@@ -25,6 +25,7 @@ class Case:
     context: list[str]
     replies: list[str] = field(default_factory=list)  # a good one, or none if the sources hold no answer
     choices: list[tuple[int, int]] = field(default_factory=list)  # the reply that people preferred, and the other
+    was_seen: bool = False  # another set that training uses has its article or its question
 
 
 def _asking(question: str) -> list[Record]:
@@ -47,11 +48,23 @@ def clapnq_rows(data: Path, split: str) -> list[Record]:
     return [row for row in rows if split_of(row["passages"][0]["title"]) == split]
 
 
+def _seen_in_other_sets(data: Path) -> set[str]:
+    """MTRAG and AttributionBench share some articles and questions with CLAP NQ."""
+    passages = (own for row in read_lines(data / "mtrag_un/reference.jsonl") for own in row["contexts"])
+    titles = {passage["text"].partition("\n")[0] for passage in passages}
+    claims = read_lines(data / "attributionbench/dev_all_subset_balanced.jsonl.gz")
+    questions = {(row["question"] or "").lower().rstrip("?") for row in claims}
+    rows = (row for path in data.glob("clapnq/*.jsonl") for row in read_lines(path))
+    return {row["id"] for row in rows if row["passages"][0]["title"] in titles or row["input"] in questions}
+
+
 def clapnq(data: Path, split: str) -> Iterator[Case]:
+    seen = _seen_in_other_sets(data)
     for row in clapnq_rows(data, split):
         (passage,) = row["passages"]
         answers = [output["answer"] for output in row["output"] if output["answer"]]
-        yield Case(_asking(row["input"]), [f"{passage['title']}\n{passage['text']}"], answers[:1])
+        context = [f"{passage['title']}\n{passage['text']}"]
+        yield Case(_asking(row["input"]), context, answers[:1], was_seen=row["id"] in seen)
 
 
 def inscit(data: Path, split: str) -> Iterator[Case]:
@@ -104,7 +117,7 @@ def crowdrag25(data: Path, split: str) -> Iterator[Case]:
 
 def clapnq_human(data: Path, split: str) -> Iterator[Case]:
     """People's choice is the reply with the higher mean win rate."""
-    wanted = {row["id"] for row in clapnq_rows(data, split)}
+    wanted = {row["id"] for row in clapnq_rows(data, split)} - _seen_in_other_sets(data)
     for row in read_lines(data / "clapnq_human/groups.jsonl"):
         if row["id"].removeprefix("ClapNQ::") in wanted:
             wins = [mean(reply["ratings"]["win-rate"]) for reply in row["replies"]]
@@ -131,4 +144,4 @@ def with_several_sentences(cases: Iterator[Case]) -> list[Case]:
 
 def some(cases: list[Case], count: int) -> list[Case]:
     """A larger count gives these and more."""
-    return random.Random(0).sample(cases, len(cases))[:count]
+    return [case for case in random.Random(0).sample(cases, len(cases)) if not case.was_seen][:count]

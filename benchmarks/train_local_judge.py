@@ -75,7 +75,10 @@ _SHARES = {
     "replies/musique_passages": 0.18,
     "replies/tools": 0.45,
     "replies/services": 0.45,
+    "sources/rare_turns": 0.9,
+    "replies/rare_turns": 0.45,
 }
+_LATE, _FIRST_STEPS = ("sources/rare_turns", "replies/rare_turns"), 200  # sets that join after these steps
 
 _MOST_HELD_OUT = {"support": 14, "sources": 10, "replies": 10}  # windows of a set, other than those of `_LONG_REPLIES`
 _LONG_REPLIES = ("support/ragtruth_qa", "support/model_labelled_faithjudge")
@@ -133,6 +136,14 @@ def drawn(name: str, items: list[Item]) -> list[Item]:
     return random.Random(name).sample(items, round(share * len(items)))
 
 
+def in_training_order(sets: dict[str, list[Item]]) -> list[Item]:
+    rng, early = random.Random(0), _FIRST_STEPS * training.WINDOWS_PER_STEP
+    items = [item for name, own in sets.items() if name not in _LATE for item in own]
+    rng.shuffle(items)
+    rest = items[early:] + [item for name in _LATE for item in sets[name]]
+    return items[:early] + rng.sample(rest, len(rest))
+
+
 def held_out(data: Path, folder: Path) -> dict[str, list[Item]]:
     """The sets of long replies whole, and for each task a few windows of every other set."""
     sets = defaultdict(list)
@@ -183,14 +194,12 @@ def main() -> None:
     support_splits.main(args.data, args.work_dir)
     gc.disable()  # it would walk millions of tuples again and again
     sets = {name: drawn(name, own) for name, own in prepared(args.data, args.work_dir, False).items()}
-    items = [item for own in sets.values() for item in own]
-    random.Random(0).shuffle(items)
 
     torch.manual_seed(0)
     tokenizer, network = GroundingModel(BASE_MODEL).untrained()
     if has_int8(network.to(pick_device()).device):
         network.in_int8(typical_tokens(tokenizer), training.FrozenInt8)
-    training.train(network, tokenizer, items, args.work_dir / "checkpoint.pt")
+    training.train(network, tokenizer, in_training_order(sets), args.work_dir / "checkpoint.pt")
 
     unseen = held_out(args.data, args.work_dir)
     if not (scored := args.work_dir / "held_out.pickle").exists():

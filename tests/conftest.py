@@ -79,7 +79,7 @@ def judges_load_once(request, loaded_judges, monkeypatch):
     load = LocalModel.load
 
     def shared(model):
-        key = type(model), model.name, getattr(model, "dtype", None)
+        key = type(model), model.name, getattr(model, "may_round", None)
         if model._loaded is not None or Path(model.name).exists():
             return load(model)
         model._loaded = loaded_judges.get(key)
@@ -87,6 +87,12 @@ def judges_load_once(request, loaded_judges, monkeypatch):
 
     if request.path.parent.name != "judges":
         monkeypatch.setattr(LocalModel, "load", shared)
+
+
+@pytest.fixture(autouse=True)
+def key_points_are_cached_apart(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.getbasetemp() / "key_points"
+    monkeypatch.setattr("truthful_trl.methods.rubric.settings.default_cache_dir", lambda: folder)
 
 
 @pytest.fixture(autouse=True)

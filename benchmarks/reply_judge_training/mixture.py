@@ -13,6 +13,7 @@ from verifier_training.mixture import held_out_sets
 from . import public
 from .examples import LABELS, WRITTEN, Example, read_examples
 from .real import public_texts
+from .turns import rare_turns
 
 Sets = dict[str, Callable[[], Iterable[Example]]]
 _WITHOUT_REPEATS = ("knowledge", "services", "software", "workplace", "mtrag")  # whose labels have no `=`
@@ -45,4 +46,5 @@ def public_sets(data: Path, rng: random.Random) -> Sets:
         "squad2": lambda: public.squad(data, rng),
         "hotpotqa": lambda: public.hotpotqa(data, rng),
         "summaries": lambda: public.summaries(data, rng),
+        "rare_turns": lambda: rare_turns(Phrases(rng)),
     }

@@ -562,7 +562,11 @@ BOTH = f"{REPLY}\n\nAnything else?"
         (chat(SYSTEM, USER, ANSWER, MORE, reply=THANKS), BOTH),
         (chat(SYSTEM, USER, ANSWER, THANKS, reply={"role": "user", "content": "Et un tandem ?"}), REPLY),
         (chat(USER, ANSWER, reply=THANKS) | {"context": SOURCE}, REPLY),
-        (chat(USER, ANSWER, reply=THANKS | {"content": "Okay, thank you so much. Bye!"}) | {"context": SOURCE}, REPLY),
+        (
+            chat(USER, ANSWER, reply=THANKS | {"content": "No, that's all. Thanks for your help!"})
+            | {"context": SOURCE},
+            REPLY,
+        ),
         (chat(SYSTEM, USER, reply=says("**Item removed**")), "**Item removed**"),
     ],
 )

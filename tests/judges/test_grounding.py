@@ -4,6 +4,7 @@ import copy
 import hashlib
 import json
 import random
+from itertools import islice
 
 import pytest
 import torch
@@ -98,10 +99,10 @@ def items(default_verifier):
     conversations = list(read_examples(WRITTEN / "tools.txt", {}))[:6]
     examples = [catalogue(say), mixed_up(say), quiet_claims(say), *(write(say) for write in SITUATIONS)]
     return [
-        *source_items(conversations, tokenizer, say.rng),
-        *reply_items(conversations, tokenizer, say, 1),
-        *support_items([*map(as_support, conversations), *examples], tokenizer),
-    ][: training.WINDOWS_PER_STEP]
+        *islice(source_items(conversations, tokenizer, say.rng), 4),
+        *islice(reply_items(conversations, tokenizer, say, 1), 4),
+        *say.rng.sample(list(support_items([*map(as_support, conversations), *examples], tokenizer)), 8),
+    ]
 
 
 def test_a_padded_batch_as_on_a_gpu_gives_what_single_rows_give(default_verifier, tiny_network, items):

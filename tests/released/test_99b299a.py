@@ -189,7 +189,9 @@ def test_an_interrupted_detect_checks_only_the_rest(cli):
 
 @pytest.mark.parametrize("name", third_runs.LABELLED)
 def test_saved_labels_are_applied(cli, monkeypatch, name):
-    # The default verifier's findings stay in the folder, so that labels cost no second pass.
+    # The default verifier's findings stay in the folder, so that labels cost no second pass while it is the same one.
+    released = {"measured_on": "383 answers from RAGTruth", "caught": 0.836, "false_alarms": 0.18}
+    monkeypatch.setattr(judges.GroundingVerifier, "agreement", released | {"balanced_accuracy": 0.828})
     monkeypatch.setattr(judges.GroundingVerifier, "__call__", lambda *_: pytest.fail("a reply was checked again"))
     flags = ["--labels", f"{name}_labels.jsonl", "--output_dir", name, "--overwrite_output_dir"]
     assert cli(*third_runs.LABELLED[name], *flags)[0] == 0
@@ -197,6 +199,13 @@ def test_saved_labels_are_applied(cli, monkeypatch, name):
     checked = {(record["row"], record.get("turn")) for record in records if record.get("skipped") != EARLY_TURN}
     assert read(name, "metrics.json")["labelled"] == sum((own["row"], own.get("turn")) in checked for own in labels)
     assert_same_detections(name, f"{name}_labelled")
+
+
+def test_saved_labels_are_applied_to_the_findings_of_todays_verifier(cli):
+    flags = ["--labels", "detected_labels.jsonl", "--overwrite_output_dir", "--output_dir"]
+    assert [cli(*third_runs.DETECT, *flags, folder)[0] for folder in ("detected", "anew")] == [0, 0]
+    assert read("detected/metrics.json")["labelled"] == read("detected_labelled/metrics.json")["labelled"]
+    assert read_jsonl(Path("detected/detections.jsonl")) == read_jsonl(Path("anew/detections.jsonl"))
 
 
 def test_a_finished_comparison_is_reported_with_no_work_done_again(cli):

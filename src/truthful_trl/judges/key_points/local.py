@@ -1,22 +1,23 @@
 """The judge of key points that needs no server. Its points are sentences of the sources, and it reads English."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple
-from itertools import islice
+from itertools import chain, islice
 
 import torch
 
+from ...core.progress import when_slow
 from ...data.records import Record
 from ...text.evidence import EvidenceIndex
 from ...text.language import is_foreign
 from ...text.structured import as_prose
 from ..grounding.model import BASE_MODEL, GroundingModel, Read, manifest
 from ..grounding.network import OUTPUTS, Logits
-from ..grounding.tokens import Kind, Window
+from ..grounding.tokens import Kind
 from ..protocols import Failure
 from ..server.cache import VerdictCache, request_key
 from .protocol import Answered, Asked, Reading, Role
-from .windows import reply_windows, source_windows
+from .windows import reply_windows, share_read, source_windows
 
 # These were chosen on the validation split of benchmarks/reply_reward.py.
 _ANSWERS = 0.0  # the logit from which the sources hold an answer
@@ -50,15 +51,10 @@ class LocalKeyPointJudge:
         english = list(filter(self.can_read, batch))
         found = {asked: entry["points"] for asked in english if (entry := self._cached(asked))}
         new = [asked for asked in english if asked not in found]
-        sentences = [EvidenceIndex(as_prose(asked.sources)).sentences for asked in new]
-        read = self._read(
-            source_windows(self.model.tokenizer, asked.earlier_turns, asked.question, own)
-            for asked, own in zip(new, sentences, strict=True)
-        )
-        for asked, points in zip(new, map(_key_points, sentences, read), strict=True):
-            found[asked] = points
+        for asked in when_slow(new, "Finding key points", unit="conversations"):
+            found[asked] = self._key_points(asked)
             if self.cache:
-                self.cache.put(self._key(asked), {"points": points})
+                self.cache.put(self._key(asked), {"points": found[asked]})
         foreign = Failure("the conversation is not in English, so it needs `judge_base_url`")
         return [found.get(asked, foreign) for asked in batch]
 
@@ -73,18 +69,49 @@ class LocalKeyPointJudge:
         settings = _ANSWERS, _LEAST_WEIGHT, _MOST_POINTS
         return request_key([self.model.name, manifest()["weights_sha256"], settings, astuple(asked)])
 
-    def read_replies(self, batch: Sequence[Answered]) -> list[Reading]:
-        read = self._read(
-            reply_windows(self.model.tokenizer, own.asked.earlier_turns, own.asked.question, own.points, own.sentences)
-            for own in batch
-        )
-        return list(map(_reading, batch, read))
+    def _key_points(self, asked: Asked) -> list[Record]:
+        """A fact or an opinion counts once however many sources give it, so that the other side counts as much."""
+        sentences = list(dict.fromkeys(EvidenceIndex(as_prose(asked.sources)).sentences))
+        question, sources, windows = self._read_sources(asked, sentences)
+        if not sentences or question.request < 0 or (question.needed + sources.needed.max()) / 2 < _ANSWERS:
+            return []
+        best = sources.needed.argsort(descending=True)[:_MOST_POINTS].sort().values
+        texts, repeats = [sentences[number] for number in best], sources.repeat[best]
+        if windows > 1:  # a repeat shows only beside what it repeats
+            repeats = self._read_sources(asked, texts)[1].repeat
+        weights = sources.needed[best].sigmoid() * (1 - repeats.sigmoid())
+        points = zip(texts, (weights / weights.max()).tolist(), strict=True)
+        return [
+            {"text": text, "required": True, "weight": round(weight, 2)}
+            for text, weight in points
+            if weight >= _LEAST_WEIGHT
+        ]
 
-    def _read(self, batch: Iterable[Iterable[Window]]) -> list[list[Read]]:
-        """What was found in all the windows of each item."""
-        windows = list(map(list, batch))
-        found = iter(self.model.read([window for own in windows for window in own]))
-        return [[span for window in islice(found, len(own)) for span in window] for own in windows]
+    def _read_sources(self, asked: Asked, sentences: list[str]) -> tuple[Logits, Logits, int]:
+        """The logits of the question and of the sentences, and the number of windows that they took."""
+        windows = list(source_windows(self.model.tokenizer, asked.earlier_turns, asked.question, sentences))
+        read = list(chain(*self.model.read(windows)))
+        return _highest(read, Kind.QUESTION, 1), _highest(read, Kind.SOURCE, len(sentences)), len(windows)
+
+    def read_replies(self, batch: Sequence[Answered]) -> list[Reading]:
+        tokenizer = self.model.tokenizer
+        windows = [
+            list(reply_windows(tokenizer, own.asked.earlier_turns, own.asked.question, own.points, own.sentences))
+            for own in batch
+        ]
+        found = iter(self.model.read(list(chain(*windows))))
+        read = [list(chain(*islice(found, len(own)))) for own in windows]
+        return list(map(self._reading, batch, read))
+
+    def _reading(self, reply: Answered, read: list[Read]) -> Reading:
+        points, said = _highest(read, Kind.POINT, len(reply.points)), _highest(read, Kind.REPLY, len(reply.sentences))
+        roles = [list(Role)[number] for number in said.role.argmax(dim=1).tolist()]
+        is_first = torch.tensor([reply.sentences.index(text) == number for number, text in enumerate(reply.sentences)])
+        # Or padding could hide in the middle of a run-on sentence.
+        shares_read = torch.tensor([share_read(self.model.tokenizer, text) for text in reply.sentences])
+        relevance = said.made.sigmoid() * (1 - said.repeat.sigmoid()) * is_first * shares_read * bool(reply.points)
+        is_request = bool(_highest(read, Kind.QUESTION, 1).request >= 0)
+        return Reading(points.made.sigmoid().tolist(), roles, relevance.tolist(), is_request)
 
 
 def _highest(read: list[Read], kind: Kind, count: int) -> Logits:
@@ -94,24 +121,3 @@ def _highest(read: list[Read], kind: Kind, count: int) -> Logits:
         if span.kind is kind:
             table[span.number] = table[span.number].maximum(torch.hstack(span.logits))
     return Logits.of(table)
-
-
-def _key_points(sentences: list[str], read: list[Read]) -> list[Record]:
-    """A fact or an opinion counts once however many sources give it, so that the other side counts as much."""
-    question, sources = _highest(read, Kind.QUESTION, 1), _highest(read, Kind.SOURCE, len(sentences))
-    if not sentences or question.request < 0 or (question.needed + sources.needed.max()) / 2 < _ANSWERS:
-        return []
-    weights = sources.needed.sigmoid() * (1 - sources.repeat.sigmoid())
-    weights /= weights.max()
-    best = weights.argsort(descending=True)[:_MOST_POINTS].sort().values.tolist()
-    points = {sentences[number]: weights[number].item() for number in best if weights[number] >= _LEAST_WEIGHT}
-    return [{"text": text, "required": True, "weight": round(weight, 2)} for text, weight in points.items()]
-
-
-def _reading(reply: Answered, read: list[Read]) -> Reading:
-    points, said = _highest(read, Kind.POINT, len(reply.points)), _highest(read, Kind.REPLY, len(reply.sentences))
-    roles = [list(Role)[number] for number in said.role.argmax(dim=1).tolist()]
-    is_first = torch.tensor([reply.sentences.index(text) == number for number, text in enumerate(reply.sentences)])
-    relevance = said.made.sigmoid() * (1 - said.repeat.sigmoid()) * is_first * bool(reply.points)
-    is_request = bool(_highest(read, Kind.QUESTION, 1).request >= 0)
-    return Reading(points.made.sigmoid().tolist(), roles, relevance.tolist(), is_request)

@@ -21,6 +21,10 @@ def _span(tokenizer: Any, kind: Kind, text: str, limit: int, number: int | None)
     return Span(kind, ids, (NEW,) * len(ids), number)
 
 
+def share_read(tokenizer: Any, sentence: str) -> float:
+    return _SENTENCE / max(len(token_ids(tokenizer, sentence)), _SENTENCE)
+
+
 def _opening(tokenizer: Any, turns: Sequence[Turn], question: str) -> list[Span]:
     earlier = [_span(tokenizer, Kind.TURN, turn.text, _EARLIER_TURN, None) for turn in turns[-_EARLIER_TURNS:]]
     return [*earlier, _span(tokenizer, Kind.QUESTION, question, _QUESTION, 0)]

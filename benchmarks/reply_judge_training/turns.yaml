@@ -1,0 +1,83 @@
+# Model-written turns. {t} is a topic.
+greetings: [Hi, hello there, Good afternoon!, hey, Hiya, "Morning, hope you're well", Evening., "Hello, nice to meet you"]
+remarks:
+  - Thanks!
+  - thank you
+  - Thank you so much, that helps.
+  - Cheers
+  - ok
+  - Okay, got it.
+  - Perfect, that's what I needed.
+  - Great, thanks for your help!
+  - That worked, thank you.
+  - Brilliant, all sorted now.
+  - No, that's all for today.
+  - Nothing else, thanks.
+  - Bye
+  - Goodbye, have a nice day.
+  - See you later
+  - Understood.
+  - Makes sense.
+  - Good to know
+  - Ah, I see.
+  - Wow, I had no idea.
+  - lol fair enough
+  - You've been very helpful.
+  - I appreciate it.
+  - Alright, I'll give that a try.
+  - I've done it now, thanks.
+  - Fine, I'll think about it.
+  - Never mind, I found it.
+  - That's a shame, but thanks anyway.
+  - Sounds good to me.
+  - Noted, I'll tell my colleague.
+  - thx, sorted the {t} out
+  - Thanks for explaining {t}.
+  - Good, that clears up {t} for me.
+  - I'll look at {t} tomorrow, cheers
+  - Awesome!
+  - Much obliged.
+  - Yep, that fixed it
+  - All good here, talk soon.
+  - Oh well. Thanks for checking.
+  - That's a relief!
+openers: [Thanks!, "Great, thank you.", "ok, and", Perfect., Hi!, "Hello,", Got it., "Cheers. One more thing:", "Good morning.", "That worked, but"]
+requests:
+  - Tell me about {t}.
+  - I need help with {t}
+  - Great, now sort out the {t} for me.
+  - ok explain {t}
+  - I have a problem with the {t}.
+  - Thanks. I'd also like to know about {t}.
+  - "{t}"
+  - The {t} isn't working.
+  - Please cancel my {t}.
+  - I still don't understand the {t}.
+welcomes:
+  - You're welcome!
+  - Glad I could help.
+  - Any time.
+  - No problem at all.
+  - Have a lovely day!
+  - Happy to hear it.
+  - My pleasure, and good luck.
+  - Hello! How can I help?
+  - Let me know if anything else comes up.
+  - Take care.
+clarifications:
+  - Which {t} do you mean?
+  - Could you tell me which {t} this is about?
+  - Do you mean the current {t} or an earlier one?
+  - Can you say more about what you need?
+  - What exactly would you like to know about {t}?
+  - Please give me the reference number, so that I can look it up.
+  - To answer that, I need to know which plan you are on.
+  - Are you asking about {t}, or about something else?
+  - Sorry, what are you referring to?
+  - Which version are you using?
+  - Is this for you, or for somebody else?
+  - Could you clarify what you mean by {t}?
+  - What date do you have in mind?
+  - Tell me which one you mean, and I'll check.
+  - There are several of those. Which are you interested in?
+  - Where are you based?

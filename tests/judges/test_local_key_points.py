@@ -1,0 +1,52 @@
+"""The local judge of key points. What the reward makes of it is in methods/test_reply_preferences.py."""
+
+import pytest
+
+from truthful_trl.judges import LocalKeyPointJudge
+from truthful_trl.judges.key_points.protocol import Answered, Asked, Role
+from truthful_trl.judges.server.cache import VerdictCache
+
+QUESTION, ANSWER = "When does the ferry leave?", "The ferry leaves the north pier at noon."
+ASIDES = [f"Stall {number} of the fish market was painted by a local artist." for number in range(40)]
+ASKED = Asked(f"{ANSWER}\n{ASIDES[0]}", (), QUESTION)
+
+
+@pytest.fixture
+def judge(default_verifier):
+    return LocalKeyPointJudge(model=default_verifier.model)
+
+
+def test_an_answer_that_a_long_source_gives_many_times_is_one_point(judge):
+    sources = "\n".join([ANSWER, *ASIDES, *[ANSWER] * 20])
+    assert judge.find_key_points([Asked(sources, (), QUESTION)]) == [[{"text": ANSWER, "required": True, "weight": 1}]]
+
+
+@pytest.mark.parametrize("asked", [Asked("", (), QUESTION), Asked(ASKED.sources, (), "Lovely, many thanks.")])
+def test_there_are_no_points_without_sources_or_a_request(judge, asked):
+    assert judge.find_key_points([asked]) == [[]]
+
+
+def test_another_process_finds_the_points_on_disk(default_verifier, tmp_path):
+    first = LocalKeyPointJudge(model=default_verifier.model, cache=VerdictCache(tmp_path))
+    second = LocalKeyPointJudge(cache=VerdictCache(tmp_path))
+    (points,) = first.find_key_points([ASKED])
+    assert points and second.find_key_points([ASKED]) == [points]
+    assert second.model._loaded is None
+    assert first.find_key_points([Asked(ASKED.sources, (), "Who painted the stall?")]) != [points]
+
+
+def test_each_sentence_gets_its_role(judge):
+    roles = {
+        "Hi, and welcome aboard!": Role.SMALL_TALK,
+        "It sails at midday.": Role.STATEMENT,
+        "I can't find the fare anywhere.": Role.REFUSAL,
+        "Which crossing did you have in mind?": Role.CLARIFICATION,
+    }
+    (reading,) = judge.read_replies([Answered(ASKED, (ANSWER,), tuple(roles))])
+    assert reading.roles == list(roles.values()) and reading.covered[0] > 0.5
+
+
+def test_padding_in_the_middle_of_a_run_on_sentence_is_not_free(judge):
+    run_on = f"The ferry leaves at noon, {'and the stalls are painted, ' * 100}from the north pier."
+    short, padded = judge.read_replies([Answered(ASKED, (ANSWER,), (text,)) for text in (ANSWER, run_on)])
+    assert padded.relevance[0] < 0.25 < short.relevance[0]
