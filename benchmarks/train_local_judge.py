@@ -11,7 +11,7 @@ import gc
 import hashlib
 import pickle
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
@@ -79,6 +79,8 @@ _SHARES = {
     "replies/rare_turns": 0.45,
 }
 _LATE, _FIRST_STEPS = ("sources/rare_turns", "replies/rare_turns"), 200  # sets that join after these steps
+# In the second half, these many more windows take the place of others, since a policy would find what they drill.
+_DRILLED, _FIRST_HALF = {"support/drills": 650, "support/situations": 350, "replies/rare_turns": 200}, 570
 
 _MOST_HELD_OUT = {"support": 14, "sources": 10, "replies": 10}  # windows of a set, other than those of `_LONG_REPLIES`
 _LONG_REPLIES = ("support/ragtruth_qa", "support/model_labelled_faithjudge")
@@ -144,6 +146,15 @@ def in_training_order(sets: dict[str, list[Item]]) -> list[Item]:
     return items[:early] + rng.sample(rest, len(rest))
 
 
+def with_more_drills(items: list[Item], every: dict[str, list[Item]]) -> list[Item]:
+    rng, early, used = random.Random(1), _FIRST_HALF * training.WINDOWS_PER_STEP, set(map(id, items))
+    drills = []
+    for name, count in _DRILLED.items():
+        drills += rng.sample([item for item in every[name] if id(item) not in used], count)
+    rest = items[early : -len(drills)] + drills
+    return items[:early] + rng.sample(rest, len(rest))
+
+
 def held_out(data: Path, folder: Path) -> dict[str, list[Item]]:
     """The sets of long replies whole, and for each task a few windows of every other set."""
     sets = defaultdict(list)
@@ -193,13 +204,14 @@ def main() -> None:
     args = parser.parse_args()
     support_splits.main(args.data, args.work_dir)
     gc.disable()  # it would walk millions of tuples again and again
-    sets = {name: drawn(name, own) for name, own in prepared(args.data, args.work_dir, False).items()}
+    every = prepared(args.data, args.work_dir, False)
+    items = with_more_drills(in_training_order({name: drawn(name, own) for name, own in every.items()}), every)
 
     torch.manual_seed(0)
     tokenizer, network = GroundingModel(BASE_MODEL).untrained()
     if has_int8(network.to(pick_device()).device):
         network.in_int8(typical_tokens(tokenizer), training.FrozenInt8)
-    training.train(network, tokenizer, in_training_order(sets), args.work_dir / "checkpoint.pt")
+    training.train(network, tokenizer, items, args.work_dir / "checkpoint.pt")
 
     unseen = held_out(args.data, args.work_dir)
     if not (scored := args.work_dir / "held_out.pickle").exists():
@@ -211,11 +223,12 @@ def main() -> None:
     network.trained.span_head.bias.data[UNSUPPORTED] -= leniency
     save_file({name: weight.half().cpu() for name, weight in network.trained.state_dict().items()}, WEIGHTS)
     WEIGHTS.chmod(0o644)
+    set_of = {id(item): name for name, own in every.items() for item in own}
     record = {
         "format_version": 1,
         "base_model": {"name": BASE_MODEL, "revision": REVISIONS[BASE_MODEL]},
         "command": "python benchmarks/train_local_judge.py DATA",
-        "trained_on_windows": {name: len(own) for name, own in sets.items() if own},
+        "trained_on_windows": dict(sorted(Counter(set_of[id(item)] for item in items).items())),
         "held_out_auroc": {name: aurocs(*own) for name, own in found.items()},
         "leniency": round(leniency, 2),
         "weights_sha256": hashlib.sha256(WEIGHTS.read_bytes()).hexdigest(),
