@@ -1,7 +1,7 @@
 """The default verifier, which turns the local network's logits into a verdict on each sentence."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import filterfalse, groupby
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import torch
@@ -118,9 +118,12 @@ def _is_no_claim(piece: list[float]) -> bool:
 
 
 def _support(reading: Reading, has_source: bool = True) -> Support:
-    """A run-on sentence is as good as its weakest piece."""
-    claims = list(filterfalse(_is_no_claim, reading))
-    return min(1 - piece[UNSUPPORTED] for piece in claims) * has_source if claims else NO_FACT
+    """A run-on sentence is as good as its weakest piece. It is never small talk, or noise could hide a claim."""
+    if len(reading) > 1:
+        return min(piece[SUPPORTED] / (piece[SUPPORTED] + piece[UNSUPPORTED]) for piece in reading) * has_source
+    if not reading or _is_no_claim(reading[0]):
+        return NO_FACT
+    return (1 - reading[0][UNSUPPORTED]) * has_source
 
 
 def _declines(readings: list[Reading]) -> bool:
