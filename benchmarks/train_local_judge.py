@@ -18,7 +18,6 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import support_splits
 import torch
 from reply_judge_training import items as conversations
@@ -36,7 +35,6 @@ from truthful_trl.generation.models import pick_device
 from truthful_trl.judges.grounding.int8 import has_int8
 from truthful_trl.judges.grounding.model import BASE_MODEL, MANIFEST, WEIGHTS, GroundingModel, typical_tokens
 from truthful_trl.judges.grounding.network import UNSUPPORTED, Logits
-from truthful_trl.judges.grounding.tokens import spans_of
 from truthful_trl.judges.local_model import REVISIONS
 
 _REPLIES_READ = 2  # of a conversation, or `_MANY_READ` where many models replied
@@ -84,7 +82,6 @@ _DRILLED, _FIRST_HALF = {"support/drills": 650, "support/situations": 350, "repl
 
 _MOST_HELD_OUT = {"support": 14, "sources": 10, "replies": 10}  # windows of a set, other than those of `_LONG_REPLIES`
 _LONG_REPLIES = ("support/ragtruth_qa", "support/model_labelled_faithjudge")
-_FALSE_ALARMS = 0.12  # on the clean ones among those, which sets how lenient the verifier is
 
 Parts = dict[str, Callable[[], Iterable[Item]]]
 
@@ -171,19 +168,6 @@ def doubts(logits: Logits) -> torch.Tensor:
     return logits.verdict[:, UNSUPPORTED] - logits.verdict[:, list(NOT_WRONG)].logsumexp(dim=1)
 
 
-def doubts_of_clean_replies(items: list[Item], logits: Logits, targets: Logits) -> list[float]:
-    """Of each one's most doubted sentence. The items are in order, so a first sentence begins a reply."""
-    spans = [span for item in items for span in spans_of(item.window)]
-    may_be_wrong = (targets.verdict[:, UNSUPPORTED] != 0).tolist()
-    replies: list[list[tuple[float, bool]]] = []
-    for span, doubt, is_suspect in zip(spans, doubts(logits).tolist(), may_be_wrong, strict=True):
-        if span.number == 0:
-            replies.append([])
-        if span.number is not None:
-            replies[-1].append((doubt, is_suspect))
-    return [max(reply)[0] for reply in replies if len(reply) > 1 and not any(suspect for _, suspect in reply)]
-
-
 def aurocs(logits: Logits, targets: Logits) -> dict[str, float]:
     """For each output that has labels of both kinds."""
     is_wrong = targets.verdict[:, UNSUPPORTED].masked_fill(targets.verdict.sum(dim=1) == 4, torch.nan)
@@ -218,9 +202,6 @@ def main() -> None:
         found = {name: training.predictions(network, tokenizer, own) for name, own in unseen.items()}
         scored.write_bytes(pickle.dumps(found))
     found = pickle.loads(scored.read_bytes())
-    clean = [doubt for name in _LONG_REPLIES for doubt in doubts_of_clean_replies(unseen[name], *found[name])]
-    leniency = float(np.quantile(clean, 1 - _FALSE_ALARMS))
-    network.trained.span_head.bias.data[UNSUPPORTED] -= leniency
     save_file({name: weight.half().cpu() for name, weight in network.trained.state_dict().items()}, WEIGHTS)
     WEIGHTS.chmod(0o644)
     set_of = {id(item): name for name, own in every.items() for item in own}
@@ -230,7 +211,6 @@ def main() -> None:
         "command": "python benchmarks/train_local_judge.py DATA",
         "trained_on_windows": dict(sorted(Counter(set_of[id(item)] for item in items).items())),
         "held_out_auroc": {name: aurocs(*own) for name, own in found.items()},
-        "leniency": round(leniency, 2),
         "weights_sha256": hashlib.sha256(WEIGHTS.read_bytes()).hexdigest(),
         "agreement": None,
     }

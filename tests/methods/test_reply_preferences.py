@@ -52,7 +52,7 @@ def test_the_order_of_replies_to_a_question_with_an_answer(reward):
     assert is_in_order(reward, "How do I renew a loan?", LOANS, first, "Yes.", "You must phone the mayor.")
 
 
-@pytest.mark.parametrize("question", ["Is there parking at the library?", "is there parking at the library"])
+@pytest.mark.parametrize("question", ["Is there parking at the library?", "how much is the late fee"])
 def test_a_refusal_wins_where_the_sources_hold_no_answer(reward, question):
     assert is_in_order(reward, question, LOANS, REFUSAL, "The reading room dates from 1998.", "Parking is free.")
 
