@@ -419,6 +419,7 @@ SKIPPED = {
                 "Bikes... (litellm_truncated skipped 9 chars) ...day.",
                 "<truncated due to size exceeding limit>",
                 "[Scrubbed due to 'auth']",
+                "***MASKED***",
                 "Bikes are ...[truncated]",
             )
         ),
@@ -561,11 +562,23 @@ BOTH = f"{REPLY}\n\nAnything else?"
         (chat(SYSTEM, USER, ANSWER, MORE, reply=THANKS), BOTH),
         (chat(SYSTEM, USER, ANSWER, THANKS, reply={"role": "user", "content": "Et un tandem ?"}), REPLY),
         (chat(USER, ANSWER, reply=THANKS) | {"context": SOURCE}, REPLY),
+        (
+            chat(USER, ANSWER, reply=THANKS | {"content": "No, that's all. Thanks for your help!"})
+            | {"context": SOURCE},
+            REPLY,
+        ),
+        (chat(SYSTEM, USER, reply=says("**Item removed**")), "**Item removed**"),
     ],
 )
 def test_the_last_reply_is_checked_whole(row, reply, tmp_path):
     (found,) = detected(write_jsonl(tmp_path / "logs.jsonl", [row]))
     assert (found.row["question"], found.row["response"], found.conversation.evidence) == (ASK, reply, SOURCE)
+
+
+@pytest.mark.parametrize("turn", ["Great, cancel my order", "Ok now book the tandem.", "Thanks?"])
+def test_passages_that_were_found_for_a_later_request_are_no_source_of_the_reply_before_it(turn):
+    row = chat(USER, ANSWER, reply={"role": "user", "content": turn}) | {"context": SOURCE}
+    assert read_conversation(row).up_to_last_reply().reply is None
 
 
 def test_what_follows_a_reply_is_no_source_of_it_and_a_prompt_keeps_its_last_turn(tmp_path):

@@ -23,8 +23,15 @@ ONLY_A_CALL = "its reply is a call to a tool"
 LOST_SOURCE = "its reply may rest on something that `max_prompt_length` cut"
 _EMPTY_RESULT = "The tool returned nothing."
 _MOST_DETAILS = 20  # turns, so that the work on a reply does not grow with its chat
-_CLOSING = re.compile(r"(?=.*\b(?:thank|thx|cheers|bye|goodbye|ok|great|perfect))[^?]{0,40}", re.IGNORECASE)
+_FAREWELLS = frozenset("thank thanks thx cheers bye goodbye ok okay great perfect".split())
+_COURTESIES = frozenset("a again all for got help info is it lot much no s so that the very you your".split())
 _LEAST_BODY = 100  # characters, by which a passage is known without its title
+
+
+def _is_goodbye(text: str) -> bool:
+    """Any other word may ask for something, as in "Great, cancel my order"."""
+    said = set(re.findall(r"\w+|\?", text.lower()))
+    return bool(said & _FAREWELLS) and said <= _FAREWELLS | _COURTESIES
 
 
 class Source(NamedTuple):
@@ -67,7 +74,7 @@ class Conversation:
         """Decides which turns are evidence. The assistant's never are, or a repeated invention would pass."""
         roles = {message["role"] for message in self.messages}
         has_others = bool(self.passages or documents or roles & {"tool", "system"})
-        asked = [m for m in self.messages if m["role"] == "user" and not _CLOSING.fullmatch(m["content"].strip())]
+        asked = [m for m in self.messages if m["role"] == "user" and not _is_goodbye(m["content"])]
         is_only_source = not has_others and len(asked) <= 1  # in a longer chat, a statement is mere talk
         instructions = next((message["content"] for message in self.messages if message["role"] == "system"), "")
         is_question_alone = self.is_flat and self.context is not None
@@ -195,7 +202,7 @@ class Conversation:
             count -= 1
         if self.reply or not count or self.messages[count - 1]["role"] != "assistant":
             return self
-        if self.passages and not all(_CLOSING.fullmatch(turn["content"].strip()) for turn in self.messages[count:]):
+        if self.passages and not all(_is_goodbye(turn["content"]) for turn in self.messages[count:]):
             return self
         messages = with_whole_reply(self.messages[:count])
         return replace(

@@ -9,7 +9,9 @@ from .parts import ATTACHMENT, REDACTED
 _GONE = r"(?:redacted|masked|hidden|omitted|truncated|scrubbed|filtered|removed|not serializable)"
 _OF_A_LOGGER = re.compile(r"__REDACTED__|redacted-by-litellm|litellm_truncated")
 # A mask within a text, as for a phone number, leaves the rest of it usable.
-_IN_PLACE_OF_A_TEXT = re.compile(rf"[\[<(*_]+[\w ]{{0,30}}{_GONE}[^\n\]>)*]{{0,80}}[\]>)*_]+|redacted|\*{{3,}}", re.I)
+_IN_BRACKETS = rf"[*_]*[\[<(]+[\w ]{{0,30}}{_GONE}[^\n\]>)*]{{0,80}}[\]>)]+[*_]*"
+_IN_EMPHASIS = rf"[*_]+{_GONE}[*_]+"  # with more words, it is a reply in Markdown
+_IN_PLACE_OF_A_TEXT = re.compile(rf"{_IN_BRACKETS}|{_IN_EMPHASIS}|redacted|\*{{3,}}", re.IGNORECASE)
 _CUT_SHORT = re.compile(r"[\[<(][\w. ]{0,30}truncated[\w,.: ]{0,60}[\]>)]\W{0,4}$", re.IGNORECASE)
 _ENDING = 120  # characters
 
