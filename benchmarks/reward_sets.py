@@ -1,4 +1,4 @@
-"""The conversations that the reward for replies is tested on. Neither local judge was trained on any of them."""
+"""The conversations that the reward for replies is tested on."""
 
 import gzip
 import json

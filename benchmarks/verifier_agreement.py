@@ -73,6 +73,8 @@ def _dstc11_rows(path: Path) -> Iterator[dict[str, object]]:
     """Each person's reply with its own reviews, and with some on another topic, renamed to the same place."""
     rng = random.Random(0)
     for rows, far in with_other_topics(path):
+        if not far:
+            continue
         other = rng.choice(far)[0]
         swapped = [
             re.sub(re.escape(other["place"]), rows[0]["place"], text, flags=re.IGNORECASE) for text in other["context"]
