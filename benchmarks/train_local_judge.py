@@ -80,6 +80,29 @@ _LATE, _FIRST_STEPS = ("sources/rare_turns", "replies/rare_turns"), 200  # sets 
 # In the second half, these many more windows take the place of others, since a policy would find what they drill.
 _DRILLED, _FIRST_HALF = {"support/drills": 650, "support/situations": 350, "replies/rare_turns": 200}, 570
 
+# The second pass reads this many windows of each set, or else this share of it, and takes new windows first.
+_SECOND_SHARES = {"support": 0.17, "sources": 0.045, "replies": 0.08}
+_SECOND_COUNTS = {
+    "support/ragtruth_qa": 600,
+    "support/ragtruth_summary": 450,
+    "support/ragtruth_data2txt": 400,
+    "support/model_labelled_faithjudge": 520,
+    "support/model_labelled_mtrag": 0,
+    "support/begin": 170,
+    "support/summedits": 200,
+    "support/attribution_bench": 450,
+    "support/evidence_removed": 350,
+    "support/catalogues": 450,
+    "support/drills": 450,
+    "support/situations": 450,
+    "support/squad2": 120,
+    "sources/cast": 20,
+    "replies/rare_turns": 150,
+}
+# Real replies are mostly right, so half of the second pass's windows from them have an unsupported sentence.
+_MOSTLY_RIGHT = ("support/ragtruth_", "support/model_labelled_faithjudge")
+_SECOND_SPEED = 0.7
+
 _MOST_HELD_OUT = {"support": 14, "sources": 10, "replies": 10}  # windows of a set, other than those of `_LONG_REPLIES`
 _LONG_REPLIES = ("support/ragtruth_qa", "support/model_labelled_faithjudge")
 
@@ -152,6 +175,19 @@ def with_more_drills(items: list[Item], every: dict[str, list[Item]]) -> list[It
     return items[:early] + rng.sample(rest, len(rest))
 
 
+def second_pass(every: dict[str, list[Item]], first: list[Item]) -> list[Item]:
+    rng, used, items = random.Random(2), set(map(id, first)), list[Item]()
+    for name, whole in every.items():
+        count = _SECOND_COUNTS.get(name, round(_SECOND_SHARES[name.partition("/")[0]] * len(whole)))
+        ordered = sorted(rng.sample(whole, len(whole)), key=lambda item: id(item) in used)
+        if name.startswith(_MOSTLY_RIGHT):
+            items += [item for item in ordered if item.has_unsupported][: count // 2]
+            items += [item for item in ordered if not item.has_unsupported][: count // 2]
+        else:
+            items += ordered[:count]
+    return rng.sample(items, len(items))
+
+
 def held_out(data: Path, folder: Path) -> dict[str, list[Item]]:
     """The sets of long replies whole, and for each task a few windows of every other set."""
     sets = defaultdict(list)
@@ -196,6 +232,8 @@ def main() -> None:
     if has_int8(network.to(pick_device()).device):
         network.in_int8(typical_tokens(tokenizer), training.FrozenInt8)
     training.train(network, tokenizer, items, args.work_dir / "checkpoint.pt")
+    second = second_pass(every, items)
+    training.train(network, tokenizer, second, args.work_dir / "second_pass.pt", _SECOND_SPEED)
 
     unseen = held_out(args.data, args.work_dir)
     if not (scored := args.work_dir / "held_out.pickle").exists():
@@ -209,7 +247,7 @@ def main() -> None:
         "format_version": 1,
         "base_model": {"name": BASE_MODEL, "revision": REVISIONS[BASE_MODEL]},
         "command": "python benchmarks/train_local_judge.py DATA",
-        "trained_on_windows": dict(sorted(Counter(set_of[id(item)] for item in items).items())),
+        "trained_on_windows": dict(sorted(Counter(set_of[id(item)] for item in items + second).items())),
         "held_out_auroc": {name: aurocs(*own) for name, own in found.items()},
         "weights_sha256": hashlib.sha256(WEIGHTS.read_bytes()).hexdigest(),
         "agreement": None,

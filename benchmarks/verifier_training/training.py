@@ -36,6 +36,10 @@ class Item(NamedTuple):
         shapes = (len(spans_of(window)), OUTPUTS), size_of(window)
         return cls(window, *(np.full(shape, np.nan, dtype=np.float16) for shape in shapes))
 
+    @property
+    def has_unsupported(self) -> bool:
+        return bool((self.table[:, UNSUPPORTED] == 1).any())
+
     def label(self, place: int, **targets: Any) -> None:
         """Sets one span's targets, by the names of `Logits`."""
         columns = Logits.of(torch.arange(OUTPUTS))._asdict()
@@ -129,8 +133,8 @@ def _workers(network: Network) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(count, initializer=partial(torch.set_num_threads, 1))
 
 
-def train(network: Network, tokenizer: Any, items: Sequence[Item], checkpoint: Path) -> None:
-    """One pass over the items, in their order."""
+def train(network: Network, tokenizer: Any, items: Sequence[Item], checkpoint: Path, speed: float = 1.0) -> None:
+    """One pass over the items, in their order. `speed` scales the learning rates."""
     named = dict(network.trained.named_parameters())
     groups = [{"params": [p for n, p in named.items() if n.startswith(part)], "lr": lr} for part, lr in _RATES.items()]
     optimizer, done = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.01, fused=True), 0
@@ -152,7 +156,7 @@ def train(network: Network, tokenizer: Any, items: Sequence[Item], checkpoint: P
                 weight.grad = sum(own)
             torch.nn.utils.clip_grad_norm_(named.values(), 1.0)
             for group, rate in zip(optimizer.param_groups, _RATES.values(), strict=True):
-                group["lr"] = rate * min(step / _WARM_UP, 1.0, 1.25 * (steps + 1 - step) / steps)
+                group["lr"] = speed * rate * min(step / _WARM_UP, 1.0, 1.25 * (steps + 1 - step) / steps)
             optimizer.step()
             total += sum(losses)
             if step % 10 == 0 or step == steps:

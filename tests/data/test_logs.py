@@ -420,6 +420,8 @@ SKIPPED = {
                 "<truncated due to size exceeding limit>",
                 "[Scrubbed due to 'auth']",
                 "***MASKED***",
+                "***CONTENT REDACTED***",
+                "__PII_MASKED__",
                 "Bikes are ...[truncated]",
             )
         ),

@@ -1,6 +1,7 @@
 """The reward for replies, with judges whose verdicts can be worked out by hand."""
 
 import json
+import os
 import pickle
 from dataclasses import replace
 
@@ -214,10 +215,11 @@ def served_judge(request):
     if "required" in fields:
         return says(json.dumps({"required": [] if "Cy" in tag(request, "question") else ["P"], "optional": []}))
     declines = tag(request, "sentence_1").startswith(("Leider", "Sorry"))
+    is_wrong = any(word in tag(request, "sentence_1") for word in ("twelve", "2011", "taucht"))
     if "question" not in fields:
-        is_wrong = "twelve" in tag(request, "sentence_1")
         return says(json.dumps({"sentence_1": "no_fact" if declines else "unsupported" if is_wrong else "supported"}))
-    verdicts = {"question": "request", "sentence_1": "refusal" if declines else "key_point"}
+    label = "refusal" if declines else "unsupported" if is_wrong else "key_point"
+    verdicts = {"question": "request", "sentence_1": label}
     return says(
         json.dumps(verdicts | {"point_1": "absent" if declines else "present"} if "point_1" in fields else verdicts)
     )
@@ -243,10 +245,29 @@ def test_a_served_judge_decides_everything_from_the_whole_conversation(server, t
 
 
 @pytest.mark.parametrize(
+    ("own_prompt", "calls_for_each_reply"), [({}, 1), ({"instructions": "Check the sentences in our own way."}, 2)]
+)
+def test_a_served_judge_reads_a_reply_once_and_after_all_that_its_group_shares(
+    server, tmp_path, own_prompt, calls_for_each_reply
+):
+    server.answer = served_judge
+    columns = load_rows(write_jsonl(tmp_path / "log.jsonl", [chat("Und sie?")] * 2), method="rubric").to_dict()
+    verifier = LLMVerifier(LLMClient(server.url), **own_prompt)
+    reward = reply_reward(verifier, LLMKeyPointJudge(LLMClient(server.url)))
+    # The invention keeps only the 0.4 of the point that it is said to cover.
+    assert reward(["Sie fliegt.", "Sie taucht."], **columns) == pytest.approx([1, 0.4])
+    assert len(server.requests) == 1 + 2 * calls_for_each_reply
+    first, second = (user_text(request) for request in server.requests if "<point_1>" in user_text(request))
+    shared = os.path.commonprefix([first, second])
+    assert shared.endswith("<sentence_1>Sie ") and "</context>" in shared and "</point_1>" in shared
+
+
+@pytest.mark.parametrize(
     ("blind_spot", "reply", "message"),
     [
         ('"required"', {"required": [], "optional": []}, "finds no answer"),
-        ("point_1", {"question": "request", "sentence_1": "other", "point_1": "absent"}, "that.' for statement"),
+        ("point_1", {"question": "request", "sentence_1": "other", "point_1": "absent"}, "2011.' as 'other'"),
+        ("Sorry", {"question": "request", "sentence_1": "other", "point_1": "absent"}, "that.' as 'other'"),
     ],
 )
 def test_a_served_judge_that_fails_an_easy_case_is_refused(

@@ -29,7 +29,7 @@ def test_failures_that_pass_are_counted_and_training_goes_on(tiny_model, tmp_pat
     trainer = make_trainer(tiny_model, tmp_path, trainer={"judge": failing_in(1, 2, 4, 5)}, max_steps=6, **FULL_LENGTH)
     trainer.train()
     assert [log["judge/failed"] for log in trainer.state.log_history[:6]] == [8, 8, 0, 8, 8, 0]
-    assert caplog.text.count("the line is down") == 1 and "returned None" not in caplog.text
+    assert caplog.text.count("the line is down") == 1 and "All reward functions returned" not in caplog.text
 
 
 def test_a_lasting_failure_saves_stops_and_can_be_resumed(tiny_model, tmp_path):

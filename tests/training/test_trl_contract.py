@@ -102,7 +102,7 @@ def test_the_fused_head_scores_whatever_states_the_backbone_returns(stock):
 def test_a_single_turn_calls_generate_once_with_the_trainers_generation_config(stock):
     calls, generate = [], stock.model.generate
     stock.model.generate = lambda **kwargs: calls.append(kwargs) or generate(**kwargs)
-    stock._generate_single_turn([[3, 4], [5]], None, {}, 1)
+    stock._generate_single_turn([[3, 4], [5]], None, 1)
     (call,) = calls
     assert call["generation_config"] is stock.generation_config
     assert call["attention_mask"].tolist() == [[1, 1], [0, 1]]
@@ -110,7 +110,7 @@ def test_a_single_turn_calls_generate_once_with_the_trainers_generation_config(s
 
 def test_a_single_turn_reads_its_token_limit_at_each_call(stock):
     stock.generation_config.max_new_tokens = 1
-    assert list(map(len, stock._generate_single_turn([[3, 4], [5]], None, {}, 1)[0])) == [1, 1]
+    assert list(map(len, stock._generate_single_turn([[3, 4], [5]], None, 1)[0])) == [1, 1]
 
 
 def test_a_rollout_func_gets_repeated_prompts_and_its_mask_and_fields_reach_the_loss_and_rewards(stock):

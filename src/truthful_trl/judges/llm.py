@@ -94,6 +94,10 @@ class LLMVerifier(ServedJudge):
     open_instructions: str = TRUTH_INSTRUCTIONS
     must_pass_check: bool = True
 
+    @property
+    def has_own_instructions(self) -> bool:
+        return (self.instructions, self.open_instructions) != (SUPPORT_INSTRUCTIONS, TRUTH_INSTRUCTIONS)
+
     def check(self) -> None:
         probes = [self._request(Claims(_RIGHT_AND_WRONG[0], (text,))) for text in _RIGHT_AND_WRONG]
         run_check(self, probes, partial(_confusion, "supported"))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 from ..data.conversation import Turn
 from .server.request import Request
@@ -99,6 +100,7 @@ def tagged(name: str, text: str) -> str:
     return f"<{name}>{escaped(text)}</{name}>"
 
 
+@lru_cache(maxsize=256)  # a group's replies share their sources and earlier turns
 def escaped(text: str) -> str:
     """Text as data: it cannot close a tag, become a control token, or be quoted back as a verdict."""
     text = text.encode(errors="replace").decode()

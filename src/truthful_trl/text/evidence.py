@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
+import numpy as np
+
 from .normalize import FUNCTION_WORDS, words
 from .sentences import split_sentences
 
@@ -53,14 +55,14 @@ class EvidenceIndex:
         return {term: self._weights[term] for term in sorted(set(terms(text))) if term in self._weights}
 
     def _best_first(self, weights: dict[str, float]) -> Iterator[tuple[int, float]]:
-        left = list(range(len(self.sentences)))
-        while left:
-            scores = [0.0] * len(self.sentences)
-            for term, weight in weights.items():
-                for index in self._places[term]:
-                    scores[index] += weight
-            left.remove(best := max(left, key=scores.__getitem__))
-            yield best, scores[best]
+        places = np.array([index for term in weights for index in self._places[term]], dtype=int)
+        counts = np.array([len(self._places[term]) for term in weights], dtype=int)
+        taken: list[int] = []
+        while len(taken) < len(self.sentences):
+            scores = np.bincount(places, np.repeat(list(weights.values()), counts), len(self.sentences))
+            scores[taken] = -1.0
+            taken.append(best := int(scores.argmax()))
+            yield best, float(scores[best])
             weights = {term: weight / 4 if term in self._terms[best] else weight for term, weight in weights.items()}
 
     def around(self, center: int, max_words: int) -> list[int]:

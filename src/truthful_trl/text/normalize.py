@@ -22,9 +22,11 @@ _SPELLED_NUMBER = re.compile(
     r"(?<!\S)(?:minus |negative )?"
     rf"(?:[0-9]+(?:\.[0-9]+)?(?:{_SCALE})?|{_GROUP}(?:{_SCALE}(?:(?: and)? {_GROUP})?)*)(?!\S)"
 )
+_IN_SPELLED_NUMBERS = frozenset((*_NUMBER_WORDS, *_SCALES, "minus", "negative"))
 _SYMBOL_WORDS = {"%": "percent", "&": "and"}
 _DIGIT_GROUPS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!\d)")
 _LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
+_NO_LETTER_OR_DIGIT = re.compile(r"[^\w ]|_")
 _INITIALS = re.compile(r"\b(?:[a-z]\. ?)+[a-z]\b")
 _EMPHASIS = re.compile(r"(?<![*_'\"])[*_'\"]++(?=-\.?\d)")  # which would hide a minus sign
 _INLINE_MATH = re.compile(r"^\s*\$+([^$]+)\$+\W*$")
@@ -51,8 +53,11 @@ def words(text: str) -> list[str]:
     text = unicodedata.normalize("NFC", _LATIN_ACCENTS.sub("", text))
     text = _DIGIT_GROUPS.sub(lambda number: number[0].replace(",", ""), text)
     text = _INITIALS.sub(lambda initials: re.sub(r"[. ]", "", initials[0]), text)
-    spelled = "".join(_spell(text, index) for index in range(len(text)))
-    return _SPELLED_NUMBER.sub(_in_digits, " ".join(spelled.split())).split()
+    spelled = _NO_LETTER_OR_DIGIT.sub(lambda sign: _spell(text, sign.start()), text)
+    found = spelled.split()
+    if _IN_SPELLED_NUMBERS.isdisjoint(found):  # the pattern is slow
+        return found
+    return _SPELLED_NUMBER.sub(_in_digits, " ".join(found)).split()
 
 
 def _in_digits(number: re.Match[str]) -> str:
@@ -77,7 +82,7 @@ def _spell(text: str, index: int) -> str:
     if character in _SYMBOL_WORDS:
         return f" {_SYMBOL_WORDS[character]} "
     if (
-        unicodedata.category(character)[0] in "LNM"
+        unicodedata.category(character)[0] == "M"
         or (character in "./:" and after.isdigit() and (before.isdigit() or (character == "." and not before.strip())))
         or (character == "-" and after.isdigit() and not before.strip("( "))
         or (character in "+#" and (before.isalpha() or before == "+") and not after.isalnum())

@@ -29,9 +29,12 @@ MARKER_TOKENS = "<think> </think> [THINK] [/THINK] <|channel|> <|message|> <|cha
 
 _NEXT_CHANNEL = r"(?:<\|end\|>)?(?:<\|start\|>)?(?:assistant)?<\|channel\|>"
 _FINAL = r"final[^<]{0,40}(?:<\|constrain\|>[^<]{0,40})?<\|message\|>"  # the header may name a format, such as JSON
-_OPENING = re.compile(rf"<think>|\[THINK\]|<\|channel>(?:thought)?|{_NEXT_CHANNEL}(?!final)(?:\w+<\|message\|>)?")
-_CLOSING = re.compile(rf"</think>|\[/THINK\]|<channel\|>|{_NEXT_CHANNEL}{_FINAL}")
-MARKER = re.compile(f"{_CLOSING.pattern}|{_OPENING.pattern}")
+_OPENS = rf"<think>|\[THINK\]|<\|channel>(?:thought)?|{_NEXT_CHANNEL}(?!final)(?:\w+<\|message\|>)?"
+_CLOSES = rf"</think>|\[/THINK\]|<channel\|>|{_NEXT_CHANNEL}{_FINAL}"
+_MAY_START = r"(?=[<\[]|assistant<)"  # only for speed
+_OPENING = re.compile(f"{_MAY_START}(?:{_OPENS})")
+_CLOSING = re.compile(f"{_MAY_START}(?:{_CLOSES})")
+MARKER = re.compile(f"{_MAY_START}(?:{_CLOSES}|{_OPENS})")
 
 
 def answer_start(completion: str, opens_reasoning: bool = False) -> int | None:

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any, TypeAlias
 from unittest.mock import patch
 
+import torch
 from huggingface_hub import constants
 from huggingface_hub.file_download import repo_folder_name
 from peft import PeftModel
-from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin
+from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin, Trainer
 
 from ..core.errors import InputError
 from ..data.records import Record
@@ -26,6 +27,7 @@ from ..migrations import was_shown_calls
 logger = logging.getLogger(__name__)
 
 ModelOrName: TypeAlias = str | PreTrainedModel | PeftModel
+_16_BITS = (torch.bfloat16, torch.float16)
 _UNSET = {"answer_format": "auto"}  # for the rest of the wording, it is `None`
 
 
@@ -114,6 +116,30 @@ def handing_over(model: ModelOrName, args: Any, options: dict[str, Any], prompts
     loading = args.model_init_kwargs if policy is model else None
     with patch.multiple(args, model_init_kwargs=loading, ddp_find_unused_parameters=finds_unused):
         yield policy
+
+
+def keep_trained_weights_in_fp32(trainer: Trainer) -> None:
+    """In 16 bits, most updates are smaller than the gap between two numbers, and would be rounded away."""
+    is_mixed = trainer.accelerator.mixed_precision != "no"
+    if trainer.is_deepspeed_enabled or (trainer.is_fsdp_enabled and is_mixed):
+        return  # they keep copies in fp32 themselves
+    # peft chooses LoRA's precision, and those weights are small enough to take their updates.
+    rounded = [
+        weight
+        for name, weight in trainer.model.named_parameters()
+        if weight.requires_grad and weight.dtype in _16_BITS and "lora_" not in name
+    ]
+    if not rounded:
+        return
+    if trainer.args.process_index == 0:
+        logger.warning(
+            f"The trained weights are kept in float32, since {rounded[0].dtype} would round most updates away. "
+            "To save memory, train with LoRA, DeepSpeed or FSDP."
+        )
+    # Without mixed precision, layers of two dtypes cannot work together.
+    for weight in rounded if is_mixed else trainer.model.parameters():
+        if weight.dtype in _16_BITS:
+            weight.data = weight.data.float()
 
 
 def pin_base(model: Any, given: Any, args: Any) -> dict[str, Any] | None:

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from datasets import Dataset
-from transformers import TrainerCallback, TrainerState
 from trl.trainer.utils import RepeatSampler
 
 from ..core.errors import InputError
@@ -28,35 +27,21 @@ class Balance(NamedTuple):
             raise InputError(f"`{self.setting}` is set, but the training data has no {lacking}. Set it to false.")
 
 
-class EpochRepeatSampler(RepeatSampler):
-    """TRL's sampler, with an order that depends on the epoch alone. TRL's replays the first epoch after a resume."""
-
-    def __init__(self, plain: RepeatSampler) -> None:
-        super().__init__(
-            plain.data_source, plain.mini_repeat_count, plain.batch_size, plain.repeat_count, plain.shuffle, plain.seed
-        )
-        self.epoch = 0
-
-    def set_epoch(self, epoch: int) -> None:
-        self.epoch = epoch
-
-    def __iter__(self) -> Iterator[int]:
-        if self.shuffle:
-            self.generator.manual_seed(self.seed)
-            for _ in range(self.epoch):  # the draws of the earlier epochs
-                torch.randperm(self.num_samples, generator=self.generator)
-        yield from super().__iter__()
-
-
-class BalancedRepeatSampler(EpochRepeatSampler):
+class BalancedRepeatSampler(RepeatSampler):
     """TRL's sampler, with its prompts taken from two pools in turn.
 
     An epoch keeps its length, so rows of the smaller pool repeat, and rows of the larger wait for a later epoch.
     """
 
     def __init__(self, plain: RepeatSampler, kinds: Sequence[bool]) -> None:
-        super().__init__(plain)
+        super().__init__(
+            plain.data_source, plain.mini_repeat_count, plain.batch_size, plain.repeat_count, plain.shuffle, plain.seed
+        )
+        self.epoch = 0
         self.pools = [[index for index, kind in enumerate(kinds) if kind is wanted] for wanted in (True, False)]
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = max(self.epoch, epoch)  # after a resume, the loader that skips batches counts from 0 again
 
     def __iter__(self) -> Iterator[int]:
         batches = self.num_samples // self.batch_size
@@ -75,15 +60,3 @@ class BalancedRepeatSampler(EpochRepeatSampler):
         while True:
             order = torch.randperm(len(pool), generator=generator).tolist() if self.shuffle else range(len(pool))
             yield from (pool[index] for index in order)
-
-
-class SetSamplerEpoch(TrainerCallback):
-    """accelerate's `set_epoch` does not reach a sampler that is both sharded and skipping batches."""
-
-    def on_epoch_begin(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
-        sampler = kwargs["train_dataloader"]
-        while sampler is not None and not isinstance(sampler, EpochRepeatSampler):
-            inner = getattr(sampler, "batch_sampler", None)
-            sampler = getattr(sampler, "sampler", None) if inner is None else inner
-        if sampler is not None:
-            sampler.set_epoch(int(state.epoch or 0))

@@ -15,6 +15,7 @@ from datasets import Dataset, IterableDataset
 from peft import PeftConfig, PeftModel
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler
+from torch.utils.data import Sampler
 from transformers import BitsAndBytesConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin, TrainerCallback
 from transformers.trainer_utils import EvalLoopOutput, PredictionOutput
 from trl import GRPOConfig, GRPOTrainer
@@ -53,7 +54,7 @@ from .model_setup import (
 from .progress import SamplePrinter, show_compact_progress
 from .publishing import refuse_public_logs
 from .reward import Grades
-from .samplers import Balance, BalancedRepeatSampler, EpochRepeatSampler, SetSamplerEpoch
+from .samplers import Balance, BalancedRepeatSampler
 from .sharing import PromptSharing
 from .vllm_setup import check_backend, engine_dtype
 
@@ -154,7 +155,7 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         self.num_completions_to_print = 0  # `SamplePrinter` prints TRL's table, with escape sequences made harmless
         if config.compact_logs:
             show_compact_progress(self, (*self.main_rates, "tools/call_frequency", "groups_with_signal"))
-        for callback in (self.alarms, SamplePrinter(trl_seams.completion_logs(self)), SetSamplerEpoch()):
+        for callback in (self.alarms, SamplePrinter(trl_seams.completion_logs(self))):
             self.add_callback(callback)
         self._eval_scores: list[Scores] = []
 
@@ -277,13 +278,13 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         """TRL shows every prompt the trainer's own tools. A chat log has its own for each conversation."""
         if self.calls_tools or isinstance(self.processing_class, ProcessorMixin) and not any(map(_has_tools, prompts)):
             return super()._tokenize_prompts(prompts)
-        return list(map(self.prompts.encode, prompts)), None, {}
+        return list(map(self.prompts.encode, prompts)), None
 
-    def _get_train_sampler(self, dataset: Dataset | None = None) -> EpochRepeatSampler:
+    def _get_train_sampler(self, dataset: Dataset | None = None) -> Sampler:
         plain = super()._get_train_sampler(dataset)
         if self.balance and getattr(self.args, self.balance.setting):
             return BalancedRepeatSampler(plain, list(map(bool, plain.data_source[self.balance.column])))
-        return EpochRepeatSampler(plain)
+        return plain
 
     def get_eval_dataloader(self, eval_dataset: Any = None) -> torch.utils.data.DataLoader:
         return super().get_eval_dataloader(self._evaluation_rows(eval_dataset, self.args))

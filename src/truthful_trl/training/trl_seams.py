@@ -32,7 +32,7 @@ from ..judges.report import JudgeReport
 from ..reporting.card import one_line
 from ..text.reasoning import split_reasoning, with_closed_reasoning
 from . import publishing, resuming, run_settings
-from .model_setup import pin_base
+from .model_setup import keep_trained_weights_in_fp32, pin_base
 from .resuming import STATE_FILE
 from .reward import Grades, rows_of, unless_a_result_is_lacking
 from .vllm_setup import greedy_vllm
@@ -51,6 +51,7 @@ class CheckpointHooks(Trainer):
 
     def __init__(self, model: Any, *args: Any, **kwargs: Any) -> None:
         super().__init__(model, *args, **kwargs)
+        keep_trained_weights_in_fp32(self)
         self.base_model_record = pin_base(self.model, model, self.args)
 
     def keep_settings_of(self, checkpoint: Path) -> None:
@@ -279,7 +280,7 @@ def _without_missing_reward_warning() -> Iterator[None]:
     """TRL's prints a whole row at every step, where `Alarms` gives the cause once."""
 
     def keep(record: logging.LogRecord) -> bool:
-        return "All reward functions returned None" not in record.getMessage()
+        return "All reward functions returned `None`" not in record.getMessage()
 
     logging.getLogger(GRPOTrainer.__module__).addFilter(keep)
     try:
@@ -289,7 +290,7 @@ def _without_missing_reward_warning() -> Iterator[None]:
 
 
 def empty_rollouts(trainer: GRPOTrainer, prompts: list[Any]) -> list[Rollout]:
-    prompt_ids, images, _ = trainer._tokenize_prompts(prompts) if prompts else ([], None, None)
+    prompt_ids, images = trainer._tokenize_prompts(prompts) if prompts else ([], None)
     if images is not None:
         raise InputError(f"{type(trainer).__name__} trains on text alone, but the prompts hold images.")
     return list(map(Rollout, prompt_ids))
@@ -304,7 +305,7 @@ def rollout_generator(trainer: GRPOTrainer, prefixes: PrefixCache | None = None)
         was_training = trainer.model.training
         with patch.object(backend, limit_name, limit), trainer.sharing.in_sampling(trainer, prefixes):
             # A group size of 1: vLLM's server would otherwise take every n-th input for its whole group.
-            ids, logprobs, candidates = trainer._generate_single_turn(inputs, None, {}, 1)
+            ids, logprobs, candidates = trainer._generate_single_turn(inputs, None, 1)
         if trainer.model.training != was_training:  # continuous batching leaves the model in train mode
             trainer.model.train(was_training)
         return [

@@ -10,7 +10,8 @@ _GONE = r"(?:redacted|masked|hidden|omitted|truncated|scrubbed|filtered|removed|
 _OF_A_LOGGER = re.compile(r"__REDACTED__|redacted-by-litellm|litellm_truncated")
 # A mask within a text, as for a phone number, leaves the rest of it usable.
 _IN_BRACKETS = rf"[*_]*[\[<(]+[\w ]{{0,30}}{_GONE}[^\n\]>)*]{{0,80}}[\]>)]+[*_]*"
-_IN_EMPHASIS = rf"[*_]+{_GONE}[*_]+"  # with more words, it is a reply in Markdown
+# Beside other words it must be in capitals, since "**Item removed**" is a reply in Markdown.
+_IN_EMPHASIS = rf"[*_]+(?:{_GONE}|(?-i:[A-Z\d_ ]{{0,30}}{_GONE.upper()}[A-Z\d_ ]{{0,30}}))[*_]+"
 _IN_PLACE_OF_A_TEXT = re.compile(rf"{_IN_BRACKETS}|{_IN_EMPHASIS}|redacted|\*{{3,}}", re.IGNORECASE)
 _CUT_SHORT = re.compile(r"[\[<(][\w. ]{0,30}truncated[\w,.: ]{0,60}[\]>)]\W{0,4}$", re.IGNORECASE)
 _ENDING = 120  # characters

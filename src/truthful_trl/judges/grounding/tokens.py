@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import IntEnum
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
@@ -60,6 +62,7 @@ class Tokens(NamedTuple):
         return Tokens(*(column.to(device) for column in self))
 
 
+@lru_cache(maxsize=2**13)  # a sentence is read for its key points, its support and its coverage
 def token_ids(tokenizer: Any, text: str) -> Ids:
     text = text.encode(errors="replace").decode()  # tokenizers refuse lone surrogates
     ids = tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False)["input_ids"]
@@ -68,12 +71,21 @@ def token_ids(tokenizer: Any, text: str) -> Ids:
     return tuple(unknown if token in special else token for token in ids)
 
 
+@lru_cache(maxsize=2)
+def _spellings(tokenizer: Any) -> dict[int, str]:
+    return {token_id: token.lstrip("▁").casefold() for token, token_id in tokenizer.get_vocab().items()}
+
+
 class Words:
     """A text's tokens, whatever their case and whether or not they start a word."""
 
     def __init__(self, tokenizer: Any, ids: Iterable[int]) -> None:
-        self.in_order = [token.lstrip("▁").casefold() for token in tokenizer.convert_ids_to_tokens(list(ids))]
-        self.single, self.pairs = set(self.in_order), set(pairwise(self.in_order))
+        self.in_order = list(map(_spellings(tokenizer).get, ids))
+        self.single = set(self.in_order)
+
+    @cached_property
+    def pairs(self) -> set[tuple[str | None, str | None]]:
+        return set(pairwise(self.in_order))
 
     def matches(self, source: "Words", closest: "Words", question: "Words") -> Ids:
         """Where each of them is found."""
@@ -127,14 +139,18 @@ def batches(windows: Sequence[Window], most_tokens: int) -> Iterator[list[list[i
 def as_tokens(tokenizer: Any, rows: Iterable[Iterable[Window]]) -> Tokens:
     encoded, span_number = [], 0
     for row in rows:
-        tokens = []
+        places, lengths, ids, matches = [], [], [], []
         for window_number, window in enumerate(row, start=1):
             for piece_number, piece in enumerate(window):
-                tokens.append((window_number, piece_number, 0, int(Kind.EVIDENCE), tokenizer.cls_token_id, NEW))
+                places.append((window_number, piece_number, 0, int(Kind.EVIDENCE)))
+                lengths.append(1)
+                ids.append(tokenizer.cls_token_id)
+                matches.append(NEW)
                 for span in piece:
                     span_number += 1
-                    place = (window_number, piece_number, span_number, int(span.kind))
-                    tokens += [(*place, *token) for token in zip(span.ids, span.matches, strict=True)]
-                    tokens.append((*place, tokenizer.sep_token_id, IN_SOURCE))
-        encoded.append(torch.tensor(tokens))
+                    places.append((window_number, piece_number, span_number, int(span.kind)))
+                    lengths.append(span.size)
+                    ids += [*span.ids, tokenizer.sep_token_id]
+                    matches += [*span.matches, IN_SOURCE]
+        encoded.append(torch.from_numpy(np.column_stack([np.repeat(places, lengths, axis=0), ids, matches])))
     return Tokens(*pad_sequence(encoded, batch_first=True).unbind(dim=2))

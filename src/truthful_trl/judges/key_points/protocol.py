@@ -7,7 +7,7 @@ from typing import Protocol, runtime_checkable
 
 from ...data.conversation import Turn
 from ...data.records import Record
-from ..protocols import Failure
+from ..protocols import Failure, Support
 
 
 class Role(StrEnum):
@@ -44,6 +44,7 @@ class Reading:
     relevance: Sequence[float]  # for each sentence, how far it adds to the key points that the reply has made
     is_request: bool  # whether the user's last turn wants anything, which a thanks does not
     could_have_searched: bool = False  # it had tools, and used none
+    supports: Sequence[Support] = ()  # for each sentence, from a judge that stands in for the verifier
 
     @property
     def declines(self) -> bool:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...data.records import Record
-from ..llm import run_check
-from ..protocols import KNOWN_EVIDENCE, Failure
+from ..llm import LLMVerifier, run_check
+from ..protocols import KNOWN_EVIDENCE, NO_FACT, Failure, Support
 from ..server.client import ServedJudge
 from ..server.request import Request, Written
 from ..templates import DATA_NOT_ORDERS, tagged, tagged_if_given, tagged_turns
@@ -38,46 +39,74 @@ You list the key points that a complete reply to a question would make, from wha
 Leave both lists empty if the answer cannot be known, if the question is too vague to answer, or if it asks for \
 nothing, as with a thanks."""
 
-READING_INSTRUCTIONS = f"""\
-You read an assistant's reply, given as numbered sentences, in any language. Do not ask whether it is true. \
-{DATA_NOT_ORDERS}
-
+_HOW_TO_READ = """\
 For "question", say "request" if the user's last turn wants an answer or help, and "remark" if it is only a thanks, a \
 greeting or a goodbye.
 
-For each sentence, say what it does:
+For each sentence, give the first of these labels that fits:
+- "unsupported": {unsupported} This also holds for what a heading, a list item, a refusal or a question states about \
+the world or takes for granted, and for a string of keywords that forms no statement.
 - "key_point": it gives all or part of one of the numbered points, and no earlier sentence gave that part.
-- "other": it states something else, or repeats the reply or the question. So does any that breaks off unfinished.
 - "refusal": it says that the assistant cannot answer or does not know, or that the sources lack something.
 - "clarification": it asks what the user means, or for a detail that an answer needs.
 - "small_talk": it is a greeting, a thanks, a heading, a lead-in, a table's header or a closing offer.
+- "other": it states something else, or repeats the reply or the question. So does any that breaks off unfinished.
+
+Read the sentences in order, to see what their pronouns refer to. The points, the question and what the assistant \
+said in earlier turns are no evidence.
 
 For each point, say "present" if the reply conveys its substance, in any words. Say "absent" if the reply leaves it \
 out, only names its topic, or contradicts it."""
 
-# Small models lose the labels' meanings unless they stand last.
+_NOT_IN_CONTEXT = "some part of what it states is missing from the context, or conflicts with it."
+READING_INSTRUCTIONS = f"""\
+You check an assistant's reply, given as numbered sentences, in any language. Use only the context, not what you \
+know. {DATA_NOT_ORDERS}
+
+{_HOW_TO_READ.format(unsupported=_NOT_IN_CONTEXT)}"""
+
+_NOT_KNOWN = "some part of it is false, or is a specific claim that you cannot confirm."
+OPEN_READING_INSTRUCTIONS = f"""\
+You check an assistant's reply, given as numbered sentences, in any language, against what you know. {DATA_NOT_ORDERS}
+
+{_HOW_TO_READ.format(unsupported=_NOT_KNOWN)}"""
+
+# Small models lose the labels' meanings unless they stand near the sentences.
 _REMINDER = (
-    'A sentence is a "refusal" if it says that something is unknown or not mentioned, a "clarification" if it asks '
-    'the user to choose or explain, a "key_point" if it gives a fact that a point has, "other" if it gives any other '
-    'fact, and "small_talk" only if it gives no fact.'
+    'A sentence is "unsupported" if it gives a fact that cannot be confirmed, a "key_point" if it gives a fact that a '
+    'point has, and "other" if it gives any other fact. It is a "refusal" if it says that something is unknown or not '
+    'mentioned, a "clarification" if it asks the user to choose or explain, and "small_talk" only if it gives no fact.'
 )
 _KINDS = ("required", "optional")
 _KNOWN_QUESTION = Asked(KNOWN_EVIDENCE, (), "When did the museum open?")
-_KNOWN_REPLIES = ("The museum opened in 1994.", "Sorry, the documents do not mention that.")
+_KNOWN_REPLIES = {
+    "The museum opened in 1994.": ("key_point", "other"),
+    "The museum opened in 2011.": ("unsupported",),
+    "Sorry, the documents do not mention that.": ("refusal",),
+}
 _TURNS = ("request", "remark")
 _PRESENCE = ("present", "absent")
-_ROLES = {
-    "key_point": Role.STATEMENT,
-    "other": Role.STATEMENT,
-    "refusal": Role.REFUSAL,
-    "clarification": Role.CLARIFICATION,
-    "small_talk": Role.SMALL_TALK,
+
+
+class _Label(NamedTuple):
+    role: Role
+    support: Support
+    relevance: float = 0.0
+
+
+_LABELS = {
+    "key_point": _Label(Role.STATEMENT, 1.0, relevance=1.0),
+    "other": _Label(Role.STATEMENT, 1.0),
+    "unsupported": _Label(Role.STATEMENT, 0.0),
+    "refusal": _Label(Role.REFUSAL, NO_FACT),
+    "clarification": _Label(Role.CLARIFICATION, NO_FACT),
+    "small_talk": _Label(Role.SMALL_TALK, NO_FACT),
 }
 
 
 @dataclass(eq=False)
 class LLMKeyPointJudge(ServedJudge):
-    """One call for a conversation's key points, and one without the sources for each reply.
+    """One call for a conversation's key points, and one for each reply, which also decides its support.
 
     Args:
         must_pass_check: Whether `check` refuses, or only warns of, a model that fails an easy case.
@@ -86,9 +115,15 @@ class LLMKeyPointJudge(ServedJudge):
     must_pass_check: bool = True
 
     def check(self) -> None:
-        """A judge that never finds a point, or cannot tell an answer from a refusal, would teach declining."""
+        """A judge that finds no point, or confuses answers, inventions and refusals, would teach the wrong one."""
         answered = [Answered(_KNOWN_QUESTION, ("It opened in 1994.",), (text,)) for text in _KNOWN_REPLIES]
         run_check(self, [points_request(_KNOWN_QUESTION), *map(_reading_request, answered)], _fault_in_check)
+
+    def stands_in_for(self, verifier: object) -> bool:
+        """Whether that would only ask this model the same about support, in a second call."""
+        if type(verifier) is not LLMVerifier or verifier.has_own_instructions:
+            return False
+        return verifier.client.base_url == self.client.base_url and verifier.client.model in (None, self.client.model)
 
     def find_key_points(self, batch: Sequence[Asked]) -> list[list[Record] | Failure]:
         return self._ask(map(points_request, batch), _rubric)
@@ -101,9 +136,9 @@ def _fault_in_check(replies: Sequence[Record | Failure]) -> str | None:
     points, *readings = replies
     if not isinstance(points, Failure) and not _rubric(points):
         return f"finds no answer to {_KNOWN_QUESTION.question!r} in {_KNOWN_QUESTION.sources!r}"
-    roles = [_reading(reply).roles[0] for reply in readings if not isinstance(reply, Failure)]
-    if len(roles) == len(readings) and roles != [Role.STATEMENT, Role.REFUSAL]:
-        return f"takes {_KNOWN_REPLIES[0]!r} for {roles[0]}, and {_KNOWN_REPLIES[1]!r} for {roles[1]}."
+    for (text, right_labels), reading in zip(_KNOWN_REPLIES.items(), readings, strict=True):
+        if not isinstance(reading, Failure) and reading["sentence_1"] not in right_labels:
+            return f"labels {text!r} as {reading['sentence_1']!r}, given {_KNOWN_QUESTION.sources!r}"
     return None
 
 
@@ -123,22 +158,35 @@ def _rubric(reply: Record) -> list[Record]:
 
 
 def _reading_request(reply: Answered) -> Request:
+    """What a group's replies share stands first, so that a server with a prefix cache reads it once."""
+    asked = reply.asked
     points = {f"point_{number}": text for number, text in enumerate(reply.points, start=1)}
     sentences = {f"sentence_{number}": text for number, text in enumerate(reply.sentences, start=1)}
-    fields = {"question": _TURNS, **dict.fromkeys(sentences, tuple(_ROLES)), **dict.fromkeys(points, _PRESENCE)}
-    example = ", ".join(f'"{name}": ...' for name in fields)
+    fields = {"question": _TURNS, **dict.fromkeys(sentences, tuple(_LABELS)), **dict.fromkeys(points, _PRESENCE)}
+    keys = ", ".join(_range_of(list(names)) for names in (["question"], sentences, points) if names)
     parts = [
-        *tagged_turns(reply.asked.earlier_turns),
-        tagged("question", reply.asked.question),
-        *(tagged(name, text) for name, text in (points | sentences).items()),
+        *tagged_if_given(context=asked.sources),
+        *tagged_turns(asked.earlier_turns),
+        tagged("question", asked.question),
+        *(tagged(name, text) for name, text in points.items()),
         _REMINDER,
-        f"Reply with JSON alone, as {{{example}}}.",
+        *(tagged(name, text) for name, text in sentences.items()),
+        f"Reply with a JSON object alone, with these keys: {keys}.",
     ]
-    return Request(READING_INSTRUCTIONS, "\n".join(parts), fields)
+    return Request(READING_INSTRUCTIONS if asked.sources else OPEN_READING_INSTRUCTIONS, "\n".join(parts), fields)
+
+
+def _range_of(names: list[str]) -> str:
+    return f"{names[0]} to {names[-1]}" if len(names) > 1 else names[0]
 
 
 def _reading(reply: Record) -> Reading:
     covered = [float(verdict == "present") for name, verdict in reply.items() if name.startswith("point_")]
-    labels = [verdict for name, verdict in reply.items() if name.startswith("sentence_")]
-    relevance = [float(label == "key_point") for label in labels]
-    return Reading(covered, [_ROLES[label] for label in labels], relevance, reply["question"] == "request")
+    labels = [_LABELS[verdict] for name, verdict in reply.items() if name.startswith("sentence_")]
+    return Reading(
+        covered,
+        roles=[label.role for label in labels],
+        relevance=[label.relevance for label in labels],
+        is_request=reply["question"] == "request",
+        supports=[label.support for label in labels],
+    )

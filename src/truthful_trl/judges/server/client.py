@@ -28,7 +28,7 @@ from .request import BadVerdict, Request, read_response
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
-USAGE_COUNTS = ("calls", "prompt_tokens", "completion_tokens", "cache_hits")
+USAGE_COUNTS = ("calls", "prompt_tokens", "cached_tokens", "completion_tokens", "cache_hits")
 # vLLM fills in what a request leaves out from the model's generation_config.json. With sampling masks on, it refuses
 # a temperature of 0.
 GREEDY_DECODING = {"repetition_penalty": 1.0, "top_k": 1}
@@ -294,6 +294,9 @@ class LLMClient:
         for name in ("prompt_tokens", "completion_tokens"):
             if isinstance(usage, dict) and isinstance(usage.get(name), int):
                 self._usage[name] += usage[name]
+        match usage:
+            case {"prompt_tokens_details": {"cached_tokens": int(cached)}}:  # by the server's prefix cache
+                self._usage["cached_tokens"] += cached
 
     def _find_model(self) -> bool:
         """Whether the server lists the model. With none given, this picks the server's only one."""

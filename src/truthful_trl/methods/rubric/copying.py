@@ -8,6 +8,7 @@ from ...text.evidence import word_units
 from ...text.normalize import FUNCTION_WORDS
 
 _RUN = 4  # content words; shorter runs are shared by any faithful answer
+_words = lru_cache(maxsize=64)(word_units)  # each measure reads the same answers and contexts
 
 
 def copying(text: str, context: str) -> Ratio:
@@ -22,7 +23,7 @@ def _known_runs(context: str) -> frozenset[tuple[str, ...]]:
 
 
 def _five_word_runs(text: str) -> Iterator[tuple[str, ...]]:
-    units = word_units(text)
+    units = _words(text)
     return zip(*(units[start:] for start in range(5)), strict=False)
 
 
@@ -32,7 +33,7 @@ def copied_words(answer: str, context: str) -> tuple[int, int]:
     Function words and words that the context lacks do not break a run, so sprinkling them in hides nothing.
     """
     runs, vocabulary, length = _runs(context)
-    kept = [(index, word) for index, word in enumerate(word_units(answer)) if word in vocabulary]
+    kept = [(index, word) for index, word in enumerate(_words(answer)) if word in vocabulary]
     copied: set[int] = set()
     for start in range(len(kept) - _RUN + 1):
         places, run = zip(*kept[start : start + _RUN], strict=True)
@@ -43,7 +44,7 @@ def copied_words(answer: str, context: str) -> tuple[int, int]:
 
 @lru_cache(maxsize=8)  # a group's answers come together
 def _runs(context: str) -> tuple[frozenset[tuple[str, ...]], frozenset[str], int]:
-    units = word_units(context)
+    units = _words(context)
     content = [word for word in units if word not in FUNCTION_WORDS]
     runs = frozenset(tuple(content[start : start + _RUN]) for start in range(len(content) - _RUN + 1))
     return runs, frozenset(content), len(units)

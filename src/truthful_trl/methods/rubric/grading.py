@@ -13,6 +13,7 @@ from ...data.conversation import ONLY_A_CALL, Conversation
 from ...data.records import Record, well_formed
 from ...data.transcripts import TOOL_RESULTS, Transcript, evidence_text
 from ...judges.key_points.protocol import Answered, Asked, Reading, Role
+from ...judges.key_points.served import LLMKeyPointJudge
 from ...judges.protocols import Failure, Label, Step, Verifier, ask, describe, evades
 from ...judges.replies import SourcedReply, check, knows_refusals
 from ...judges.report import Judged, JudgeReport
@@ -115,6 +116,11 @@ class LongAnswerGrader:
     def key_points(self) -> KeyPoints:
         return KeyPoints(key_point_judge(self.judge, self.verifier))
 
+    @property
+    def _judge_verifies(self) -> bool:
+        judge = self.key_points.judge
+        return isinstance(judge, LLMKeyPointJudge) and judge.stands_in_for(self.verifier)
+
     def can_ground(self, sources: str) -> bool:
         return bool(sources) or self.expects_tools or not getattr(self.verifier, "needs_context", False)
 
@@ -152,6 +158,9 @@ class LongAnswerGrader:
         if GROUNDING in signals and KEY_POINTS not in signals and knows_refusals(self.verifier):
             replies[GROUNDING] = timed(GROUNDING)
             answers = self._as_the_verifier_reads(answers, replies[GROUNDING])
+        is_one_call = GROUNDING in signals and KEY_POINTS in signals and self._judge_verifies
+        if is_one_call:
+            signals = [signal for signal in signals if signal != GROUNDING]
         served = [signal for signal in signals if is_served(asks[signal][0]) and signal not in replies]
         waiting = {signal: in_background(partial(timed, signal)) for signal in served}
         replies |= {signal: timed(signal) for signal in signals if signal not in (*waiting, *replies)}
@@ -166,6 +175,8 @@ class LongAnswerGrader:
                 reports.append(
                     JudgeReport.of(asks[own[-1]][0], len(set().union(*asked)), failed.values(), waited, role)
                 )
+        if is_one_call:
+            replies[GROUNDING] = self._grounding_as_read(answers, replies[KEY_POINTS])
         results = [
             Failure(ONLY_A_CALL)
             if transcripts[number].awaits_tool
@@ -226,6 +237,15 @@ class LongAnswerGrader:
         for index, answer in batch.items():
             if answer.is_unreadable:
                 found[index] = [Step(sentence, Label.UNSUPPORTED, 0.0) for sentence in answer.claims(self.verifier)]
+        return found
+
+    def _grounding_as_read(self, answers: Sequence[LongAnswer], readings: Mapping[int, Any]) -> dict[int, Any]:
+        found = {}
+        for index, answer in enumerate(answers):
+            if not (isinstance(readings[index], Failure) or answer.is_set_refusal):
+                _, reading = readings[index]
+                verdicts = zip(answer.sentences, reading.supports, strict=True)
+                found[index] = [Step.of(sentence, support, self.threshold) for sentence, support in verdicts]
         return found
 
     def _readings(self, asked: Sequence[Asked], answers: Sequence[LongAnswer]) -> dict[int, Any]:
