@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from detect_time import time_table
+from judging_cost import cost_table
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from reading import reading_table
@@ -34,7 +34,7 @@ _BLOCK = re.compile(r"(<!-- (\w+)\.jsonl -->\n).*?(<!-- end -->)", re.DOTALL)
 _WINDOW = 4
 _TABLES = {
     "step_time": speed_table,
-    "detect_time": time_table,
+    "judging_cost": cost_table,
     "search": search_table,
     "trex": comparison_tables,
     "replies": reply_table,

@@ -7,9 +7,7 @@ It skips the sets that it has finished, and writes what `detect` says of the ver
 
 import argparse
 import json
-import random
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -18,7 +16,6 @@ import support_splits
 from reply_judge_training.examples import WRITTEN, read_examples
 from reply_judge_training.real import public_texts
 from tables import Record, table
-from verifier_training.public import with_other_topics
 
 import truthful_trl
 from truthful_trl.data.labelled import load_support_rows
@@ -47,7 +44,6 @@ _REPLIES = {
     "ragtruth_qa_replies": "RAGTruth QA",
     "ragtruth_qa_long_replies": "Those of eight sentences or more",
     "large_models_replies": "Large models in FaithJudge (model-labelled)",
-    "dstc11_replies": "DSTC11",
 }
 _LONG = 8  # sentences
 
@@ -89,31 +85,6 @@ def large_models_replies(data: Path, verifier: Verifier) -> dict[str, object]:
                 rows.append({"context": example.context, "question": example.turns[-1][1], "response": response})
                 truth.append("!" in doubts)
     return whole_replies(rows, truth, verifier)
-
-
-def _dstc11_rows(path: Path) -> Iterator[dict[str, object]]:
-    """Each person's reply with its own reviews, and with some on another topic, renamed to the same place."""
-    rng = random.Random(0)
-    for rows, far in with_other_topics(path):
-        if not far:
-            continue
-        other = rng.choice(far)[0]
-        swapped = [
-            re.sub(re.escape(other["place"]), rows[0]["place"], text, flags=re.IGNORECASE) for text in other["context"]
-        ]
-        for is_swapped, context in enumerate((rows[0]["context"], swapped)):
-            for row in rows:
-                yield {
-                    "messages": row["messages"],
-                    "context": context,
-                    "response": row["reference"],
-                    "swapped": is_swapped,
-                }
-
-
-def dstc11_replies(path: Path, verifier: Verifier) -> dict[str, object]:
-    rows = list(_dstc11_rows(path))
-    return whole_replies(rows, [bool(row["swapped"]) for row in rows], verifier)
 
 
 def sentences(path: Path, verifier: Verifier) -> dict[str, object]:
@@ -171,7 +142,6 @@ def main() -> None:
         "ragtruth_qa_long_replies": partial(ragtruth_replies, report / "ragtruth_qa.jsonl", fewest_sentences=_LONG)
     }
     jobs |= {"large_models_replies": partial(large_models_replies, args.data)}
-    jobs |= {"dstc11_replies": partial(dstc11_replies, args.data / "dstc11/test.jsonl")}
     jobs |= {name: partial(sentences, next(report.glob(f"{name}.*"))) for name in _NAMES}
     verifier, done = load_verifier(), args.work_dir / manifest()["weights_sha256"][:12]
     for name in args.only or jobs:

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.utils.rnn import pad_sequence
 
+from truthful_trl.generation.prefix_sharing.attention import without_cudnn_attention
 from truthful_trl.judges.grounding.int8 import Int8Linear, Int8Matrix
 from truthful_trl.judges.grounding.network import OUTPUTS, UNSUPPORTED, Logits, Network
 from truthful_trl.judges.grounding.tokens import Kind, Tokens, Window, as_tokens, batches, size_of, spans_of
@@ -148,7 +149,7 @@ def train(network: Network, tokenizer: Any, items: Sequence[Item], checkpoint: P
         return loss.item(), torch.autograd.grad(loss, list(named.values()), materialize_grads=True)
 
     steps, total, started = len(items) // WINDOWS_PER_STEP, 0.0, time.perf_counter()
-    with _workers(network) as pool:
+    with without_cudnn_attention(), _workers(network) as pool:
         for step in range(done + 1, steps + 1):
             drawn = items[(step - 1) * WINDOWS_PER_STEP : step * WINDOWS_PER_STEP]
             losses, found = zip(*pool.map(gradients, _batches(network, tokenizer, drawn)), strict=True)

@@ -1,6 +1,6 @@
 """For sampling on a CPU, where an adapter's small products cost as much as the layer's own. No weight is changed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -8,8 +8,11 @@ from typing import Any
 import torch
 from peft.tuners import lora
 
+from .models import is_x86
+
 # Short answers end before merging would pay.
 MERGE_AFTER_TOKENS = 16
+_TYPICAL_ROWS = 8
 
 
 @contextmanager
@@ -18,11 +21,19 @@ def merged_adapters(model: Any) -> Iterator[None]:
     try:
         for layer in layers:
             merged = sum(map(layer.get_delta_weight, layer.active_adapters), layer.weight)
-            layer.forward = partial(torch.nn.functional.linear, weight=merged, bias=layer.bias)
+            layer.forward = _linear(merged, layer.bias)
         yield
     finally:
         for layer in layers:
             vars(layer).pop("forward", None)
+
+
+def _linear(weight: torch.Tensor, bias: torch.Tensor | None) -> Callable[[torch.Tensor], torch.Tensor]:
+    """On x86, a product with a few rows spends much of its time rearranging the weight, so that is done once."""
+    if not is_x86():
+        return partial(torch.nn.functional.linear, weight=weight, bias=bias)
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS)
+    return lambda hidden: torch.ops.mkldnn._linear_pointwise(hidden, packed, bias, "none", [], "")
 
 
 def _is_plain(layer: Any) -> bool:

@@ -53,6 +53,11 @@ def one_at_a_time(method: Method) -> Method:
     return cast(Method, run)
 
 
+def is_x86() -> bool:
+    """Whether oneDNN's kernels for AVX2 or AVX-512 can run here."""
+    return torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+
+
 def loading(name: str) -> AbstractContextManager[None]:
     """Turn the many ways in which a model is missing or broken into one message."""
     if not Path(name).exists() and (name.startswith((".", "/", "~")) or name.count("/") > 1):

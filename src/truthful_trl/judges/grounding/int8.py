@@ -3,13 +3,15 @@
 import torch
 from torch import Tensor, nn
 
+from ...generation.models import is_x86
+
 _LARGEST_INPUT, _ZERO = 127, 128  # inputs are unsigned
 _LARGEST_WEIGHT = 80  # AVX2 adds products in pairs, in 16 bits, which the whole range would often overflow
 _LEAST_SPREAD = 0.5
 
 
 def has_int8(device: torch.device) -> bool:
-    return device.type == "cpu" and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    return device.type == "cpu" and is_x86()
 
 
 class Int8Matrix:

@@ -1,7 +1,8 @@
 """The network with its pinned base model and its shipped weights."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -14,6 +15,7 @@ from transformers import AutoModelForSequenceClassification
 from ...core.errors import InputError
 from ...core.progress import when_slow
 from ...generation.models import one_at_a_time, pick_device
+from ...generation.prefix_sharing.attention import without_cudnn_attention
 from ..local_model import LocalModel
 from ..protocols import KNOWN_CLAIMS, KNOWN_EVIDENCE
 from .claims import Source, claim_windows
@@ -78,18 +80,39 @@ class GroundingModel(LocalModel):
         ]
 
     @one_at_a_time
-    @torch.no_grad()
     def _tables(self, windows: Sequence[Window], shows_progress: bool) -> list[torch.Tensor]:
         tokenizer, network = self.load()
-        if network.device.type == "cpu":  # alone, a window is always rounded in the same way
-            planned = [[[number]] for number in range(len(windows))]
-        else:
-            planned = list(batches(windows, _TOKENS_ON_A_GPU))
-        tables: dict[int, torch.Tensor] = {}
-        for rows in when_slow(planned, "Verifying", unit="parts") if shows_progress else planned:
+
+        @torch.no_grad()
+        def tables_of(rows: list[list[int]]) -> dict[int, torch.Tensor]:
             tokens = as_tokens(tokenizer, ([windows[number] for number in row] for row in rows))
             table, _ = network(tokens.to(network.device))
             numbers = [number for row in rows for number in row]
             counts = [len(spans_of(windows[number])) for number in numbers]
-            tables.update(zip(numbers, table.float().cpu().split(counts), strict=True))
+            return dict(zip(numbers, table.float().cpu().split(counts), strict=True))
+
+        if network.device.type == "cpu":  # alone, a window is always rounded in the same way
+            planned = [[[number]] for number in range(len(windows))]
+            results = _on_each_core(tables_of, planned)
+        else:
+            planned = list(batches(windows, _TOKENS_ON_A_GPU))
+            results = map(tables_of, planned)
+        tables: dict[int, torch.Tensor] = {}
+        with without_cudnn_attention():
+            for found in when_slow(results, "Verifying", len(planned), "parts") if shows_progress else results:
+                tables |= found
         return [tables[number] for number in range(len(windows))]
+
+
+def _on_each_core(work: Callable[[Any], Any], jobs: Sequence[Any]) -> Iterator[Any]:
+    """A window is too small to keep several cores busy, so each core takes its own."""
+    cores = torch.get_num_threads()
+    workers = min(cores, len(jobs))
+    if workers <= 1:
+        yield from map(work, jobs)
+        return
+    try:
+        with ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(cores // workers,)) as pool:
+            yield from pool.map(work, jobs)
+    finally:
+        torch.set_num_threads(cores)  # or later threads would start with a worker's share

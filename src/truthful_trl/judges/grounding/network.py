@@ -12,7 +12,6 @@ from torch import Tensor, nn
 from torch.nn.functional import one_hot, scaled_dot_product_attention
 from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
-from ...generation.prefix_sharing.attention import without_cudnn_attention
 from .int8 import Int8Linear
 from .tokens import MATCHES, Kind, Tokens
 
@@ -129,8 +128,7 @@ class Network(nn.Module):
 
     def forward(self, tokens: Tokens) -> tuple[Tensor, Tensor]:
         """The table of `Logits`, and each token's logit of being unsupported."""
-        with without_cudnn_attention():
-            hidden = self.encode(tokens)
+        hidden = self.encode(tokens)
         with torch.autocast(self.device.type, enabled=False):
             marks = self.trained.token_head(hidden)[..., 0]
             return self._logits(tokens, hidden, marks), marks
