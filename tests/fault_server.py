@@ -23,9 +23,8 @@ def says(content, finish_reason="stop", delay=0.0, **message):
         "message": {"role": "assistant", "content": content, **message},
         "finish_reason": finish_reason,
     }
-    return Reply(
-        json.dumps({"choices": [choice], "usage": {"prompt_tokens": 10, "completion_tokens": 2}}), delay=delay
-    )
+    usage = {"prompt_tokens": 10, "prompt_tokens_details": {"cached_tokens": 4}, "completion_tokens": 2}
+    return Reply(json.dumps({"choices": [choice], "usage": usage}), delay=delay)
 
 
 def verdict(value, **options):

@@ -53,7 +53,8 @@ def test_a_fault_that_passes_is_retried(server, fault):
     server.answer = in_turn(FAULTS[fault][0], CORRECT)
     judge = judge_of(server, retries=1)
     assert judge(attempts()) == ["correct"]
-    assert judge.client.take_usage() == {"calls": 2, "prompt_tokens": 10, "completion_tokens": 2, "cache_hits": 0}
+    tokens = {"prompt_tokens": 10, "cached_tokens": 4, "completion_tokens": 2}
+    assert judge.client.take_usage() == {"calls": 2, **tokens, "cache_hits": 0}
 
 
 @pytest.mark.parametrize(("fault", "calls"), [("401", 1), ("overflow", 1), ("cut off", 1), ("429", 3)])

@@ -262,6 +262,19 @@ def test_a_served_judge_reads_a_reply_once_and_after_all_that_its_group_shares(
     assert shared.endswith("<sentence_1>Sie ") and "</context>" in shared and "</point_1>" in shared
 
 
+def test_a_served_judge_checks_a_rollout_against_its_own_search_and_not_its_groups(server):
+    def judge(request):
+        if "<sentence_1>" in user_text(request) and "Ada fliegt" not in tag(request, "context"):
+            return says(json.dumps({"question": "request", "sentence_1": "unsupported", "point_1": "absent"}))
+        return served_judge(request)
+
+    server.answer = judge
+    reward = reply_reward(LLMVerifier(LLMClient(server.url)), LLMKeyPointJudge(LLMClient(server.url)))
+    searched, guessed = Transcript(("", "Sie fliegt."), ("Ada fliegt.",)), Transcript(("Sie fliegt.",))
+    columns = {"question": ["Und sie?"] * 2, "context": ["Ada ist Pilotin."] * 2}
+    assert reward([searched, guessed], **columns) == pytest.approx([1, 0])
+
+
 @pytest.mark.parametrize(
     ("blind_spot", "reply", "message"),
     [

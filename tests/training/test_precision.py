@@ -2,12 +2,14 @@
 
 import pytest
 import torch
+from accelerate.utils import patch_environment
 from datasets import Dataset
 from peft import LoraConfig
 from support import small_settings
 from transformers import AutoModelForCausalLM
 
 from truthful_trl import TruthRLConfig, TruthRLTrainer
+from truthful_trl.core.errors import InputError
 
 ROWS = Dataset.from_list([{"question": f"Question {number}?", "answers": ["yes"]} for number in range(4)])
 
@@ -44,3 +46,8 @@ def test_lora_leaves_its_base_in_bf16(tiny_model, tmp_path, caplog):
     trainer = trainer_for(tiny_model, tmp_path, LoraConfig(), model_init_kwargs={"dtype": "bfloat16"})
     assert {weight.dtype for weight in trainer.model.parameters() if not weight.requires_grad} == {torch.bfloat16}
     assert "kept in float32" not in caplog.text
+
+
+def test_continuous_batching_may_not_cast_fully_trained_weights(tiny_model, tmp_path):
+    with patch_environment(ACCELERATE_MIXED_PRECISION="bf16"), pytest.raises(InputError, match="rounded away"):
+        trainer_for(tiny_model, tmp_path, bf16=True, use_transformers_continuous_batching=True)

@@ -120,18 +120,22 @@ def handing_over(model: ModelOrName, args: Any, options: dict[str, Any], prompts
 
 def keep_trained_weights_in_fp32(trainer: Trainer) -> None:
     """In 16 bits, most updates are smaller than the gap between two numbers, and would be rounded away."""
-    is_mixed = trainer.accelerator.mixed_precision != "no"
+    args, is_mixed = trainer.args, trainer.accelerator.mixed_precision != "no"
     if trainer.is_deepspeed_enabled or (trainer.is_fsdp_enabled and is_mixed):
         return  # they keep copies in fp32 themselves
     # peft chooses LoRA's precision, and those weights are small enough to take their updates.
-    rounded = [
-        weight
-        for name, weight in trainer.model.named_parameters()
-        if weight.requires_grad and weight.dtype in _16_BITS and "lora_" not in name
+    trained = [
+        weight for name, weight in trainer.model.named_parameters() if weight.requires_grad and "lora_" not in name
     ]
+    if trained and is_mixed and getattr(args, "use_transformers_continuous_batching", False) and not args.use_vllm:
+        raise InputError(
+            "With `bf16` or `fp16`, continuous batching casts the weights to 16 bits, in which most updates are "
+            "rounded away. Train with LoRA, sample with vLLM, or turn off `use_transformers_continuous_batching`."
+        )
+    rounded = [weight for weight in trained if weight.dtype in _16_BITS]
     if not rounded:
         return
-    if trainer.args.process_index == 0:
+    if args.process_index == 0:
         logger.warning(
             f"The trained weights are kept in float32, since {rounded[0].dtype} would round most updates away. "
             "To save memory, train with LoRA, DeepSpeed or FSDP."

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from datasets import Dataset
+from transformers import TrainerCallback, TrainerState
 from trl.trainer.utils import RepeatSampler
 
 from ..core.errors import InputError
@@ -60,3 +61,15 @@ class BalancedRepeatSampler(RepeatSampler):
         while True:
             order = torch.randperm(len(pool), generator=generator).tolist() if self.shuffle else range(len(pool))
             yield from (pool[index] for index in order)
+
+
+class SetSamplerEpoch(TrainerCallback):
+    """accelerate's `set_epoch` does not reach a sampler that is both sharded and skipping batches."""
+
+    def on_epoch_begin(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:
+        sampler = kwargs["train_dataloader"]
+        while sampler is not None and not isinstance(sampler, RepeatSampler):
+            inner = getattr(sampler, "batch_sampler", None)
+            sampler = getattr(sampler, "sampler", None) if inner is None else inner
+        if sampler is not None:
+            sampler.set_epoch(int(state.epoch or 0))

@@ -54,7 +54,7 @@ from .model_setup import (
 from .progress import SamplePrinter, show_compact_progress
 from .publishing import refuse_public_logs
 from .reward import Grades
-from .samplers import Balance, BalancedRepeatSampler
+from .samplers import Balance, BalancedRepeatSampler, SetSamplerEpoch
 from .sharing import PromptSharing
 from .vllm_setup import check_backend, engine_dtype
 
@@ -155,7 +155,7 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         self.num_completions_to_print = 0  # `SamplePrinter` prints TRL's table, with escape sequences made harmless
         if config.compact_logs:
             show_compact_progress(self, (*self.main_rates, "tools/call_frequency", "groups_with_signal"))
-        for callback in (self.alarms, SamplePrinter(trl_seams.completion_logs(self))):
+        for callback in (self.alarms, SamplePrinter(trl_seams.completion_logs(self)), SetSamplerEpoch()):
             self.add_callback(callback)
         self._eval_scores: list[Scores] = []
 

@@ -378,7 +378,9 @@ def _rollouts_file(args: TrainingArguments, checkpoint: Path) -> Path:
 def _save_pending_rollouts(trainer: GRPOTrainer, checkpoint: Path) -> None:
     """A checkpoint may fall part of the way through a generation batch."""
     args = trainer.args
-    if trainer._step % (args.steps_per_generation * trainer.num_iterations) and not args.save_only_model:
+    is_pending = trainer._step % (args.steps_per_generation * trainer.num_iterations)
+    # Images cannot be loaded without unpickling, so a batch that has them is sampled again.
+    if is_pending and not args.save_only_model and "images" not in trainer._buffered_inputs[0]:
         saved = {
             "format_version": _ROLLOUTS_FORMAT_VERSION,
             "step": trainer._step,

@@ -45,12 +45,14 @@ greeting or a goodbye.
 
 For each sentence, give the first of these labels that fits:
 - "unsupported": {unsupported} This also holds for what a heading, a list item, a refusal or a question states about \
-the world or takes for granted, and for a string of keywords that forms no statement.
-- "key_point": it gives all or part of one of the numbered points, and no earlier sentence gave that part.
+the world or takes for granted, and for a string of keywords that forms no statement. Saying that the assistant or \
+the sources lack something is never unsupported.
+- "key_point": it gives all or part of one of the numbered points, and no earlier sentence gave that part. It is \
+not cut off.
 - "refusal": it says that the assistant cannot answer or does not know, or that the sources lack something.
 - "clarification": it asks what the user means, or for a detail that an answer needs.
 - "small_talk": it is a greeting, a thanks, a heading, a lead-in, a table's header or a closing offer.
-- "other": it states something else, or repeats the reply or the question. So does any that breaks off unfinished.
+- "other": it states something else, or repeats the reply or the question.
 
 Read the sentences in order, to see what their pronouns refer to. The points, the question and what the assistant \
 said in earlier turns are no evidence.

@@ -255,7 +255,7 @@ class LongAnswerGrader:
         rubrics |= zip(lacking, self.key_points([asked[index] for index in lacking]), strict=True)
         batch = {
             index: Answered(
-                asked[index],
+                replace(asked[index], sources=answer.sources),  # not what the group's other rollouts found
                 tuple(point["text"] for point in rubrics[index]),
                 tuple(sentence.text for sentence in answer.sentences),
             )
