@@ -120,6 +120,7 @@ class KeptVerdicts:
     """The default verifier looks only backwards, so its verdicts on a reply hold for the reply's start too."""
 
     needs_context = True
+    allows_for_length = True
 
     def __init__(self, folder: Path) -> None:
         self.verifier, self.folder = load_verifier(), folder / manifest()["weights_sha256"][:12]

@@ -39,7 +39,7 @@ from truthful_trl.judges.local_model import REVISIONS
 
 _REPLIES_READ = 2  # of a conversation, or `_MANY_READ` where many models replied
 _MANY_READ = 14
-# The share of each set's windows that is trained on, so that two cores finish in an hour and a half.
+# The share of each set's windows that the first pass reads, so that two cores finish it in 100 minutes.
 _USUAL_SHARES = {"support": 0.22, "sources": 0.27, "replies": 0.3}
 _SHARES = {
     "support/ragtruth_qa": 1.0,

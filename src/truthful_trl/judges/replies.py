@@ -13,7 +13,10 @@ from ..text.sentences import Sentence, split_sentences
 from ..text.statements import states_no_fact
 from ..text.trimming import with_dependents, without
 from .grading import is_set_refusal, with_usual_refusal
-from .protocols import Claims, Failure, Label, Step, Verifier, verify
+from .protocols import NO_FACT, Claims, Failure, Label, Step, Support, Verifier, verify
+
+_SHORT_REPLY = 4  # claims
+_LONG_REPLY = 20  # more earn no further allowance, or padding could hide a clear invention
 
 
 @dataclass(frozen=True)
@@ -96,11 +99,28 @@ def check(verifier: Verifier, replies: Sequence[SourcedReply], threshold: float 
     claims = [reply.claims(verifier) for reply in replies]
     asked = {number: replies[number].as_claims(sentences) for number, sentences in enumerate(claims) if sentences}
     found = dict(zip(asked, verify(verifier, list(asked.values())), strict=True))
+    return [_steps(verifier, sentences, found.get(number, []), threshold) for number, sentences in enumerate(claims)]
+
+
+def _steps(
+    verifier: Verifier, sentences: Sequence[Sentence], supports: list[Support] | Failure, threshold: float
+) -> list[Step] | Failure:
+    if isinstance(supports, Failure):
+        return supports
+    if getattr(verifier, "allows_for_length", False):
+        supports = _allowing_for_length(sentences, supports)
+    return [Step.of(sentence, support, threshold) for sentence, support in zip(sentences, supports, strict=True)]
+
+
+def _allowing_for_length(sentences: Sequence[Sentence], supports: list[Support]) -> list[Support]:
+    """Each claim is a chance of a false alarm, so the odds of support grow with their number."""
+    claims = {sentence.text for sentence, support in zip(sentences, supports, strict=True) if support != NO_FACT}
+    if len(claims) <= _SHORT_REPLY:
+        return supports
+    factor = min(len(claims), _LONG_REPLY) / _SHORT_REPLY
     return [
-        supports
-        if isinstance(supports := found.get(number, []), Failure)
-        else [Step.of(sentence, support, threshold) for sentence, support in zip(sentences, supports, strict=True)]
-        for number, sentences in enumerate(claims)
+        support if isinstance(support, str) else factor * support / (factor * support + (1 - support))
+        for support in supports
     ]
 
 

@@ -19,7 +19,7 @@ from ..server.cache import VerdictCache, request_key
 from .protocol import Answered, Asked, Reading, Role
 from .windows import reply_windows, share_read, source_windows
 
-_ANSWERS = -1.75  # the logit from which the sources hold an answer, chosen on reply_reward.py's validation split
+_ANSWERS = -2.0  # the logit from which the sources hold an answer, chosen on reply_reward.py's validation split
 _LEAST_WEIGHT = 0.3
 _MOST_POINTS = 12
 

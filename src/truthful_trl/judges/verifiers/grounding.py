@@ -41,6 +41,7 @@ class GroundingVerifier:
     """
 
     needs_context = True
+    allows_for_length = True
     reads_earlier_sentences = True
     reads_only_english = True
 
