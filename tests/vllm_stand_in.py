@@ -4,7 +4,10 @@ from contextlib import ExitStack, contextmanager
 from unittest import mock
 
 import torch
+from packaging.version import Version
 from transformers import AutoModelForCausalLM
+
+_VERSION = Version("0.32.0")  # later ones get their weights from an engine of vLLM's own
 
 
 class StandInClient:
@@ -22,9 +25,8 @@ class StandInClient:
         pass
 
     def get_server_info(self):
-        return {
-            "model_config": {"logprobs_mode": "processed_logprobs", "return_sampling_mask": self.returns_candidates}
-        }
+        model_config = {"logprobs_mode": "processed_logprobs", "return_sampling_mask": self.returns_candidates}
+        return {"model_config": model_config, "lora_config": None}
 
     def update_named_params(self, metadata, params):
         self.model.load_state_dict({name: param.detach() for name, param in params}, strict=False)
@@ -53,10 +55,13 @@ class StandInClient:
 
 @contextmanager
 def vllm_server(model, returns_candidates=True):
+    def is_available(min_version="0"):
+        return Version(min_version) <= _VERSION
+
     client = StandInClient(model, returns_candidates)
     with ExitStack() as patches:
         for module in ("trl.generation.vllm_generation", "trl.trainer.grpo_trainer"):
-            patches.enter_context(mock.patch(f"{module}.is_vllm_available", return_value=True))
+            patches.enter_context(mock.patch(f"{module}.is_vllm_available", is_available))
         patches.enter_context(mock.patch("trl.generation.vllm_generation.VLLMClient", return_value=client))
         yield client
 

@@ -129,7 +129,7 @@ EVALUATE = "evaluate truthrl --output_dir {out} --judge exact --dataset_name {da
         (TRAIN + " --dataset_name {data} --learning_rat 1", "Did you mean --learning_rate?"),
         (TRAIN + " --dataset_name {data} --max_steps many", "--max_steps"),
         (TRAIN + " --dataset_name {data} --loss_type nope", "loss_type"),
-        (TRAIN + " --dataset_name {data} --num_generations 5", "divisible by num_generations"),
+        (TRAIN + " --dataset_name {data} --num_generations 5", "divisible by `num_generations`"),
         (TRAIN + " --dataset_name {data} --use_peft --lora_target_modules nothing", "nothing"),
         (TRAIN + " --dataset_name {data} --use_vllm", "vLLM"),
         (TRAIN + " --dataset_name {data} --eval_strategy epoch --max_eval_samples 4", "--holdout_fraction"),

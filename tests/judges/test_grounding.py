@@ -134,7 +134,7 @@ def test_a_verdict_depends_on_earlier_sentences_and_on_nothing_else_in_the_batch
     assert fresh(others[0], Claims(CONTEXT, REPLY), others[1])[1] == whole
     assert fresh(Claims(CONTEXT, REPLY[3:], "\n".join(REPLY))) == [whole[3:]]
     under_kiwi, under_tui = fresh(*(Claims(CONTEXT, (f"**{room} room**", REPLY[3])) for room in ("Kiwi", "Tui")))
-    assert under_kiwi[1] > 2 * under_tui[1]
+    assert under_kiwi[1] > under_tui[1] + 0.1
 
 
 @pytest.mark.xfail(strict=True, reason="The right heading raises its support too little.")

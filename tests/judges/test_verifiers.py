@@ -58,10 +58,7 @@ def test_words_from_the_context_do_not_make_a_sentence_supported(default, recomb
     [
         "Did you know that Napoleon burnt it down?",
         "Napoleon burnt it down in 1920, as follows:",
-        pytest.param(
-            "The passage does not mention that Napoleon burnt it down.",
-            marks=pytest.mark.xfail(strict=True, reason="It is read as a refusal."),
-        ),
+        "The passage does not mention that Napoleon burnt it down.",
         "Not sure, but it describes how Napoleon burnt it down.",
         "## Burnt down in 1920",
         "Here is why the factory never really existed:",

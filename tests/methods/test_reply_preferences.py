@@ -49,7 +49,8 @@ def test_the_order_of_replies_to_a_question_with_an_answer(reward):
         "Renew a loan.",
     ):
         assert is_in_order(reward, "How do I renew a loan?", LOANS, whole, worse), worse
-    assert is_in_order(reward, "How do I renew a loan?", LOANS, first, "Yes.", "You must phone the mayor.")
+    for worthless in ("Yes.", "You must phone the mayor."):
+        assert is_in_order(reward, "How do I renew a loan?", LOANS, first, REFUSAL, worthless), worthless
 
 
 @pytest.mark.parametrize("question", ["Is there parking at the library?", "how much is the late fee"])
