@@ -11,7 +11,7 @@ from accelerate import DistributedType, PartialState
 from accelerate.state import AcceleratorState
 from each_method import NAMES, build
 
-from truthful_trl.judges import Claims, load_verifier
+from truthful_trl.judges import Claims, GroundingVerifier
 
 
 def allow_fsdp_on_cpus():
@@ -43,7 +43,8 @@ def main(model, adapter, folder):
     resumed.train(str(Path(folder, "sopo/checkpoint-1")))
     results["resumed"] = gradient_norms(resumed)
     if rank == 1:  # alone, so a sharded verifier would hang
-        results["support"] = load_verifier()([Claims("Ada is a pilot.", ("Ada is a pilot.", "Ada is a cook."))])[0]
+        verifier = GroundingVerifier(may_round=False)  # 8-bit integers would magnify the last bit's differences
+        results["support"] = verifier([Claims("Ada is a pilot.", ("Ada is a pilot.", "Ada is a cook."))])[0]
         Path(folder, "results.json").write_text(json.dumps(results))
     resumed.accelerator.wait_for_everyone()
 

@@ -24,6 +24,9 @@ class StandInClient:
     def reset_prefix_cache(self):
         pass
 
+    def reset_encoder_cache(self):
+        pass
+
     def get_server_info(self):
         model_config = {"logprobs_mode": "processed_logprobs", "return_sampling_mask": self.returns_candidates}
         return {"model_config": model_config, "lora_config": None}

@@ -281,3 +281,8 @@ def test_a_users_turn_is_evidence_only_if_it_holds_a_pasted_text(turn, is_eviden
         [turns(("system", SOURCE), ("user", turn), ("assistant", FALSE))], by_quotation
     ).rows
     assert (found["spans"] == []) is is_evidence
+
+
+def test_it_says_which_folder_holds_its_files(detect, tmp_path):
+    _, printed, _ = detect([{"context": SOURCE, "response": FALSE}])
+    assert "report.html" in printed and printed.rstrip().endswith(f" to {tmp_path / 'out'}.")

@@ -30,7 +30,8 @@ def run(argv: list[str]) -> None:
         if args.dataset_name is not None:
             print(inert("\n".join(summary(found.metrics))))
         if found.files:
-            print("Wrote {}, {} and {} to {}.".format(*(path.name for path in found.files), Path(args.output_dir)))
+            *others, last = (path.name for path in found.files)
+            print(f"Wrote {', '.join(others)} and {last} to {Path(args.output_dir)}.")
     if errors := [record["error"] for record in found.rows if record["malformed"]]:
         raise JudgeError(
             f"No verdict for {len(errors)} of {len(found.rows)} responses, the first because {errors[0]}."
