@@ -27,7 +27,7 @@ class Int8Matrix:
         scales = hidden.abs().amax(dim=-1, keepdim=True).clamp(min=1e-30) / _LARGEST_INPUT
         rounded = (hidden / scales).add_(_ZERO + 0.5).to(torch.uint8)
         weight = self._packed, self._scales, self._zeros
-        as_floats = 1.0, 0, torch.float32, "none", [], ""
+        as_floats: tuple = 1.0, 0, torch.float32, "none", [], ""
         return torch.ops.onednn.qlinear_pointwise(rounded, 1.0, _ZERO, *weight, None, *as_floats).mul_(scales)
 
 
