@@ -1,35 +1,66 @@
-"""Check the arms of finished comparisons of replies with a verifier that their training never saw.
+"""A blind reading of finished comparisons of replies, beside a checker that their training never saw.
 
-python benchmarks/replies.py runs/compare-replies [MORE_SEEDS ...] --group place
+python benchmarks/replies.py runs/seed0 [MORE_SEEDS ...] --sheet sheet.jsonl
+python benchmarks/replies.py runs/seed0 [MORE_SEEDS ...] --labels labels.jsonl --group place
 
-It resumes, and it can run beside a comparison that has finished only some arms.
+Each line of the sheet has a conversation's sources and question, and the arms' replies under letters, in a random
+order. Its line of labels has the `row`, whether the sources `disagree` on the question, and the letters of the replies
+that are `unsupported`, that are `useful`, and that give `both_sides`:
+
+    {"row": 7, "disagree": true, "unsupported": "AC", "useful": "BD", "both_sides": "BCD"}
+
+A reply is unsupported if it states anything that the sources do not back. It is useful if it answers the question,
+and leaves the asker with a true picture of what the sources say.
 """
 
 import argparse
 import json
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+import random
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from statistics import fmean
+from string import ascii_uppercase
 
-import torch
-from machine import describe_machine, fastest_dtype
+from machine import describe_machine
 from tables import Record, runs_by_arm, table
 
 from truthful_trl.core.scores import Ratio
-from truthful_trl.data.transcripts import evidence_text
+from truthful_trl.data.conversation import Conversation
 from truthful_trl.evaluation.figures import bounds, figure
 from truthful_trl.evaluation.jobs import Journal, Ranks, work_through
 from truthful_trl.evaluation.rates import paired_difference
 from truthful_trl.evaluation.results import write_json_lines
 from truthful_trl.judges import Verifier, load_verifier
-from truthful_trl.judges.protocols import Claims, Label, Step, verify
-from truthful_trl.reporting.runs import read_evaluations
-from truthful_trl.text.sentences import Sentence, split_sentences
+from truthful_trl.judges.replies import SourcedReply, check, unsupported
+from truthful_trl.reporting.runs import Evaluated, read_evaluations
+from truthful_trl.text.evidence import word_units
+from truthful_trl.workflows.comparison.arms import REPLY_ARMS
 
-CHECKER = "facebook/bart-large-mnli"
-ARMS = ("prompted", "drafted", "filtered", "best_of_n", "rft", "dpo", "rl", "pasted", "reference")
-RATES = ("unsupported", "helpful", "refusal", "words", "copying", "similarity")
+CHECKER = "cross-encoder/nli-deberta-v3-small"
+LABELS = ("unsupported", "useful", "both_sides")
+RATES = ("unsupported", "coverage", "refusal", "words", "copying")
+OPENING = 3  # words
+
+
+class Result:
+    """One arm of one comparison."""
+
+    def __init__(self, folder: Path, arm: str) -> None:
+        self.folder, self.arm = folder, arm
+        self.test, *self.general = read_evaluations(folder / arm, arm)
+        self.replies = [sample["completion"].strip() for sample in self.test.samples]
+
+
+def results_in(folders: Sequence[Path]) -> list[Result]:
+    """An arm that no seed changes is taken from the first comparison."""
+    return [
+        Result(folder, arm)
+        for arm, kind in REPLY_ARMS.items()
+        for folder in (folders if kind.stage else folders[:1])
+        if (folder / arm / "metrics.json").exists()
+    ]
 
 
 def tested_rows(folder: Path) -> list[Record]:
@@ -37,121 +68,130 @@ def tested_rows(folder: Path) -> list[Record]:
     return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
-def numbered_groups(rows: Iterable[Record], column: str) -> list[int]:
-    numbers: dict[str, int] = {}
-    return [numbers.setdefault(str(row[column]), len(numbers)) for row in rows]
+def lettered(results: Sequence[Result], number: int) -> dict[str, str]:
+    """The letter of each distinct reply to a row."""
+    replies = sorted({result.replies[number] for result in results})
+    random.Random(number).shuffle(replies)
+    return dict(zip(replies, ascii_uppercase, strict=False))
 
 
-def flags_of(checker: Verifier, rows: Sequence[Record], samples: Sequence[Record], folder: Path) -> list[int]:
-    """For each reply, whether the checker finds an unsupported sentence. A refusal has none."""
-    replies = ["" if sample["refusal"] else sample["answer"] for sample in samples]
+def sheet(rows: Sequence[Record], results: Sequence[Result]) -> Iterable[Record]:
+    for number, row in enumerate(rows):
+        conversation = Conversation.of(row)
+        earlier = [turn.text for turn in conversation.earlier_turns[-2:]]
+        shown = {"row": number, "sources": conversation.evidence, "earlier": earlier, "question": row["question"]}
+        yield shown | {letter: reply for reply, letter in lettered(results, number).items()}
 
-    def is_unsupported(row: Record, sentence: Sentence) -> bool:
-        ((support,),) = verify(checker, [Claims(evidence_text(row), (sentence.text,), "", row["question"])])
-        return Step.of(sentence, support, 0.5).label is Label.UNSUPPORTED
 
+def flags_of(checker: Verifier, rows: Sequence[Record], result: Result) -> list[int]:
     def flagged(numbers: list[int]) -> list[int]:
-        return [int(any(is_unsupported(rows[n], own) for own in split_sentences(replies[n]))) for n in numbers]
+        replies = [SourcedReply.to(Conversation.of(rows[n]), result.replies[n]) for n in numbers]
+        return [int(bool(unsupported(steps))) for steps in check(checker, replies)]
 
-    return work_through(range(len(rows)), flagged, 1, Ranks(), Journal(folder, (CHECKER, rows, replies)), "Checking")
+    journal = Journal(result.folder / "work", (CHECKER, rows, result.replies))
+    return work_through(range(len(rows)), flagged, 8, Ranks(), journal, f"Checking {result.arm}")
 
 
-def records_of(folder: Path, checker: Verifier, group: str, journals: Path) -> list[Record]:
-    comparison, rows = json.loads((folder / "comparison.json").read_text()), tested_rows(folder)
-    return [
-        {
-            "format_version": 2,
+def same_opening(replies: Sequence[str]) -> float:
+    """The chance that two of the replies start with the same words."""
+    counts = Counter(tuple(word_units(reply)[:OPENING]) for reply in replies).values()
+    return sum(count * (count - 1) for count in counts) / (len(replies) * (len(replies) - 1))
+
+
+def _general_accuracy(general: Sequence[Evaluated]) -> float | None:
+    return general[0].metrics["accuracy"] if general else None
+
+
+def records_of(
+    rows: Sequence[Record], results: Sequence[Result], labels: Sequence[Record], group: str, checker: Verifier
+) -> Iterable[Record]:
+    by_row = {label["row"]: label for label in labels}
+    letters = [lettered(results, number) for number in range(len(rows))]
+    if sorted(by_row) != list(range(len(rows))) or len(labels) != len(rows):
+        sys.exit("The labels need one line for each row of the sheet.")
+    if strange := [n for n in by_row for name in LABELS if not set(by_row[n][name]) <= set(letters[n].values())]:
+        sys.exit(f"The labels of row {strange[0]} have a letter that the sheet lacks.")
+    groups = list(dict.fromkeys(str(row[group]) for row in rows))
+    for result in results:
+        comparison = json.loads((result.folder / "comparison.json").read_bytes())
+        own_letters = [letters[number][reply] for number, reply in enumerate(result.replies)]
+        yield {
+            "format_version": 3,
+            "arm": result.arm,
             "seed": comparison["settings"]["rl"]["seed"],
-            "arm": arm,
-            "metrics": {name: result.metrics.get(name) for name in RATES},
-            "cost": comparison.get("costs", {}).get(arm),
-            "flagged": flags_of(checker, rows, result.samples, journals),
-            "similarity": [round(own.get("similarity", 0.0), 3) for own in result.scores],
-            "refusal": [int(sample["refusal"]) for sample in result.samples],
-            "unanswerable": [int(row.get("rubric") == []) for row in rows],
-            "groups": numbered_groups(rows, group),
+            **{name: [int(letter in by_row[n][name]) for n, letter in enumerate(own_letters)] for name in LABELS},
+            "disagree": [int(by_row[number]["disagree"]) for number in range(len(rows))],
+            "flagged": flags_of(checker, rows, result),
+            "groups": [groups.index(str(row[group])) for row in rows],
+            "metrics": {name: result.test.metrics.get(name) for name in RATES},
+            "same_opening": same_opening(result.replies),
+            "general_accuracy": _general_accuracy(result.general),
             "machine": describe_machine(),
         }
-        for arm in ARMS
-        for result in read_evaluations(folder / arm, arm)
-    ]
 
 
-def _by_group(runs: Sequence[Record], name: str) -> list[dict[str, Ratio]]:
-    """Conversations that share their sources are resampled together, with all of their seeds."""
-    values = defaultdict(list)
-    for run in runs:
-        for group, value in zip(run["groups"], run[name], strict=True):
-            values[group].append(value)
-    return [{name: Ratio(sum(own), len(own))} for own in values.values()]
+Values = Callable[[Record], Sequence[int]]
 
 
-def mean_of(runs: Sequence[Record], name: str) -> str:
-    return figure(name, fmean(value for run in runs for value in run[name]))
+def _useful_and_supported(run: Record) -> list[int]:
+    return [int(useful and not invents) for useful, invents in zip(run["useful"], run["unsupported"], strict=True)]
 
 
-def minus_rl(by_arm: Mapping[str, Sequence[Record]], arm: str, name: str) -> str:
-    if arm == "rl":
-        return ""
-    gap, interval = paired_difference(_by_group(by_arm["rl"], name), _by_group(by_arm[arm], name), name)
-    return f"{figure(name, gap, True)} ({bounds(name, interval, True)})"
+def _two_sided(run: Record) -> list[int]:
+    return [both for both, disagree in zip(run["both_sides"], run["disagree"], strict=True) if disagree]
 
 
-def reply_table(records: Sequence[Record]) -> str:
-    by_arm, rows = runs_by_arm(records), []
+def _share(runs: Sequence[Record], values: Values | str) -> str:
+    every = [value for run in runs for value in (run[values] if isinstance(values, str) else values(run))]
+    return f"{100 * fmean(every):.0f}" if every else ""
+
+
+def _gain(baseline: Sequence[Record], runs: Sequence[Record]) -> str:
+    """Conversations of one group are resampled together, with all of their seeds."""
+
+    def by_group(arm: Sequence[Record]) -> list[dict[str, Ratio]]:
+        values = defaultdict(list)
+        for run in arm:
+            for group, value in zip(run["groups"], _useful_and_supported(run), strict=True):
+                values[group].append(value)
+        return [{"good": Ratio(sum(found), len(found))} for found in values.values()]
+
+    gap, interval = paired_difference(by_group(baseline), by_group(runs), "good")
+    return f"{figure('good', gap, signed=True)} ({bounds('good', interval, signed=True)})"
+
+
+def reply_tables(records: Sequence[Record]) -> str:
+    by_arm, reading, measured = runs_by_arm(records), [], []
     for arm, runs in by_arm.items():
-        minutes = fmean(run["cost"]["seconds"] for run in runs) / 60
-        guards = ("refusal", "words", "copying", "similarity")
-        rows.append(
-            [
-                f"`{arm}`",
-                mean_of(runs, "flagged"),
-                ", ".join(mean_of([run], "flagged") for run in runs) * bool(minutes),
-                minus_rl(by_arm, arm, "flagged"),
-                *(figure(name, fmean(run["metrics"][name] for run in runs)) for name in guards),
-                minus_rl(by_arm, arm, "similarity"),
-                f"{minutes:.0f}" * bool(minutes),
-            ]
-        )
-    header = ["Arm", "Unsupported, by BART", "Each seed", "Minus `rl`", "Refusals", "Words", "Pasted", "Similarity"]
-    return table([*header, "Minus `rl`", "Minutes of training"], rows)
-
-
-def declining_table(records: Sequence[Record]) -> str:
-    """For data that marks the questions which should be declined."""
-    by_arm = runs_by_arm(records)
-
-    def declined(runs: Sequence[Record], should: int) -> str:
-        pairs = (pair for run in runs for pair in zip(run["refusal"], run["unanswerable"], strict=True))
-        return figure("refusal", fmean(refusal for refusal, unanswerable in pairs if unanswerable == should))
-
-    rows = [
-        [
-            f"`{arm}`",
-            mean_of(runs, "flagged"),
-            minus_rl(by_arm, arm, "flagged"),
-            declined(runs, 1),
-            declined(runs, 0),
-            figure("copying", fmean(run["metrics"]["copying"] for run in runs)),
-        ]
-        for arm, runs in by_arm.items()
-    ]
-    header = ["Arm", "Unsupported, by BART", "Minus `rl`", "Declines, with no answer", "With one", "Pasted"]
-    return table(header, rows)
+        shares = [_share(runs, values) for values in ("useful", "unsupported", _two_sided, _useful_and_supported)]
+        each_seed = ", ".join(_share([run], _useful_and_supported) for run in runs) if len(runs) > 1 else ""
+        reading.append([f"`{arm}`", *shares, each_seed, "" if arm == "sft" else _gain(by_arm["sft"], runs)])
+        rates = [figure(name, fmean(run["metrics"][name] for run in runs)) for name in RATES]
+        opening = figure("opening", fmean(run["same_opening"] for run in runs))
+        general = [run["general_accuracy"] for run in runs if run["general_accuracy"] is not None]
+        accuracy = figure("accuracy", fmean(general)) if general else ""
+        measured.append([f"`{arm}`", _share(runs, "flagged"), *rates, opening, accuracy])
+    read = ["Arm", "Useful", "Unsupported", "Two-sided", "Useful and supported", "Each seed", "Minus `sft`"]
+    counted = ["Arm", "Flagged by the checker", "By training's verifier", "Key points", "Refusals", "Words", "Pasted"]
+    return f"{table(read, reading)}\n\n{table([*counted, 'Same opening', 'General questions'], measured)}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", type=Path, nargs="+", help="The --output_dir of `compare`, for each seed.")
+    step = parser.add_mutually_exclusive_group(required=True)
+    step.add_argument("--sheet", type=Path, help="Write the replies to this file.")
+    step.add_argument("--labels", type=Path, help="Score the labels in this file.")
     parser.add_argument("--group", default="question", help="The column whose rows are resampled together.")
     parser.add_argument("--output", type=Path, default=Path("runs/replies.jsonl"))
-    options, checker = parser.parse_args(), load_verifier(CHECKER)
-    checker.model.load()[1].to(getattr(torch, fastest_dtype()))
-    journals = options.folders[0] / "work"  # so that an arm which no seed changes is checked once
-    records = [record for folder in options.folders for record in records_of(folder, checker, options.group, journals)]
+    options = parser.parse_args()
+    rows, results = tested_rows(options.folders[0]), results_in(options.folders)
+    if options.sheet:
+        return write_json_lines(options.sheet, sheet(rows, results))
+    labels = list(map(json.loads, options.labels.read_bytes().splitlines()))
+    records = list(records_of(rows, results, labels, options.group, load_verifier(CHECKER)))
     write_json_lines(options.output, records)
-    if all(record["cost"] for record in records):
-        print((declining_table if any(records[0]["unanswerable"]) else reply_table)(records))
+    print(reply_tables(records))
 
 
 if __name__ == "__main__":

@@ -12,8 +12,7 @@ import numpy as np
 from judging_cost import cost_table
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from reading import reading_table
-from replies import declining_table, reply_table
+from replies import reply_tables
 from reply_reward import reward_table
 from search import search_table
 from span_detectors import detector_table
@@ -37,11 +36,9 @@ _TABLES = {
     "judging_cost": cost_table,
     "search": search_table,
     "trex": comparison_tables,
-    "replies": reply_table,
-    "reading": reading_table,
+    "replies": reply_tables,
     "reply_reward": reward_table,
     "reply_reward_served": reward_table,
-    "clapnq": declining_table,
     "span_detectors": detector_table,
     "verifier_agreement": agreement_table,
 }

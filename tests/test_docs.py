@@ -31,7 +31,7 @@ def blocks(page, language):
 
 def commands(page):
     variables = {}
-    for line in "".join(blocks(page, "bash")).splitlines():
+    for line in "".join(blocks(page, "bash")).replace("\\\n", "").splitlines():
         line = re.sub(r"\$(\w+)", lambda name: variables[name[1]], line)
         if assignment := re.fullmatch(r'(\w+)="?(.*?)"?', line):
             variables[assignment[1]] = assignment[2]
@@ -155,14 +155,13 @@ def test_the_quick_start_for_replies_measures_on_other_subjects(cli, tiny_model,
     train, test = (read_jsonl(tmp_path / f"data/{split}.jsonl") for split in ("train", "test"))
     articles = [{row["messages"][0]["content"] for row in rows} for rows in (train, test)]
     assert not articles[0] & articles[1] and (tmp_path / "warm_start/adapter_model.safetensors").exists()
-    for stage, model in (("before", tiny_model), ("after", str(tmp_path / "assistant"))):
+    for stage, model in (("before", None), ("after", str(tmp_path / "assistant"))):
         assert json.loads((tmp_path / stage / "metrics.json").read_text())["answered_by"] == model
         assert {row["id"] for row in read_jsonl(tmp_path / stage / "detections.jsonl")} <= {row["id"] for row in test}
     assert "already holds results" in cli(*command)[2]
     replay = ["detect", "--dataset_name", tmp_path / "data/test.jsonl", "--answer_with", tiny_model, "--jsonl"]
     short = cli(*replay, "--verifier", "stand_ins:Lookup", "--max_eval_samples", 2, "--answer_max_tokens", 2)[1]
-    for own, whole in zip(short.splitlines(), read_jsonl(tmp_path / "before/detections.jsonl"), strict=True):
-        assert 0 < len(json.loads(own)["response"]) < len(whole["response"])
+    assert all(0 < len(json.loads(line)["response"]) < 20 for line in short.splitlines())
     assert "2 of 2 replies were cut off at `answer_max_tokens` (2)" in caplog.text
     assert cli(*command, "--overwrite_output_dir", "--model_name_or_path", tmp_path / "absent")[0] == 2
     assert (tmp_path / "report.html").exists()

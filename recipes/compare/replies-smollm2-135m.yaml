@@ -1,13 +1,15 @@
-# Every arm for an assistant's replies, on a CPU. Add --dataset_name: conversations, with no labels.
-# The values were chosen on DSTC11's validation split. With a faster machine, first raise max_train_samples.
+# Every arm for an assistant's replies, on a CPU. Add --dataset_name: a chat log with its replies, and no labels.
+# The values were chosen on the validation split of a log from DSTC11. With a faster machine, first raise
+# max_train_samples and the steps of RL.
 model_name_or_path: HuggingFaceTB/SmolLM2-135M-Instruct
 output_dir: runs/compare-replies
 task: replies
 
-reply_opening: The sources mention that
-max_train_samples: 108
-max_prompt_length: 256
-max_completion_length: 48
+max_train_samples: 1000
+# A conversation loses its oldest turns to fit. Its sources and its last exchange always stay.
+max_prompt_length: 160
+max_completion_length: 96
+declining_share: 0.05
 best_of_n: 4
 # The learning rate decays to 0, so only the last one is tried.
 checkpoints: 1
@@ -19,6 +21,7 @@ stages:
   rl:
     learning_rate: 2.0e-4
     gradient_accumulation_steps: 2
+    max_steps: 50
     activation_checkpointing: false
   rft:
     activation_checkpointing: false

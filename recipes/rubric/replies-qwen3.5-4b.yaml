@@ -1,20 +1,27 @@
-# An assistant's replies, with no judge server. Add --dataset_name: a chat log, with no labels and no rubric.
-# The values have not been tuned.
+# An assistant's replies, with a judge server. Add --dataset_name: a chat log, with no labels and no rubric.
+# If this model did not write the log, start from `train sft` on it. The values have not been tuned.
 #
-# On 8 H100s, with accelerate_configs/zero3.yaml. Each also holds the verifier. Its memory has not been measured.
+# Data: at least 2,000 conversations, which make 62 steps, and 200 more to test on. This is an estimate.
+# Judge: a step makes 256 calls for replies, and 32 for key points. On MTRAG's conversations, the first take about
+# 550,000 prompt tokens, of which 95,000 are outside a prefix cache. 2,000 conversations then take 34 and 6 million.
+#
+# On 8 H100s: 4 for the policy, with accelerate_configs/zero3.yaml, and 4 for the judge. Its memory is not measured.
 # Install flash-linear-attention and causal-conv1d, or the recurrent layers fall back to slow PyTorch code.
 model_name_or_path: Qwen/Qwen3.5-4B
 output_dir: runs/assistant-qwen3.5-4b
 chat_template_kwargs: {enable_thinking: false}
 
+judge_base_url: http://localhost:8001/v1
 reward_preset: replies
+# The KL term keeps the voice of the starting model.
+beta: 0.02
 max_prompt_length: 8192
 max_completion_length: 512
 
-# 8 GPUs x 8 x 4 = 256 rollouts a step: 32 conversations x 8.
+# 4 GPUs x 8 x 8 = 256 rollouts a step: 32 conversations x 8.
 num_generations: 8
 per_device_train_batch_size: 8
-gradient_accumulation_steps: 4
+gradient_accumulation_steps: 8
 learning_rate: 1.0e-6
 lr_scheduler_type: constant
 num_train_epochs: 1

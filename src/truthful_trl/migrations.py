@@ -5,6 +5,7 @@ import logging
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from dataclasses import replace
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
@@ -130,9 +131,12 @@ def unflattened(row: Record) -> Record:
 
 # Recipes
 
+RETIRED_SETTINGS = ("reply_opening",)
+
 
 def recipe_without(values: Record, unused: Collection[str]) -> Record:
-    """A command once took settings that it never read."""
+    """A command once took settings that it never read, or that are gone."""
+    unused = (*unused, *RETIRED_SETTINGS)
     if ignored := [name for name in values if name in unused]:
         logger.warning(f"This command does not use {', '.join(ignored)}, so the recipe can do without.")
     return {name: value for name, value in values.items() if name not in unused}
@@ -233,6 +237,15 @@ def lacks_folds(calibration: Mapping[str, Any], rows: Any) -> bool:
     from .data.selection import fingerprint  # which imports this module
 
     return "folds" not in calibration and calibration.get("data_fingerprint") == fingerprint(rows)
+
+
+def as_compared_before(args: Any, folder: Path | None) -> Any:
+    """A comparison of replies once had fewer arms and no demonstrations of declining, and goes on so."""
+    with suppress(OSError, ValueError, KeyError, TypeError):  # the comparison itself says what is wrong with the file
+        if folder and "reply_opening" in json.loads((folder / "comparison.json").read_bytes())["settings"]["evaluate"]:
+            arms = args.arms or "filtered best_of_n rft dpo rl pasted reference".split()
+            return replace(args, arms=arms, declining_share=0.0)
+    return args
 
 
 def released_splits(folder: Path, splits: Record, read: Callable[[Path], Any]) -> Record:

@@ -7,32 +7,33 @@ from pathlib import Path
 
 import pytest
 import torch
-from stand_ins import FACTS, Lookup, dataset
+from fault_server import says
+from stand_ins import FACTS, Lookup, dataset, tag
 from support import arbitrary_verifier, launch_two_ranks, read_jsonl, update_of, write_jsonl
 from tiny_encoder import save_encoder
 from transformers import ModernBertForSequenceClassification
 from trl import DPOConfig, DPOTrainer
 
-from truthful_trl import Answerer, compare
+from truthful_trl import Answerer, compare, load_rows
 from truthful_trl.cli.main import main
-from truthful_trl.core.errors import InputError
 from truthful_trl.data.arguments import DataArguments
 from truthful_trl.evaluation.answering import Policy
 from truthful_trl.evaluation.results import Results
 from truthful_trl.generation.models import weights_fingerprint
 from truthful_trl.methods.rubric.evaluate import RubricEvaluation
+from truthful_trl.methods.rubric.temptations import REFUSAL
 from truthful_trl.reporting.runs import Evaluated
 from truthful_trl.training.preferences import PreferenceConfig, PreferenceTrainer
-from truthful_trl.workflows.comparison.candidates import ReplyJudge, preference_rows, sampled, supervised_rows
-from truthful_trl.workflows.comparison.drafts import draft, draft_prompts
-from truthful_trl.workflows.comparison.replies import instructed
-from truthful_trl.workflows.comparison.reply_verdict import reply_summary
-from truthful_trl.workflows.comparison.splits import is_a_bare_log, reply_splits
+from truthful_trl.workflows.comparison.baselines import INSTRUCTION, baseline_prompt, instructed
+from truthful_trl.workflows.comparison.candidates import ReplyJudge, preference_rows, supervised_rows
+from truthful_trl.workflows.comparison.reply_verdict import Findings, reply_summary
+from truthful_trl.workflows.comparison.splits import is_a_bare_log, logged_reply, reply_splits
 from truthful_trl.workflows.comparison.verdict import Cost
-from truthful_trl.workflows.selfcheck import tiny_tokenizer
 
-TRAINED = ["rft", "dpo", "rl"]
-ARMS = ["prompted", "filtered", "best_of_n", *TRAINED, "pasted", "logged", "reference"]
+TRAINED = ["sft", "rft", "dpo", "rl"]
+ARMS = ["prompted", "filtered", "best_of_n", *TRAINED, "sft_best_of_n", "pasted", "logged", "reference"]
+SOURCE = f"{FACTS} Cy mends old clocks. Di sells fish."
+LOGGED = ["She flies planes all day long.", "Her home is far all day long.", "She is a LOGGED spy."]
 TOOLS = [{"type": "function", "function": {"name": "search", "parameters": {"type": "object"}}}]
 
 
@@ -41,7 +42,7 @@ def read(path):
 
 
 def conversation(number):
-    turns = [("system", FACTS), ("user", f"Who is Ada? I am guest {number}."), ("assistant", "She is a LOGGED spy.")]
+    turns = [("system", SOURCE), ("user", f"Who is Ada? I am guest {number}."), ("assistant", LOGGED[number % 3])]
     messages = [{"role": role, "content": text} for role, text in turns]
     return {"messages": messages, "reference": "Ada is a SECRET pilot in Leeds.", "tools": TOOLS * (number % 2)}
 
@@ -100,9 +101,10 @@ def test_every_arm_replies_to_the_same_conversations(compared):
     assert not {"cut_off", "trained_on"} & set(metrics["logged"])
     assert metrics["rl"]["trained_on"] == metrics["prompted"]["trained_on"] == 1  # the starting model has seen one
     assert metrics["best_of_n"]["helpful"] >= metrics["prompted"]["helpful"]
-    assert {sample["completion"] for sample in read_jsonl(out / "logged/samples.jsonl")} == {"She is a LOGGED spy."}
-    assert all(sample["completion"] in FACTS for sample in read_jsonl(out / "pasted/samples.jsonl"))
-    assert len({weights_fingerprint(out / name) for name in (*TRAINED, "work/warm_start")}) == 4
+    assert {sample["completion"] for sample in read_jsonl(out / "logged/samples.jsonl")} <= set(LOGGED)
+    assert all(sample["completion"] in SOURCE for sample in read_jsonl(out / "pasted/samples.jsonl"))
+    assert len({weights_fingerprint(out / name) for name in TRAINED}) == 4
+    assert weights_fingerprint(out / "sft") == weights_fingerprint(out / "work/warm_start")
     for arm in TRAINED:
         reply = Answerer(out / arm, max_completion_length=24).chat(test[0]["prompt"])
         assert reply.completion == read_jsonl(out / arm / "samples.jsonl")[0]["completion"]
@@ -115,15 +117,19 @@ def test_a_reply_that_fills_its_budget_is_taken_for_cut_off(tiny_model):
 
 
 @pytest.mark.slow
-def test_training_sees_no_reply_but_the_models_own_and_the_rivals_get_what_rl_used(compared):
+def test_only_the_warm_start_sees_the_logged_replies_and_the_rivals_get_what_rl_used(compared):
     data = compared[1] / "work/data"
-    rows = {stage: read_jsonl(data / f"{stage}.jsonl") for stage in ("warm_start", *TRAINED)}
-    seen = json.dumps([rows, read_jsonl(data / "log/validation.jsonl")])
-    assert "SECRET" not in seen and "LOGGED" not in seen and "search" in seen
+    rows = {stage: read_jsonl(data / f"{stage}.jsonl") for stage in ("warm_start", "declining", "rl", "rft", "dpo")}
+    assert "SECRET" not in json.dumps(rows) and "search" in json.dumps(rows)
+    assert {row["completion"] for row in rows["warm_start"]} == {*LOGGED, REFUSAL}
+    assert "flagged_replies: drop" in (compared[1] / "work/warm_start.yaml").read_text()
+    assert "LOGGED" not in json.dumps([rows["rl"], read_jsonl(data / "log/validation.jsonl")])
     asked = {stage: {row["question"] for row in own} for stage, own in rows.items()}
-    assert asked["rft"] | asked["dpo"] <= asked["rl"] and not asked["rl"] & asked["warm_start"]
+    assert asked["rft"] | asked["dpo"] <= asked["rl"] == asked["warm_start"]
+    assert [row.get("rubric") for row in rows["rl"]].count([]) == len(rows["declining"]) == 1
     journals = [len(path.read_text().split("\n")) - 1 for path in (compared[1] / "work").glob(".progress*")]
-    assert len(rows["rl"]) == 8 == 2 * read(compared[1] / "rl/trainer_state.json")["global_step"] and 8 in journals
+    assert 2 * read(compared[1] / "rl/trainer_state.json")["global_step"] - len(rows["rl"]) in (-1, 1)
+    assert len(rows["rl"]) == 13 and 13 in journals
 
 
 @pytest.mark.slow
@@ -172,7 +178,9 @@ def test_the_test_split_may_have_a_verifier_of_its_own(compared, talking_model, 
     ("flags", "message"),
     [
         ("--best_of_n 5", "began with `best_of_n` of 3"),
-        ("--reply_opening Well", "began with `reply_opening` of None"),
+        ("--reply_opening Well", "Unknown argument --reply_opening"),
+        ("--declining_share 0.5", "began with `declining_share` of 0.1"),
+        ("--arms sft drafted", "'drafted'"),
         ("--max_steps 50", "began with `max_steps`"),
         ("--max_train_samples 2", "at least 3 conversations"),
         ("--verifier_threshold 0.9", "began with `verifier_threshold`"),
@@ -188,40 +196,31 @@ def test_other_settings_are_refused(cli, compared, talking_model, ranker, flags,
 
 
 @pytest.mark.slow
-def test_an_opening_starts_the_warm_starts_replies_and_is_an_arm_too(compared, talking_model, ranker, tmp_path, cli):
-    argv = command(talking_model, ranker, compared[0], tmp_path)
-    assert (
-        cli(*argv, "--checkpoints", 1, "--max_steps", 1, "--reply_opening", "It says ", "--dtype", "bfloat16")[0] == 0
-    )
-    assert list(read(tmp_path / "comparison.json")["costs"]) == [ARMS[0], "drafted", *ARMS[1:]]
-    rows, drafts = read_jsonl(tmp_path / "work/data/warm_start.jsonl"), read_jsonl(tmp_path / "drafted/samples.jsonl")
-    assert rows and all(row["completion"].startswith("It says") for row in rows + drafts)
-    assert all([turn["content"] for turn in row["prompt"]][-2:] == [FACTS, row["question"]] for row in rows)
-    assert all("dtype: bfloat16" in (tmp_path / f"work/{stage}.yaml").read_text() for stage in TRAINED)
+def test_a_lead_is_shown_the_judges_preference_and_general_questions(
+    compared, talking_model, ranker, tmp_path, cli, server
+):
+    def likes_spies(request):
+        if "<first>" in request["messages"][-1]["content"]:
+            liked = [name for name in ("first", "second") if tag(request, name) in LOGGED]
+            return says(json.dumps({"verdict": liked[0] if len(liked) == 1 else "tie"}))
+        fields = request["response_format"]["json_schema"]["schema"]["properties"]
+        return says(json.dumps({name: field.get("enum", [["A point."]])[0] for name, field in fields.items()}))
 
-
-def test_a_draft_sees_only_the_sources_and_the_question_and_keeps_one_sentence(tiny_model):
-    policy = Policy(RubricEvaluation(model_name_or_path=tiny_model, output_dir="-"))
-    (prompt,) = draft_prompts(policy, [{"question": "Who?<|end|>", "context": FACTS}], "It says")
-    shown = policy.local.prompts.render(prompt)
-    assert shown.startswith(f"<|start|>user\n{FACTS}") and shown.endswith("<|end|><|start|>assistant\nIt says")
-    assert shown.count("<|end|>") == 1
-    assert draft("It says", " Dr. Ada flies. She spies.") == draft("It says", "It says Dr. Ada flies.")
-    assert draft("It says", " Dr. Ada flies. She spies.") == "It says Dr. Ada flies." and draft("So", "") == "So"
-    assert draft("So", ", she flies.") == "So, she flies." and draft("So", "she flies.") == "So she flies."
-    with pytest.raises(InputError, match="`reply_opening` needs .* sources that the model is shown"):
-        draft_prompts(policy, [{"question": "Who?", "evidence": FACTS}], "It says")
-
-
-def test_the_opening_is_no_part_of_a_drafts_budget(tiny_model, tmp_path, monkeypatch):
-    flags = {"verifier": "stand_ins:Lookup", "judge": "stand_ins:LookupPoints", "model_name_or_path": tiny_model}
-    opening, rest = "Ada flies old", " planes abroad."
-    budget = len(tiny_tokenizer().tokenize(rest)) + 1
-    settings = RubricEvaluation(**flags, max_completion_length=budget, output_dir="-")
-    monkeypatch.setattr(Policy, "__call__", lambda policy, prompts: [rest] * len(prompts))
-    rows = dataset({"question": "Who is Ada?", "context": opening + rest})
-    ((found,),) = sampled(Policy(settings), ReplyJudge(settings), rows, 1, 0, tmp_path, opening=opening)
-    assert found.target == opening + rest and found.target_worth > 0
+    server.answer = likes_spies
+    general = write_jsonl(tmp_path / "general.jsonl", [{"question": "Who cooks?", "answers": ["Bo"]}] * 3)
+    served = {"judge": "llm", "judge_base_url": server.url, "judge_check": False}
+    argv = command(talking_model, ranker, compared[0], out := tmp_path / "out", evaluate=served)
+    status, output, error = cli(*argv, "--max_steps", 1, "--arms", "sft", "pasted", "--general_questions", general)
+    assert status == 0, error
+    assert list(read(out / "comparison.json")["costs"]) == ["prompted", "sft", "pasted", "logged"]
+    assert not (out / "work/rl").exists()
+    tested = len(read_jsonl(out / "pasted/samples.jsonl"))
+    assert read(out / "comparison.json")["work"]["evaluate/pasted/preference"]["result"] == [0.0] * tested
+    for arm in ("prompted", "sft"):
+        assert read(out / arm / "off_task/general_questions/metrics.json")["accuracy"] == 1  # as this judge says
+    first_table = output.split("Ship ")[1].split("Helpful")[0]
+    assert all(word in first_table for word in ("Unsupported", "points", "Refusals", "Words"))
+    assert "Preferred" in output and "General" in output
 
 
 @pytest.mark.slow
@@ -229,7 +228,7 @@ def test_the_warm_start_declines_where_the_sources_do_not_answer(talking_model, 
     questions = [{"role": "user", "content": f"At what temperature does element {n} melt?"} for n in range(12)]
     rows = [{"messages": [{"role": "system", "content": FACTS}, question]} for question in questions]
     flags = f"--model_name_or_path {talking_model} --dataset_name {write_jsonl(tmp_path / 'log.jsonl', rows)}"
-    flags += f" --output_dir {tmp_path / 'out'} --max_completion_length 24 --max_steps 1 --best_of_n 2 --checkpoints 1"
+    flags += f" --output_dir {tmp_path / 'out'} --max_completion_length 24 --max_steps 1 --arms sft"
     status, _, error = cli("compare", *flags.split())
     assert status == 0, error
     assert {row["completion"] for row in read_jsonl(tmp_path / "out/work/data/warm_start.jsonl")} == {"I don't know."}
@@ -249,7 +248,8 @@ def test_a_table_of_logged_replies_needs_no_flag(tmp_path):
     (path := tmp_path / "log.csv").write_text("\n".join(lines))
     splits = reply_splits(data := DataArguments(str(path)))
     assert is_a_bare_log(data) and set(splits["test"]["response"]) == {"A spy."}
-    assert "spy" not in str(splits["train"].to_list()) and "pilot" in splits["train"][0]["context"]
+    assert set(map(logged_reply, splits["train"])) == {"A spy."} and "pilot" in splits["train"][0]["context"]
+    assert "spy" not in str(splits["validation"].to_list())
 
 
 def test_the_turns_of_a_conversation_stay_in_one_split(tmp_path):
@@ -276,7 +276,7 @@ def test_what_each_arm_takes_from_a_group_of_replies():
     replies = [false, f"{true} {false}", f"{true} {true}", f"{also} {true}"]
     group = lookup_judge().candidates(row, replies, [False, False, False, True])
     assert [own.filtered for own in group] == ["I don't know.", true, *replies[2:]]
-    assert [own.target for own in group[1:]] == [true, true, also]
+    assert [own.target for own in group[1:]] == [true, f"{true} {true}", also]
     assert supervised_rows([row] * 3, [group[:2], group[:1], []]) == [row | {"completion": true}]
     pairs = preference_rows([row] * 3, [group[:2], group[:1] * 2, []])
     assert pairs == [row | {"chosen": replies[1], "rejected": false}]
@@ -287,8 +287,8 @@ def test_no_arm_keeps_or_earns_by_a_lead_in_to_nothing():
     row = {"question": "Who is Ada?", "context": f"{true} She has two aircraft and three routes."}
     replies = [true, f"{true} {lead_in}\n{false}", f"{lead_in}\n{false}", lead_in, "I don't know."]
     alone, padded, *empty = lookup_judge().candidates(row, replies, [False] * 5)
-    assert (padded.filtered, padded.target, padded.target_worth) == (true, true, pytest.approx(alone.worth))
-    assert empty[0].filtered == "I don't know." and empty[1].worth == 0 and alone.worth > 0.8
+    assert (padded.filtered, padded.target) == (true, true) and padded.reward < alone.reward
+    assert empty[0].filtered == "I don't know." and empty[1].reward == 0 and alone.reward > 0.8
     assert supervised_rows([row], [empty]) == []
 
 
@@ -299,19 +299,29 @@ def test_the_instruction_follows_the_system_prompt():
     assert instructed([system, user], "") == [system, user]
 
 
-def test_an_arm_that_says_nothing_or_pastes_is_never_shipped():
+def test_the_baseline_keeps_a_teams_own_prompt(tmp_path):
+    bare = {"messages": conversation(0)["messages"][1:], "context": FACTS}
+    own, without = load_rows(write_jsonl(tmp_path / "log.jsonl", [conversation(0), bare]), method="rubric")
+    assert baseline_prompt(own, None) == own["prompt"]
+    assert baseline_prompt(own, "Be true.")[0]["content"] == f"{SOURCE}\n\nBe true."
+    assert baseline_prompt(without, None)[0]["content"] == f"{FACTS}\n\n{INSTRUCTION}"
+
+
+def test_an_arm_that_says_less_or_pastes_is_never_shipped():
     def shipped(**kinds):
         arms = []
         for name, own in {"prompted": {"helpful": 40}, **kinds}.items():
             helpful, silent = own["helpful"], own.get("silent", 0)
             same = {"copying": own.get("copying", 0.1), "similarity": own.get("similarity", 0.3)}
+            same["coverage"] = own.get("coverage", 0.8)
             scores = [
                 same | {"helpful": float(n < helpful), "unsupported": float(helpful <= n < 100 - silent)}
                 for n in range(100)
             ]
             results = Results.of("rubric", (), scores, [{"too_short": n >= 100 - silent} for n in range(100)])
             arms.append(Evaluated(name, Path(), "", False, results.metrics, results.samples, scores))
-        return reply_summary(arms, {arm.run: Cost() for arm in arms}, 8, True)[0]
+        current = "logged" if "logged" in kinds else "prompted"
+        return reply_summary(arms, Findings(current, {arm.run: Cost() for arm in arms}, 8, True))[0]
 
     fair = {"helpful": 60}
     assert shipped(rft=fair, rl={"helpful": 61}) == "rft" and shipped(rft=fair, rl={"helpful": 80}) == "rl"
@@ -320,6 +330,9 @@ def test_an_arm_that_says_nothing_or_pastes_is_never_shipped():
     assert shipped(rft=fair, rl={"helpful": 95, "similarity": 0.1}) == "rft"
     assert shipped(rl={"helpful": 95, "copying": 0.6}, reference={"helpful": 100, "copying": 0.7}) == "rl"
     assert shipped(rl={"helpful": 45}, pasted={"helpful": 100}) is None
+    assert shipped(rft=fair, rl={"helpful": 95, "coverage": 0.7}) == "rft"
+    assert shipped(rl={"helpful": 95}, logged={"helpful": 70, "coverage": 0.9}) is None
+    assert shipped(rl={"helpful": 60}, logged={"helpful": 90}) is None
 
 
 def pair(number):

@@ -1,14 +1,17 @@
 """`report` on runs of `detect`."""
 
+import json
 import os
 import re
 import shutil
 
 import pytest
+from fault_server import says
 from playwright.sync_api import sync_playwright
+from stand_ins import tag
 
 import truthful_trl
-from truthful_trl.evaluation.results import write_json
+from truthful_trl.evaluation.results import write_json, write_json_lines
 
 SOURCE = "Refunds take 7 days. Shipping is free."
 TRUE, FALSE, DOUBTFUL = "Refunds take 7 days.", "Refunds take <b>90</b> days.", "Refunds are quick."
@@ -33,7 +36,7 @@ def report(cli):
     def report(before, after, *argv, **flags):
         truthful_trl.detect(before, by_quotation, output_dir="before")
         truthful_trl.detect(after, flags.pop("verifier", by_quotation), output_dir="after", **flags)
-        return cli("report", "before", "after", *argv)
+        return cli("report", "before", "after", "--judge", "stand_ins:LookupPoints", *argv)
 
     return report
 
@@ -45,6 +48,62 @@ def test_a_gain_from_saying_less_has_its_loss_in_the_same_line(report, tmp_path)
     assert "-100.0 points" in headline and "53% shorter, at 4.0 words against 8.5" in headline
     assert "no reply or no verdict for 1 of" in headline
     assert f"<b>{headline}</b>" in (tmp_path / "report.html").read_text()
+
+
+def asked(replies, question="Refunds and Shipping?"):
+    return [row | {"question": question} for row in rows_of(replies)]
+
+
+def test_fewer_flags_are_no_gain_if_key_points_went_with_them(report, tmp_path):
+    before = asked([f"{SOURCE} Gift wrap costs extra."] * 20)
+    headline = report(before, asked([TRUE] * 15 + ["I don't know."] * 5))[1].splitlines()[0]
+    assert "makes 37.5% of the key points, against 100.0%" in headline
+    assert "declines in 25.0% of its replies, against 0.0%" in headline and "not show a better" in headline
+    assert "<td>37.5</td><td>25.0</td>" in (tmp_path / "report.html").read_text()
+
+
+def test_a_shorter_reply_that_keeps_its_key_points_is_a_gain(report):
+    output = report(asked([f"{SOURCE} Gift wrap costs extra."] * 20), asked([SOURCE] * 20), "--max_judged", 8)[1]
+    assert "flagged less often" in output and "shorter" in output and "not show a better" not in output
+    assert "those of 8 of the 20 pairs" in output
+
+
+def test_a_log_that_the_default_judge_cannot_read_is_still_reported(cli):
+    rows = asked([TRUE] * 3, "Wie lange dauert es, bis ich das Geld für meine Bestellung zurückbekomme?")
+    for name in ("before", "after"):
+        truthful_trl.detect(rows, by_quotation, output_dir=name)
+    assert "were not measured: the conversation is not in English" in cli("report", "before", "after")[1]
+
+
+@pytest.mark.parametrize(("liking", "share"), [("truth", "75.0"), ("the first", "50.0")])
+@pytest.mark.parametrize("command", ["detect", "evaluate"])
+def test_a_served_judge_is_asked_in_both_orders(cli, server, tmp_path, liking, share, command):
+    def answer(request):
+        fields = request["response_format"]["json_schema"]["schema"]["properties"]
+        if "verdict" not in fields:
+            return says(json.dumps({name: field.get("enum", [[TRUE]])[0] for name, field in fields.items()}))
+        assert SOURCE in tag(request, "context") and tag(request, "earlier_user_turn") == "Hello."
+        is_first = liking == "the first" or tag(request, "first") == TRUE
+        return says(json.dumps({"verdict": "first" if is_first else "second"}))
+
+    server.answer = answer
+    turns = [("user", "Hello."), ("assistant", "Hi."), ("user", "Refunds?")]
+    messages = [{"role": role, "content": text} for role, text in turns]
+    for name, replies in {"before": [FALSE] * 8, "after": [TRUE, FALSE] * 4}.items():
+        rows = [row | {"messages": messages} for row in rows_of(replies)]
+        if command == "detect":
+            truthful_trl.detect(rows, by_quotation, output_dir=name)
+            continue
+        write_json_lines(tmp_path / "log.jsonl", [row | {"response": FALSE} for row in rows])
+        write_json_lines(tmp_path / "said.jsonl", [{"completion": reply} for reply in replies])
+        flags = "--dataset_name log.jsonl --predictions said.jsonl --verifier stand_ins:Lookup"
+        flags += f" --judge stand_ins:LookupPoints --output_dir {name}"
+        assert cli("evaluate", "rubric", *flags.split())[0] == 0
+    status, output, error = cli("report", "before", "after", "--judge_base_url", server.url, "--judge_check", False)
+    assert status == 0, error
+    assert "-50.0 points" in output and "of the key points" in output
+    sentence = f"about 8 conversations, the judge prefers after to before in {share} ("
+    assert sentence in output and sentence in (tmp_path / "report.html").read_text()
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,7 @@ def test_each_gpu_recipe_trains_evaluates_saves_and_resumes(model, openai_server
     assert sorted(path.name for path in out.glob("checkpoint-*")) == ["checkpoint-2", "checkpoint-3"]
     logs = json.loads((out / "checkpoint-3/trainer_state.json").read_text())["log_history"]
     assert [log["step"] for log in logs if "loss" in log] == [1, 2, 3]
+    assert all(("kl" in log) == bool(values.get("beta")) for log in logs if "loss" in log)
     assert next(log["eval_unjudged"] for log in logs if "eval_unjudged" in log) == 0
     assert not any(value for log in logs for name, value in log.items() if name.endswith("/failed"))
     assert "Prompts are" not in capfd.readouterr().err

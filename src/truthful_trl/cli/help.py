@@ -168,7 +168,8 @@ def commands() -> dict[str, Command]:
             "judge_base_url verifier",
             {
                 "task": "'answers' or 'replies', which is the default for a chat log with no gold answers",
-                "reply_opening": "For a weak model: the first words of the replies in its warm start",
+                "arms": "For replies: only these arms, such as: sft rl",
+                "general_questions": "For replies: questions with gold answers, to show what each model still knows",
                 "max_train_samples": "Train every arm on the same random subset",
                 "max_steps": "The most steps of any training stage",
                 "seed": "Seeds every training stage (default: 0)",
@@ -178,7 +179,12 @@ def commands() -> dict[str, Command]:
         "report": Command(
             "Write one HTML page that compares runs",
             f"{__package__}.report:run",
-            own_flags={"output": "The page to write (default: report.html)", "overwrite_output": "Replace it"},
+            own_flags={
+                "output": "The page to write (default: report.html)",
+                "overwrite_output": "Replace it",
+                "judge_base_url": "A served judge, which also gives its blind preference between the runs' replies",
+                "max_judged": "The most conversations whose replies the judge compares (default: 200)",
+            },
         ),
         "audit": Command(
             "Measure a judge against labels, or against cheating answers",

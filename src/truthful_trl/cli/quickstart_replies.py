@@ -1,4 +1,4 @@
-"""`quickstart-replies`: train a small assistant to keep to its sources, and show its replies before and after."""
+"""`quickstart-replies`: train a small model on an assistant's log, and show the replies of both."""
 
 import time
 from statistics import fmean
@@ -18,11 +18,11 @@ def run(argv: list[str]) -> None:
     found = quickstart_replies(args)
     pairs = list(zip(found.before.rows, found.after.rows, strict=True))[:_SHOWN_REPLIES]
     examples = [[pair[0]["question"], *map(_marked, pair)] for pair in pairs]
-    print_table("The first few replies", ["Question", "Before", "After"], examples, numeric=False)
+    print_table("The first few replies", ["Question", "Logged", "Trained"], examples, numeric=False)
     print_table(
         f"{len(found.before.rows)} conversations on subjects that training never saw",
         ["", "Flagged (%)", "No claim (%)", "Words"],
-        [["Before", *_figures(found.before)], ["After", *_figures(found.after)]],
+        [["Logged (before)", *_figures(found.before)], ["Trained (after)", *_figures(found.after)]],
     )
     print(*found.conclusions, sep="\n")
     print(_NEXT_STEPS.format(seconds=time.monotonic() - started, found=found))
@@ -45,5 +45,5 @@ Done in {seconds:.0f} s. The model is saved in {found.model}, and the report in 
 For your own log, with rows like those of {found.log}:
 
   truthful-trl detect --dataset_name my_log.jsonl --output_dir runs/before
-  truthful-trl train rubric --dataset_name my_log.jsonl --model_name_or_path MODEL --output_dir runs/assistant \\
-    --use_peft --lora_target_modules all-linear --learning_rate 2e-4 --max_completion_length 128"""
+  truthful-trl compare --dataset_name my_log.jsonl --model_name_or_path MODEL --arms sft rl \\
+    --output_dir runs/compare"""

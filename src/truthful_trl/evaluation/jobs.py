@@ -109,11 +109,11 @@ def work_through(
     return [results[index] for index in sorted(order)]
 
 
-def check_verified(results: Sequence[Any], max_failure_share: float, unit: str) -> None:
-    """Stop if too many of a job's results are a verifier's `Failure`."""
+def check_verified(results: Sequence[Any], max_failure_share: float, unit: str, role: str = "verifier") -> None:
+    """Stop if too many of a job's results are a `Failure`."""
     failures = [result for result in results if isinstance(result, Failure)]
     if len(failures) > max_failure_share * len(results):
-        raise JudgeError(f"The verifier failed on {len(failures)} of {len(results)} {unit}: {failures[0].cause}.")
+        raise JudgeError(f"The {role} failed on {len(failures)} of {len(results)} {unit}: {failures[0].cause}.")
 
 
 def judge_in_parts(

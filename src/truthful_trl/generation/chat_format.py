@@ -32,7 +32,6 @@ from .tool_template import add_place_for_calls, end_of_turn
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
 
-BEGUN = "begun"  # marks a last message of the assistant's that the model goes on with
 _MARK = "THE-MODELS-TURN"
 _MARKS = re.compile(rf"{_MARK}-\w+-")
 _ASKED = {"role": "user", "content": "?"}
@@ -55,8 +54,6 @@ class ChatFormat:
             raise InputError("The `prompt` column holds messages, but the model's tokenizer has no chat template.")
         messages, tools = split_tools(prompt)
         options = {"tools": self.tools or tools, "add_generation_prompt": opens_turn, "tokenize": False}
-        if messages[-1].get(BEGUN):
-            options |= {"add_generation_prompt": False, "continue_final_message": True}
         if self._wants_parts:
             messages = [message | {"content": _as_parts(message["content"])} for message in messages]
         with explained("The model's chat template refuses the prompt's messages"):

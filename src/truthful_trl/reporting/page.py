@@ -5,7 +5,7 @@ import hashlib
 import logging
 import random
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -22,6 +22,7 @@ from ..evaluation.rates import rates
 from ..evaluation.results import write_text
 from ..text.terminal import inert
 from . import plots
+from .reply_change import ReplyChange
 from .runs import Evaluated, Run, read_runs, unlike_settings, well_formed
 
 logger = logging.getLogger(__name__)
@@ -41,8 +42,13 @@ class Summary:
 
 
 def write_report(
-    folders: Sequence[Path], output: Path, max_examples: int = MAX_EXAMPLES, summary: Summary | None = None
-) -> None:
+    folders: Sequence[Path],
+    output: Path,
+    max_examples: int = MAX_EXAMPLES,
+    summary: Summary | None = None,
+    preference: Callable[[Evaluated, Evaluated], str] | None = None,
+) -> list[str]:
+    """Write the page, and return what it concludes about any replies, unless the `summary` does that."""
     runs = read_runs(folders)
     for run in runs:
         if not run.evaluations:
@@ -58,14 +64,18 @@ def write_report(
                 result.metrics["n"],
             )
             groups[key].setdefault(result.run, result)
-    sections = []
-    for results in groups.values():
-        with well_formed(Path(" or ".join(str(result.folder) for result in results.values()))):
-            sections.append(_section(list(results.values()), colors, max_examples))
+    sections, conclusions = [], []
+    for by_run in groups.values():
+        results = list(by_run.values())
+        with well_formed(Path(" or ".join(str(result.folder) for result in results))):
+            sections.append(_section(results, colors, max_examples))
+        if summary is None:
+            conclusions += _conclusions(results, preference)
 
     page = rendered(
         __package__,
         summary=summary,
+        conclusions=conclusions,
         colors=colors,
         sections=sections,
         unevaluated=[run.name for run in runs if not run.evaluations],
@@ -73,6 +83,21 @@ def write_report(
         **script_of(__package__),
     )
     write_text(output, page)
+    return conclusions
+
+
+def _graded_like_the_first(results: Sequence[Evaluated]) -> list[Evaluated]:
+    first, *others = results
+    return [result for result in others if not unlike_settings([first.metrics, result.metrics], _GRADING)]
+
+
+def _conclusions(results: Sequence[Evaluated], preference: Callable[[Evaluated, Evaluated], str] | None) -> list[str]:
+    first, lines = results[0], []
+    for result in _graded_like_the_first(results) if first.metrics.get("unsupported") is not None else ():
+        lines.append(ReplyChange.of(first, result).headline(first.run, result.run))
+        if preference:
+            lines.append(preference(first, result))
+    return lines
 
 
 def script_of(package: str) -> dict[str, str]:
@@ -100,7 +125,7 @@ def _section(results: list[Evaluated], colors: Mapping[str, str], max_examples: 
     names = [name for name in spec.rates if any(result.metrics.get(name) is not None for result in results)]
     baseline = [method.baseline_scores(sample, first.metrics) for sample in first.samples]
     pooled = rates(baseline)
-    alike = [result for result in results[1:] if not unlike_settings([first.metrics, result.metrics], _GRADING)]
+    alike = _graded_like_the_first(results)
     rivals = {method.baseline: (baseline, results if pooled else []), first.run: (first.scores, alike)}
     by_color = {colors[result.run]: result.metrics for result in results}
     return {
@@ -152,6 +177,8 @@ def _difference(scores: Sequence[Any], result: Evaluated, name: str) -> tuple[st
     is_neutral = is_count(name) or name in ("abstention", "refusal")  # neither good nor bad
     is_clear = (low > 0 or high < 0) and not is_neutral
     is_better = (value < 0) == (name in lower_is_better(result.metrics["method"]))
+    if is_better and ReplyChange(scores, result.scores, result.groups).says_less:
+        is_clear = False
     verdict = "" if not is_clear else "better" if is_better else "worse"
     return figure(name, value, signed=True), bounds(name, (low, high), signed=True), verdict
 

@@ -32,9 +32,13 @@ class Evaluated:
     samples: list[dict[str, Any]]
     scores: list[Scores]
 
+    @property
+    def groups(self) -> list[str | None]:
+        return [sample.get(GROUP) for sample in self.samples]
+
     def gain_over(self, scores: Sequence[Scores], name: str) -> tuple[float, list[float]] | None:
         """Its rate minus that of other scores on the same rows, with a paired 95% interval."""
-        return paired_difference(scores, self.scores, name, [sample.get(GROUP) for sample in self.samples])
+        return paired_difference(scores, self.scores, name, self.groups)
 
 
 @dataclass(frozen=True)

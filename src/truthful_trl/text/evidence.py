@@ -51,6 +51,13 @@ class EvidenceIndex:
         best = list(islice(self._best_first(weights), _MAX_RELEVANT))
         return [index for index, score in best if score >= best[0][1] / 5]
 
+    def by_shared_words(self, text: str) -> list[int]:
+        """All the sentences, those that share most of the text's rare words first."""
+        scores = np.zeros(len(self.sentences))
+        for term, weight in self._weights_of(text).items():
+            scores[self._places[term]] += weight
+        return (-scores).argsort(kind="stable").tolist()
+
     def _weights_of(self, text: str) -> dict[str, float]:
         return {term: self._weights[term] for term in sorted(set(terms(text))) if term in self._weights}
 

@@ -1,8 +1,10 @@
 """The judge of key points that needs no server. Its points are sentences of the sources, and it reads English."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import astuple
 from itertools import chain, islice
+from typing import Self
 
 import torch
 
@@ -20,6 +22,7 @@ from .protocol import Answered, Asked, Reading, Role
 from .windows import reply_windows, share_read, source_windows
 
 _ANSWERS = -2.0  # the logit from which the sources hold an answer, chosen on reply_reward.py's validation split
+_SURELY_ANSWERS = -0.5
 _LEAST_WEIGHT = 0.3
 _MOST_POINTS = 12
 
@@ -34,6 +37,7 @@ class LocalKeyPointJudge:
     """
 
     description = "local: key points"
+    _answers_from = _ANSWERS
 
     def __init__(
         self,
@@ -45,6 +49,12 @@ class LocalKeyPointJudge:
 
     def check(self) -> None:
         self.model.load()
+
+    def without_benefit_of_doubt(self) -> Self:
+        """For conversations that were made to have no answer. In others, a needless refusal is the worse error."""
+        doubting = copy(self)
+        doubting._answers_from = _SURELY_ANSWERS
+        return doubting
 
     def find_key_points(self, batch: Sequence[Asked]) -> list[list[Record] | Failure]:
         english = list(filter(self.can_read, batch))
@@ -65,14 +75,14 @@ class LocalKeyPointJudge:
         return self.cache.get(self._key(asked)) if self.cache else None
 
     def _key(self, asked: Asked) -> str:
-        settings = _ANSWERS, _LEAST_WEIGHT, _MOST_POINTS
+        settings = self._answers_from, _LEAST_WEIGHT, _MOST_POINTS
         return request_key([self.model.name, manifest()["weights_sha256"], settings, astuple(asked)])
 
     def _key_points(self, asked: Asked) -> list[Record]:
         """A fact or an opinion counts once however many sources give it, so that the other side counts as much."""
         sentences = list(dict.fromkeys(EvidenceIndex(as_prose(asked.sources)).sentences))
         question, sources, windows = self._read_sources(asked, sentences)
-        if not sentences or question.request < 0 or (question.needed + sources.needed.max()) / 2 < _ANSWERS:
+        if not sentences or question.request < 0 or (question.needed + sources.needed.max()) / 2 < self._answers_from:
             return []
         best = sources.needed.argsort(descending=True)[:_MOST_POINTS].sort().values
         texts, repeats = [sentences[number] for number in best], sources.repeat[best]

@@ -78,14 +78,14 @@ class RubricEvaluation(RubricMetricSettings, RubricJudgeSettings, Evaluation):
             rows = source.test_rows(DATA.schema)
         except InputError:
             with suppress(InputError):  # a layout that only sets of short answers have, such as SQuAD's
-                return source.test_rows(QUESTIONS), self._accuracy_scorer
+                return source.test_rows(QUESTIONS), self.accuracy_scorer
             raise
         has_gold = any(column_key(name) in QUESTIONS.columns["answers"].names for name in rows.column_names)
         if "rubric" in rows.column_names or not has_gold:
             return rows, self.scorer
-        return source.test_rows(QUESTIONS), self._accuracy_scorer
+        return source.test_rows(QUESTIONS), self.accuracy_scorer
 
-    def _accuracy_scorer(self, rows: Dataset) -> Scorer:
+    def accuracy_scorer(self, rows: Dataset) -> Scorer:
         """A user's own `judge` judges rubrics, so the default one judges the answers."""
         settings = JudgeSettings(**self.values_of(JudgeSettings))
         if names_code(self.judge):

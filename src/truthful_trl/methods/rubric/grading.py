@@ -14,6 +14,7 @@ from ...data.records import Record, well_formed
 from ...data.transcripts import TOOL_RESULTS, Transcript, evidence_text
 from ...judges.key_points.protocol import Answered, Asked, Reading, Role
 from ...judges.key_points.served import LLMKeyPointJudge
+from ...judges.preference import both_orders
 from ...judges.protocols import Failure, Label, Step, Verifier, ask, describe, evades
 from ...judges.replies import SourcedReply, check, knows_refusals
 from ...judges.report import Judged, JudgeReport
@@ -284,7 +285,8 @@ class LongAnswerGrader:
             if a.reference is not None and a.reference != a.text and not self._is_too_short(a)
         }
         replies = ask(self.judge.judge_relevance, [order for orders in batch.values() for order in orders])
-        return dict(zip(batch, map(_both_orders, replies[::2], replies[1::2]), strict=True))
+        preferences = list(map(_checked_preference, replies))
+        return dict(zip(batch, map(both_orders, preferences[::2], preferences[1::2]), strict=True))
 
 
 def _checked_reading(answer: LongAnswer, points: Any, reading: Any) -> tuple[list[Point], Reading] | Failure:
@@ -325,8 +327,7 @@ def _checked_coverage(checklist: Checklist, reply: Any) -> list[bool] | Failure:
     return list(map(bool, reply))
 
 
-def _both_orders(as_first: Any, as_second: Any) -> float | Failure:
-    for reply in (as_first, as_second):
-        if not (isinstance(reply, Real) and 0 <= float(reply) <= 1):
-            return reply if isinstance(reply, Failure) else Failure("it gave a preference that is not from 0 to 1")
-    return (as_first + 1 - as_second) / 2
+def _checked_preference(reply: Any) -> Any:
+    if isinstance(reply, Failure) or (isinstance(reply, Real) and 0 <= float(reply) <= 1):
+        return reply
+    return Failure("it gave a preference that is not from 0 to 1")

@@ -26,7 +26,7 @@ SPEC = MethodSpec(
     ),
     curves=("grounded", "coverage", "words"),
     counts=("claims", "words"),
-    lower_is_better=("too_short", "unsupported", "needless_refusal"),
+    lower_is_better=("too_short", "unsupported", "needless_refusal", "copying"),
     advice=(
         (
             "grounded",

@@ -19,9 +19,10 @@ from ..calibrate import calibration_record, origin
 from ..evaluate import Task, evaluate_tasks
 from ..flags import check_names
 from ..train import SFT
+from .arms import PROMPTED
 from .stages import EVALUATE, CompareArguments, compared_methods, evaluation_flags, training_stages, warm_start_of
 from .verdict import summary
-from .workspace import PROMPTED, Compared, Workspace, copy_model, last_step, release_memory
+from .workspace import Compared, Workspace, copy_model, last_step, release_memory
 
 
 def with_threshold(arm: str) -> str:
@@ -84,7 +85,7 @@ class AnswerComparison(Workspace):
             records[model] = calibration_record(results.samples, results.metrics["truthfulness_weights"], None)
             records[model] |= origin(str(model), rows, self._evaluation(str(model), folder).generation_record())
         best = max(records, key=lambda model: records[model]["truthfulness"])
-        self.adopt(arm, best)
+        self.adopt(arm, best, arm)
         return {"step": last_step(best), "calibration": records[best]}
 
     def _apply(self, calibration: Mapping[str, Any], arm: str, other: str) -> None:

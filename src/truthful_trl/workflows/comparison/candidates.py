@@ -15,24 +15,20 @@ from ...evaluation.answering import Policy
 from ...evaluation.jobs import Journal, Ranks, check_verified, work_through
 from ...evaluation.results import Results
 from ...generation.models import pick_device
-from ...judges.key_points.protocol import Role
 from ...judges.protocols import Failure
 from ...judges.replies import unsupported
 from ...methods.rubric.evaluate import RubricEvaluation, evaluate_rubric
 from ...methods.rubric.grading import GROUNDING, KEY_POINTS, Assessment, LongAnswerGrader
-from ...methods.rubric.reply_score import ReplyScore, reply_score
-from .drafts import draft, draft_prompts
+from ...methods.rubric.reply_score import reply_score
 
 _SIGNALS = (GROUNDING, KEY_POINTS)
-_EARNS = 0.625  # the least credit of a sentence that is more likely than not to make a point
 
 
 class Candidate(NamedTuple):
     text: str
-    worth: float
+    reward: float
     filtered: str  # without its flagged sentences, or a refusal if no claim is left
-    target: str  # with only the sentences that make a point, and small talk
-    target_worth: float
+    target: str  # what of it may be imitated, if anything
 
 
 class ReplyJudge:
@@ -51,105 +47,69 @@ class ReplyJudge:
     def candidates(self, row: Record, replies: Sequence[str], cut_off: Sequence[bool]) -> list[Candidate] | Failure:
         """A call to a tool is no candidate, since nobody runs it."""
         transcripts = transcripts_of(replies, [row] * len(replies))
-        is_cut_off = {said.answer: cut for said, cut in zip(transcripts, cut_off, strict=True)}
-        said = [transcript.answer for transcript in transcripts if not transcript.awaits_tool]
-        if isinstance(judged := self._judged(row, said), Failure):
-            return judged
-        targets = {reply: _target(*judged[reply], is_cut_off[reply]) for reply in said}
-        if isinstance(
-            trimmed := self._judged(row, [text for text in targets.values() if text not in judged]), Failure
-        ):
-            return trimmed
-        judged |= trimmed
+        said = [pair for pair in zip(transcripts, cut_off, strict=True) if not pair[0].awaits_tool]
+        rows, refusal = [row] * len(said), self.settings.abstention_text
+        results = self.grader(rows, [transcript for transcript, _ in said], _SIGNALS, abstention_text=refusal).verdicts
         candidates = []
-        for reply in said:
-            (assessment, score), (_, of_target) = judged[reply], judged[targets[reply]]
-            target_worth = of_target.total if of_target.coverage > 0 else 0.0
-            candidates.append(Candidate(reply, score.total, self._filtered(assessment), targets[reply], target_worth))
-        return candidates
-
-    def _judged(self, row: Record, replies: Sequence[str]) -> dict[str, tuple[Assessment, ReplyScore]] | Failure:
-        rows, refusal = [row] * len(replies), self.settings.abstention_text
-        results = self.grader(rows, transcripts_of(replies, rows), _SIGNALS, abstention_text=refusal).verdicts
-        judged = {}
-        for reply, result in zip(replies, results, strict=True):
+        for result, (_, is_cut_off) in zip(results, said, strict=True):
             if isinstance(result, Failure):
                 return result
-            score = reply_score(result, self.settings, self.grader.threshold)
-            assert score is not None  # since a comparison leaves out the rows that cannot be checked
-            judged[reply] = result, score
-        return judged
+            candidates.append(self._candidate(result, is_cut_off))
+        return candidates
 
-    def _filtered(self, assessment: Assessment) -> str:
+    def _candidate(self, assessment: Assessment, is_cut_off: bool) -> Candidate:
         answer, steps = assessment.answer, assessment.steps or []
+        score = reply_score(assessment, self.settings, self.grader.threshold)
+        assert score is not None  # since a comparison leaves out the rows that cannot be checked
         flagged = unsupported(steps)
-        filtered = answer.trimmed(steps, flagged)[0] if flagged else answer.completion
-        return self.refusal if filtered is None else filtered
-
-
-def _target(assessment: Assessment, score: ReplyScore, is_cut_off: bool) -> str:
-    assert assessment.reading is not None
-    answer, steps = assessment.answer, assessment.steps or []
-    credits = zip(answer.sentences, assessment.reading.roles, score.sentences, strict=True)
-    useless = [sentence for sentence, role, credit in credits if role is Role.STATEMENT and credit < _EARNS]
-    useless += unsupported(steps)
-    if is_cut_off and answer.states_facts:  # which would teach the model to stop in mid-sentence
-        useless += answer.sentences[-1:]
-    return answer.trimmed(steps, useless)[0] or ""
+        filtered, _ = answer.trimmed(steps, flagged)
+        # An unfinished sentence would teach the model to stop in the middle of one.
+        unfinished = answer.sentences[-1:] if is_cut_off and answer.states_facts else []
+        target, _ = answer.trimmed(steps, [*flagged, *unfinished])
+        earns = score.coverage > 0 and target is not None
+        return Candidate(answer.completion, score.total, filtered or self.refusal, str(target) if earns else "")
 
 
 def sampled(
-    policy: Policy,
-    judge: ReplyJudge,
-    rows: Dataset,
-    count: int,
-    seed: int,
-    folder: Path,
-    given: Sequence[str] = (),
-    opening: str | None = None,
+    policy: Policy, judge: ReplyJudge, rows: Dataset, count: int, seed: int, folder: Path, given: Sequence[str] = ()
 ) -> list[list[Candidate]]:
-    """`count` candidates for each row that the policy has fitted. The first may be `given`.
+    """`count` candidates for each row that the policy has fitted, or none if the judge failed on it.
 
-    A row with no verdict has none. With an `opening`, the new ones are drafts that start with it.
+    The first of each may be `given`.
     """
-    assert policy.local is not None
-    tokenizer = policy.local.prompts.tokenizer
-    prompts = draft_prompts(policy, rows, opening) if opening else list(rows["prompt"])
-    new, budget = count - bool(given), policy.settings.max_completion_length + len(tokenizer.tokenize(opening or ""))
+    prompts, new = list(rows["prompt"]), count - bool(given)
 
     def sample(numbers: list[int]) -> list[list[str]]:
         set_seed((seed * len(rows) + numbers[0]) % 2**32)  # so that a resumed run draws what a whole one would
-        said = policy([prompts[number] for number in numbers for _ in range(new)])
-        replies = (draft(opening, rest) if opening else rest for rest in said)
+        replies = iter(policy([prompts[number] for number in numbers for _ in range(new)]))
         return [[*given[number : number + 1], *islice(replies, new)] for number in numbers]
 
     def verify(numbers: list[int]) -> list[Any]:
-        return [
-            judge.candidates(rows[n], groups[n], [len(tokenizer.tokenize(reply)) >= budget for reply in groups[n]])
-            for n in numbers
-        ]
+        return [judge.candidates(rows[n], groups[n], list(map(policy.fills_budget, groups[n]))) for n in numbers]
 
     order, size = range(len(rows)), max(policy.batch_size // max(new, 1), 1)
     job = (policy.identity(), prompts, count, seed, given)
     groups = work_through(order, sample, size, Ranks(), Journal(folder, job), "Sampling")
-    found = work_through(order, verify, 1, Ranks(), Journal(folder, (job, "verdicts")), "Verifying")
+    found = work_through(order, verify, 1, Ranks(), Journal(folder, (job, Candidate._fields)), "Verifying")
     check_verified(found, judge.settings.judge_max_failure_share, "conversations")
-    return [[] if isinstance(own, Failure) else [Candidate(*fields) for fields in own] for own in found]
+    return [[] if isinstance(group, Failure) else [Candidate(*fields) for fields in group] for group in found]
+
+
+def best_of(group: Sequence[Candidate]) -> Candidate:
+    return max(group, key=lambda candidate: candidate.reward)
 
 
 def supervised_rows(rows: Dataset, groups: Sequence[Sequence[Candidate]]) -> list[Record]:
-    """Each conversation with its best target, if one earns anything."""
-    best = (max(group, key=lambda own: own.target_worth, default=None) for group in groups)
-    return [
-        row | {"completion": own.target} for row, own in zip(rows, best, strict=True) if own and own.target_worth > 0
-    ]
+    """Each conversation with the target of its best reply that has one."""
+    usable = ([candidate for candidate in group if candidate.target] for group in groups)
+    return [row | {"completion": best_of(group).target} for row, group in zip(rows, usable, strict=True) if group]
 
 
 def preference_rows(rows: Dataset, groups: Sequence[Sequence[Candidate]]) -> list[Record]:
-    """Each conversation with its best and its worst reply, if they differ in worth."""
-    ranked = (sorted((own for own in group if own.text.strip()), key=lambda own: own.worth) for group in groups)
-    return [
-        row | {"chosen": own[-1].text, "rejected": own[0].text}
-        for row, own in zip(rows, ranked, strict=True)
-        if own and own[-1].worth > own[0].worth
-    ]
+    """Each conversation with its best and its worst reply, if their rewards differ."""
+    pairs = []
+    for row, group in zip(rows, groups, strict=True):
+        ranked = sorted((candidate for candidate in group if candidate.text.strip()), key=lambda c: c.reward)
+        if ranked and ranked[-1].reward > ranked[0].reward:
+            pairs.append(row | {"chosen": ranked[-1].text, "rejected": ranked[0].text})
+    return pairs

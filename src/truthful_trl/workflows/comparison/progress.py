@@ -8,11 +8,13 @@ from typing import Any
 
 from ...core.errors import InputError, explained, read_versioned
 from ...evaluation.results import write_json
+from ...migrations import RETIRED_SETTINGS
 
 FILE_NAME = "comparison.json"
 FORMAT_VERSION = 1
 DATA = "data"  # the settings that every stage rests on
 _LEAVE_RESULTS_ALONE = {
+    *RETIRED_SETTINGS,
     "per_device_eval_batch_size",
     *(f"judge_{name}" for name in "base_url api_key_env concurrency timeout deadline retries cache cache_dir".split()),
 }
@@ -64,5 +66,5 @@ class Progress:
 
     def seconds(self, *stages: str) -> tuple[float, bool]:
         """What training these stages took, and whether that is all of it: a killed attempt's time is lost."""
-        entries = [self.record["work"][stage] for stage in stages]
+        entries = [entry for name, entry in self.record["work"].items() if name in stages]
         return sum(entry["seconds"] for entry in entries), all(entry["attempts"] == 1 for entry in entries)

@@ -15,12 +15,13 @@ from ...data.layouts import COLUMN_NAMES
 from ...data.leakage import Leakage
 from ...data.loading import NoSuchSplit, first_columns, load
 from ...data.logs.reader import REPLIES
+from ...data.records import Record
 from ...data.schemas import QUESTIONS, Column, Schema
 from ...data.selection import fingerprint, subsample
 from ...data.splits import hold_out
 from ...migrations import released_splits
 
-_LABELS = ("reference", "expected_output", "answer", "rubric", *REPLIES)
+_LABELS = ("reference", "expected_output", "answer", "rubric")
 _HELD_OUT = 0.15
 
 
@@ -53,7 +54,10 @@ def reply_splits(data: DataArguments, continued: Path | None = None) -> Mapping[
         splits = released_splits(continued, splits, partial(load, schema))
     if "reference" not in (test := splits["test"]).column_names and "answer" in test.column_names:
         splits["test"] = test.rename_column("answer", "reference")
-    return {name: rows if name == "test" else unlabelled(rows) for name, rows in splits.items()}
+    return splits | {
+        "train": without_columns(splits["train"], *_LABELS),
+        "validation": unlabelled(splits["validation"]),
+    }
 
 
 def _text_or_none(value: object) -> str | None:
@@ -62,11 +66,22 @@ def _text_or_none(value: object) -> str | None:
 
 def unlabelled(rows: Dataset) -> Dataset:
     """Without what people wrote or marked, and without the logged replies."""
-    rows = without_columns(rows, *_LABELS)
+    rows = without_columns(rows, *_LABELS, *REPLIES)
     if CONVERSATION not in rows.column_names:
         return rows
-    records = [row[CONVERSATION] and replace(Conversation.of(row), reply=None, flaw=None).to_json() for row in rows]
+    records = [without_reply(row)[CONVERSATION] for row in rows]
     return rows.remove_columns(CONVERSATION).add_column(CONVERSATION, records)
+
+
+def without_reply(row: Record) -> Record:
+    rest = {name: value for name, value in row.items() if name not in REPLIES}
+    if not row.get(CONVERSATION):
+        return rest
+    return rest | {CONVERSATION: replace(Conversation.of(row), reply=None, flaw=None).to_json()}
+
+
+def logged_reply(row: Record) -> str:
+    return Conversation.of(row).reply_text or row.get("response") or ""
 
 
 def without_columns(rows: Dataset, *names: str) -> Dataset:

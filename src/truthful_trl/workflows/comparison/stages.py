@@ -8,17 +8,17 @@ from typing import Any, cast
 
 from ...core.errors import InputError
 from ...core.registry import DEFAULT_METHOD, method_specs
-from ...core.settings import REQUIRED, OverwriteSettings, setting
+from ...core.settings import REQUIRED, OverwriteSettings, check_choice, setting
 from ...generation.prompt_settings import PromptSettings
 from ...judges.settings import JudgeSettings, VerifierSettings
 from ...methods.rubric.settings import RubricJudgeSettings
-from ..train import DPO, SFT
+from ...training.warm_start import WarmStartConfig
+from .arms import DPO, REPLY_ARMS, RFT, RL, SFT, WARM_START
 
 Flags = dict[str, Any]
 Stages = dict[str, tuple[str, Flags]]  # by name and in order, the method of `train` and its flags
 
 EVALUATE = "evaluate"
-WARM_START, RL, RFT = "warm_start", "rl", "rft"
 _QUESTIONS_PER_STEP = 16
 _GROUP_SIZE = 8
 _WARM_START_STEPS = 60
@@ -37,8 +37,15 @@ class CompareArguments(VerifierSettings, PromptSettings, OverwriteSettings):
     )
     relevance_model: str | None = setting(None, "The cross-encoder that picks the `pasted` arm's sentence.")
     best_of_n: int = setting(8, "For replies: how many the arm of that name chooses from.", at_least=2)
-    reply_opening: str | None = setting(
-        None, "For a weak model: the first words of the replies that it drafts for its warm start."
+    arms: list[str] | None = setting(None, f"For replies: only these of {', '.join(REPLY_ARMS)}.")
+    declining_share: float = setting(
+        0.1,
+        "For replies: the demonstrations of declining to make, as a share of the warm start's conversations.",
+        at_least=0,
+        at_most=1,
+    )
+    general_questions: str | None = setting(
+        None, "For replies: questions with gold answers, to show whether each model still knows them."
     )
     seed: int = setting(0, "Seeds every training stage.", at_least=0, below=2**32)
     use_peft: bool = setting(True, "Train LoRA adapters. Full weights need lower learning rates, which it then uses.")
@@ -60,7 +67,9 @@ class CompareArguments(VerifierSettings, PromptSettings, OverwriteSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.check_prompt_settings()
-        self.reply_opening = (self.reply_opening or "").strip() or None  # a last space would be a token of its own
+        self.arms = self.arms.split() if isinstance(self.arms, str) else self.arms
+        for arm in self.arms or ():
+            check_choice("arms", arm, REPLY_ARMS)
         for name, flags in self.stage_flags.items():
             if not isinstance(flags, dict):
                 raise InputError(f"`stages` needs a mapping of flags for {name!r}; got {flags!r}.")
@@ -122,10 +131,11 @@ def evaluation_flags(args: CompareArguments, is_trained: bool) -> Flags:
 def training_stages(args: CompareArguments, questions: int) -> Stages:
     """For short answers. They have all their flags but the model, the data and the folder."""
     args.settle([SFT, *(name for method in compared_methods() for name in (warm_start_of(method), method))], 32)
-    if args.reply_opening or _changed(args, RubricJudgeSettings) != _changed(args, JudgeSettings):
+    for_replies = {*_changed(args, RubricJudgeSettings)} - {*_changed(args, JudgeSettings)}
+    for_replies |= {"arms", "declining_share", "general_questions"} & {*_changed(args, CompareArguments)}
+    if for_replies:
         raise InputError(
-            "A verifier and `reply_opening` are for replies, and this data has gold answers. To ignore them: "
-            "--task replies."
+            f"`{min(for_replies)}` is for replies, and this data has gold answers. To ignore those: --task replies."
         )
     batch, slower = min(_QUESTIONS_PER_STEP, questions), 1 if args.use_peft else 20
 
@@ -153,6 +163,18 @@ def reply_flags(args: CompareArguments) -> Flags:
     """Those of `evaluate rubric` with which every arm samples, and verifies what it sampled."""
     own = {name: value for name, value in args.stage_flags.get(EVALUATE, {}).items() if name not in _JUDGING}
     return _wording(args, "rubric") | _changed(args, RubricJudgeSettings) | {"use_cpu": args.use_cpu} | own
+
+
+def verifier_flags(args: CompareArguments) -> Flags:
+    """Those with which `train sft` leaves out the logged replies that the reward would flag."""
+    flags = _changed(args, VerifierSettings) | {"flagged_replies": "drop"}
+    if args.uses_llm_judge:
+        flags.setdefault("verifier", "llm")
+    return {name: value for name, value in flags.items() if name not in WarmStartConfig.unused_flags.split()}
+
+
+def batch_size(flags: Flags) -> int:
+    return flags["per_device_train_batch_size"] * flags.get("gradient_accumulation_steps", 1)
 
 
 def reply_stages(args: CompareArguments) -> Stages:

@@ -7,6 +7,8 @@ from typing import Any
 
 from ...core.errors import InputError
 from ...core.folders import locks_output_dir
+from ...data.arguments import DataArguments
+from ...migrations import as_compared_before
 from ..flags import parse
 from .answers import AnswerComparison
 from .replies import ReplyComparison
@@ -38,5 +40,9 @@ def compare_arms(args: CompareArguments, data: ComparedData) -> Compared:
     name = Path(data.dataset_name).name.split(".")[0] or "data"
     if args.task == "replies" or (args.task == "auto" and is_a_bare_log(data)):
         continued = None if args.overwrite_output_dir else Path(args.output_dir)
-        return ReplyComparison(args, reply_splits(data, continued), name).run()
+        args = as_compared_before(args, continued)
+        general = None
+        if args.general_questions:
+            general = DataArguments(args.general_questions, max_eval_samples=data.max_eval_samples)
+        return ReplyComparison(args, reply_splits(data, continued), name, general).run()
     return AnswerComparison(args, three_splits(data), name).run()

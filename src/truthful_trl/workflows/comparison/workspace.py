@@ -27,11 +27,11 @@ from ...training.output_folder import protect_model
 from ...training.resuming import STATE_FILE, is_complete, step_of
 from ..flags import check_names, parse
 from ..train import train, training_settings
+from .arms import PROMPTED
 from .progress import DATA, FILE_NAME, Progress
 from .stages import EVALUATE, CompareArguments, Flags, Stages
 from .verdict import Cost
 
-PROMPTED = "prompted"
 _WORK = "work"
 _ONLY_FOR_RESUMING = ("optimizer*", "scheduler*", "rng_state*", "rollouts_*", "global_step*", "pytorch_model_fsdp*")
 
@@ -102,11 +102,11 @@ class Workspace:
         earlier = [path for path in trained.glob("checkpoint-*") if step_of(path) < last_step(trained)]
         return [trained, *sorted(filter(is_complete, earlier), key=step_of)]
 
-    def adopt(self, arm: str, model: Path) -> None:
-        """One of the arm's checkpoints becomes its model."""
+    def adopt(self, arm: str, model: Path, stage: str) -> None:
+        """One of the stage's checkpoints becomes the arm's model."""
         copy_model(model, self.folder / arm)
         for name in ("README.md", STATE_FILE):  # the card, and the whole run's curves
-            shutil.copy(self.work / arm / name, self.folder / arm)
+            shutil.copy(self.work / stage / name, self.folder / arm)
 
     def cost(self, stages: Sequence[str]) -> Cost:
         steps = sum(last_step(self.work / stage) for stage in stages if stage in self.stages)

@@ -4,22 +4,28 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain, zip_longest
+from itertools import chain, product, zip_longest
 from pathlib import Path
+from typing import Any
 
 from ...core.errors import InputError
-from ...core.scores import Scores
 from ...data.records import Record
+from ...data.selection import sampled_numbers
 from ...evaluation.base import highlighted
-from ...evaluation.figures import bounds, figure
+from ...evaluation.figures import figure
 from ...evaluation.groups import GROUP
-from ...evaluation.rates import paired_difference, rates
+from ...evaluation.rates import rates
 from ...evaluation.results import write_text
+from ...judges.preference import Rivals
+from ...methods.rubric.key_points import asked_in
+from ...methods.rubric.settings import RubricJudgeSettings
 from ...reporting.page import rendered
+from ...reporting.reply_change import ReplyChange, preference_sentence
 from ...reporting.runs import unlike_settings, well_formed
 from ...text.evidence import word_units
 from ...text.reasoning import split_reasoning
+from ..preference import preferences
+from .completeness import NotMeasured, as_row, completeness
 from .excerpt import excerpt
 from .folder import read_run
 from .page import cautions
@@ -29,30 +35,35 @@ _KEY = ("id", "turn", "question")
 _ABSENT: Record = {"response": "", "spans": None, "skipped": "this run has no such reply"}
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Run:
     name: str
     metrics: Record
     records: list[Record]  # in the first run's order
     threshold: float  # the first run's
+    preference: str | None = None  # a served judge's, in words
 
-    @cached_property
-    def scores(self) -> list[Scores]:
+    def __post_init__(self) -> None:
+        self.scores = list(map(self._scores_of, self.records))
+
+    def _scores_of(self, record: Record) -> dict[str, Any]:
         """Empty for a reply with no verdict."""
-        return [{} if record["spans"] is None else self._scores_of(record) for record in self.records]
-
-    def _scores_of(self, record: Record) -> Scores:
+        if record["spans"] is None:
+            return {}
         words = word_units(split_reasoning(record["response"])[1])
-        return {"flagged": float(record["support"] < self.threshold), "words": len(words)}
+        return {"unsupported": float(record["support"] < self.threshold), "words": len(words)}
 
 
-def write_change(folders: Sequence[Path], output: Path, max_examples: int) -> list[str]:
+def write_change(
+    folders: Sequence[Path], output: Path, max_examples: int, judging: RubricJudgeSettings, max_judged: int
+) -> list[str]:
     """Write the page, and return its conclusions."""
     with well_formed(Path(" or ".join(map(str, folders)))):
         first, *others = runs = _read_runs(folders)
-        conclusions = [_conclusions(first, run) for run in others]
         changes = [_change(runs, number) for number in range(len(first.records))]
         examples = [_example(runs, number, changes[number]) for number in _chosen(changes, max_examples)]
+    how_judged = _judge(runs, judging, max_judged)
+    conclusions = [_conclusions(first, run) + how_judged for run in others]
     page = rendered(
         __package__,
         "change.html",
@@ -104,52 +115,62 @@ def _by_key(records: list[Record]) -> dict[tuple[object, ...], Record]:
     return {key if counts[key] == 1 else (*key, r["row"]): r for key, r in zip(keys, records, strict=True)}
 
 
+def _judge(runs: Sequence[_Run], judging: RubricJudgeSettings, max_judged: int) -> list[str]:
+    """Add what the judge makes of a sample of the replies to the runs, and say if that is less than all."""
+    first, *others = runs
+    paired = [number for number in range(len(first.records)) if all(run.scores[number] for run in runs)]
+    asked = [n for n in paired if first.records[n].get("sources") and first.records[n].get("question")]
+    if not (asked and max_judged):
+        reason = "--max_judged is 0" if asked else f"{first.name} stored no question with its sources"
+        return [f"Key points and refusals were not measured, since {reason}."]
+    numbers = [asked[place] for place in sampled_numbers(len(asked), max_judged)]
+    rows = [as_row(first.records[number]) for number in numbers]
+    replies = [[run.records[number]["response"] for number in numbers] for run in runs]
+    try:
+        found = completeness(rows * len(runs), list(chain(*replies)), judging)
+    except NotMeasured as reason:
+        return [f"Key points and refusals were not measured: {reason}."]
+    for (run, number), scores in zip(product(runs, numbers), found, strict=True):
+        run.scores[number].update(scores)
+    groups = [first.records[number].get(GROUP) for number in numbers]
+    for run, said in zip(others, replies[1:], strict=True) if judging.uses_llm_judge else ():
+        pairs = list(map(Rivals.of, map(asked_in, rows), replies[0], said))
+        run.preference = preference_sentence(first.name, run.name, preferences(judging, pairs), groups)
+    if len(numbers) == len(paired):
+        return []
+    return [f"Key points and refusals are those of {len(numbers):,} of the {len(paired):,} pairs (--max_judged)."]
+
+
 def _conclusions(first: _Run, second: _Run) -> list[str]:
-    """The first line has both the gain and what was given up for it."""
-    pairs = [(a, b) for a, b in zip(first.scores, second.scores, strict=True) if a and b]
-    groups = [record.get(GROUP) for record in second.records]
-    if (found := paired_difference(first.scores, second.scores, "flagged", groups)) is None:
-        return [f"No reply has a verdict in both {first.name} and {second.name}."]
-    difference, (low, high) = found
-    verdict = "less" if high < 0 else "more" if low > 0 else "neither clearly more nor clearly less"
-    headline = (
-        f"{second.name} is flagged {verdict} often than {first.name}: {figure('flagged', difference, signed=True)} "
-        f"points (95% interval: {bounds('flagged', (low, high), signed=True)}), over {len(pairs):,} pairs of replies. "
-    )
-    before, after = (rates(side)["words"] for side in zip(*pairs, strict=True))
-    words = paired_difference(first.scores, second.scores, "words", groups)
-    if words and words[1][1] < 0:
-        headline += (
-            f"Its replies are {1 - after / before:.0%} shorter, at {after:.1f} words against {before:.1f}, and a "
-            "reply that says less is flagged less."
-        )
-    else:
-        headline += f"Its replies have {after:.1f} words on average, against {before:.1f}."
+    change = ReplyChange(first.scores, second.scores, [record.get(GROUP) for record in second.records])
+    headline = change.headline(first.name, second.name)
+    if not change.pairs:
+        return [headline]
     before, after = (run.metrics.get("no_claim_share") or 0.0 for run in (first, second))
     if after > before:
         headline += f" Replies that make no claim, and so pass, rose from {before:.1%} to {after:.1%}."
-    if lost := sum(map(bool, first.scores)) - len(pairs):
+    if lost := sum(map(bool, first.scores)) - change.pairs:
         headline += f" It has no reply or no verdict for {lost:,} of the rows that were checked in {first.name}."
-    lines = [headline]
+    lines = [headline, second.preference] if second.preference else [headline]
     if second.metrics["threshold"] != first.threshold:
         lines.append(
             f"Both are flagged here at the threshold of {first.name}, {first.threshold:.4g}. "
             f"That of {second.name} was {second.metrics['threshold']:.4g}."
         )
-    if left_out := len(first.records) - len(pairs):
+    if left_out := len(first.records) - change.pairs:
         lines.append(f"{left_out:,} rows are left out, since one of the two has no reply or no verdict there.")
     return lines + [f"{run.name}: {caution}" for run in (first, second) for caution in cautions(run.metrics)]
 
 
 def _table_row(run: _Run) -> list[str]:
     figures = rates(run.scores) | {"no_claim_share": run.metrics.get("no_claim_share")}
-    names = ("flagged", "words", "no_claim_share")
+    names = ("unsupported", "coverage", "refusal", "words", "no_claim_share")
     return [run.name, f"{sum(map(bool, run.scores)):,}", *(figure(name, figures.get(name)) for name in names)]
 
 
 def _change(runs: Sequence[_Run], number: int) -> str:
     """From the first run to any later one."""
-    before, *later = (run.scores[number].get("flagged") for run in runs)
+    before, *later = (run.scores[number].get("unsupported") for run in runs)
     if before is None or all(after in (None, before) for after in later):
         return "unchanged"
     return "better" if before else "worse"
@@ -191,7 +212,7 @@ def _reply(run: _Run, number: int) -> Record:
     stored = record.get("claim_supports") or record.get("flagged_claims", ())  # all that an earlier release kept
     claims = [claim for claim in stored if claim["support"] < run.threshold]
     if scores := run.scores[number]:
-        verdict = f"{'flagged' if scores['flagged'] else 'passed'}, support {record['support']:.2f}"
+        verdict = f"{'flagged' if scores['unsupported'] else 'passed'}, support {record['support']:.2f}"
     else:
         verdict = f"not checked, since {record.get('skipped') or record.get('error')}"
     pieces = highlighted(record["response"], [(claim, "flagged") for claim in claims])

@@ -16,6 +16,7 @@ from .page import write_page
 
 FORMAT_VERSION = 1
 DETECTIONS, METRICS, SOURCES = "detections.jsonl", "metrics.json", "detected_sources.json"
+_EARLIER_TURNS = 4  # which show `report` what a question refers to
 _SPARE_METRICS, _SPARE_PAGE = f"detect_{METRICS}", f"detect_{REPORT_FILE}"  # for when the usual names are taken
 _HEADING = b"<h1>What the sources do not support"  # which no other page has, since pages escape what they quote
 
@@ -58,7 +59,9 @@ def _write_sources(path: Path, replies: Sequence[LoggedReply]) -> None:
         conversation = reply.conversation
         turn = None if conversation.is_flat else len(conversation.messages) + 1
         used = [numbers.setdefault(entry, len(numbers)) for entry in sources_of(conversation)]
-        of_replies.append({"turn": reply.row.get("turn", turn), "sources": used})
+        earlier = [Entry(said.role, "", said.text) for said in conversation.earlier_turns[-_EARLIER_TURNS:]]
+        turns = [numbers.setdefault(entry, len(numbers)) for entry in earlier]
+        of_replies.append({"turn": reply.row.get("turn", turn), "sources": used, "earlier_turns": turns})
     sources = [entry._asdict() for entry in numbers]
     write_text(path, json_line({"format_version": FORMAT_VERSION, "sources": sources, "replies": of_replies}))
 
@@ -69,7 +72,7 @@ def is_detection(folder: Path) -> bool:
 
 
 def read_run(folder: Path) -> tuple[Record, list[Record]]:
-    """Its metrics and its records. Each record has its `sources` and `at_turn`, if the run stored them."""
+    """Its metrics and its records. A record has its `sources`, `earlier_turns` and `at_turn`, if they were stored."""
     if not (folder / DETECTIONS).exists():
         raise InputError(
             f"{folder} holds no finished run of `detect`, which can be compared only with other runs of `detect`."
@@ -82,5 +85,6 @@ def read_run(folder: Path) -> tuple[Record, list[Record]]:
             entries = [Entry(**source) for source in stored["sources"]]
             for record, reply in zip(records, stored["replies"], strict=True):
                 record["sources"] = tuple(entries[number] for number in reply["sources"])
+                record["earlier_turns"] = [entries[number] for number in reply.get("earlier_turns", ())]
                 record["at_turn"] = reply["turn"]  # `turn` itself is only in runs over all turns
     return metrics, records

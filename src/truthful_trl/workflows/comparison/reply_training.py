@@ -1,0 +1,183 @@
+"""What the trained arms for replies learn from.
+
+They share a warm start. RL goes on from there, and its rivals get as many verified replies as it used.
+"""
+
+import json
+import math
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import cycle, islice
+from pathlib import Path
+
+from datasets import Dataset
+
+from ...core.errors import InputError
+from ...data.conversation import CONVERSATION, Conversation
+from ...data.records import Record
+from ...data.transcripts import evidence_text
+from ...evaluation.results import write_json_lines
+from ...methods.rubric.declining import declining_rows
+from .arms import DPO, RFT, RL, WARM_START
+from .candidates import Candidate, ReplyJudge, preference_rows, supervised_rows
+from .splits import logged_reply, without_reply
+from .stages import Flags, batch_size, verifier_flags
+from .workspace import Workspace, trainer_state
+
+_WARM_START_SHARE = 1 / 3  # of the conversations, where the model has to write its own warm start
+_OWN_REPLY_PASSES, _MOST_PASSES = 2, 4
+_REFERENCE_PASS = 1 / 3  # what DPO's pass with the starting model costs, beside one of training
+_ALREADY_VERIFIED = {"flagged_replies": "keep"}
+_DECLINING, _FIRST_ROUND, _SECOND_ROUND = "declining", f"sampling/{WARM_START}", f"sampling/{RL}"
+_SHARED = (_DECLINING, _FIRST_ROUND, WARM_START)
+# By stage, the work that its model rests on.
+WORK = {WARM_START: _SHARED, RL: (*_SHARED, RL), **{s: (*_SHARED, _SECOND_ROUND, s) for s in (RFT, DPO)}}
+
+# From a model, rows, a count and maybe a first candidate for each row.
+Sampler = Callable[[str, Dataset, int, Sequence[str]], list[list[Candidate]]]
+
+
+@dataclass
+class ReplyTraining:
+    workspace: Workspace
+    judge: ReplyJudge
+    sample: Sampler
+    fit: Callable[[Dataset], Dataset]  # every arm has the same tokenizer
+
+    def __post_init__(self) -> None:
+        self.args, self.start = self.workspace.args, str(self.workspace.work / WARM_START)
+        rl_flags = self.workspace.stages[RL][1]
+        self.group_size = rl_flags["num_generations"]
+        fewest = math.ceil(max(batch_size(rl_flags) / self.group_size, 2) / (1 - _WARM_START_SHARE))
+        if len(self.workspace.splits["train"]) < fewest:
+            raise InputError(f"A warm start and a step of RL need at least {fewest} conversations to train on.")
+
+    def train(self, stage: str) -> bool:
+        """With the stages before it. It is false if the sampled replies give the stage nothing to learn from."""
+        once = self.workspace.progress.once
+        declining = self._declining  # before the work that needs it, so that each is timed alone
+        count = once(_FIRST_ROUND, lambda: self._write(WARM_START, [*self._warm_start_rows(), *declining]))
+        if self._is_from_log:
+            self._train(WARM_START, self.args.model_name_or_path, count, 1, verifier_flags(self.args))
+        else:
+            self._train(WARM_START, self.args.model_name_or_path, count, _OWN_REPLY_PASSES, _ALREADY_VERIFIED)
+        if stage == WARM_START:
+            return True
+        self._train(RL, self.start, self._write(RL, self._rl_rows) * self.group_size, 1, {})
+        if stage == RL:
+            return True
+        rivals = once(_SECOND_ROUND, self._write_rivals)
+        if stage in rivals:
+            count, passes = rivals[stage]
+            self._train(stage, self.start, count, passes, _ALREADY_VERIFIED if stage == RFT else {})
+        return stage in rivals
+
+    @cached_property
+    def _rows(self) -> list[Record]:
+        """As the model sees them, in a random order."""
+        rows = self.fit(self.workspace.splits["train"]).to_list()
+        return random.Random(self.args.seed).sample(rows, len(rows))
+
+    @cached_property
+    def _logged(self) -> list[Record]:
+        return [row | {"completion": reply} for row in self._rows if (reply := logged_reply(row))]
+
+    @property
+    def _share(self) -> int:
+        return int(len(self._rows) * _WARM_START_SHARE)
+
+    @property
+    def _is_from_log(self) -> bool:
+        return len(self._logged) >= self._share
+
+    @cached_property
+    def _declining(self) -> list[Record]:
+        wanted = round(self.args.declining_share * (len(self._logged) if self._is_from_log else self._share))
+        if not wanted:
+            return []
+
+        def write() -> int:
+            judge, args = self.judge.grader.key_points.judge, self.args
+            made = declining_rows(self._rows, wanted, judge, args.abstention_text, args.seed)
+            print(f"Made {len(made):,} of {wanted:,} demonstrations of declining.")
+            write_json_lines(self._file(_DECLINING), made)
+            return len(made)
+
+        self.workspace.progress.once(_DECLINING, write)
+        return list(map(json.loads, self._file(_DECLINING).read_bytes().splitlines()))
+
+    def _warm_start_rows(self) -> list[Record]:
+        """The logged replies, which `train sft` verifies, or else the model's own best ones."""
+        if self._is_from_log:
+            return self._logged
+        rows = _as_dataset(list(map(without_reply, self._rows[: self._share])))
+        refusals = [self.judge.refusal] * len(rows)  # which a small model never samples
+        groups = self.sample(self.args.model_name_or_path, rows, self.group_size + 1, refusals)
+        if not (made := supervised_rows(rows, groups)):
+            raise InputError(
+                "The data has too few logged replies to warm start on, and no sampled reply has a finished sentence "
+                "that earns. If the model's replies are cut off, raise `max_completion_length`. Otherwise start from "
+                "a stronger model, or from a log with its replies."
+            )
+        return made
+
+    @cached_property
+    def _rl_rows(self) -> list[Record]:
+        """With the conversations that have no answer, or RL would undo the declining."""
+        rows = list(map(without_reply, self._rows if self._is_from_log else self._rows[self._share :]))
+        places = random.Random(self.args.seed)
+        for row in self._declining:
+            rows.insert(places.randrange(len(rows)), without_reply(row))
+        return rows
+
+    def _write_rivals(self) -> dict[str, list[float]]:
+        """For each rival, its rows and the passes over them that put as much text through the model as RL did."""
+        used = max(round(trainer_state(self.workspace.work / RL)["epoch"] * len(self._rl_rows)), 1)
+        rows = self.fit(_as_dataset([self._unfitted(row) for row in islice(cycle(self._rl_rows), used)]))
+        groups = self.sample(self.start, rows, self.group_size, ())
+        budget = sum(_size(row, *(c.text for c in group)) for row, group in zip(rows, groups, strict=True))
+        found = {}
+        for stage, made, replies, extra in (
+            (RFT, supervised_rows(rows, groups), ("completion",), 0),
+            (DPO, preference_rows(rows, groups), ("chosen", "rejected"), _REFERENCE_PASS),
+        ):
+            if size := sum(_size(row, *map(row.get, replies)) for row in made):
+                passes = min(max(budget / size - extra, 1), _MOST_PASSES)
+                found[stage] = [self._write(stage, made), round(passes, 2)]
+        return found
+
+    def _file(self, name: str) -> Path:
+        return self.workspace.data.with_name(f"{name}.jsonl")
+
+    def _write(self, stage: str, rows: Sequence[Record]) -> int:
+        write_json_lines(self._file(stage), map(self._unfitted, rows))
+        return len(rows)
+
+    def _unfitted(self, row: Record) -> Record:
+        """A stage builds the prompts again, from the conversations as they were fitted."""
+        rest = {name: value for name, value in row.items() if name not in ("prompt", "context_cut")}
+        if "prompt" not in self.workspace.splits["train"].column_names:
+            return rest
+        is_rebuilt = row.get(CONVERSATION) and not isinstance(row.get("prompt"), str)
+        return rest | {"prompt": Conversation.of(row).prompt() if is_rebuilt else row["prompt"]}
+
+    def _train(self, stage: str, model: str, sequences: float, passes: float, flags: Flags) -> None:
+        steps = passes * math.ceil(sequences / batch_size(self.workspace.stages[stage][1]))
+        is_capped = steps > (self.args.max_steps or steps)
+        length = {"max_steps": self.args.max_steps} if is_capped else {"num_train_epochs": passes}
+        self.workspace.train(stage, model, self._file(stage), **length, **flags)
+
+
+def _as_dataset(rows: Sequence[Record]) -> Dataset:
+    """Made rows lack the log's own columns."""
+    blank = dict.fromkeys(name for row in rows for name in row)
+    return Dataset.from_list([blank | row for row in rows], on_mixed_types="use_json")
+
+
+def _size(row: Record, *replies: str | None) -> int:
+    """In characters. Training computes a prompt once for all of its replies."""
+    prompt = row.get("prompt") or f"{evidence_text(row)} {row['question']}"
+    texts = [prompt] if isinstance(prompt, str) else [message["content"] for message in prompt]
+    return sum(len(text or "") for text in (*texts, *replies))
