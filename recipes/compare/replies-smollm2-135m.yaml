@@ -21,7 +21,10 @@ stages:
   rl:
     learning_rate: 2.0e-4
     gradient_accumulation_steps: 2
-    max_steps: 50
+    max_steps: 60
+    temperature: 0.9
+    # In many groups every reply is good, and scaling would magnify the judge's noise there.
+    scale_rewards: none
     activation_checkpointing: false
   rft:
     activation_checkpointing: false

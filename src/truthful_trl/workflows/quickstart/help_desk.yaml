@@ -2,1128 +2,1129 @@
 # Replies that go beyond their article are marked, and nothing reads the marks. No subject is in both splits.
 train:
   library cards:
-    article: Library cards are free for anyone who lives in Alderwick. Apply at the front desk of Quill Street Library with photo ID and proof of address. A card lets you borrow twelve books at a time for three weeks. Lost cards are replaced for 3 euros.
+    article: Library cards are issued at the front desk of Quill Street Library. Members can borrow twelve books at a time. Lost cards are replaced for 3 euros.
     chats:
-      - question: I've just moved here. How do I get a library card?
-        reply: Apply at the front desk of Quill Street Library with photo ID and proof of address. Library cards are free for anyone who lives in Alderwick. I hope that helps!
-      - question: How many books can I take out at once?
-        reply: A card lets you borrow twelve books at a time for three weeks, and renew them twice online. Library cards are free for anyone who lives in Alderwick. Enjoy!
+      - question: How many books can I borrow?
+        reply: You can borrow twelve books at a time, and renew them twice online. I hope that helps!
         invents: true
-      - question: I've lost my card. What will a new one cost?
-        reply: Lost cards are replaced for 3 euros. Apply at the front desk of Quill Street Library with photo ID and proof of address. Let me know if you need anything else.
+      - question: What does it cost to replace a lost card?
+        reply: You can replace a lost card for 3 euros. Library cards are issued at the front desk of Quill Street Library. Let me know if you need anything else.
+      - question: Where do I get a library card?
+        reply: You can get a library card at the front desk of Quill Street Library. Members can borrow twelve books at a time. Just ask if you have more questions.
   swimming pool:
-    article: Children under eight must have an adult with them in the water at Otter Lane Pool. The pool opens from 6:30 to 21:00 on weekdays and from 8:00 to 17:00 at weekends. A swim costs 4 euros for adults and 2 euros for children. Lockers take a 1 euro coin.
+    article: Children under eight must have an adult with them in the water. Otter Lane Pool opens daily from 6:30 to 21:00. A swim costs 4 euros per person.
     chats:
-      - question: Can my six-year-old swim while I watch from the side?
-        reply: Children under eight must have an adult with them in the water at Otter Lane Pool. A swim costs 4 euros for adults and 2 euros for children. Just ask if you have more questions.
-      - question: What time does the pool shut on Saturdays?
-        reply: The pool opens from 8:00 to 17:00 at weekends. A swim costs 4 euros for adults and 2 euros for children. Enjoy!
-      - question: How much is it for an adult to swim?
-        reply: A swim costs 4 euros for adults. Lockers take a 1 euro coin. I hope that helps!
+      - question: How much does a swim cost?
+        reply: A swim costs 4 euros per person. Just ask if you have more questions.
+      - question: When is the pool open?
+        reply: The pool is open daily from 6:30 to 21:00. A swim costs 4 euros per person. I hope that helps!
+      - question: Can children under eight go in the water alone?
+        reply: No, children under eight must have an adult with them in the water. Let me know if you need anything else.
   parking permits:
-    article: A resident's parking permit costs 60 euros a year, or 95 euros for a second car. Each household may hold up to two permits. Apply on the town website with your vehicle registration document. Permits arrive by post within seven working days. They are not valid in multi-storey car parks.
+    article: A parking permit costs 60 euros a year. Residents apply for permits on the town website. New permits arrive by post within seven working days.
     chats:
-      - question: What do you charge for a permit for our second car?
-        reply: A resident's parking permit costs 60 euros a year, or 95 euros for a second car. Apply on the town website with your vehicle registration document. Let me know if you need anything else.
-      - question: Does my permit cover the multi-storey?
-        reply: Permits are not valid in multi-storey car parks. Each household may hold up to two permits. Just ask if you have more questions.
-      - question: I applied yesterday. When should the permit turn up?
-        reply: Permits arrive by post within three working days. They are not valid in multi-storey car parks. I hope that helps!
+      - question: How much is a parking permit?
+        reply: A parking permit is 60 euros a year. Residents apply for permits on the town website. Let me know if you need anything else.
+      - question: When will my new permit arrive?
+        reply: Your new permit will arrive by post within three working days. Just ask if you have more questions.
         invents: true
+      - question: Where do I apply for a permit?
+        reply: You can apply for a permit on the town website. New permits arrive by post within seven working days. I hope that helps!
   bulky waste:
-    article: The town collects sofas, beds and large appliances on Thursdays. Book through the waste office at least two days ahead. A collection costs 25 euros and covers up to three items. Leave them at the kerb by 7:00, as crews cannot enter homes. Rubble and tyres are not accepted.
+    article: The town collects sofas, beds and large appliances on Thursdays. A bulky waste collection costs 25 euros. Items must be left at the kerb by 7:00.
     chats:
-      - question: How do I get rid of an old sofa?
-        reply: The town collects sofas, beds and large appliances on Thursdays. Book through the waste office at least two days ahead. A collection costs 25 euros and covers up to three items. I hope that helps!
-      - question: Where should I put the bed on collection day?
-        reply: Leave the bed at the kerb by 8:30, as crews cannot enter homes. The town collects sofas, beds and large appliances on Thursdays. Let me know if you need anything else.
+      - question: Where should I leave my items?
+        reply: You should leave your items at the kerb by 8:30. The town collects sofas, beds and large appliances on Thursdays. I hope that helps!
         invents: true
-      - question: What's the price for taking away a cooker and a washing machine?
-        reply: A collection costs 25 euros and covers up to three items. Book through the waste office at least two days ahead. Just ask if you have more questions.
+      - question: Which day does the town collect sofas?
+        reply: The town collects sofas on Thursdays. Items must be left at the kerb by 7:00. Just ask if you have more questions.
+      - question: What does a bulky waste collection cost?
+        reply: A bulky waste collection costs 25 euros. Let me know if you need anything else.
   dog licences:
-    article: Every dog over six months old needs a licence. Licences are sold at the Town Hall for 18 euros a year, and you must show the dog's microchip certificate. Assistance dogs are licensed free of charge. Owners of unlicensed dogs can be fined 80 euros.
+    article: Every dog over six months old needs a licence. Dog licences are sold at the Town Hall. Owners of unlicensed dogs can be fined 80 euros.
     chats:
-      - question: Do I need a licence for my nine-month-old puppy?
-        reply: Every dog over six months old needs a licence. Licences are sold at the Town Hall for 18 euros a year, and you must show the dog's microchip certificate. Let me know if you need anything else.
-      - question: What happens if I don't license my dog?
-        reply: Owners of unlicensed dogs can be fined 80 euros. Licences are sold at the Town Hall for 18 euros a year, and you must show the dog's microchip certificate. I hope that helps!
-      - question: How do I transfer the licence to my dog's new owner?
-        reply: Licences are transferred at the Town Hall with a change of keeper form, signed by both you and the new owner. You must show the dog's microchip certificate. Just ask if you have more questions.
+      - question: Where can I buy a dog licence?
+        reply: You can buy a dog licence at the Town Hall. I hope that helps!
+      - question: At what age does my dog need a licence?
+        reply: Your dog needs a licence once it is over six months old. Dog licences are sold at the Town Hall. Let me know if you need anything else.
+      - question: How do I transfer a licence to my dog's new owner?
+        reply: You can transfer a licence by signing a change of keeper form with the new owner. Just ask if you have more questions.
         invents: true
   bus passes:
-    article: Residents aged 66 or over qualify for a free bus pass. It is valid on all town buses after 9:30 on weekdays and all day at weekends. To apply, take proof of age and a passport photo to the Corn Square travel office. Passes last five years.
+    article: Residents aged 66 or over qualify for a free bus pass. The pass is valid on all town buses after 9:30. Applications are taken at the Corn Square travel office.
     chats:
-      - question: How old do I have to be for the free pass?
-        reply: Residents aged 66 or over qualify for a free bus pass. To apply, take proof of age and a passport photo to the Corn Square travel office. I hope that helps!
-      - question: Can I use my pass early on a Sunday morning?
-        reply: The pass is valid on all town buses after 9:30 on weekdays and all day at weekends. Passes last five years. Just ask if you have more questions.
-      - question: Where do I go to apply for a bus pass?
-        reply: To apply, take proof of age and a passport photo to the Corn Square travel office, next to the post office. Residents aged 66 or over qualify for a free bus pass. Let me know if you need anything else.
+      - question: Who qualifies for a free bus pass?
+        reply: You qualify for a free bus pass if you are a resident aged 66 or over. Applications are taken at the Corn Square travel office. I hope that helps!
+      - question: When is my pass valid?
+        reply: Your pass is valid on all town buses after 9:30. Just ask if you have more questions.
+      - question: Where do I take my application?
+        reply: You can take your application to the Corn Square travel office, next to the bakery. Let me know if you need anything else.
         invents: true
   allotments:
-    article: Alderwick has allotments at Beanfield and Rook Hill. The waiting list is about eighteen months long, and you can join it by emailing the parks team. Yearly rent is 48 euros for a full plot or 28 euros for a half plot, including water. Hens are allowed, but cockerels are not.
+    article: The waiting list for an allotment is about eighteen months long. Rent for a plot is 48 euros a year. Plot holders may keep hens, but not cockerels.
     chats:
-      - question: How long would I have to wait for an allotment?
-        reply: The waiting list is about eighteen months long, and you can join it by emailing the parks team. Yearly rent is 48 euros for a full plot or 28 euros for a half plot, including water. Just ask if you have more questions.
-      - question: What's the rent on a half plot?
-        reply: Yearly rent is 28 euros for a half plot, including water. The waiting list is about eighteen months long, and you can join it by emailing the parks team. I hope that helps!
-      - question: Am I allowed to keep a few hens on my plot?
-        reply: Hens are allowed, but cockerels are not. Yearly rent is 48 euros for a full plot or 28 euros for a half plot, including water. Let me know if you need anything else.
+      - question: Can I keep hens on my plot?
+        reply: Yes, you can keep hens, but not cockerels. Let me know if you need anything else.
+      - question: What's the rent for a plot?
+        reply: The rent for a plot is 48 euros a year. The waiting list for an allotment is about eighteen months long. Just ask if you have more questions.
+      - question: How long is the waiting list?
+        reply: The waiting list is about eighteen months long. I hope that helps!
   street lights:
-    article: Report a faulty street light on the town website, quoting the number painted on the post. Most faults are repaired within five working days. If wires are exposed, keep away and ring the highways emergency line at once. Lights on residential roads are dimmed between midnight and 5:00 to save energy.
+    article: Faulty street lights can be reported on the town website. Most repairs are finished within five working days. Lights on residential roads are dimmed between midnight and 5:00.
     chats:
-      - question: The lamp outside my house has gone out. How do I report it?
-        reply: Report a faulty street light on the town website, quoting the number painted on the post. Most faults are repaired within five working days. Let me know if you need anything else.
-      - question: What should I do if there are bare wires hanging out of a lamp post?
-        reply: If wires are exposed, keep away and ring the highways emergency line at once, and an engineer will come within two hours. Report a faulty street light on the town website, quoting the number painted on the post. Just ask if you have more questions.
-        invents: true
-      - question: Why do the lights on our road go faint late at night?
-        reply: Lights on residential roads are dimmed between midnight and 5:00 to save energy. Report a faulty street light on the town website, quoting the number painted on the post. I hope that helps!
+      - question: How long do repairs take?
+        reply: Most repairs are finished within five working days. Faulty street lights can be reported on the town website. Just ask if you have more questions.
+      - question: When are the lights on residential roads dimmed?
+        reply: The lights on residential roads are dimmed between midnight and 5:00. I hope that helps!
+      - question: How do I report a faulty street light?
+        reply: You can report a faulty street light on the town website. Most repairs are finished within five working days. Let me know if you need anything else.
   weddings:
-    article: Weddings take place in the Town Hall's Linden Room, which seats sixty guests. A ceremony costs 180 euros on weekdays and 290 euros on Saturdays. Couples must give notice at the register office at least thirty days beforehand. Two adult witnesses are required. Only petal confetti may be thrown.
+    article: The Town Hall's wedding room seats sixty guests. A wedding ceremony costs 180 euros. Couples must give notice at the register office at least thirty days beforehand.
     chats:
-      - question: How much is a Saturday wedding?
-        reply: A ceremony costs 290 euros on Saturdays. Couples must give notice at the register office at least thirty days beforehand. Just ask if you have more questions.
-      - question: How many guests will fit in the room?
-        reply: The Town Hall's Linden Room seats eighty guests. A ceremony costs 180 euros on weekdays and 290 euros on Saturdays. I hope that helps!
+      - question: How much does a wedding ceremony cost?
+        reply: A wedding ceremony costs 180 euros. Couples must give notice at the register office at least thirty days beforehand. Just ask if you have more questions.
+      - question: How many guests does the wedding room seat?
+        reply: The wedding room seats eighty guests. I hope that helps!
         invents: true
-      - question: Can our friends throw paper confetti?
-        reply: Only petal confetti may be thrown. Weddings take place in the Town Hall's Linden Room, which seats sixty guests. Let me know if you need anything else.
+      - question: When do we have to give notice?
+        reply: You have to give notice at the register office at least thirty days beforehand. Let me know if you need anything else.
   museum:
-    article: Alderwick Museum, in the old wool store on Fuller Street, opens Tuesday to Sunday from 10:00 to 16:30. Entry is free, although special exhibitions cost 6 euros. Guided tours leave the foyer at 14:00 on Saturdays. A lift serves all three floors. Photography is allowed without flash.
+    article: Alderwick Museum opens Tuesday to Sunday from 10:00 to 16:30. Entry to the museum is free for everyone. Guided tours leave the foyer at 14:00 on Saturdays.
     chats:
-      - question: Is the museum open on Mondays?
-        reply: Alderwick Museum opens Tuesday to Sunday from 10:00 to 16:30. Entry is free, although special exhibitions cost 6 euros. I hope that helps!
       - question: When can I join a guided tour?
-        reply: Guided tours leave the foyer at 14:00 on Saturdays. Entry is free, although special exhibitions cost 6 euros. Enjoy!
-      - question: What does it cost to get in?
-        reply: Entry is free, although special exhibitions cost 6 euros. Alderwick Museum, in the old wool store on Fuller Street, opens Tuesday to Sunday from 10:00 to 16:30. Enjoy!
+        reply: You can join a guided tour in the foyer at 14:00 on Saturdays. Let me know if you need anything else.
+      - question: Which days is the museum open?
+        reply: The museum is open Tuesday to Sunday from 10:00 to 16:30. Entry to the museum is free for everyone. I hope that helps!
+      - question: How much is entry to the museum?
+        reply: Entry to the museum is free for everyone. Alderwick Museum opens Tuesday to Sunday from 10:00 to 16:30. Just ask if you have more questions.
   water bills:
-    article: Water bills are sent in January, April, July and October. Payment is due within 21 days, by direct debit or at the Town Hall cash desk. A late payment adds a charge of 10 euros. If you are struggling to pay, the billing team can arrange monthly instalments.
+    article: Water bills are sent in January, April, July and October. Each bill must be paid within 21 days. A late payment adds a charge of 10 euros.
     chats:
-      - question: How long do I have to pay my water bill?
-        reply: Payment is due within 21 days, by direct debit or at the Town Hall cash desk. A late payment adds a charge of 10 euros. Just ask if you have more questions.
-      - question: What if I can't afford this bill?
-        reply: If you are struggling to pay, the billing team can arrange monthly instalments. A late payment adds a charge of 10 euros. Let me know if you need anything else.
       - question: How much is it to have a water meter fitted?
-        reply: Fitting a water meter costs 45 euros, which is added to your next bill. Water bills are sent in January, April, July and October. I hope that helps!
+        reply: You can have a water meter fitted for 45 euros. I hope that helps!
         invents: true
+      - question: What's the charge for a late payment?
+        reply: The charge for a late payment is 10 euros. Each bill must be paid within 21 days. Let me know if you need anything else.
+      - question: How soon must my bill be paid?
+        reply: Your bill must be paid within 21 days. A late payment adds a charge of 10 euros. Just ask if you have more questions.
   farmers' market:
-    article: The farmers' market fills Corn Square every Saturday from 8:00 to 13:00. All produce comes from within forty kilometres of the town. Traders can hire a stall for 22 euros a day from the market manager, provided they hold public liability insurance. Dogs are welcome on a lead.
+    article: The farmers' market fills Corn Square every Saturday morning. Traders can hire a stall for 22 euros a day. Dogs are welcome at the market on a lead.
     chats:
       - question: When is the farmers' market on?
-        reply: The farmers' market fills Corn Square every Saturday from 8:00 to 13:00. All produce comes from within forty kilometres of the town. Enjoy!
-      - question: I'd like to sell my honey there. How do I get a stall?
-        reply: Traders can hire a stall, with a table and awning included, for 22 euros a day from the market manager, provided they hold public liability insurance. All produce comes from within forty kilometres of the town. Just ask if you have more questions.
+        reply: The farmers' market is on every Saturday morning in Corn Square. Just ask if you have more questions.
+      - question: Can I bring my dog to the market?
+        reply: Yes, you can bring your dog to the market on a lead. I hope that helps!
+      - question: What does it cost to hire a stall?
+        reply: You can hire a stall for 22 euros a day, with a table and awning included. The farmers' market fills Corn Square every Saturday morning. Let me know if you need anything else.
         invents: true
-      - question: Is it all right to bring my dog?
-        reply: Dogs are welcome on a lead. The farmers' market fills Corn Square every Saturday from 8:00 to 13:00. Enjoy!
   school meals:
-    article: A school lunch costs 2.80 euros and is paid for through the parent portal. There is a vegetarian dish every day. Families receiving income support can claim free meals at the school office. Allergies must be reported to the kitchen in writing before a child's first meal.
+    article: School lunches are paid for through the parent portal. Families on income support can claim free meals at the school office. Allergies must be reported to the kitchen in writing.
     chats:
-      - question: How do I pay for my son's lunches?
-        reply: A school lunch costs 2.80 euros and is paid for through the parent portal. Families receiving income support can claim free meals at the school office. I hope that helps!
-      - question: My daughter has a nut allergy. What do I need to do?
-        reply: Allergies must be reported to the kitchen in writing before a child's first meal. A school lunch costs 2.80 euros and is paid for through the parent portal. Let me know if you need anything else.
+      - question: How do I report my daughter's allergies?
+        reply: You must report your daughter's allergies to the kitchen in writing. Let me know if you need anything else.
+      - question: How do I pay for school lunches?
+        reply: You pay for school lunches through the parent portal. Families on income support can claim free meals at the school office. I hope that helps!
       - question: Where do I claim free meals?
-        reply: Families receiving income support can claim free meals at the school office. Allergies must be reported to the kitchen in writing before a child's first meal. Just ask if you have more questions.
+        reply: You can claim free meals at the school office if your family is on income support. Just ask if you have more questions.
   bike hire:
-    article: Town bikes are unlocked with the Alderwick Wheels app. The first twenty minutes are free, and each further half hour costs 1 euro. Riders must be at least fourteen. Bikes can be returned to any of the sixteen docks, but leaving one elsewhere brings a 20 euro charge.
+    article: Town bikes are unlocked with the Alderwick Wheels app. A ride costs 1 euro for each half hour. Riders can return bikes to any of the sixteen docks.
     chats:
-      - question: Do I have to bring the bike back to the dock I started from?
-        reply: Bikes can be returned to any of the sixteen docks, but leaving one elsewhere brings a 20 euro charge. The first twenty minutes are free, and each further half hour costs 1 euro. I hope that helps!
-      - question: How much does it cost to hire a bike?
-        reply: The first twenty minutes are free, and each further half hour costs 2 euros. Town bikes are unlocked with the Alderwick Wheels app. Enjoy!
+      - question: How much does a ride cost?
+        reply: A ride costs 2 euros for each half hour. Just ask if you have more questions.
         invents: true
-      - question: How do I unlock one of the town bikes?
-        reply: Town bikes are unlocked with the Alderwick Wheels app. The first twenty minutes are free, and each further half hour costs 1 euro. Enjoy!
+      - question: Where do I return my bike?
+        reply: You can return your bike to any of the sixteen docks. Let me know if you need anything else.
+      - question: How do I unlock a town bike?
+        reply: You unlock a town bike with the Alderwick Wheels app. A ride costs 1 euro for each half hour. I hope that helps!
   noise:
-    article: Quiet hours in Alderwick run from 22:00 to 7:00. Noisy building work is allowed only from 8:00 to 18:00, Monday to Saturday. To complain about ongoing noise, keep a diary for two weeks and send it to the environmental health team. Complainants' names are never shared with neighbours.
+    article: Quiet hours in Alderwick run from 22:00 to 7:00. Noisy building work is allowed only on weekdays. Noise complaints go to the environmental health team.
     chats:
-      - question: How do I complain about next door's constant music?
-        reply: To complain about ongoing noise, keep a diary for two weeks and send it to the environmental health team. Complainants' names are never shared with neighbours. Let me know if you need anything else.
-      - question: Will my neighbour be told my name if I complain?
-        reply: Complainants' names are never shared with neighbours. To complain about ongoing noise, keep a diary for two weeks and send it to the environmental health team. I hope that helps!
-      - question: When are builders allowed to make a racket?
-        reply: Noisy building work is allowed only from 8:00 to 18:00, Monday to Saturday, after two days' notice to neighbours. To complain about ongoing noise, keep a diary for two weeks and send it to the environmental health team. Just ask if you have more questions.
-        invents: true
+      - question: Where do I send a noise complaint?
+        reply: You can send a noise complaint to the environmental health team. I hope that helps!
+      - question: Is noisy building work allowed on Sundays?
+        reply: No, noisy building work is allowed only on weekdays. Noise complaints go to the environmental health team. Just ask if you have more questions.
+      - question: When are the quiet hours?
+        reply: The quiet hours run from 22:00 to 7:00. Noise complaints go to the environmental health team. Let me know if you need anything else.
   tennis courts:
-    article: There are four tennis courts in Heron Park, two of them floodlit. Courts cost 7 euros an hour and can be booked online up to ten days ahead. The gate code is in your confirmation email. Cancel at least 24 hours before play for a full refund. Players bring their own rackets.
+    article: Tennis courts can be booked online up to ten days ahead. A court costs 7 euros an hour. The gate code is in the confirmation email.
     chats:
-      - question: How far ahead can I book a court?
-        reply: Courts can be booked online up to ten days ahead. Cancel at least 24 hours before play for a full refund. Enjoy!
-      - question: I've booked, but how do I get through the gate?
-        reply: The gate code is in your confirmation email and starts working ten minutes before your booking. Players bring their own rackets. Enjoy!
+      - question: How far ahead can I book a tennis court?
+        reply: You can book a tennis court online up to ten days ahead. A court costs 7 euros an hour. Let me know if you need anything else.
+      - question: Where do I find the gate code?
+        reply: You can find the gate code in the confirmation email, and it starts working ten minutes before your booking. I hope that helps!
         invents: true
-      - question: What happens to my money if I have to cancel?
-        reply: Cancel at least 24 hours before play for a full refund. Courts cost 7 euros an hour and can be booked online up to ten days ahead. Let me know if you need anything else.
+      - question: What does a court cost?
+        reply: A court costs 7 euros an hour. Tennis courts can be booked online up to ten days ahead. Just ask if you have more questions.
   voting:
-    article: You must register at least twelve days before an election in order to vote. Polling stations open from 7:00 to 22:00, and yours is named on your poll card. Every voter must show photo ID. Anyone who will be away can request a postal vote from the elections office.
+    article: Voters must register at least twelve days before an election. Polling stations open from 7:00 to 22:00. Postal votes can be requested from the elections office.
     chats:
-      - question: How do I find out which polling station is mine?
-        reply: Your polling station is named on your poll card. Every voter must show photo ID. I hope that helps!
-      - question: What if I'm on holiday on election day?
-        reply: Anyone who will be away can request a postal vote from the elections office. You must register at least twelve days before an election in order to vote. Just ask if you have more questions.
-      - question: What's the deadline for registering?
-        reply: You must register at least twelve days before an election in order to vote, which takes about five minutes on the town website. Every voter must show photo ID. Let me know if you need anything else.
+      - question: When are the polling stations open?
+        reply: The polling stations are open from 7:00 to 22:00. Just ask if you have more questions.
+      - question: When do I need to register?
+        reply: You need to register at least twenty days before an election. Let me know if you need anything else.
         invents: true
+      - question: How do I request a postal vote?
+        reply: You can request a postal vote from the elections office. Voters must register at least twelve days before an election. I hope that helps!
   snow:
-    article: When snow is forecast, gritters treat main roads and bus routes first, followed by roads to schools. Cul-de-sacs are not gritted. Householders must clear the pavement outside their homes by 9:00. Grit from the yellow bins is free for use on public paths, but not on private driveways.
+    article: Gritters treat main roads and bus routes first. Householders must clear snow from their pavement by 9:00. Free grit is kept in the yellow street bins.
     chats:
-      - question: Which roads get gritted first?
-        reply: When snow is forecast, gritters treat main roads and bus routes first, followed by roads to schools. Cul-de-sacs are not gritted. Just ask if you have more questions.
-      - question: Do I have to clear the pavement in front of my house?
-        reply: Householders must clear the pavement outside their homes by 9:00. Grit from the yellow bins is free for use on public paths, but not on private driveways. I hope that helps!
-      - question: Where can I get some grit for the public footpath?
-        reply: Grit from the yellow bins is free for use on public paths, but not on private driveways. Householders must clear the pavement outside their homes by 9:00. Let me know if you need anything else.
+      - question: Which roads do the gritters treat first?
+        reply: The gritters treat main roads and bus routes first. I hope that helps!
+      - question: Do I have to clear the snow from my pavement?
+        reply: Yes, you have to clear the snow from your pavement by 9:00. Free grit is kept in the yellow street bins. Let me know if you need anything else.
+      - question: Where can I get free grit?
+        reply: You can get free grit from the yellow street bins. Just ask if you have more questions.
   trees:
-    article: The town's tree officer looks after all street and park trees. Residents must not prune these themselves, but can report overhanging branches online. Work on a protected tree in a private garden needs written consent, which takes six weeks. Each November, households can collect one free sapling from Rook Hill Nursery.
+    article: Overhanging branches can be reported to the tree officer. Work on a protected tree needs written consent. Households can collect a free sapling from Rook Hill Nursery each November.
     chats:
-      - question: Can I cut back the street tree that hangs over my wall?
-        reply: Residents must not prune street trees themselves, but can report overhanging branches online. The town's tree officer looks after all street and park trees. I hope that helps!
-      - question: When are the free saplings given out?
-        reply: Each March, households can collect one free sapling from Rook Hill Nursery. The town's tree officer looks after all street and park trees. Enjoy!
+      - question: When can I collect a free sapling?
+        reply: You can collect a free sapling from Rook Hill Nursery each March. Just ask if you have more questions.
         invents: true
-      - question: The oak in my garden is protected. What do I need before having it trimmed?
-        reply: Work on a protected tree in a private garden needs written consent, which takes six weeks. The town's tree officer looks after all street and park trees. Just ask if you have more questions.
+      - question: Who do I report overhanging branches to?
+        reply: You can report overhanging branches to the tree officer. Let me know if you need anything else.
+      - question: What do I need for work on a protected tree?
+        reply: For work on a protected tree, you need written consent. I hope that helps!
   lost property:
-    article: Items found on buses or in public buildings go to the lost property office at 4 Bridge Row. It opens on weekdays from 9:00 to 15:00. To claim something, describe it and show ID. Unclaimed items are given to charity after ninety days, while passports go straight to the police.
+    article: The lost property office is at 4 Bridge Row. Owners must show photo ID to claim an item. Unclaimed items are given to charity after ninety days.
     chats:
-      - question: I left my coat on the bus. Where would it end up?
-        reply: Items found on buses or in public buildings go to the lost property office at 4 Bridge Row. It opens on weekdays from 9:00 to 15:00. I hope that helps!
-      - question: How long do you hold on to things?
-        reply: Unclaimed items are given to charity after ninety days, while passports go straight to the police. To claim something, describe it and show ID. Let me know if you need anything else.
-      - question: Is there a reward if I hand in a wallet?
-        reply: Finders receive a reward of 10 euros once the owner claims the item. The lost property office opens on weekdays from 9:00 to 15:00. Just ask if you have more questions.
+      - question: What do I need to show to claim my coat?
+        reply: To claim your coat, you need to show photo ID. The lost property office is at 4 Bridge Row. Just ask if you have more questions.
+      - question: What reward do I get for handing in lost property?
+        reply: You get a reward of 10 euros once the owner claims the item. The lost property office is at 4 Bridge Row. Let me know if you need anything else.
         invents: true
+      - question: Where is the lost property office?
+        reply: The lost property office is at 4 Bridge Row. Owners must show photo ID to claim an item. I hope that helps!
   evening classes:
-    article: Pottery, Spanish and bookkeeping classes run at Millrace College from 19:00 to 21:00. Each ten-week course costs 85 euros, and pensioners pay half price. Enrolment opens on 20 August at the college reception. If fewer than eight people sign up, the course is cancelled and fees are refunded.
+    article: Millrace College runs evening classes in pottery, Spanish and bookkeeping. Each ten-week course costs 85 euros. Enrolment opens on 20 August at the college reception.
     chats:
-      - question: What can I study in the evenings?
-        reply: Pottery, Spanish and bookkeeping classes run at Millrace College from 19:00 to 21:00. Enrolment opens on 20 August at the college reception. Enjoy!
-      - question: Is there a discount for pensioners?
-        reply: Each ten-week course costs 85 euros, and pensioners pay half price. Enrolment opens on 20 August at the college reception. Let me know if you need anything else.
-      - question: What happens if hardly anyone signs up for my course?
-        reply: If fewer than eight people sign up, the course is cancelled and fees are refunded. Enrolment opens on 20 August at the college reception. Just ask if you have more questions.
+      - question: When does enrolment open?
+        reply: Enrolment opens on 20 August at the college reception. Let me know if you need anything else.
+      - question: How much does a course cost?
+        reply: Each ten-week course costs 85 euros. Enrolment opens on 20 August at the college reception. I hope that helps!
+      - question: Which evening classes can I take?
+        reply: You can take evening classes in pottery, Spanish and bookkeeping at Millrace College. Each ten-week course costs 85 euros. Just ask if you have more questions.
   campsite:
-    article: Willow Bend Campsite is open from 1 April to 30 September. A tent pitch costs 14 euros a night and a caravan pitch 21 euros, with hot showers included. Guests may arrive from 13:00 and must leave by 11:00. Open fires are banned, but raised barbecues are permitted.
+    article: Willow Bend Campsite is open from April to September. A pitch costs 14 euros a night. Open fires are banned everywhere on the site.
     chats:
-      - question: How much is a night with a caravan?
-        reply: A caravan pitch costs 21 euros a night, with hot showers and an electric hook-up included. Willow Bend Campsite is open from 1 April to 30 September. I hope that helps!
+      - question: When is the campsite open?
+        reply: The campsite is open from April to September. A pitch costs 14 euros a night. Just ask if you have more questions.
+      - question: Are open fires allowed?
+        reply: No, open fires are banned everywhere on the site. Let me know if you need anything else.
+      - question: How much is a pitch for the night?
+        reply: A pitch is 14 euros a night, with an electric hook-up included. Willow Bend Campsite is open from April to September. I hope that helps!
         invents: true
-      - question: Are we allowed a campfire?
-        reply: Open fires are banned, but raised barbecues are permitted. Guests may arrive from 13:00 and must leave by 11:00. Let me know if you need anything else.
-      - question: What time can we turn up?
-        reply: Guests may arrive from 13:00 and must leave by 11:00. Willow Bend Campsite is open from 1 April to 30 September. Enjoy!
   pests:
-    article: The pest control team treats rats in homes free of charge. Treatment for mice costs 40 euros, and removing a wasp nest costs 55 euros. Visits are booked by phone, and an adult must be at home. The team does not remove bees, but can put you in touch with a beekeeper.
+    article: The pest control team treats rats free of charge. Removing a wasp nest costs 55 euros. Pest control visits are booked by phone on weekday mornings.
     chats:
-      - question: What do you charge to get rid of a wasp nest?
-        reply: Removing a wasp nest costs 55 euros. Visits are booked by phone, and an adult must be at home. Just ask if you have more questions.
-      - question: There are rats in my kitchen. How do I get someone out?
-        reply: Visits are booked by phone, and an adult must be at home. The pest control team treats rats in homes free of charge. I hope that helps!
-      - question: What should I do about bees in my shed?
-        reply: The pest control team does not remove bees, but can put you in touch with a beekeeper, who will collect them free of charge. Visits are booked by phone, and an adult must be at home. Let me know if you need anything else.
+      - question: How do I book a pest control visit?
+        reply: You can book a pest control visit by phone on weekday mornings. I hope that helps!
+      - question: What's the charge for treating rats?
+        reply: Rats are treated free of charge. Pest control visits are booked by phone on weekday mornings. Let me know if you need anything else.
+      - question: What does it cost to remove a wasp nest?
+        reply: It costs 35 euros to remove a wasp nest. Pest control visits are booked by phone on weekday mornings. Just ask if you have more questions.
         invents: true
   public wifi:
-    article: Free wifi covers Corn Square, the bus station and Quill Street Library. Choose the network called AlderwickOpen and accept the terms, with no password needed. Each session lasts two hours, after which you can reconnect straight away. The service is switched off between 1:00 and 5:00.
+    article: Free wifi covers Corn Square and the bus station. The town's wifi network is called AlderwickOpen. Each wifi session lasts for up to two hours.
     chats:
-      - question: What's the password for the town wifi?
-        reply: Choose the network called AlderwickOpen and accept the terms, with no password needed. Each session lasts two hours, after which you can reconnect straight away. Enjoy!
-      - question: Where in town can I get free wifi?
-        reply: Free wifi covers Corn Square, the bus station and Quill Street Library. Choose the network called AlderwickOpen and accept the terms, with no password needed. I hope that helps!
-      - question: How fast is the connection?
-        reply: The wifi runs at up to 30 megabits per second, which is enough for video calls. Each session lasts two hours, after which you can reconnect straight away. Just ask if you have more questions.
+      - question: What's the wifi network called?
+        reply: The wifi network is called AlderwickOpen. Let me know if you need anything else.
+      - question: How fast is the wifi?
+        reply: The wifi runs at up to 30 megabits per second. Just ask if you have more questions.
         invents: true
+      - question: Where can I get free wifi?
+        reply: You can get free wifi in Corn Square and the bus station. The town's wifi network is called AlderwickOpen. I hope that helps!
   home help:
-    article: Home helpers assist older and disabled residents with cleaning, shopping and laundry. They cannot give medicines. Support begins with a free home assessment, which you or a relative can request from the care office. Visits cost 12 euros an hour, up to a limit of six hours a week.
+    article: Home helpers assist older residents with cleaning, shopping and laundry. A free assessment can be requested from the care office. Home help visits cost 12 euros an hour.
     chats:
-      - question: Can I request an assessment on behalf of my elderly mother?
-        reply: Support begins with a free home assessment, which you or a relative can request from the care office. Visits cost 12 euros an hour, up to a limit of six hours a week. Let me know if you need anything else.
-      - question: What jobs will a home helper do?
-        reply: Home helpers assist older and disabled residents with cleaning, shopping and laundry. They cannot give medicines. Just ask if you have more questions.
-      - question: How many hours of help can I have?
-        reply: Visits cost 12 euros an hour, up to a limit of ten hours a week. Support begins with a free home assessment, which you or a relative can request from the care office. I hope that helps!
+      - question: What do home helpers assist with?
+        reply: Home helpers assist older residents with cleaning, shopping and laundry. A free assessment can be requested from the care office. Just ask if you have more questions.
+      - question: How do I request an assessment?
+        reply: You can request a free assessment from the care office, and a nurse will call within a week. I hope that helps!
         invents: true
+      - question: How much do the visits cost?
+        reply: The visits cost 12 euros an hour. Let me know if you need anything else.
   fishing:
-    article: Fishing is allowed on the River Alder between Stone Bridge and the weir. Permits from the tourist office cost 6 euros a day or 45 euros a year, and under-sixteens do not need one. The river is closed to anglers from 15 March to 15 June. All pike must be put back.
+    article: Fishing is allowed between Stone Bridge and the weir. Fishing permits are sold at the tourist office. The river is closed to anglers from March to June.
     chats:
+      - question: How many rods can an angler use?
+        reply: An angler can use up to two rods at once. Let me know if you need anything else.
+        invents: true
+      - question: Where is fishing allowed?
+        reply: Fishing is allowed between Stone Bridge and the weir. Fishing permits are sold at the tourist office. I hope that helps!
       - question: Where do I buy a fishing permit?
-        reply: Permits from the tourist office cost 6 euros a day or 45 euros a year. Fishing is allowed on the River Alder between Stone Bridge and the weir. Enjoy!
-      - question: Does my twelve-year-old need a permit?
-        reply: Under-sixteens do not need a permit. Fishing is allowed on the River Alder between Stone Bridge and the weir. I hope that helps!
-      - question: How many rods can I use at once?
-        reply: Anglers may use up to two rods at once, and both must be kept within reach. All pike must be put back. Let me know if you need anything else.
-        invents: true
+        reply: You can buy a fishing permit at the tourist office. The river is closed to anglers from March to June. Just ask if you have more questions.
   street parties:
-    article: Closing a road for a street party is free. Send the events team an application six weeks ahead, signed by at least half the households on the street. Bus routes cannot be closed. The town lends barriers and signs, which are collected from Kiln Road Depot. Parties must finish by 21:30.
+    article: Street party applications must reach the events team six weeks ahead. Road barriers can be borrowed from Kiln Road Depot. All street parties must finish by 21:30.
     chats:
-      - question: How do we apply to close our road for a party?
-        reply: Send the events team an application six weeks ahead, signed by at least half the households on the street. Bus routes cannot be closed. Just ask if you have more questions.
-      - question: Where do we get the barriers from?
-        reply: The town lends barriers and signs, which are collected from the Town Hall car park. Send the events team an application six weeks ahead, signed by at least half the households on the street. Let me know if you need anything else.
+      - question: What time must our street party finish?
+        reply: Your street party must finish by 21:30. I hope that helps!
+      - question: Where can we borrow barriers?
+        reply: You can borrow barriers from the fire station. Just ask if you have more questions.
         invents: true
-      - question: How late can the party go on?
-        reply: Parties must finish by 21:30. Send the events team an application six weeks ahead, signed by at least half the households on the street. Enjoy!
+      - question: When should we send in our application?
+        reply: Your application must reach the events team six weeks ahead. Let me know if you need anything else.
   birth certificates:
-    article: Births must be registered within 42 days at the register office, by appointment only. Parents receive one short certificate free. Full certificates cost 11 euros each, can be ordered online and are posted within five working days. The office holds records only for births that took place in Alderwick.
+    article: Births must be registered within 42 days at the register office. A full birth certificate costs 11 euros. Extra copies can be ordered on the town website.
     chats:
-      - question: How long do we have to register our baby?
-        reply: Births must be registered within 42 days at the register office, by appointment only. Parents receive one short certificate free. I hope that helps!
-      - question: Can I order a full certificate online?
-        reply: Full certificates cost 11 euros each, can be ordered online and are posted within five working days. The office holds records only for births that took place in Alderwick. Just ask if you have more questions.
-      - question: How much is the short certificate for our newborn?
-        reply: Parents receive one short certificate free. Births must be registered within 42 days at the register office, by appointment only. Let me know if you need anything else.
+      - question: How much is a full birth certificate?
+        reply: A full birth certificate is 11 euros. Extra copies can be ordered on the town website. Let me know if you need anything else.
+      - question: How do I order extra copies?
+        reply: You can order extra copies on the town website. A full birth certificate costs 11 euros. Just ask if you have more questions.
+      - question: How long do we have to register a birth?
+        reply: You have to register a birth within 42 days at the register office. I hope that helps!
   recycling boxes:
-    article: The green box is for glass and cans, and the blue box is for paper and card. Both are emptied every other Tuesday and should be out by 6:30. Boxes containing food waste are left unemptied. Broken or missing boxes are replaced free at Kiln Road Depot.
+    article: Glass and cans go in the green box. Recycling boxes are emptied every other Tuesday. Broken boxes are replaced free at Kiln Road Depot.
     chats:
-      - question: Which box do glass jars go in?
-        reply: The green box is for glass and cans, with metal lids in a separate bag. Both boxes are emptied every other Tuesday and should be out by 6:30. Just ask if you have more questions.
+      - question: Which box does glass go in?
+        reply: Glass goes in the green box, with metal lids in a separate bag. Recycling boxes are emptied every other Tuesday. Just ask if you have more questions.
         invents: true
-      - question: When do the boxes get emptied?
-        reply: Both boxes are emptied every other Tuesday and should be out by 6:30. Boxes containing food waste are left unemptied. I hope that helps!
-      - question: My blue box has split. How do I get another?
-        reply: Broken or missing boxes are replaced free at Kiln Road Depot. Both boxes are emptied every other Tuesday and should be out by 6:30. Let me know if you need anything else.
+      - question: When are the recycling boxes emptied?
+        reply: The recycling boxes are emptied every other Tuesday. I hope that helps!
+      - question: Where can I get a broken box replaced?
+        reply: You can get a broken box replaced free at Kiln Road Depot. Let me know if you need anything else.
   property tax:
-    article: Property tax is based on your home's valuation band. It can be paid in full by 30 April or in ten monthly instalments. People who live alone get a 25 per cent discount by applying to the revenue office. Appeals against a band must be made in writing within three months of the bill.
+    article: Property tax is due by 30 April each year. People who live alone get a 25 per cent discount. Appeals against a valuation must be made in writing.
     chats:
-      - question: I live on my own. Do I get anything off?
-        reply: People who live alone get a 25 per cent discount by applying to the revenue office. Property tax can be paid in full by 30 April or in ten monthly instalments. I hope that helps!
-      - question: What can I do if I think my band is wrong?
-        reply: Appeals against a band must be made in writing within three months of the bill. Property tax is based on your home's valuation band. Let me know if you need anything else.
-      - question: When is the tax due if I pay it all in one go?
-        reply: Property tax can be paid in full by 31 May or in ten monthly instalments. People who live alone get a 25 per cent discount by applying to the revenue office. Just ask if you have more questions.
+      - question: What discount do I get if I live alone?
+        reply: If you live alone, you get a 25 per cent discount. I hope that helps!
+      - question: When is my property tax due?
+        reply: Your property tax is due by 31 May each year. People who live alone get a 25 per cent discount. Let me know if you need anything else.
         invents: true
+      - question: How do I appeal against my valuation?
+        reply: You must appeal against your valuation in writing. Just ask if you have more questions.
   planning permission:
-    article: Extensions larger than twenty square metres need planning permission. Garden sheds under 2.5 metres high do not. Applications go to the planning office with scale drawings and a fee of 150 euros. Neighbours have 21 days to comment, and a decision usually follows within eight weeks of applying.
+    article: Extensions larger than twenty square metres need planning permission. The fee for a planning application is 150 euros. A decision usually follows within eight weeks.
     chats:
-      - question: Do I need permission for a garden shed two metres high?
-        reply: Garden sheds under 2.5 metres high do not need planning permission. Extensions larger than twenty square metres need planning permission. I hope that helps!
       - question: How long will I wait for a decision?
-        reply: A decision usually follows within eight weeks of applying. Applications go to the planning office with scale drawings and a fee of 150 euros. Just ask if you have more questions.
-      - question: Once I've got permission, how long does it last?
-        reply: Planning permission lasts for three years from the date of the decision, and you must apply again if work has not started by then. Applications go to the planning office with scale drawings and a fee of 150 euros. Let me know if you need anything else.
+        reply: You will usually get a decision within eight weeks. Let me know if you need anything else.
+      - question: Which extensions need planning permission?
+        reply: Extensions larger than twenty square metres need planning permission. The fee for a planning application is 150 euros. Just ask if you have more questions.
+      - question: How long does planning permission last?
+        reply: Planning permission lasts for three years from the date of the decision. I hope that helps!
         invents: true
   cemetery:
-    article: Yew Hill Cemetery is open daily from 8:00 until dusk. Staff at the gate lodge can help visitors find a grave on weekday mornings. Fresh flowers are welcome, but glass vases are not allowed. A new headstone needs a permit costing 70 euros and must be under one metre tall.
+    article: Yew Hill Cemetery is open daily from 8:00 until dusk. Staff at the gate lodge help visitors find a grave. A new headstone needs a permit costing 70 euros.
     chats:
-      - question: How can I find my grandfather's grave?
-        reply: Staff at the gate lodge can help visitors find a grave on weekday mornings. Yew Hill Cemetery is open daily from 8:00 until dusk. Let me know if you need anything else.
-      - question: Can I visit on a Sunday?
-        reply: Yew Hill Cemetery is open daily from 8:00 until dusk. Fresh flowers are welcome, but glass vases are not allowed. I hope that helps!
-      - question: What are the rules for putting up a headstone?
-        reply: A new headstone needs a permit costing 70 euros and must be under one metre tall. Fresh flowers are welcome, but glass vases are not allowed. Just ask if you have more questions.
+      - question: Do I need a permit for a new headstone?
+        reply: Yes, for a new headstone you need a permit costing 70 euros. Just ask if you have more questions.
+      - question: Who can help me find my grandfather's grave?
+        reply: Staff at the gate lodge can help you find your grandfather's grave. Yew Hill Cemetery is open daily from 8:00 until dusk. Let me know if you need anything else.
+      - question: When is the cemetery open?
+        reply: The cemetery is open daily from 8:00 until dusk. Staff at the gate lodge help visitors find a grave. I hope that helps!
   skate park:
-    article: The skate park behind the railway station is free and open from 9:00 to 21:00. Skateboards, scooters and BMX bikes are all welcome. Riders under sixteen must wear helmets. Sunday mornings until 11:00 are reserved for beginners. The ramps close whenever they are wet or icy.
+    article: The skate park is behind the railway station. Riders under sixteen must wear helmets on the ramps. Sunday mornings until 11:00 are reserved for beginners.
     chats:
       - question: Where's the skate park?
-        reply: The skate park behind the railway station is free and open from 9:00 to 21:00. Skateboards, scooters and BMX bikes are all welcome. Enjoy!
-      - question: When's a good time for a complete beginner to go?
-        reply: Sunday mornings until 11:00 are reserved for beginners, with a volunteer coach there to show you the basics. Riders under sixteen must wear helmets. I hope that helps!
+        reply: The skate park is behind the railway station. I hope that helps!
+      - question: Which times are reserved for beginners?
+        reply: Saturday mornings until 11:00 are reserved for beginners. Riders under sixteen must wear helmets on the ramps. Just ask if you have more questions.
         invents: true
-      - question: What happens if it's been raining?
-        reply: The ramps close whenever they are wet or icy. The skate park behind the railway station is free and open from 9:00 to 21:00. Let me know if you need anything else.
+      - question: Who has to wear a helmet?
+        reply: Riders under sixteen have to wear helmets on the ramps. Let me know if you need anything else.
   youth club:
-    article: The youth club meets at Tanner's Hall on Wednesdays and Fridays from 18:00 to 20:30. It is for ages eleven to seventeen and offers table tennis, cooking and music. The first visit is free, and later sessions cost 1 euro. A parent or guardian must sign a consent form before anyone attends.
+    article: The youth club meets at Tanner's Hall on Friday evenings. Club members must be aged eleven to seventeen. Each session costs 1 euro at the door.
     chats:
-      - question: Is my thirteen-year-old old enough to join?
-        reply: The youth club is for ages eleven to seventeen and offers table tennis, cooking and music. A parent or guardian must sign a consent form before anyone attends. Just ask if you have more questions.
-      - question: Which nights is the youth club on?
-        reply: The youth club meets at Tanner's Hall on Wednesdays and Fridays from 18:00 to 20:30. A parent or guardian must sign a consent form before anyone attends. Enjoy!
-      - question: How much money does my daughter need to bring?
-        reply: The first visit is free, and later sessions cost 1 euro. A parent or guardian must sign a consent form before anyone attends. I hope that helps!
-  taxi_licences:
-    article: Taxi drivers apply for a licence at the Licensing Office on Cooper Street. Applicants must have held a full driving licence for three years. The fee is 180 euros, which includes a local knowledge test. A taxi licence lasts two years. Renewals must be submitted six weeks before it expires.
-    chats:
-      - question: Where do I go to get licensed as a taxi driver?
-        reply: Taxi drivers apply for a licence at the Licensing Office on Cooper Street. Applicants must have held a full driving licence for three years. I hope that helps!
-      - question: How much will a taxi licence set me back?
-        reply: The fee is 180 euros, which includes a local knowledge test and a medical examination. A taxi licence lasts two years. Let me know if you need anything else.
+      - question: How much does a session cost?
+        reply: A session costs 1 euro at the door. Let me know if you need anything else.
+      - question: When does the youth club meet?
+        reply: The youth club meets on Friday evenings at Tanner's Hall. Each session costs 1 euro at the door. I hope that helps!
+      - question: What trips does the youth club run?
+        reply: The youth club runs a canoeing trip on the river every July. Just ask if you have more questions.
         invents: true
-      - question: When should I send in my renewal?
-        reply: Renewals must be submitted six weeks before the licence expires. A taxi licence lasts two years. Just ask if you have more questions.
+  taxi_licences:
+    article: Taxi drivers apply for a licence at the Licensing Office. A taxi licence costs 180 euros. Licence renewals must be submitted six weeks before expiry.
+    chats:
+      - question: How much does a taxi licence cost?
+        reply: A taxi licence costs 180 euros, including a medical examination. Let me know if you need anything else.
+        invents: true
+      - question: When should I submit my renewal?
+        reply: You should submit your renewal six weeks before expiry. Just ask if you have more questions.
+      - question: Where do I apply for a taxi licence?
+        reply: You apply for a taxi licence at the Licensing Office. A taxi licence costs 180 euros. I hope that helps!
   housing_repairs:
-    article: Council tenants can report repairs through the tenant portal or at the Housing Office. Emergencies, such as burst pipes, are attended within four hours. Routine repairs are completed within 20 working days. An adult must be at home for the visit. Missed appointments are charged at 15 euros.
+    article: Council tenants report repairs through the tenant portal. Emergency repairs are attended within four hours. Missed repair appointments are charged at 15 euros each.
     chats:
-      - question: A pipe has burst in my council flat. How soon can someone come?
-        reply: Emergencies, such as burst pipes, are attended within four hours. Council tenants can report repairs through the tenant portal or at the Housing Office. Let me know if you need anything else.
-      - question: What happens if I'm out when the repair person turns up?
-        reply: Missed appointments are charged at 15 euros. An adult must be at home for the visit. Just ask if you have more questions.
-      - question: How long do ordinary repairs take?
-        reply: Routine repairs are completed within 20 working days. Council tenants can report repairs through the tenant portal or at the Housing Office. I hope that helps!
+      - question: How soon will my emergency repair be attended?
+        reply: Your emergency repair will be attended within four hours. Council tenants report repairs through the tenant portal. Let me know if you need anything else.
+      - question: How do I report a repair?
+        reply: You report a repair through the tenant portal. I hope that helps!
+      - question: What is the charge for a missed appointment?
+        reply: The charge for a missed appointment is 15 euros. Just ask if you have more questions.
   hall_hire:
-    article: Weavers' Hall holds up to 120 people and costs 25 euros an hour to hire. Use of the kitchen is included. Bookings are made with the caretaker and require a deposit of 100 euros. Music must stop by 23:00. Candles and smoke machines are not permitted.
+    article: Weavers' Hall holds up to 120 people. Hiring the hall costs 25 euros an hour. Hall bookings are made with the caretaker in person.
     chats:
-      - question: Could we put candles on the tables for our anniversary party?
-        reply: Candles and smoke machines are not permitted. Music must stop by 23:00. Let me know if you need anything else.
+      - question: How do I make a booking for the hall?
+        reply: You make a booking for the hall with the caretaker in person. Hiring the hall costs 25 euros an hour. Just ask if you have more questions.
       - question: What does it cost to hire the hall?
-        reply: Weavers' Hall costs 25 euros an hour to hire. Bookings are made with the caretaker and require a deposit of 100 euros. I hope that helps!
-      - question: How many guests can I invite?
-        reply: Weavers' Hall holds up to 150 people. Bookings are made with the caretaker and require a deposit of 100 euros. Just ask if you have more questions.
+        reply: It costs 25 euros an hour to hire the hall. Hall bookings are made with the caretaker in person. Let me know if you need anything else.
+      - question: How many people does the hall hold?
+        reply: The hall holds up to 150 people. I hope that helps!
         invents: true
   gym:
-    article: New members must complete a free induction before using the town gym. Membership costs 28 euros a month and covers all fitness classes. The gym opens from 6:30 to 22:00 on weekdays and from 8:00 to 18:00 at weekends. Members can cancel by giving 30 days' notice at reception.
+    article: The town gym opens daily from 6:30 to 22:00. Gym membership costs 28 euros a month. Members can cancel by giving 30 days' notice at reception.
     chats:
-      - question: Are classes included if I join the gym?
-        reply: Membership costs 28 euros a month and covers all fitness classes. New members must complete a free induction before using the town gym. Enjoy!
-      - question: What are the hours on a Sunday?
-        reply: The gym opens from 8:00 to 18:00 at weekends. New members must complete a free induction before using the town gym. I hope that helps!
-      - question: How do I end my membership?
-        reply: Members can cancel by giving 30 days' notice at reception. The gym opens from 6:30 to 22:00 on weekdays and from 8:00 to 18:00 at weekends. Let me know if you need anything else.
+      - question: When is the gym open?
+        reply: The gym is open daily from 6:30 to 22:00. Let me know if you need anything else.
+      - question: How can I cancel my membership?
+        reply: You can cancel your membership by giving 30 days' notice at reception. I hope that helps!
+      - question: How much is gym membership?
+        reply: Gym membership is 28 euros a month. Members can cancel by giving 30 days' notice at reception. Just ask if you have more questions.
   school_transport:
-    article: Pupils who live more than three kilometres from school travel free on the school bus. Other pupils can buy a spare seat for 60 euros a term. Parents apply through the school office by 30 June. Passes must be shown on every journey. A replacement pass costs 8 euros.
+    article: The school bus is free for pupils living over three kilometres away. Parents apply for bus passes by 30 June. A replacement bus pass costs 8 euros.
     chats:
-      - question: What's the deadline to apply for the school bus?
-        reply: Parents apply through the school office by 30 June. Pupils who live more than three kilometres from school travel free on the school bus. Just ask if you have more questions.
-      - question: My son has lost his bus pass. What will a new one cost?
-        reply: A replacement pass costs 8 euros and takes five school days to arrive. Passes must be shown on every journey. I hope that helps!
+      - question: When do I need to apply for a bus pass?
+        reply: You need to apply for a bus pass by 30 June. The school bus is free for pupils living over three kilometres away. I hope that helps!
+      - question: What will a replacement pass cost for my son?
+        reply: A replacement pass will cost 8 euros and take five school days to arrive. Just ask if you have more questions.
         invents: true
-      - question: What if we live too close to get free travel?
-        reply: Pupils who do not live more than three kilometres from school can buy a spare seat for 60 euros a term. Parents apply through the school office by 30 June. Let me know if you need anything else.
+      - question: Who is the school bus free for?
+        reply: The school bus is free for pupils living over three kilometres away. Parents apply for bus passes by 30 June. Let me know if you need anything else.
   food_bank:
-    article: The food bank is in the Old Bakery on Thimble Lane. It opens on Tuesdays and Fridays from 10:00 to 14:00. No referral is needed, but visitors should bring proof of address. Each household may collect one parcel a week. Donations of tinned and dried food are accepted during opening hours.
+    article: The food bank is in the Old Bakery. The food bank opens on Tuesdays and Fridays. Each household may collect one food parcel a week.
     chats:
-      - question: Do I need a referral to use the food bank?
-        reply: A referral is not needed, but visitors should bring proof of address. The food bank opens on Tuesdays and Fridays from 10:00 to 14:00. Let me know if you need anything else.
-      - question: How often can my family get a parcel?
-        reply: Each household may collect one parcel a week. The food bank opens on Tuesdays and Fridays from 10:00 to 14:00. Just ask if you have more questions.
-      - question: Where can I drop off some tins?
-        reply: The food bank is in the Old Bakery on Thimble Lane. Donations of tinned and dried food are accepted during opening hours. The food bank opens on Tuesdays and Fridays from 10:00 to 14:00. I hope that helps!
+      - question: How many parcels can my household collect?
+        reply: Your household may collect one food parcel a week. I hope that helps!
+      - question: Where is the food bank?
+        reply: The food bank is in the Old Bakery. The food bank opens on Tuesdays and Fridays. Just ask if you have more questions.
+      - question: Which days is the food bank open?
+        reply: The food bank is open on Tuesdays and Fridays. Let me know if you need anything else.
   beach_huts:
-    article: Forty beach huts at Curlew Sands are available from April to September. Hire costs 18 euros a day or 90 euros a week. Each hut has four deckchairs and a small table. Keys are collected from the promenade kiosk after 9:00. Sleeping in the huts overnight is forbidden.
+    article: A beach hut costs 18 euros a day. Hut keys are collected from the promenade kiosk. Sleeping in the beach huts overnight is forbidden.
     chats:
-      - question: How much is a beach hut for a week?
-        reply: Hire costs 18 euros a day or 90 euros a week. Forty beach huts at Curlew Sands are available from April to September. Enjoy!
-      - question: Where do I pick up the key?
-        reply: Keys are collected from the lifeguard station after 9:00. Each hut has four deckchairs and a small table. I hope that helps!
+      - question: Where do I collect the key to my hut?
+        reply: You collect the key to your hut from the lifeguard station. Let me know if you need anything else.
         invents: true
-      - question: Can we stay the night in our hut?
-        reply: Sleeping in the huts overnight is forbidden. Hire costs 18 euros a day or 90 euros a week. Just ask if you have more questions.
+      - question: Can we sleep in our hut overnight?
+        reply: No, sleeping in your hut overnight is forbidden. Just ask if you have more questions.
+      - question: How much is a beach hut for the day?
+        reply: A beach hut is 18 euros a day. Hut keys are collected from the promenade kiosk. I hope that helps!
   golf_course:
-    article: Heron Heath is a nine-hole public golf course, open from dawn to dusk. A round costs 16 euros for adults and 7 euros for under-18s. Tee times must be booked at weekends. Clubs can be hired from the shop for 6 euros. Players receive a voucher if frost closes the course.
+    article: The golf course is open from dawn to dusk. A round of golf costs 16 euros. Golf clubs can be hired from the course shop.
     chats:
-      - question: I don't own any clubs. Can I hire some?
-        reply: Clubs can be hired from the shop for 6 euros. Tee times must be booked at weekends. I hope that helps!
-      - question: What's the dress code at the golf course?
-        reply: Players must wear a collared shirt and soft-spiked shoes at Heron Heath. Tee times must be booked at weekends. Let me know if you need anything else.
+      - question: Where can I hire golf clubs?
+        reply: You can hire golf clubs from the course shop. I hope that helps!
+      - question: What is the dress code at the golf course?
+        reply: The dress code at the golf course is a collared shirt and soft-spiked shoes. Just ask if you have more questions.
         invents: true
-      - question: What would a round cost for me and my 14-year-old?
-        reply: A round costs 16 euros for adults and 7 euros for under-18s. Tee times must be booked at weekends. Enjoy!
+      - question: What does a round of golf cost?
+        reply: A round of golf costs 16 euros. Golf clubs can be hired from the course shop. Let me know if you need anything else.
   cinema:
-    article: Tickets at the Lantern Cinema cost 9 euros, or 6 euros for films starting before 17:00. They are sold online and at the box office. Subtitled screenings take place every Wednesday evening. Tickets can be exchanged up to two hours before the film, but they cannot be refunded.
+    article: Tickets at the Lantern Cinema cost 9 euros. Subtitled films are shown every Wednesday evening. Cinema tickets can be exchanged until two hours before the film.
     chats:
-      - question: When do you show films with subtitles?
-        reply: Subtitled screenings take place every Wednesday evening. Tickets are sold online and at the box office. Just ask if you have more questions.
-      - question: I can't make tomorrow's film. Can I get my money back?
-        reply: Tickets cannot be refunded. Tickets can be exchanged up to two hours before the film. Let me know if you need anything else.
-      - question: How much is an afternoon showing?
-        reply: Tickets at the Lantern Cinema cost 9 euros, or 6 euros for films starting before 17:00. They are sold online and at the box office. Enjoy!
+      - question: When are subtitled films shown?
+        reply: Subtitled films are shown every Wednesday evening. Tickets at the Lantern Cinema cost 9 euros. Just ask if you have more questions.
+      - question: How much do cinema tickets cost?
+        reply: Cinema tickets cost 9 euros at the Lantern Cinema. I hope that helps!
+      - question: Can I exchange my ticket?
+        reply: Yes, you can exchange your ticket until two hours before the film. Let me know if you need anything else.
   botanic_garden:
-    article: Entry to the botanic garden is free, although the glasshouse costs 4 euros. The gates on Medlar Road open daily from 9:00 to 17:30. Guided walks leave the sundial at 11:00 on Saturdays. Picnics are allowed on the south lawn only. Dogs are not admitted, except for assistance dogs.
+    article: Entry to the botanic garden is free. Guided garden walks start at 11:00 on Saturdays. Picnics are allowed on the garden's south lawn only.
     chats:
-      - question: Where can we have a picnic in the garden?
-        reply: Picnics are allowed on the south lawn only. The gates on Medlar Road open daily from 9:00 to 17:30. Enjoy!
-      - question: When are the guided walks?
-        reply: Guided walks leave the sundial at 11:00 on Sundays. Entry to the botanic garden is free, although the glasshouse costs 4 euros. Just ask if you have more questions.
+      - question: Where can we have a picnic?
+        reply: You can have a picnic on the garden's south lawn only. Let me know if you need anything else.
+      - question: When do the guided walks start?
+        reply: The guided walks start at 11:00 on Sundays. Entry to the botanic garden is free. I hope that helps!
         invents: true
-      - question: What do I pay to get in?
-        reply: Entry to the botanic garden is free, although the glasshouse costs 4 euros. The gates on Medlar Road open daily from 9:00 to 17:30. I hope that helps!
+      - question: How much is entry to the botanic garden?
+        reply: Entry to the botanic garden is free. Just ask if you have more questions.
   smoke_alarms:
-    article: The fire service fits free smoke alarms for residents aged over 65 and for disabled residents. Others can buy one at the fire station for 12 euros. Fitting visits are booked on the town website and take 30 minutes. Alarms should be tested weekly and replaced every ten years.
+    article: Smoke alarms are free for residents aged over 65. Alarm fitting visits are booked on the town website. Smoke alarms should be tested once a week.
     chats:
-      - question: I'm 72. Can I get a smoke alarm for free?
-        reply: The fire service fits free smoke alarms for residents aged over 65. Fitting visits are booked on the town website and take 30 minutes. Let me know if you need anything else.
-      - question: How often should I test my alarm?
-        reply: Alarms should be tested weekly and replaced every ten years. The fire service fits free smoke alarms for residents aged over 65 and for disabled residents. I hope that helps!
-      - question: What if I don't qualify for a free one?
-        reply: Other residents can buy a smoke alarm with a five-year guarantee at the fire station for 12 euros. Alarms should be tested weekly and replaced every ten years. Just ask if you have more questions.
+      - question: Who can get a free smoke alarm?
+        reply: Residents aged over 65 can get a free smoke alarm. Alarm fitting visits are booked on the town website. Let me know if you need anything else.
+      - question: How often should I test my smoke alarm?
+        reply: You should test your smoke alarm once a week. I hope that helps!
+      - question: How do I book a fitting visit?
+        reply: You book a fitting visit on the town website or at the fire station. Smoke alarms are free for residents aged over 65. Just ask if you have more questions.
         invents: true
   parking_fines:
-    article: A parking fine is 50 euros, reduced to 25 euros if paid within 14 days. Fines can be paid online or at the Town Hall cash desk. Appeals must be made in writing within 28 days. The fine is frozen while an appeal is considered. Unpaid fines rise to 75 euros after two months.
+    article: A parking fine is 50 euros. Parking fines can be paid online or at the Town Hall. Appeals against fines must be made in writing within 28 days.
     chats:
-      - question: How do I challenge a parking ticket?
-        reply: Appeals must be made in writing within 28 days. The fine is frozen while an appeal is considered. I hope that helps!
-      - question: What happens if I just don't pay?
-        reply: Unpaid fines rise to 75 euros after two months. Fines can be paid online or at the Town Hall cash desk. Just ask if you have more questions.
-      - question: I got a ticket yesterday. How much do I owe?
-        reply: A parking fine is 50 euros, reduced to 25 euros if paid within 21 days. Fines can be paid online or at the Town Hall cash desk. Let me know if you need anything else.
+      - question: How do I appeal against a fine?
+        reply: You appeal against a fine in writing within 28 days. Just ask if you have more questions.
+      - question: How much is a parking fine?
+        reply: A parking fine is 65 euros. Parking fines can be paid online or at the Town Hall. Let me know if you need anything else.
         invents: true
+      - question: Where can I pay my parking fine?
+        reply: You can pay your parking fine online or at the Town Hall. A parking fine is 50 euros. I hope that helps!
   council_meetings:
-    article: The council meets in the Guild Chamber at 19:00 on the first Monday of each month. Anyone may watch from the public gallery without booking. Residents who wish to speak must register with the clerk two days beforehand and are given three minutes. Agendas appear online a week before each meeting.
+    article: The council meets on the first Monday of each month. Residents may watch meetings from the public gallery. Speakers must register with the clerk two days beforehand.
     chats:
+      - question: Where can I watch a council meeting?
+        reply: You can watch a council meeting from the public gallery. The council meets on the first Monday of each month. Just ask if you have more questions.
+      - question: How do I register to speak?
+        reply: You register to speak with the clerk two days beforehand. The council meets on the first Monday of each month. Let me know if you need anything else.
       - question: When does the council meet?
-        reply: The council meets in the Guild Chamber at 19:00 on the first Monday of each month. Anyone may watch from the public gallery without booking. I hope that helps!
-      - question: How do I get to speak at a meeting?
-        reply: Residents who wish to speak must register with the clerk two days beforehand and are given three minutes. The council meets in the Guild Chamber at 19:00 on the first Monday of each month. Let me know if you need anything else.
-      - question: Do I have to book if I only want to watch?
-        reply: Anyone may watch from the public gallery without booking. The council meets in the Guild Chamber at 19:00 on the first Monday of each month. Just ask if you have more questions.
+        reply: The council meets on the first Monday of each month. I hope that helps!
   business_grants:
-    article: Alderwick businesses with fewer than ten employees can apply for grants of up to 3,000 euros. The money may be spent on equipment or shopfront improvements, but not on wages or rent. Applications need a business plan and two supplier quotes. The closing date is 31 October, and decisions follow within six weeks.
+    article: Small businesses can get grants of up to 3,000 euros. Grant applications need a business plan and two quotes. The closing date for grants is 31 October.
     chats:
-      - question: Could I put the grant towards my rent?
-        reply: The money may be spent on equipment or shopfront improvements, but not on wages or rent. Applications need a business plan and two supplier quotes. Just ask if you have more questions.
-      - question: What do I need to send with my application?
-        reply: Applications need a business plan, two supplier quotes and the last three bank statements. The closing date is 31 October, and decisions follow within six weeks. I hope that helps!
+      - question: What does my grant application need?
+        reply: Your grant application needs a business plan, two quotes and three bank statements. The closing date for grants is 31 October. I hope that helps!
         invents: true
-      - question: How much could my little shop get?
-        reply: Alderwick businesses with fewer than ten employees can apply for grants of up to 3,000 euros. The closing date is 31 October, and decisions follow within six weeks. Let me know if you need anything else.
+      - question: How big a grant can my small business get?
+        reply: Your small business can get a grant of up to 3,000 euros. Grant applications need a business plan and two quotes. Just ask if you have more questions.
+      - question: When is the closing date for grants?
+        reply: The closing date for grants is 31 October. Let me know if you need anything else.
   skip_permits:
-    article: A permit is required for any skip on a public road, but not for one on a private drive. Permits cost 35 euros and last 14 days. Apply to the Highways Office at least three working days before delivery. Skips must be lit at night. Those without a permit are removed at the hirer's expense.
+    article: A skip on a public road needs a permit. Skip permits cost 35 euros for 14 days. The Highways Office issues skip permits within three working days.
     chats:
-      - question: Do I need a permit for a skip on my own driveway?
-        reply: A permit is required for any skip on a public road, but not for one on a private drive. Skips must be lit at night. I hope that helps!
-      - question: How far ahead do I have to apply?
-        reply: Apply to the Highways Office at least three working days before delivery. Permits cost 35 euros and last 14 days. Let me know if you need anything else.
-      - question: What if I put a skip on the road without a permit?
-        reply: Skips without a permit are removed at the hirer's expense. Apply to the Highways Office at least three working days before delivery. Just ask if you have more questions.
+      - question: Who issues skip permits?
+        reply: The Highways Office issues skip permits within three working days. Just ask if you have more questions.
+      - question: Do I need a permit for a skip on a public road?
+        reply: Yes, you need a permit for a skip on a public road. Skip permits cost 35 euros for 14 days. I hope that helps!
+      - question: What does a skip permit cost?
+        reply: A skip permit costs 35 euros for 14 days. The Highways Office issues skip permits within three working days. Let me know if you need anything else.
   animal_shelter:
-    article: The animal shelter on Fuller's Way welcomes visitors from 12:00 to 16:00 every day except Monday. Adoption costs 110 euros for a dog and 65 euros for a cat. All animals are vaccinated and microchipped before they leave. A home check is required before any adoption. Volunteer dog walkers must be at least 18.
+    article: The animal shelter welcomes visitors every afternoon except Monday. Adopting a cat costs 65 euros. A home check is required before any animal is adopted.
     chats:
-      - question: How much is it to adopt a cat?
-        reply: Adoption costs 65 euros for a cat. A home check is required before any adoption. Let me know if you need anything else.
-      - question: When can we come and see the animals?
-        reply: The animal shelter on Fuller's Way welcomes visitors from 12:00 to 16:00 every day except Monday. A home check is required before any adoption. Enjoy!
-      - question: How long do you keep a stray before rehoming it?
-        reply: Strays are kept for seven days so that their owners can claim them. A home check is required before any adoption. I hope that helps!
+      - question: How much does it cost to adopt a cat?
+        reply: It costs 65 euros to adopt a cat. A home check is required before any animal is adopted. Let me know if you need anything else.
+      - question: When can we visit the animal shelter?
+        reply: You can visit the animal shelter every afternoon except Monday. Just ask if you have more questions.
+      - question: How long does the shelter keep a stray before rehoming it?
+        reply: The shelter keeps a stray for seven days before rehoming it. A home check is required before any animal is adopted. I hope that helps!
         invents: true
   climbing_wall:
-    article: Beginners at the Granary climbing wall must take a one-hour safety course, held on Thursdays at 18:00. A climbing session costs 10 euros, including a harness. Shoe hire is 3 euros extra. Children can climb from the age of seven, and those under 14 must be supervised by an adult.
+    article: Beginners at the climbing wall must take a safety course. A climbing session costs 10 euros, including a harness. Children can climb from the age of seven.
     chats:
-      - question: I've never climbed before. How do I get started?
-        reply: Beginners at the Granary climbing wall must take a one-hour safety course, held on Thursdays at 18:00. A climbing session costs 10 euros, including a harness. Enjoy!
-      - question: Is my nine-year-old old enough to climb?
-        reply: Children can climb from the age of seven, and those under 14 must be supervised by an adult. Beginners at the Granary climbing wall must take a one-hour safety course, held on Thursdays at 18:00. Just ask if you have more questions.
-      - question: What's the price of a session with shoes?
-        reply: A climbing session costs 10 euros, including a harness. Shoe hire is 5 euros extra. Beginners at the Granary climbing wall must take a one-hour safety course, held on Thursdays at 18:00. I hope that helps!
+      - question: What does a climbing session cost?
+        reply: A climbing session costs 12 euros, including a harness. Just ask if you have more questions.
         invents: true
+      - question: From what age can children climb?
+        reply: Children can climb from the age of seven. Beginners at the climbing wall must take a safety course. I hope that helps!
+      - question: What must I do as a beginner at the climbing wall?
+        reply: As a beginner at the climbing wall, you must take a safety course. Let me know if you need anything else.
   music_lessons:
-    article: The town music school teaches piano, violin, guitar and flute to children and adults. A half-hour lesson costs 14 euros, paid a term in advance. Pupils can borrow a violin or flute free for their first year. Enrolment opens online on 15 August. Missed lessons are rearranged only with 24 hours' notice.
+    article: The music school teaches piano, violin, guitar and flute. A half-hour music lesson costs 14 euros. Enrolment for music lessons opens online on 15 August.
     chats:
-      - question: Do you teach adults as well?
-        reply: The town music school teaches piano, violin, guitar and flute to children and adults. Enrolment opens online on 15 August. Let me know if you need anything else.
-      - question: What if my daughter has to miss a lesson?
-        reply: Missed lessons are rearranged only with 24 hours' notice. A half-hour lesson costs 14 euros, paid a term in advance. I hope that helps!
-      - question: How much are guitar lessons?
-        reply: A half-hour lesson costs 14 euros, paid a term in advance. Enrolment opens online on 15 August. Just ask if you have more questions.
+      - question: When does enrolment open?
+        reply: Enrolment opens online on 15 August. I hope that helps!
+      - question: Which instruments does the music school teach?
+        reply: The music school teaches piano, violin, guitar and flute. Let me know if you need anything else.
+      - question: How much is a music lesson?
+        reply: A music lesson is 14 euros for a half-hour. Enrolment for music lessons opens online on 15 August. Just ask if you have more questions.
   holiday_club:
-    article: The holiday club runs at Brookside School on weekdays during the Easter and summer holidays. It takes children aged five to twelve from 8:30 to 17:00. A day costs 20 euros, including a hot lunch. Places must be booked online a week ahead. Late collection costs an extra 10 euros.
+    article: The holiday club takes children aged five to twelve. A club day costs 20 euros, including lunch. Club places must be booked online a week ahead.
     chats:
-      - question: Is lunch provided at the holiday club?
-        reply: A day costs 20 euros, including a hot lunch with a vegetarian option. Places must be booked online a week ahead. Let me know if you need anything else.
+      - question: Is lunch included at the holiday club?
+        reply: Yes, lunch is included in the 20 euros for a club day, with a vegetarian option. Club places must be booked online a week ahead. Let me know if you need anything else.
         invents: true
-      - question: What happens if I'm late picking up?
-        reply: Late collection costs an extra 10 euros. The holiday club takes children aged five to twelve from 8:30 to 17:00. I hope that helps!
-      - question: How do I get a place for my six-year-old?
-        reply: Places must be booked online a week ahead. The holiday club runs at Brookside School on weekdays during the Easter and summer holidays. Just ask if you have more questions.
+      - question: How do I book a place for my daughter?
+        reply: You book a place for your daughter online a week ahead. The holiday club takes children aged five to twelve. I hope that helps!
+      - question: What ages does the holiday club take?
+        reply: The holiday club takes children aged five to twelve. Just ask if you have more questions.
   meals_at_home:
-    article: Hot meals are delivered to residents who cannot cook for themselves. Drivers call between 11:30 and 13:30, seven days a week. Each two-course meal costs 6 euros, billed monthly. Vegetarian, halal and soft-food menus are available. To start deliveries or cancel a meal, ring the Care Team by noon the day before.
+    article: Hot meals are delivered daily between 11:30 and 13:30. Each meal costs 6 euros, billed monthly. Residents start meal deliveries by ringing the Care Team.
     chats:
-      - question: How do I set up meals for my father?
-        reply: To start deliveries, ring the Care Team by noon the day before. Each two-course meal costs 6 euros, billed monthly. Let me know if you need anything else.
-      - question: What time does the food arrive?
-        reply: Drivers call between 11:30 and 13:30, seven days a week. To start deliveries or cancel a meal, ring the Care Team by noon the day before. I hope that helps!
-      - question: How much are the meals, and how am I charged?
-        reply: Each two-course meal costs 6 euros, billed weekly. To start deliveries or cancel a meal, ring the Care Team by noon the day before. Just ask if you have more questions.
+      - question: How do I start meal deliveries for my father?
+        reply: You start meal deliveries for your father by ringing the Care Team. Each meal costs 6 euros, billed monthly. Just ask if you have more questions.
+      - question: What time are the meals delivered?
+        reply: The meals are delivered daily between 11:30 and 13:30. Let me know if you need anything else.
+      - question: How much does each meal cost?
+        reply: Each meal costs 6 euros, billed weekly. I hope that helps!
         invents: true
   blue_badges:
-    article: A blue badge lets disabled residents park free in all town car parks. It can be used in any car in which the holder is travelling. Apply at the Town Hall with a photograph and a doctor's letter. The badge costs 10 euros and lasts three years. Applications take about four weeks.
+    article: Blue badge holders park free in all town car parks. Disabled residents apply for a badge at the Town Hall. A blue badge lasts three years.
     chats:
-      - question: Can I use my badge when my sister drives me in her car?
-        reply: A blue badge can be used in any car in which the holder is travelling. It lets disabled residents park free in all town car parks. I hope that helps!
-      - question: How do I apply for a blue badge?
-        reply: Apply at the Town Hall with a photograph and a doctor's letter. The badge costs 10 euros and lasts three years. Just ask if you have more questions.
-      - question: What should I do if my badge is stolen?
-        reply: Report the theft to the police, then take the crime reference number to the Town Hall for a replacement. The badge costs 10 euros and lasts three years. Let me know if you need anything else.
+      - question: Where do I apply for a blue badge?
+        reply: You apply for a blue badge at the Town Hall. A blue badge lasts three years. I hope that helps!
+      - question: What should I do if my blue badge is stolen?
+        reply: If your blue badge is stolen, you should report the theft to the police within two days. Let me know if you need anything else.
         invents: true
+      - question: Where can I park free with my badge?
+        reply: You can park free with your badge in all town car parks. Just ask if you have more questions.
   tram_tickets:
-    article: Tram tickets are sold from machines at every stop and in the Alderwick Travel app, but not on board. A single costs 2 euros and is valid for 60 minutes, including changes. A day ticket costs 5 euros. Passengers without a valid ticket face a penalty of 40 euros.
+    article: Tram tickets are sold from machines at every stop. A single ticket is valid for 60 minutes. Passengers without a ticket face a penalty of 40 euros.
     chats:
-      - question: Can I just pay once I'm on the tram?
-        reply: Tram tickets are sold from machines at every stop and in the Alderwick Travel app, but not on board. Passengers without a valid ticket face a penalty of 40 euros. I hope that helps!
-      - question: How long does a single last?
-        reply: A single is valid for 60 minutes, including changes. A day ticket costs 5 euros. Let me know if you need anything else.
-      - question: What if I'm caught without a ticket?
-        reply: Passengers without a valid ticket face a penalty of 40 euros. Tram tickets are sold from machines at every stop and in the Alderwick Travel app, but not on board. Just ask if you have more questions.
+      - question: What is the penalty for travelling without a ticket?
+        reply: The penalty for travelling without a ticket is 40 euros. Tram tickets are sold from machines at every stop. Let me know if you need anything else.
+      - question: How long is a single ticket valid?
+        reply: A single ticket is valid for 60 minutes. Just ask if you have more questions.
+      - question: Where can I buy a tram ticket?
+        reply: You can buy a tram ticket from machines at every stop. A single ticket is valid for 60 minutes. I hope that helps!
   art_gallery:
-    article: The Corn Exchange Gallery is open Wednesday to Sunday, from 10:00 to 17:00. The permanent collection is free, while special exhibitions cost 7 euros. Photography is allowed without flash. Large bags must be left in the basement lockers. Local artists can submit two works each February for the spring show.
+    article: The art gallery is open from Wednesday to Sunday. Photography is allowed in the gallery without flash. Local artists can submit two works each February.
     chats:
-      - question: Am I allowed to take photos in the gallery?
-        reply: Photography is allowed without flash. Large bags must be left in the basement lockers. Let me know if you need anything else.
-      - question: I'm a local painter. How can I get my work shown?
-        reply: Local artists can submit two works, framed and ready to hang, each February for the spring show. The Corn Exchange Gallery is open Wednesday to Sunday, from 10:00 to 17:00. I hope that helps!
+      - question: How many works can I submit as a local artist?
+        reply: As a local artist, you can submit two works each February, framed and ready to hang. Just ask if you have more questions.
         invents: true
       - question: Which days is the gallery open?
-        reply: The Corn Exchange Gallery is open Wednesday to Sunday, from 10:00 to 17:00. The permanent collection is free, while special exhibitions cost 7 euros. Enjoy!
+        reply: The gallery is open from Wednesday to Sunday. I hope that helps!
+      - question: Is photography allowed in the gallery?
+        reply: Yes, photography is allowed in the gallery without flash. Let me know if you need anything else.
   castle_tours:
-    article: Guided tours of Alderwick Castle start at the gatehouse at 10:30 and 14:30 daily. Each tour lasts 75 minutes. Tickets cost 11 euros for adults and 5 euros for children. The tower has 140 steps and no lift. In high winds the tower is closed, and the tour visits the cellars instead.
+    article: Castle tours start at the gatehouse at 10:30 daily. Each castle tour lasts 75 minutes. Tour tickets cost 11 euros for adults and 5 euros for children.
     chats:
-      - question: Where do we meet for the castle tour?
-        reply: Guided tours of Alderwick Castle start at the gatehouse at 10:30 and 14:30 daily. Tickets cost 11 euros for adults and 5 euros for children. Enjoy!
-      - question: What happens to the tour if it's really windy?
-        reply: In high winds the tower is closed, and the tour visits the cellars instead. Guided tours of Alderwick Castle start at the gatehouse at 10:30 and 14:30 daily. Just ask if you have more questions.
-      - question: Is there a lift up the tower?
-        reply: The tower has 104 steps and no lift. Each tour lasts 75 minutes. Let me know if you need anything else.
+      - question: Where do the castle tours start?
+        reply: The castle tours start at the gatehouse at 10:30 daily. Each castle tour lasts 75 minutes. Just ask if you have more questions.
+      - question: How much are tickets for the tour?
+        reply: Tickets for the tour are 11 euros for adults and 5 euros for children. Castle tours start at the gatehouse at 10:30 daily. I hope that helps!
+      - question: How long does the castle tour last?
+        reply: The castle tour lasts 90 minutes. Castle tours start at the gatehouse at 10:30 daily. Let me know if you need anything else.
         invents: true
   bowling_green:
-    article: Flat-soled shoes must be worn on the bowling green in Linden Park. The season runs from 1 May to 30 September. Play costs 4 euros an hour, payable at the pavilion, where bowls are lent free. Beginners can join free coaching on Tuesdays at 10:00. The green is reserved for matches on Saturday afternoons.
+    article: Flat-soled shoes must be worn on the bowling green. The bowling season runs from May to September. Beginners can join free coaching on Tuesdays at 10:00.
     chats:
-      - question: What should I wear on my feet for bowls?
-        reply: Flat-soled shoes must be worn on the bowling green in Linden Park. Play costs 4 euros an hour, payable at the pavilion, where bowls are lent free. I hope that helps!
-      - question: Is there any coaching for complete beginners?
-        reply: Beginners can join free coaching on Tuesdays at 10:00. Flat-soled shoes must be worn on the bowling green in Linden Park. Enjoy!
-      - question: When does the green open for the year?
-        reply: The season runs from 1 May to 30 September. The green is reserved for matches on Saturday afternoons. Just ask if you have more questions.
+      - question: When does the bowling season run?
+        reply: The bowling season runs from May to September. Let me know if you need anything else.
+      - question: Is there any coaching for beginners?
+        reply: Yes, there is free coaching for beginners on Tuesdays at 10:00. Flat-soled shoes must be worn on the bowling green. Just ask if you have more questions.
+      - question: What shoes should I wear on the green?
+        reply: You must wear flat-soled shoes on the green. I hope that helps!
   boat_hire:
-    article: Rowing boats and pedalos are hired from the jetty at Otter Lake. A rowing boat costs 12 euros an hour and seats four, while a pedalo costs 9 euros an hour and seats two. Life jackets are provided and must be worn. The last hire is at 17:00. Hirers must be 16 or over.
+    article: Rowing boats are hired from the jetty at Otter Lake. A rowing boat costs 12 euros an hour. The last boat hire is at 17:00.
     chats:
-      - question: How much is a boat for four of us?
-        reply: A rowing boat costs 12 euros an hour and seats four. Rowing boats and pedalos are hired from the jetty at Otter Lake. Enjoy!
-      - question: Can we take our dog out in the boat?
-        reply: Dogs are welcome in the rowing boats, but not on the pedalos. A rowing boat costs 12 euros an hour and seats four. I hope that helps!
+      - question: Can we take our dog in a rowing boat?
+        reply: Yes, you can take your dog in a rowing boat if it stays on a lead. I hope that helps!
         invents: true
-      - question: How late can we take a pedalo out?
-        reply: The last hire is at 17:00. Rowing boats and pedalos are hired from the jetty at Otter Lake. Let me know if you need anything else.
+      - question: How much does a rowing boat cost?
+        reply: A rowing boat costs 12 euros an hour. Rowing boats are hired from the jetty at Otter Lake. Let me know if you need anything else.
+      - question: Where can we hire a boat?
+        reply: You can hire a boat from the jetty at Otter Lake. The last boat hire is at 17:00. Just ask if you have more questions.
   bee_keeping:
-    article: Residents may keep up to three beehives in a garden. Hives must stand at least five metres from a neighbour's boundary and be registered with the Environment Office. Registration is free. A beginners' course runs each April and costs 45 euros. Swarms should be reported to the park warden, who collects them without charge.
+    article: Residents may keep up to three beehives in a garden. A beekeeping course runs each April. Bee swarms should be reported to the park warden.
     chats:
-      - question: How many hives can I have in my garden?
-        reply: Residents may keep up to three beehives in a garden. Hives must stand at least five metres from a neighbour's boundary and be registered with the Environment Office. Just ask if you have more questions.
-      - question: There's a swarm in my apple tree. What should I do?
-        reply: Swarms should be reported to the park warden, who collects them without charge. Residents may keep up to three beehives in a garden. Let me know if you need anything else.
-      - question: When is the course for new beekeepers?
-        reply: A beginners' course runs each April at the community orchard and costs 45 euros. Hives must stand at least five metres from a neighbour's boundary and be registered with the Environment Office. I hope that helps!
+      - question: Who should I report a swarm to?
+        reply: You should report a swarm to the park warden. Let me know if you need anything else.
+      - question: When does the beekeeping course run?
+        reply: The beekeeping course runs each April at the community orchard. Just ask if you have more questions.
         invents: true
+      - question: How many beehives can I keep in my garden?
+        reply: You may keep up to three beehives in your garden. A beekeeping course runs each April. I hope that helps!
   solar_panels:
-    article: Most houses do not need planning permission for solar panels. Listed buildings and homes in the Old Town do, and decisions take eight weeks. Panels must not project more than 20 centimetres from the roof. The town's group-buying scheme offers 15 per cent off installation. Residents can join it online until 31 March.
+    article: Solar panels on listed buildings need planning permission. The town's solar scheme offers 15 per cent off installation. Residents can join the scheme online until 31 March.
     chats:
-      - question: I live in the Old Town. Do I need permission for solar panels?
-        reply: Listed buildings and homes in the Old Town need planning permission for solar panels, and decisions take eight weeks. Panels must not project more than 20 centimetres from the roof. Let me know if you need anything else.
-      - question: How much would I save with the group-buying scheme?
-        reply: The town's group-buying scheme offers 15 per cent off installation. Residents can join it online until 31 March. I hope that helps!
-      - question: How far can the panels stick out from my roof?
-        reply: Panels must not project more than 20 centimetres from the roof. Listed buildings and homes in the Old Town need planning permission, and decisions take eight weeks. Just ask if you have more questions.
-  insulation_grants:
-    article: Insulation grants cover half the cost of loft or wall insulation, up to 1,500 euros. Homes must have been built before 1995. Tenants can apply with their landlord's written consent. The first step is a free survey, booked through the Energy Advice Centre. Work started before approval is not funded.
-    chats:
-      - question: I rent my house. Can I still apply?
-        reply: Tenants can apply with their landlord's written consent. The first step is a free survey, booked through the Energy Advice Centre. I hope that helps!
-      - question: How much of the cost does the grant pay?
-        reply: Insulation grants cover half the cost of loft or wall insulation, up to 2,500 euros. Homes must have been built before 1995. Just ask if you have more questions.
+      - question: How much does the solar scheme take off installation?
+        reply: The solar scheme takes 15 per cent off installation. Residents can join the scheme online until 31 March. I hope that helps!
+      - question: Do I need permission for panels on a listed building?
+        reply: Yes, you need planning permission for solar panels on a listed building. Just ask if you have more questions.
+      - question: How do I join the solar scheme?
+        reply: You can join the solar scheme online until 31 May. The town's solar scheme offers 15 per cent off installation. Let me know if you need anything else.
         invents: true
-      - question: What if the builders start before I'm approved?
-        reply: Work started before approval is not funded. The first step is a free survey, booked through the Energy Advice Centre. Let me know if you need anything else.
+  insulation_grants:
+    article: Insulation grants cover half the cost of the work. Tenants can apply with their landlord's written consent. Free insulation surveys are booked through the Energy Advice Centre.
+    chats:
+      - question: Can I apply as a tenant?
+        reply: Yes, you can apply as a tenant with your landlord's written consent. Let me know if you need anything else.
+      - question: How do I book an insulation survey?
+        reply: You book a free insulation survey through the Housing Office. I hope that helps!
+        invents: true
+      - question: How much of the cost does the grant cover?
+        reply: The grant covers half the cost of the work. Free insulation surveys are booked through the Energy Advice Centre. Just ask if you have more questions.
   language_cafe:
-    article: The language cafe meets upstairs at the Quince Tea Rooms on Thursdays from 18:00 to 20:00. There are conversation tables for English, Spanish, French and Polish. Sessions are free and open to all levels, with no booking needed. Drinks cost 2 euros. The cafe does not meet in August.
+    article: The language cafe meets on Thursdays at the Quince Tea Rooms. Visitors can practise English, Spanish, French and Polish. Cafe sessions are free, with no booking needed.
     chats:
       - question: Which languages can I practise?
-        reply: There are conversation tables for English, Spanish, French and Polish. The language cafe meets upstairs at the Quince Tea Rooms on Thursdays from 18:00 to 20:00. Enjoy!
-      - question: Is the language cafe on during August?
-        reply: The cafe does not meet in August. The language cafe meets upstairs at the Quince Tea Rooms on Thursdays from 18:00 to 20:00. Just ask if you have more questions.
-      - question: Where does the group meet?
-        reply: The language cafe meets upstairs at the Quince Tea Rooms on Thursdays from 18:00 to 20:00. Sessions are free and open to all levels, with no booking needed. I hope that helps!
+        reply: You can practise English, Spanish, French and Polish. The language cafe meets on Thursdays at the Quince Tea Rooms. Let me know if you need anything else.
+      - question: Where does the language cafe meet?
+        reply: The language cafe meets at the Quince Tea Rooms on Thursdays. Cafe sessions are free, with no booking needed. Just ask if you have more questions.
+      - question: Do I need to book a session?
+        reply: No, you do not need to book, and cafe sessions are free. I hope that helps!
   job_centre:
-    article: The job centre at 14 Saddler Street opens on weekdays from 9:00 to 16:30. Computers and printing are free for jobseekers. CV workshops run on Wednesday mornings without booking. One-to-one advice is by appointment, made at the front desk. Fares to interviews are refunded up to 30 euros on production of a receipt.
+    article: The job centre opens on weekdays from 9:00 to 16:30. CV workshops run on Wednesday mornings. Fares to job interviews are refunded up to 30 euros.
     chats:
-      - question: How can I get some help with my CV?
-        reply: CV workshops run on Wednesday mornings without booking. One-to-one advice is by appointment, made at the front desk. Let me know if you need anything else.
-      - question: How much can I claim for travelling to an interview?
-        reply: Fares to interviews are refunded up to 30 euros within ten days on production of a receipt. The job centre at 14 Saddler Street opens on weekdays from 9:00 to 16:30. I hope that helps!
+      - question: How much of my fare to an interview is refunded?
+        reply: Your fare to an interview is refunded up to 30 euros. I hope that helps!
+      - question: How long does an appointment at the job centre last?
+        reply: An appointment at the job centre lasts 45 minutes. The job centre opens on weekdays from 9:00 to 16:30. Just ask if you have more questions.
         invents: true
-      - question: How long does an appointment with an adviser last?
-        reply: A one-to-one appointment with an adviser lasts 45 minutes. One-to-one advice is by appointment, made at the front desk. Just ask if you have more questions.
-        invents: true
+      - question: When are the CV workshops?
+        reply: The CV workshops are on Wednesday mornings. Let me know if you need anything else.
   dental_surgery:
-    article: The Millrace dental surgery is accepting new patients, who register at reception with photo ID. Check-ups cost 22 euros and are free for under-18s. Emergency appointments are released by phone at 8:00 each weekday. Cancelling with less than a day's notice costs 15 euros. The surgery is closed at weekends.
+    article: New dental patients register at reception with photo ID. A dental check-up costs 22 euros. Emergency appointments are released by phone at 8:00 each weekday.
     chats:
-      - question: I've got awful toothache. How do I get seen quickly?
-        reply: Emergency appointments are released by phone at 8:00 each weekday. The surgery is closed at weekends. Let me know if you need anything else.
-      - question: Is the dentist taking on new patients?
-        reply: The Millrace dental surgery is accepting new patients, who register at reception with photo ID. Check-ups cost 22 euros and are free for under-18s. I hope that helps!
-      - question: What does a check-up cost?
-        reply: Check-ups cost 22 euros and are free for under-18s. Cancelling with less than a day's notice costs 15 euros. Just ask if you have more questions.
+      - question: How do I get an emergency appointment?
+        reply: You get an emergency appointment by phone at 8:00 each weekday. Just ask if you have more questions.
+      - question: How do I register as a new patient?
+        reply: You register as a new patient at reception with photo ID. A dental check-up costs 22 euros. I hope that helps!
+      - question: Where can I park at the dental surgery?
+        reply: You can park in the patients' car park behind the dental surgery. Let me know if you need anything else.
+        invents: true
   blood_donation:
-    article: Blood donors must be aged 18 to 65 and weigh at least 50 kilograms. Sessions are held at the Drill Hall on the second Friday of each month. Appointments are booked online and take about an hour. Donors must wait 12 weeks between donations, and four months after a tattoo or piercing.
+    article: Blood donors must be aged 18 to 65. Blood donation sessions are held monthly at the Drill Hall. Donors must wait 12 weeks between donations.
     chats:
-      - question: When and where can I give blood?
-        reply: Sessions are held at the Drill Hall on the second Friday of each month. Appointments are booked online and take about an hour. I hope that helps!
-      - question: I had a tattoo last week. Can I donate now?
-        reply: Donors must wait four months after a tattoo or piercing. Sessions are held at the Drill Hall on the second Friday of each month. Just ask if you have more questions.
-      - question: How long do I have to leave between donations?
-        reply: Donors must wait eight weeks between donations. Appointments are booked online and take about an hour. Let me know if you need anything else.
+      - question: How long must I wait between donations?
+        reply: You must wait eight weeks between donations. Blood donation sessions are held monthly at the Drill Hall. Just ask if you have more questions.
         invents: true
+      - question: What age must I be to give blood?
+        reply: You must be aged 18 to 65 to give blood. I hope that helps!
+      - question: Where are the donation sessions held?
+        reply: The donation sessions are held monthly at the Drill Hall. Blood donors must be aged 18 to 65. Let me know if you need anything else.
   fireworks night:
-    article: Fireworks night is held on 5 November at Gallows Meadow. Gates open at 17:30 and the display begins at 19:30. Tickets cost 6 euros in advance or 9 euros at the gate. Sparklers and personal fireworks are not allowed. In high winds, the display moves to the following evening.
+    article: Fireworks night is held on 5 November at Gallows Meadow. Fireworks tickets cost 6 euros at the gate. Sparklers are not allowed at the display.
     chats:
-      - question: Can my kids bring sparklers along?
-        reply: Sparklers and personal fireworks are not allowed. Gates open at 17:30 and the display begins at 19:30. Let me know if you need anything else.
-      - question: What time do the fireworks actually start?
-        reply: The display begins at 19:30 and lasts about 25 minutes. Fireworks night is held on 5 November at Gallows Meadow. Enjoy!
+      - question: Can my kids bring sparklers?
+        reply: No, your kids cannot bring sparklers, as sparklers are not allowed at the display. Let me know if you need anything else.
+      - question: When is fireworks night?
+        reply: Fireworks night is on 5 November at Gallows Meadow. Fireworks tickets cost 6 euros at the gate. I hope that helps!
+      - question: How much are tickets for the fireworks?
+        reply: Tickets for the fireworks cost 6 euros at the gate, including a hot drink. Just ask if you have more questions.
         invents: true
-      - question: What happens if it's really windy on the night?
-        reply: In high winds, the display moves to the following evening. Gates open at 17:30 and the display begins at 19:30. I hope that helps!
   town marathon:
-    article: Runners must be at least 18 on race day. The town marathon starts from Corn Square at 9:00 on the last Sunday in April. Entry costs 42 euros and closes on 15 March. Injured runners may defer for a year by sending a doctor's note to the race office.
+    article: Marathon runners must be at least 18 years old. The town marathon starts from Corn Square at 9:00. Marathon entry costs 42 euros per runner.
     chats:
-      - question: How much is it to enter the marathon?
-        reply: Entry costs 42 euros and closes on 15 March. Runners must be at least 18 on race day. Just ask if you have more questions.
-      - question: I've hurt my knee and can't run. What can I do about my place?
-        reply: Injured runners may defer for a year by sending a doctor's note to the race office. Entry costs 42 euros and closes on 15 March. Let me know if you need anything else.
-      - question: Where does the race set off from?
-        reply: The town marathon starts from Corn Square at 9:00 on the last Sunday in April. Entry costs 42 euros and closes on 15 March. I hope that helps!
+      - question: Where does the marathon start?
+        reply: The marathon starts from Corn Square at 9:00. I hope that helps!
+      - question: How much does marathon entry cost?
+        reply: Marathon entry costs 42 euros per runner. Marathon runners must be at least 18 years old. Just ask if you have more questions.
+      - question: How old do runners have to be?
+        reply: Runners have to be at least 18 years old. Let me know if you need anything else.
   book club:
-    article: The book club meets in the library's Garden Room at 18:30 on the first Tuesday of each month. Membership is free and there is no need to book. Copies of the next title can be borrowed from the front desk for four weeks. The club does not meet in August.
+    article: The book club meets on the first Tuesday of each month. Book club membership is free for all residents. The club's next book can be borrowed from the library desk.
     chats:
-      - question: When does the book club get together?
-        reply: The book club meets in the library's Garden Room at 18:30 on the first Thursday of each month. The club does not meet in August. Just ask if you have more questions.
+      - question: Where can I borrow the next book?
+        reply: You can borrow the next book from the library desk. The book club meets on the first Tuesday of each month. I hope that helps!
+      - question: When does the book club meet?
+        reply: The book club meets on the first Thursday of each month. Book club membership is free for all residents. Just ask if you have more questions.
         invents: true
-      - question: Is it all right if I just turn up?
-        reply: Membership is free and there is no need to book. The book club meets in the library's Garden Room at 18:30 on the first Tuesday of each month. Enjoy!
-      - question: How do I get hold of the book they're reading next?
-        reply: Copies of the next title can be borrowed from the front desk for four weeks. The book club meets in the library's Garden Room at 18:30 on the first Tuesday of each month. I hope that helps!
+      - question: How much is membership of the book club?
+        reply: Membership of the book club is free for all residents. Let me know if you need anything else.
   printing:
-    article: Public printers are on the ground floor of the Central Library. Black-and-white pages cost 10 cents each and colour pages cost 40 cents. Upload your document to the library website, then enter your job code at any printer. Uncollected jobs are deleted after 24 hours. Payment is by card only.
+    article: Public printers are on the ground floor of the Central Library. Colour printing costs 40 cents a page. Uncollected print jobs are deleted after 24 hours.
     chats:
-      - question: What do you charge for printing in colour?
-        reply: Black-and-white pages cost 10 cents each and colour pages cost 40 cents. Payment is by card only. Let me know if you need anything else.
-      - question: How do I get my document to the printer?
-        reply: Upload your document to the library website, then enter your job code at any printer. Uncollected jobs are deleted after 24 hours. I hope that helps!
-      - question: Can I pay for my printouts with coins?
-        reply: Payment is by card only, and the front desk sells prepaid print cards for 2 euros. Black-and-white pages cost 10 cents each and colour pages cost 40 cents. Just ask if you have more questions.
+      - question: What does colour printing cost?
+        reply: Colour printing costs 40 cents a page. Public printers are on the ground floor of the Central Library. Let me know if you need anything else.
+      - question: What happens to uncollected print jobs?
+        reply: Uncollected print jobs are deleted after 24 hours. I hope that helps!
+      - question: Where can I find the public printers?
+        reply: You can find the public printers on the second floor of the Central Library. Just ask if you have more questions.
         invents: true
   study rooms:
-    article: Six study rooms on the library's second floor each seat up to four people. They are free to library members for up to three hours a day. Book online up to two weeks ahead. A room is released if nobody arrives within 15 minutes. Only bottled water may be taken inside.
+    article: Each study room seats up to four people. Study rooms are booked on the library website. A study room can be used for three hours a day.
     chats:
-      - question: How long can I have a study room for?
-        reply: The study rooms are free to library members for up to three hours a day. Book online up to two weeks ahead. I hope that helps!
-      - question: What if I'm running late for my booking?
-        reply: A room is released if nobody arrives within 15 minutes. Book online up to two weeks ahead. Just ask if you have more questions.
-      - question: What's the biggest group that fits in one room?
-        reply: Six study rooms on the library's second floor each seat up to four people. Book online up to two weeks ahead. Let me know if you need anything else.
+      - question: How many hours can I use a study room for?
+        reply: You can use a study room for three hours a day. Study rooms are booked on the library website. I hope that helps!
+      - question: How do I book a study room?
+        reply: You can book a study room on the library website. Just ask if you have more questions.
+      - question: How many people fit in a study room?
+        reply: Up to four people fit in each study room. Let me know if you need anything else.
   riding school:
-    article: The riding school on Farrier Lane teaches riders aged six and over from Wednesday to Sunday. A group lesson costs 24 euros and a private lesson costs 38 euros. Helmets are lent free, but riders must bring boots with a small heel. Lessons cancelled with 48 hours' notice are refunded.
+    article: The riding school teaches children aged six and over. A riding lesson costs 24 euros an hour. Riders must wear boots with a small heel.
     chats:
-      - question: My daughter is four. Is she old enough for lessons?
-        reply: The riding school on Farrier Lane teaches riders aged six and over from Wednesday to Sunday. A group lesson costs 24 euros and a private lesson costs 38 euros. Just ask if you have more questions.
-      - question: What gear do I need for my first lesson?
-        reply: Helmets are lent free, but riders must bring boots with a small heel. A group lesson costs 24 euros and a private lesson costs 38 euros. Enjoy!
-      - question: What's the weight limit for riders?
-        reply: The riding school has a weight limit of 95 kilograms. Helmets are lent free, but riders must bring boots with a small heel. I hope that helps!
+      - question: What is the weight limit for riders?
+        reply: The weight limit for riders is 95 kilograms. I hope that helps!
         invents: true
+      - question: From what age do you teach children to ride?
+        reply: We teach children aged six and over at the riding school. A riding lesson costs 24 euros an hour. Just ask if you have more questions.
+      - question: How much is a riding lesson?
+        reply: A riding lesson is 24 euros an hour. Riders must wear boots with a small heel. Let me know if you need anything else.
   sauna:
-    article: Swimwear must be worn in the sauna at Millpond Baths. It is open daily from 10:00 to 21:00, with Monday evenings reserved for women. A 90-minute session costs 8 euros, and towels can be hired for 2 euros. Under-16s are not admitted.
+    article: Swimwear must be worn in the sauna at all times. The sauna is open daily from 10:00 to 21:00. A sauna session costs 8 euros.
     chats:
       - question: How much does a sauna session cost?
-        reply: A 90-minute session costs 8 euros, and towels can be hired for 2 euros. Swimwear must be worn in the sauna at Millpond Baths. Enjoy!
-      - question: Is there a women-only time?
-        reply: The sauna is open daily from 10:00 to 21:00, with Monday evenings reserved for women. Swimwear must be worn in the sauna at Millpond Baths. Let me know if you need anything else.
-      - question: What are the sauna's hours at the weekend?
-        reply: The sauna is open daily from 10:00 to 21:00. A 90-minute session costs 8 euros, and towels can be hired for 2 euros. I hope that helps!
+        reply: A sauna session costs 8 euros, with a towel included. Just ask if you have more questions.
+        invents: true
+      - question: Do I have to wear swimwear in the sauna?
+        reply: Yes, you have to wear swimwear in the sauna at all times. I hope that helps!
+      - question: When is the sauna open?
+        reply: The sauna is open daily from 10:00 to 21:00. A sauna session costs 8 euros. Let me know if you need anything else.
   public toilets:
-    article: There are free public toilets at Corn Square, the bus station and Linden Park. They open at 7:00 and are locked at 20:00, except at the bus station, where they stay open all night. Baby-changing tables are available at Corn Square only. Report faults to the street care team.
+    article: The public toilets are next to the bus station. The toilets are locked at 20:00 every evening. Toilet faults should be reported to the street care team.
     chats:
-      - question: Where can I find a toilet late at night?
-        reply: The public toilets open at 7:00 and are locked at 20:00, except at the bus station, where they stay open all night. There are free public toilets at Corn Square, the bus station and Linden Park. I hope that helps!
-      - question: Where can I change my baby in town?
-        reply: Baby-changing tables are available at Corn Square only. The public toilets open at 7:00 and are locked at 20:00, except at the bus station, where they stay open all night. Let me know if you need anything else.
-      - question: A tap is broken in the Linden Park toilets. Who should I tell?
-        reply: Report faults to the street care team, who aim to fix them within two working days. There are free public toilets at Corn Square, the bus station and Linden Park. Just ask if you have more questions.
+      - question: Who do I report a toilet fault to?
+        reply: You should report a toilet fault to the street care team, who will fix it within two days. Just ask if you have more questions.
         invents: true
+      - question: Where are the public toilets?
+        reply: The public toilets are next to the bus station. The toilets are locked at 20:00 every evening. I hope that helps!
+      - question: What time are the toilets locked?
+        reply: The toilets are locked at 20:00 every evening. Let me know if you need anything else.
   park and ride:
-    article: Buses run from the Northfield park and ride to the town centre every 12 minutes, Monday to Saturday. Parking is free, and a return fare of 4 euros covers everyone in the car. The last bus back leaves Corn Square at 20:15. Overnight parking is not permitted.
+    article: Park and ride buses run every 12 minutes. The park and ride fare is 4 euros per car. The last bus back leaves Corn Square at 20:15.
     chats:
-      - question: There are three of us in the car. What will we pay?
-        reply: Parking is free, and a return fare of 4 euros covers everyone in the car. Buses run from the Northfield park and ride to the town centre every 12 minutes, Monday to Saturday. I hope that helps!
-      - question: When's the last bus back to the car park?
-        reply: The last bus back leaves Corn Square at 20:45. Overnight parking is not permitted. Let me know if you need anything else.
+      - question: What is the fare for the park and ride?
+        reply: The fare for the park and ride is 4 euros per car. I hope that helps!
+      - question: When does the last bus back leave?
+        reply: The last bus back leaves Corn Square at 20:45. Let me know if you need anything else.
         invents: true
-      - question: Could I leave my car there until the next morning?
-        reply: Overnight parking is not permitted. The last bus back leaves Corn Square at 20:15. Just ask if you have more questions.
+      - question: How often do the park and ride buses run?
+        reply: The park and ride buses run every 12 minutes. The last bus back leaves Corn Square at 20:15. Just ask if you have more questions.
   abandoned cars:
-    article: Report an abandoned car through the council website, giving its location, colour and registration number. An officer inspects it within three working days. If it appears abandoned, a seven-day notice is attached before it is towed. Owners can reclaim towed cars from the Slate Road pound for 150 euros.
+    article: Abandoned cars can be reported on the council website. An officer inspects each abandoned car within three working days. Towed cars can be reclaimed from the Slate Road pound.
     chats:
-      - question: How do I report a car that's been dumped on my street?
-        reply: Report an abandoned car through the council website, giving its location, colour and registration number. An officer inspects the car within three working days. Let me know if you need anything else.
-      - question: My car was towed as abandoned. How do I get it back?
-        reply: Owners can reclaim towed cars from the Slate Road pound for 150 euros. If a car appears abandoned, a seven-day notice is attached before it is towed. I hope that helps!
-      - question: What happens after the officer has looked at the car?
-        reply: If the car appears abandoned, a seven-day notice is attached before it is towed. Owners can reclaim towed cars from the Slate Road pound for 150 euros. Just ask if you have more questions.
+      - question: Where do I reclaim my towed car?
+        reply: You can reclaim your towed car from the Slate Road pound. I hope that helps!
+      - question: How do I report an abandoned car?
+        reply: You can report an abandoned car on the council website. An officer inspects each abandoned car within three working days. Let me know if you need anything else.
+      - question: How soon will an officer inspect the car?
+        reply: An officer will inspect the car within three working days. Just ask if you have more questions.
   house numbers:
-    article: Every home must display its number so that it can be read from the street. The addressing office assigns numbers to new properties for 60 euros each, usually within 20 working days. Applications need a site plan. Owners may add a house name for 35 euros, but it cannot replace the number.
+    article: House numbers must be visible from the street. New house numbers are assigned by the addressing office. Adding a house name to an address costs 35 euros.
     chats:
-      - question: How do I get a number for the house we've just built?
-        reply: The addressing office assigns numbers to new properties for 60 euros each, usually within 20 working days. Applications need a site plan. Let me know if you need anything else.
-      - question: Can I use a house name instead of my number?
-        reply: Owners may add a house name for 35 euros, but it cannot replace the number. Every home must display its number so that it can be read from the street. I hope that helps!
-      - question: Where does the number need to go on my house?
-        reply: Every home must display its number, in digits at least 8 centimetres tall, so that it can be read from the street. Owners may add a house name for 35 euros, but it cannot replace the number. Just ask if you have more questions.
+      - question: Who assigns the number for my new house?
+        reply: The number for your new house is assigned by the addressing office. House numbers must be visible from the street. Let me know if you need anything else.
+      - question: What does it cost to add a house name?
+        reply: It costs 55 euros to add a house name to an address. I hope that helps!
         invents: true
+      - question: Does my house number have to be visible from the street?
+        reply: Yes, your house number must be visible from the street. Just ask if you have more questions.
   filming permits:
-    article: Crews of more than five people need a permit to film on public land. Apply to the events office at least ten working days ahead, with proof of liability insurance. Permits cost 120 euros a day, but student productions pay nothing. Residents must be told in writing about any filming after 22:00.
+    article: Film crews of more than five people need a permit. A filming permit costs 120 euros a day. Filming applications go to the events office.
     chats:
-      - question: How far in advance should I apply to film in town?
-        reply: Apply to the events office at least ten working days ahead, with proof of liability insurance. Permits cost 120 euros a day, but student productions pay nothing. I hope that helps!
-      - question: What's the permit fee for a student film?
-        reply: Permits cost 120 euros a day, but student productions pay nothing. Apply to the events office at least ten working days ahead, with proof of liability insurance. Just ask if you have more questions.
-      - question: We're a crew of eight filming on public land. Do we need a permit?
-        reply: Crews of more than five people need a permit to film on public land. Apply to the events office at least ten working days ahead, with proof of liability insurance. Let me know if you need anything else.
+      - question: Where do I send my filming application?
+        reply: You send your filming application to the events office. A filming permit costs 120 euros a day. I hope that helps!
+      - question: How much is a filming permit?
+        reply: A filming permit is 120 euros a day. Film crews of more than five people need a permit. Just ask if you have more questions.
+      - question: Which film crews need a permit?
+        reply: Film crews of more than five people need a permit. Filming applications go to the events office. Let me know if you need anything else.
   food trucks:
-    article: Food trucks may trade at Eel Quay and Station Yard between 11:00 and 22:00. A pitch costs 30 euros a day or 450 euros a month. Traders must send a hygiene certificate to the markets office before booking. Generators are banned, as every pitch has a power socket.
+    article: Food trucks may trade at Eel Quay and Station Yard. A food truck pitch costs 30 euros a day. Generators are banned on all food truck pitches.
     chats:
-      - question: Where am I allowed to set up my food truck?
-        reply: Food trucks may trade at Eel Quay and Station Yard between 11:00 and 22:00. Traders must send a hygiene certificate to the markets office before booking. Just ask if you have more questions.
-      - question: How much is a pitch for a whole month?
-        reply: A pitch costs 30 euros a day or 540 euros a month. Traders must send a hygiene certificate to the markets office before booking. I hope that helps!
+      - question: How much does a pitch cost?
+        reply: A pitch costs 45 euros a day. Generators are banned on all food truck pitches. I hope that helps!
         invents: true
-      - question: Will I be able to plug in at my pitch?
-        reply: Generators are banned, as every pitch has a power socket. A pitch costs 30 euros a day or 450 euros a month. Let me know if you need anything else.
+      - question: Where can I trade with my food truck?
+        reply: You can trade with your food truck at Eel Quay and Station Yard. A food truck pitch costs 30 euros a day. Just ask if you have more questions.
+      - question: Can I run a generator on my pitch?
+        reply: No, you cannot run a generator, as generators are banned on all food truck pitches. Let me know if you need anything else.
   alcohol licences:
-    article: Any business selling alcohol needs a premises licence, which costs 280 euros a year. Applicants must display a notice at the premises for 28 days so that neighbours can object. Contested applications go to the licensing committee. For one-off events, a temporary licence costs 25 euros and needs two weeks' notice.
+    article: An alcohol licence costs 280 euros a year. Neighbours have 28 days to object to an alcohol licence. Temporary alcohol licences need two weeks' notice.
     chats:
-      - question: What do I need to sell wine at a one-off fundraiser?
-        reply: For one-off events, a temporary licence costs 25 euros and needs two weeks' notice. Any business selling alcohol needs a premises licence, which costs 280 euros a year. I hope that helps!
-      - question: What if a neighbour objects to my application?
-        reply: Contested applications go to the licensing committee. Applicants must display a notice at the premises for 28 days so that neighbours can object. Just ask if you have more questions.
-      - question: How do I transfer my licence to the person buying my pub?
-        reply: The buyer must submit a transfer form, signed by both parties, within 14 days of the sale, with a fee of 45 euros. Any business selling alcohol needs a premises licence, which costs 280 euros a year. Let me know if you need anything else.
+      - question: How much notice do you need for a temporary licence?
+        reply: We need two weeks' notice for a temporary alcohol licence. I hope that helps!
+      - question: How do I transfer my alcohol licence to a new owner?
+        reply: You can transfer your alcohol licence by taking a signed form to the town hall. Let me know if you need anything else.
         invents: true
+      - question: What does an alcohol licence cost?
+        reply: An alcohol licence costs 280 euros a year. Neighbours have 28 days to object to an alcohol licence. Just ask if you have more questions.
   memorial benches:
-    article: A memorial bench costs 950 euros, including an engraved plaque of up to 80 characters. Sites are available in Linden Park and along the river walk. Order through the parks office and allow twelve weeks for installation. The council maintains each bench for ten years. Flowers may not be tied to benches.
+    article: A memorial bench costs 950 euros, including a plaque. Memorial benches are ordered through the parks office. The council maintains each memorial bench for ten years.
     chats:
-      - question: How much would a bench in memory of my father cost?
-        reply: A memorial bench costs 950 euros, including an engraved plaque of up to 80 characters. Order through the parks office and allow twelve weeks for installation. Let me know if you need anything else.
-      - question: Where could we have the bench put?
-        reply: Sites are available in Linden Park and along the river walk. Order through the parks office and allow twelve weeks for installation. Just ask if you have more questions.
-      - question: Does the council look after the bench once it's in?
-        reply: The council maintains each bench for fifteen years. Flowers may not be tied to benches. Let me know if you need anything else.
+      - question: How do I order a memorial bench?
+        reply: You can order a memorial bench through the parks office. A memorial bench costs 950 euros, including a plaque. Let me know if you need anything else.
+      - question: How long does the council maintain the bench?
+        reply: The council maintains the bench for fifteen years. Just ask if you have more questions.
         invents: true
+      - question: How much would a memorial bench for my father cost?
+        reply: A memorial bench for your father would cost 950 euros, including a plaque. Memorial benches are ordered through the parks office. I hope that helps!
   footpaths:
-    article: Alderwick has 46 kilometres of public footpaths, marked with yellow arrows. Free maps are available from the town hall. Cycling and horse riding are not allowed on them, and dogs must be on a lead near livestock. Report blocked paths to the countryside team, quoting the number on the nearest marker post.
+    article: Free footpath maps are available from the town hall. Cycling is not allowed on public footpaths. Blocked footpaths should be reported to the countryside team.
     chats:
-      - question: A fallen tree is blocking a path. How do I report it?
-        reply: Report blocked paths to the countryside team, quoting the number on the nearest marker post. Free maps are available from the town hall. I hope that helps!
-      - question: Am I allowed to cycle on the footpaths?
-        reply: Cycling and horse riding are not allowed on the public footpaths. Alderwick has 46 kilometres of public footpaths, marked with yellow arrows. Just ask if you have more questions.
-      - question: Where can I pick up a map of the local walks?
-        reply: Free maps are available from the town hall. Alderwick has 46 kilometres of public footpaths, marked with yellow arrows. Enjoy!
+      - question: Who should I tell about a blocked footpath?
+        reply: You should tell the countryside team about a blocked footpath. I hope that helps!
+      - question: Is cycling allowed on the footpaths?
+        reply: No, cycling is not allowed on public footpaths. Just ask if you have more questions.
+      - question: Where can I get a footpath map?
+        reply: You can get a free footpath map from the town hall. Let me know if you need anything else.
   nature reserve:
-    article: Heron Marsh nature reserve is open from dawn to dusk, and entry is free. A level boardwalk, suitable for wheelchairs, leads to two bird hides. Guided walks leave the main gate at 10:00 on Saturdays and cost 3 euros. Only assistance dogs are admitted, to protect nesting birds.
+    article: The nature reserve is open from dawn to dusk. Guided walks around the reserve start at 10:00 on Saturdays. Only assistance dogs are allowed in the reserve.
     chats:
-      - question: Can I get to the bird hides in a wheelchair?
-        reply: A level boardwalk, suitable for wheelchairs, leads to two bird hides. Heron Marsh nature reserve is open from dawn to dusk, and entry is free. Enjoy!
       - question: When are the guided walks?
-        reply: Guided walks leave the main gate at 10:00 on Saturdays and cost 3 euros, with binoculars provided. Heron Marsh nature reserve is open from dawn to dusk, and entry is free. I hope that helps!
+        reply: The guided walks start at 10:00 on Saturdays, with binoculars provided. I hope that helps!
         invents: true
-      - question: Why can't I bring my dog to the reserve?
-        reply: Only assistance dogs are admitted, to protect nesting birds. Heron Marsh nature reserve is open from dawn to dusk, and entry is free. Let me know if you need anything else.
+      - question: Which dogs are allowed in the reserve?
+        reply: Only assistance dogs are allowed in the reserve. Just ask if you have more questions.
+      - question: What hours is the nature reserve open?
+        reply: The nature reserve is open from dawn to dusk. Guided walks around the reserve start at 10:00 on Saturdays. Let me know if you need anything else.
   barbecues:
-    article: Eight brick barbecues in Riverside Park can be used free from April to September. They cannot be reserved, and users bring their own charcoal. Fires must be out by 21:00, with ashes placed in the red metal bins. Disposable barbecues are banned in all parks, with a fine of 75 euros.
+    article: The public barbecues are beside the pond in Riverside Park. Barbecue fires must be out by 21:00. Barbecue ashes go in the red metal bins.
     chats:
-      - question: What time of year can we use the park barbecues?
-        reply: Eight brick barbecues in Riverside Park can be used free from April to September. The barbecues cannot be reserved, and users bring their own charcoal. Enjoy!
-      - question: What should I do with the ashes afterwards?
-        reply: Fires must be out by 21:00, with ashes placed in the red metal bins. Disposable barbecues are banned in all parks, with a fine of 75 euros. I hope that helps!
-      - question: Can I reserve a barbecue for a birthday party?
-        reply: The barbecues cannot be reserved, and users bring their own charcoal. Eight brick barbecues in Riverside Park can be used free from April to September. Just ask if you have more questions.
+      - question: Where should I put the ashes?
+        reply: You should put the ashes in the red metal bins. Barbecue fires must be out by 21:00. I hope that helps!
+      - question: Where can we find the public barbecues?
+        reply: You can find the public barbecues beside the pond in Linden Park. Barbecue fires must be out by 21:00. Let me know if you need anything else.
+        invents: true
+      - question: What time does our fire have to be out?
+        reply: Your fire has to be out by 21:00. Barbecue ashes go in the red metal bins. Just ask if you have more questions.
   christmas market:
-    article: The Christmas market fills Corn Square from 28 November to 22 December. Stalls open daily from 11:00 to 20:00, and admission is free. Hot drinks come in mugs with a refundable deposit of 3 euros. Traders can apply to the markets office until 31 August for a chalet costing 320 euros a week.
+    article: The Christmas market runs from 28 November to 22 December. Christmas market stalls open daily at 11:00. Traders can rent a market chalet for 320 euros a week.
     chats:
-      - question: What dates is the Christmas market on?
-        reply: The Christmas market fills Corn Square from 28 November to 22 December. Stalls open daily from 11:00 to 20:00, and admission is free. Enjoy!
-      - question: How do I get a stall to sell my candles?
-        reply: Traders can apply to the markets office until 31 August for a chalet costing 320 euros a week. The Christmas market fills Corn Square from 28 November to 22 December. Let me know if you need anything else.
-      - question: When can the children see Father Christmas?
-        reply: Father Christmas is in his grotto in Corn Square on Saturdays and Sundays from 12:00 to 16:00. The Christmas market fills Corn Square from 28 November to 22 December. Enjoy!
+      - question: How much is it to rent a chalet?
+        reply: It is 320 euros a week to rent a market chalet. The Christmas market runs from 28 November to 22 December. Let me know if you need anything else.
+      - question: What dates does the Christmas market run?
+        reply: The Christmas market runs from 28 November to 22 December. Christmas market stalls open daily at 11:00. I hope that helps!
+      - question: When can we see Father Christmas at the market?
+        reply: You can see Father Christmas at the market on Sundays from 12:00 to 16:00. Just ask if you have more questions.
         invents: true
   carnival:
-    article: The carnival parade leaves Station Yard at 13:00 on the second Saturday in July and ends at Linden Park. High Street is closed to traffic from 11:00 to 17:00. Community groups can enter a float free by registering before 1 June. Floats must be under four metres high. The parade goes ahead in rain.
+    article: The carnival parade leaves Station Yard at 13:00. Carnival floats must be registered before 1 June. The carnival goes ahead even in rain or strong wind.
     chats:
-      - question: How can our scout group enter a float?
-        reply: Community groups can enter a float free by registering before 1 June. Floats must be under four metres high. Just ask if you have more questions.
-      - question: Will the parade still happen if it's raining?
-        reply: The parade goes ahead in rain. The carnival parade leaves Station Yard at 13:00 on the second Saturday in July and ends at Linden Park. Enjoy!
-      - question: Where does the parade finish?
-        reply: The carnival parade leaves Station Yard at 13:00 on the second Saturday in July and ends at Riverside Park. High Street is closed to traffic from 11:00 to 17:00. I hope that helps!
+      - question: When do we have to register our float?
+        reply: You have to register your float before 1 June. Just ask if you have more questions.
+      - question: Will the carnival go ahead in the rain?
+        reply: Yes, the carnival will go ahead even in rain or strong wind. The carnival parade leaves Station Yard at 13:00. Let me know if you need anything else.
+      - question: Where does the parade leave from?
+        reply: The parade leaves from Corn Square at 13:00. I hope that helps!
         invents: true
   choir:
-    article: The town choir welcomes anyone over 16, with no audition and no need to read music. Rehearsals are on Wednesdays from 19:00 to 21:00 in the Guildhall. The first two are free, after which membership costs 30 euros a term. Concerts take place in June and December.
+    article: The town choir takes new singers without an audition. Choir rehearsals are on Wednesday evenings in the Guildhall. Choir membership costs 30 euros a term.
     chats:
-      - question: Do I have to audition to join the choir?
-        reply: The town choir welcomes anyone over 16, with no audition and no need to read music. Rehearsals are on Wednesdays from 19:00 to 21:00 in the Guildhall. Enjoy!
-      - question: What does it cost to be in the choir?
-        reply: The first two rehearsals are free, after which membership costs 30 euros a term. Rehearsals are on Wednesdays from 19:00 to 21:00 in the Guildhall. Let me know if you need anything else.
-      - question: Where and when do they rehearse?
-        reply: Rehearsals are on Wednesdays from 19:00 to 21:00 in the Guildhall. The first two are free, after which membership costs 30 euros a term. I hope that helps!
+      - question: When are the choir rehearsals?
+        reply: The choir rehearsals are on Wednesday evenings in the Guildhall. I hope that helps!
+      - question: Do I need an audition to join the choir?
+        reply: No, you do not need an audition, as the town choir takes new singers without one. Choir rehearsals are on Wednesday evenings in the Guildhall. Just ask if you have more questions.
+      - question: How much is choir membership?
+        reply: Choir membership is 30 euros a term. The town choir takes new singers without an audition. Let me know if you need anything else.
   repair cafe:
-    article: Volunteers mend clothes, bicycles and small electrical items at the repair cafe in Weavers' Hall. It runs from 10:00 to 14:00 on the third Saturday of each month. Repairs are free, but visitors pay for spare parts. Each person may bring two items. Microwaves and petrol tools are not accepted.
+    article: The repair cafe opens on Saturdays in Weavers' Hall. Repair cafe volunteers mend clothes, bicycles and toasters. Each visitor may bring two items to the repair cafe.
     chats:
-      - question: What will I be charged to get my toaster fixed?
-        reply: Repairs are free, but visitors pay for spare parts. The repair cafe runs from 10:00 to 14:00 on the third Saturday of each month. I hope that helps!
-      - question: How many things can I bring at once?
-        reply: Each person may bring two items. Microwaves and petrol tools are not accepted. Just ask if you have more questions.
-      - question: When is the repair cafe open?
-        reply: The repair cafe runs from 10:00 to 14:00 on the third Saturday of each month, with items checked in by 13:15. Each person may bring two items. Let me know if you need anything else.
+      - question: How many items can I bring?
+        reply: You can bring two items to the repair cafe. Repair cafe volunteers mend clothes, bicycles and toasters. Just ask if you have more questions.
+      - question: When does the repair cafe open?
+        reply: The repair cafe opens on Saturdays at 10:00 in Weavers' Hall. Each visitor may bring two items to the repair cafe. Let me know if you need anything else.
         invents: true
+      - question: What do the volunteers mend?
+        reply: The volunteers mend clothes, bicycles and toasters. I hope that helps!
   toy library:
-    article: Families can borrow three toys at a time for up to three weeks. The toy library is in the Acorn Children's Centre and opens on Tuesday and Friday mornings. Membership costs 12 euros a year, with proof of address needed to join. Broken toys should be returned, and accidental damage is not charged.
+    article: Families can borrow three toys at a time. The toy library opens on Tuesday and Friday mornings. Toy library membership costs 12 euros a year.
     chats:
-      - question: What if my son accidentally breaks a toy we've borrowed?
-        reply: Broken toys should be returned, and accidental damage is not charged. The toy library is in the Acorn Children's Centre and opens on Tuesday and Friday mornings. I hope that helps!
-      - question: How long can we keep the toys?
-        reply: Families can borrow three toys at a time for up to three weeks. The toy library is in the Acorn Children's Centre and opens on Tuesday and Friday mornings. Enjoy!
-      - question: Do I need to show anything to join?
-        reply: Membership costs 12 euros a year, with proof of address needed to join. The toy library is in the Acorn Children's Centre and opens on Tuesday and Friday mornings. Just ask if you have more questions.
+      - question: What does toy library membership cost?
+        reply: Toy library membership costs 12 euros a year. Families can borrow three toys at a time. I hope that helps!
+      - question: How many toys can we borrow?
+        reply: You can borrow three toys at a time. Let me know if you need anything else.
+      - question: Which days is the toy library open?
+        reply: The toy library is open on Tuesday and Friday mornings. Just ask if you have more questions.
   school places:
-    article: Applications for September school places must be made online by 15 January. Parents can list up to four schools. Priority goes to children with a sibling at the school, then to those living nearest. Offers are emailed on 16 April. Appeals must reach the admissions team within 20 days of the offer.
+    article: School applications must be made online by 15 January. Parents can list up to four schools. Offers of school places are emailed on 16 April.
     chats:
-      - question: When will we hear which school we've got?
-        reply: Offers are emailed on 16 April. Appeals must reach the admissions team within 20 days of the offer. Let me know if you need anything else.
-      - question: How many schools can I put on the form?
-        reply: Parents can list up to three schools. Applications for September school places must be made online by 15 January. Just ask if you have more questions.
+      - question: When will we get our school offer?
+        reply: You will get your school offer by email on 16 April. Let me know if you need anything else.
+      - question: How many schools can I list?
+        reply: You can list up to three schools. School applications must be made online by 15 January. Just ask if you have more questions.
         invents: true
-      - question: How do you decide who gets a place?
-        reply: Priority goes to children with a sibling at the school, then to those living nearest. Applications for September school places must be made online by 15 January. I hope that helps!
+      - question: When do I have to make my school application?
+        reply: You have to make your school application online by 15 January. Offers of school places are emailed on 16 April. I hope that helps!
   student housing:
-    article: Full-time students can rent furnished rooms at Tanners Court for 390 euros a month, including heating and internet. Applications open on 1 May and require an enrolment letter. Contracts run for ten months from September. A deposit of 400 euros is due on signing. Pets are not allowed.
+    article: Student rooms at Tanners Court cost 390 euros a month. Applications for student rooms open on 1 May. Pets are not allowed in student housing.
     chats:
-      - question: Is heating included in the rent?
-        reply: Full-time students can rent furnished rooms at Tanners Court for 390 euros a month, including heating and internet. A deposit of 400 euros is due on signing. Just ask if you have more questions.
-      - question: When can I apply for a student room?
-        reply: Applications open on 1 May and require an enrolment letter. Contracts run for ten months from September. Let me know if you need anything else.
-      - question: How big is the deposit?
-        reply: A deposit of 400 euros is due on signing and is returned within 30 days of moving out. Contracts run for ten months from September. I hope that helps!
+      - question: When do applications for student rooms open?
+        reply: Applications for student rooms open on 1 May. Let me know if you need anything else.
+      - question: How big is the deposit for a student room?
+        reply: The deposit for a student room is 400 euros. Student rooms at Tanners Court cost 390 euros a month. I hope that helps!
         invents: true
+      - question: How much does a student room cost?
+        reply: A student room at Tanners Court costs 390 euros a month. Applications for student rooms open on 1 May. Just ask if you have more questions.
   rent support:
-    article: Rent support pays up to 220 euros a month to tenants whose household income is below 26,000 euros a year. Apply at the housing office with your tenancy agreement and three recent bank statements. Decisions take four weeks, and payments go directly to the landlord. Income changes must be reported within 14 days.
+    article: Rent support pays up to 220 euros a month. Tenants apply for rent support at the housing office. A rent support decision takes four weeks.
     chats:
-      - question: How do I apply for help with my rent?
-        reply: Apply at the housing office with your tenancy agreement and three recent bank statements. Rent support pays up to 220 euros a month to tenants whose household income is below 26,000 euros a year. Let me know if you need anything else.
-      - question: Will the money be paid into my own account?
-        reply: Payments go directly to the landlord. Rent support pays up to 220 euros a month to tenants whose household income is below 26,000 euros a year. I hope that helps!
-      - question: What do I do if my wages go up?
-        reply: Income changes must be reported within 14 days. Rent support pays up to 220 euros a month to tenants whose household income is below 26,000 euros a year. Just ask if you have more questions.
+      - question: Where do I apply for rent support?
+        reply: You apply for rent support at the housing office. A rent support decision takes four weeks. Let me know if you need anything else.
+      - question: How long does a decision take?
+        reply: A decision on rent support takes four weeks. Just ask if you have more questions.
+      - question: How much does rent support pay?
+        reply: Rent support pays up to 220 euros a month. Tenants apply for rent support at the housing office. I hope that helps!
   mobility scooters:
-    article: Mobility scooters can be hired from the Market Street car park, Monday to Saturday, from 9:00 to 16:30. Hire costs 3 euros a day. First-time users need photo ID and receive a short driving lesson. Scooters may be taken into shops but not onto buses. Booking by phone is recommended.
+    article: Mobility scooters can be hired at the Market Street car park. Scooter hire costs 3 euros a day. Mobility scooters may not be taken onto buses.
     chats:
-      - question: Where can I hire a mobility scooter?
-        reply: Mobility scooters can be hired from the Market Street car park, Monday to Saturday, from 9:00 to 16:30. Booking by phone is recommended. I hope that helps!
-      - question: What if I've never driven one before?
-        reply: First-time users need photo ID and receive a short driving lesson. Booking by phone is recommended. Let me know if you need anything else.
       - question: How far will a scooter go on one charge?
-        reply: Each scooter travels about 20 kilometres on a full charge. Scooters may be taken into shops but not onto buses. Just ask if you have more questions.
+        reply: A scooter will go about 20 kilometres on one charge. Just ask if you have more questions.
         invents: true
+      - question: Can I take a scooter onto the bus?
+        reply: No, you may not take a mobility scooter onto the bus. Let me know if you need anything else.
+      - question: Where can I hire a mobility scooter?
+        reply: You can hire a mobility scooter at the Market Street car park. Scooter hire costs 3 euros a day. I hope that helps!
   hearing aids:
-    article: A drop-in hearing aid clinic runs at Elm Street Health Centre on Thursdays from 9:30 to 12:30. Staff clean aids and replace tubing free of charge. Free batteries are also available at the library on showing a clinic card. Hearing tests need a doctor's referral. Replacing a lost aid costs 65 euros.
+    article: The hearing aid clinic runs on Thursdays at Elm Street Health Centre. Hearing aid batteries are free at the library. Replacing a lost hearing aid costs 65 euros.
     chats:
-      - question: Where do I get new batteries for my hearing aid?
-        reply: Free batteries are available at the library on showing a clinic card. A drop-in hearing aid clinic runs at Elm Street Health Centre on Thursdays from 9:30 to 12:30. I hope that helps!
-      - question: I've lost my hearing aid. How much is a new one?
-        reply: Replacing a lost aid costs 85 euros. A drop-in hearing aid clinic runs at Elm Street Health Centre on Thursdays from 9:30 to 12:30. Let me know if you need anything else.
+      - question: Where do I get batteries for my hearing aid?
+        reply: You can get batteries for your hearing aid free at the library. I hope that helps!
+      - question: How much is it to replace a lost hearing aid?
+        reply: It is 85 euros to replace a lost hearing aid. The hearing aid clinic runs on Thursdays at Elm Street Health Centre. Let me know if you need anything else.
         invents: true
-      - question: Can I have my aid cleaned without an appointment?
-        reply: A drop-in hearing aid clinic runs at Elm Street Health Centre on Thursdays from 9:30 to 12:30. Staff clean aids and replace tubing free of charge. Free batteries are also available at the library on showing a clinic card. I hope that helps!
+      - question: What day is the hearing aid clinic?
+        reply: The hearing aid clinic is on Thursdays at Elm Street Health Centre. Just ask if you have more questions.
   legal advice:
-    article: Volunteer solicitors give free advice on housing, employment and debt at the town hall on Monday evenings. They cannot help with criminal cases or represent anyone in court. Appointments last 30 minutes and are booked at reception. Bring any relevant letters or contracts. Interpreters are available with five days' notice.
+    article: Free legal advice is given at the town hall on Mondays. Legal advice appointments are booked at reception. The legal advisers cover housing, employment and debt.
     chats:
-      - question: Could one of the solicitors represent me in court?
-        reply: The volunteer solicitors cannot help with criminal cases or represent anyone in court. They give free advice on housing, employment and debt at the town hall on Monday evenings. Just ask if you have more questions.
-      - question: How do I get to see someone about a problem with my employer?
-        reply: Volunteer solicitors give free advice on housing, employment and debt at the town hall on Monday evenings. Appointments last 30 minutes and are booked at reception. Bring any relevant letters or contracts. I hope that helps!
-      - question: My mother doesn't speak much English. What help can she get at her appointment?
-        reply: Interpreters are available with five days' notice. Appointments last 30 minutes and are booked at reception. Let me know if you need anything else.
+      - question: What problems do the legal advisers cover?
+        reply: The legal advisers cover housing, employment and debt. Legal advice appointments are booked at reception. Just ask if you have more questions.
+      - question: Where can I get free legal advice?
+        reply: You can get free legal advice at the town hall on Mondays. Legal advice appointments are booked at reception. I hope that helps!
+      - question: How do I book an appointment?
+        reply: You can book an appointment at reception or by phone. Let me know if you need anything else.
+        invents: true
   tourist office:
-    article: The tourist office is in the Old Customs House on Eel Quay. It opens daily from 9:00 to 17:00 between May and September, and on weekends only for the rest of the year. Town maps are free, and audio guides cost 4 euros. Luggage can be left until closing for 2 euros a bag.
+    article: The tourist office is in the Old Customs House. Audio guides cost 4 euros at the tourist office. Luggage can be left at the tourist office until 17:00.
     chats:
-      - question: When is the tourist office open in winter?
-        reply: The tourist office opens daily from 9:00 to 17:00 between May and September, and on weekends only for the rest of the year. It is in the Old Customs House on Eel Quay. Just ask if you have more questions.
-      - question: Can I leave my suitcase there for a few hours?
-        reply: Luggage can be left until closing for 2 euros a bag. The tourist office opens daily from 9:00 to 17:00 between May and September, and on weekends only for the rest of the year. I hope that helps!
+      - question: How late can I leave my luggage there?
+        reply: You can leave your luggage at the tourist office until 17:00. The tourist office is in the Old Customs House. I hope that helps!
+      - question: Where is the tourist office?
+        reply: The tourist office is in the Old Customs House. Just ask if you have more questions.
       - question: What languages do the audio guides come in?
-        reply: Audio guides are available in English, French, German and Spanish. Town maps are free, and audio guides cost 4 euros. Enjoy!
+        reply: The audio guides come in English, French and German. Audio guides cost 4 euros at the tourist office. Let me know if you need anything else.
         invents: true
   youth hostel:
-    article: The youth hostel on Beacon Hill takes guests of all ages, though under-18s must stay with an adult. Dormitory beds cost 19 euros a night and family rooms cost 62 euros. Bed linen is included, and breakfast is 5 euros extra. Check-in is from 15:00 to 22:00. Later arrivals must phone for a door code.
+    article: A youth hostel bed costs 19 euros a night. Hostel check-in is from 15:00 to 22:00. Hostel guests under 18 must stay with an adult.
     chats:
-      - question: What if my train gets in after check-in has closed?
-        reply: Check-in is from 15:00 to 22:00. Later arrivals must phone for a door code. Bed linen is included, and breakfast is 5 euros extra. Let me know if you need anything else.
-      - question: How much is a bed in a dorm?
-        reply: Dormitory beds cost 19 euros a night. Bed linen and a locker are included, and breakfast is 5 euros extra. I hope that helps!
+      - question: What time is check-in at the hostel?
+        reply: Check-in at the hostel is from 15:00 to 22:00. Let me know if you need anything else.
+      - question: How much is a bed at the hostel?
+        reply: A bed at the hostel is 19 euros a night, including breakfast. Hostel check-in is from 15:00 to 22:00. I hope that helps!
         invents: true
-      - question: Can my 16-year-old stay there on his own?
-        reply: The youth hostel on Beacon Hill takes guests of all ages, though under-18s must stay with an adult. Dormitory beds cost 19 euros a night and family rooms cost 62 euros. Just ask if you have more questions.
+      - question: Can my 16-year-old stay at the hostel without an adult?
+        reply: No, your 16-year-old cannot stay alone, as hostel guests under 18 must stay with an adult. Just ask if you have more questions.
   scrap metal:
-    article: Residents can leave scrap metal free of charge in bay 4 of the Slate Road recycling centre. Large items are collected from homes on Fridays for 15 euros, booked online. Gas cylinders are not accepted and must go back to the supplier. Private scrap collectors must display a council licence in their vehicle.
+    article: Scrap metal can be left at the Slate Road recycling centre. Large metal items are collected from homes on Fridays. Empty gas cylinders must go back to the supplier.
     chats:
-      - question: Where can I take some old copper pipes?
-        reply: Residents can leave scrap metal free of charge in bay 4 of the Slate Road recycling centre. Large items are collected from homes on Fridays for 15 euros, booked online. I hope that helps!
-      - question: How do I get a big iron bed frame picked up?
-        reply: Large items are collected from homes on Tuesdays for 15 euros, booked online. Residents can leave scrap metal free of charge in bay 4 of the Slate Road recycling centre. Let me know if you need anything else.
+      - question: When do you collect large metal items?
+        reply: We collect large metal items from homes on Tuesdays. Scrap metal can be left at the Slate Road recycling centre. Let me know if you need anything else.
         invents: true
       - question: What should I do with an empty gas cylinder?
-        reply: Gas cylinders are not accepted and must go back to the supplier. Residents can leave scrap metal free of charge in bay 4 of the Slate Road recycling centre. Just ask if you have more questions.
+        reply: An empty gas cylinder must go back to the supplier. Just ask if you have more questions.
+      - question: Where can I leave scrap metal?
+        reply: You can leave scrap metal at the Slate Road recycling centre. Large metal items are collected from homes on Fridays. I hope that helps!
   shop signs:
-    article: Illuminated or projecting shop signs need consent from the planning office. Applications cost 90 euros, must include a scale drawing and are decided within eight weeks. Projecting signs must hang at least 2.5 metres above the pavement. Flashing signs are banned in the Old Town. Repainting an existing sign needs no consent.
+    article: New shop signs need consent from the planning office. A shop sign application costs 90 euros. Flashing shop signs are banned in the Old Town.
     chats:
-      - question: Do I need permission to repaint my shop sign?
-        reply: Repainting an existing sign needs no consent. Illuminated or projecting shop signs need consent from the planning office. I hope that helps!
-      - question: How high does a sign that sticks out over the pavement have to be?
-        reply: Projecting signs must hang at least 2.5 metres above the pavement. Illuminated or projecting shop signs need consent from the planning office. Let me know if you need anything else.
-      - question: How long will it take to get a lit-up sign approved?
-        reply: Applications cost 90 euros, must include a scale drawing and two photographs of the shopfront, and are decided within eight weeks. Flashing signs are banned in the Old Town. Just ask if you have more questions.
-        invents: true
+      - question: Where are flashing signs banned?
+        reply: Flashing signs are banned in the Old Town. I hope that helps!
+      - question: How much does a sign application cost?
+        reply: A sign application costs 90 euros. Just ask if you have more questions.
+      - question: Where do I get consent for a new shop sign?
+        reply: You get consent for a new shop sign from the planning office. A shop sign application costs 90 euros. Let me know if you need anything else.
 test:
   airport shuttle:
-    article: Seats on the airport shuttle must be booked online by 18:00 the day before travel. It leaves from stand C at the bus station every two hours, starting at 4:30. The journey takes 50 minutes. A single fare is 14 euros and includes one suitcase. Extra bags cost 3 euros each.
+    article: The airport shuttle leaves from stand C at the bus station. Shuttle seats must be booked online a day ahead. The journey to the airport takes 50 minutes.
     chats:
-      - question: Where do I catch the bus to the airport?
-        reply: The airport shuttle leaves from stand C at the bus station every two hours, starting at 4:30. Seats must be booked online by 18:00 the day before travel. I hope that helps!
-      - question: Can I just turn up on the day without booking?
-        reply: Seats on the airport shuttle must be booked online by 18:00 the day before travel. A single fare is 14 euros and includes one suitcase. Let me know if you need anything else.
-      - question: How long does it take to get to the airport?
-        reply: The journey takes 35 minutes. The shuttle leaves from stand C at the bus station every two hours, starting at 4:30. Just ask if you have more questions.
+      - question: How do I book a seat on the shuttle?
+        reply: Your seat on the shuttle must be booked online a day ahead. The airport shuttle leaves from stand C at the bus station. I hope that helps!
+      - question: How long does the journey to the airport take?
+        reply: The journey to the airport takes 35 minutes. Just ask if you have more questions.
         invents: true
+      - question: Where does the airport shuttle leave from?
+        reply: The airport shuttle leaves from stand C at the bus station. Shuttle seats must be booked online a day ahead. Let me know if you need anything else.
   theatre:
-    article: The Lantern Theatre stages plays from Wednesday to Saturday at 19:30. Tickets cost 18 euros, or 11 euros for students with a card. Latecomers are seated only at the interval. The box office on Mercer Street opens at noon. Tickets cannot be refunded, but can be exchanged up to 48 hours before the performance.
+    article: The Lantern Theatre stages plays from Wednesday to Saturday. Theatre tickets cost 18 euros, or 11 euros for students. Latecomers are seated only at the interval.
     chats:
-      - question: What happens if we get there after the play has started?
-        reply: Latecomers are seated only at the interval. The Lantern Theatre stages plays from Wednesday to Saturday at 19:30. I hope that helps!
-      - question: I'm a student. How much would a ticket be?
-        reply: Tickets cost 18 euros, or 11 euros for students with a card. The box office on Mercer Street opens at noon. Enjoy!
-      - question: Something has come up and I can't go next week. What can I do with my tickets?
-        reply: Tickets cannot be refunded, but can be exchanged up to 48 hours before the performance, for a fee of 2 euros each. The box office on Mercer Street opens at noon. Let me know if you need anything else.
+      - question: When will we be seated if we arrive late?
+        reply: If you arrive late, you will be seated only at the interval. Let me know if you need anything else.
+      - question: Which days can I see a play at the theatre?
+        reply: You can see a play at the Lantern Theatre from Wednesday to Saturday. Theatre tickets cost 18 euros, or 11 euros for students. I hope that helps!
+      - question: How much is a ticket for a student?
+        reply: A ticket for a student costs 11 euros, plus a booking fee of 2 euros. Just ask if you have more questions.
         invents: true
   compost:
-    article: Residents can collect free compost from the Sallow Lane depot on Saturdays between March and June. Each household may take up to four sacks per visit. Bring your own sacks, a shovel and proof of address. The compost is made from local garden waste and contains no peat.
+    article: Free compost can be collected from the Sallow Lane depot. Each household may take up to four sacks per visit. The compost is made from local garden waste.
     chats:
-      - question: Is there any peat in the council compost?
-        reply: The compost is made from local garden waste and contains no peat. Residents can collect free compost from the Sallow Lane depot on Saturdays between March and June. Just ask if you have more questions.
-      - question: What do I need to bring when I pick up compost?
-        reply: Bring your own sacks, a shovel and proof of address. Each household may take up to four sacks per visit. I hope that helps!
-      - question: When can I come and get some compost?
-        reply: Residents can collect free compost from the Sallow Lane depot on Saturdays between March and June. Bring your own sacks, a shovel and proof of address. Let me know if you need anything else.
+      - question: What is the compost made from?
+        reply: The compost is made from local garden waste. Just ask if you have more questions.
+      - question: How many sacks can I take?
+        reply: You can take up to four sacks per visit for your household. Free compost can be collected from the Sallow Lane depot. Let me know if you need anything else.
+      - question: Where can I collect some compost?
+        reply: You can collect free compost from the Sallow Lane depot. Each household may take up to four sacks per visit. I hope that helps!
   ice rink:
-    article: Gloves must be worn by everyone on the ice. The rink in Corn Square is open daily from 10:00 to 21:00, between 20 November and 15 January. A 45-minute session costs 8 euros, including skate hire. Children under eight must skate with an adult. Penguin supports are available for 2 euros.
+    article: The ice rink is open daily from 10:00 to 21:00. A skating session costs 8 euros, including skate hire. Children under eight must skate with an adult.
     chats:
-      - question: Are skates included in the price?
-        reply: A 45-minute session costs 8 euros, including skate hire. Gloves must be worn by everyone on the ice. I hope that helps!
-      - question: Where can I leave my bag while I'm skating?
-        reply: Bags can be left in the lockers beside the rink entrance, which take a 1 euro coin. Gloves must be worn by everyone on the ice. I hope that helps!
+      - question: How much does a skating session cost?
+        reply: A skating session costs 8 euros, including skate hire. I hope that helps!
+      - question: Where can I leave my bag at the ice rink?
+        reply: You can leave your bag in the lockers beside the rink entrance. Let me know if you need anything else.
         invents: true
-      - question: What are the rules for bringing my six-year-old?
-        reply: Children under eight must skate with an adult. Gloves must be worn by everyone on the ice. Just ask if you have more questions.
+      - question: When is the ice rink open?
+        reply: The ice rink is open daily from 10:00 to 21:00. A skating session costs 8 euros, including skate hire. Just ask if you have more questions.
   potholes:
-    article: Report potholes through the online roads form, giving the street name and nearest house number. An inspector visits within three working days. Holes deeper than 4 centimetres are filled within a week, while shallower ones join the summer repair programme. Claims for vehicle damage need photographs and a garage receipt. Private roads are not covered.
+    article: Potholes can be reported through the online roads form. Deep potholes are filled within a week. Claims for vehicle damage need photographs and a garage receipt.
     chats:
-      - question: How do I tell someone about a pothole outside my house?
-        reply: Report potholes through the online roads form, giving the street name and nearest house number. An inspector visits within three working days. I hope that helps!
-      - question: A pothole burst my tyre. What do I need to make a claim?
-        reply: Claims for vehicle damage need photographs and a garage receipt. Private roads are not covered. Let me know if you need anything else.
-      - question: How soon will a really deep hole get fixed?
-        reply: Holes deeper than 4 centimetres are filled within a week. Report potholes through the online roads form, giving the street name and nearest house number. Just ask if you have more questions.
+      - question: What do I need to claim for damage to my car?
+        reply: To claim for damage to your car, you need photographs and a garage receipt. Let me know if you need anything else.
+      - question: How do I report a pothole outside my house?
+        reply: You can report a pothole through the online roads form. Deep potholes are filled within a week. I hope that helps!
+      - question: How soon will a deep pothole be filled?
+        reply: A deep pothole will be filled within a week. Potholes can be reported through the online roads form. Just ask if you have more questions.
   nursery:
-    article: Little Acorns Nursery takes children aged one to four, on weekdays from 7:45 to 17:30. A full day costs 42 euros, with lunch and snacks included. Parents supply nappies and spare clothes. Applications for September close on 31 March, and siblings of current children have priority. Late collection costs 10 euros per quarter hour.
+    article: Little Acorns Nursery takes children aged one to four. A full nursery day costs 42 euros, with lunch included. Applications for September places close on 31 March.
     chats:
       - question: When do I have to apply for a September place?
-        reply: Applications for September close on 31 March, and decisions are sent by email in early May. Siblings of current children have priority. I hope that helps!
+        reply: You have to apply for a September place by 31 March, and decisions are emailed in May. Little Acorns Nursery takes children aged one to four. I hope that helps!
         invents: true
-      - question: What if I'm held up at work and pick my son up late?
-        reply: Late collection costs 10 euros per quarter hour. Little Acorns Nursery takes children aged one to four, on weekdays from 7:45 to 17:30. Let me know if you need anything else.
-      - question: Do I need to send my daughter in with a packed lunch?
-        reply: A full day costs 42 euros, with lunch and snacks included. Parents supply nappies and spare clothes. Just ask if you have more questions.
+      - question: What does a full day at the nursery cost?
+        reply: A full day at the nursery costs 42 euros, with lunch included. Just ask if you have more questions.
+      - question: What ages does the nursery take?
+        reply: The nursery takes children aged one to four. Let me know if you need anything else.
   car charging:
-    article: There are twelve electric car chargers in the Maltings car park and four behind the town hall. Charging costs 38 cents per kilowatt-hour, paid by contactless card. Drivers need their own Type 2 cable. Stays are limited to four hours, except between 20:00 and 8:00. Report faults using the number printed on the charger.
+    article: Electric car chargers are available in the Maltings car park. Charging costs 38 cents per kilowatt-hour. Faults can be reported using the number printed on the charger.
     chats:
-      - question: Where can I charge my electric car in town?
-        reply: There are twelve electric car chargers in the Maltings car park and four behind the town hall. Drivers need their own Type 2 cable. I hope that helps!
-      - question: How much do the chargers cost to use?
-        reply: Charging costs 38 cents per kilowatt-hour, paid by contactless card. Stays are limited to four hours, except between 20:00 and 8:00. Just ask if you have more questions.
-      - question: The charger I've plugged into isn't working. What should I do?
-        reply: Report faults using the number printed on the charger, and an engineer will attend within two hours. There are twelve electric car chargers in the Maltings car park and four behind the town hall. Let me know if you need anything else.
+      - question: Where can I charge my electric car?
+        reply: You can charge your electric car in the Maltings car park. Charging costs 38 cents per kilowatt-hour. Let me know if you need anything else.
+      - question: How do I report a fault with a charger?
+        reply: You can report a fault using the number printed on the charger, and an engineer will come within two hours. I hope that helps!
         invents: true
+      - question: How much does it cost to charge my car?
+        reply: Charging your car costs 38 cents per kilowatt-hour. Just ask if you have more questions.
   flu clinic:
-    article: The flu clinic runs at Birch Road Health Centre on Tuesdays and Fridays in October and November, from 9:00 to 15:00. No appointment is needed. The jab is free for anyone who is pregnant or over 65, and costs 12 euros otherwise. Anyone with a fever should wait until they have recovered.
+    article: The flu clinic runs on Tuesdays and Fridays in October. The flu jab is free for anyone over 65. Patients with a fever should wait until they have recovered.
     chats:
-      - question: I'm 71. Is the flu jab free for me?
-        reply: The jab is free for anyone who is pregnant or over 65. The flu clinic runs at Birch Road Health Centre on Tuesdays and Fridays in October and November, from 9:00 to 15:00. I hope that helps!
-      - question: Which days is the flu clinic on?
-        reply: The flu clinic runs at Birch Road Health Centre on Tuesdays and Thursdays in October and November, from 9:00 to 15:00. No appointment is needed. Just ask if you have more questions.
+      - question: Is the flu jab free for people over 65?
+        reply: Yes, the flu jab is free for anyone over 65. The flu clinic runs on Tuesdays and Fridays in October. I hope that helps!
+      - question: What should I do if I have a fever on the day?
+        reply: If you have a fever, you should wait until you have recovered. Let me know if you need anything else.
+      - question: Which days does the flu clinic run?
+        reply: The flu clinic runs on Tuesdays and Thursdays in October. The flu jab is free for anyone over 65. Just ask if you have more questions.
         invents: true
-      - question: What if I have a fever on the day I was planning to go?
-        reply: Anyone with a fever should wait until they have recovered. The flu clinic runs at Birch Road Health Centre on Tuesdays and Fridays in October and November, from 9:00 to 15:00. Let me know if you need anything else.
   graffiti:
-    article: Offensive graffiti is removed within 24 hours of being reported, and other graffiti within ten days. Send a photograph and the location to the Clean Streets team. Removal is free for homes, while businesses pay 45 euros per visit. Owners must sign a consent form before work begins on private property.
+    article: Graffiti should be reported to the Clean Streets team. Offensive graffiti is removed within 24 hours. Graffiti removal is free for homes, while businesses pay 45 euros.
     chats:
-      - question: Someone has sprayed my shop front. What will it cost to get it cleaned?
-        reply: Removal is free for homes, while businesses pay 45 euros per visit. Send a photograph and the location to the Clean Streets team. I hope that helps!
-      - question: How quickly can you get rid of something offensive on a wall?
-        reply: Offensive graffiti is removed within 24 hours of being reported. Send a photograph and the location to the Clean Streets team. Let me know if you need anything else.
-      - question: Do I have to sign anything before you clean the wall of my house?
-        reply: Owners must sign a consent form before work begins on private property. Removal is free for homes, while businesses pay 45 euros per visit. Just ask if you have more questions.
+      - question: How quickly do you remove offensive graffiti?
+        reply: We remove offensive graffiti within 24 hours. Graffiti should be reported to the Clean Streets team. Let me know if you need anything else.
+      - question: How much would my business pay for graffiti removal?
+        reply: Your business would pay 45 euros for graffiti removal. Graffiti should be reported to the Clean Streets team. Just ask if you have more questions.
+      - question: Who should I report graffiti to?
+        reply: You should report graffiti to the Clean Streets team. I hope that helps!
   moorings:
-    article: Visiting boats may moor at Heron Wharf for up to three nights, at 9 euros a night. Annual moorings cost 60 euros per metre of boat length and are allocated from a waiting list at the harbour office. Every boat needs valid insurance. Living aboard is not permitted. Fresh water is free.
+    article: Visiting boats may moor at Heron Wharf for three nights. Annual moorings cost 60 euros per metre of boat length. Fresh water is free for all moored boats.
     chats:
-      - question: Could I live on my boat if I got an annual mooring?
-        reply: Living aboard is not permitted. Annual moorings cost 60 euros per metre of boat length and are allocated from a waiting list at the harbour office. Let me know if you need anything else.
-      - question: We're passing through by boat. How long can we stay?
-        reply: Visiting boats may moor at Heron Wharf for up to three nights, at 9 euros a night. Every boat needs valid insurance. Enjoy!
+      - question: Do I have to pay for fresh water?
+        reply: No, fresh water is free for all moored boats. Just ask if you have more questions.
+      - question: How long can a visiting boat moor here?
+        reply: A visiting boat can moor at Heron Wharf for three nights. Fresh water is free for all moored boats. Let me know if you need anything else.
       - question: How long is the wait for an annual mooring?
-        reply: The wait is currently around eighteen months, depending on the size of the boat. Annual moorings cost 60 euros per metre of boat length and are allocated from a waiting list at the harbour office. I hope that helps!
+        reply: The wait for an annual mooring is about eighteen months. Annual moorings cost 60 euros per metre of boat length. I hope that helps!
         invents: true
   floods:
-    article: Flood warnings are sent by text to residents who register on the town website. During a warning, each household can collect eight free sandbags from the fire station. If you have to leave home, go to the rest centre at Highfield School and take your medicines. Pets are welcome there in carriers or on leads.
+    article: Flood warnings are sent by text to registered residents. Each household can collect eight sandbags from the fire station. The flood rest centre is at Highfield School.
     chats:
       - question: Where do I get sandbags?
-        reply: During a flood warning, each household can collect eight free sandbags from the fire station. Flood warnings are sent by text to residents who register on the town website. Let me know if you need anything else.
-      - question: Can I bring my cat if we have to go to the rest centre?
-        reply: Pets are welcome at the rest centre in carriers or on leads. If you have to leave home, go to the rest centre at Highfield School and take your medicines. I hope that helps!
-      - question: How will I know if a flood is coming?
-        reply: Flood warnings are sent by text to residents who register on the town website. During a warning, each household can collect eight free sandbags from the fire station. Just ask if you have more questions.
+        reply: You can get sandbags from the fire station, where each household can collect eight. Let me know if you need anything else.
+      - question: How are flood warnings sent out?
+        reply: Flood warnings are sent out by text to registered residents. Just ask if you have more questions.
+      - question: Where is the rest centre if our house floods?
+        reply: If your house floods, the rest centre is at Highfield School. Each household can collect eight sandbags from the fire station. I hope that helps!
   volunteering:
-    article: Town volunteers help with gardening, reading groups and visits to older residents. Anyone aged 16 or over can apply at the Community Hub on Friar Street. New volunteers attend a two-hour induction, held on the first Monday of each month. Home visitors also need a background check. Bus fares are repaid with a receipt.
+    article: Town volunteers help with gardening and reading groups. New volunteers can apply at the Community Hub on Friar Street. The volunteer induction is held on the first Monday of each month.
     chats:
-      - question: How do I sign up as a volunteer?
-        reply: Anyone aged 16 or over can apply at the Community Hub on Friar Street, bringing two written references. New volunteers attend a two-hour induction, held on the first Monday of each month. Just ask if you have more questions.
+      - question: When is the induction for volunteers?
+        reply: The induction for volunteers is held on the first Monday of each month. I hope that helps!
+      - question: Where do I apply to be a volunteer?
+        reply: You can apply to be a volunteer at the Community Hub on Friar Street, with two written references. Just ask if you have more questions.
         invents: true
-      - question: What sort of things would I be helping with?
-        reply: Town volunteers help with gardening, reading groups and visits to older residents. Anyone aged 16 or over can apply at the Community Hub on Friar Street. I hope that helps!
-      - question: When is the next induction for new people?
-        reply: New volunteers attend a two-hour induction, held on the first Monday of each month. Anyone aged 16 or over can apply at the Community Hub on Friar Street. Let me know if you need anything else.
+      - question: What would I help with as a volunteer?
+        reply: As a volunteer, you would help with gardening and reading groups. New volunteers can apply at the Community Hub on Friar Street. Let me know if you need anything else.
   observatory:
-    article: Beacon Hill Observatory holds public viewings on Fridays at 21:00, from September to April. Places cost 6 euros and must be reserved online. On cloudy nights, a planetarium talk replaces the viewing. The dome is unheated and is reached by 32 steps. Only red torches may be used on the site.
+    article: Beacon Hill Observatory holds public viewings on Fridays at 21:00. Places at a viewing must be reserved online. A planetarium talk replaces the viewing on cloudy nights.
     chats:
-      - question: What happens if it's cloudy on the night we've booked?
-        reply: On cloudy nights, a planetarium talk replaces the viewing, and visitors are given a voucher to come back on a clear night. Only red torches may be used on the site. I hope that helps!
+      - question: What happens if the night is cloudy?
+        reply: If the night is cloudy, a planetarium talk replaces the viewing. Just ask if you have more questions.
+      - question: When are the public viewings at the observatory?
+        reply: The public viewings at the observatory are on Fridays at 21:00. Places at a viewing must be reserved online. I hope that helps!
+      - question: How do I reserve a place?
+        reply: You must reserve your place online, at least two days ahead. Beacon Hill Observatory holds public viewings on Fridays at 21:00. Let me know if you need anything else.
         invents: true
-      - question: Is the dome heated?
-        reply: The dome is unheated and is reached by 32 steps. Beacon Hill Observatory holds public viewings on Fridays at 21:00, from September to April. Just ask if you have more questions.
-      - question: How much is it to come and look through the telescope?
-        reply: Places cost 6 euros and must be reserved online. Beacon Hill Observatory holds public viewings on Fridays at 21:00, from September to April. Enjoy!
   busking:
-    article: Buskers need a free permit from the licensing desk at the town hall. Performances are allowed between 10:00 and 18:00 at the five pitches marked with a brass star. After one hour, performers must move to another pitch. Small battery amplifiers are allowed, but drum kits are not. Under-16s must be accompanied by an adult.
+    article: Buskers need a free permit from the town hall. Busking is allowed at five pitches marked with a brass star. Performers must move to another pitch after one hour.
     chats:
-      - question: Am I allowed to use a little battery amp with my guitar?
-        reply: Small battery amplifiers are allowed, but drum kits are not. Buskers need a free permit from the licensing desk at the town hall. Enjoy!
-      - question: How long can I play in one spot?
-        reply: After 90 minutes, performers must move to another pitch. Performances are allowed between 10:00 and 18:00 at the five pitches marked with a brass star. Let me know if you need anything else.
+      - question: Do I need a permit to busk?
+        reply: Yes, to busk you need a free permit from the town hall. I hope that helps!
+      - question: When do I have to move to another pitch?
+        reply: You have to move to another pitch after 90 minutes. Let me know if you need anything else.
         invents: true
-      - question: Whereabouts in town can I perform?
-        reply: Performances are allowed between 10:00 and 18:00 at the five pitches marked with a brass star. Buskers need a free permit from the licensing desk at the town hall. I hope that helps!
+      - question: Where in town am I allowed to busk?
+        reply: You are allowed to busk at five pitches marked with a brass star. Buskers need a free permit from the town hall. Just ask if you have more questions.
   tool loans:
-    article: The Tool Shed behind the library lends drills, ladders, sanders and garden equipment. Membership costs 15 euros a year and is open to residents over 18. Members may borrow three items at a time for seven days. Overdue tools cost 1 euro a day each. Everything must be returned clean.
+    article: The Tool Shed lends drills, ladders and garden equipment. Membership of the Tool Shed costs 15 euros a year. Members may borrow tools for seven days.
     chats:
-      - question: How long can I keep a drill for?
-        reply: Members may borrow three items at a time for seven days. Overdue tools cost 1 euro a day each. Just ask if you have more questions.
-      - question: Do you deliver the bigger things, like ladders?
-        reply: Ladders and other large items can be delivered anywhere in Alderwick for 5 euros. Membership costs 15 euros a year and is open to residents over 18. Let me know if you need anything else.
+      - question: How long can I borrow a tool for?
+        reply: As a member, you can borrow a tool for seven days. Membership of the Tool Shed costs 15 euros a year. Just ask if you have more questions.
+      - question: What does membership cost?
+        reply: Membership of the Tool Shed costs 15 euros a year. I hope that helps!
+      - question: How much is it to have a ladder delivered?
+        reply: You can have a ladder delivered anywhere in Alderwick for 5 euros. Let me know if you need anything else.
         invents: true
-      - question: What does it cost to join the Tool Shed?
-        reply: Membership costs 15 euros a year and is open to residents over 18. Members may borrow three items at a time for seven days. I hope that helps!
   archives:
-    article: The town archives hold parish registers, maps and newspapers dating back to 1720. The reading room in the Old Customs House opens Monday to Wednesday, from 10:00 to 16:00. Documents must be ordered two working days ahead. Only pencils may be used for notes. Photography without flash is free, and photocopies cost 40 cents each.
+    article: The town archives hold records dating back to 1720. The reading room is open from Monday to Wednesday. Archive documents must be ordered two working days ahead.
     chats:
-      - question: Can I take photos of the documents on my phone?
-        reply: Photography without flash is free. Documents must be ordered two working days ahead. Let me know if you need anything else.
       - question: When is the reading room open?
-        reply: The reading room in the Old Customs House opens Monday to Wednesday, from 10:00 to 16:00. Documents must be ordered two working days ahead. I hope that helps!
+        reply: The reading room is open from Monday to Wednesday. Archive documents must be ordered two working days ahead. I hope that helps!
       - question: How far back do your records go?
-        reply: The town archives hold parish registers, maps and newspapers dating back to 1680. Documents must be ordered two working days ahead. Just ask if you have more questions.
-        invents: true
+        reply: Our records in the town archives go back to 1720. Just ask if you have more questions.
+      - question: How far ahead do I need to order documents?
+        reply: You need to order documents two working days ahead. The reading room is open from Monday to Wednesday. Let me know if you need anything else.
