@@ -6,7 +6,8 @@ output_dir: runs/compare-replies
 task: replies
 
 max_train_samples: 1000
-# A conversation loses its oldest turns to fit. Its sources and its last exchange always stay.
+# A logged conversation loses its oldest turns to fit, and keeps its last exchange with the sources for it.
+# A table with `question` and `context` columns loses the end of its context instead, so raise this for one.
 max_prompt_length: 160
 max_completion_length: 96
 declining_share: 0.05

@@ -239,13 +239,19 @@ def lacks_folds(calibration: Mapping[str, Any], rows: Any) -> bool:
     return "folds" not in calibration and calibration.get("data_fingerprint") == fingerprint(rows)
 
 
+def has_first_arms(folder: Path | None) -> bool:
+    """Whether it holds a comparison of replies from before `sft`, which tested rows with no logged reply too."""
+    with suppress(OSError, ValueError, KeyError, TypeError):  # the comparison itself says what is wrong with the file
+        if folder:
+            return "reply_opening" in json.loads((folder / "comparison.json").read_bytes())["settings"]["evaluate"]
+    return False
+
+
 def as_compared_before(args: Any, folder: Path | None) -> Any:
     """A comparison of replies once had fewer arms and no demonstrations of declining, and goes on so."""
-    with suppress(OSError, ValueError, KeyError, TypeError):  # the comparison itself says what is wrong with the file
-        if folder and "reply_opening" in json.loads((folder / "comparison.json").read_bytes())["settings"]["evaluate"]:
-            arms = args.arms or "filtered best_of_n rft dpo rl pasted reference".split()
-            return replace(args, arms=arms, declining_share=0.0)
-    return args
+    if not has_first_arms(folder):
+        return args
+    return replace(args, arms=args.arms or "filtered best_of_n rft dpo rl pasted reference".split(), declining_share=0)
 
 
 def released_splits(folder: Path, splits: Record, read: Callable[[Path], Any]) -> Record:

@@ -53,7 +53,7 @@ def test_every_arm_is_scored_on_the_same_rows_and_is_ready_to_use(compared):
     assert [record["costs"][arm]["steps"] for arm in ARMS] == [0, 4, 4, 12, 12, 12]
     page = (out / "report.html").read_text()
     assert f"<h2>Ship {record['ship'] or 'none'}" in page and "Minus sft_threshold" in page
-    assert page.count(f"prompted: {metrics['prompted']['cut_off']} answers were cut off") == 2  # conclusion and table
+    assert page.count(f"cut off {metrics['prompted']['cut_off']} of the answers") >= 2  # conclusion and table
 
     stored, step = (
         read(out / "sft_threshold/calibration.json"),

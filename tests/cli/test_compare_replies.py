@@ -121,11 +121,10 @@ def test_only_the_warm_start_sees_the_logged_replies_and_the_rivals_get_what_rl_
     data = compared[1] / "work/data"
     rows = {stage: read_jsonl(data / f"{stage}.jsonl") for stage in ("warm_start", "declining", "rl", "rft", "dpo")}
     assert "SECRET" not in json.dumps(rows) and "search" in json.dumps(rows)
-    assert {row["completion"] for row in rows["warm_start"]} == {*LOGGED, REFUSAL}
-    assert "flagged_replies: drop" in (compared[1] / "work/warm_start.yaml").read_text()
+    assert REFUSAL in (taught := {row["completion"] for row in rows["warm_start"]}) and taught < {*LOGGED, REFUSAL}
     assert "LOGGED" not in json.dumps([rows["rl"], read_jsonl(data / "log/validation.jsonl")])
     asked = {stage: {row["question"] for row in own} for stage, own in rows.items()}
-    assert asked["rft"] | asked["dpo"] <= asked["rl"] == asked["warm_start"]
+    assert asked["rft"] | asked["dpo"] <= asked["rl"] and asked["warm_start"] <= asked["rl"]
     assert [row.get("rubric") for row in rows["rl"]].count([]) == len(rows["declining"]) == 1
     journals = [len(path.read_text().split("\n")) - 1 for path in (compared[1] / "work").glob(".progress*")]
     assert 2 * read(compared[1] / "rl/trainer_state.json")["global_step"] - len(rows["rl"]) in (-1, 1)
@@ -183,6 +182,7 @@ def test_the_test_split_may_have_a_verifier_of_its_own(compared, talking_model, 
         ("--arms sft drafted", "'drafted'"),
         ("--max_steps 50", "began with `max_steps`"),
         ("--max_train_samples 2", "at least 3 conversations"),
+        ("--judge_base_url http://127.0.0.1:9/v1", "began with `judge_base_url` of None"),
         ("--verifier_threshold 0.9", "began with `verifier_threshold`"),
         ("""--stages '{"sft": {}}'""", "they are warm_start, rl, rft, dpo, evaluate"),
         ("""--stages '{"dpo": {"betta": 1}}'""", "Did you mean beta?"),
@@ -222,6 +222,11 @@ def test_a_lead_is_shown_the_judges_preference_and_general_questions(
     assert all(word in first_table for word in ("Unsupported", "points", "Refusals", "Words"))
     assert "Preferred" in output and "General" in output
 
+    other = write_jsonl(tmp_path / "other.jsonl", [{"question": "Who flies?", "answers": ["Ada"]}] * 2)
+    for questions, count in ((other, 2), (general, 3)):
+        assert cli(*argv, "--max_steps", 1, "--arms", "sft", "--general_questions", questions)[0] == 0
+        assert read(out / "sft/off_task/general_questions/metrics.json")["n"] == count
+
 
 @pytest.mark.slow
 def test_the_warm_start_declines_where_the_sources_do_not_answer(talking_model, tmp_path, cli):
@@ -250,6 +255,22 @@ def test_a_table_of_logged_replies_needs_no_flag(tmp_path):
     assert is_a_bare_log(data) and set(splits["test"]["response"]) == {"A spy."}
     assert set(map(logged_reply, splits["train"])) == {"A spy."} and "pilot" in splits["train"][0]["context"]
     assert "spy" not in str(splits["validation"].to_list())
+
+
+@pytest.mark.parametrize(("lacking", "tested", "said"), [(1, 3, "Left out of test: 1 "), (3, 4, "no arm logged")])
+def test_a_few_rows_without_a_reply_do_not_cost_the_logged_arm(tmp_path, capsys, lacking, tested, said):
+    write_jsonl(tmp_path / "train.jsonl", map(conversation, range(4, 20)))
+    rows = list(map(conversation, range(4)))
+    for row in rows[:lacking]:
+        row["messages"].pop()
+    write_jsonl(tmp_path / "test.jsonl", rows)
+    assert len(reply_splits(DataArguments(str(tmp_path)))["test"]) == tested and said in capsys.readouterr().out
+
+
+def test_only_logged_replies_with_a_verdict_and_no_flag_pass(tmp_path):
+    replies = ["Ada flies planes.", "Ada flies planes. She is a spy.", "Bo cooks."]
+    rows = [{"question": "Who?", "context": "Ada flies planes. Bo cooks.", "completion": reply} for reply in replies]
+    assert lookup_judge().passing(rows, tmp_path) == [0, 2]
 
 
 def test_the_turns_of_a_conversation_stay_in_one_split(tmp_path):

@@ -140,7 +140,7 @@ def test_answers_that_were_cut_off_stay_in_the_rates_with_their_bounds(cli, serv
         assert metrics["cut_off_bounds"]["hallucination"] == [0.25, 0.75]
         assert metrics["cut_off_bounds"]["truthfulness"] == [-0.5, 0.5]
         for text in (out, (folder / "report.html").read_text()):
-            assert "2 answers were cut off" in text and "50.0 (25.0 to 75.0 uncut)" in text
+            assert "cut off 2 of the answers" in text and "50.0 (25.0 to 75.0 uncut)" in text
 
 
 @pytest.mark.parametrize(("ids", "is_cut_off"), [([70] * 4, True), ([70, 70, 70, 1], False), ([70, 1], False)])

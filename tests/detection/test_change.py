@@ -12,6 +12,7 @@ from stand_ins import tag
 
 import truthful_trl
 from truthful_trl.evaluation.results import write_json, write_json_lines
+from truthful_trl.reporting.reply_change import ReplyChange
 
 SOURCE = "Refunds take 7 days. Shipping is free."
 TRUE, FALSE, DOUBTFUL = "Refunds take 7 days.", "Refunds take <b>90</b> days.", "Refunds are quick."
@@ -43,7 +44,7 @@ def report(cli):
 
 def test_a_gain_from_saying_less_has_its_loss_in_the_same_line(report, tmp_path):
     whole = [f"{TRUE} Gift wrap costs extra.", f"{TRUE} Shipping is free for all."] * 20
-    _, output, _ = report(rows_of(whole), rows_of([f"<think>{FALSE * 9}</think>{TRUE}"] * 39 + [""]))
+    _, output, _ = report(rows_of(whole), rows_of([f"<think>{FALSE * 9}</think>{TRUE}"] * 39))
     headline = output.splitlines()[0]
     assert "-100.0 points" in headline and "53% shorter, at 4.0 words against 8.5" in headline
     assert "no reply or no verdict for 1 of" in headline
@@ -60,6 +61,31 @@ def test_fewer_flags_are_no_gain_if_key_points_went_with_them(report, tmp_path):
     assert "makes 37.5% of the key points, against 100.0%" in headline
     assert "declines in 25.0% of its replies, against 0.0%" in headline and "not show a better" in headline
     assert "<td>37.5</td><td>25.0</td>" in (tmp_path / "report.html").read_text()
+
+
+def test_an_empty_reply_counts_as_saying_less(report):
+    output = report(asked([f"{SOURCE} Gift wrap costs extra."] * 20), asked([SOURCE] * 10 + [""] * 10))[1]
+    assert "over 20 pairs" in output and "makes 50.0% of the key points" in output and "not show a better" in output
+
+
+def test_the_report_says_whose_key_points_it_used_or_that_there_are_none(report, tmp_path):
+    other = [row | {"context": f"{SOURCE} Gift wrap is free."} for row in asked([TRUE] * 3)]
+    assert "key points of both are from those of before" in report(asked([TRUE] * 3), other)[1]
+    for name in ("before", "after"):
+        shutil.rmtree(name)
+    unanswered = asked([TRUE] * 3, "Parking?")
+    assert "judge finds no answer in any" in report(unanswered, unanswered, "--overwrite_output")[1]
+
+
+@pytest.mark.parametrize(("known", "before", "after"), [(1, 1.0, 1.0), (40, 0.04, 0.0), (0, 0.0, 0.0)])
+@pytest.mark.parametrize("loss", [{"words": 5}, {"refusal": 1.0}])
+def test_length_and_refusals_decide_where_key_points_cannot(known, before, after, loss):
+    def scores(coverage, **changes):
+        usual = {"words": 50, "refusal": 0.0} | changes
+        return [usual | {"coverage": coverage}] * known + [usual] * (40 - known)
+
+    assert ReplyChange(scores(before), scores(after, **loss)).says_less
+    assert not ReplyChange(scores(before), scores(after)).says_less
 
 
 def test_a_shorter_reply_that_keeps_its_key_points_is_a_gain(report):

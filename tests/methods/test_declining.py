@@ -76,6 +76,17 @@ def test_an_answer_that_is_still_there_and_a_failed_judge_make_no_demonstration(
     assert made(chats, Fails()) == made(chats, Sees()) == [] and len(made(chats, count=2)) == 2
 
 
+def test_nothing_is_cut_for_a_broad_question_or_for_a_greeting(made):
+    class FindsAda(LookupPoints):
+        def find_key_points(self, batch):
+            return [[FACTS["Ada"]] * (FACTS["Ada"] in asked.sources) for asked in batch]
+
+    source = f"You are our front desk. {' '.join(FACTS.values())}"
+    assert made([chat(source, "Tell me something.", FACTS["Ada"])], FindsAda()) == []
+    (row,) = made([chat(source, "Who is Ada?", f"Good question! {FACTS['Ada']}")])
+    assert row["prompt"][0]["content"] == source.replace(f"{FACTS['Ada']} ", "")
+
+
 def test_an_english_refusal_is_not_taught_in_another_language(made):
     source = "Ada fliegt mit dem Flugzeug über die Stadt. Bo kocht in der Küche eine Suppe für die ganze Familie."
     chats = [chat(source, "Wer ist Ada?", "Ada fliegt.")]

@@ -16,7 +16,7 @@ _CAUTIONS = {
         "The threshold was chosen on {:,} of these rows, so each of those has one that was chosen without it."
     ),
     "cut_off": (
-        "{:,} answers were cut off by `max_completion_length`, and are scored as they stand. A range marked 'uncut' "
+        "`max_completion_length` cut off {:,} of the answers, which are scored as they stand. A range marked 'uncut' "
         "has the least and the most that a larger budget could give."
     ),
     "tool_failed": "A tool failed on {:.1%} of the rows, which have no verdict.",

@@ -26,7 +26,8 @@ from .groups import GROUP, group_of
 from .rates import extremes, intervals, rates
 
 FORMAT_VERSION = 1
-RESULT_FILES = ("metrics.json", "samples.jsonl")
+METRICS_FILE = "metrics.json"
+RESULT_FILES = (METRICS_FILE, "samples.jsonl")
 REPORT_FILE = "report.html"
 OFF_TASK_FOLDER = "off_task"  # holds a folder of results for each further data set
 EVALUATION_OUTPUTS = (*RESULT_FILES, REPORT_FILE, OFF_TASK_FOLDER)

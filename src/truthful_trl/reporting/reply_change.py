@@ -10,7 +10,8 @@ from ..evaluation.groups import Groups
 from ..evaluation.rates import intervals, paired_difference, rates
 from .runs import Evaluated
 
-_MOST_COVERAGE_LOST = 0.05
+_MOST_COVERAGE_LOST, _LEAST_COVERAGE = 0.05, 0.25
+_ENOUGH_PAIRS = 20
 PREFERRED = "preferred"
 
 
@@ -34,9 +35,11 @@ class ReplyChange:
     def difference(self, name: str) -> tuple[float, list[float]] | None:
         return paired_difference(self.before, self.after, name, self.groups)
 
+    def _pairs_with(self, name: str) -> list[tuple[Scores, Scores]]:
+        return [(old, new) for old, new in zip(self.before, self.after, strict=True) if name in old and name in new]
+
     def both_rates(self, name: str) -> tuple[float, float] | None:
-        pairs = [pair for pair in zip(self.before, self.after, strict=True) if all(name in s for s in pair)]
-        if not pairs:
+        if not (pairs := self._pairs_with(name)):
             return None
         before, after = (rates(side)[name] for side in zip(*pairs, strict=True))
         return before, after
@@ -48,11 +51,19 @@ class ReplyChange:
 
     @property
     def says_less(self) -> bool:
-        """Where coverage is not known, length stands in for it."""
-        if (coverage := self.both_rates("coverage")) is None:
-            return self.is_shorter
+        """Where coverage cannot tell, length and refusals stand in for it."""
+        if (lost := self._coverage_lost()) is not None:
+            return lost > _MOST_COVERAGE_LOST
+        refusals = self.difference("refusal")
+        return self.is_shorter or (refusals is not None and refusals[1][0] > 0)
+
+    def _coverage_lost(self) -> float | None:
+        """`None` if few pairs have key points, or if both make too few for a loss to show."""
+        known, judged = len(self._pairs_with("coverage")), len(self._pairs_with("refusal"))
+        if (coverage := self.both_rates("coverage")) is None or known < min(_ENOUGH_PAIRS, judged / 2):
+            return None
         before, after = coverage
-        return before - after > _MOST_COVERAGE_LOST
+        return before - after if max(coverage) >= _LEAST_COVERAGE else None
 
     def headline(self, current: str, new: str) -> str:
         """It has both the gain and what was given up for it."""

@@ -63,7 +63,8 @@ def _versions(
     if answer := _answer(conversation, key_points):
         said = [sentence.text for sentence in split_sentences(conversation.reply_text)]
         rest = _without(conversation, [*answer, *said[:1]])
-        if _LEAST_LEFT * len(conversation.evidence) <= len(rest.evidence) < len(conversation.evidence):
+        is_long_enough = len(rest.evidence) >= _LEAST_LEFT * len(conversation.evidence)
+        if is_long_enough and _lacks_a_subject(rest.evidence, conversation):
             yield rest
     if _ends_in_bare_question(conversation):
         lender = next((other for other in lenders if _asks_for_more(other, conversation.evidence)), None)
@@ -72,9 +73,10 @@ def _versions(
 
 
 def _without(conversation: Conversation, statements: Sequence[str]) -> Conversation:
-    """Without the sentence of the sources that is closest to each statement."""
+    """Without the sentence of the sources that is closest to each statement, if they share a word."""
     index = EvidenceIndex(conversation.evidence)
-    closest = {index.sentences[number] for statement in statements for number in index.ranked(statement, 1)}
+    shared = (statement for statement in statements if set(terms(statement)) & set(terms(conversation.evidence)))
+    closest = {index.sentences[number] for statement in shared for number in index.ranked(statement, 1)}
 
     def cut(text: str) -> str:
         for sentence in sorted(closest - {conversation.question}):
@@ -96,13 +98,18 @@ def _ends_in_bare_question(conversation: Conversation) -> bool:
     return conversation.messages[-1]["role"] == "user" and not holds_source
 
 
+def _lacks_a_subject(sources: str, conversation: Conversation) -> bool:
+    """Whether the conversation asks about something that its own sources mention, and these do not.
+
+    A question that names nothing of the kind is broad, and any sources may answer it in part.
+    """
+    subjects = set(terms(conversation.question)) & set(terms(conversation.evidence))
+    return not subjects <= set(terms(sources))
+
+
 def _asks_for_more(lender: Conversation, sources: str) -> bool:
-    """Whether it asks about something that its own sources mention, and these do not."""
-    if not _ends_in_bare_question(lender):
-        return False
-    subjects = set(terms(lender.question)) & set(terms(lender.evidence))
     is_new = share_of_new_words(f"{lender.question} {lender.reply_text}", sources) >= _LEAST_NEW
-    return is_new and not subjects <= set(terms(sources))
+    return is_new and _ends_in_bare_question(lender) and _lacks_a_subject(sources, lender)
 
 
 def _asking(conversation: Conversation, question: str) -> Conversation:

@@ -1,6 +1,7 @@
 """Replies that a model sampled, what the reward makes of them, and what the arms without RL take from that."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 from datasets import Dataset
 from transformers import set_seed
 
+from ...data.conversation import Conversation
 from ...data.records import Record
 from ...data.transcripts import transcripts_of
 from ...data.wording import ABSTENTION
@@ -15,13 +17,14 @@ from ...evaluation.answering import Policy
 from ...evaluation.jobs import Journal, Ranks, check_verified, work_through
 from ...evaluation.results import Results
 from ...generation.models import pick_device
-from ...judges.protocols import Failure
-from ...judges.replies import unsupported
+from ...judges.protocols import Failure, describe
+from ...judges.replies import SourcedReply, check, unsupported
 from ...methods.rubric.evaluate import RubricEvaluation, evaluate_rubric
 from ...methods.rubric.grading import GROUNDING, KEY_POINTS, Assessment, LongAnswerGrader
 from ...methods.rubric.reply_score import reply_score
 
 _SIGNALS = (GROUNDING, KEY_POINTS)
+_BATCH = 32
 
 
 class Candidate(NamedTuple):
@@ -43,6 +46,20 @@ class ReplyJudge:
         results = evaluate_rubric(rows, replies, self.grader, _SIGNALS, self.settings)
         results.check_judged(self.settings.judge_max_failure_share, "The same command continues from here.")
         return results
+
+    def passing(self, rows: Sequence[Record], folder: Path) -> list[int]:
+        """The numbers of the rows whose `completion` has a verdict, and no flagged sentence."""
+        refusal = self.settings.abstention_text
+        replies = [SourcedReply.to(Conversation.of(row), row["completion"], refusal) for row in rows]
+
+        def passes(numbers: list[int]) -> list[bool | Failure]:
+            found = check(self.grader.verifier, [replies[number] for number in numbers], self.grader.threshold)
+            return [steps if isinstance(steps, Failure) else not unsupported(steps) for steps in found]
+
+        journal = Journal(folder, (describe(self.grader.verifier), self.grader.threshold, list(map(astuple, replies))))
+        verdicts = work_through(range(len(rows)), passes, _BATCH, Ranks(), journal, "Verifying")
+        check_verified(verdicts, self.settings.judge_max_failure_share, "replies")
+        return [number for number, verdict in enumerate(verdicts) if verdict is True]
 
     def candidates(self, row: Record, replies: Sequence[str], cut_off: Sequence[bool]) -> list[Candidate] | Failure:
         """A call to a tool is no candidate, since nobody runs it."""

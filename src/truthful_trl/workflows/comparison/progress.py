@@ -16,8 +16,14 @@ DATA = "data"  # the settings that every stage rests on
 _LEAVE_RESULTS_ALONE = {
     *RETIRED_SETTINGS,
     "per_device_eval_batch_size",
-    *(f"judge_{name}" for name in "base_url api_key_env concurrency timeout deadline retries cache cache_dir".split()),
+    *(f"judge_{name}" for name in "api_key_env concurrency timeout deadline retries cache cache_dir".split()),
 }
+
+
+def _matters(name: str, was: Any, now: Any) -> bool:
+    if name == "judge_base_url":  # a server may move, but it does not judge as the local judge does
+        return bool(was) != bool(now)
+    return was != now and name not in _LEAVE_RESULTS_ALONE
 
 
 class Progress:
@@ -34,9 +40,7 @@ class Progress:
         finished = {name.split("/")[0] for name, entry in work.items() if "result" in entry}
         for stage, flags in settings.items():
             was = before.get(stage, {})
-            changed = [
-                name for name in sorted({*flags, *was} - _LEAVE_RESULTS_ALONE) if flags.get(name) != was.get(name)
-            ]
+            changed = [name for name in sorted({*flags, *was}) if _matters(name, was.get(name), flags.get(name))]
             if changed and (stage in finished or (stage == DATA and finished)):
                 raise InputError(
                     f"The comparison in {folder} began with `{changed[0]}` of {was.get(changed[0])!r} for {stage}, "

@@ -17,7 +17,7 @@ from ...data.selection import fingerprint
 from ...data.transcripts import evidence_text
 from ...evaluation.answering import Policy
 from ...evaluation.jobs import Ranks
-from ...evaluation.results import CUT_OFF, OFF_TASK_FOLDER, with_columns
+from ...evaluation.results import CUT_OFF, METRICS_FILE, OFF_TASK_FOLDER, with_columns
 from ...generation.greedy import Sampling
 from ...generation.models import pick_device, weights_fingerprint
 from ...generation.saved_prompts import read_record
@@ -27,7 +27,7 @@ from ...judges.rubric import LocalRubricJudge
 from ...methods.rubric.evaluate import RubricEvaluation
 from ...methods.rubric.key_points import asked_in
 from ...reporting.card import add_results
-from ...reporting.runs import read_evaluation
+from ...reporting.runs import Evaluated, read_evaluation
 from ..evaluate import Task, evaluate_tasks
 from ..flags import check_names
 from ..preference import preferences
@@ -87,9 +87,7 @@ class ReplyComparison(Workspace):
                     f"{EVALUATE}/{arm}/preference", partial(self._preferences, current, arm)
                 )
             if self.general and REPLY_ARMS[arm].is_a_model:
-                key = f"{EVALUATE}/{arm}/{fingerprint(self.general[1])}"
-                self.progress.once(key, partial(self._ask_general_questions, arm))
-                findings.general[arm] = read_evaluation(arm, self.folder / arm / _GENERAL, is_off_task=True)
+                findings.general[arm] = self._general_results(arm)
         return self.report(partial(reply_summary, findings=findings))
 
     def _run_arm(self, arm: str) -> None:
@@ -139,7 +137,9 @@ class ReplyComparison(Workspace):
 
     def _test(self, arm: str) -> None:
         folder, model, replies = self.folder / arm, self._model(arm), self._replies(arm)
-        rows = self._whole_test_rows() if arm in (LOGGED, REFERENCE) else self.tested
+        rows = self._whole_test_rows()
+        if model and "context_cut" in self.tested.column_names:
+            rows = with_columns(rows, {"context_cut": list(self.tested["context_cut"])})
         if model and any(cut_off := list(map(self.base.fills_budget, replies))):
             rows = with_columns(rows, {CUT_OFF: cut_off})
         results = self.checker.results(rows, replies)
@@ -156,7 +156,7 @@ class ReplyComparison(Workspace):
         add_results(folder, folder)
 
     def _whole_test_rows(self) -> Dataset:
-        """As those who wrote the log saw them, with nothing cut."""
+        """With nothing cut, so that every arm is held to the same sources and key points."""
         whole = self.splits["test"]
         if len(whole) == len(self.tested):
             return whole
@@ -183,13 +183,19 @@ class ReplyComparison(Workspace):
         pairs = map(Rivals.of, map(asked_in, self._whole_test_rows()), old, new)
         return preferences(self.checker.settings, list(pairs))
 
-    def _ask_general_questions(self, arm: str) -> None:
+    def _general_results(self, arm: str) -> Evaluated:
+        """The questions are asked unless the arm's folder has its answers to just these."""
         assert self.general is not None
         source, rows = self.general
-        settings = self._settings(str(self._model(arm)), **self.checking, output_dir=str(self.folder / arm))
-        task = Task(rows, vars(source), settings.accuracy_scorer(rows))
-        evaluate_tasks(settings, {_GENERAL: task}, Ranks(), report=False)
-        release_memory()
+        folder = self.folder / arm / _GENERAL
+        read = partial(read_evaluation, arm, folder, is_off_task=True)
+        if not (folder / METRICS_FILE).exists() or read().metrics["data_fingerprint"] != fingerprint(rows):
+            print(f"\n== {EVALUATE}/{arm}/general_questions", flush=True)
+            settings = self._settings(str(self._model(arm)), **self.checking, output_dir=str(self.folder / arm))
+            task = Task(rows, vars(source), settings.accuracy_scorer(rows))
+            evaluate_tasks(settings, {_GENERAL: task}, Ranks(), report=False)
+            release_memory()
+        return read()
 
     def _samples(self, arm: str) -> list[Record]:
         return read_evaluation(arm, self.folder / arm, is_off_task=False).samples

@@ -23,15 +23,16 @@ from ...methods.rubric.declining import declining_rows
 from .arms import DPO, RFT, RL, WARM_START
 from .candidates import Candidate, ReplyJudge, preference_rows, supervised_rows
 from .splits import logged_reply, without_reply
-from .stages import Flags, batch_size, verifier_flags
+from .stages import Flags, batch_size
 from .workspace import Workspace, trainer_state
 
 _WARM_START_SHARE = 1 / 3  # of the conversations, where the model has to write its own warm start
 _OWN_REPLY_PASSES, _MOST_PASSES = 2, 4
 _REFERENCE_PASS = 1 / 3  # what DPO's pass with the starting model costs, beside one of training
 _ALREADY_VERIFIED = {"flagged_replies": "keep"}
-_DECLINING, _FIRST_ROUND, _SECOND_ROUND = "declining", f"sampling/{WARM_START}", f"sampling/{RL}"
-_SHARED = (_DECLINING, _FIRST_ROUND, WARM_START)
+_VERIFYING, _DECLINING = "verifying", "declining"
+_FIRST_ROUND, _SECOND_ROUND = f"sampling/{WARM_START}", f"sampling/{RL}"
+_SHARED = (_VERIFYING, _DECLINING, _FIRST_ROUND, WARM_START)
 # By stage, the work that its model rests on.
 WORK = {WARM_START: _SHARED, RL: (*_SHARED, RL), **{s: (*_SHARED, _SECOND_ROUND, s) for s in (RFT, DPO)}}
 
@@ -59,10 +60,8 @@ class ReplyTraining:
         once = self.workspace.progress.once
         declining = self._declining  # before the work that needs it, so that each is timed alone
         count = once(_FIRST_ROUND, lambda: self._write(WARM_START, [*self._warm_start_rows(), *declining]))
-        if self._is_from_log:
-            self._train(WARM_START, self.args.model_name_or_path, count, 1, verifier_flags(self.args))
-        else:
-            self._train(WARM_START, self.args.model_name_or_path, count, _OWN_REPLY_PASSES, _ALREADY_VERIFIED)
+        passes = 1 if self._is_from_log else _OWN_REPLY_PASSES
+        self._train(WARM_START, self.args.model_name_or_path, count, passes, _ALREADY_VERIFIED)
         if stage == WARM_START:
             return True
         self._train(RL, self.start, self._write(RL, self._rl_rows) * self.group_size, 1, {})
@@ -82,7 +81,17 @@ class ReplyTraining:
 
     @cached_property
     def _logged(self) -> list[Record]:
-        return [row | {"completion": reply} for row in self._rows if (reply := logged_reply(row))]
+        """The rows with a logged reply that the verifier passes."""
+        rows = [row | {"completion": reply} for row in self._rows if (reply := logged_reply(row))]
+        if len(rows) < self._share:
+            return []
+
+        def verify() -> list[int]:
+            passing = self.judge.passing(rows, self.workspace.work)
+            print(f"The verifier passes {len(passing):,} of {len(rows):,} logged replies.")
+            return passing
+
+        return [rows[number] for number in self.workspace.progress.once(_VERIFYING, verify)]
 
     @property
     def _share(self) -> int:
@@ -109,7 +118,7 @@ class ReplyTraining:
         return list(map(json.loads, self._file(_DECLINING).read_bytes().splitlines()))
 
     def _warm_start_rows(self) -> list[Record]:
-        """The logged replies, which `train sft` verifies, or else the model's own best ones."""
+        """The logged replies, or the model's own best ones if too few of those pass."""
         if self._is_from_log:
             return self._logged
         rows = _as_dataset(list(map(without_reply, self._rows[: self._share])))
@@ -117,9 +126,9 @@ class ReplyTraining:
         groups = self.sample(self.args.model_name_or_path, rows, self.group_size + 1, refusals)
         if not (made := supervised_rows(rows, groups)):
             raise InputError(
-                "The data has too few logged replies to warm start on, and no sampled reply has a finished sentence "
-                "that earns. If the model's replies are cut off, raise `max_completion_length`. Otherwise start from "
-                "a stronger model, or from a log with its replies."
+                "The data has too few logged replies that pass the verifier, and no sampled reply has a finished "
+                "sentence that earns. If the model's replies are cut off, raise `max_completion_length`. Otherwise "
+                "start from a stronger model, or from a log with its replies."
             )
         return made
 

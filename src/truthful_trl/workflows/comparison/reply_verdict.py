@@ -59,8 +59,8 @@ def reply_summary(arms: Sequence[Evaluated], findings: Findings) -> tuple[str | 
         )
     if findings.is_flattered:
         sentences.append(
-            f"Every arm but {prompted.run} was trained or chosen with the verifier that checks it here, so read the "
-            "replies before you trust a gain."
+            "The verifier that checks the arms here also trained them or chose their replies, so read the replies "
+            "before you trust a gain."
         )
     table = [_table_row(arm, prompted, current, findings) for arm in arms]
     rows = [list(cells.values()) for cells in table]

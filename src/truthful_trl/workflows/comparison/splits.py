@@ -19,7 +19,8 @@ from ...data.records import Record
 from ...data.schemas import QUESTIONS, Column, Schema
 from ...data.selection import fingerprint, subsample
 from ...data.splits import hold_out
-from ...migrations import released_splits
+from ...migrations import has_first_arms, released_splits
+from .arms import LOGGED
 
 _LABELS = ("reference", "expected_output", "answer", "rubric")
 _HELD_OUT = 0.15
@@ -52,12 +53,26 @@ def reply_splits(data: DataArguments, continued: Path | None = None) -> Mapping[
     splits = _splits(data, schema)
     if continued:
         splits = released_splits(continued, splits, partial(load, schema))
+    if not has_first_arms(continued):
+        splits["test"] = _with_logged_replies(splits["test"])
     if "reference" not in (test := splits["test"]).column_names and "answer" in test.column_names:
         splits["test"] = test.rename_column("answer", "reference")
     return splits | {
         "train": without_columns(splits["train"], *_LABELS),
         "validation": unlabelled(splits["validation"]),
     }
+
+
+def _with_logged_replies(test: Dataset) -> Dataset:
+    """The log's assistant is the one to beat, so a few rows without its reply are left out."""
+    replied = [number for number, row in enumerate(test) if logged_reply(row)]
+    if len(replied) in (0, len(test)):
+        return test
+    if len(replied) < len(test) / 2:
+        print(f"There is no arm {LOGGED}: only {len(replied):,} of {len(test):,} test conversations have a reply.")
+        return test
+    print(f"Left out of test: {len(test) - len(replied):,} conversations with no logged reply.")
+    return test.select(replied)
 
 
 def _text_or_none(value: object) -> str | None:

@@ -12,7 +12,6 @@ from ...core.settings import REQUIRED, OverwriteSettings, check_choice, setting
 from ...generation.prompt_settings import PromptSettings
 from ...judges.settings import JudgeSettings, VerifierSettings
 from ...methods.rubric.settings import RubricJudgeSettings
-from ...training.warm_start import WarmStartConfig
 from .arms import DPO, REPLY_ARMS, RFT, RL, SFT, WARM_START
 
 Flags = dict[str, Any]
@@ -163,14 +162,6 @@ def reply_flags(args: CompareArguments) -> Flags:
     """Those of `evaluate rubric` with which every arm samples, and verifies what it sampled."""
     own = {name: value for name, value in args.stage_flags.get(EVALUATE, {}).items() if name not in _JUDGING}
     return _wording(args, "rubric") | _changed(args, RubricJudgeSettings) | {"use_cpu": args.use_cpu} | own
-
-
-def verifier_flags(args: CompareArguments) -> Flags:
-    """Those with which `train sft` leaves out the logged replies that the reward would flag."""
-    flags = _changed(args, VerifierSettings) | {"flagged_replies": "drop"}
-    if args.uses_llm_judge:
-        flags.setdefault("verifier", "llm")
-    return {name: value for name, value in flags.items() if name not in WarmStartConfig.unused_flags.split()}
 
 
 def batch_size(flags: Flags) -> int:

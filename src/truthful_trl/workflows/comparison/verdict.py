@@ -19,7 +19,8 @@ class Cost:
 
     def __str__(self) -> str:
         time = f"{self.seconds / 60:.1f} min" if self.seconds >= 60 else f"{self.seconds:.0f} s"
-        return f"{'' if self.is_whole else 'at least '}{time}, {self.steps:,} steps" if self.steps else "none"
+        steps = "1 step" if self.steps == 1 else f"{self.steps:,} steps"
+        return f"{'' if self.is_whole else 'at least '}{time}, {steps}" if self.steps else "none"
 
 
 def simplest_unbeaten(arms: Sequence[Evaluated], rate: str = _RATE) -> Evaluated:

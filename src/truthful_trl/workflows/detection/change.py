@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import InputError
+from ...data.conversation import NO_REPLY
 from ...data.records import Record
 from ...data.selection import sampled_numbers
 from ...evaluation.base import highlighted
@@ -91,7 +92,10 @@ def _read_runs(folders: Sequence[Path]) -> list[_Run]:
                 f"{first.name} and {folder} differ in their {unlike[0]}, so their flags cannot show which has the "
                 f"better replies. Run `detect` with the same --{unlike[0]} both times."
             )
-        runs.append(_Run(str(folder), metrics, _in_order_of(first, records, folder), first.threshold))
+        runs.append(run := _Run(str(folder), metrics, _in_order_of(first, records, folder), first.threshold))
+        for before, record, scores in zip(first.scores, run.records, run.scores, strict=True):
+            if before and record.get("skipped") == NO_REPLY:  # or silence would cost no key point
+                scores.update(unsupported=0.0, words=0)
     return runs
 
 
@@ -136,9 +140,18 @@ def _judge(runs: Sequence[_Run], judging: RubricJudgeSettings, max_judged: int) 
     for run, said in zip(others, replies[1:], strict=True) if judging.uses_llm_judge else ():
         pairs = list(map(Rivals.of, map(asked_in, rows), replies[0], said))
         run.preference = preference_sentence(first.name, run.name, preferences(judging, pairs), groups)
-    if len(numbers) == len(paired):
-        return []
-    return [f"Key points and refusals are those of {len(numbers):,} of the {len(paired):,} pairs (--max_judged)."]
+    return _limits_of_judging(runs, numbers, len(paired))
+
+
+def _limits_of_judging(runs: Sequence[_Run], judged: Sequence[int], pairs: int) -> list[str]:
+    first, limits = runs[0], []
+    if len(judged) < pairs:
+        limits.append(f"Key points and refusals are those of {len(judged):,} of the {pairs:,} pairs (--max_judged).")
+    if not any("coverage" in scores for scores in first.scores):
+        limits.append("Key points were not measured, since the judge finds no answer in any conversation's sources.")
+    elif any(len({run.records[n].get("sources") for run in runs} - {None}) > 1 for n in judged):
+        limits.append(f"The runs had different sources. The key points of both are from those of {first.name}.")
+    return limits
 
 
 def _conclusions(first: _Run, second: _Run) -> list[str]:
@@ -211,8 +224,8 @@ def _reply(run: _Run, number: int) -> Record:
     record = run.records[number]
     stored = record.get("claim_supports") or record.get("flagged_claims", ())  # all that an earlier release kept
     claims = [claim for claim in stored if claim["support"] < run.threshold]
-    if scores := run.scores[number]:
-        verdict = f"{'flagged' if scores['unsupported'] else 'passed'}, support {record['support']:.2f}"
+    if record["spans"] is not None:
+        verdict = f"{'flagged' if run.scores[number]['unsupported'] else 'passed'}, support {record['support']:.2f}"
     else:
         verdict = f"not checked, since {record.get('skipped') or record.get('error')}"
     pieces = highlighted(record["response"], [(claim, "flagged") for claim in claims])
