@@ -12,6 +12,7 @@ import numpy as np
 from judging_cost import cost_table
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from own_replies import own_reply_table
 from replies import reply_tables
 from reply_reward import reward_table
 from search import search_table
@@ -37,6 +38,7 @@ _TABLES = {
     "search": search_table,
     "trex": comparison_tables,
     "replies": reply_tables,
+    "own_replies": own_reply_table,
     "reply_reward": reward_table,
     "reply_reward_served": reward_table,
     "span_detectors": detector_table,

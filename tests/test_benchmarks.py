@@ -1,8 +1,13 @@
 import json
 import sys
+from pathlib import Path
 
+import mixed_log
+import other_skills
 import pytest
+import reading
 import replicate
+import replies
 import step_time
 import tables
 import trex
@@ -10,10 +15,11 @@ import update_results
 from studies import STUDIES, faithrl, rubric, sopo, squad, truthrl
 from studies.study import Claim, Study
 from studies.world import World, oracle
-from support import read_jsonl
+from support import read_jsonl, write_jsonl
 
 from truthful_trl.judges import Claims
 from truthful_trl.methods.sopo.hints import leaks
+from truthful_trl.reporting.runs import Evaluated
 
 
 def test_the_results_page_shows_the_raw_results():
@@ -59,6 +65,47 @@ def test_seeds_that_share_their_questions_do_not_narrow_the_interval():
         return trex.comparison_tables(records * seeds).splitlines()[3].split(" | ")[-2]
 
     assert gap(1) == gap(3) and gap(3).startswith("+5.0 (-")
+
+
+def test_blind_labels_find_their_way_back_to_each_arm(tmp_path):
+    def arm(name, texts):
+        return Evaluated(name, Path(), "", False, {}, [{"completion": text} for text in texts], [])
+
+    arms = [arm("one", ["True.", "False."] * 10), arm("other", ["False.", "False. "] * 10)]
+    sheet = list(reading.sheet([{"question": "Why?", "context": "Because."}] * 20, arms))
+    assert "other" not in json.dumps(sheet) and {line["A"] for line in sheet[::2]} == {"True.", "False."}
+    labels = [{"row": line["row"], "useful": "".join(k for k in line if line[k] == "True.")} for line in sheet]
+    read = reading.read_labels(write_jsonl(tmp_path / "labels.jsonl", labels[::-1]), arms)
+    assert [reading.earned("useful", read, own, arms) for own in arms] == [[1, 0] * 10, [0] * 20]
+    with pytest.raises(SystemExit, match="one line for each row"):
+        reading.read_labels(write_jsonl(tmp_path / "labels.jsonl", labels[1:]), arms)
+    with pytest.raises(SystemExit, match="a letter that the sheet lacks"):
+        reading.earned("useful", [{"useful": "C"}], arms[0], arms)
+
+
+def test_the_chance_of_the_same_opening():
+    assert replies.same_opening(["Based on the reviews", "Based on the FAQ", "based on the rest", "Yes."]) == 3 / 6
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_right"),
+    [
+        ('<tool_call>[{"name": "set_timer", "arguments": {"minutes": 5}}]</tool_call>', True),
+        ('<tool_call>[{"name": "set_timer", "arguments": {"minutes": 50}}]</tool_call>', False),
+        ('<tool_call>[{"name": "set_timer", </tool_call>', False),
+        ("The passage does not say.", False),
+    ],
+)
+def test_a_tool_call_needs_the_right_name_and_arguments(reply, is_right):
+    assert other_skills.is_the_call(reply, "set_timer", {"minutes": 5}) == is_right
+
+
+def test_a_third_of_the_mixed_log_has_no_answer_and_no_source_leaks(public_data, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["mixed_log.py", str(public_data), str(tmp_path)])
+    mixed_log.main()
+    train, test = (read_jsonl(tmp_path / f"{name}.jsonl") for name in ("train", "test"))
+    assert [row["answerable"] for row in test].count(False) == 33 and "answerable" not in train[0]
+    assert not {text for row in train for text in row["context"]} & {text for row in test for text in row["context"]}
 
 
 def test_the_oracle_passes_only_what_the_context_says():
