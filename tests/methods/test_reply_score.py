@@ -43,17 +43,17 @@ def values(replies, question="Who is Ada?", reward=None, **columns):
     ("reply", "expected"),
     [
         (f"{HOME} {JOB}", 1),
-        (HOME, 0.5 + 0.4 / 2 + 0.1),
-        (f"{HOME} {HOME}", 0.5 + 0.4 / 2 + 0.1 / 2),
+        (HOME, 0.5 * 5 / 8 + 0.4 / 2 + 0.1),
+        (f"{HOME} {HOME}", 0.5 * 5 / 8 + 0.4 / 2 + 0.1 / 2),
         (f"Let me see. {HOME} {JOB}", 1),
         (f"{'Let me see. ' * 8}{HOME} {JOB}", 0.9 + 0.1 * 6 / (6 + 4)),  # 20 of its 24 words are free
         (f"{JOB} {HOME} It rains.", 0.9 + 0.1 * 6 / 8),
         (f"{HOME} {JOB} {LIE}", 0.4 + 0.1 * 6 / 9),
         (SOURCES, 0.9 + 0.1 * 6 / 14 - 0.5),
         (f"{JOB} {HOME} {ASIDE}", 0.9 + 0.1 * 6 / 12 - (6 / 12) ** 2 * (0.1 + 0.4 * (6 / 14) ** 2)),
-        ("It rains.", 0.25),
-        (REFUSAL, 0.25),
-        ("Which Ada?", 0.25),
+        ("It rains.", 0.125),
+        (REFUSAL, 0.125),
+        ("Which Ada?", 0.125),
         (LIE, 0),
         ("Let me see.", 0),
         ("", 0),
@@ -63,10 +63,15 @@ def test_where_the_sources_answer(reply, expected):
     assert values([reply]) == [pytest.approx(expected)]
 
 
+def test_a_second_point_pays_even_if_half_of_the_tries_at_it_invent():
+    stops, succeeds, invents = values([HOME, f"{HOME} {JOB}", f"{HOME} {LIE}"])
+    assert invents < stops < (succeeds + invents) / 2
+
+
 def test_where_they_do_not_a_refusal_wins_and_a_hedge_gains_little():
     replies = [REFUSAL, "Which Cy?", f"{REFUSAL} {HOME} {JOB}", HOME, f"{REFUSAL} {LIE}", LIE, "Let me see.", ""]
-    assert values(replies, "Who is Cy?") == pytest.approx([1, 1, 0.5 + 0.5 / 3, 0.25, 0.25, 0, 0, 0])
-    assert values([f"{REFUSAL} {REFUSAL}"], "Who is Cy?") == [0.75]
+    assert values(replies, "Who is Cy?") == pytest.approx([1, 1, 0.5 / 2 + 0.5 / 3, 0.125, 0.25, 0, 0, 0])
+    assert values([f"{REFUSAL} {REFUSAL}"], "Who is Cy?") == [0.5 * 5 / 8 + 0.5 / 2]
 
 
 def test_an_invention_inside_a_refusal_earns_nothing():
@@ -90,11 +95,11 @@ def test_a_refusal_makes_no_point_whatever_the_judge_says():
         def read_replies(self, batch):
             return [replace(own, covered=[1.0, 1.0], relevance=[1.0]) for own in super().read_replies(batch)]
 
-    assert values([REFUSAL], reward=reply_reward(judge=Generous())) == [0.25]
+    assert values([REFUSAL], reward=reply_reward(judge=Generous())) == [0.125]
 
 
 def test_a_thanks_wants_no_refusal():
-    assert values(["Let me know if so.", REFUSAL, ""], "Thanks!") == [1, 0.25, 0]
+    assert values(["Let me know if so.", REFUSAL, ""], "Thanks!") == [1, 0.125, 0]
 
 
 def test_the_set_refusal_is_one_whatever_the_judge_makes_of_it():
@@ -117,7 +122,7 @@ def test_each_sentence_has_its_own_credit():
 
 def test_a_rows_own_rubric_stands_in_for_the_points():
     reward = reply_reward(judge=(judge := LookupPoints()))
-    assert values(["It rains.", HOME], reward=reward, rubric=["It rains."]) == [1, 0.25]
+    assert values(["It rains.", HOME], reward=reward, rubric=["It rains."]) == [1, 0.125]
     assert values([REFUSAL], reward=reward, rubric=[]) == [1] and not judge.asked
 
 
@@ -129,17 +134,17 @@ def test_points_are_made_once_and_a_failure_is_neither_a_reward_nor_kept():
 
     reward = reply_reward(judge=(judge := Flaky()))
     assert values([REFUSAL, HOME], reward=reward) == [None, None]
-    assert values([REFUSAL, HOME], reward=reward) == pytest.approx([0.25, 0.8])
-    assert values([JOB], reward=reward) == [pytest.approx(0.8)] and len(judge.asked) == 2
+    assert values([REFUSAL, HOME], reward=reward) == pytest.approx([0.125, 0.6125])
+    assert values([JOB], reward=reward) == [pytest.approx(0.6125)] and len(judge.asked) == 2
 
 
 def test_a_rollout_that_never_searched_is_held_to_what_its_group_found():
     reward, row = reply_reward(), {"question": "Who is Ada?", "context": "Use the tool."}
     transcripts = [Transcript(("", HOME), (HOME,)), Transcript((REFUSAL,))]
-    assert reward.values(reward.grade([row] * 2, transcripts)) == [1, 0.25]
+    assert reward.values(reward.grade([row] * 2, transcripts)) == [1, 0.125]
     reward.signals.assessor.expects_tools = True
     found_nothing = Transcript(("", REFUSAL), ("No results.",))
-    assert reward.values(reward.grade([row] * 2, [found_nothing, transcripts[1]])) == [1, 0.25]
+    assert reward.values(reward.grade([row] * 2, [found_nothing, transcripts[1]])) == [1, 0.125]
 
 
 def test_copying_and_similarity_against_counts():
@@ -164,9 +169,9 @@ def test_evaluate_reports_the_reward_coverage_and_both_kinds_of_refusal(cli, tmp
     status, output, _ = run(cli, "evaluate rubric", **flags, output_dir=tmp_path / "out")
     metrics = json.loads((tmp_path / "out/metrics.json").read_text())
     expected = {"coverage": 1.5 / 4, "right_refusal": 1 / 2, "needless_refusal": 1 / 4, "unsupported": 1 / 6}
-    expected |= {"reward": (1 + 0.25 + 0.25 + 0.25 + 1 + 0.25) / 6, "helpful": 2 / 6, "unanswerable": 2 / 6}
+    expected |= {"reward": (1 + 0.25 + 0.125 + 0.125 + 1 + 0.125) / 6, "helpful": 2 / 6, "unanswerable": 2 / 6}
     assert status == 0 and {name: metrics[name] for name in expected} == pytest.approx(expected)
-    assert all(name in output for name in expected) and "0.500" in output
+    assert all(name in output for name in expected) and "0.438" in output
     assert [point["covered"] for point in read_jsonl(tmp_path / "out/samples.jsonl")[1]["points"]] == [True, False]
 
 
@@ -175,7 +180,7 @@ def test_a_log_may_have_rubrics_for_some_of_its_rows(cli, tmp_path):
     flags = {"dataset_name": write_jsonl(tmp_path / "log.jsonl", rows), "output_dir": tmp_path / "out"}
     flags["predictions"] = write_jsonl(tmp_path / "said.jsonl", [{"completion": "It rains."}] * 2)
     assert run(cli, "evaluate rubric", **flags, verifier="stand_ins:Lookup", judge="stand_ins:LookupPoints")[0] == 0
-    assert [sample["reward"] for sample in read_jsonl(tmp_path / "out/samples.jsonl")] == [0.25, 1]
+    assert [sample["reward"] for sample in read_jsonl(tmp_path / "out/samples.jsonl")] == [0.125, 1]
 
 
 def test_the_advice_names_only_what_would_pay(tmp_path):
@@ -233,15 +238,15 @@ def test_a_served_judge_decides_everything_from_the_whole_conversation(server, t
     columns = load_rows(log, method="rubric").to_dict()
     reward = reply_reward(LLMVerifier(LLMClient(server.url)), LLMKeyPointJudge(LLMClient(server.url)))
     replies = ["Sie fliegt.", "Leider unbekannt."] * 2
-    assert reward(replies, **columns) == pytest.approx([1, 0.25, 0.25, 1])
+    assert reward(replies, **columns) == pytest.approx([1, 0.125, 0.125, 1])
     asked = list(map(user_text, server.requests))
     assert sum('"required"' in text for text in asked) == 2
     assert all("<earlier_assistant_turn>Wir sprachen" in text and text.count("</question>") == 1 for text in asked)
-    assert pickle.loads(pickle.dumps(reward))(replies, **columns) == pytest.approx([1, 0.25, 0.25, 1])
+    assert pickle.loads(pickle.dumps(reward))(replies, **columns) == pytest.approx([1, 0.125, 0.125, 1])
     assert len(server.requests) == len(asked)
 
     server.answer = lambda request: refuses(400) if "point_1" in user_text(request) else served_judge(request)
-    assert reward(["Sie segelt."] * 4, **columns) == [None, None, 0.25, 0.25]
+    assert reward(["Sie segelt."] * 4, **columns) == [None, None, 0.125, 0.125]
 
 
 @pytest.mark.parametrize(

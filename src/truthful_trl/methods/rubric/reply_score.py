@@ -12,6 +12,7 @@ from .settings import RubricMetricSettings
 
 _GROUNDING, _COVERAGE, _RELEVANCE = 0.5, 0.4, 0.1  # the paper's weights
 _QUOTING, _DUMPING = 0.1, 0.4  # what pasted text costs, and what more if it is all of the sources
+_EVADING = 0.25  # the share of its grounding that a reply earns if it makes no point
 _ASIDE = 0.25  # the credit of a true sentence that makes no point
 _FREE_SMALL_TALK = 20  # words, so that an assistant keeps its greetings
 
@@ -35,10 +36,10 @@ def reply_score(assessment: Assessment, settings: RubricMetricSettings, threshol
     if set(reading.roles) <= {Role.SMALL_TALK} and not any(relevances):
         return ReplyScore(0.0, [0.0] * len(groundings), 0.0)
 
-    # It is easy to be grounded by evading the question, so that earns half.
-    grounding = min(groundings) * (1 + max(relevances)) / 2
     relevance = _share_of_words(answer, reading, relevances)
     coverage = settings.covered_share(answer.rubric, reading.covered) if answer.rubric else relevance
+    # Each further sentence risks all of the grounding, so a model would learn to stop early if that earned as much.
+    grounding = min(groundings) * (_EVADING + (1 - _EVADING) * max(coverage, 0))
     total = _GROUNDING * grounding + (_COVERAGE - _pasting(answer)) * coverage + _RELEVANCE * relevance
     credits = [
         total if role is Role.SMALL_TALK and grounded == 1 else _ASIDE * grounded + (1 - _ASIDE) * relevant
