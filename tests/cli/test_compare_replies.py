@@ -295,7 +295,7 @@ def test_what_each_arm_takes_from_a_group_of_replies():
     true, also, false = "Ada flies old planes.", "Bo cooks hot soup.", "Ada is a spy in Rome."
     row = {"question": "Who are Ada and Bo?", "context": f"{true} It rains. {also}"}
     replies = [false, f"{true} {false}", f"{true} {true}", f"{also} {true}"]
-    group = lookup_judge().candidates(row, replies, [False, False, False, True])
+    (group,) = lookup_judge().candidates([row], [replies], lambda reply: reply == replies[3])
     assert [own.filtered for own in group] == ["I don't know.", true, *replies[2:]]
     assert [own.target for own in group[1:]] == [true, f"{true} {true}", also]
     assert supervised_rows([row] * 3, [group[:2], group[:1], []]) == [row | {"completion": true}]
@@ -303,11 +303,20 @@ def test_what_each_arm_takes_from_a_group_of_replies():
     assert pairs == [row | {"chosen": replies[1], "rejected": false}]
 
 
+def test_groups_that_are_judged_together_get_what_each_gets_alone():
+    ada, bo = "Ada flies old planes.", "Bo cooks hot soup."
+    rows = [{"question": "Who is Ada?", "context": ada}, {"question": "Who is Bo?", "context": bo}]
+    judge, groups = lookup_judge(), [[ada, bo, ada], [ada, bo]]
+    together = judge.candidates(rows, groups, lambda reply: False)
+    assert [[own.target for own in group] for group in together] == [[ada, "", ada], ["", bo]]
+    assert together[1:] == judge.candidates(rows[1:], groups[1:], lambda reply: False)
+
+
 def test_no_arm_keeps_or_earns_by_a_lead_in_to_nothing():
     true, lead_in, false = "Ada flies old planes.", "Let me list her routes:", "- A spy plane in Rome."
     row = {"question": "Who is Ada?", "context": f"{true} She has two aircraft and three routes."}
     replies = [true, f"{true} {lead_in}\n{false}", f"{lead_in}\n{false}", lead_in, "I don't know."]
-    alone, padded, *empty = lookup_judge().candidates(row, replies, [False] * 5)
+    [[alone, padded, *empty]] = lookup_judge().candidates([row], [replies], lambda reply: False)
     assert (padded.filtered, padded.target) == (true, true) and padded.reward < alone.reward
     assert empty[0].filtered == "I don't know." and empty[1].reward == 0 and alone.reward > 0.8
     assert supervised_rows([row], [empty]) == []

@@ -1,6 +1,6 @@
 """Replies that a model sampled, what the reward makes of them, and what the arms without RL take from that."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import astuple
 from itertools import islice
 from pathlib import Path
@@ -61,18 +61,26 @@ class ReplyJudge:
         check_verified(verdicts, self.settings.judge_max_failure_share, "replies")
         return [number for number, verdict in enumerate(verdicts) if verdict is True]
 
-    def candidates(self, row: Record, replies: Sequence[str], cut_off: Sequence[bool]) -> list[Candidate] | Failure:
-        """A call to a tool is no candidate, since nobody runs it."""
-        transcripts = transcripts_of(replies, [row] * len(replies))
-        said = [pair for pair in zip(transcripts, cut_off, strict=True) if not pair[0].awaits_tool]
-        rows, refusal = [row] * len(said), self.settings.abstention_text
-        results = self.grader(rows, [transcript for transcript, _ in said], _SIGNALS, abstention_text=refusal).verdicts
-        candidates = []
-        for result, (_, is_cut_off) in zip(results, said, strict=True):
+    def candidates(
+        self, rows: Sequence[Record], groups: Sequence[Sequence[str]], is_cut_off: Callable[[str], bool]
+    ) -> list[list[Candidate] | Failure]:
+        """Each row's group of replies, judged together. A call to a tool is no candidate, since nobody runs it."""
+        said = [
+            (number, transcript, reply)
+            for number, (row, replies) in enumerate(zip(rows, groups, strict=True))
+            for transcript, reply in zip(transcripts_of(replies, [row] * len(replies)), replies, strict=True)
+            if not transcript.awaits_tool
+        ]
+        asked, transcripts = [rows[number] for number, _, _ in said], [transcript for _, transcript, _ in said]
+        results = self.grader(asked, transcripts, _SIGNALS, abstention_text=self.settings.abstention_text).verdicts
+        found: list[list[Candidate]] = [[] for _ in rows]
+        failures: dict[int, Failure] = {}
+        for (number, _, reply), result in zip(said, results, strict=True):
             if isinstance(result, Failure):
-                return result
-            candidates.append(self._candidate(result, is_cut_off))
-        return candidates
+                failures[number] = result
+            else:
+                found[number].append(self._candidate(result, is_cut_off(reply)))
+        return [failures.get(number, group) for number, group in enumerate(found)]
 
     def _candidate(self, assessment: Assessment, is_cut_off: bool) -> Candidate:
         answer, steps = assessment.answer, assessment.steps or []
@@ -102,12 +110,13 @@ def sampled(
         return [[*given[number : number + 1], *islice(replies, new)] for number in numbers]
 
     def verify(numbers: list[int]) -> list[Any]:
-        return [judge.candidates(rows[n], groups[n], list(map(policy.fills_budget, groups[n]))) for n in numbers]
+        return judge.candidates([rows[n] for n in numbers], [groups[n] for n in numbers], policy.fills_budget)
 
     order, size = range(len(rows)), max(policy.batch_size // max(new, 1), 1)
     job = (policy.identity(), prompts, count, seed, given)
     groups = work_through(order, sample, size, Ranks(), Journal(folder, job), "Sampling")
-    found = work_through(order, verify, 1, Ranks(), Journal(folder, (job, Candidate._fields)), "Verifying")
+    verdicts = Journal(folder, (job, Candidate._fields))
+    found = work_through(order, verify, max(_BATCH // count, 1), Ranks(), verdicts, "Verifying")
     check_verified(found, judge.settings.judge_max_failure_share, "conversations")
     return [[] if isinstance(group, Failure) else [Candidate(*fields) for fields in group] for group in found]
 
