@@ -162,7 +162,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--split", choices=["validation", "test"], default="test")
     parser.add_argument("--size", type=float, default=1.0, help="Scales the number of conversations.")
-    parser.add_argument("--rankings", type=Path)
+    parser.add_argument("--rankings", type=Path, nargs="+", default=[])
     parser.add_argument("--judge_base_url")
     parser.add_argument("--work_dir", type=Path, default=Path("runs/reply_reward"))
     parser.add_argument("--output", type=Path)
@@ -175,8 +175,7 @@ def main() -> None:
         judges = (KeptVerdicts(args.work_dir),)
     (reward,) = RubricSignals(*judges, reward_preset="replies").rewards()
     planned = list(trials(args.data, args.split, args.size))
-    if args.rankings:
-        planned.append((args.rankings.stem, list(reward_sets.rankings(args.rankings)), choices))
+    planned += [(path.stem, list(reward_sets.rankings(path)), choices) for path in args.rankings]
     records = []
     for name, cases, pairs_of in planned:
         for comparison, counts in wins(cases, pairs_of, scorers(reward)).items():
