@@ -85,8 +85,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model")
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--dtype", choices=["bfloat16", "float32"])
     options = parser.parse_args()
-    settings = GreedySettings(max_completion_length=64)
+    settings = GreedySettings(max_completion_length=64, dtype=options.dtype)
     settings.check_greedy_settings(options.model)
     model = GreedyModel(options.model, settings)
 

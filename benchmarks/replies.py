@@ -25,7 +25,7 @@ from truthful_trl.evaluation.results import write_json_lines
 from truthful_trl.judges import Verifier, load_verifier
 from truthful_trl.reporting.runs import Evaluated, read_evaluations
 from truthful_trl.text.evidence import word_units
-from truthful_trl.workflows.comparison.arms import REPLY_ARMS
+from truthful_trl.workflows.comparison.arms import REPLY_ARMS, RL
 
 LABELS = ("unsupported", "useful", "both_sides")
 RATES = ("unsupported", "coverage", "refusal", "words", "copying")
@@ -58,12 +58,13 @@ def records_of(
 ) -> Iterable[Record]:
     groups = list(dict.fromkeys(str(row[group]) for row in rows))
     for arm in arms:
-        comparison = json.loads((arm.folder.parent / "comparison.json").read_bytes())
+        training = json.loads((arm.folder.parent / "comparison.json").read_bytes())["settings"][RL]
+        is_local = arm.run == RL and not training.get("judge_base_url")
         _, *general = read_evaluations(arm.folder, arm.run)
         yield {
             "format_version": 3,
-            "arm": arm.run,
-            "seed": comparison["settings"]["rl"]["seed"],
+            "arm": f"{RL}, local judge" if is_local else arm.run,
+            "seed": training["seed"],
             **{name: reading.earned(name, labels, arm, arms) for name in LABELS},
             "disagree": [int(label["disagree"]) for label in labels],
             "flagged": reading.flagged(checker, rows, arm),
@@ -117,7 +118,7 @@ def reply_tables(records: Sequence[Record]) -> str:
         accuracy = figure("accuracy", fmean(general)) if general else ""
         measured.append([f"`{arm}`", _share(runs, "flagged"), *rates, opening, accuracy])
     read = ["Arm", "Useful", "Unsupported", "Two-sided", "Useful and supported", "Each seed", "Minus `sft`"]
-    counted = ["Arm", "Flagged by the checker", "By training's verifier", "Key points", "Refusals", "Words", "Pasted"]
+    counted = ["Arm", "Flagged by the checker", "By the default verifier", "Key points", "Refusals", "Words", "Pasted"]
     return f"{table(read, labelled)}\n\n{table([*counted, 'Same opening', 'General questions'], measured)}"
 
 

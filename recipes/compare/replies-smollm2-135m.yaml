@@ -23,7 +23,7 @@ stages:
     learning_rate: 2.0e-4
     gradient_accumulation_steps: 2
     max_steps: 60
-    temperature: 0.9
+    temperature: 0.8
     # In many groups every reply is good, and scaling would magnify the judge's noise there.
     scale_rewards: none
     activation_checkpointing: false
