@@ -11,8 +11,6 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from mixed_log import SYSTEM_PROMPT
-
 from truthful_trl.evaluation.results import write_json
 from truthful_trl.generation.greedy import GreedyModel, GreedySettings
 
@@ -39,6 +37,7 @@ CALLS = {
     "How many GBP do I get for 9 euros?": ("convert_currency", {"euros": 9, "currency_code": "GBP"}),
 }
 
+_ASSISTANT = "You are a helpful assistant."
 _NUMBERED, _BULLETS = r"(?ms)^1\. .*^2\. ", r"(?ms)^[-*] .*^[-*] "
 _TABLE, _BOLD, _CODE = r"(?m)^\|? ?:?-{2,}:? ?\|", r"\*\*.+?\*\*", r"(?s)```.+```"
 _ROUTER = "To reset the router, unplug it, hold the red button for ten seconds, and plug it in again."
@@ -96,7 +95,7 @@ def main() -> None:
         {"reply": reply, "is_right": is_the_call(reply, *call)}
         for reply, call in zip(replies, CALLS.values(), strict=True)
     ]
-    replies = model.complete([_prompt(f"{SYSTEM_PROMPT}\n\n{source}", request) for source, request, _ in LAYOUTS])
+    replies = model.complete([_prompt(_ASSISTANT, f"{source}\n\n{request}") for source, request, _ in LAYOUTS])
     layouts = [
         {"reply": reply, "is_right": bool(re.search(pattern, reply))}
         for reply, (_, _, pattern) in zip(replies, LAYOUTS, strict=True)
