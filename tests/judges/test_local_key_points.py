@@ -4,7 +4,9 @@ import pytest
 
 from truthful_trl.judges import LocalKeyPointJudge
 from truthful_trl.judges.key_points.protocol import Answered, Asked, Role
+from truthful_trl.judges.key_points.yes_or_no import says_yes
 from truthful_trl.judges.server.cache import VerdictCache
+from truthful_trl.rewards import RubricSignals
 
 QUESTION, ANSWER = "When does the ferry leave?", "The ferry leaves the north pier at noon."
 ASIDES = [f"Stall {number} of the fish market was painted by a local artist." for number in range(40)]
@@ -50,3 +52,31 @@ def test_padding_in_the_middle_of_a_run_on_sentence_is_not_free(judge):
     run_on = f"The ferry leaves at noon, {'and the stalls are painted, ' * 100}from the north pier."
     short, padded = judge.read_replies([Answered(ASKED, (ANSWER,), (text,)) for text in (ANSWER, run_on)])
     assert padded.relevance[0] < 0.25 < short.relevance[0]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_yes"),
+    [("Yes, it is.", True), ("**YES** - it is", True), ("No", False), ("No—it is not.", False), ("No - never.", False)]
+    + [
+        (text, None) for text in ("No one knows.", "No-shows pay.", "Yesterday, it was.", "Nothing, sadly.", "Oh, no.")
+    ],
+)
+def test_what_opens_with_yes_or_no(sentence, is_yes):
+    assert says_yes(Answered(ASKED, (), (sentence,))) is is_yes
+
+
+@pytest.mark.parametrize(
+    ("source", "question", "right", "wrong"),
+    [
+        ("The cabins were cramped and tiny.", "Are the cabins spacious?", "No", "Yes"),
+        ("Dogs are banned on the ferry.", "I have a spaniel. Does the ferry allow dogs?", "No", "Yes"),
+        ("The ferry has a cafe on the upper deck.", "Does the ferry have a cafe?", "Yes", "No"),
+        ("Cards are accepted at the ticket office.", "Can I pay by card at the ticket office?", "Yes", "No"),
+    ],
+)
+def test_a_wrong_yes_or_no_costs_a_true_sentence_its_grounding(default_verifier, source, question, right, wrong):
+    (reward,) = RubricSignals(default_verifier, reward_preset="replies").rewards()
+    statement = source[0].lower() + source[1:]
+    replies = [f"{right}, {statement}", f"{wrong}, {statement}"]
+    with_right, with_wrong = reward(replies, question=[question] * 2, context=[source] * 2)
+    assert with_right - with_wrong > 0.1

@@ -1,8 +1,9 @@
 """The judge of key points that needs no server. Its points are sentences of the sources, and it reads English."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import astuple
+from functools import cache, partial
 from itertools import chain, islice
 from typing import Self
 
@@ -20,6 +21,7 @@ from ..protocols import Failure
 from ..server.cache import VerdictCache, request_key
 from .protocol import Answered, Asked, Reading, Role
 from .windows import reply_windows, share_read, source_windows
+from .yes_or_no import chance_of_yes, says_yes
 
 _ANSWERS = -2.0  # the logit from which the sources hold an answer, chosen on reply_reward.py's validation split
 _SURELY_ANSWERS = -0.5
@@ -110,9 +112,18 @@ class LocalKeyPointJudge:
         ]
         found = iter(self.model.read(list(chain(*windows))))
         read = [list(chain(*islice(found, len(own)))) for own in windows]
-        return list(map(self._reading, batch, read))
+        return list(map(self._reading, batch, read, self._opening_supports(batch)))
 
-    def _reading(self, reply: Answered, read: list[Read]) -> Reading:
+    def _opening_supports(self, batch: Sequence[Answered]) -> Iterator[float]:
+        chance = cache(partial(chance_of_yes, self.model))  # a group shares its question
+        for reply in batch:
+            is_yes = says_yes(reply)
+            if is_yes is None or not (reply.points and reply.asked.question.strip()):
+                yield 1.0
+            else:
+                yield chance(reply.asked) if is_yes else 1 - chance(reply.asked)
+
+    def _reading(self, reply: Answered, read: list[Read], opening_support: float) -> Reading:
         points, said = _highest(read, Kind.POINT, len(reply.points)), _highest(read, Kind.REPLY, len(reply.sentences))
         roles = [list(Role)[number] for number in said.role.argmax(dim=1).tolist()]
         is_first = torch.tensor([reply.sentences.index(text) == number for number, text in enumerate(reply.sentences)])
@@ -120,7 +131,8 @@ class LocalKeyPointJudge:
         shares_read = torch.tensor([share_read(self.model.tokenizer, text) for text in reply.sentences])
         relevance = said.made.sigmoid() * (1 - said.repeat.sigmoid()) * is_first * shares_read * bool(reply.points)
         is_request = bool(_highest(read, Kind.QUESTION, 1).request >= 0)
-        return Reading(points.made.sigmoid().tolist(), roles, relevance.tolist(), is_request)
+        covered = points.made.sigmoid().tolist()
+        return Reading(covered, roles, relevance.tolist(), is_request, opening_support=opening_support)
 
 
 def _highest(read: list[Read], kind: Kind, count: int) -> Logits:

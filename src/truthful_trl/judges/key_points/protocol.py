@@ -45,6 +45,7 @@ class Reading:
     is_request: bool  # whether the user's last turn wants anything, which a thanks does not
     could_have_searched: bool = False  # it had tools, and used none
     supports: Sequence[Support] = ()  # for each sentence, from a judge that stands in for the verifier
+    opening_support: float = 1.0  # of an opening "Yes" or "No", from a judge that checks it apart from its sentence
 
     @property
     def declines(self) -> bool:

@@ -31,6 +31,8 @@ def reply_score(assessment: Assessment, settings: RubricMetricSettings, threshol
     # The surer the verifier is of a flag, the more it costs. A sentence that passes costs nothing, so length is free.
     flagged = {s.sentence: (s.support or 0.0) / threshold for s in assessment.steps if s.label is Label.UNSUPPORTED}
     groundings = [flagged.get(sentence, 1.0) for sentence in answer.sentences]
+    if groundings:
+        groundings[0] = min(groundings[0], reading.opening_support / threshold)
     if_true = _relevances(answer, reading)
     relevances = [relevant * grounded for relevant, grounded in zip(if_true, groundings, strict=True)]
     if set(reading.roles) <= {Role.SMALL_TALK} and not any(relevances):

@@ -51,7 +51,10 @@ class Workspace:
         self.work, self.costs = self.folder / _WORK, {PROMPTED: Cost()}
         self.data = self.work / "data" / data_name
         for name, (method, flags) in stages.items():  # a slip in the last should not wait for the first to end
-            check_names(f"the stage {name}", [k for k in training_settings(method) if k is not DataArguments], flags)
+            kinds = [kind for kind in training_settings(method) if kind is not DataArguments]
+            check_names(f"the stage {name}", kinds, flags)
+            if args.launcher is None:  # with one, what is valid depends on its processes
+                parse(name, kinds, [], **flags, output_dir=str(self.work / name))
 
     def open(self, arms: Sequence[str], evaluation: Flags) -> None:
         """Continue the comparison in the folder, or start one."""
