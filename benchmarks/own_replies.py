@@ -4,7 +4,10 @@ python benchmarks/own_replies.py runs/mixed_log runs/before runs/after --sheet s
 python benchmarks/own_replies.py runs/mixed_log runs/before runs/after --labels labels.jsonl
 
 The last two folders are from `evaluate rubric`, with general questions as its second data set, and from
-`other_skills.py`. `reading.py` describes the two files. Here a line of labels also says which replies `decline`.
+`other_skills.py`. Give both models the same `--abstention_text`, which the general questions' prompt names, and a
+`--max_completion_length` of 160.
+
+`reading.py` describes the two files. Here a line of labels also says which replies `decline`.
 """
 
 import json
