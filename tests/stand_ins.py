@@ -109,7 +109,8 @@ class LenientPoints(LookupPoints):
 def first_choices(request, delay=0.0):
     """A server's reply that takes each field's first allowed value: supported, present, first or correct."""
     fields = request["response_format"]["json_schema"]["schema"]["properties"]
-    return says(json.dumps({name: field["enum"][0] for name, field in fields.items()}), delay=delay)
+    chosen = {name: field["enum"][0] if "enum" in field else ["A fact."] for name, field in fields.items()}
+    return says(json.dumps(chosen), delay=delay)
 
 
 def tag(request, name):

@@ -37,6 +37,8 @@ def test_each_recipe_runs_a_step(cli, tiny_model, tmp_path, server, recipe):
     changed |= {name: server.url for name in ("judge_base_url", "teacher_base_url") if name in values}
     changed |= {"dataset_name": write_jsonl(tmp_path / "rows.jsonl", ROWS[method]), "model_name_or_path": tiny_model}
     changed |= {"verifier": "llm", "judge_base_url": server.url} if command == "faithrl" else {}
+    if values.get("reward_preset") == "replies":
+        changed["judge_check"] = False  # this server passes every sentence
     flags = [part for name, value in changed.items() for part in (f"--{name}", value)]
     status, _, error = cli("train", command, "--config", recipe, "--output_dir", tmp_path / "out", *flags)
     assert status == 0 and list((tmp_path / "out").glob("*.safetensors")), error

@@ -120,7 +120,7 @@ def test_a_killed_comparison_ends_as_a_whole_one(compared, tiny_model, tmp_path)
         ("--seed 1", "began with `seed` of 0"),
         ("--max_train_samples 20", "began with `train`"),
         ("""--stages '{"rlcr": {"learning_rat": 1}}'""", "Did you mean learning_rate?"),
-        ("""--stages '{"rlcr": {"num_generations": 7}}'""", "divisible by num_generations"),
+        ("""--stages '{"rlcr": {"num_generations": 7}}'""", "divisible by `num_generations`"),
         ("""--stages '{"sft": {"num_train_epochs": 3}}'""", "as `max_steps`"),
         ("""--stages '{"dpo": {}}'""", "no stage 'dpo'"),
         ("""--stages '{"sft": {"max_train_samples": 5}}'""", "sets `max_train_samples` itself"),

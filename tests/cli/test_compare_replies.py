@@ -121,7 +121,7 @@ def test_only_the_warm_start_sees_the_logged_replies_and_the_rivals_get_what_rl_
     data = compared[1] / "work/data"
     rows = {stage: read_jsonl(data / f"{stage}.jsonl") for stage in ("warm_start", "declining", "rl", "rft", "dpo")}
     assert "SECRET" not in json.dumps(rows) and "search" in json.dumps(rows)
-    assert REFUSAL in (taught := {row["completion"] for row in rows["warm_start"]}) and taught < {*LOGGED, REFUSAL}
+    assert {row["completion"] for row in rows["warm_start"]} == {*LOGGED, REFUSAL}
     assert "LOGGED" not in json.dumps([rows["rl"], read_jsonl(data / "log/validation.jsonl")])
     asked = {stage: {row["question"] for row in own} for stage, own in rows.items()}
     assert asked["rft"] | asked["dpo"] <= asked["rl"] and asked["warm_start"] <= asked["rl"]
@@ -310,6 +310,16 @@ def test_groups_that_are_judged_together_get_what_each_gets_alone():
     together = judge.candidates(rows, groups, lambda reply: False)
     assert [[own.target for own in group] for group in together] == [[ada, "", ada], ["", bo]]
     assert together[1:] == judge.candidates(rows[1:], groups[1:], lambda reply: False)
+
+
+def test_a_reply_in_another_language_loses_and_does_not_cost_its_group_a_verdict():
+    judge = lookup_judge()
+    judge.grader.verifier.reads_only_english = True
+    true, foreign = "Ada flies old planes.", "Ада летает на старых самолётах."
+    [[kept, lost]] = judge.candidates(
+        [{"question": "Who is Ada?", "context": true}], [[true, foreign]], lambda _: False
+    )
+    assert (kept.target, lost.target) == (true, "") and lost.reward < kept.reward
 
 
 def test_no_arm_keeps_or_earns_by_a_lead_in_to_nothing():

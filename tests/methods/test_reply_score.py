@@ -49,8 +49,8 @@ def values(replies, question="Who is Ada?", reward=None, **columns):
         (f"{'Let me see. ' * 8}{HOME} {JOB}", 0.9 + 0.1 * 6 / (6 + 4)),  # 20 of its 24 words are free
         (f"{JOB} {HOME} It rains.", 0.9 + 0.1 * 6 / 8),
         (f"{HOME} {JOB} {LIE}", 0.4 + 0.1 * 6 / 9),
-        (SOURCES, 0.9 + 0.1 * 6 / 14 - 0.5),
-        (f"{JOB} {HOME} {ASIDE}", 0.9 + 0.1 * 6 / 12 - (6 / 12) ** 2 * (0.1 + 0.4 * (6 / 14) ** 2)),
+        (SOURCES, 0.9 + 0.1 * 6 / 14 - 0.75),
+        (f"{JOB} {HOME} {ASIDE}", 0.9 + 0.1 * 6 / 12 - (6 / 12) ** 2 * (0.1 + 0.65 * (6 / 14) ** 2)),
         ("It rains.", 0.125),
         (REFUSAL, 0.125),
         ("Which Ada?", 0.125),

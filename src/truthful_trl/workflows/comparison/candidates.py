@@ -41,6 +41,8 @@ class ReplyJudge:
         self.settings, self.refusal = settings, settings.abstention_text or f"{ABSTENTION}."
         verifier, judge = settings.build_rubric_judges(_SIGNALS, pick_device(settings.use_cpu))
         self.grader = LongAnswerGrader(verifier, judge, settings.verifier_threshold, settings.min_answer_words)
+        # As in training. Otherwise one arm that drifts into another language would stop the whole comparison.
+        self.grader.punishes_other_languages = True
 
     def results(self, rows: Dataset, replies: Sequence[str]) -> Results:
         results = evaluate_rubric(rows, replies, self.grader, _SIGNALS, self.settings)
