@@ -51,14 +51,15 @@ class ReplyJudge:
 
     def passing(self, rows: Sequence[Record], folder: Path) -> list[int]:
         """The numbers of the rows whose `completion` has a verdict, and no flagged sentence."""
-        refusal = self.settings.abstention_text
+        verifier, refusal = self.grader.verifier, self.settings.abstention_text
+        assert verifier is not None  # grounding is one of the signals
         replies = [SourcedReply.to(Conversation.of(row), row["completion"], refusal) for row in rows]
 
         def passes(numbers: list[int]) -> list[bool | Failure]:
-            found = check(self.grader.verifier, [replies[number] for number in numbers], self.grader.threshold)
+            found = check(verifier, [replies[number] for number in numbers], self.grader.threshold)
             return [steps if isinstance(steps, Failure) else not unsupported(steps) for steps in found]
 
-        journal = Journal(folder, (describe(self.grader.verifier), self.grader.threshold, list(map(astuple, replies))))
+        journal = Journal(folder, (describe(verifier), self.grader.threshold, list(map(astuple, replies))))
         verdicts = work_through(range(len(rows)), passes, _BATCH, Ranks(), journal, "Verifying")
         check_verified(verdicts, self.settings.judge_max_failure_share, "replies")
         return [number for number, verdict in enumerate(verdicts) if verdict is True]
