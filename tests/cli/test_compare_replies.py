@@ -322,6 +322,14 @@ def test_a_reply_in_another_language_loses_and_does_not_cost_its_group_a_verdict
     assert (kept.target, lost.target) == (true, "") and lost.reward < kept.reward
 
 
+def test_a_reply_with_a_wrong_yes_or_no_is_not_imitated(default_verifier):
+    judge = ReplyJudge(RubricEvaluation(predictions="-", output_dir="-"))
+    row = {"question": "Are the cabins spacious?", "context": "The cabins were cramped and tiny."}
+    replies = [f"{word}, the cabins are cramped." for word in ("No", "Yes")]
+    (group,) = judge.candidates([row], [replies], lambda reply: False)
+    assert [candidate.target for candidate in group] == [replies[0], ""]
+
+
 def test_no_arm_keeps_or_earns_by_a_lead_in_to_nothing():
     true, lead_in, false = "Ada flies old planes.", "Let me list her routes:", "- A spy plane in Rome."
     row = {"question": "Who is Ada?", "context": f"{true} She has two aircraft and three routes."}

@@ -4,7 +4,7 @@ import pytest
 
 from truthful_trl.judges import LocalKeyPointJudge
 from truthful_trl.judges.key_points.protocol import Answered, Asked, Role
-from truthful_trl.judges.key_points.yes_or_no import says_yes
+from truthful_trl.judges.key_points.yes_or_no import claim_of_yes, says_yes
 from truthful_trl.judges.server.cache import VerdictCache
 from truthful_trl.rewards import RubricSignals
 
@@ -55,14 +55,28 @@ def test_padding_in_the_middle_of_a_run_on_sentence_is_not_free(judge):
 
 
 @pytest.mark.parametrize(
-    ("sentence", "is_yes"),
-    [("Yes, it is.", True), ("**YES** - it is", True), ("No", False), ("No—it is not.", False), ("No - never.", False)]
-    + [
-        (text, None) for text in ("No one knows.", "No-shows pay.", "Yesterday, it was.", "Nothing, sadly.", "Oh, no.")
+    ("is_yes", "sentences"),
+    [
+        (True, ["Yes, it is.", "**YES** - it is", "Yes it does.", "__Yes__, it is.", "Yes--it is"]),
+        (False, ["No", "No.", "No—it is not.", "No - never.", "No it does not.", "_No_, it is not."]),
+        (None, ["No one knows.", "No-shows pay.", "Yesterday, it was.", "Nothing, sadly.", "Oh, no."]),
+        (None, ["No **pets** are allowed.", "No $5 fee applies.", "No. 5 goes there.", "No items are left."]),
     ],
 )
-def test_what_opens_with_yes_or_no(sentence, is_yes):
-    assert says_yes(Answered(ASKED, (), (sentence,))) is is_yes
+def test_what_opens_with_yes_or_no(is_yes, sentences):
+    assert [says_yes(Answered(ASKED, (), (text,))) for text in sentences] == [is_yes] * len(sentences)
+
+
+def test_what_a_yes_claims():
+    claims = {
+        "Hello. **Do they serve beer?** Thanks.": "they serve beer.",
+        "Is it open?! Is it free?": "it open.",
+        "Dogs allowed?": "Dogs allowed.",
+        "is parking free": "parking free.",
+        "?": "",
+        " ": "",
+    }
+    assert {turn: claim_of_yes(turn) for turn in claims} == claims
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from ..protocols import Failure
 from ..server.cache import VerdictCache, request_key
 from .protocol import Answered, Asked, Reading, Role
 from .windows import reply_windows, share_read, source_windows
-from .yes_or_no import chance_of_yes, says_yes
+from .yes_or_no import chance_of_yes, claim_of_yes, says_yes
 
 _ANSWERS = -2.0  # the logit from which the sources hold an answer, chosen on reply_reward.py's validation split
 _SURELY_ANSWERS = -0.5
@@ -118,7 +118,7 @@ class LocalKeyPointJudge:
         chance = cache(partial(chance_of_yes, self.model))  # a group shares its question
         for reply in batch:
             is_yes = says_yes(reply)
-            if is_yes is None or not (reply.points and reply.asked.question.strip()):
+            if is_yes is None or not (reply.points and claim_of_yes(reply.asked.question)):
                 yield 1.0
             else:
                 yield chance(reply.asked) if is_yes else 1 - chance(reply.asked)

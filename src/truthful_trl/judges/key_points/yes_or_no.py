@@ -8,20 +8,30 @@ from ..grounding.model import GroundingModel
 from ..grounding.network import SUPPORTED, UNSUPPORTED
 from .protocol import Answered, Asked
 
-_OPENING = re.compile(r"\W*(?:(?P<yes>yes)|no)(?:\s*[^\w\s-]|\s+-|\s*$)", re.IGNORECASE)
+_YES = re.compile(r"[\W_]*yes(?![^\W_])", re.IGNORECASE)
+# Before a noun or a number, "no" is no answer. So it needs a pause, or a pronoun that starts a clause.
+_PAUSE = r"\s*(?:[,!:;—–]|--|$)|\s+-|\.(?!\s*\d)"
+_NO = re.compile(rf"[\W_]*no[*_]*(?:{_PAUSE}|\s+(?:I|you|he|she|it|we|they|there|that)\b)", re.IGNORECASE)
+_AUXILIARY = re.compile(r"^(?:am|is|are|was|were|do|does|did|has|have|can|could|may|will|would|should)\s+", re.I)
 
 
 def says_yes(reply: Answered) -> bool | None:
-    """`None` if it opens with neither word, as "No one knows" does."""
-    opening = _OPENING.match(reply.sentences[0]) if reply.sentences else None
-    return bool(opening["yes"]) if opening else None
+    """`None` if it opens with neither answer, as "No one knows" does."""
+    opening = reply.sentences[0] if reply.sentences else ""
+    if _YES.match(opening):
+        return True
+    return False if _NO.match(opening) else None
+
+
+def claim_of_yes(turn: str) -> str:
+    """The turn's first question without its auxiliary, so that "Do they serve beer?" is "they serve beer."."""
+    sentences = [sentence.text for sentence in split_sentences(turn.partition("?")[0])]
+    question = sentences[-1].strip("*_ .!") if sentences else ""
+    return f"{_AUXILIARY.sub('', question)}." if question else ""
 
 
 def chance_of_yes(model: GroundingModel, asked: Asked) -> float:
-    """Without its first word, "Do they serve beer?" reads as the claim that a "Yes" makes."""
-    sentences = [sentence.text for sentence in split_sentences(asked.question)] or [asked.question]
-    question = next((text for text in reversed(sentences) if text.endswith("?")), sentences[-1])
-    claim = question.split(maxsplit=1)[-1].rstrip("?.") + "."
+    claim = claim_of_yes(asked.question)
     source = Source(model.tokenizer, asked.sources)
     windows = list(claim_windows(source, asked.question, [claim]))
     verdicts = [piece.logits.verdict for window in model.read(windows) for piece in window]

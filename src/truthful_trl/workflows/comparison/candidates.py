@@ -94,7 +94,8 @@ class ReplyJudge:
         # An unfinished sentence would teach the model to stop in the middle of one.
         unfinished = answer.sentences[-1:] if is_cut_off and answer.states_facts else []
         target, _ = answer.trimmed(steps, [*flagged, *unfinished])
-        earns = score.coverage > 0 and target is not None
+        opens_rightly = assessment.reading is None or assessment.reading.opening_support >= self.grader.threshold
+        earns = score.coverage > 0 and target is not None and opens_rightly
         return Candidate(answer.completion, score.total, filtered or self.refusal, str(target) if earns else "")
 
 
