@@ -23,7 +23,7 @@ def generate(model, prompts, scores=None, **settings):
         scores.append(values.clone())
         return values
 
-    rows = [torch.tensor(prompt) for prompt in prompts]
+    rows = [torch.tensor(prompt, device=model.device) for prompt in prompts]
     config = GenerationConfig(max_new_tokens=10, pad_token_id=0, eos_token_id=list(range(340, 400)), **settings)
     torch.manual_seed(1)
     return model.generate(

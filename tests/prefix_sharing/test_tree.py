@@ -41,7 +41,7 @@ def either_path(request, monkeypatch):
 
 def tree_logits(model, sequences):
     tree = PrefixTree.build(sequences)
-    logits = model(**tree_inputs(tree, model, CPU), use_cache=False).logits[0]
+    logits = model(**tree_inputs(tree, model, model.device), use_cache=False).logits[0]
     return torch.cat([logits[path] for path in tree.paths])
 
 
