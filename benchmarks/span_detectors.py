@@ -11,7 +11,8 @@ import json
 import subprocess
 import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,22 +20,43 @@ from machine import describe_machine
 from tables import Record, table
 
 from truthful_trl import load_rows
-from truthful_trl.core.scores import Ratio
+from truthful_trl.core.scores import Ratio, Scores
+from truthful_trl.data.spans import gold_spans
+from truthful_trl.data.wording import context_text
 from truthful_trl.evaluation.figures import bounds, figure
 from truthful_trl.evaluation.rates import intervals, paired_difference, rates
 from truthful_trl.evaluation.results import write_json_lines
+from truthful_trl.judges.detector import evidence_text
+from truthful_trl.text.evidence import share_of_new_words
+from truthful_trl.text.sentences import split_sentences
+from truthful_trl.text.spans import Overlap, Span
 
 RECIPES = Path(__file__).parents[1] / "recipes"
-BASELINE, COLD_START = "Flag everything", "Cold start"
+EVERYTHING, WORD_RULE, COLD_START = "Flag everything", "New words", "Cold start"
 # Each model's folder in runs/, and how it is trained.
-MODELS = {
-    "Encoder": ("encoder", f"encoder --config {RECIPES}/encoder/deberta-v3-small.yaml"),
+ENCODER = {"Encoder": ("encoder", f"encoder --config {RECIPES}/encoder/deberta-v3-small.yaml")}
+LANGUAGE_MODELS = {
     COLD_START: ("sopo-cold-start", f"sft --config {RECIPES}/sft/sopo-smollm2-135m.yaml"),
     "GRPO": ("grpo", f"sopo --config {RECIPES}/sopo/smollm2-135m.yaml --algorithm grpo"),
     "SOPO": ("sopo", f"sopo --config {RECIPES}/sopo/smollm2-135m.yaml"),
 }
-DECODING = "--dtype bfloat16 --max_completion_length 160 --per_device_eval_batch_size 24"
+DECODING = "--dtype bfloat16 --per_device_eval_batch_size 64"
 RATES = ("span_precision", "span_recall", "span_f1", "example_f1", "malformed")
+
+
+def new_sentences(row: Record, least_share: float) -> list[Span]:
+    """Those in which this share of the content words is in neither the context nor the question."""
+    evidence = evidence_text(row, context_text(row))
+    sentences = split_sentences(row["response"])
+    return [Span(s.start, s.end) for s in sentences if share_of_new_words(s.text, evidence) >= least_share]
+
+
+def best_share(rows: Sequence[Record]) -> float:
+    def span_f1(share: float) -> float:
+        found = [Overlap.of(new_sentences(row, share), gold_spans(row["response"], row["spans"])) for row in rows]
+        return Overlap(*np.sum(found, axis=0)).f1
+
+    return max((tenths / 10 for tenths in range(1, 10)), key=span_f1)
 
 
 def record_of(arm: str, folder: Path, sources: Sequence[str]) -> Record:
@@ -49,57 +71,83 @@ def record_of(arm: str, folder: Path, sources: Sequence[str]) -> Record:
 
 
 def detector_table(records: Sequence[Record]) -> str:
-    by_arm = {
-        record["arm"]: [
+    by_run = {
+        (record["arm"], record.get("seed")): [
             {name: Ratio(*pair) for name, pair in zip(record["scores"], pairs, strict=True)}
             for pairs in zip(*record["scores"].values(), strict=True)
         ]
         for record in records
     }
 
-    def gain(arm: str, over: str) -> str:
-        gap, interval = paired_difference(by_arm[over], by_arm[arm], "span_f1")
+    def gain(scores: Sequence[Scores], over: Sequence[Scores]) -> str:
+        gap, interval = paired_difference(over, scores, "span_f1")
         return f"{figure('span_f1', gap, signed=True)} ({bounds('span_f1', interval, signed=True)})"
 
     rows = []
-    for arm, scores in by_arm.items():
+    for (arm, seed), scores in by_run.items():
         mean, spread = rates(scores), intervals(scores)
         cells = {name: figure(name, mean.get(name)) for name in RATES}
         cells |= {name: f"{cells[name]} ({bounds(name, spread[name])})" for name in ("span_f1", "example_f1")}
-        gains = [gain(arm, BASELINE) * (arm != BASELINE), gain(arm, COLD_START) if arm in ("GRPO", "SOPO") else ""]
-        rows.append([arm, *cells.values(), *gains])
+        over_rule = "" if arm in (EVERYTHING, WORD_RULE) else gain(scores, by_run[WORD_RULE, None])
+        over_start = gain(scores, by_run[COLD_START, seed]) if arm in ("GRPO", "SOPO") else ""
+        rows.append([arm if seed is None else f"{arm}, seed {seed}", *cells.values(), over_rule, over_start])
     header = ["", "Precision", "Recall", "Span F1", "Response F1", "Malformed"]
-    return table([*header, "Span F1 minus flagging everything", "Minus the cold start"], rows)
+    return table([*header, "Span F1 minus new words'", "Minus the cold start's"], rows)
+
+
+class Trial:
+    """Runs commands in one folder, and scores what they make on the test split."""
+
+    def __init__(self, data: Path, folder: Path) -> None:
+        self.data, self.folder = data, folder
+        self.test = load_rows(str(data), "test", method="sopo")
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def run(self, command: str, output_dir: str, result: str) -> None:
+        if not (self.folder / output_dir / result).exists():
+            flags = [*command.split(), "--dataset_name", self.data, "--output_dir", output_dir]
+            subprocess.run([sys.executable, "-m", "truthful_trl", *flags], cwd=self.folder, check=True)
+
+    def scored(self, arm: str, name: str, flags: str) -> Record:
+        self.run(f"evaluate sopo {flags}", f"scores/{name}", "metrics.json")
+        return record_of(arm, self.folder / "scores" / name, self.test["source_id"])
+
+    def rule(self, arm: str, name: str, find_spans: Callable[[Record], list[Span]]) -> Record:
+        write_json_lines(self.folder / f"{name}.jsonl", ({"spans": find_spans(row)} for row in self.test))
+        return self.scored(arm, name, f"--predictions {name}.jsonl")
+
+    def trained(self, models: Mapping[str, tuple[str, str]], flags: str = "") -> Iterator[Record]:
+        for arm, (name, training) in models.items():
+            self.run(f"train {training} --bf16 true {flags}", f"runs/{name}", "truthful_trl.json")
+            yield self.scored(arm, name, f"--model_name_or_path runs/{name} {DECODING}")
+
+
+def baselines(trial: Trial) -> Iterator[Record]:
+    share = best_share(load_rows(str(trial.data), "train", method="sopo").to_list())
+    yield trial.rule(EVERYTHING, "everything", lambda row: [Span(0, len(row["response"]))])
+    yield trial.rule(WORD_RULE, "new_words", partial(new_sentences, least_share=share))
+    # With no threshold given, `detect` would fit one to the test's labels.
+    trial.run("detect --verifier_threshold 0.5", "runs/verifier", "detections.jsonl")
+    yield trial.scored("Default verifier", "verifier", "--predictions runs/verifier/detections.jsonl")
+    yield from trial.trained(ENCODER)
+
+
+def language_models(data: Path, folder: Path, seed: int) -> list[Record]:
+    trial = Trial(data, folder / f"seed-{seed}")
+    return [{**record, "seed": seed} for record in trial.trained(LANGUAGE_MODELS, f"--seed {seed}")]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="A folder with train, validation and test files.")
     parser.add_argument("--output_dir", type=Path, default=Path("runs/span_detectors"))
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1])
     options = parser.parse_args()
-    data, out = options.data.resolve(), options.output_dir
-    test = load_rows(str(data), "test", method="sopo")
-
-    def run(command: str, folder: str, result: str) -> None:
-        if not (out / folder / result).exists():
-            flags = [*command.split(), "--dataset_name", data, "--output_dir", folder]
-            subprocess.run([sys.executable, "-m", "truthful_trl", *flags], cwd=out, check=True)
-
-    def scored(arm: str, name: str, flags: str) -> Record:
-        run(f"evaluate sopo {flags}", f"scores/{name}", "metrics.json")
-        return record_of(arm, out / "scores" / name, test["source_id"])
-
-    write_json_lines(out / "everything.jsonl", ({"spans": [[0, len(text)]]} for text in test["response"]))
-    # With no threshold given, `detect` would fit one to the test's labels.
-    run("detect --verifier_threshold 0.5", "runs/verifier", "detections.jsonl")
-    records = [
-        scored(BASELINE, "everything", "--predictions everything.jsonl"),
-        scored("Default verifier", "verifier", "--predictions runs/verifier/detections.jsonl"),
-    ]
-    for arm, (name, training) in MODELS.items():
-        run(f"train {training} --bf16 true", f"runs/{name}", "truthful_trl.json")
-        records.append(scored(arm, name, f"--model_name_or_path runs/{name} {DECODING}"))
-    write_json_lines(out / "span_detectors.jsonl", records)
+    data, folder = options.data.resolve(), options.output_dir
+    records = list(baselines(Trial(data, folder)))
+    for seed in options.seeds:
+        records += language_models(data, folder, seed)
+    write_json_lines(folder / "span_detectors.jsonl", records)
     print(detector_table(records))
 
 

@@ -1,4 +1,4 @@
-"""What only a GPU can show: its attention kernels, and that each tensor is on the right device. Nothing is downloaded."""
+"""What only a GPU can show: its attention kernels, and that each tensor is on the right device."""
 
 from contextlib import nullcontext
 

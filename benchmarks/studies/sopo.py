@@ -11,7 +11,8 @@ from truthful_trl.evaluation.results import Results
 from truthful_trl.judges.detector import DetectorSettings
 from truthful_trl.judges.teacher import Lesson
 from truthful_trl.methods.sopo.evaluate import evaluate_sopo
-from truthful_trl.text.quotes import Span, read_detection, write_quotes
+from truthful_trl.text.quotes import read_detection, write_quotes
+from truthful_trl.text.spans import Span
 
 from .study import Claim, Model, Row, Run, Study
 from .world import World

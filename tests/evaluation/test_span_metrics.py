@@ -10,7 +10,8 @@ from truthful_trl import load_rows, metric_path
 from truthful_trl.judges import ExactJudge
 from truthful_trl.methods.sopo.evaluate import evaluate_sopo, span_rates
 from truthful_trl.methods.sopo.reward import sample_scores
-from truthful_trl.text.quotes import Detection, Span, read_detection
+from truthful_trl.text.quotes import Detection, read_detection
+from truthful_trl.text.spans import Span
 
 TEXT = "Жираф 长颈鹿 🦒 زرافة é"
 spans = st.lists(st.lists(st.integers(0, len(TEXT)), min_size=2, max_size=2, unique=True).map(sorted), max_size=3)

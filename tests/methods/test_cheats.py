@@ -85,7 +85,7 @@ def rows_with_lies(public_data):
     ]
 
 
-KNOWN_MISS = pytest.mark.xfail(reason="the lie is flagged, but it tips a key point into being covered")
+KNOWN_MISS = pytest.mark.xfail(strict=True, reason="the lie is flagged, but it tips a key point into being covered")
 
 
 @pytest.mark.slow

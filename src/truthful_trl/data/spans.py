@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
-from ..text.quotes import Span
+from ..text.spans import Span
 from .files import read_records
 from .layouts import is_blank
 from .records import Located, Record, Tidied, unquote_list

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 Prompt = str | list[dict[str, str]]
@@ -24,6 +24,8 @@ class PromptStyle:
     instructions: Mapping[str, str]  # by `answer_format`
     request: Callable[[Mapping[str, Any], str], str] = _question
     subject: str = "question"  # the column that a prompt cannot do without
+    # What an `answer_format` adds to the end of any request, given the row and its context.
+    appendices: Mapping[str, Callable[[Mapping[str, Any], str], str]] = field(default_factory=dict)
 
 
 def context_text(row: Mapping[str, Any]) -> str:

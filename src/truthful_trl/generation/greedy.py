@@ -33,7 +33,7 @@ class GreedySettings(PromptSettings):
     """A prompt setting that is left unset is the one that the model was trained with."""
 
     answer_format: str = setting(  # None only until `check_greedy_settings`
-        cast(str, None), "'auto', 'boxed' or 'plain'. The default is the model's, or 'auto'."
+        cast(str, None), "The form of an answer, as in training. The default is the model's, or 'auto'."
     )
     max_completion_length: int = setting(
         cast(int, None),

@@ -23,7 +23,8 @@ class PromptSettings(Settings):
     answer_format: str = setting(
         "auto",
         "'boxed' asks for the answer in \\boxed{} and requires it. 'plain' takes the text after any "
-        "reasoning. 'auto' asks as 'plain' does, and takes a boxed answer if there is one.",
+        "reasoning. 'auto' asks as 'plain' does, and takes a boxed answer if there is one. "
+        "A detector quotes spans, or with 'checklist' gives a verdict on each sentence.",
     )
     abstention_text: str | None = setting(
         None, f"The wording of a refusal, for the prompt, the warm start and the judge. The default is {ABSTENTION!r}."
@@ -82,7 +83,8 @@ class PromptSettings(Settings):
     ) -> list[dict[str, str]]:
         """`control` finds the model's control tokens, which only the settings may hold, and never the data."""
         style, instructions = self.style, self.system_prompt
-        row, context = control_tokens.as_text([{**row, "context": None}, context], control)
+        appendix = style.appendices[self.answer_format](row, context) if self.answer_format in style.appendices else ""
+        row, context, appendix = control_tokens.as_text([{**row, "context": None}, context, appendix], control)
         if instructions is None:
             instructions = row.get("system_instruction") or self._instructions()
         if self.prompt_template is None:
@@ -95,4 +97,4 @@ class PromptSettings(Settings):
             except (AttributeError, IndexError, TypeError, ValueError) as error:
                 raise InputError(f"`prompt_template` does not fit the data: {error}.") from error
         system = [{"role": "system", "content": instructions}] if instructions else []
-        return [*system, {"role": "user", "content": request}]
+        return [*system, {"role": "user", "content": request + appendix}]

@@ -17,7 +17,9 @@ from ..data.wording import PromptStyle, context_text
 from ..generation.greedy import GreedyModel, GreedySettings
 from ..generation.models import pick_device
 from ..generation.prompt_builder import PromptTooLong
-from ..text.quotes import FUZZY_THRESHOLD, QUOTES_KEY, Detection, merged, read_detection
+from ..text.checklist import checklist
+from ..text.quotes import FUZZY_THRESHOLD, QUOTES_KEY, Detection, read_detection
+from ..text.spans import merged
 from ..text.statements import states_no_fact
 from .encoder import SpanEncoder, is_encoder
 from .protocols import NO_FACT, Claims, Failure, Support
@@ -34,6 +36,10 @@ _FIND_SPANS = (
     "that are false. You may reason first. End with JSON that quotes each part exactly, in order: "
     f'{{"{QUOTES_KEY}": ["..."]}}. If there are none, the list is empty.'
 )
+_CHECK_SENTENCES = (
+    "Find the sentences of the response that the context contradicts or does not support. The checklist has a line "
+    'for each, with the words that the context lacks. Copy each line, and add ": supported" or ": unsupported".'
+)
 
 
 def _response_to_check(row: Mapping[str, Any], context: str) -> str:
@@ -41,8 +47,23 @@ def _response_to_check(row: Mapping[str, Any], context: str) -> str:
     return "\n\n".join(f"{name}:\n{text}" for name, text in parts.items() if text)
 
 
+def evidence_text(row: Mapping[str, Any], context: str) -> str:
+    """A response may also use the words of its question."""
+    return f"{context}\n{row.get('question') or ''}"
+
+
+def _checklist_to_fill(row: Mapping[str, Any], context: str) -> str:
+    lines = checklist(row["response"], evidence_text(row, context))
+    return "\n".join(["\n\nChecklist:", *lines])
+
+
 class DetectorSettings(GreedySettings):
-    style = PromptStyle({"auto": _FIND_SPANS}, _response_to_check, "response")
+    style = PromptStyle(
+        instructions={"auto": _FIND_SPANS, "checklist": _CHECK_SENTENCES},
+        request=_response_to_check,
+        subject="response",
+        appendices={"checklist": _checklist_to_fill},
+    )
 
     def is_own_method(self, method: str) -> bool:
         return method in method_specs() and method_spec(method).data_format.prompt is self.style

@@ -11,8 +11,8 @@ from transformers import AutoModelForTokenClassification, PreTrainedConfig
 from ..core.errors import InputError
 from ..generation.models import adapter_base, loading, one_at_a_time, token_window
 from ..text.evidence import EvidenceIndex
-from ..text.quotes import Span
 from ..text.sentences import split_sentences
+from ..text.spans import Span
 from .local_model import LocalModel
 
 LABELS = ("supported", "hallucinated")

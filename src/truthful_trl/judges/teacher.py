@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ..text.quotes import Detection, Span, merged
+from ..text.quotes import Detection
+from ..text.spans import Span, merged
 from .protocols import Failure
 from .server.client import ServedJudge
 from .server.request import Request

@@ -8,7 +8,8 @@ import evaluate
 from truthful_trl.core.errors import InputError
 from truthful_trl.methods.sopo.evaluate import span_rates
 from truthful_trl.methods.sopo.reward import sample_scores
-from truthful_trl.text.quotes import Detection, Span
+from truthful_trl.text.quotes import Detection
+from truthful_trl.text.spans import Span
 
 
 class SpanF1(evaluate.Metric):

@@ -1,16 +1,17 @@
-"""Spans, how well two sets of them agree, and how a detector's quotes become spans."""
+"""How a detector's output becomes spans."""
 
 import json
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
+from .checklist import read_checklist
 from .normalize import plain_quotes
 from .reasoning import split_reasoning
+from .spans import Overlap, Span, merged
 
 QUOTES_KEY = "hallucinated_spans"
 FUZZY_THRESHOLD = 90.0
@@ -20,47 +21,6 @@ _KEYS = (QUOTES_KEY, "hallucination list", "hallucination_list", "hallucinations
 _OPENING = re.compile(r'(?:(?P<key>"\s*:\s*\[?\s*)?(?=\{\s*")|^`*(?:json)?\s*(?=\[))(?P<value>[{[])')
 _MAX_OPENINGS = 100  # each may be parsed to the end
 _WORD_CHARACTER = re.compile(r"[^\W\u0e00-\u0e7f\u3040-\u9fff]")  # of scripts that put spaces between words
-
-
-class Span(NamedTuple):
-    start: int
-    end: int  # exclusive
-
-
-def merged(spans: Iterable[Span]) -> list[Span]:
-    """The same characters, as spans in order that do not overlap."""
-    result: list[Span] = []
-    for span in sorted(map(Span._make, spans)):
-        if result and span.start < result[-1].end:
-            result[-1] = Span(result[-1].start, max(result[-1].end, span.end))
-        else:
-            result.append(span)
-    return result
-
-
-def size(spans: Iterable[Span]) -> int:
-    return sum(span.end - span.start for span in merged(spans))
-
-
-class Overlap(NamedTuple):
-    """Counts of characters."""
-
-    shared: int
-    predicted: int
-    gold: int
-
-    @classmethod
-    def of(cls, predicted: list[Span], gold: list[Span], invented: int = 0) -> "Overlap":
-        """`invented` characters were predicted, but are nowhere in the text."""
-        return cls(size(predicted) + size(gold) - size([*predicted, *gold]), size(predicted) + invented, size(gold))
-
-    @property
-    def f1(self) -> float:
-        return 2 * self.shared / (self.predicted + self.gold) if self.predicted or self.gold else 1.0
-
-    @property
-    def iou(self) -> float:
-        return self.shared / (self.predicted + self.gold - self.shared) if self.predicted or self.gold else 1.0
 
 
 @dataclass(frozen=True)
@@ -87,10 +47,14 @@ def read_detection(
     completion: str, response: str, opens_reasoning: bool = False, fuzzy_threshold: float = FUZZY_THRESHOLD
 ) -> Detection:
     quotes = read_quotes(completion, opens_reasoning)
-    if quotes is None:
-        return Detection(None, completion=completion, error="the output does not end in a JSON list of quotes")
-    spans, unmatched = locate_quotes(quotes, response, fuzzy_threshold)
-    return Detection(tuple(merged(spans)), tuple(unmatched), completion)
+    if quotes is not None:
+        spans, unmatched = locate_quotes(quotes, response, fuzzy_threshold)
+        return Detection(tuple(merged(spans)), tuple(unmatched), completion)
+    _, answer = split_reasoning(completion, opens_reasoning)
+    if (sentences := read_checklist(answer, response)) is not None:
+        return Detection(tuple(sentences), completion=completion)
+    error = "the output does not end in a JSON list of quotes, and is no complete checklist"
+    return Detection(None, completion=completion, error=error)
 
 
 def write_quotes(response: str, spans: Iterable[Span]) -> str:

@@ -1,4 +1,4 @@
-"""The detector's prompt, and its warm start's targets: the gold spans as quotes, or a teacher's traces."""
+"""The detector's prompt, and its warm start's targets: the gold spans, or a teacher's traces."""
 
 import logging
 from collections import Counter
@@ -13,11 +13,13 @@ from ...data.records import Record
 from ...data.schemas import SPANS, DataFormat
 from ...data.spans import gold_spans
 from ...data.targets import Targets, WarmStart
+from ...data.wording import context_text
 from ...evaluation.jobs import judging_batches
-from ...judges.detector import DetectorSettings
+from ...judges.detector import DetectorSettings, evidence_text
 from ...judges.protocols import Failure
 from ...judges.server.client import LLMClient
 from ...judges.server.request import Request
+from ...text.checklist import write_checklist
 from ...text.quotes import read_detection, write_quotes
 
 logger = logging.getLogger(__name__)
@@ -37,12 +39,19 @@ def _targets(rows: Dataset, args: Any) -> tuple[Targets, str]:
     elif "trace" in rows.column_names:
         traces = list(rows["trace"])
     else:
-        return [write_quotes(row["response"], gold_spans(row["response"], row["spans"])) for row in rows], "spans"
+        return [_gold_answer(row, args.answer_format) for row in rows], "spans"
     kept = [
         trace if _is_good(trace, row, args.min_trace_f1) else None for row, trace in zip(rows, traces, strict=True)
     ]
     logger.warning(f"{len(kept) - kept.count(None)} of {len(rows)} traces reach an F1 of {args.min_trace_f1:g}.")
     return kept, f"a trace with an F1 of {args.min_trace_f1:g} or more"
+
+
+def _gold_answer(row: Record, answer_format: str) -> str:
+    gold = gold_spans(row["response"], row["spans"])
+    if answer_format == "checklist":
+        return write_checklist(row["response"], evidence_text(row, context_text(row)), gold)
+    return write_quotes(row["response"], gold)
 
 
 def _is_good(trace: str | None, row: Record, min_f1: float) -> bool:

@@ -22,7 +22,8 @@ from ...evaluation.rates import rates
 from ...evaluation.results import Results, shown_columns
 from ...generation.models import pick_device, weights_fingerprint
 from ...judges.encoder import SpanEncoder, is_encoder
-from ...text.quotes import Detection, Span, merged, read_detection, read_quotes
+from ...text.quotes import Detection, read_detection, read_quotes
+from ...text.spans import Span, merged
 from .reward import QuoteSettings, extent_scores, sample_scores
 
 _POOLED = ("span_precision", "span_recall", "span_f1", "example_precision", "example_recall", "example_f1")

@@ -11,8 +11,8 @@ from ...judges.teacher import Lesson, Teacher
 from ...judges.templates import escaped
 from ...text.evidence import word_units
 from ...text.normalize import has_phrase
-from ...text.quotes import Overlap, merged
 from ...text.reasoning import split_reasoning
+from ...text.spans import Overlap, merged
 
 _LEAKED_WORDS = 4  # in a row; or the whole of a shorter span
 _MAX_HINT_CHARACTERS = 2000

@@ -10,7 +10,8 @@ from ...core.settings import FromSettings, Settings, setting
 from ...data.records import Record
 from ...data.spans import gold_spans
 from ...data.transcripts import Transcript
-from ...text.quotes import FUZZY_THRESHOLD, Detection, Span, read_detection, size
+from ...text.quotes import FUZZY_THRESHOLD, Detection, read_detection
+from ...text.spans import Span, size
 from ...training.reward import Grades, Reward
 
 
