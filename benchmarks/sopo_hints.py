@@ -24,7 +24,7 @@ from truthful_trl.data.spans import gold_spans
 from truthful_trl.data.wording import context_text
 from truthful_trl.evaluation.figures import bounds, figure
 from truthful_trl.evaluation.rates import paired_difference, rates
-from truthful_trl.evaluation.results import write_json_lines
+from truthful_trl.evaluation.results import write_json, write_json_lines
 from truthful_trl.generation.prompt_builder import PromptBuilder
 from truthful_trl.judges import LLMClient
 from truthful_trl.judges.teacher import Lesson, LLMTeacher
@@ -72,11 +72,14 @@ def lesson_of(row: Record, turn: str) -> Lesson:
     return Lesson(context_text(row), row["question"], row["response"], gold, attempt)
 
 
-def teachers_hints(base_url: str, lessons: Sequence[Lesson], path: Path) -> list[Hint]:
-    if not path.exists():
-        tutor = Tutor(LLMTeacher(LLMClient(base_url, timeout=3600, deadline=3600, concurrency=_AT_ONCE, cache=False)))
-        write_json_lines(path, map(vars, tutor(lessons)))
-    return [Hint(**json.loads(line)) for line in path.read_text(encoding="utf-8").splitlines()]
+def teachers_hints(base_url: str, lessons: Mapping[str, Lesson], path: Path) -> dict[str, Hint]:
+    saved = json.loads(path.read_bytes()) if path.exists() else {}
+    if new := [name for name in lessons if name not in saved]:
+        client = LLMClient(base_url, timeout=3600, deadline=3600, concurrency=_AT_ONCE, cache=False)
+        hints = Tutor(LLMTeacher(client))([lessons[name] for name in new])
+        saved |= zip(new, map(vars, hints), strict=True)
+        write_json(path, saved)
+    return {name: Hint(**saved[name]) for name in lessons}
 
 
 def record_of(arm: str, lessons: Sequence[Lesson], hints: Sequence[Hint] = ()) -> Record:
@@ -135,10 +138,11 @@ def main() -> None:
     print(f"Their mean F1 is {fmean(own.attempt.f1(own.gold) for own in attempts.values()):.2f}.", flush=True)
 
     lessons = list(wrong.values())
+    taught = teachers_hints(options.teacher_base_url, wrong, options.output_dir / "hints.json")
     arms = {
         "Try again": [Hint(TRY_AGAIN)] * len(lessons),
         "A rule-made hint": Tutor(None)(lessons),
-        "A teacher's hint": teachers_hints(options.teacher_base_url, lessons, options.output_dir / "hints.jsonl"),
+        "A teacher's hint": list(taught.values()),
     }
     second = student.turns(
         {

@@ -17,8 +17,8 @@ QUOTES_KEY = "hallucinated_spans"
 FUZZY_THRESHOLD = 90.0
 # The released SOPO models write "hallucination list".
 _KEYS = (QUOTES_KEY, "hallucination list", "hallucination_list", "hallucinations", "spans")
-# An object anywhere, unless it is the value of a key; or a list that is the whole output.
-_OPENING = re.compile(r'(?:(?P<key>"\s*:\s*\[?\s*)?(?=\{\s*")|^`*(?:json)?\s*(?=\[))(?P<value>[{[])')
+# Where an object or a list of texts opens. One that is the value of a key is only a part of something broken.
+_OPENING = re.compile(r'(?P<key>"\s*:\s*\[?\s*)?(?P<value>\{(?=\s*")|\[(?=\s*["\]]))')
 _MAX_OPENINGS = 100  # each may be parsed to the end
 _WORD_CHARACTER = re.compile(r"[^\W\u0e00-\u0e7f\u3040-\u9fff]")  # of scripts that put spaces between words
 
