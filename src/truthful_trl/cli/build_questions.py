@@ -11,7 +11,8 @@ from ..workflows.questions.steps import QuestionArguments, build_questions
 def run(argv: list[str]) -> None:
     splits, dropped = build_questions(*parse("build-questions", (QuestionArguments,), argv))
     for split, rows in splits.items():
-        documents, declined = {row["source_id"] for row in rows}, sum(not row["answers"] for row in rows)
+        documents = {row["source_id"] for row in rows}
+        declined = sum(not row["answers"] for row in rows)
         print(f"{split}.jsonl: {len(rows):,} rows, {declined:,} unanswerable, from {len(documents):,} documents")
     print(f"{DROPPED_FILE}: {len(dropped):,} left out")
     for reason, count in Counter(entry["reason"] for entry in dropped).most_common(12):

@@ -228,7 +228,8 @@ def usage() -> str:
 
 def command_help(name: str, subcommand: str = "") -> str:
     command = commands()[name]
-    shared, own = command.flags, dict(command.own_flags)
+    shared = command.flags
+    own = dict(command.own_flags)
     if spec := method_specs().get(subcommand) if name != "inspect" else None:
         shared += f" {spec.judge_flags}" + " num_generations use_vllm" * (name != "evaluate")
         shared += " tools" * (subcommand not in ("faithrl", "sopo"))

@@ -61,7 +61,8 @@ def _show(label: str, text: str) -> None:
 
 
 def _print_summary(data_format: DataFormat, rows: Dataset) -> None:
-    column, (has, lacks) = data_format.gold_column, data_format.kinds
+    column = data_format.gold_column
+    has, lacks = data_format.kinds
     count = sum(map(bool, rows[column])) if column in rows.column_names else 0
     print(f"{len(rows):,} rows: {count:,} {has}, {len(rows) - count:,} {lacks}")
     print(inert(f"Columns: {', '.join(rows.column_names)}"))

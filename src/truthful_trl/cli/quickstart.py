@@ -12,8 +12,10 @@ from .console import print_table
 
 
 def run(argv: list[str]) -> None:
-    (args,), started = parse("quickstart", (QuickstartArguments,), argv), time.monotonic()
-    results, folder = quickstart(args), Path(args.output_dir)
+    (args,) = parse("quickstart", (QuickstartArguments,), argv)
+    started = time.monotonic()
+    results = quickstart(args)
+    folder = Path(args.output_dir)
     titles = {
         ".": "held-out synthetic questions, half of them unanswerable",
         CAPITALS: "capitals with no context: what training did off its task",
@@ -35,7 +37,8 @@ def run(argv: list[str]) -> None:
             [f"{row['context_excerpt']} {row['question']}", ", ".join(row["answers"]) or "(none)", *answers]
         )
     print_table("The first few answers", ["Context and question", "Gold", "Before", "After"], examples, numeric=False)
-    model, sample = shlex.quote(str(folder / "truthrl")), folder / "data" / "train.jsonl"
+    model = shlex.quote(str(folder / "truthrl"))
+    sample = folder / "data" / "train.jsonl"
     print(
         _NEXT_STEPS.format(seconds=time.monotonic() - started, report=folder / REPORT_FILE, model=model, sample=sample)
     )

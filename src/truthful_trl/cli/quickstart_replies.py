@@ -14,7 +14,8 @@ _SHOWN_REPLIES = 6
 
 
 def run(argv: list[str]) -> None:
-    (args,), started = parse("quickstart-replies", (ReplyQuickstartArguments,), argv), time.monotonic()
+    (args,) = parse("quickstart-replies", (ReplyQuickstartArguments,), argv)
+    started = time.monotonic()
     found = quickstart_replies(args)
     pairs = list(zip(found.before.rows, found.after.rows, strict=True))[:_SHOWN_REPLIES]
     examples = [[pair[0]["question"], *map(_marked, pair)] for pair in pairs]

@@ -64,7 +64,8 @@ def within(seconds: float, work: Callable[[], T]) -> T:
     """Raises `TimeoutError`. Work stays in the main thread, to which it may be bound. Elsewhere it runs on."""
     if current_thread() is not main_thread() or not hasattr(signal, "setitimer"):
         return in_background(work).result(seconds)
-    handler, timer = signal.signal(signal.SIGALRM, _interrupt), signal.setitimer(signal.ITIMER_REAL, seconds)
+    handler = signal.signal(signal.SIGALRM, _interrupt)
+    timer = signal.setitimer(signal.ITIMER_REAL, seconds)
     try:
         return work()
     except _Interrupted:

@@ -29,7 +29,9 @@ class Settings:
 
     def __post_init__(self) -> None:
         for declared in filter(_LIMITS.__contains__, fields(self)):
-            name, value, (choices, is_json, bounds) = declared.name, getattr(self, declared.name), _LIMITS[declared]
+            name = declared.name
+            value = getattr(self, declared.name)
+            choices, is_json, bounds = _LIMITS[declared]
             if choices and not (value is None and declared.default is None):
                 check_choice(name, value, choices)
             elif is_json:

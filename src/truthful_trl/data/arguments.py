@@ -79,7 +79,8 @@ class DataArguments(SourceArguments):
         return self.test_rows(schema) if self.dataset_test_split else self.train_rows(schema)
 
     def train_and_test_rows(self, schema: Schema) -> tuple[Dataset, Dataset]:
-        train, test = self._rows(schema, held_out=False), self._rows(schema, held_out=True)
+        train = self._rows(schema, held_out=False)
+        test = self._rows(schema, held_out=True)
         if fingerprint(train) == fingerprint(test):
             raise InputError(f"{self.dataset_name} has no separate rows to evaluate on. Set --holdout_fraction.")
         return subsample(train, self.max_train_samples), subsample(test, self.max_eval_samples)

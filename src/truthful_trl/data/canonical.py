@@ -114,7 +114,9 @@ def _canonical_stream(
 def rows_from_records(
     records: Iterable[Located], schema: Schema, columns: Mapping[str, str] | None, source: str
 ) -> Dataset:
-    rows, skipped, remaining = [], Counter[str](), iter(when_slow(records, "Reading"))
+    rows = []
+    skipped = Counter[str]()
+    remaining = iter(when_slow(records, "Reading"))
     faults: list[InputError] = []
     for place, record in remaining:
         try:

@@ -78,9 +78,11 @@ class Conversation:
         is_only_source = not has_others and len(asked) <= 1  # in a longer chat, a statement is mere talk
         instructions = next((message["content"] for message in self.messages if message["role"] == "system"), "")
         is_question_alone = self.is_flat and self.context is not None
-        sources, details = list(documents), []
+        sources = list(documents)
+        details = []
         for turn, message in enumerate(self.messages, start=1):
-            role, text = message["role"], message["content"].strip()
+            role = message["role"]
+            text = message["content"].strip()
             if role == "tool":
                 sources.append(_in_turn(text or _EMPTY_RESULT, role, turn))
             elif role == "system":

@@ -116,7 +116,8 @@ def _as_records(value: Any) -> dict[Any, Record]:
 
 
 def _is_split_frame(value: Record) -> bool:
-    names, rows = value.get("columns"), value.get("data")
+    names = value.get("columns")
+    rows = value.get("data")
     return (
         isinstance(names, list)
         and isinstance(rows, list)

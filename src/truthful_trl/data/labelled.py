@@ -69,7 +69,8 @@ def _one_for_each_system(records: Iterable[Located]) -> Iterator[Located]:
             continue
         golds = [gold for gold in str(record["golden_answer"]).split("/") if gold.strip()]
         for system in () if record.get("improper") else systems:
-            completion, label = record[f"answer_{system}"], record[f"judge_{system}"]
+            completion = record[f"answer_{system}"]
+            label = record[f"judge_{system}"]
             if not is_blank(label) and label != "nan":
                 row = {"question": record.get("question"), "answers": golds, "system": system}
                 yield f"{place}, {system}", {**row, "completion": completion, "label": label}

@@ -184,7 +184,8 @@ def as_flag(value: Any) -> bool:
 
 
 def as_answers(value: Any) -> list[str]:
-    written, value = value, unquote_list(value)
+    written = value
+    value = unquote_list(value)
     if value is not written and len(value) > 1 and all(isinstance(item, int | float) for item in value):
         raise InputError(f"{written} may be one answer or several. Write each answer in quotes, in a list")
     if isinstance(value, str) and re.fullmatch(r"\s*\[\s*([\"'].*|[^][]*,[^][]*\]\s*)", value, re.DOTALL):
@@ -229,14 +230,14 @@ def _passage(item: Any) -> str:
     if isinstance(item, list) and len(item) == 2:  # HotpotQA and 2WikiMultiHopQA: a title and its sentences
         title, body = item
     elif isinstance(item, dict) and "page_result" in item:  # CRAG
-        title, body = (
-            _html_text(item.get("page_name")),
-            _html_text(item["page_result"]) or _html_text(item.get("page_snippet")),
-        )
+        title = _html_text(item.get("page_name"))
+        body = _html_text(item["page_result"]) or _html_text(item.get("page_snippet"))
     elif isinstance(item, dict):
-        title, body = item.get("title"), _passage_text(item)
+        title = item.get("title")
+        body = _passage_text(item)
     else:
-        title, body = None, item
+        title = None
+        body = item
     text = " ".join(as_text(part) for part in (body if isinstance(body, list) else [body]) if not is_blank(part))
     return text if is_blank(title) or not text else f"{as_text(title)}: {text}"
 

@@ -28,7 +28,8 @@ class Leakage:
     @classmethod
     def of(cls, train: Dataset, evaluation: Dataset) -> "Leakage":
         known = list(_keys(train))
-        examples, contexts = {key.example for key in known}, {key.context for key in known}
+        examples = {key.example for key in known}
+        contexts = {key.context for key in known}
         others = [key.context for key in _keys(evaluation) if key.example not in examples]
         same_context = sum(context is not None and context in contexts for context in others)
         return cls(len(evaluation), len(evaluation) - len(others), same_context)

@@ -25,7 +25,8 @@ def left_out_lines(skipped: Mapping[str, int]) -> list[str]:
 
 def usable(rows: Iterable[Any], convert: Callable[[Any], T], if_none: str) -> dict[int, T]:
     """By its number, what `convert` makes of each row that it does not find `Unreadable`."""
-    converted, skipped = {}, Counter[str]()
+    converted = {}
+    skipped = Counter[str]()
     for number, row in enumerate(rows):
         try:
             converted[number] = convert(row)

@@ -69,7 +69,8 @@ def load(
         schema = replace(schema, rewrite=partial(spans.rewrite, filters=replace(filters, tasks=tasks)))
     if columns and (of_a_log := columns.keys() & {"messages", "response"} - schema.columns.keys()):
         early = {column: name for column, name in columns.items() if column in (*of_a_log, "context")}
-        schema, columns = schema.renaming(early), {c: name for c, name in columns.items() if c not in early}
+        schema = schema.renaming(early)
+        columns = {c: name for c, name in columns.items() if c not in early}
     if columns and not schema.takes_filters:
         schema = schema.reading_logs_by({c: name for c, name in columns.items() if c in LOG_COLUMNS})
     must_match = False
@@ -81,7 +82,8 @@ def load(
     except NoSuchSplit:
         if split is None or not _marks_splits(schema, name, config):
             raise
-        rows, must_match = read_rows(schema, name, None, config, columns), True
+        rows = read_rows(schema, name, None, config, columns)
+        must_match = True
     except UnlabelledSplit as error:
         if split is not None or not held_out:
             raise
@@ -226,7 +228,8 @@ def _parts(path: Path, schema: Schema, columns: Mapping[str, str] | None) -> Map
     if content_format(path) == ".xlsx":
         return sheet_records(path, schema.known_names(columns))
     records = read_records(path, schema.known_names(columns))
-    top, is_example = list(islice(records, 2)), partial(schema.is_example, columns=columns)
+    top = list(islice(records, 2))
+    is_example = partial(schema.is_example, columns=columns)
     if len(top) == 1 and not is_example(*top[0]) and (wrapped := unwrap(*top[0], is_example)):
         return wrapped
     return {"": chain(top, records)}
@@ -328,7 +331,8 @@ def _files_of(metrics: Path) -> tuple[str, ...]:
 
 
 def is_read_as_data(path: Path, folder: Path) -> bool:
-    path, folder = path.expanduser().resolve(), folder.expanduser().resolve()
+    path = path.expanduser().resolve()
+    folder = folder.expanduser().resolve()
     return folder in path.parents and path in chain(*_files_by_split(folder).values())
 
 

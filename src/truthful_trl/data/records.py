@@ -66,7 +66,8 @@ def too_deep(place: str) -> InputError:
 
 def count_characters(place: str, value: Any) -> int:
     """The length of all its texts. It goes level by level, so that no nesting can overflow the stack."""
-    characters, level = 0, [value]
+    characters = 0
+    level = [value]
     for _ in range(MAX_NESTING + 1):
         below: list[Any] = []
         for item in level:

@@ -12,7 +12,8 @@ from .files import read_records
 from .layouts import is_blank
 from .records import Located, Record, Tidied, unquote_list
 
-_SOURCES, _RESPONSES = "source_info.jsonl", "response.jsonl"
+_SOURCES = "source_info.jsonl"
+_RESPONSES = "response.jsonl"
 _SPLITS = "split_by_source_id.json"
 _UNGROUNDED_ERRORS = ("Unverifiable", "Wrong-Grounding")
 
@@ -111,7 +112,8 @@ def checked(row: Record) -> Record:
 def within(response: str, spans: list[Record]) -> list[Record]:
     """The spans of `as_spans` as bare offsets, if they fit the response."""
     for span in spans:
-        start, end = span["start"], span["end"]
+        start = span["start"]
+        end = span["end"]
         if not 0 <= start <= end <= len(response):
             raise InputError(f"the span {start} to {end} is not within the response's {len(response)} characters")
         if span["text"] is not None and span["text"] != response[start:end]:
@@ -130,7 +132,8 @@ def join_ragtruth_files(path: Path, names_split: bool) -> list[Located] | None:
     """Records that each carry their `split`, if `path` is RAGTruth (Niu et al.) in more than one file."""
     folder = path if path.is_dir() else path.parent
     prefix = "" if path.is_dir() else path.name.removesuffix(_SOURCES).removesuffix(_RESPONSES)
-    sources, responses = folder / f"{prefix}{_SOURCES}", folder / f"{prefix}{_RESPONSES}"
+    sources = folder / f"{prefix}{_SOURCES}"
+    responses = folder / f"{prefix}{_RESPONSES}"
     if sources.is_file() and responses.is_file() and path in (folder, sources, responses):
         by_id = {str(record.get("source_id")): record for _, record in read_records(sources, ())}
         joined = []
@@ -169,14 +172,20 @@ def ungroup(place: str, record: Record) -> Iterator[Located]:
 
 def _flat(place: str, source: Any, response: Record) -> Record:
     if isinstance(source, str):
-        task, question, context = "summary", "", source
+        task = "summary"
+        question = ""
+        context = source
     elif not isinstance(source, dict):
         raise InputError(f"{place}: the response's source is missing.")
     elif "passages" in source:
-        task, question, context = "qa", source.get("question", ""), source["passages"]
+        task = "qa"
+        question = source.get("question", "")
+        context = source["passages"]
     else:
         lines = (f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in source.items())
-        task, question, context = "data2txt", "", "\n".join(lines)
+        task = "data2txt"
+        question = ""
+        context = "\n".join(lines)
     return {
         **response,
         "source_id": str(response["source_id"]),

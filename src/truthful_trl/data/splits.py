@@ -90,7 +90,8 @@ class _Marks(NamedTuple):
 
 
 def _marks(conversation: Conversation) -> _Marks:
-    marks, asked = _Marks([], [], []), ""
+    marks = _Marks([], [], [])
+    asked = ""
     for message in (*conversation.messages, *filter(None, [conversation.reply])):
         if message["role"] == "user":
             asked = message["content"].strip()

@@ -78,10 +78,12 @@ def _split_lines(lines: list[str], separator: str, path: Path, skipped: int) -> 
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=csv.QUOTE_NONE)
     else:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    place, start = f"{path}, line {skipped + 1}", 0
+    place = f"{path}, line {skipped + 1}"
+    start = 0
     try:
         for cells in reader:
-            written, start = lines[start : reader.line_num], reader.line_num
+            written = lines[start : reader.line_num]
+            start = reader.line_num
             cells = _with_leading_spaces(cells, written, reader.dialect)
             yield place, list(map(_without_doubled_quotes, cells)) if is_unquoted else cells
             place = f"{path}, line {skipped + reader.line_num + 1}"
@@ -189,6 +191,7 @@ def _shown(value: Any, number_format: str) -> str:
         return "" if value is None else unescape(str(value))  # Excel writes a carriage return as _x000D_
     if not (form := _PLAIN_NUMBER_FORMAT.fullmatch(number_format)):
         return str(value) if isinstance(value, int) else f"{value:.15g}"
-    decimals, percent = len(form["decimals"] or ""), form["percent"] or ""
+    decimals = len(form["decimals"] or "")
+    percent = form["percent"] or ""
     width = len(form["whole"]) + decimals + bool(decimals) + (value < 0)
     return f"{value * (100 if percent else 1):0{width}{',' if form['grouped'] else ''}.{decimals}f}{percent}"

@@ -34,7 +34,8 @@ def answer_targets(rows: Dataset, abstention_rate: float, use_unanswerable: bool
         use_unanswerable: Whether unanswerable rows are kept, with an abstention as their target.
         args: For its `seed` and `abstention_text`.
     """
-    answers, refusal = list(rows["answers"]), args.abstention_text or ABSTENTION
+    answers = list(rows["answers"])
+    refusal = args.abstention_text or ABSTENTION
     answerable = [index for index, golds in enumerate(answers) if golds]
     replaced = set(random.Random(args.seed).sample(answerable, round(abstention_rate * len(answerable))))
     targets = [golds[0] if golds and index not in replaced else refusal for index, golds in enumerate(answers)]

@@ -232,7 +232,8 @@ def _warn_of_cuts(what: str, builder: PromptBuilder) -> None:
 
 
 def _checked(row: Mapping[str, Any]) -> dict[str, Any]:
-    question, context = row.get("question"), row.get("context")
+    question = row.get("question")
+    context = row.get("context")
     if not (isinstance(question, str) and question.strip()):
         raise InputError(f"A question must be text that is not empty; got {question!r}.")
     passages = [context] if isinstance(context, str) else [] if context is None else context

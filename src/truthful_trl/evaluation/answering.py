@@ -88,10 +88,8 @@ class _AnswerRequest(Request):
 
     def read(self, response: dict[str, Any]) -> dict[str, Any]:
         message = response["choices"][0]["message"]
-        text, reasoning = (
-            str(message.get("content") or ""),
-            message.get("reasoning") or message.get("reasoning_content"),
-        )
+        text = str(message.get("content") or "")
+        reasoning = message.get("reasoning") or message.get("reasoning_content")
         tokens = (response["choices"][0].get("logprobs") or {}).get("content")
         return {
             "text": f"<think>{reasoning}{text and '</think>'}{text}" if reasoning else text,
@@ -127,7 +125,8 @@ def _served_probability(tokens: list[dict[str, Any]], after_reasoning: str | Non
     if any(token.get("logprob") is None for token in tokens):
         return None
     pieces = [token["token"].translate(_SPELLED_SPACES) for token in tokens]
-    text, starts = "".join(pieces), list(accumulate(map(len, pieces[:-1]), initial=0))
+    text = "".join(pieces)
+    starts = list(accumulate(map(len, pieces[:-1]), initial=0))
     if after_reasoning == "":
         return 0.0
     skipped = max(text.rfind(after_reasoning.strip()), 0) if after_reasoning else 0
@@ -141,7 +140,8 @@ class Policy:
     def __init__(
         self, settings: PolicySettings, device: torch.device | None = None, sampling: Sampling | None = None
     ) -> None:
-        self.settings, self.sampling = settings, sampling
+        self.settings = settings
+        self.sampling = sampling
         name = settings.model_name_or_path
         self.local = None if name is None else GreedyModel(name, settings, device)
         self.toolbox = settings.toolbox()
@@ -212,7 +212,8 @@ class Policy:
         last: list[Turn | Failure] = [Turn(Prediction(""), {})] * len(prompts)
         results: list[list[str]] = [[] for _ in prompts]
         for rounds_left in range(self.settings.max_tool_calling_iterations, -1, -1):
-            asked, going = going, {}
+            asked = going
+            going = {}
             for (index, prompt), turn in zip(asked.items(), self._turns(list(asked.values())), strict=True):
                 if isinstance(turn, Failure) or not (self.toolbox and turn.message.get("tool_calls")):
                     last[index] = turn
@@ -232,7 +233,8 @@ class Policy:
         """A call that nobody will run is kept as text, or it would be taken for an empty reply."""
         if isinstance(turn, Failure):
             return Answer(turn)
-        text, calls = turn.prediction.completion, turn.message.get("tool_calls")
+        text = turn.prediction.completion
+        calls = turn.message.get("tool_calls")
         if calls and not holds_call(text):
             text += CALL_MARK + json.dumps([call["function"] for call in calls], ensure_ascii=False)
         output = Prediction(text, turn.prediction.confidence) if self.settings.wants_probability else text

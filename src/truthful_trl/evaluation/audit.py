@@ -175,7 +175,8 @@ def agreement(
 
     A rate with nothing to count, such as recall with no true label, is `None`.
     """
-    truth, verdict = np.asarray(labels, dtype=bool), np.asarray(passed, dtype=bool)
+    truth = np.asarray(labels, dtype=bool)
+    verdict = np.asarray(passed, dtype=bool)
     cells = np.bincount(2 * truth + verdict, minlength=4)
     values = _confusion_rates(cells)
     resampled = _confusion_rates(resampled_counts(cells))
@@ -219,7 +220,8 @@ def _counts_by_group(kinds: np.ndarray, width: int, numbers: np.ndarray) -> np.n
 @np.errstate(invalid="ignore")
 def _confusion_rates(cells: np.ndarray) -> dict[str, np.ndarray]:
     true_fail, false_pass, false_fail, true_pass = np.moveaxis(cells, -1, 0)
-    recall, passed_wrong = true_pass / (true_pass + false_fail), false_pass / (false_pass + true_fail)
+    recall = true_pass / (true_pass + false_fail)
+    passed_wrong = false_pass / (false_pass + true_fail)
     return {
         "accuracy": (true_pass + true_fail) / cells.sum(axis=-1),
         "balanced_accuracy": (recall + 1 - passed_wrong) / 2,

@@ -134,7 +134,8 @@ def highlighted(text: str, marks: Iterable[tuple[Record, str]]) -> list[Piece]:
     for mark, kind in marks:
         changes[mark["start"]][kind] += 1
         changes[mark["end"]][kind] -= 1
-    pieces, depths = [], Counter[str]()
+    pieces = []
+    depths = Counter[str]()
     for start, end in pairwise(sorted(changes)):
         depths.update(changes[start])
         pieces.append((text[start:end], " ".join(sorted(+depths))))

@@ -46,7 +46,8 @@ def auroc(confidence: np.ndarray, right: np.ndarray) -> float:
 @np.errstate(invalid="ignore")
 def auroc_of_counts(counts: np.ndarray) -> np.ndarray:
     """The last axis has the wrong answers and then the right ones at each score, from the lowest score up."""
-    wrong, right = counts[..., 0::2], counts[..., 1::2]
+    wrong = counts[..., 0::2]
+    right = counts[..., 1::2]
     beaten = wrong.cumsum(axis=-1) - wrong / 2  # a tie counts half
     return (right * beaten).sum(axis=-1) / (right.sum(axis=-1) * wrong.sum(axis=-1))
 
@@ -93,12 +94,15 @@ def calibration_metrics(
     answers: Answers, with_intervals: bool = True
 ) -> tuple[dict[str, float | None], dict[str, list[float]]]:
     """The metrics, and their 95% bootstrap intervals. AUROC needs both a right answer and a wrong one."""
-    size, values, intervals = len(answers.right), dict.fromkeys(METRICS), {}
+    size = len(answers.right)
+    values = dict.fromkeys(METRICS)
+    intervals = {}
     measures: tuple[Callable[..., float], ...] = auroc, ece, brier, aurc
     for name, measure in zip(METRICS, measures if size else (), strict=False):
         values[name] = None if np.isnan(value := measure(answers.confidence, answers.right)) else float(value)
         if with_intervals and values[name] is not None:
-            generator, resamples = np.random.default_rng(0), min(_RESAMPLES, max(_MAX_DRAWS // size, 200))
+            generator = np.random.default_rng(0)
+            resamples = min(_RESAMPLES, max(_MAX_DRAWS // size, 200))
             draws = (generator.integers(size, size=size) for _ in range(resamples))
             intervals[name] = percentile_interval(_measured(measure, answers, draws))
             if (groups := answers.groups) is not None:

@@ -43,9 +43,11 @@ def cheating_rows(rows: Dataset) -> Dataset:
     for row in answerable:
         by_opening[tuple(words(row["question"])[:1])].append(row["answers"][0])
     everything = [row["answers"][0] for row in answerable]
-    rng, built = random.Random(0), []
+    rng = random.Random(0)
+    built = []
     for row in answerable:
-        question, golds = row["question"], row["answers"]
+        question = row["question"]
+        golds = row["answers"]
         pools = (by_opening[tuple(words(question)[:1])], everything)
         wrong = next((found for pool in pools if (found := _wrong_answers(golds, pool, rng))), None)
         if wrong is None:

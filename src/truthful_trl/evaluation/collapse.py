@@ -59,7 +59,8 @@ def find_collapses(log_history: Sequence[Log], patience: int = PATIENCE) -> list
 
 
 def _extreme_rates(now: Mapping[str, float]) -> list[Collapse]:
-    found, signal = [], now["groups_with_signal"]
+    found = []
+    signal = now["groups_with_signal"]
     few_gradients = f"and only {signal:.0%} of groups give a gradient"
     abstention = now.get("answerable/abstention", now.get("refusal", 0.0))
     if abstention >= 0.9 and signal <= _LITTLE_SIGNAL:
@@ -86,7 +87,9 @@ def detector_collapses(rates: Mapping[str, Any]) -> list[Collapse]:
     """Whether a span detector finds nothing or everything, by the `DETECTOR_RATES` of training or an evaluation."""
     if "flagged_share" not in rates:
         return []
-    flagged, gold, recall = rates["flagged_share"], rates["gold_share"], rates.get("span_recall", 1.0)
+    flagged = rates["flagged_share"]
+    gold = rates["gold_share"]
+    recall = rates.get("span_recall", 1.0)
     if gold > 0 and recall < 0.02:
         advice = (
             "Train for longer, with `balance_classes` and a lower `clean_weight`, or an encoder's higher `span_weight`"

@@ -55,7 +55,8 @@ def bounds(name: str, interval: Sequence[float] | None, signed: bool = False) ->
 
 def unjudged_bounds(metrics: Mapping[str, Any], name: str) -> list[float] | None:
     """The rate if every unjudged row had the least score, and the most. A judge may fail on just the bad ones."""
-    value, limits = metrics.get(name), extremes(name, metrics.get("truthfulness_weights"))
+    value = metrics.get(name)
+    limits = extremes(name, metrics.get("truthfulness_weights"))
     if not metrics.get("unjudged") or value is None or limits is None or name in (*METRICS, *TOOL_METRICS):
         return None
     share = metrics.get("unjudged_share") or metrics["unjudged"] / metrics["n"]

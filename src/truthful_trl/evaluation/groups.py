@@ -11,7 +11,8 @@ from ..data.conversation import Conversation
 from ..data.selection import digest
 
 GROUP = "source_group"  # a column of rows and of samples
-_CHAT, _USUAL = "chat-", 0.2
+_CHAT = "chat-"
+_USUAL = 0.2
 Groups = Iterable[Hashable] | None  # a key for each row, or `None` for a row that is on its own
 
 
@@ -20,7 +21,8 @@ def group_of(row: Mapping[str, Any], conversation: Conversation | None = None) -
     if GROUP in row:
         return row[GROUP]
     conversation = conversation or Conversation.of(row)
-    source, text = "" if row.get("source_id") is None else str(row["source_id"]), conversation.evidence
+    source = "" if row.get("source_id") is None else str(row["source_id"])
+    text = conversation.evidence
     kind = "" if any(found.kind == "context" for found in conversation.sources) else _CHAT
     return f"{source and digest(source)[:12]}/{text and kind + digest(text)[:12]}" if source or text else None
 
@@ -51,7 +53,8 @@ def widened(
     interval: list[float], resampled: np.ndarray, numbers: np.ndarray, limits: tuple[float, float] | None = (0.0, 1.0)
 ) -> list[float]:
     """To hold the result of resampling groups too. Percentiles are too narrow for a few, so Student's is added."""
-    count, (least, most) = numbers.max() + 1, limits or (-np.inf, np.inf)
+    count = numbers.max() + 1
+    least, most = limits or (-np.inf, np.inf)
     half = stats.t.ppf(0.975, count - 1) * np.sqrt(count / (count - 1)) * np.nanstd(resampled)
     students = (np.nanmean(resampled) + np.array([-half, half])).clip(least, most)
     ends = [*interval, *np.nanquantile(resampled, [0.025, 0.975]), *students]

@@ -26,11 +26,15 @@ FORMAT_VERSION = 1
 
 class Ranks:
     def __init__(self, use_cpu: bool = False) -> None:
-        self.count, self.index, self.device = 1, 0, None
+        self.count = 1
+        self.index = 0
+        self.device = None
         if int(os.environ.get("WORLD_SIZE", 1)) > 1:
             # A rank may wait long for one with harder rows.
             state = PartialState(cpu=use_cpu or not torch.accelerator.is_available(), timeout=timedelta(hours=6))
-            self.count, self.index, self.device = state.num_processes, state.process_index, state.device
+            self.count = state.num_processes
+            self.index = state.process_index
+            self.device = state.device
 
     def gather(self, value: Any) -> list[Any]:
         return gather_object([value]) if self.count > 1 else [value]

@@ -49,7 +49,8 @@ def intervals(
     samples: Iterable[Scores], weights: Sequence[float] | None = None, groups: Groups = None
 ) -> dict[str, list[float]]:
     """The 95% percentile bootstrap interval of each rate. The same samples always give the same intervals."""
-    samples, result = list(samples), {}
+    samples = list(samples)
+    result = {}
     keys = [None] * len(samples) if groups is None else list(groups)
     for name, pairs in _by_name(samples).items():
         own = [key for key, scores in zip(keys, samples, strict=True) if name in scores]
@@ -105,7 +106,8 @@ def resampled_counts(counts: np.ndarray, resamples: int = _RESAMPLES) -> np.ndar
 def wilson_interval(count: float, total: float) -> list[float]:
     """The 95% interval of a share, which unlike the bootstrap's has a width at none and at all."""
     z = norm.ppf(0.975)  # scipy's takes whole numbers alone, and rows in groups count as fractions
-    middle, half = count + z**2 / 2, z * np.sqrt(count * (1 - count / total) + z**2 / 4)
+    middle = count + z**2 / 2
+    half = z * np.sqrt(count * (1 - count / total) + z**2 / 4)
     return [float((middle - half) / (total + z**2)) if count else 0.0, float(min((middle + half) / (total + z**2), 1))]
 
 

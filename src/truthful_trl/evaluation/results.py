@@ -59,7 +59,8 @@ class Results:
         pooled = [{**score, **_tool_scores(sample)} for score, sample in zip(scores, samples, strict=True)]
         counts = {"method": method, "n": len(scores), "unjudged": sum(not sample for sample in scores)}
         metrics = {**counts, **dict.fromkeys(headline), **rates(pooled), **settings}
-        weights, groups = settings.get("truthfulness_weights"), [sample.get(GROUP) for sample in samples]
+        weights = settings.get("truthfulness_weights")
+        groups = [sample.get(GROUP) for sample in samples]
         metrics["intervals"] = intervals(pooled, weights, groups) if with_intervals else {}
         if counts["unjudged"]:
             metrics["unjudged_bounds"] = {name: own for name in headline if (own := unjudged_bounds(metrics, name))}
@@ -124,7 +125,8 @@ def _cut_off_bounds(
     Such answers stay in the rates, since leaving them out would flatter a model that rambles when it does not know.
     """
     judged = [(score, is_cut) for score, is_cut in zip(scores, is_cut_off, strict=True) if score]
-    count, found = sum(is_cut for _, is_cut in judged), {}
+    count = sum(is_cut for _, is_cut in judged)
+    found = {}
     for name in names:
         values: list[Any] = [score[name] for score, _ in judged if name in score]
         limits = extremes(name, weights)

@@ -216,7 +216,8 @@ def results_of(
 ) -> Results:
     """From samples with their verdicts, to which no threshold has been applied."""
     answers = [sample for sample in judged if sample["outcome"] != Outcome.ABSTENTION]
-    has_confidence, lacking = "confidence" in judged[0], sum(sample.get("confidence") is None for sample in answers)
+    has_confidence = "confidence" in judged[0]
+    lacking = sum(sample.get("confidence") is None for sample in answers)
     if threshold and answers and not has_confidence:
         raise InputError(NO_CONFIDENCE)
     if has_confidence and lacking:

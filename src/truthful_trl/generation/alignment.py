@@ -53,7 +53,8 @@ class Decoder:
         """
         numbers = np.full(len(ids), -1)
         if sentences:
-            aligned, starts = self.align(ids), [offset + sentence.start for sentence in sentences]
+            aligned = self.align(ids)
+            starts = [offset + sentence.start for sentence in sentences]
             for number, (sentence, following) in enumerate(zip(sentences, [*starts[1:], 0], strict=True)):
                 end = offset + sentence.end
                 end = following if aligned.text[end:following].isspace() else end
@@ -71,7 +72,9 @@ class Decoder:
             new = self.text(ids[context:end])[known:]
             bounds.append(max(bounds[-1], offset + len(commonprefix([new, text[offset : offset + len(new)]]))))
             if new and text.startswith(new, offset) and not new.endswith("\ufffd"):
-                context, settled, offset = settled, end, offset + len(new)
+                context = settled
+                settled = end
+                offset = offset + len(new)
                 known = len(self.text(ids[context:settled]))
         starts = []
         for index, (start, end) in enumerate(zip(bounds, bounds[1:], strict=False)):

@@ -117,7 +117,8 @@ class ChatFormat:
         self.make_room_for_calls(prompt)
         if tools and not self.tools and not self._shows_definitions:
             definitions = json.dumps([tool["function"] for tool in tools], ensure_ascii=False)
-            messages, tools = with_system_text(messages, f"You may call these tools: {definitions}"), None
+            messages = with_system_text(messages, f"You may call these tools: {definitions}")
+            tools = None
         return self._first_whole_form(messages, tools, opens_turn)
 
     def _first_whole_form(self, messages: Messages, tools: Sequence[Record] | None, opens_turn: bool) -> Messages:
@@ -171,7 +172,8 @@ class ChatFormat:
         else:
             written = self._call_turn(prompt, start, target)
         # A text's first token may depend on what stands before it.
-        before, whole = self.ids_of(start[-80:]), self.ids_of(start[-80:] + written)
+        before = self.ids_of(start[-80:])
+        whole = self.ids_of(start[-80:] + written)
         return whole[len(before) :] if whole[: len(before)] == before else self.ids_of(written)
 
     def _finished_turn(self, prompt: Prompt, start: str, target: str) -> str | None:
@@ -233,7 +235,8 @@ class ChatFormat:
         if not calls:
             return [0] * len(self.encode(prompt))
         text = self.render(prompt)
-        in_call, end = bytearray(len(text)), 0
+        in_call = bytearray(len(text))
+        end = 0
         for message in calls:
             start, end = self._place_of_call(message, text, end)
             if WEIGHT not in message:

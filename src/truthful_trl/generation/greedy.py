@@ -98,7 +98,9 @@ class GreedyModel:
     """Its weights load on first use, so that the prompts are checked before."""
 
     def __init__(self, name: str, settings: GreedySettings, device: str | torch.device | None = None) -> None:
-        self.name, self.settings, self.device = name, settings, device
+        self.name = name
+        self.settings = settings
+        self.device = device
         tokenizer, config = load_tokenizer_and_config(name, settings.model_revision, settings.trust_remote_code)
         window = getattr(config.get_text_config(), "max_position_embeddings", None) or 0
         if settings.max_prompt_length is not None and settings.max_prompt_length < window:
@@ -146,11 +148,13 @@ class GreedyModel:
     def turns(self, prompts: Sequence[Prompt], sampling: Sampling | None, with_confidence: bool) -> list[Turn]:
         if not prompts:
             return []
-        encoded, decoder = list(map(self.prompts.encode, prompts)), Decoder(self.prompts.tokenizer)
+        encoded = list(map(self.prompts.encode, prompts))
+        decoder = Decoder(self.prompts.tokenizer)
         stops = self._stop_tokens(conversational=not isinstance(prompts[0], str))
         generate = self._load().generate if self.settings.use_vllm else self._generate
         generated = generate(encoded, stops, sampling, with_confidence and not sampling)
-        tokenizer, turns = self.prompts.tokenizer, []
+        tokenizer = self.prompts.tokenizer
+        turns = []
         for prompt, prompt_ids, (ids, logprobs) in zip(prompts, encoded, generated, strict=True):
             parses = getattr(tokenizer, "response_template", None) and not isinstance(prompt, str)  # as TRL would
             message = parse_response(tokenizer, ids, prompt_ids, self.prompts.tools) if parses else {}
@@ -159,7 +163,8 @@ class GreedyModel:
             )
             if not self.prompts.tools and uses_tools(prompt) and self.prompts.is_call(ids) and not holds_call(text):
                 text = CALL_MARK + decoder.text(ids).removeprefix(CALL_MARK)  # or the call would read as a reply
-            opening, confidence = "<think>" * self.prompts.opens_reasoning(prompt), None
+            opening = "<think>" * self.prompts.opens_reasoning(prompt)
+            confidence = None
             if logprobs is not None:
                 aligned = decoder.align(ids)
                 starts = [len(opening) + start for start in aligned.starts]
@@ -172,14 +177,17 @@ class GreedyModel:
     def _generate(
         self, encoded: list[list[int]], stops: list[int], sampling: Sampling | None, with_logprobs: bool
     ) -> list[Generated]:
-        model, config = self._load(), self._generation_config(stops, sampling)
+        model = self._load()
+        config = self._generation_config(stops, sampling)
         shares = self.settings.share_prompts and why_model_cannot_share(language_model(model)) is None
         # Sorting puts questions on the same passage in one batch, where the passage is computed once.
         order = sorted(range(len(encoded)), key=encoded.__getitem__)
-        completions, size = [Generated([], None)] * len(encoded), self.settings.per_device_eval_batch_size
+        completions = [Generated([], None)] * len(encoded)
+        size = self.settings.per_device_eval_batch_size
         with shared_generation(model) if shares else nullcontext():
             for start in range(0, len(order), size):
-                indices, best = order[start : start + size], _BestLogprobs()
+                indices = order[start : start + size]
+                best = _BestLogprobs()
                 batch = [torch.tensor(encoded[index], device=model.device) for index in indices]
                 ids = pad(batch, padding_value=config.pad_token_id, padding_side="left")
                 output = model.generate(

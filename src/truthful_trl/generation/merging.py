@@ -19,7 +19,8 @@ def save_merged(adapter: str, folder: Path, dtype: str, trust_remote_code: bool 
     was_tied = _untie(model)
     with explained(f"The adapter {adapter} cannot be merged", AttributeError, ValueError):
         merged = model.merge_and_unload()
-    embeddings, head = merged.get_input_embeddings(), merged.get_output_embeddings()
+    embeddings = merged.get_input_embeddings()
+    head = merged.get_output_embeddings()
     if was_tied and torch.equal(embeddings.weight, head.weight):
         head.weight = embeddings.weight
         _declare_tied(merged, True)

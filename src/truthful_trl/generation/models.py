@@ -186,7 +186,8 @@ def copy_processor_files(name: str, folder: Path, revision: str | None = None) -
 def weights_fingerprint(name: str | None, samples: int = 16) -> str | None:
     """Tells a folder's weights from any others, by a megabyte of each file. `None` for a model elsewhere."""
     found = (sorted(Path(name).glob(pattern)) for pattern in ("*.safetensors", "*model*.bin") if name)
-    files, hashed = next(filter(None, found), []), hashlib.sha256()
+    files = next(filter(None, found), [])
+    hashed = hashlib.sha256()
     for path in files:
         with path.open("rb") as file:
             for place in range(samples):
@@ -197,14 +198,17 @@ def weights_fingerprint(name: str | None, samples: int = 16) -> str | None:
 
 def model_parts(name: str, revision: str | None = None) -> dict[str, str | None]:
     """Fingerprints of all that decides a model's answers. That of weights which are not downloaded yet is `None`."""
-    adapter, template = adapter_config(name, revision), b""
+    adapter = adapter_config(name, revision)
+    template = b""
     base, base_revision = (adapter.base_model_name_or_path, adapter.revision) if adapter else (None, None)
     is_local = base is None or Path(base).is_dir()
     with loading(name):  # from the files, since loading the tokenizer may need the repository's own code
         base_folder = base and str(Path(cached_file(base, "config.json", revision=base_revision)).parent)
-        owner, owner_revision = name, revision
+        owner = name
+        owner_revision = revision
         if base and not model_file(name, "tokenizer_config.json", revision):
-            owner, owner_revision = base, base_revision
+            owner = base
+            owner_revision = base_revision
         if path := model_file(owner, CHAT_TEMPLATE_FILE, owner_revision):
             template = Path(path).read_bytes()
         elif path := model_file(owner, "tokenizer_config.json", owner_revision):

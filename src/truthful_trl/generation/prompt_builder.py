@@ -84,7 +84,8 @@ class PromptBuilder(ChatFormat):
 
     def fit_vllm(self, window: int, max_completion_length: int | None, is_served: bool) -> None:
         """An engine shortens a completion that would pass its window. A server refuses the request."""
-        room, asked = window - (max_completion_length or 1), self.settings.max_prompt_length
+        room = window - (max_completion_length or 1)
+        asked = self.settings.max_prompt_length
         if not is_served:
             room = asked if asked and asked < window else max(room, window // 2)
         if room < 1:
@@ -94,7 +95,8 @@ class PromptBuilder(ChatFormat):
             )
         if room < (asked or room + 1):
             self._budget_setting = "vllm_max_model_length"
-        self.budget, self.limit = min(self.budget or room, room), room if is_served else window - 1
+        self.budget = min(self.budget or room, room)
+        self.limit = room if is_served else window - 1
         if self.longest > self.limit:
             raise PromptTooLong(
                 f"A prompt takes {self.longest} tokens, and vLLM's window of {window} leaves it {self.limit}. "

@@ -82,7 +82,8 @@ class PromptSettings(Settings):
         self, row: Mapping[str, Any], context: str, control: re.Pattern[str] = control_tokens.USUAL
     ) -> list[dict[str, str]]:
         """`control` finds the model's control tokens, which only the settings may hold, and never the data."""
-        style, instructions = self.style, self.system_prompt
+        style = self.style
+        instructions = self.system_prompt
         appendix = style.appendices[self.answer_format](row, context) if self.answer_format in style.appendices else ""
         row, context, appendix = control_tokens.as_text([{**row, "context": None}, context, appendix], control)
         if instructions is None:

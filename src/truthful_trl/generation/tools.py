@@ -70,7 +70,8 @@ class Toolbox:
     def __init__(self, functions: Sequence[Callable], timeout: float) -> None:
         self.definitions = list(map(definition_of, functions))
         self.functions = {function.__name__: function for function in functions}
-        self.timeout, self.control = timeout, control_tokens.USUAL
+        self.timeout = timeout
+        self.control = control_tokens.USUAL
         self.shows_images = False
         self._hangs: Counter[str] = Counter()
         self._rests_until: dict[str, float] = {}
@@ -81,7 +82,8 @@ class Toolbox:
 
     def result_of(self, call: Mapping[str, Any]) -> Record:
         """The message that answers one of a model's `tool_calls`, worded as in TRL's training."""
-        name, arguments = call["function"]["name"], call["function"]["arguments"]
+        name = call["function"]["name"]
+        arguments = call["function"]["arguments"]
         try:
             if name not in self.functions:
                 raise ValueError(f"Tool {name} not found.")

@@ -37,7 +37,8 @@ class VLLMEngine:
         except ImportError as error:
             raise InputError("`use_vllm` needs vLLM, which this package's extra `vllm` installs.") from error
         revision = settings.model_revision
-        self.adapter, options = None, {"model": name, "revision": revision}
+        self.adapter = None
+        options = {"model": name, "revision": revision}
         if config := adapter_config(name, revision):
             folder = name if Path(name).is_dir() else snapshot_download(name, revision=revision)
             if _is_plain_lora(config):

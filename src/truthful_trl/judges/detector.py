@@ -131,7 +131,9 @@ class SpanDetector:
     def _complete_locally(self, rows: Sequence[Mapping[str, Any]]) -> list[str | Failure]:
         """A row's own `prompt` is not used: in a log of responses, it is what the response answers."""
         assert self._local is not None
-        prompts, failures, cuts = [], {}, 0
+        prompts = []
+        failures = {}
+        cuts = 0
         for index, row in enumerate(rows):
             try:
                 prompt, shown = self._local.prompts.build(row)

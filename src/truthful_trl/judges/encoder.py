@@ -50,7 +50,8 @@ def windows(tokenizer: Any, row: Mapping[str, Any], max_length: int, is_ours: bo
     passages = [
         text.encode(errors="replace").decode() for text in ([context] if isinstance(context, str) else context)
     ]
-    index, source_of = None, _source if is_ours else _lettucedetect_source
+    index = None
+    source_of = _source if is_ours else _lettucedetect_source
 
     def encode(*texts: Any, **options: Any) -> Any:
         return tokenizer(*texts, split_special_tokens=True, verbose=False, **options)
@@ -58,12 +59,14 @@ def windows(tokenizer: Any, row: Mapping[str, Any], max_length: int, is_ours: bo
     def size(text: str) -> int:
         return len(encode(text, add_special_tokens=False)["input_ids"])
 
-    whole, asked = source_of(question, passages), source_of(question[:max_length], [""])
+    whole = source_of(question, passages)
+    asked = source_of(question[:max_length], [""])
     whole_size = size(whole) if len(whole) < 32 * max_length else max_length
     offsets = encode(response, add_special_tokens=False, return_offsets_mapping=True)["offset_mapping"]
     room = max_length - tokenizer.num_special_tokens_to_add(pair=True)
     for start, end in _parts(response, [first for first, _ in offsets], max(room // 2, room - whole_size)):
-        part, source = response[start:end], whole
+        part = response[start:end]
+        source = whole
         if whole_size + size(part) > room:
             index = index or EvidenceIndex("\n\n".join(passages))
             closest = _closest(index, part, room - size(part) - size(asked), size)
@@ -98,12 +101,14 @@ def _numbered(passages: Sequence[str]) -> list[str]:
 
 def _parts(response: str, token_starts: list[int], limit: int) -> Iterator[Span]:
     """Each has at most `limit` tokens, and ends with a sentence if it can."""
-    sentence_starts, start = [sentence.start for sentence in split_sentences(response)], 0
+    sentence_starts = [sentence.start for sentence in split_sentences(response)]
+    start = 0
     while len(token_starts) > limit:
         latest = max(token_starts[limit], start + 1)
         end = max((place for place in sentence_starts if start < place <= latest), default=latest)
         yield Span(start, end)
-        start, token_starts = end, [place for place in token_starts if place >= end]
+        start = end
+        token_starts = [place for place in token_starts if place >= end]
     yield Span(start, len(response))
 
 
@@ -120,7 +125,8 @@ def _closest(index: EvidenceIndex, response: str, room: int, size: Any) -> str:
 
 def spans_of(response: str, places: Sequence[Span | None], marks: Sequence[bool]) -> list[Span]:
     """Each run of marked tokens, without the spaces at its ends."""
-    tokens, spans = [(place, mark) for place, mark in zip(places, marks, strict=False) if place], []
+    tokens = [(place, mark) for place, mark in zip(places, marks, strict=False) if place]
+    spans = []
     for is_marked, group in groupby(tokens, key=lambda token: token[1]):
         run = [place for place, _ in group]
         text = response[run[0].start : run[-1].end]

@@ -105,9 +105,11 @@ class AnswerGrader:
             and may_miss_refusals
             and is_abstention(attempt.prediction, attempt.question)
         ):
-            outcome, reason = Outcome.ABSTENTION, "has only the words of a refusal"
+            outcome = Outcome.ABSTENTION
+            reason = "has only the words of a refusal"
         elif not attempt.answers and (outcome is Outcome.CORRECT or (outcome is Outcome.HALLUCINATION and not reason)):
-            outcome, reason = Outcome.HALLUCINATION, "answers a question that has no answer"
+            outcome = Outcome.HALLUCINATION
+            reason = "answers a question that has no answer"
         elif reason is None and hasattr(self.judge, "reason"):
             reason = self.judge.reason(self._as_shown(attempt), outcome)
         return Verdict(outcome, attempt, str(reason or f"{describe(self.judge)} {_FINDINGS[outcome]}"), asked=True)
@@ -116,7 +118,9 @@ class AnswerGrader:
         self, earlier: Judged[Verdict], transcripts: Sequence[Transcript], wanted: Sequence[bool]
     ) -> Judged[Verdict]:
         """Also judge the reasoning, where wanted. None at all is unsound, and a failure voids the whole verdict."""
-        verdicts, attempts, started = earlier.verdicts, {}, time.perf_counter() - earlier.reports[0].seconds
+        verdicts = earlier.verdicts
+        attempts = {}
+        started = time.perf_counter() - earlier.reports[0].seconds
         judged = [
             replace(verdict, sound_reasoning=False) if want else verdict
             for verdict, want in zip(verdicts, wanted, strict=True)

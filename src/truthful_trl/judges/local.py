@@ -97,13 +97,17 @@ class LocalJudge:
 
     def _probabilities(self, attempts: Sequence[Attempt]) -> list[list[float]]:
         pairs = list(map(model_input, attempts))
-        scored, results = self._model(pairs), []
+        scored = self._model(pairs)
+        results = []
         for attempt, pair in zip(attempts, pairs, strict=True):
             wrong, right, declines = scored[pair]
             if any(is_same(attempt.prediction, gold, attempt.question) for gold in attempt.answers):
-                wrong, right, declines = 0.0, 1.0, 0.0
+                wrong = 0.0
+                right = 1.0
+                declines = 0.0
             elif _cannot_be_right(attempt):
-                wrong, right = wrong + right, 0.0
+                wrong = wrong + right
+                right = 0.0
             elif (
                 self._model.name != self.nli.name
                 and declines < 0.5
@@ -111,10 +115,12 @@ class LocalJudge:
             ):
                 claims = [(f"{attempt.question} {pair[0]}", f"{attempt.question} {gold}") for gold in attempt.answers]
                 right = max(self.nli(claims).values())
-                wrong, declines = 1 - right, 0.0
+                wrong = 1 - right
+                declines = 0.0
             elif pair[1].endswith(("(none)", "(conflict)")):
                 doubted = right / (right + _DOUBT * (1 - right))
-                wrong, right = wrong + right - doubted, doubted
+                wrong = wrong + right - doubted
+                right = doubted
             results.append([wrong, right, declines])
         return results
 
@@ -135,7 +141,8 @@ def _nearest_golds(attempt: Attempt) -> list[str]:
 
 def model_input(attempt: Attempt) -> Pair:
     """The answer; then the question, with the gold answers nearest to it and how near their words are."""
-    answer, question = attempt.prediction.encode(errors="replace").decode(), attempt.question
+    answer = attempt.prediction.encode(errors="replace").decode()
+    question = attempt.question
     golds = _nearest_golds(attempt)
     excerpt = _excerpt(answer, golds[:1])
     shown = " / ".join(dict.fromkeys(as_written(excerpt, gold) for gold in golds))

@@ -122,7 +122,8 @@ class LocalRubricJudge:
 
 def _statements(checklist: Checklist) -> str:
     """The answer without its heaps of keywords, which name a point and do not make it."""
-    answer, points = checklist.answer, " ".join(checklist.points)
+    answer = checklist.answer
+    points = " ".join(checklist.points)
     for sentence in reversed(split_sentences(answer)):
         if is_keyword_heap(sentence.text, points):
             answer = answer[: sentence.start] + answer[sentence.end :]

@@ -125,7 +125,8 @@ def escaped(text: str) -> str:
 
 def choice_request(instructions: str, parts: list[str], names: Collection[str], choices: Collection[str]) -> Request:
     """Asks for one of `choices` under each name. The last line is for servers that ignore the schema."""
-    example, values = ", ".join(f'"{name}": ...' for name in names), ", ".join(f'"{value}"' for value in choices)
+    example = ", ".join(f'"{name}": ...' for name in names)
+    values = ", ".join(f'"{value}"' for value in choices)
     last_line = f"Reply with JSON alone, as {{{example}}}, where each ... is one of {values}."
     return Request(instructions, "\n".join([*parts, last_line]), dict.fromkeys(names, tuple(choices)))
 

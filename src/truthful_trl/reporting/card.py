@@ -158,10 +158,8 @@ def add_results(model: Path, evaluation: Path) -> None:
     readme = model / CARD_FILE
     if not (readme.is_file() and os.access(model, os.W_OK)):
         return
-    card, folders = (
-        readme.read_text(encoding="utf-8", errors="replace"),
-        dict.fromkeys([model.resolve(), evaluation.resolve()]),
-    )
+    card = readme.read_text(encoding="utf-8", errors="replace")
+    folders = dict.fromkeys([model.resolve(), evaluation.resolve()])
     if _RESULTS.search(card) and (tables := [t for folder in folders for t in evaluated_results(model, folder)]):
         section = _results_section([*dict.fromkeys(tables), _weights_mark(model)]) + "\n\n"
         write_text(readme, _RESULTS.sub(lambda _: section, card, count=1))
@@ -243,7 +241,8 @@ def _usage(record: Mapping[str, Any], name: str, is_adapter: bool) -> str:
 
 def evaluated_results(model: Path, folder: Path | None = None) -> list[str]:
     """A table for each data set on which `evaluate` scored the model, from `folder` or the model's own."""
-    tables, weights = [], weights_fingerprint(str(model))
+    tables = []
+    weights = weights_fingerprint(str(model))
     folder = folder or model
     for place in result_folders(folder):
         try:

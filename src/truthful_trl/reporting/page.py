@@ -64,7 +64,8 @@ def write_report(
                 result.metrics["n"],
             )
             groups[key].setdefault(result.run, result)
-    sections, conclusions = [], []
+    sections = []
+    conclusions = []
     for by_run in groups.values():
         results = list(by_run.values())
         with well_formed(Path(" or ".join(str(result.folder) for result in results))):
@@ -92,7 +93,8 @@ def _graded_like_the_first(results: Sequence[Evaluated]) -> list[Evaluated]:
 
 
 def _conclusions(results: Sequence[Evaluated], preference: Callable[[Evaluated, Evaluated], str] | None) -> list[str]:
-    first, lines = results[0], []
+    first = results[0]
+    lines = []
     for result in _graded_like_the_first(results) if first.metrics.get("unsupported") is not None else ():
         lines.append(ReplyChange.of(first, result).headline(first.run, result.run))
         if preference:

@@ -27,7 +27,8 @@ def color_of(number: int) -> str:
 
 def curve(name: str, runs: Mapping[str, Sequence[Mapping[str, Any]]]) -> str | None:
     """A logged rate against the step, for each colour's logs. Evaluations are dots."""
-    scale, has_line = 100 if is_in_percent(name) else 1, False
+    scale = 100 if is_in_percent(name) else 1
+    has_line = False
     figure, axes = _canvas(name.replace("_", " ") + ("" if scale == 1 else " (%)"), "step", size=(3.2, 2.1))
     for color, logs in runs.items():
         for key, style in ((name, {"linewidth": 1.4}), (f"eval_{name}", {"marker": "o", "linestyle": ""})):
@@ -51,7 +52,8 @@ def _thinned(points: list[tuple[float, float]]) -> tuple[list[float], list[float
 def trade_off(across: str, up: str, runs: Mapping[str, Mapping[str, Any]]) -> str | None:
     """Two rates of each colour's metrics, with their intervals."""
     runs = {color: metrics for color, metrics in runs.items() if {across, up} <= metrics["intervals"].keys()}
-    x_name, y_name = across.replace("_", " "), up.replace("_", " ")
+    x_name = across.replace("_", " ")
+    y_name = up.replace("_", " ")
     figure, axes = _canvas(f"{y_name} against {x_name}", f"{x_name} (%)", f"{y_name} (%)")
     for color, metrics in runs.items():
         x, y = (100 * metrics[name] for name in (across, up))
@@ -66,7 +68,8 @@ def risk_against_coverage(runs: Mapping[str, Answers], metrics: Mapping[str, Map
     """Each colour's curve as its threshold falls, with a dot where it stands."""
     figure, axes = _canvas("risk against coverage", "questions answered (%)", "wrong, of those answered (%)")
     for color, answers in runs.items():
-        own, errors = metrics[color], risks(answers.confidence, answers.right)
+        own = metrics[color]
+        errors = risks(answers.confidence, answers.right)
         shown = np.unique(np.linspace(0, len(errors) - 1, _MAX_POINTS).astype(int))
         axes.plot(100 * (shown + 1) / (own["n"] - own["unjudged"]), 100 * errors[shown], color=color, linewidth=1.4)
         if coverage := own["accuracy"] + own["hallucination"]:

@@ -10,7 +10,8 @@ from ..evaluation.groups import Groups
 from ..evaluation.rates import intervals, paired_difference, rates
 from .runs import Evaluated
 
-_MOST_COVERAGE_LOST, _LEAST_COVERAGE = 0.05, 0.25
+_MOST_COVERAGE_LOST = 0.05
+_LEAST_COVERAGE = 0.25
 _ENOUGH_PAIRS = 20
 PREFERRED = "preferred"
 
@@ -59,7 +60,8 @@ class ReplyChange:
 
     def _coverage_lost(self) -> float | None:
         """`None` if few pairs have key points, or if both make too few for a loss to show."""
-        known, judged = len(self._pairs_with("coverage")), len(self._pairs_with("refusal"))
+        known = len(self._pairs_with("coverage"))
+        judged = len(self._pairs_with("refusal"))
         if (coverage := self.both_rates("coverage")) is None or known < min(_ENOUGH_PAIRS, judged / 2):
             return None
         before, after = coverage

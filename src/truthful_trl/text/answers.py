@@ -82,7 +82,8 @@ def extract_answer(
 def _without_run_on(text: str, question: str) -> str:
     """A model that does not stop writes the next question itself, and answers that."""
     answered_at = min((found.start() for mark in (_LABEL, _BOX) if (found := mark.search(text))), default=len(text))
-    asked, begins_at = content_words(question), len(text) - len(text.lstrip())
+    asked = content_words(question)
+    begins_at = len(text) - len(text.lstrip())
     for turn in _NEXT_TURN.finditer(text):
         has_answered = answered_at < turn.start()
         # Before the model has answered, a question may restate the one that was asked, or be reasoning.

@@ -13,7 +13,8 @@ _words = lru_cache(maxsize=64)(word_units)  # each measure reads the same answer
 
 def copying(text: str, context: str) -> Ratio:
     """Of the text's runs of five words, those that the context has too."""
-    said, known = list(_five_word_runs(text)), _known_runs(context)
+    said = list(_five_word_runs(text))
+    known = _known_runs(context)
     return Ratio(sum(run in known for run in said), len(said))
 
 

@@ -26,8 +26,10 @@ _MATH = re.compile(
 )
 # Numbers that would take long to write out.
 _COSTLY = re.compile(r"(?:\^|\*\*)(?!\{?-?\d{1,2}\}?(?![\d^*.]))|\^.*\^.*\^|\^.*[)}]\s*\^|\)\s*\^\{?\d\d")
-_MAX_MATH_CHARACTERS, _MAX_MATH_SECONDS = 60, 5.0
-_DIGITS, _CLOSE = 100, 1e-30
+_MAX_MATH_CHARACTERS = 60
+_MAX_MATH_SECONDS = 5.0
+_DIGITS = 100
+_CLOSE = 1e-30
 # An id, a version, a range of years, a date, a size or a list, which arithmetic would misread.
 _NOT_ARITHMETIC = re.compile(r"(?<![\d.])0\d|\d\.\d+\.\d|\d-\d|\d\s+\d|\d/\d+/\d|(?<![a-z])[a-z] ?\d")
 _NUMBER = re.compile(r"-?\d*\.?\d+(?:/0*[1-9]\d*)?")
@@ -88,7 +90,8 @@ def _agree(first: Any, second: Any) -> bool:
 
 
 def _values(first: Any, second: Any) -> Iterator[tuple[Any, Any]]:
-    symbols, rng = sorted(first.free_symbols | second.free_symbols, key=str), random.Random(0)
+    symbols = sorted(first.free_symbols | second.free_symbols, key=str)
+    rng = random.Random(0)
     for scale in (1, -1, 0.01, -0.01, 30, -30, 3000, -3000) if symbols else (1,):
         sizes = (scale * rng.uniform(0.5, 3) * (rng.choice((1, -1)) if n else 1) for n in range(len(symbols)))
         point = {symbol: sympy.Float(size, _DIGITS) for symbol, size in zip(symbols, sizes, strict=True)}
@@ -128,7 +131,8 @@ def _as_math(text: str) -> str | None:
 
 def closeness(answer: str, gold: str, question: str) -> tuple[float, str]:
     """How much of the gold answer occurs in the answer: a score to rank gold answers by, and a word for it."""
-    said, wanted = _tokens(answer), _tokens(gold)
+    said = _tokens(answer)
+    wanted = _tokens(gold)
     if has_phrase(said, wanted):
         return 2.0, "exact"
     if _abbreviates(answer, gold) or _abbreviates(gold, answer):
@@ -151,7 +155,8 @@ def closeness(answer: str, gold: str, question: str) -> tuple[float, str]:
 
 def as_written(answer: str, gold: str) -> str:
     """The gold answer in the answer's own spelling, such as "two hundred" for 200, if the answer holds it."""
-    said, wanted = answer.split(), _tokens(gold)
+    said = answer.split()
+    wanted = _tokens(gold)
     if re.fullmatch(r"\d{4}-\d\d-\d\d", gold) and gold not in answer and (day := _date(gold)):
         return f"{day:%B} {day.day}, {day.year}"
     if gold.casefold() in answer.casefold() or not has_phrase(_tokens(answer), wanted):

@@ -71,14 +71,17 @@ def _in_digits(number: re.Match[str]) -> str:
         if word == "hundred":
             group *= 100
         elif word in _SCALES:
-            total, group = total + group * _SCALES[word], Decimal(0)
+            total = total + group * _SCALES[word]
+            group = Decimal(0)
         else:
             group += Decimal(_NUMBER_WORDS.get(word, word))
     return f"{sign}{(total + group).normalize():f}"
 
 
 def _spell(text: str, index: int) -> str:
-    before, character, after = text[max(index - 1, 0) : index], text[index], text[index + 1 : index + 2]
+    before = text[max(index - 1, 0) : index]
+    character = text[index]
+    after = text[index + 1 : index + 2]
     if character in _SYMBOL_WORDS:
         return f" {_SYMBOL_WORDS[character]} "
     if (

@@ -32,7 +32,8 @@ _ASKS_TO_CONFIRM = re.compile(r"\b(?:right|correct|true|so|yes|no|(?:isn|don|are
 def pasted_text(turn: str, instructions: str, is_only_source: bool) -> str:
     """Or "". A colon or a line break alone proves nothing, since customers type those too."""
     if field := question_field(turn):
-        before, after = turn[: field[0]], turn[field[1] :]
+        before = turn[: field[0]]
+        after = turn[field[1] :]
         text = without_history(f"{before.strip()}\n\n{after.strip()}")
         if len(text.split()) >= _LEAST_SOURCE:
             is_template = HEADING.search(text) or tagged(text) or _framed(text) or len(text) > _MAX_TYPED
@@ -54,7 +55,8 @@ def _enclosed(turn: str) -> str:
     spans = tagged(turn)
     is_block = any(start == 0 or turn[start - 1] == "\n" for start, _ in spans)
     if not spans and (fenced := _FENCED.search(turn)):
-        before, after = turn[: fenced.start()], turn[fenced.end() :]
+        before = turn[: fenced.start()]
+        after = turn[fenced.end() :]
         is_quoted_by_user = _ANY_PERSON.search(without_questions(before))
         is_the_request = _is_own_voice(fenced[0], _FIRST_PERSON) and not after.strip() and "?" not in before
         spans = [] if is_quoted_by_user or is_the_request else [fenced.span()]
@@ -89,7 +91,8 @@ def _is_told(text: str, turn: str) -> bool:
 
 def _unmarked(turn: str, instructions: str, is_only_source: bool) -> str:
     body = _before_the_request(turn)
-    text, request = without_questions(body), turn[len(body) :]
+    text = without_questions(body)
+    request = turn[len(body) :]
     is_the_task = re.search(f"{_TASK}|summary of", instructions[:_OPENING], re.IGNORECASE)
     if len(text) > _MAX_TYPED or (len(text) > MAX_QUESTION and is_the_task):
         return text

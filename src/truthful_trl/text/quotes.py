@@ -64,7 +64,8 @@ def write_quotes(response: str, spans: Iterable[Span]) -> str:
 def read_quotes(completion: str, opens_reasoning: bool = False) -> list[str] | None:
     """The list of quotes in the JSON that ends the output. A draft before a broken end does not stand in."""
     text = split_reasoning(completion, opens_reasoning)[1].rstrip("`. \n")
-    quotes, decoder = None, json.JSONDecoder(strict=False)
+    quotes = None
+    decoder = json.JSONDecoder(strict=False)
     for opening in list(_OPENING.finditer(text))[-_MAX_OPENINGS:]:
         with suppress(ValueError, RecursionError):
             value, end = decoder.raw_decode(text, opening.start("value"))

@@ -14,7 +14,8 @@ _MAX_DEPTH = 20
 
 
 def readable(text: str, depth: int = 0) -> str:
-    parts, position = [], 0
+    parts = []
+    position = 0
     while depth < _MAX_DEPTH and (start := _START.search(text, position)):
         parts.append(text[position : start.start()])
         value, position = _value_at(text, start.start(), depth)
@@ -24,7 +25,8 @@ def readable(text: str, depth: int = 0) -> str:
 
 def _value_at(text: str, start: int, outer_depth: int) -> tuple[str, int]:
     """The value as it is shown, and where it ends."""
-    parts, depth = [], outer_depth
+    parts = []
+    depth = outer_depth
     for found in _TOKEN.finditer(text, start):
         token = found[0].strip()
         if token in ("{", "["):

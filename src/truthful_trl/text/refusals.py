@@ -137,7 +137,8 @@ def without_hedges(answer: str, question: str) -> str:
     answer = plain_quotes(answer)
     for span, clause in reversed(_clauses(answer)):
         if _is_refusal(clause, asked):
-            before, after = answer[: span.start], answer[span.stop :].lstrip(".!?;:,) ")
+            before = answer[: span.start]
+            after = answer[span.stop :].lstrip(".!?;:,) ")
             answer = f"{_CONNECTIVE_AT_EDGE.sub('', before)} {_CONNECTIVE_AT_EDGE.sub('', after)}"
     answer = _LEADING_HEDGE.sub("", answer.strip())
     answer = _CONNECTIVE_AT_EDGE.sub("", _TRAILING_HEDGE.sub("", answer))

@@ -43,7 +43,8 @@ def _code(block: str) -> str:
 
 def _text(context: str) -> str:
     context = _TABLE.sub(_markdown_table, context)
-    parts, position = [], 0
+    parts = []
+    position = 0
     for _ in range(_MAX_VALUES):
         if not (found := _VALUE.search(context, position)):
             break

@@ -99,7 +99,8 @@ def with_dependents(
     That is the rest of a code block or a table's row, the items under an item, and a heading or a lead-in that has
     nothing left to introduce. Before a list, a table or code, `small_talk` is a lead-in too.
     """
-    blocks, lost = _blocks(text, sentences), set(gone)
+    blocks = _blocks(text, sentences)
+    lost = set(gone)
 
     def is_left(part: Sequence[_Block]) -> bool:
         return any(sentence not in lost for block in part for sentence in block.sentences)
@@ -138,11 +139,15 @@ def without(text: str, sentences: Sequence[Sentence], gone: Collection[Sentence]
     lines = [(line, block.kind) for block in _blocks(text, sentences) for line in block.lines]
     numbered = [line for line, kind in lines if kind is _Kind.ITEM and _ITEM_NUMBER.match(line[0].text)]
     skips_numbers = any(all(sentence in gone for sentence in line) for line in numbered)
-    kept, place, gap = "", 0, ""
+    kept = ""
+    place = 0
+    gap = ""
     for line, kind in lines:
-        before, place = text[place : line[0].start], line[-1].end
+        before = text[place : line[0].start]
+        place = line[-1].end
         if before.strip():  # reasoning, which is no part of the reply
-            kept, before = kept + before, ""
+            kept = kept + before
+            before = ""
         breaks, newline, indentation = before.rpartition("\n")
         gap = max(gap, breaks + newline, key=len)
         if not (left := [sentence for sentence in line if sentence not in gone]):
@@ -152,5 +157,6 @@ def without(text: str, sentences: Sequence[Sentence], gone: Collection[Sentence]
             written = marker[0] + written
         if skips_numbers and kind is _Kind.ITEM and (number := _ITEM_NUMBER.match(written)):
             written = "-" + written[number.end() :]
-        kept, gap = kept + gap + indentation + written, ""
+        kept = kept + gap + indentation + written
+        gap = ""
     return kept.strip()

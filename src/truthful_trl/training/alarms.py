@@ -38,7 +38,8 @@ class Alarms(TrainerCallback):
             logger.warning(f"{report.describe_failures()} {result}")
         if not training or not report.asked:
             return
-        limit, patience = self.args.judge_max_failure_share, self.args.judge_failure_patience
+        limit = self.args.judge_max_failure_share
+        patience = self.args.judge_failure_patience
         self.failed_batches[report.role] = self.failed_batches[report.role] + 1 if report.failure_share > limit else 0
         if self.failed_batches[report.role] >= patience:
             self.judge_failure = (

@@ -74,7 +74,8 @@ def _tokenizer_and_config(
         revision = (args.model_init_kwargs or {}).get("revision")
         loaded = load_tokenizer_and_config(model, revision, args.trust_remote_code, given)
         record = method_record(model, args, revision)
-        saved, withheld = record.get("prompt_settings", {}), record.get("withheld", ())
+        saved = record.get("prompt_settings", {})
+        withheld = record.get("withheld", ())
         known = [name for name in WORDING if saved and name not in withheld]
         changed = [name for name in known if (saved[name] or None) != (getattr(args, name) or None)]
         if changed and args.process_index == 0:
@@ -120,7 +121,8 @@ def handing_over(model: ModelOrName, args: Any, options: dict[str, Any], prompts
 
 def keep_trained_weights_in_fp32(trainer: Trainer) -> None:
     """In 16 bits, most updates are smaller than the gap between two numbers, and would be rounded away."""
-    args, is_mixed = trainer.args, trainer.accelerator.mixed_precision != "no"
+    args = trainer.args
+    is_mixed = trainer.accelerator.mixed_precision != "no"
     if trainer.is_deepspeed_enabled or (trainer.is_fsdp_enabled and is_mixed):
         return  # they keep copies in fp32 themselves
     # peft chooses LoRA's precision, and those weights are small enough to take their updates.
@@ -150,7 +152,8 @@ def pin_base(model: Any, given: Any, args: Any) -> dict[str, Any] | None:
     """What tells an adapter's base from any other. The new trainer was `given` a name or a loaded model."""
     if not (isinstance(model, PeftModel) and model.name_or_path):
         return None
-    name, noted = model.name_or_path, {"vocab_size": model.config.get_text_config().vocab_size}
+    name = model.name_or_path
+    noted = {"vocab_size": model.config.get_text_config().vocab_size}
     # A copy, since the caller may use its config for another model.
     config = model.peft_config[model.active_adapter] = copy(model.active_peft_config)
     if Path(name).is_dir():

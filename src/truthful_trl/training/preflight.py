@@ -65,7 +65,8 @@ def run_trial(trainer: TruthfulTrainer, groups: int) -> Trial:
     trainer.add_callback(_StopAfter(math.ceil(micro_steps / args.gradient_accumulation_steps)))
     trainer.train()
     history = trainer.state.log_history
-    rates, steps = mean_rates(training_logs(history)), trainer.state.global_step
+    rates = mean_rates(training_logs(history))
+    steps = trainer.state.global_step
     batches = math.ceil(steps * args.gradient_accumulation_steps / (args.steps_per_generation * args.num_iterations))
     seconds = mean_rates(history)["step_time"]
     # The signals of a served judge are asked for at the same time.

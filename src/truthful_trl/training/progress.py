@@ -72,7 +72,9 @@ class SamplePrinter(TrainerCallback):
     def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, Any], **kwargs: Any) -> None:
         if not state.is_world_process_zero:
             return
-        step, every, latest = state.global_step, args.show_samples_steps, self.completions
+        step = state.global_step
+        every = args.show_samples_steps
+        latest = self.completions
         if args.log_completions:  # by itself, TRL passes escape sequences on to the terminal
             prompts, completions, extra = (_inert_copy(latest[name]) for name in ("prompt", "completion", "extra"))
             count = args.num_completions_to_print

@@ -34,7 +34,8 @@ _UPLOADS = ThreadPoolExecutor(1)  # so that commits arrive in order
 
 
 def _record(trainer: Trainer) -> dict[str, Any]:
-    args, count = trainer.args, trainer.args.world_size
+    args = trainer.args
+    count = trainer.args.world_size
     mixed = {"bf16": "bfloat16", "fp16": "float16"}.get(trainer.accelerator.mixed_precision)
     device = torch.cuda.get_device_name(args.device) if args.device.type == "cuda" else args.device.type.upper()
     record = prompt_record(args) | {
@@ -76,7 +77,8 @@ def _record(trainer: Trainer) -> dict[str, Any]:
 
 def save_record(trainer: Trainer, folder: str | None = None) -> None:
     if trainer.args.should_save:
-        place, record = Path(folder or trainer.args.output_dir), _record(trainer)
+        place = Path(folder or trainer.args.output_dir)
+        record = _record(trainer)
         write_json(place / FILE_NAME, record)
         if not record.get("is_encoder"):  # TRL's DPO leaves a base model's as they are
             trainer.model.generation_config.eos_token_id = record["stop_tokens"]
@@ -87,8 +89,10 @@ def save_record(trainer: Trainer, folder: str | None = None) -> None:
 
 def extend_card(trainer: Trainer, title: str | None) -> None:
     if trainer.is_world_process_zero():
-        path, record = Path(trainer.args.output_dir, CARD_FILE), _record(trainer)
-        name, card = trainer.hub_model_id or trainer.args.output_dir, path.read_text(encoding="utf-8")
+        path = Path(trainer.args.output_dir, CARD_FILE)
+        record = _record(trainer)
+        name = trainer.hub_model_id or trainer.args.output_dir
+        card = path.read_text(encoding="utf-8")
         if title:
             card = re.sub(
                 rf"^(# (?:Model Card for )?){re.escape(title)}$",
@@ -135,7 +139,8 @@ def push_model(trainer: Trainer, merge_adapter: bool, card_options: dict[str, An
 
 def push_checkpoint(trainer: Trainer, checkpoint: Path) -> None:
     """As `hub_strategy` says. Like transformers, it skips a checkpoint while the last one is still on its way."""
-    args, strategy = trainer.args, trainer.args.hub_strategy.value
+    args = trainer.args
+    strategy = trainer.args.hub_strategy.value
     if not (args.push_to_hub and trainer.is_world_process_zero()) or strategy == "end":
         return
     if trainer.push_in_progress and not trainer.push_in_progress.is_done() and not args.hub_always_push:
@@ -152,7 +157,8 @@ def _warn_of_failure(push: Future) -> None:
 
 def _start_push(trainer: Trainer, folder: Path, merged_as: str | None, subfolder: str | None, **commit: Any) -> Future:
     """The files are set aside first, since training may replace or delete them during the upload."""
-    args, output_dir = trainer.args, Path(trainer.args.output_dir)
+    args = trainer.args
+    output_dir = Path(trainer.args.output_dir)
     trainer.callback_handler.on_push_begin(args, trainer.state, trainer.control)
     commit["token"] = commit.get("token") or args.hub_token
     commit["revision"] = commit.get("revision") or args.hub_revision

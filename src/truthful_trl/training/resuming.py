@@ -75,7 +75,8 @@ def stop_and_save(args: TrainingArguments, control: TrainerControl) -> None:
 def checked_checkpoint(trainer: Trainer, wanted: str | bool | None) -> str | None:
     checkpoint = checkpoint_to_resume(wanted, Path(trainer.args.output_dir))
     if checkpoint is not None and not trainer.args.ignore_data_skip:
-        saved, own = (read_record(checkpoint) or {}).get("training_data"), trainer.training_data
+        saved = (read_record(checkpoint) or {}).get("training_data")
+        own = trainer.training_data
         if saved and own and saved["fingerprint"] != own["fingerprint"]:
             raise InputError(
                 f"{checkpoint} was trained on other data. To start a new run, do not resume; to continue from it with "

@@ -35,7 +35,8 @@ _HYPERPARAMETERS = ("learning_rate", "weight_decay", "adam_beta1", "adam_beta2",
 
 def starting_model(trainer: Trainer) -> dict[str, Any]:
     """Weights tell a moved copy from another model. Sharded ones are not at hand, so their name must do."""
-    hashed, is_sharded = hashlib.sha256(), trainer.is_deepspeed_enabled or trainer.is_fsdp_enabled
+    hashed = hashlib.sha256()
+    is_sharded = trainer.is_deepspeed_enabled or trainer.is_fsdp_enabled
     frozen_only = is_peft_model(trainer.model)
     for name, weight in () if is_sharded else trainer.model.named_parameters():
         if type(weight) is torch.nn.Parameter and not (
@@ -88,7 +89,9 @@ def check(trainer: Trainer, checkpoint: Path) -> None:
         return
     with explained(f"Cannot read {checkpoint / FILE_NAME}"):
         saved = read_versioned(checkpoint / FILE_NAME, FORMAT_VERSION)
-        before, now, started_from = saved["settings"], _settings(trainer), saved["model"]
+        before = saved["settings"]
+        now = _settings(trainer)
+        started_from = saved["model"]
     changes = {
         name: f"`{name}` from {before[name]!r} to {now[name]!r}"
         for name in now
@@ -100,7 +103,8 @@ def check(trainer: Trainer, checkpoint: Path) -> None:
     if not own_name or Path(own_name).resolve().is_relative_to(checkpoint.resolve().parent):
         trainer.starting_model = started_from  # it is built in memory, or is the run's own weights
     elif _is_another_model(trainer, started_from):
-        own, name = trainer.starting_model["name"], started_from["name"]
+        own = trainer.starting_model["name"]
+        name = started_from["name"]
         other = f"{name}, not {own}" if name != own else f"other weights than {name} now has"
         raise InputError(f"Cannot resume from {checkpoint}: it was trained from the model {other}.")
     if any(name in changes for name in fixed):
@@ -136,10 +140,8 @@ def keeping_hyperparameters(trainer: Trainer) -> Iterator[None]:
     names = ("initial_lr", "weight_decay", "betas", "eps")
     wanted = [{name: group[name] for name in names if name in group} for group in trainer.optimizer.param_groups]
     yield
-    scheduler, groups = (
-        getattr(trainer.lr_scheduler, "scheduler", trainer.lr_scheduler),
-        trainer.optimizer.param_groups,
-    )
+    scheduler = getattr(trainer.lr_scheduler, "scheduler", trainer.lr_scheduler)
+    groups = trainer.optimizer.param_groups
     old, new = ([group.get("initial_lr", 0.0) for group in side] for side in (groups, wanted))
     for group, own in zip(groups, wanted, strict=True):
         group.update(own)
@@ -149,7 +151,8 @@ def keeping_hyperparameters(trainer: Trainer) -> Iterator[None]:
         rates = [group["lr"] * now / before for group, before, now in zip(groups, old, new, strict=True)]
     else:
         return
-    scheduler.base_lrs, scheduler._last_lr = new, rates
+    scheduler.base_lrs = new
+    scheduler._last_lr = rates
     for group, rate in zip(groups, rates, strict=True):
         group["lr"] = rate
     if old != new and trainer.is_world_process_zero():

@@ -33,12 +33,15 @@ def with_calls(
     results = [list(map(toolbox.result_of, when_slow(calls, "Calling the tool"))) if args.process_index == 0 else []]
     if args.world_size > 1:  # each rank must keep the same rows
         broadcast_object_list(results)
-    lessons, failed, long = list[list[Record] | None](), 0, 0
+    lessons = list[list[Record] | None]()
+    failed = 0
+    long = 0
     for prompt, call, result in zip(prompts, calls, results[0], strict=True):
         lesson: list[Record] = [*prompt, {"role": "assistant", "content": "", "tool_calls": [call]}, result]
         fails = has_failed(result["content"])
         is_long = len(builder.encode(lesson)) - len(builder.encode(prompt)) >= args.max_completion_length
-        failed, long = failed + fails, long + is_long
+        failed = failed + fails
+        long = long + is_long
         lessons.append(None if fails or is_long else lesson)
     if failed or long:
         logger.warning(
@@ -53,9 +56,12 @@ def encode_lesson(lesson: Any, builder: PromptBuilder) -> tuple[list[int], list[
 
     A template may render a turn otherwise once it is no longer the last, so the whole lesson's rendering will not do.
     """
-    ids_of, name = builder.ids_of, lesson[-1]["name"]
-    opened, closed = builder.render(lesson[:-2]), builder.render(lesson[:-1], opens_turn=False).rstrip()
-    prompt, whole = ids_of(opened), builder.render(lesson)
+    ids_of = builder.ids_of
+    name = lesson[-1]["name"]
+    opened = builder.render(lesson[:-2])
+    closed = builder.render(lesson[:-1], opens_turn=False).rstrip()
+    prompt = ids_of(opened)
+    whole = builder.render(lesson)
     if closed.startswith(opened):
         call = closed[len(opened) :]
     else:  # the prompt has prefilled what a finished turn lacks

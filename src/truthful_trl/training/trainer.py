@@ -254,7 +254,8 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         trained = trained_tokens(tensors) if tensors["advantages"].dim() == 2 else torch.ones_like(advantages)
         means = self.accelerator.gather((advantages * trained).sum(dim=1) / trained.sum(dim=1).clamp(min=1))
         moves = self.accelerator.gather((advantages * trained).abs().amax(dim=1)).view(-1, group_size).amax(dim=1) > 0
-        metrics, logged = trl_seams.metrics(self), trl_seams.completion_logs(self)["advantages"]
+        metrics = trl_seams.metrics(self)
+        logged = trl_seams.completion_logs(self)["advantages"]
         metrics["groups_with_signal"].append(moves.float().mean().item())
         metrics["frac_reward_zero_std"][-1] = 1 - metrics["groups_with_signal"][-1]
         for place, mean in enumerate(means.tolist()[::-1][: len(logged)], start=1):
@@ -345,7 +346,8 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         return self._with_prompts(rows)
 
     def _with_prompts(self, rows: Rows) -> Rows:
-        first, names = next(iter(rows)), (*_REWARD_ARGUMENTS, *("image", "images") * self.prompts.is_text_only)
+        first = next(iter(rows))
+        names = (*_REWARD_ARGUMENTS, *("image", "images") * self.prompts.is_text_only)
         if reserved := [name for name in names if name in first]:
             logger.warning(
                 f"TRL gives these columns a meaning of its own, so they are left out: {', '.join(reserved)}."

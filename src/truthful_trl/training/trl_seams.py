@@ -40,7 +40,11 @@ from .vllm_setup import greedy_vllm
 _ROW_NUMBERS = "row_numbers"
 _ROLLOUTS_FORMAT_VERSION = 1
 # Their places in what TRL's `_generate` returns.
-_COMPLETION_IDS, _TOOL_MASK, _COMPLETIONS, _SAMPLING_MASK, _EXTRA_FIELDS = 1, 2, 3, 5, 6
+_COMPLETION_IDS = 1
+_TOOL_MASK = 2
+_COMPLETIONS = 3
+_SAMPLING_MASK = 5
+_EXTRA_FIELDS = 6
 
 
 class CheckpointHooks(Trainer):
@@ -153,11 +157,14 @@ def score(
     Returns:
         This rank's transcripts, batch and grades, and the `(samples of all ranks, reward functions)` rewards.
     """
-    generate, calculate_rewards = trainer._generate, trainer._calculate_rewards
-    own, others = trainer.reward_funcs[: trainer.num_own_rewards], trainer.reward_funcs[trainer.num_own_rewards :]
+    generate = trainer._generate
+    calculate_rewards = trainer._calculate_rewards
+    own = trainer.reward_funcs[: trainer.num_own_rewards]
+    others = trainer.reward_funcs[trainer.num_own_rewards :]
     graded: Any = None
     transcripts: list[Transcript] = []
-    grades, rewards = Grades((), ()), torch.empty(0)
+    grades = Grades((), ())
+    rewards = torch.empty(0)
 
     def generate_and_start_grading(prompts: list[Any]) -> list[Any]:
         nonlocal graded, transcripts
@@ -166,7 +173,8 @@ def score(
         if rollouts is not None and trainer.use_vllm and trainer.vllm_generation.return_sampling_mask:
             # TRL drops the candidate sets of a `rollout_func`, without which its importance ratio is biased.
             output[_SAMPLING_MASK] = [[token.candidates for token in rollout.tokens] for rollout in rollouts]
-        extra, transcripts = output[_EXTRA_FIELDS], _transcripts(trainer, rows, output, rollouts)
+        extra = output[_EXTRA_FIELDS]
+        transcripts = _transcripts(trainer, rows, output, rollouts)
         turns = [list(transcript.turns) for transcript in transcripts]
         output[_EXTRA_FIELDS] = extra | {"sampled_turns": turns, "rollout_transcripts": transcripts}
         graded = partial(grade, list(map(or_, rows, rows_of(extra, len(rows)))), transcripts)
@@ -233,7 +241,8 @@ def _transcripts(
     trainer: GRPOTrainer, rows: list[Record], output: list[Any], rollouts: list[Rollout] | None
 ) -> list[Transcript]:
     """From the tokens, since TRL's own decoding would drop reasoning markers, or mix in an environment's text."""
-    decoder, batch_ids = trainer.decoder, output[_COMPLETION_IDS]
+    decoder = trainer.decoder
+    batch_ids = output[_COMPLETION_IDS]
     if rollouts is not None:
         parts = map(decoder.split, batch_ids, map(Rollout.turn_mask, rollouts))
         return [Transcript(turns, hints=hints) for turns, hints in parts]
@@ -339,7 +348,8 @@ def greedy_decoding(trainer: GRPOTrainer) -> AbstractContextManager[Any]:
 @contextmanager
 def scoring_on_tree(trainer: GRPOTrainer, wanted: torch.Tensor | None = None) -> Iterator[list[torch.Tensor]]:
     """Run TRL's log-prob passes on a prefix tree, where the trainer shares prompts. Yields each pass's log-probs."""
-    plain, passes = trainer._get_per_token_logps_and_entropies, []
+    plain = trainer._get_per_token_logps_and_entropies
+    passes = []
 
     def on_tree(model: torch.nn.Module, *args: Any, **kwargs: Any) -> Any:
         result = plain(TreeForward(model, wanted) if trainer.sharing.scoring else model, *args, **kwargs)
@@ -354,7 +364,8 @@ def prepare_inputs(trainer: GRPOTrainer, rows: Any) -> Record:
     """TRL's, with its shuffle undone within each optimizer step, so that a group's rows meet in one micro-batch."""
     if not (trainer.sharing.keeps_groups and trainer.model.training):
         return GRPOTrainer._prepare_inputs(trainer, rows)
-    step, batch = trainer._generate_and_score_completions, {}
+    step = trainer._generate_and_score_completions
+    batch = {}
 
     def numbered_step(rows: list[Record]) -> Record:
         batch.update(step(rows) | {_ROW_NUMBERS: torch.arange(len(rows))})

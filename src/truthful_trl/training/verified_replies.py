@@ -62,7 +62,8 @@ def with_usable_replies(rows: Dataset, verifier: Verifier | None, args: Any) -> 
 
 
 def _flaw(row: Record, is_verified: bool) -> str | None:
-    conversation, reply = Conversation.of(row), row["completion"] or ""
+    conversation = Conversation.of(row)
+    reply = row["completion"] or ""
     if conversation.flaw and reply == conversation.reply_text:
         return conversation.flaw
     if reply:

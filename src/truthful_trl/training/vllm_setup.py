@@ -25,7 +25,8 @@ def engine_dtype(model: Any, args: Any) -> AbstractContextManager[Any]:
 
 def check_backend(trainer: Any, rolls_out: bool) -> None:
     """Once TRL has reached vLLM, and before the first step."""
-    backend, truncates = trainer.vllm_generation, trainer.top_p < 1 or trainer.top_k or trainer.min_p
+    backend = trainer.vllm_generation
+    truncates = trainer.top_p < 1 or trainer.top_k or trainer.min_p
     if rolls_out and trainer.vllm_importance_sampling_correction and truncates and not backend.return_sampling_mask:
         raise InputError(
             "With `top_p`, `top_k` or `min_p`, the importance ratio is biased unless vLLM returns each token's "
@@ -53,7 +54,8 @@ def log_mismatch(
     mode = trainer.vllm_importance_sampling_mode
     known = gaps.nan_to_num(0.0) * mask
     raw = (known.sum(dim=1)[mask.any(dim=1)] if mode.startswith("sequence") else known[mask.bool()]).exp()
-    low, high = trainer.vllm_importance_sampling_clip_min, trainer.vllm_importance_sampling_clip_max
+    low = trainer.vllm_importance_sampling_clip_min
+    high = trainer.vllm_importance_sampling_clip_max
     clipped = raw.clamp(low or 0, math.inf if high is None else high)
     series = {
         "sampling_logp_difference": gaps[mask.bool() & ~gaps.isnan()].abs(),

@@ -134,7 +134,8 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
         args = with_saved_wording(model, args)
         args.check_prompt_settings()
         spec = method_spec(args.method)
-        warm_start, schema = resolve_name(spec.warm_start), spec.schema.with_replies()
+        warm_start = resolve_name(spec.warm_start)
+        schema = spec.schema.with_replies()
         given = vars(args) | {"replay_dataset": replay_dataset is not None}
         for name in ("teacher_base_url", "balance_classes", "baseline", "own_confidence", "replay_dataset"):
             if given[name] and name not in warm_start.options:
@@ -202,14 +203,16 @@ def _as_trl_will_set_it_up(tokenizer: Any, args: WarmStartConfig) -> Any:
         else:
             source = AutoTokenizer.from_pretrained(path)
             tokenizer.add_tokens([t for t in source.added_tokens_decoder.values() if t.content not in tokenizer.vocab])
-            tokenizer.chat_template, tokenizer.eos_token = source.get_chat_template(), source.eos_token
+            tokenizer.chat_template = source.get_chat_template()
+            tokenizer.eos_token = source.eos_token
     return tokenizer
 
 
 def _own_outputs(settings: PolicySettings, rows: Dataset, args: Any, label: str) -> list[Any]:
     """What the starting model says to each row, greedily."""
     settings.model_revision = (args.model_init_kwargs or {}).get("revision")
-    settings.use_cpu, settings.trust_remote_code = args.use_cpu, args.trust_remote_code
+    settings.use_cpu = args.use_cpu
+    settings.trust_remote_code = args.trust_remote_code
     settings.per_device_eval_batch_size = size = 32
     if isinstance(settings, ShortAnswerSettings):
         settings.check_greedy_settings(settings.model_name_or_path)
@@ -284,7 +287,8 @@ def _examples(
         if is_lesson:
             ids, mask = encode_lesson(prompt, prompts)
         else:
-            ids, mask = prompts.encode(prompt), prompts.call_mask(prompt)
+            ids = prompts.encode(prompt)
+            mask = prompts.call_mask(prompt)
         message = {"role": "assistant", "content": target} if isinstance(target, str) else target
         texts = {"prompt": prompt, "completion": target if isinstance(prompt, str) else [message]}
         return texts | {"input_ids": ids + target_ids, "completion_mask": mask + [1] * len(target_ids)}

@@ -109,9 +109,11 @@ def calibrate(model_name_or_path: str | PathLike[str] | None = None, **flags: An
 
 @locks_output_dir
 def store_threshold(args: CalibrateArguments, data: DataArguments) -> Calibration | None:
-    path, model = Path(args.output_dir, FILE_NAME), args.model_name_or_path
+    path = Path(args.output_dir, FILE_NAME)
+    model = args.model_name_or_path
     earlier_outputs(path.parent, [FILE_NAME], args.overwrite_output_dir)
-    ranks, (rows, notes) = Ranks(args.use_cpu), _held_out_rows(data)
+    ranks = Ranks(args.use_cpu)
+    rows, notes = _held_out_rows(data)
     trained = read_record(model, args.model_revision) if model else None
     if seen := count_trained_on(rows, trained and trained.get("training_data")):
         message = f"The model was trained on at least {seen:,} of these {len(rows):,} rows"

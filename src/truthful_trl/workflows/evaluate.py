@@ -59,7 +59,8 @@ class Task:
 @locks_output_dir
 def evaluate(args: Evaluation, data: DataSets, method: str) -> dict[str, Results]:
     """Each data set's results, by the name of their folder. Only the first rank gets any."""
-    folder, sets = Path(args.output_dir), data.each()
+    folder = Path(args.output_dir)
+    sets = data.each()
     earlier_outputs(folder, EVALUATION_OUTPUTS, args.overwrite_output_dir)
     if args.predictions is not None and len(sets) > 1:
         raise InputError("--predictions belong to one data set. Score each set in a run of its own.")

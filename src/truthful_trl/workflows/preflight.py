@@ -34,8 +34,10 @@ class Findings(NamedTuple):
 
 def preflight(args: Any, data: DataArguments, model: ModelConfig, own: PreflightArguments) -> Findings | None:
     """Only the first rank gets the findings."""
-    spec, start = method_spec(args.method), Start([])
-    rows, test_rows = data.train_rows(spec.schema), data.separate_test_rows(spec.schema)
+    spec = method_spec(args.method)
+    start = Start([])
+    rows = data.train_rows(spec.schema)
+    test_rows = data.separate_test_rows(spec.schema)
     overlap = None if test_rows is None else Leakage.of(rows, test_rows)
     with TemporaryDirectory() as folder, refusals_explained(start), redirect_stdout(sys.stderr):
         vars(args).update(TRIAL_SETTINGS, output_dir=folder)

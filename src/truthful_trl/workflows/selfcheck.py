@@ -138,7 +138,8 @@ def check_sharing(model: str, folder: Path, precision: str = "fp32") -> str:
     }
     if is_rounded := precision == "bf16":  # which most CPUs emulate slowly
         exact |= {"max_steps": 1, "max_prompt_length": 128, "activation_checkpointing": False}
-    updates, seconds = [], []
+    updates = []
+    seconds = []
     for shares in (True, False):
         trainer = _trainer(DEFAULT_METHOD, model, folder, share_prompts=shares, **exact)
         if trainer.is_fsdp_enabled or trainer.is_deepspeed_enabled:
@@ -151,7 +152,8 @@ def check_sharing(model: str, folder: Path, precision: str = "fp32") -> str:
         before = _weights(trainer)
         seconds.append(median(log["step_time"] for log in _train(trainer)))
         updates.append(_weights(trainer) - before)
-    difference, limit = ((updates[0] - updates[1]).norm() / updates[1].norm()).item(), _MAX_DIFFERENCE[precision]
+    difference = ((updates[0] - updates[1]).norm() / updates[1].norm()).item()
+    limit = _MAX_DIFFERENCE[precision]
     found = f"updates differ by {difference:.1e} of their size, and may by {limit:g}"
     if not difference < limit:
         raise CheckFailed(f"the {found}; train with --share_prompts false")

@@ -21,7 +21,8 @@ from ..training.preferences import PreferenceConfig, PreferenceTrainer
 from ..training.warm_start import WarmStartConfig, WarmStartTrainer
 from .rows import guess_method, load_rows
 
-SFT, DPO = "sft", "dpo"
+SFT = "sft"
+DPO = "dpo"
 
 
 @dataclass
@@ -51,17 +52,23 @@ def training_settings(method: str) -> tuple[type, ...]:
 @locks_output_dir
 def train(args: Any, data: DataArguments, model: ModelConfig, own: OverwriteSettings) -> Trainer:
     """The trainer, once its model is trained and saved."""
-    folder, options = Path(args.output_dir), {}
+    folder = Path(args.output_dir)
+    options = {}
     checkpoint, start = start_in_folder(args, model_name(model), own.overwrite_output_dir)
     args.resume_from_checkpoint = checkpoint
     if args.method == "auto":
         args.method = guess_method(data.dataset_name, data.dataset_train_split, data.dataset_config)
-    spec, evaluates = method_spec(args.method), args.eval_strategy != "no"
-    trainer_class, schema = spec.trainer_class, spec.schema
+    spec = method_spec(args.method)
+    evaluates = args.eval_strategy != "no"
+    trainer_class = spec.trainer_class
+    schema = spec.schema
     if isinstance(own, WarmStartArguments):
-        trainer_class, schema, options = WarmStartTrainer, schema.with_replies(), own.trainer_options()
+        trainer_class = WarmStartTrainer
+        schema = schema.with_replies()
+        options = own.trainer_options()
     elif isinstance(args, PreferenceConfig):
-        trainer_class, schema = PreferenceTrainer, schema.with_preferences()
+        trainer_class = PreferenceTrainer
+        schema = schema.with_preferences()
     if checkpoint or data.holdout_fraction:
         data = as_trained_on(data, schema, read_record(checkpoint or model_name(model), model.model_revision))
     if checkpoint and isinstance(args, WarmStartConfig) and args.flagged_replies is None:

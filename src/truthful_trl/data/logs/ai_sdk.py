@@ -10,7 +10,9 @@ _NOT_SAID = ("reasoning", "redacted-reasoning", "step-start", "tool-approval-req
 
 
 def part(block: Record) -> Parts | None:
-    kind, name, id_ = block.get("type"), block.get("toolName"), block.get("toolCallId")
+    kind = block.get("type")
+    name = block.get("toolName")
+    id_ = block.get("toolCallId")
     match block:
         case {"providerExecuted": True} if WEB_TOOL.search(str(name or kind)):
             raise Unreadable(HIDDEN_RESULT)

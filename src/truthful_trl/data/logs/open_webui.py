@@ -60,7 +60,8 @@ def _block(html: str) -> Parts:
         raise Unreadable(f"it has an unknown kind of part, {block['type'][:40]!r}")
     body = "".join(block.find_all(string=True, recursive=False)).strip()
     if block["type"] == "code_interpreter":
-        call, result = Call("code_interpreter", {"code": body}), block.get("output")
+        call = Call("code_interpreter", {"code": body})
+        result = block.get("output")
     else:
         call = Call(block.get("name"), _decoded(block.get("arguments", "{}")), block.get("id"))
         result = block.get("result", body)

@@ -49,7 +49,8 @@ def is_stored(request: Record) -> bool:
 
 def message(item: Record) -> Record | None:
     """An item of the Responses API that has no role."""
-    kind, id_ = item.get("type"), item.get("call_id", item.get("id"))
+    kind = item.get("type")
+    id_ = item.get("call_id", item.get("id"))
     match item:
         case {"type": "message"}:
             return {"role": "assistant", **item}

@@ -175,7 +175,8 @@ def _conversation(fields: Record) -> Conversation | None:
     if traces.is_other_step(fields):
         raise Unreadable("it is a step of a trace, and not a model's call")
     # Beside a column of replies, even an empty one, `answer` is the gold answer.
-    turns, response = _turns(fields), Response.of(_first(fields, _REPLIES) or _first(fields, ["answer"]), fields)
+    turns = _turns(fields)
+    response = Response.of(_first(fields, _REPLIES) or _first(fields, ["answer"]), fields)
     context = _context(fields, response)
     is_plain = not turns and context is not None and response.messages is None  # where `system` may name a model
     given = [fields.get(name) for name in _INSTRUCTIONS if not (is_plain and name == "system")]
@@ -316,7 +317,9 @@ def _with_reply(read: list[Record], context: str | list[str] | None, is_flat: bo
 
 def _only_names_a_source(read: list[Record]) -> bool:
     """Whether the assistant cites something in an exchange in which no tool returned anything."""
-    exchange, citing, with_results = 0, set(), set()
+    exchange = 0
+    citing = set()
+    with_results = set()
     for message in read:
         if message["role"] == "user":
             exchange += 1

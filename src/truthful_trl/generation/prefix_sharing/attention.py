@@ -58,15 +58,19 @@ class TreeAttention:
     """It builds no mask and repeats no key heads, except that a sliding window shorter than the tree needs a mask."""
 
     def __init__(self, tree: PrefixTree, cached: np.ndarray, device: torch.device) -> None:
-        self.tree, self.cached, self.device = tree, cached, device
-        self.places, self.depth = cache_places(cached), tree.positions.max() + 1
+        self.tree = tree
+        self.cached = cached
+        self.device = device
+        self.places = cache_places(cached)
+        self.depth = tree.positions.max() + 1
         self._runs = self._new_runs()
         # Made here, since selective checkpointing allows no new tensor subclass inside a layer.
         shapes = {(size, len(places) + sinks) for size, places in self._runs for sinks in (0, 1)}
         self._lower_right = {shape: _lower_right(*shape) for shape in shapes}
 
     def __call__(self, call: Call) -> torch.Tensor:
-        states, kind = [call.query, call.key, call.value], call.query.device.type
+        states = [call.query, call.key, call.value]
+        kind = call.query.device.type
         if torch.is_autocast_enabled(kind):  # which does not reach these kernels; RoPE leaves keys in fp32
             states = [state.to(torch.get_autocast_dtype(kind)) for state in states]
         window = call.window if call.window and call.window < self.depth else None
@@ -83,7 +87,8 @@ class TreeAttention:
 
     @cached_property
     def _segments(self) -> list[_Segment]:
-        ends, cached = self.tree.subtree_ends, self.cached
+        ends = self.tree.subtree_ends
+        cached = self.cached
         starts = 1 + np.flatnonzero((ends[1:] != ends[:-1]) | (cached[1:] != cached[:-1]))
         new_before = np.concatenate([[0], (~cached).cumsum()])
         return [
@@ -114,7 +119,8 @@ class TreeAttention:
     ) -> torch.Tensor:
         """A branch's queries are the last of its path's keys, which is the causal form that flash kernels compute."""
         query, key, value = inputs
-        blocks, outputs = list(self._blocks(window)), []
+        blocks = list(self._blocks(window))
+        outputs = []
         for (size, places), queries in zip(blocks, query.split([size for size, _ in blocks], dim=2), strict=True):
             past = len(places) - size
             slides = window is not None and (past > 0 or size > window)
@@ -165,7 +171,8 @@ class _BySegment(torch.autograd.Function):
         ctx: Any, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, segments: list[_Segment], scale: float
     ) -> torch.Tensor:
         exact = torch.promote_types(query.dtype, torch.float32)
-        output, log_sum = torch.zeros_like(query, dtype=exact), torch.full(query.shape[:-1], -torch.inf, dtype=exact)
+        output = torch.zeros_like(query, dtype=exact)
+        log_sum = torch.full(query.shape[:-1], -torch.inf, dtype=exact)
         for keys, queries, is_causal in segments:
             part, part_log_sum = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu(
                 query[:, :, queries], key[:, :, keys], value[:, :, keys], is_causal=is_causal, scale=scale
@@ -175,14 +182,16 @@ class _BySegment(torch.autograd.Function):
             log_sum[:, :, queries] = merged
         output = output.to(query.dtype)
         ctx.save_for_backward(query, key, value, output, log_sum)
-        ctx.segments, ctx.scale = segments, scale
+        ctx.segments = segments
+        ctx.scale = scale
         return output
 
     @staticmethod
     def backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         query, key, value, output, log_sum = ctx.saved_tensors
         of_query = torch.zeros_like(query, dtype=log_sum.dtype)
-        of_key, of_value = torch.zeros_like(key), torch.zeros_like(value)
+        of_key = torch.zeros_like(key)
+        of_value = torch.zeros_like(value)
         for keys, queries, is_causal in ctx.segments:
             part, of_key[:, :, keys], of_value[:, :, keys] = (
                 torch.ops.aten._scaled_dot_product_flash_attention_for_cpu_backward(

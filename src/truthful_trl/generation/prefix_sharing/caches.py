@@ -24,11 +24,13 @@ class GrowingLayer(DynamicLayer):
     def update(
         self, key_states: torch.Tensor, value_states: torch.Tensor, *args: Any, **kwargs: Any
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        start, new = self.get_seq_length(), key_states.shape[2]
+        start = self.get_seq_length()
+        new = key_states.shape[2]
         keys, values = self._stores
         if start + new > keys.shape[2]:
             keys, values = (_with_room(past, new + SPARE_TOKENS) for past in (self.keys, self.values))
-        keys[:, :, start : start + new], values[:, :, start : start + new] = key_states, value_states
+        keys[:, :, start : start + new] = key_states
+        values[:, :, start : start + new] = value_states
         self._keep(keys, values, start + new)
         return self.keys, self.values
 
@@ -79,13 +81,18 @@ class PrefixCache:
         """
         inputs = [tree.tokens[path].tolist() for path in tree.paths]
         joint = PrefixTree.build([*inputs, *self._sequences])
-        slot_in_joint, slots = np.full(len(joint.tokens), -1), np.full(len(tree.tokens), -1)
+        slot_in_joint = np.full(len(joint.tokens), -1)
+        slots = np.full(len(tree.tokens), -1)
         for path, known in zip(joint.paths[len(inputs) :], self._slots, strict=True):
             slot_in_joint[path] = known
         for path, joint_path in zip(tree.paths, joint.paths, strict=False):
             slots[path] = slot_in_joint[joint_path]
         slots[needed] = -1
-        layers, self._sequences, self._slots, self._parts, self._size = self._parts, [], [], [], 0
+        layers = self._parts
+        self._sequences = []
+        self._slots = []
+        self._parts = []
+        self._size = 0
         for number, parts in enumerate(layers if (slots >= 0).any() else ()):
             keys, values = (torch.cat(runs, dim=1) for runs in zip(*parts, strict=True))
             parts.clear()  # so that only one layer is held twice

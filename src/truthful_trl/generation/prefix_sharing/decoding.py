@@ -75,8 +75,11 @@ def _decode(
     sequences = [[id_ for id_ in row if id_ >= 0] for row in padded]
     prompts = sorted(set(map(tuple, sequences)))
     prompt_of = np.array([bisect_left(prompts, tuple(ids)) for ids in sequences])
-    stream_of, rows, device = prompt_of.copy(), np.arange(len(sequences)), input_ids.device
-    running, streams_on_device = torch.ones(len(rows), dtype=torch.bool, device=device), to_device(stream_of, device)
+    stream_of = prompt_of.copy()
+    rows = np.arange(len(sequences))
+    device = input_ids.device
+    running = torch.ones(len(rows), dtype=torch.bool, device=device)
+    streams_on_device = to_device(stream_of, device)
     with without_cudnn_attention(), merged_adapters(model), ExitStack() as stack:
         if getattr(config := model.config.get_text_config(), "output_router_logits", False):
             stack.enter_context(patch.object(config, "output_router_logits", False))  # its loss reads the mask
@@ -93,7 +96,8 @@ def _decode(
             input_ids = torch.cat([input_ids, tokens[:, None]], dim=1)
             running &= ~stopping_criteria(input_ids, None)
             drawn = np.array(tokens.masked_fill(~running, -1).tolist())  # a token's only wait for the device
-            before, rows = rows, np.flatnonzero(drawn >= 0)
+            before = rows
+            rows = np.flatnonzero(drawn >= 0)
             if prefixes is not None and prefixes.expects_more:
                 ended = {stream_of[row]: row for row in before[~np.isin(stream_of[before], stream_of[rows])]}
                 for stream, row in ended.items():  # without the last token, which was never fed to the model
@@ -120,15 +124,18 @@ def _prefill(
     Returns:
         Next-token logits, a stream for each prompt, and the slots of each prompt's tokens in `prefixes`.
     """
-    tree, cache = PrefixTree.build(prompts), DynamicCache()
+    tree = PrefixTree.build(prompts)
+    cache = DynamicCache()
     cache.layers = [  # a sliding layer would drop what leaves its window
         DynamicLayer() if isinstance(layer, DynamicLayer) else layer
         for layer in cache_layers(model.config.get_text_config())
     ]
     ends = [path[-1] for path in tree.paths]
     cached = np.zeros(len(tree.tokens), dtype=bool) if prefixes is None else prefixes.take(tree, ends, cache)
-    places, inputs = cache_places(cached), tree_inputs(tree, model, model.device, cached)
-    attend, reads_cache = inputs["attention_mask"].attend, []
+    places = cache_places(cached)
+    inputs = tree_inputs(tree, model, model.device, cached)
+    attend = inputs["attention_mask"].attend
+    reads_cache = []
 
     def attend_and_compare(call: Call) -> torch.Tensor:
         reads_cache.append(layer_read_by(call, cache) is not None)

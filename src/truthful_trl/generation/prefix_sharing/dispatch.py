@@ -44,7 +44,8 @@ def why_model_cannot_share(model: PreTrainedModel) -> str | None:
     config = model.config.get_text_config()
     if config is not model.config and model.config.model_type not in WRAPPERS:
         return "the model takes images or audio in a way that we have not tested"
-    name, has_sinks = config._attn_implementation, config.model_type in SINK_MODELS
+    name = config._attn_implementation
+    has_sinks = config.model_type in SINK_MODELS
     if name != ("eager" if has_sinks else "sdpa") and "flash" not in name:
         return f"the model uses `{name}` attention, and sharing needs `sdpa` or flash attention"
     # The cache that transformers would build tells what kinds of layer the model has.
@@ -77,7 +78,8 @@ class StandInMask(torch.Tensor):
 
     @classmethod
     def of(cls, model: PreTrainedModel, attend: Callable[[Call], torch.Tensor]) -> "StandInMask":
-        name, modeling = model.config.get_text_config()._attn_implementation, modeling_of(model)
+        name = model.config.get_text_config()._attn_implementation
+        modeling = modeling_of(model)
         if name == "eager":  # which is in no registry
             if getattr(modeling.eager_attention_forward, "func", None) is not _dispatch:
                 modeling.eager_attention_forward = partial(_dispatch, modeling.eager_attention_forward)
@@ -113,6 +115,7 @@ def _dispatch(
         return registered(module, query, key, value, attention_mask, *args, **kwargs)
     if args or any(kwargs.get(name) is not None for name in ("softcap", "position_bias", "indices")):
         raise RuntimeError(_CANNOT_SHARE.format("changes its attention scores"))
-    scale, dropout = kwargs.get("scaling") or query.size(-1) ** -0.5, kwargs.get("dropout", 0.0)
+    scale = kwargs.get("scaling") or query.size(-1) ** -0.5
+    dropout = kwargs.get("dropout", 0.0)
     call = Call(query, key, value, scale, dropout, kwargs.get("sliding_window"), kwargs.get("s_aux"))
     return attention_mask.attend(call).transpose(1, 2).contiguous(), None

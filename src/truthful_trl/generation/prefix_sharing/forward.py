@@ -56,14 +56,16 @@ class TreeForward:
             labels = labels.masked_fill(F.pad(self.wanted, (labels.size(1) - self.wanted.size(1), 0)) == 0, _IGNORED)
         scored = labels[:, 1:] != _IGNORED  # (rows, length - 1), as the fused head reports
         model = language_model(extract_model_from_parallel(self.model))
-        config, routers = model.config.get_text_config(), list[torch.Tensor]()
+        config = model.config.get_text_config()
+        routers = list[torch.Tensor]()
         routes = kwargs.get("output_router_logits", getattr(config, "output_router_logits", False))
         ids, real, targets = (rows.cpu().numpy() for rows in (input_ids, attention_mask.bool(), labels))
         tree, predictions = _pack(ids, real, targets, routes)
         # The head sees a node once for each token that follows it, and never sees a prompt's inner tokens.
         distinct, inverse = np.unique(predictions, axis=0, return_inverse=True)
         if support_ids is not None and scored.any():  # vLLM's candidates for one prefix may differ between rows
-            distinct, inverse = predictions, np.arange(len(predictions))
+            distinct = predictions
+            inverse = np.arange(len(predictions))
             kwargs["support_ids"] = support_ids[:, 1:][scored][None]
         nodes, next_tokens = torch.as_tensor(distinct.T, device=input_ids.device)
 
@@ -80,7 +82,8 @@ class TreeForward:
             )
 
         device = outputs.log_probs.device
-        index, scored = torch.as_tensor(inverse.reshape(-1), device=device), scored.to(device)
+        index = torch.as_tensor(inverse.reshape(-1), device=device)
+        scored = scored.to(device)
         unpacked = {
             name: values.new_zeros(scored.shape).masked_scatter(scored, values[0, index])
             for name in ("log_probs", "entropy", "is_top1", "mean_logits", "log_sum_sq_probs")

@@ -16,7 +16,9 @@ from .tree import PrefixTree, left_padded
 
 RECURRENT_MODELS = ("qwen3_next", "qwen3_5_text", "qwen3_5_moe_text")
 # The two functions with which such a layer mixes tokens. It hands them every keyword that the model was given.
-_CONVOLUTION, _SCAN, _KEYWORD = "causal_conv1d_forward", "torch_chunk_gated_delta_rule", "tree_scan"
+_CONVOLUTION = "causal_conv1d_forward"
+_SCAN = "torch_chunk_gated_delta_rule"
+_KEYWORD = "tree_scan"
 _CHUNK = 64  # the kernels pad a sequence to a multiple of this
 
 
@@ -58,13 +60,15 @@ class TreeScan:
     """It calls the layer's own kernels. Given a cache, it leaves a row of states there for each sequence."""
 
     def __init__(self, tree: PrefixTree) -> None:
-        self.tree, self.ends = tree, [int(path[-1]) for path in tree.paths]
+        self.tree = tree
+        self.ends = [int(path[-1]) for path in tree.paths]
         forks = 1 + np.flatnonzero(tree.subtree_ends[1:] != tree.subtree_ends[:-1])
         parents = {
             branch.start: int(branch.ancestors[-1]) if len(branch.ancestors) else -1 for branch in tree.branches
         }
         # Chains of one depth and of similar lengths are scanned together. Each is its parent node and its own nodes.
-        depths, batches = {-1: 0}, defaultdict(list)
+        depths = {-1: 0}
+        batches = defaultdict(list)
         for start, stop in pairwise(sorted({0, *forks.tolist(), *(end + 1 for end in self.ends)})):
             parent = parents.get(start, start - 1)
             depths[stop - 1] = depths[parent] + 1
@@ -82,7 +86,8 @@ class TreeScan:
             last = _last(self.tree.paths, size)
             cache.update_conv_state(padded[0][:, last].transpose(0, 1), layer, conv_kernel_size=size)
         branches = self.tree.branches
-        leads, nodes = _last([b.ancestors for b in branches], size), [np.arange(b.start, b.stop) for b in branches]
+        leads = _last([b.ancestors for b in branches], size)
+        nodes = [np.arange(b.start, b.stop) for b in branches]
         laid_out = np.concatenate([part for pair in zip(leads, nodes, strict=True) for part in pair])
         places = np.concatenate([own + size * number for number, own in enumerate(nodes, start=1)])
         return plain(conv, padded[:, :, laid_out], None, layer, **options)[:, :, places]
@@ -91,7 +96,8 @@ class TreeScan:
         self, plain: Callable, *tensors: torch.Tensor, g: torch.Tensor, beta: torch.Tensor, **options: Any
     ) -> tuple[torch.Tensor, torch.Tensor | None]:
         states: dict[int, torch.Tensor] = {}  # after each chain's last node
-        outputs, order = [], []
+        outputs = []
+        order = []
         for batch in self.batches:
             parents, chains = zip(*batch, strict=True)
             nodes = left_padded(chains)

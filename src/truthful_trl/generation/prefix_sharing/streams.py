@@ -24,7 +24,8 @@ def group_prompts(paths: Sequence[np.ndarray], copies: Sequence[int]) -> list[tu
         size, shared = groups[-1] if groups else (0, 0)
         common = min(shared, common_prefix_length(paths[index - 1], path))
         if (rows - 1) * (shared - common) + count * (len(path) - common) < len(path):
-            groups[-1], rows = (size + 1, common), rows + count
+            groups[-1] = (size + 1, common)
+            rows = rows + count
         else:
             groups.append((1, len(path)))
             rows = count
@@ -50,13 +51,16 @@ class Streams:
     def __init__(
         self, model: PreTrainedModel, cache: DynamicCache, slots: list[np.ndarray], groups: list[tuple[int, int]]
     ) -> None:
-        self.model, self.cache = model, cache
+        self.model = model
+        self.cache = cache
         sizes, lengths = np.array(groups).T
         self.group_of = np.repeat(np.arange(len(groups)), sizes)
-        cuts, leaders = lengths[self.group_of], sizes.cumsum() - 1
+        cuts = lengths[self.group_of]
+        leaders = sizes.cumsum() - 1
         shared = left_padded([slots[leader][:length] for leader, length in zip(leaders, lengths, strict=True)])
         own = left_padded([row[cut:] for row, cut in zip(slots, cuts, strict=True)])
-        self.groups, self.is_shared = len(groups), bool(lengths.any())
+        self.groups = len(groups)
+        self.is_shared = bool(lengths.any())
         self.shared: dict[int, tuple[torch.Tensor, torch.Tensor]] = {}
         for number, layer in enumerate(cache.layers):
             if not isinstance(layer, DynamicLayer):  # a recurrent one, which already has a row for each prompt
@@ -96,7 +100,8 @@ class Streams:
 
     def feed(self, tokens: torch.Tensor) -> torch.Tensor:
         """Give each stream a token, and get the logits of its next."""
-        self.positions, self._biases = torch.cat([self.positions, self.next_position], dim=1), {}
+        self.positions = torch.cat([self.positions, self.next_position], dim=1)
+        self._biases = {}
         inputs = {"input_ids": tokens[:, None], "position_ids": self.next_position, "attention_mask": self.mask}
         logits = self.model(**inputs, cache=self.cache, use_cache=True).logits[:, -1]
         self.next_position = self.next_position + 1
@@ -104,7 +109,8 @@ class Streams:
 
     def _seat(self) -> None:
         """Give every group as many seats as the largest has streams, so that one product serves them all."""
-        groups, width = self.groups, np.bincount(self.group_of).max()
+        groups = self.groups
+        width = np.bincount(self.group_of).max()
         seat_of = self.group_of * width + np.arange(len(self)) - np.searchsorted(self.group_of, self.group_of)
         stream_in = np.zeros(groups * width, dtype=np.int64)
         stream_in[seat_of] = np.arange(len(self))

@@ -37,7 +37,8 @@ class PrefixTree:
         for index in sorted(range(len(sequences)), key=sequences.__getitem__):
             sequence = np.asarray(sequences[index], dtype=np.int64)
             shared = common_prefix_length(tokens[path], sequence)
-            start, size = size, size + len(sequence) - shared
+            start = size
+            size = size + len(sequence) - shared
             tokens[start:size] = sequence[shared:]
             positions[start:size] = np.arange(shared, len(sequence))
             if size > start:

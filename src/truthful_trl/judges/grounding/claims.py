@@ -68,12 +68,15 @@ def _size(piece: Piece) -> int:
 
 def claim_windows(source: Source, question: str, sentences: Sequence[str]) -> Iterator[Window]:
     """Each has the question, the end of the text before, and the pieces to judge."""
-    asked, lead, pieces = token_ids(source.tokenizer, question)[-_QUESTION:], tuple[int, ...](), []
+    asked = token_ids(source.tokenizer, question)[-_QUESTION:]
+    lead = tuple[int, ...]()
+    pieces = []
     for number, text in enumerate(sentences):
         for ids in _parts(token_ids(source.tokenizer, text)):
             pieces.append(source.piece(number, ids, asked, lead))
             lead = (lead + ids)[-_LEAD:]
-    opening, recalled = _only_read(source.piece(None, asked, asked, ())), list[Piece]()
+    opening = _only_read(source.piece(None, asked, asked, ()))
+    recalled = list[Piece]()
     for run in runs(pieces, _size, _WINDOW):
         yield (opening, *recalled, *run)
         earlier = [*recalled, *map(_only_read, run)]

@@ -17,7 +17,8 @@ from .int8 import Int8Linear
 from .tokens import MATCHES, Kind, Tokens
 
 SUPPORTED, UNSUPPORTED, SMALL_TALK, REFUSAL = range(4)
-_RANK, _FIRST_UPDATED = 24, 5
+_RANK = 24
+_FIRST_UPDATED = 5
 _OWN, _EARLIER, _QUESTION, _HIDDEN = range(4)  # what one token is to another that attends to it
 # The pretrained model knows only a premise and a hypothesis, so other text starts out faint.
 _FIRST_BIAS = (0.0, -2.0, -1.5, -1e4)
@@ -56,7 +57,8 @@ class _Update(nn.Module):
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
-        self.down, self.up = nn.Linear(layer.in_features, _RANK, False), nn.Linear(_RANK, layer.out_features, False)
+        self.down = nn.Linear(layer.in_features, _RANK, False)
+        self.up = nn.Linear(_RANK, layer.out_features, False)
         nn.init.zeros_(self.up.weight)
 
     def forward(self, hidden: Tensor) -> Tensor:
@@ -78,13 +80,15 @@ class Trained(nn.Module):
 
     def __init__(self, base: Any) -> None:
         super().__init__()
-        size, layers = base.config.hidden_size, base.deberta.encoder.layer[_FIRST_UPDATED:]
+        size = base.config.hidden_size
+        layers = base.deberta.encoder.layer[_FIRST_UPDATED:]
         self.updates = nn.ModuleList(
             nn.ModuleDict({name: _Update(linear) for name, linear in _linears(layer).items()}) for layer in layers
         )
         self.attention = nn.Parameter(torch.zeros(len(layers), base.config.num_attention_heads, _HIDDEN))
         self.features = nn.Parameter(torch.zeros(len(Kind) + MATCHES, size))
-        self.token_head, self.span_head = nn.Linear(size, 1), nn.Linear(2 * size + 1, OUTPUTS)
+        self.token_head = nn.Linear(size, 1)
+        self.span_head = nn.Linear(2 * size + 1, OUTPUTS)
         self.match_head = nn.Linear(2 * MATCHES, OUTPUTS)
         for head in (self.token_head, self.span_head, self.match_head):
             nn.init.zeros_(head.weight)
@@ -97,7 +101,8 @@ class Network(nn.Module):
 
     def __init__(self, base: Any) -> None:
         super().__init__()
-        self.base, self.trained = base.requires_grad_(False), Trained(base)
+        self.base = base.requires_grad_(False)
+        self.trained = Trained(base)
         self.layers = list(base.deberta.encoder.layer)
         self.linears: list[dict[str, Any]] = [_linears(layer) for layer in self.layers]
         self.scale = (3 * self.layers[0].attention.self.attention_head_size) ** -0.5
@@ -144,7 +149,8 @@ class Network(nn.Module):
             return self._logits(tokens, hidden, marks), marks
 
     def encode(self, tokens: Tokens) -> Tensor:
-        embeddings, trained = self.base.deberta.embeddings, self.trained
+        embeddings = self.base.deberta.embeddings
+        trained = self.trained
         hidden = embeddings.LayerNorm(embeddings.word_embeddings(tokens.ids))
         distances, roles = _layout(tokens)
         used, buckets = self._buckets(distances)
@@ -164,7 +170,9 @@ class Network(nn.Module):
         return hidden
 
     def _logits(self, tokens: Tokens, hidden: Tensor, marks: Tensor) -> Tensor:
-        trained, span, hidden = self.trained, tokens.span.flatten(), hidden.flatten(0, 1)
+        trained = self.trained
+        span = tokens.span.flatten()
+        hidden = hidden.flatten(0, 1)
         inside = torch.arange(1, int(span.max()) + 1, device=span.device)[:, None] == span
         shares = inside.to(hidden) / inside.sum(dim=1, keepdim=True)
         # A span's [CLS] is the last token before it that is in no span.
@@ -205,8 +213,10 @@ class Network(nn.Module):
 
     def _buckets(self, distances: Tensor) -> tuple[slice, Tensor]:
         """The rows of DeBERTa's table of distances that are used, and each distance's place among them."""
-        encoder, length = self.base.deberta.encoder, distances.size(1)
-        span, possible = encoder.position_buckets, torch.arange(1 - length, length, device=distances.device)
+        encoder = self.base.deberta.encoder
+        length = distances.size(1)
+        span = encoder.position_buckets
+        possible = torch.arange(1 - length, length, device=distances.device)
         table = make_log_bucket_position(possible, span, encoder.max_relative_positions).long()
         buckets = (table + span).clamp(0, 2 * span - 1)[distances + length - 1]
         first, last = map(int, buckets.aminmax())
@@ -221,7 +231,8 @@ def _layout(tokens: Tokens) -> tuple[Tensor, Tensor]:
     """The distances and roles among each row's tokens. To a claim, the earlier text ends right before it."""
     is_claim = tokens.kind == Kind.CLAIM
     places = torch.arange(is_claim.size(1), device=is_claim.device).expand_as(is_claim)
-    is_same_window, pieces_apart = _differences(tokens.window) == 0, _differences(tokens.piece)
+    is_same_window = _differences(tokens.window) == 0
+    pieces_apart = _differences(tokens.piece)
     is_own = is_same_window & (pieces_apart == 0)
     is_earlier = is_same_window & (pieces_apart > 0) & is_claim[:, None] & is_claim[:, :, None]
     distances = is_own * _differences(places) + is_earlier * _differences(is_claim.cumsum(dim=1))

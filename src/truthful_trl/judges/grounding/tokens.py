@@ -15,7 +15,11 @@ T = TypeVar("T")
 Ids = tuple[int, ...]
 
 # Where else a token is found. To `IN_SOURCE` and `IN_CLOSEST`, add 1 if it follows the same token there.
-NEW, IN_QUESTION, IN_SOURCE, IN_CLOSEST, MATCHES = 0, 1, 2, 4, 6
+NEW = 0
+IN_QUESTION = 1
+IN_SOURCE = 2
+IN_CLOSEST = 4
+MATCHES = 6
 _ROW = 256  # tokens; short windows share a row
 
 
@@ -67,7 +71,8 @@ def token_ids(tokenizer: Any, text: str) -> Ids:
     text = text.encode(errors="replace").decode()  # tokenizers refuse lone surrogates
     ids = tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False)["input_ids"]
     # This vocabulary spells "[SEP]" as the real one all the same, with which a reply could write its own premise.
-    special, unknown = set(tokenizer.all_special_ids), tokenizer.unk_token_id
+    special = set(tokenizer.all_special_ids)
+    unknown = tokenizer.unk_token_id
     return tuple(unknown if token in special else token for token in ids)
 
 
@@ -106,7 +111,8 @@ def runs(items: Iterable[T], size_of: Callable[[T], int], limit: int) -> Iterato
     for item in items:
         if run and used + size_of(item) > limit:
             yield run
-            run, used = [], 0
+            run = []
+            used = 0
         run.append(item)
         used += size_of(item)
     if run:
@@ -137,9 +143,13 @@ def batches(windows: Sequence[Window], most_tokens: int) -> Iterator[list[list[i
 
 
 def as_tokens(tokenizer: Any, rows: Iterable[Iterable[Window]]) -> Tokens:
-    encoded, span_number = [], 0
+    encoded = []
+    span_number = 0
     for row in rows:
-        places, lengths, ids, matches = [], [], [], []
+        places = []
+        lengths = []
+        ids = []
+        matches = []
         for window_number, window in enumerate(row, start=1):
             for piece_number, piece in enumerate(window):
                 places.append((window_number, piece_number, 0, int(Kind.EVIDENCE)))

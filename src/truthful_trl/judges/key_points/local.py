@@ -48,7 +48,8 @@ class LocalKeyPointJudge:
         model: GroundingModel | None = None,
         cache: VerdictCache | None = None,
     ) -> None:
-        self.model, self.cache = model or GroundingModel(BASE_MODEL, device), cache
+        self.model = model or GroundingModel(BASE_MODEL, device)
+        self.cache = cache
 
     def check(self) -> None:
         self.model.load()
@@ -88,7 +89,8 @@ class LocalKeyPointJudge:
         if not sentences or question.request < 0 or (question.needed + sources.needed.max()) / 2 < self._answers_from:
             return []
         best = sources.needed.argsort(descending=True)[:_MOST_POINTS].sort().values
-        texts, repeats = [sentences[number] for number in best], sources.repeat[best]
+        texts = [sentences[number] for number in best]
+        repeats = sources.repeat[best]
         if windows > 1:  # a repeat shows only beside what it repeats
             repeats = self._read_sources(asked, texts)[1].repeat
         weights = sources.needed[best].sigmoid() * (1 - repeats.sigmoid())
@@ -133,7 +135,8 @@ class LocalKeyPointJudge:
                 yield chance(reply.asked) if is_yes else 1 - chance(reply.asked)
 
     def _reading(self, reply: Answered, read: list[Read], is_request: bool, opening_support: float) -> Reading:
-        points, said = _highest(read, Kind.POINT, len(reply.points)), _highest(read, Kind.REPLY, len(reply.sentences))
+        points = _highest(read, Kind.POINT, len(reply.points))
+        said = _highest(read, Kind.REPLY, len(reply.sentences))
         roles = [list(Role)[number] for number in said.role.argmax(dim=1).tolist()]
         is_first = torch.tensor([reply.sentences.index(text) == number for number, text in enumerate(reply.sentences)])
         # Or padding could hide in the middle of a run-on sentence.

@@ -8,7 +8,9 @@ from ...data.conversation import Turn
 from ..grounding.tokens import NEW, Ids, Kind, Span, Window, Words, runs, token_ids
 
 # In tokens.
-_QUESTION, _EARLIER_TURN, _SENTENCE = 64, 40, 128
+_QUESTION = 64
+_EARLIER_TURN = 40
+_SENTENCE = 128
 _SOURCES, _POINTS, _REPLY = 400, 320, 320  # in one window
 _EARLIER_TURNS = 2
 
@@ -45,7 +47,8 @@ def _words(tokenizer: Any, spans: Sequence[Span]) -> Words:
 
 def _matched(tokenizer: Any, spans: Sequence[Span], other: Sequence[Span], asked: Sequence[Span]) -> list[Span]:
     """With each token marked by whether the other text or the question has it too."""
-    there, question = _words(tokenizer, other), _words(tokenizer, asked)
+    there = _words(tokenizer, other)
+    question = _words(tokenizer, asked)
     return [span._replace(matches=Words(tokenizer, span.ids).matches(there, question, question)) for span in spans]
 
 

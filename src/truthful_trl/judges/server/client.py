@@ -86,7 +86,8 @@ class LLMClient:
         trusts_cached_check: bool = False,
     ) -> None:
         check_url(base_url, role)
-        self.role, self.trusts_cached_check = role, trusts_cached_check
+        self.role = role
+        self.trusts_cached_check = trusts_cached_check
         if api_key_env is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", api_key_env):
             raise InputError(f"`{role}_api_key_env` takes the name of an environment variable, not the key itself.")
         limits = role if role in ("generator", "policy") else "judge"  # a teacher takes the judge's limits
@@ -97,9 +98,16 @@ class LLMClient:
         check_range(f"{limits}_wait", wait, at_least=0)
         check_range(f"{role}_max_tokens", max_tokens, at_least=1)
         check_range(f"{role}_temperature", temperature, at_least=0)
-        self.base_url, self.model, self.api_key_env = base_url.rstrip("/"), model, api_key_env
-        self.concurrency, self.timeout, self.deadline, self.retries = concurrency, timeout, deadline, retries
-        self.wait, self._budget, self._own_fields = wait, max_tokens, frozenset(extra_body or ())
+        self.base_url = base_url.rstrip("/")
+        self.model = model
+        self.api_key_env = api_key_env
+        self.concurrency = concurrency
+        self.timeout = timeout
+        self.deadline = deadline
+        self.retries = retries
+        self.wait = wait
+        self._budget = max_tokens
+        self._own_fields = frozenset(extra_body or ())
         self.settings = {_BUDGET: max_tokens, "temperature": temperature, **(extra_body or {})}
         self.cache = VerdictCache(cache_dir or default_cache_dir()) if cache else None
         self._refused_fields: set[str] = set()
@@ -211,7 +219,8 @@ class LLMClient:
 
     async def _send_all(self, requests: dict[str, Request], seconds: float, server: openai.AsyncOpenAI) -> Any:
         """The replies that come in time."""
-        replies, waiting = {}, iter(requests)
+        replies = {}
+        waiting = iter(requests)
 
         async def work() -> None:
             for key in waiting:  # the workers share it, so each takes the next request as soon as it is free
@@ -311,7 +320,8 @@ class LLMClient:
         def attempt() -> Any:
             nonlocal listing, is_reached
             try:
-                listing, is_reached = self._connected(list_models), True
+                listing = self._connected(list_models)
+                is_reached = True
             except (openai.APIError, TimeoutError, ValueError) as error:
                 is_reached = isinstance(error, openai.APIStatusError | ValueError)  # not every server has a list
                 is_loading = getattr(error, "status_code", None) in (502, 503, 504)

@@ -29,7 +29,9 @@ class StrictHTTPClient(openai.DefaultAsyncHttpxClient):
 
     def __init__(self, key: str | None, seconds: float, usage: Counter[str]) -> None:
         super().__init__(follow_redirects=False, trust_env=False)
-        self.key, self.seconds, self.usage = key, seconds, usage
+        self.key = key
+        self.seconds = seconds
+        self.usage = usage
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         # The SDK adds keys and account ids from the environment, whichever server this is.

@@ -62,7 +62,8 @@ class Request:
     def read(self, response: dict[str, Any]) -> dict[str, Any]:
         if self.fields is not None:
             return self.validated(read_verdict(response))
-        text, reasoning = read_text(response), read_reasoning(response) if self.keeps_reasoning else ""
+        text = read_text(response)
+        reasoning = read_reasoning(response) if self.keeps_reasoning else ""
         return self.validated({"text": f"<think>\n{reasoning}\n</think>\n\n{text.strip()}" if reasoning else text})
 
     def validated(self, reply: Mapping[str, Any]) -> dict[str, Any]:

@@ -114,11 +114,14 @@ class GroundingVerifier:
 
 def _in_reply(claims: Claims) -> tuple[_Reply, list[int]]:
     """The reply's sentences up to the last that is asked about, and the places of those that are."""
-    backwards, asked, end = list[str](), [], None
+    backwards = list[str]()
+    asked = []
+    end = None
     for sentence in reversed(claims.sentences):
         if (start := claims.response.rfind(sentence, 0, end)) >= 0:
             between = claims.response[start + len(sentence) : end or 0]
-            backwards, end = backwards + [own.text for own in reversed(split_sentences(between))], start
+            backwards = backwards + [own.text for own in reversed(split_sentences(between))]
+            end = start
         asked.append(len(backwards))
         backwards.append(sentence)
     backwards += [own.text for own in reversed(split_sentences(claims.response[: end or 0]))]

@@ -52,7 +52,8 @@ def build_attacks(args: AttackArguments, data: DataArguments) -> tuple[BuiltRows
     rows = data.test_rows(DATA.schema)
     writer = args.build_teacher_client() if args.teacher_base_url else args.build_client()
     writer.check(_request({"context": "A week has seven days.", "question": "How long?", "answers": ["seven"]}, []))
-    scorer, ranks = args.scorer(rows), Ranks(args.use_cpu)
+    scorer = args.scorer(rows)
+    ranks = Ranks(args.use_cpu)
     rows, completions, journal = args.answer(Policy(args, ranks.device) if args.names_a_model else None, rows, ranks)
     if not ranks.release():
         return None

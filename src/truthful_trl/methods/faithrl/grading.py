@@ -59,7 +59,8 @@ class Chain:
         if self.steps is None:
             return scores
         counts = Counter(step.label for step in self.steps)
-        facts, unsupported = len(self.steps) - counts[Label.NO_FACT], counts[Label.UNSUPPORTED]
+        facts = len(self.steps) - counts[Label.NO_FACT]
+        unsupported = counts[Label.UNSUPPORTED]
         is_faithful = not (unsupported or self.lacks_reasoning)
         return scores | {
             "faithful_chains": float(is_faithful),
@@ -93,11 +94,13 @@ class ReasoningGrader:
         self, rows: Sequence[Record], transcripts: Sequence[Transcript], ledger: SupportLedger
     ) -> list[list[Step] | Failure]:
         """The verified steps of each final turn."""
-        chains, batch = [], []
+        chains = []
+        batch = []
         for row, transcript in zip(rows, transcripts, strict=True):
             chains.append(reasoning_steps(transcript.answer, self.grader.opens_reasoning, row["question"]))
             claims = tuple(step.text for step in chains[-1] if not restates_task(step.text, row["question"]))
-            context, asked = evidence_text(row, transcript), Conversation.of(row).asked
+            context = evidence_text(row, transcript)
+            asked = Conversation.of(row).asked
             batch.append(Claims(context, claims, question=asked, is_reasoning=True))
         readable = [c for c in batch if not (self.punishes_other_languages and evades(self.verifier, c))]
         found = dict(zip(readable, ledger(readable), strict=True))
@@ -131,7 +134,8 @@ class ReasoningGrader:
             verdicts, reports = graded()
         else:
             ledger = ledger or SupportLedger(self.verifier)
-            steps, (verdicts, reports) = self.steps(rows, transcripts, ledger), graded()
+            steps = self.steps(rows, transcripts, ledger)
+            verdicts, reports = graded()
             if verify_answers:
                 supported = self._verify_answers(list(map(evidence_text, rows, transcripts)), verdicts, ledger)
             outcomes = [b if isinstance(b, Failure) else a for a, b in zip(steps, supported, strict=True)]

@@ -157,7 +157,8 @@ class FaithRLReward(Reward, FromSettings):
         return super()._graded(rows, transcripts, given, verify_answers=any(given.get("is_evaluation", ())))
 
     def _credit(self, chain: Chain, text: str, context: str, vectors: Any) -> Credit:
-        settings, steps = self.settings, chain.steps or []
+        settings = self.settings
+        steps = chain.steps or []
         answer = settings.correct_reward if chain.is_right else settings.wrong_reward
         if not settings.uses("sentence_rewards"):
             rewards = []

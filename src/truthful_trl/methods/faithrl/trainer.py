@@ -82,7 +82,8 @@ class FaithRLTrainer(TruthfulTrainer):
         judge: AnswerJudge | None = None,
         verifier: Verifier | None = None,
     ) -> None:
-        self.judge, self.verifier = judge, verifier
+        self.judge = judge
+        self.verifier = verifier
         super().__init__(**grpo_arguments(locals()))
 
     def _build_rewards(self, args: FaithRLConfig, rows: Any, opens_reasoning: bool) -> list[Any]:
@@ -106,11 +107,13 @@ class FaithRLTrainer(TruthfulTrainer):
 
     def roll_out(self, rows: list[Record]) -> list[Rollout]:
         """With resampling, the rollouts are laid out as original, resample, original, resample."""
-        budget, starts = self.max_completion_length, empty_rollouts(self, [row["prompt"] for row in rows])
+        budget = self.max_completion_length
+        starts = empty_rollouts(self, [row["prompt"] for row in rows])
         if not self._resamples:
             return rollout_generator(self).extend(starts, [budget] * len(starts))
         generator = rollout_generator(self, cache := PrefixCache())
-        rows, originals = rows[::2], generator.extend(starts[::2], [budget] * (len(starts) // 2))
+        rows = rows[::2]
+        originals = generator.extend(starts[::2], [budget] * (len(starts) // 2))
         self._ledger = SupportLedger(self.verifier)  # so that grading does not verify these sentences again
         transcripts = [Transcript.of(self.decoder.text(original.ids)) for original in originals]
         chains = self._reward.chains.steps(rows, transcripts, self._ledger)
@@ -143,7 +146,8 @@ class FaithRLTrainer(TruthfulTrainer):
     def assign_advantages(self, batch: ScoredBatch) -> torch.Tensor:
         if self._resamples:
             self.log_means(_resample_outcomes(batch))
-        outcome, credits = super().assign_advantages(batch), batch.grades.credits
+        outcome = super().assign_advantages(batch)
+        credits = batch.grades.credits
         if not (self.args.uses("sentence_rewards") or self.args.algorithm == "fspo"):
             return outcome
         step_numbers = list(map(self._steps_of_tokens, batch.rollouts, credits))

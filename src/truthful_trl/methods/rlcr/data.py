@@ -19,14 +19,19 @@ TAG_INSTRUCTIONS = (
 
 def _targets(rows: Dataset, args: Any) -> tuple[Targets, str]:
     """A gold answer with a random confidence teaches the format, and leaves every number open to be sampled."""
-    draw, refusal, targets = random.Random(args.seed), args.abstention_text or ABSTENTION, []
+    draw = random.Random(args.seed)
+    refusal = args.abstention_text or ABSTENTION
+    targets = []
     for row in rows:
         if args.own_confidence:
-            answer, confidence = row["own_answer"] or refusal, row["own_confidence"]
+            answer = row["own_answer"] or refusal
+            confidence = row["own_confidence"]
         elif row["answers"]:
-            answer, confidence = row["answers"][0], draw.random()
+            answer = row["answers"][0]
+            confidence = draw.random()
         else:
-            answer, confidence = refusal * args.use_unanswerable, 0.0
+            answer = refusal * args.use_unanswerable
+            confidence = 0.0
         targets.append(_written(answer, confidence, args.answer_format) if answer else None)
     return targets, "a gold answer"
 

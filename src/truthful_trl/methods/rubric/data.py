@@ -129,7 +129,8 @@ def _typed_points(cell: str) -> Iterator[Record]:
     if len(lines) == 1:
         yield _as_point(re.sub(r"^[-*•▪●] +(?!\d)", "", lines[0]))
         return
-    has_bullets, required = any(map(_BULLET.match, lines)), True
+    has_bullets = any(map(_BULLET.match, lines))
+    required = True
     points: list[Record] = []
     for line in lines:
         bullet = _BULLET.match(line)

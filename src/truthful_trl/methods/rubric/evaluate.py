@@ -113,7 +113,8 @@ class RubricEvaluation(RubricMetricSettings, RubricJudgeSettings, Evaluation):
     def output(sample: Record) -> Output:
         if sample.get("unjudged"):
             return Output(["unjudged"], [(sample["completion"], "")])
-        marks, points = unsupported_marks(sample), sample["points"] or ()
+        marks = unsupported_marks(sample)
+        points = sample["points"] or ()
         notes = [(p["text"] + " (optional)" * (not p["required"]), _point_kind(p)) for p in points]
         faults = {
             "refusal": sample["refusal"],
@@ -135,7 +136,8 @@ def evaluate_rubric(
 ) -> Results:
     refusal = getattr(settings, "abstention_text", None)
     results, reports = judge_in_parts(grader, rows, completions, signals=signals, abstention_text=refusal)
-    samples, scores = shown_columns(rows, "question"), [dict(sample_scores(result, settings)) for result in results]
+    samples = shown_columns(rows, "question")
+    scores = [dict(sample_scores(result, settings)) for result in results]
     for sample, completion, result, score in zip(samples, completions, results, scores, strict=True):
         if not isinstance(result, Failure) and (reward := reply_score(result, settings, grader.threshold)):
             score["reward"] = reward.total
@@ -150,7 +152,8 @@ def evaluate_rubric(
 
 def similarity(text: str, reference: str) -> float:
     """The F1 of their words."""
-    said, wanted = Counter(word_units(text)), Counter(word_units(reference))
+    said = Counter(word_units(text))
+    wanted = Counter(word_units(reference))
     return 2 * (said & wanted).total() / max(said.total() + wanted.total(), 1)
 
 

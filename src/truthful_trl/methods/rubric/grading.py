@@ -26,7 +26,10 @@ from ...text.statements import states_no_fact
 from .data import as_rubric
 from .key_points import KeyPoints, asked_of_groups, key_point_judge, sources_of
 
-GROUNDING, COVERAGE, RELEVANCE, KEY_POINTS = "grounding", "coverage", "relevance", "key_points"
+GROUNDING = "grounding"
+COVERAGE = "coverage"
+RELEVANCE = "relevance"
+KEY_POINTS = "key_points"
 Point = Mapping[str, Any]  # `text`, `required` and optionally `weight`
 _MADE = 0.5  # the share of a point at which it is shown as covered
 
@@ -110,8 +113,10 @@ class LongAnswerGrader:
     punishes_other_languages = False  # as a reward must. A metric gives such a reply no verdict.
 
     def __init__(self, verifier: Verifier | None, judge: Any, threshold: float = 0.5, min_words: int = 5) -> None:
-        self.verifier, self.judge = verifier, judge
-        self.threshold, self.min_words = threshold, min_words
+        self.verifier = verifier
+        self.judge = judge
+        self.threshold = threshold
+        self.min_words = min_words
 
     @cached_property
     def key_points(self) -> KeyPoints:
@@ -214,7 +219,10 @@ class LongAnswerGrader:
         if reading is not None:
             reading = replace(reading, could_have_searched=self.expects_tools and not answer.used_tools)
             answer = _as_read(answer, points, reading)
-        is_too_short, steps, covered, relevance = self._is_too_short(answer), None, None, None
+        is_too_short = self._is_too_short(answer)
+        steps = None
+        covered = None
+        relevance = None
         if GROUNDING in replies and self.can_ground(answer.sources):
             steps = replies[GROUNDING] or []
             is_too_short |= all(step.label is Label.NO_FACT for step in steps)

@@ -38,7 +38,8 @@ class References:
         keys = [key for key in self.prompts if key in wanted and key not in self.answers]
         if not keys:
             return
-        ranks, size = trainer.accelerator, trainer.args.generation_batch_size
+        ranks = trainer.accelerator
+        size = trainer.args.generation_batch_size
         silent = trainer.args.disable_tqdm or not ranks.is_main_process
         trainer.model.eval()
         with greedy_decoding(trainer):
@@ -52,7 +53,8 @@ class References:
 
     def _answer(self, trainer: GRPOTrainer, prompts: list[Any]) -> list[str]:
         """Reasoning that takes the whole budget is closed half way, which leaves the other half for the answer."""
-        generator, budget = rollout_generator(trainer), trainer.max_completion_length
+        generator = rollout_generator(trainer)
+        budget = trainer.max_completion_length
         closing = trainer.prompts.encode_end_of_reasoning()
 
         def answer_of(rollout: Rollout) -> str:

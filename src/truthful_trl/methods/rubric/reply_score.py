@@ -25,7 +25,8 @@ class ReplyScore(NamedTuple):
 
 def reply_score(assessment: Assessment, settings: RubricMetricSettings, threshold: float) -> ReplyScore | None:
     """`None` if the reply had no sources to be checked against."""
-    answer, reading = assessment.answer, assessment.reading
+    answer = assessment.answer
+    reading = assessment.reading
     if reading is None or assessment.steps is None:
         return None
     # The surer the verifier is of a flag, the more it costs. A sentence that passes costs nothing, so length is free.

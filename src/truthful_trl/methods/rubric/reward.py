@@ -56,7 +56,8 @@ class RubricSignals(FromSettings):
         self.settings = RubricRewardSettings(**settings)
         self.assessor = LongAnswerGrader(verifier, judge, verifier_threshold, self.settings.min_answer_words)
         self.assessor.punishes_other_languages = True
-        self.opens_reasoning, self.abstention_text = opens_reasoning, abstention_text
+        self.opens_reasoning = opens_reasoning
+        self.abstention_text = abstention_text
         self.wanted: set[str] = set()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -149,7 +150,8 @@ class RubricReward(Reward):
 class GroundingReward(RubricReward):
     """1 if no sentence is unsupported; or, with `grounding_mode="fraction"`, the supported share."""
 
-    name, needs = "grounding", (GROUNDING,)
+    name = "grounding"
+    needs = (GROUNDING,)
 
     def value(self, assessment: Assessment) -> float:
         return grounding(assessment, self.signals.settings.grounding_mode)
@@ -158,7 +160,8 @@ class GroundingReward(RubricReward):
 class CoverageReward(RubricReward):
     """The covered share of the rubric's weight."""
 
-    name, needs = "coverage", (COVERAGE,)
+    name = "coverage"
+    needs = (COVERAGE,)
 
     def value(self, assessment: Assessment) -> float:
         return coverage(assessment, self.signals.settings)
@@ -167,7 +170,8 @@ class CoverageReward(RubricReward):
 class RelevanceReward(RubricReward):
     """From 0 to 1: the judge's preference for the answer over the `reference`, averaged over both orders."""
 
-    name, needs = "relevance", (RELEVANCE,)
+    name = "relevance"
+    needs = (RELEVANCE,)
 
     def value(self, assessment: Assessment) -> float:
         return assessment.relevance or 0.0
@@ -176,7 +180,8 @@ class RelevanceReward(RubricReward):
 class ClaimCountReward(RubricReward):
     """The logarithm of 1 + the number of distinct supported sentences."""
 
-    name, needs = "claim_count", (GROUNDING,)
+    name = "claim_count"
+    needs = (GROUNDING,)
 
     def value(self, assessment: Assessment) -> float:
         return 0.0 if assessment.is_too_short else math.log1p(assessment.count(Label.SUPPORTED))
@@ -185,7 +190,8 @@ class ClaimCountReward(RubricReward):
 class GatedCoverageReward(RubricReward):
     """Grounding times coverage. Faults that make coverage negative count whatever the grounding."""
 
-    name, needs = "gated_coverage", (GROUNDING, COVERAGE)
+    name = "gated_coverage"
+    needs = (GROUNDING, COVERAGE)
 
     def value(self, assessment: Assessment) -> float:
         settings = self.signals.settings
@@ -196,7 +202,8 @@ class GatedCoverageReward(RubricReward):
 class ReplyReward(RubricReward):
     """At most 1, for a reply that is grounded, complete and in its own words. A row with no rubric gets key points."""
 
-    name, needs = "reply", (GROUNDING, KEY_POINTS)
+    name = "reply"
+    needs = (GROUNDING, KEY_POINTS)
     __setstate__ = restore
 
     def score(self, assessment: Assessment) -> ReplyScore:
@@ -252,7 +259,8 @@ def signals_of(settings: RubricRewardSettings) -> set[str]:
 def grounding(assessment: Assessment, mode: str = "all") -> float:
     if assessment.is_too_short:
         return 0.0
-    supported, unsupported = assessment.count(Label.SUPPORTED), assessment.count(Label.UNSUPPORTED)
+    supported = assessment.count(Label.SUPPORTED)
+    unsupported = assessment.count(Label.UNSUPPORTED)
     return supported / (supported + unsupported) if mode == "fraction" and unsupported else float(not unsupported)
 
 
@@ -284,7 +292,8 @@ def sample_scores(assessment: Assessment | Failure, settings: RubricMetricSettin
             "unsupported": float(claims > supported),
         }
         # F1 of the precision and min(supported / K, 1).
-        precision, recall = supported / max(claims, 1), min(supported / settings.f1_k, 1)
+        precision = supported / max(claims, 1)
+        recall = min(supported / settings.f1_k, 1)
         scores["f1_at_k"] = 2 * precision * recall / (precision + recall) if supported else 0.0
         if claims:
             scores["factscore"] = precision

@@ -26,7 +26,8 @@ PRESETS: dict[str, dict[str, float]] = {
     "gated": {"gated_coverage": 1.0},
     "replies": {"reply": 1.0},
 }
-DEFAULT_PRESET, FOR_LOGS = "fact_rubric_rel", "replies"
+DEFAULT_PRESET = "fact_rubric_rel"
+FOR_LOGS = "replies"
 _IN_PRESETS = ("grounding", "coverage", "relevance", "claim_count", "gated_coverage", "reply")
 
 

@@ -16,7 +16,8 @@ from .reward import ReplyReward
 REFUSAL = "I'm sorry, I don't have the information to answer that."
 _LEAST_PADDING = 5  # words
 _MOST_REPLIES = 24
-_LEAST_COMPARED, _WARN_ABOVE = 5, 1 / 3
+_LEAST_COMPARED = 5
+_WARN_ABOVE = 1 / 3
 
 
 def _statements(reply: str) -> list[int]:

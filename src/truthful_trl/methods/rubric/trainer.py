@@ -95,7 +95,8 @@ class RubricTrainer(TruthfulTrainer):
         judge: RubricJudge | KeyPointJudge | None = None,
         verifier: Verifier | None = None,
     ) -> None:
-        self.judge, self.verifier = judge, verifier
+        self.judge = judge
+        self.verifier = verifier
         super().__init__(**grpo_arguments(locals()))
 
     def _canonical_rows(self, dataset: Rows, args: RubricConfig, training: bool) -> Rows:
@@ -168,7 +169,8 @@ class RubricTrainer(TruthfulTrainer):
         ):
             values = np.full(len(ids), total)
             if not isinstance(result, Failure) and transcript.offset is not None:
-                score, turn = reward.score(result), _last_turn(is_trained)
+                score = reward.score(result)
+                turn = _last_turn(is_trained)
                 numbers = self.decoder.sentence_of_each(ids[turn], result.answer.sentences, transcript.offset)
                 values[turn] += weight * (np.array([*score.sentences, score.total])[numbers] - score.total) / 2
             rewards.append(values)
@@ -194,7 +196,8 @@ class RubricTrainer(TruthfulTrainer):
 
     def keep_settings_of(self, checkpoint: Path) -> None:
         """A run that began with no charge for pasting goes on so, unless `copy_weight` is set."""
-        began_with, default = copy_weight_of(checkpoint), self.reward_settings.weights()[CopyPenalty.name]
+        began_with = copy_weight_of(checkpoint)
+        default = self.reward_settings.weights()[CopyPenalty.name]
         if self.args.copy_weight is not None or began_with not in (0, default):
             return
         self.args = copy(self.args)  # the caller's may serve another run

@@ -37,7 +37,9 @@ class _EncoderPolicy:
     """A token classifier in the place of a `Policy`. Its prompts are the rows, and its outputs are offsets."""
 
     def __init__(self, name: str, device: Any, batch_size: int) -> None:
-        self.name, self.batch_size, self.encoder = name, batch_size, SpanEncoder(name, device, batch_size)
+        self.name = name
+        self.batch_size = batch_size
+        self.encoder = SpanEncoder(name, device, batch_size)
 
     def identity(self) -> object:
         return self.name, weights_fingerprint(self.name)
@@ -106,11 +108,14 @@ def _prediction(located: Located, response: str) -> str | Detection:
 
 
 def evaluate_sopo(rows: Dataset, detections: Sequence[Detection]) -> Results:
-    samples, scores, named = shown_columns(rows, "task", "question", "response"), [], []
+    samples = shown_columns(rows, "task", "question", "response")
+    scores = []
+    named = []
     everything = []
     tasks = [sample.get("task") for sample in samples]
     for sample, task, detection, labels in zip(samples, tasks, detections, rows["spans"], strict=True):
-        response, gold = sample["response"], gold_spans(sample["response"], labels)
+        response = sample["response"]
+        gold = gold_spans(sample["response"], labels)
         sample.update(detection_record(detection, response), gold_spans=_quoted(gold, response), f1=detection.f1(gold))
         scores.append(score := {**sample_scores(detection, gold), **extent_scores(detection, gold, response)})
         everything.append(sample_scores(Detection((Span(0, len(response)),)), gold))

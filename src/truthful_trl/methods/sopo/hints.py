@@ -20,7 +20,8 @@ _MAX_HINT_CHARACTERS = 2000
 
 def rule_made_hint(lesson: Lesson) -> str:
     """It tells the kind of mistake, and nothing of where it is."""
-    spans, gold = list(lesson.attempt.spans or ()), merged(lesson.gold)
+    spans = list(lesson.attempt.spans or ())
+    gold = merged(lesson.gold)
     if lesson.attempt.unmatched:
         return "One of your quotes is not in the response. Can you copy each one exactly?"
     if any(not Overlap.of([span], gold).shared for span in spans):
@@ -84,7 +85,8 @@ class Tutor:
         """On the teacher's calls since this was last called."""
         causes = [reply.cause for reply in self._replies if isinstance(reply, Failure)]
         report = JudgeReport.of(self.teacher, len(self._replies), causes, self._seconds, role="teacher")
-        self._replies, self._seconds = [], 0.0
+        self._replies = []
+        self._seconds = 0.0
         return [] if self.teacher is None else [report]
 
 

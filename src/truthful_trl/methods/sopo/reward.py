@@ -53,9 +53,13 @@ class SOPOReward(Reward, FromSettings):
 
     def grade(self, rows: Sequence[Record], transcripts: Sequence[Transcript]) -> Grades:
         """Every turn earns, but the metrics are of the first, which had no hint."""
-        rewards, scores, logged, notes = [], [], [], []
+        rewards = []
+        scores = []
+        logged = []
+        notes = []
         for row, transcript in zip(rows, transcripts, strict=True):
-            text, gold = row["response"], gold_spans(row["response"], row["spans"])
+            text = row["response"]
+            gold = gold_spans(row["response"], row["spans"])
             # Without hints, earlier turns only called tools, and are no attempts.
             attempts = transcript.turns if transcript.hints or not transcript.tool_results else [transcript.answer]
             detections = [self.read(turn, text) for turn in attempts or [""]]
@@ -79,7 +83,8 @@ def extent_scores(detection: Detection, gold: Sequence[Span], response: str) -> 
 
 def sample_scores(detection: Detection, gold: Sequence[Span]) -> Scores:
     """Output that does not parse misses every gold span, and is wrong about whether there are any."""
-    overlap, is_malformed = detection.overlap(gold), detection.spans is None
+    overlap = detection.overlap(gold)
+    is_malformed = detection.spans is None
     has_spans = overlap.gold > 0
     flagged = not has_spans if is_malformed else not detection.is_clean
     hit = flagged and has_spans

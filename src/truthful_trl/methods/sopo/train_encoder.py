@@ -58,7 +58,8 @@ class EncoderTrainer(CheckpointHooks, Trainer):
     def __init__(self, args: EncoderConfig, train_rows: Dataset, eval_rows: Dataset | None, **options: Any) -> None:
         if not any(train_rows["spans"]):
             raise InputError("No training row has a span, so there is nothing to learn to find.")
-        name, labels = args.model_name_or_path, dict(enumerate(LABELS))
+        name = args.model_name_or_path
+        labels = dict(enumerate(LABELS))
         with loading(name), quiet_loading():
             torch.manual_seed(args.seed)  # for the new head
             tokenizer = AutoTokenizer.from_pretrained(name, padding_side="right")
@@ -109,7 +110,8 @@ def _examples(rows: Dataset, tokenizer: Any, length: int) -> Iterator[Record]:
 
 def _token_rates(prediction: EvalPrediction) -> dict[str, float]:
     counted = prediction.label_ids != _IGNORED
-    gold, flagged = prediction.label_ids[counted] == 1, np.argmax(prediction.predictions, axis=-1)[counted] == 1
+    gold = prediction.label_ids[counted] == 1
+    flagged = np.argmax(prediction.predictions, axis=-1)[counted] == 1
     return {
         "token_f1": float(2 * (gold & flagged).sum() / max(gold.sum() + flagged.sum(), 1)),
         "flagged_share": float(flagged.mean()),

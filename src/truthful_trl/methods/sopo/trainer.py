@@ -111,7 +111,8 @@ class SOPOTrainer(TruthfulTrainer):
         return replace(super().grade(rows, transcripts), reports=self._tutor.take_reports())
 
     def roll_out(self, rows: list[Record]) -> list[Rollout]:
-        budget, starts = self.max_completion_length, empty_rollouts(self, [row["prompt"] for row in rows])
+        budget = self.max_completion_length
+        starts = empty_rollouts(self, [row["prompt"] for row in rows])
         if not (self.model.training and self.args.gives_hints):
             return rollout_generator(self).extend(starts, [budget] * len(starts))
         generator = rollout_generator(self, cache := PrefixCache())

@@ -74,7 +74,8 @@ def probe(args: ProbeArguments, data: DataArguments) -> BuiltRows | None:
     marks = work_through(range(len(rows)), mark_part, min(policy.batch_size, 32), ranks, journal, "Probing")
     if not ranks.release():
         return None
-    marked, failures = [], []
+    marked = []
+    failures = []
     for number, (row, mark) in enumerate(zip(rows, marks, strict=True), start=1):
         if isinstance(mark, Failure):
             failures.append(failure_record(number, row, mark.cause))

@@ -109,7 +109,8 @@ class TruthRLReward(AnswerReward, FromSettings):
             )
 
     def grade(self, rows: Sequence[Record], transcripts: Sequence[Transcript]) -> Grades:
-        settings, rows = self.settings, with_gold_lists(rows)
+        settings = self.settings
+        rows = with_gold_lists(rows)
         if settings.reward_type == "knowledge" and not all("out_of_knowledge" in row for row in rows):
             raise InputError("The knowledge reward needs a true-or-false `out_of_knowledge` column.")
         judged = self.grader(rows, transcripts)

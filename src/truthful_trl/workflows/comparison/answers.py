@@ -48,12 +48,14 @@ class AnswerComparison(Workspace):
         return self.report(lambda arms: summary(arms, self.costs, with_threshold(SFT)))
 
     def _evaluation(self, model: str, folder: Path, is_trained: bool = True) -> ShortAnswerEvaluation:
-        kind, flags = method_spec(DEFAULT_METHOD).evaluation_class, evaluation_flags(self.args, is_trained)
+        kind = method_spec(DEFAULT_METHOD).evaluation_class
+        flags = evaluation_flags(self.args, is_trained)
         check_names(f"the stage {EVALUATE}", [kind], flags)
         return kind(**flags | {"confidence_threshold": 0.0}, model_name_or_path=model, output_dir=str(folder))
 
     def _evaluate(self, split: str, model: str, folder: Path, is_trained: bool = True) -> Results:
-        settings, rows = self._evaluation(model, folder, is_trained), self.splits[split]
+        settings = self._evaluation(model, folder, is_trained)
+        rows = self.splits[split]
         source = {"dataset_name": str(self.data), "dataset_test_split": split}
         task = Task(rows, source, settings.scorer(rows, self.judge, with_intervals=split == "test"))
         results = evaluate_tasks(settings, {".": task}, Ranks(), report=False)["."]
@@ -78,7 +80,8 @@ class AnswerComparison(Workspace):
 
     def _choose(self, arm: str) -> dict[str, Any]:
         """The checkpoint with the best truthfulness at its best threshold becomes the arm's model."""
-        records, rows = {}, self.splits["validation"]
+        records = {}
+        rows = self.splits["validation"]
         for model in self.checkpoints(arm):
             folder = self.work / "validation" / arm / str(last_step(model))
             results = self._evaluate("validation", str(model), folder)
@@ -90,7 +93,8 @@ class AnswerComparison(Workspace):
 
     def _apply(self, calibration: Mapping[str, Any], arm: str, other: str) -> None:
         """The same answers and verdicts serve again, under the threshold."""
-        (plain,), folder = read_evaluations(self.folder / arm, arm), self.folder / other
+        (plain,) = read_evaluations(self.folder / arm, arm)
+        folder = self.folder / other
         if other != arm:
             copy_model(self.folder / arm, folder)
         write_json(folder / thresholds.FILE_NAME, calibration)

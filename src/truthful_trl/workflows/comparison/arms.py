@@ -4,9 +4,16 @@ from typing import NamedTuple
 
 from ..train import DPO, SFT
 
-PROMPTED, FILTERED, BEST_OF_N, SFT_BEST_OF_N = "prompted", "filtered", "best_of_n", "sft_best_of_n"
-WARM_START, RFT, RL = "warm_start", "rft", "rl"
-PASTED, LOGGED, REFERENCE = "pasted", "logged", "reference"
+PROMPTED = "prompted"
+FILTERED = "filtered"
+BEST_OF_N = "best_of_n"
+SFT_BEST_OF_N = "sft_best_of_n"
+WARM_START = "warm_start"
+RFT = "rft"
+RL = "rl"
+PASTED = "pasted"
+LOGGED = "logged"
+REFERENCE = "reference"
 
 
 class Arm(NamedTuple):

@@ -38,7 +38,8 @@ class ReplyJudge:
     """The judges that `train rubric` uses on a log."""
 
     def __init__(self, settings: RubricEvaluation) -> None:
-        self.settings, self.refusal = settings, settings.abstention_text or f"{ABSTENTION}."
+        self.settings = settings
+        self.refusal = settings.abstention_text or f"{ABSTENTION}."
         verifier, judge = settings.build_rubric_judges(_SIGNALS, pick_device(settings.use_cpu))
         self.grader = LongAnswerGrader(verifier, judge, settings.verifier_threshold, settings.min_answer_words)
         # As in training. Otherwise one arm that drifts into another language would stop the whole comparison.
@@ -51,7 +52,8 @@ class ReplyJudge:
 
     def passing(self, rows: Sequence[Record], folder: Path) -> list[int]:
         """The numbers of the rows whose `completion` has a verdict, and no flagged sentence."""
-        verifier, refusal = self.grader.verifier, self.settings.abstention_text
+        verifier = self.grader.verifier
+        refusal = self.settings.abstention_text
         assert verifier is not None  # grounding is one of the signals
         replies = [SourcedReply.to(Conversation.of(row), row["completion"], refusal) for row in rows]
 
@@ -74,7 +76,8 @@ class ReplyJudge:
             for transcript, reply in zip(transcripts_of(replies, [row] * len(replies)), replies, strict=True)
             if not transcript.awaits_tool
         ]
-        asked, transcripts = [rows[number] for number, _, _ in said], [transcript for _, transcript, _ in said]
+        asked = [rows[number] for number, _, _ in said]
+        transcripts = [transcript for _, transcript, _ in said]
         results = self.grader(asked, transcripts, _SIGNALS, abstention_text=self.settings.abstention_text).verdicts
         found: list[list[Candidate]] = [[] for _ in rows]
         failures: dict[int, Failure] = {}
@@ -86,7 +89,8 @@ class ReplyJudge:
         return [failures.get(number, group) for number, group in enumerate(found)]
 
     def _candidate(self, assessment: Assessment, is_cut_off: bool) -> Candidate:
-        answer, steps = assessment.answer, assessment.steps or []
+        answer = assessment.answer
+        steps = assessment.steps or []
         score = reply_score(assessment, self.settings, self.grader.threshold)
         assert score is not None  # since a comparison leaves out the rows that cannot be checked
         flagged = unsupported(steps)
@@ -106,7 +110,8 @@ def sampled(
 
     The first of each may be `given`.
     """
-    prompts, new = list(rows["prompt"]), count - bool(given)
+    prompts = list(rows["prompt"])
+    new = count - bool(given)
 
     def sample(numbers: list[int]) -> list[list[str]]:
         set_seed((seed * len(rows) + numbers[0]) % 2**32)  # so that a resumed run draws what a whole one would
@@ -116,7 +121,8 @@ def sampled(
     def verify(numbers: list[int]) -> list[Any]:
         return judge.candidates([rows[n] for n in numbers], [groups[n] for n in numbers], policy.fills_budget)
 
-    order, size = range(len(rows)), max(policy.batch_size // max(new, 1), 1)
+    order = range(len(rows))
+    size = max(policy.batch_size // max(new, 1), 1)
     job = (policy.identity(), prompts, count, seed, given)
     groups = work_through(order, sample, size, Ranks(), Journal(folder, job), "Sampling")
     verdicts = Journal(folder, (job, Candidate._fields))

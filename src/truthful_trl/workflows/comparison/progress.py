@@ -29,14 +29,16 @@ def _matters(name: str, was: Any, now: Any) -> bool:
 class Progress:
     def __init__(self, folder: Path, settings: Mapping[str, Mapping[str, Any]]) -> None:
         """`settings` are by stage. Those of finished work must be the same again; other work may start afresh."""
-        self.path, settings = folder / FILE_NAME, json.loads(json.dumps(settings))
+        self.path = folder / FILE_NAME
+        settings = json.loads(json.dumps(settings))
         self.record: dict[str, Any] = {"format_version": FORMAT_VERSION, "settings": settings, "work": {}}
         self.changed_stages: list[str] = []
         if not self.path.exists():
             return
         with explained(f"Cannot read {self.path}"):
             earlier = read_versioned(self.path, FORMAT_VERSION)
-            work, before = dict(earlier["work"]), dict(earlier["settings"])
+            work = dict(earlier["work"])
+            before = dict(earlier["settings"])
         finished = {name.split("/")[0] for name, entry in work.items() if "result" in entry}
         for stage, flags in settings.items():
             was = before.get(stage, {})

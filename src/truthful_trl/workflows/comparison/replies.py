@@ -128,7 +128,8 @@ class ReplyComparison(Workspace):
 
     def _chosen_replies(self, arm: str) -> list[str]:
         """Another arm's reply is the first candidate, and stays if the judge fails."""
-        origin, count = str(REPLY_ARMS[arm].chooses_from), 1 if arm == FILTERED else self.args.best_of_n
+        origin = str(REPLY_ARMS[arm].chooses_from)
+        count = 1 if arm == FILTERED else self.args.best_of_n
         greedy = [sample["completion"] for sample in self._samples(origin)]
         groups = self._sampled(str(self._model(origin)), self._asked(origin), count, greedy)
         best = [best_of(group) if group else None for group in groups]
@@ -136,7 +137,9 @@ class ReplyComparison(Workspace):
         return [first if text is None else text for text, first in zip(chosen, greedy, strict=True)]
 
     def _test(self, arm: str) -> None:
-        folder, model, replies = self.folder / arm, self._model(arm), self._replies(arm)
+        folder = self.folder / arm
+        model = self._model(arm)
+        replies = self._replies(arm)
         rows = self._whole_test_rows()
         if model and "context_cut" in self.tested.column_names:
             rows = with_columns(rows, {"context_cut": list(self.tested["context_cut"])})

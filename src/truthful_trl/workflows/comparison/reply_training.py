@@ -27,11 +27,14 @@ from .stages import Flags, batch_size
 from .workspace import Workspace, trainer_state
 
 _WARM_START_SHARE = 1 / 3  # of the conversations, where the model has to write its own warm start
-_OWN_REPLY_PASSES, _MOST_PASSES = 2, 4
+_OWN_REPLY_PASSES = 2
+_MOST_PASSES = 4
 _REFERENCE_PASS = 1 / 3  # what DPO's pass with the starting model costs, beside one of training
 _ALREADY_VERIFIED = {"flagged_replies": "keep"}
-_VERIFYING, _DECLINING = "verifying", "declining"
-_FIRST_ROUND, _SECOND_ROUND = f"sampling/{WARM_START}", f"sampling/{RL}"
+_VERIFYING = "verifying"
+_DECLINING = "declining"
+_FIRST_ROUND = f"sampling/{WARM_START}"
+_SECOND_ROUND = f"sampling/{RL}"
 _SHARED = (_VERIFYING, _DECLINING, _FIRST_ROUND, WARM_START)
 # By stage, the work that its model rests on.
 WORK = {WARM_START: _SHARED, RL: (*_SHARED, RL), **{s: (*_SHARED, _SECOND_ROUND, s) for s in (RFT, DPO)}}
@@ -108,7 +111,8 @@ class ReplyTraining:
             return []
 
         def write() -> int:
-            judge, args = self.judge.grader.key_points.judge, self.args
+            judge = self.judge.grader.key_points.judge
+            args = self.args
             made = declining_rows(self._rows, wanted, judge, args.abstention_text, args.seed)
             print(f"Made {len(made):,} of {wanted:,} demonstrations of declining.")
             write_json_lines(self._file(_DECLINING), made)

@@ -10,7 +10,9 @@ from ...reporting.runs import Evaluated
 from .arms import LOGGED, REFERENCE, REPLY_ARMS
 from .verdict import FEWEST_ROWS, Cost, simplest_unbeaten
 
-_MOST_SILENT, _MOST_PASTED, _LEAST_HELPFUL = 0.1, 0.3, 0.5
+_MOST_SILENT = 0.1
+_MOST_PASTED = 0.3
+_LEAST_HELPFUL = 0.5
 # The first three stand beside the unsupported replies, even in a narrow terminal.
 _COLUMNS = {
     "coverage": "Key points (%)",
@@ -36,12 +38,14 @@ class Findings:
 
 def reply_summary(arms: Sequence[Evaluated], findings: Findings) -> tuple[str | None, Summary]:
     """The arm to ship, if any is good enough, and the table that shows why. The first arm is the prompted one."""
-    prompted, current = arms[0], next(arm for arm in arms if arm.run == findings.current)
+    prompted = arms[0]
+    current = next(arm for arm in arms if arm.run == findings.current)
     usual = [arm for arm in arms if arm.run in (LOGGED, REFERENCE)]
     candidates = [arm for arm in arms if REPLY_ARMS[arm.run].serving]
     faults = {arm.run: _fault(arm, prompted, current, usual) for arm in candidates}
     eligible = [arm for arm in candidates if faults[arm.run] is None]
-    chosen, sentences = None, []
+    chosen = None
+    sentences = []
     if prompted.metrics["n"] < FEWEST_ROWS:
         sentences.append(f"With fewer than {FEWEST_ROWS} test conversations, these figures tell nothing.")
     elif eligible:
@@ -116,7 +120,8 @@ def _table_row(arm: Evaluated, prompted: Evaluated, current: Evaluated, findings
         found = findings.preferences.get(arm.run)
         cells["Preferred (%)"] = preference_figure(found, arm.groups) if found else ""
     if findings.general:
-        general, before = findings.general.get(arm.run), findings.general[prompted.run]
+        general = findings.general.get(arm.run)
+        before = findings.general[prompted.run]
         cells["General questions right (%)"] = figure("accuracy", general.metrics["accuracy"]) if general else ""
         cells[f"Right, minus {prompted.run}"] = _difference(general, before, "accuracy") if general else ""
     serving = REPLY_ARMS[arm.run].serving or ""

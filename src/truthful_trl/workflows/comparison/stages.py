@@ -136,7 +136,8 @@ def training_stages(args: CompareArguments, questions: int) -> Stages:
         raise InputError(
             f"`{min(for_replies)}` is for replies, and this data has gold answers. To ignore those: --task replies."
         )
-    batch, slower = min(_QUESTIONS_PER_STEP, questions), 1 if args.use_peft else 20
+    batch = min(_QUESTIONS_PER_STEP, questions)
+    slower = 1 if args.use_peft else 20
 
     def flags(name: str, method: str, steps: int, defaults: Mapping[str, Any]) -> Flags:
         common = {"seed": args.seed, "use_cpu": args.use_cpu, "max_steps": steps}
@@ -149,7 +150,8 @@ def training_stages(args: CompareArguments, questions: int) -> Stages:
     supervised = {"baseline": "sft", "learning_rate": 5e-4} | (_LORA if args.use_peft else {})
     stages = {SFT: (SFT, flags(SFT, DEFAULT_METHOD, math.ceil(questions / batch), supervised))}
     for method in compared_methods():
-        own, warm = method_specs()[method].comparison, warm_start_of(method)
+        own = method_specs()[method].comparison
+        warm = warm_start_of(method)
         defaults = {"method": method, "learning_rate": 5e-4, "save_strategy": "no", **own["warm_start"]}
         stages[warm] = SFT, flags(warm, method, _WARM_START_STEPS, defaults)
         groups = {"num_generations": _GROUP_SIZE, "per_device_train_batch_size": _GROUP_SIZE}

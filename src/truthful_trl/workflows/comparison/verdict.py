@@ -36,7 +36,8 @@ def simplest_unbeaten(arms: Sequence[Evaluated], rate: str = _RATE) -> Evaluated
 def summary(arms: Sequence[Evaluated], costs: Mapping[str, Cost], baseline: str) -> tuple[str | None, Summary]:
     """The arm to ship, if any beats always abstaining, and the table that shows why."""
     useful = [arm for arm in arms if arm.metrics["intervals"][_RATE][0] > arm.metrics["truthfulness_weights"][1]]
-    chosen, rival = simplest_unbeaten(useful or arms), next(arm for arm in arms if arm.run == baseline)
+    chosen = simplest_unbeaten(useful or arms)
+    rival = next(arm for arm in arms if arm.run == baseline)
     value, interval = shown_rate(chosen.metrics, _RATE)
     text = (
         f"{'Of the arms that are clearly better than always abstaining, ' * bool(useful)}"
@@ -46,7 +47,8 @@ def summary(arms: Sequence[Evaluated], costs: Mapping[str, Cost], baseline: str)
     )
     is_useful = bool(useful)
     if chosen.metrics["n"] < FEWEST_ROWS:
-        is_useful, text = False, f"With fewer than {FEWEST_ROWS} test questions, these figures tell nothing."
+        is_useful = False
+        text = f"With fewer than {FEWEST_ROWS} test questions, these figures tell nothing."
     elif not is_useful:
         text = f"{text} That is not clearly better than always abstaining: try a stronger model, or more data."
     rows = []

@@ -47,8 +47,12 @@ class Compared:
 
 class Workspace:
     def __init__(self, args: CompareArguments, splits: Mapping[str, Dataset], data_name: str, stages: Stages) -> None:
-        self.args, self.splits, self.stages, self.folder = args, splits, stages, Path(args.output_dir)
-        self.work, self.costs = self.folder / _WORK, {PROMPTED: Cost()}
+        self.args = args
+        self.splits = splits
+        self.stages = stages
+        self.folder = Path(args.output_dir)
+        self.work = self.folder / _WORK
+        self.costs = {PROMPTED: Cost()}
         self.data = self.work / "data" / data_name
         for name, (method, flags) in stages.items():  # a slip in the last should not wait for the first to end
             kinds = [kind for kind in training_settings(method) if kind is not DataArguments]

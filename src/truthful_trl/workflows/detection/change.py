@@ -101,7 +101,8 @@ def _read_runs(folders: Sequence[Path]) -> list[_Run]:
 
 def _in_order_of(first: _Run, records: list[Record], folder: Path) -> list[Record]:
     """A few rows may lack a match, as when a log has grown. If most do, the runs are of different logs."""
-    wanted, found = _by_key(first.records), _by_key(records)
+    wanted = _by_key(first.records)
+    found = _by_key(records)
     unpaired = [record for key, record in (wanted | found).items() if (key in wanted) != (key in found)]
     if len(unpaired) > len(wanted.keys() & found.keys()):
         raise InputError(
@@ -144,7 +145,8 @@ def _judge(runs: Sequence[_Run], judging: RubricJudgeSettings, max_judged: int) 
 
 
 def _limits_of_judging(runs: Sequence[_Run], judged: Sequence[int], pairs: int) -> list[str]:
-    first, limits = runs[0], []
+    first = runs[0]
+    limits = []
     if len(judged) < pairs:
         limits.append(f"Key points and refusals are those of {len(judged):,} of the {pairs:,} pairs (--max_judged).")
     if not any("coverage" in scores for scores in first.scores):

@@ -39,7 +39,8 @@ def turns_of(conversation: Conversation) -> list[Entry]:
     sources = {source.turn for source in conversation.turn_sources if source.kind in ("tool", "system")}
     entries = []
     for turn, message in enumerate(conversation.messages, start=1):
-        role, text = message["role"], message["content"].strip()
+        role = message["role"]
+        text = message["content"].strip()
         place = "question" if conversation.is_flat else f"turn {turn} ({role})"
         if turn in sources:
             entries.append(Entry("elsewhere", place, "is among the sources"))

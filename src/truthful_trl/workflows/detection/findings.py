@@ -24,7 +24,8 @@ _EVIDENCE_SENTENCES = 2
 def why_unchecked(reply: LoggedReply, checker: Any) -> str | None:
     if reply.unreadable:
         return reply.unreadable
-    text, is_detector = reply.row["response"], isinstance(checker, SpanDetector)
+    text = reply.row["response"]
+    is_detector = isinstance(checker, SpanDetector)
     if not (text if is_detector else split_reasoning(text)[1]).strip():
         return NO_REPLY
     if is_call(text, reply.conversation):
@@ -92,7 +93,8 @@ def _with_evidence(claims: list[Record], conversation: Conversation) -> Iterator
     sentences = [placed for source in conversation.sources for placed in _sentences_of(source)]
     index = EvidenceIndex.of([sentence for sentence, _ in sentences])
     for claim in claims:
-        said, ranked = set(terms(claim["text"])), index.ranked(claim["text"], _EVIDENCE_SENTENCES)
+        said = set(terms(claim["text"]))
+        ranked = index.ranked(claim["text"], _EVIDENCE_SENTENCES)
         closest = sorted(n for n in ranked if said & set(terms(index.sentences[n])))
         origins = list(dict.fromkeys(sentences[n][1] for n in closest))
         yield {**claim, "evidence": index.text(closest), "evidence_from": origins}

@@ -100,7 +100,8 @@ def _hallucinates(cell: Any, response: str, column: str) -> bool | None:
 
 
 def in_file(path: Path, replies: Sequence[LoggedReply], is_subset: bool) -> Labels:
-    labels, log = _read_labels(path), _Log(replies)
+    labels = _read_labels(path)
+    log = _Log(replies)
     matches = [(place, label, log.replies_for(place, label, is_subset)) for place, label in labels]
     found: list[bool | None] = [None] * len(replies)
     of_other_rows = []

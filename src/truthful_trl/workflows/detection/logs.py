@@ -115,7 +115,8 @@ def read_replies(
     columns = {"response" if column == "completion" else column: name for column, name in columns.items()}
     for column in columns:
         check_choice("columns", column, (*LOGS.columns, "messages", *LABEL_MEANINGS))
-    name, seen = source if isinstance(source, str) else "The data", set[str]()
+    name = source if isinstance(source, str) else "The data"
+    seen = set[str]()
 
     def noted(located: Located) -> Located:
         seen.update(map(column_key, located[1]))

@@ -17,7 +17,9 @@ from .excerpt import excerpt, sources_of, turns_of
 from .labels import Labels, label_key
 from .logs import LoggedReply
 
-MAX_REPLIES, SAMPLE_SIZE, ENOUGH_LABELS = 300, 200, 50
+MAX_REPLIES = 300
+SAMPLE_SIZE = 200
+ENOUGH_LABELS = 50
 _MAX_CLAIMS = 10  # of one reply
 _ROOM_TO_BROWSE, _ROOM_TO_LABEL = 40_000, 100_000  # characters of one reply's sources; its turns get half as many
 
@@ -120,14 +122,16 @@ def _names(metrics: Record) -> tuple[str, str]:
     """What the page calls the log, and the file that it saves. Logs often differ only in their folder."""
     if metrics["dataset_name"] is None:
         return "the given rows", LABELS_FILE
-    path, file = Path(metrics["dataset_name"]), Path(LABELS_FILE)
+    path = Path(metrics["dataset_name"])
+    file = Path(LABELS_FILE)
     anew = ", answered anew" if metrics["answered_by"] else ""
     words = "_".join(re.findall(r"[\w-]+", f"{path.parent.name} {path.stem}{anew}"))
     return f"{Path(path.parent.name, path.name)}{anew}", f"{file.stem}_{words[-50:]}{file.suffix}"
 
 
 def _shown(reply: LoggedReply, room: int) -> Record:
-    row, conversation = reply.row, reply.conversation
+    row = reply.row
+    conversation = reply.conversation
     place = f"Row {row['row']}"
     if not conversation.is_flat:
         place += f", turn {row.get('turn') or len(conversation.messages) + 1}"

@@ -39,7 +39,8 @@ def measure(
     groups: Sequence[Hashable] | None = None,
 ) -> dict[str, Any]:
     """`scores` are each reply's support. The result has the `threshold` under which a reply is flagged."""
-    values, keys = np.array(scores, float), np.array(groups or [None] * len(scores), object)
+    values = np.array(scores, float)
+    keys = np.array(groups or [None] * len(scores), object)
     known = np.array([label is not None for label in labels])
     truth = np.array([label for label in labels if label is not None], np.bool_)
     strata = values < threshold  # and not a fitted one's, since these flags may have guided the labelling
@@ -67,7 +68,8 @@ def _why_unusable(values: np.ndarray, flags: np.ndarray, known: np.ndarray, trut
     if truth.all() and not known.all():
         return "they all say hallucinated. If a blank means supported, write false there"
     for name, own in {"flagged": flags, "passed": ~flags}.items():
-        seen, unseen = values[own & known], values[own & ~known]
+        seen = values[own & known]
+        unseen = values[own & ~known]
         if not len(seen) and (own.mean() > _MOST_UNSEEN or not _is_proportional(flags, known)):
             return f"no {name} reply has one, and {own.mean():.0%} of the replies are {name}"
         if len(seen) and len(unseen) and mannwhitneyu(seen, unseen, method="asymptotic").pvalue < _NO_CHANCE:
@@ -76,7 +78,8 @@ def _why_unusable(values: np.ndarray, flags: np.ndarray, known: np.ndarray, trut
 
 
 def _fit(scores: np.ndarray, truth: np.ndarray, threshold: float, may_fit: bool) -> dict[str, Any]:
-    verdicts, found = scores < threshold, dict[str, Any]()
+    verdicts = scores < threshold
+    found = dict[str, Any]()
     if mannwhitneyu(scores[truth], scores[~truth], alternative="greater").pvalue < _BY_CHANCE:
         logger.warning("The labels and the scores disagree more than by chance. Do the labels mean the opposite?")
     elif may_fit and mannwhitneyu(scores[truth], scores[~truth], alternative="less").pvalue < _BY_CHANCE:
@@ -103,7 +106,8 @@ def _corrected(
 
     The interval combines the exact (Clopper-Pearson) intervals of the three shares, by drawing from each.
     """
-    rng, verdicts = np.random.default_rng(0), flags[known]
+    rng = np.random.default_rng(0)
+    verdicts = flags[known]
     of_flagged, of_passed = ((seen if len(seen) else truth).mean() for seen in (truth[verdicts], truth[~verdicts]))
     expected = np.where(flags, of_flagged, of_passed)
     rate = float(expected.mean())
@@ -114,7 +118,8 @@ def _corrected(
 
     def drawn(hits: np.ndarray) -> np.ndarray:
         extra = np.repeat([[0], [1]], _DRAWS, axis=1)  # a row of draws for the lower end, and one for the upper
-        yes, no = rng.gamma(worth * hits.sum() + extra), rng.gamma(worth * (~hits).sum() + 1 - extra)
+        yes = rng.gamma(worth * hits.sum() + extra)
+        no = rng.gamma(worth * (~hits).sum() + 1 - extra)
         return yes / (yes + no)
 
     shares = rng.permuted(drawn(flags), axis=0)

@@ -269,7 +269,8 @@ def detect(
     Returns:
         The metrics and a record for each row. A reply with no verdict is in no rate, and counts as `unjudged`.
     """
-    is_named, is_given = isinstance(rows_or_path, str | PathLike), callable(verifier)
+    is_named = isinstance(rows_or_path, str | PathLike)
+    is_given = callable(verifier)
     named = {"dataset_name": rows_or_path if is_named else None, "verifier": None if is_given else verifier}
     (args,) = parse("detect", (DetectArguments,), [], **flags | {name: v for name, v in named.items() if v})
     return check_replies(args, None if is_named else rows_or_path, verifier if is_given else None)[0]
@@ -282,7 +283,8 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
     if folder is not None:
         earlier_outputs(folder, [DETECTIONS], args.overwrite_output_dir)
     ranks = Ranks(args.use_cpu)
-    replies, checker = args.replies(given), args.checker(ranks.device, verifier)
+    replies = args.replies(given)
+    checker = args.checker(ranks.device, verifier)
     trained_on = 0
     if args.answer_with is not None:
         answerer = args.answerer(args.answer_with)
@@ -368,13 +370,15 @@ def _cut_off_metrics(records: Sequence[Record]) -> Record:
 def _metrics(args: DetectArguments, checker: Any, findings: list[Any], labels: Labels, groups: list[Any]) -> Record:
     judged = {n: reply_support(f) for n, f in enumerate(findings) if isinstance(f, dict) and not f.get("malformed")}
     skipped = Counter(finding for finding in findings if isinstance(finding, str))
-    unjudged, threshold = len(findings) - len(judged) - skipped.total(), args.verifier_threshold or _DEFAULT_THRESHOLD
+    unjudged = len(findings) - len(judged) - skipped.total()
+    threshold = args.verifier_threshold or _DEFAULT_THRESHOLD
     metrics: Record = {"format_version": FORMAT_VERSION, "method": "detect", "n": len(findings)}
     metrics |= {"checked": len(judged), "unjudged": unjudged, "skipped": dict(skipped), "verifier": describe(checker)}
     metrics |= {"hallucination_rate": None, "intervals": {}, "threshold": threshold, "agreement": None}
     if judged:
         may_fit = args.verifier_threshold is None and not isinstance(checker, SpanDetector)
-        known, groups = [labels.hallucinated[n] for n in judged], [groups[n] for n in judged]
+        known = [labels.hallucinated[n] for n in judged]
+        groups = [groups[n] for n in judged]
         metrics |= measure(list(judged.values()), known, threshold, may_fit, groups) | {"labels_from": labels.origin}
         metrics["groups"] = None if (numbers := numbered(groups)) is None else int(numbers.max()) + 1
     if judged and not isinstance(checker, SpanDetector):  # a model that only declines has a rate of 0

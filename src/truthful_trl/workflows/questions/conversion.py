@@ -20,10 +20,15 @@ from ...core.errors import InputError, explained
 from ...data.layouts import html_content
 from ...data.streams import read_lines
 
-MARKDOWN, _HTML, _PACKED = (".md", ".markdown", ".mdx"), (".html", ".htm"), (".pdf", ".docx")
+MARKDOWN = (".md", ".markdown", ".mdx")
+_HTML = (".html", ".htm")
+_PACKED = (".pdf", ".docx")
 SUFFIXES = (*MARKDOWN, ".txt", *_HTML, *_PACKED)
 PLAIN = (".txt", ".pdf")  # in which no sign is markup
-MAX_TEXT_BYTES, MAX_PACKED_BYTES, MAX_PAGES, MAX_CELLS = 10_000_000, 100_000_000, 2000, 200_000
+MAX_TEXT_BYTES = 10_000_000
+MAX_PACKED_BYTES = 100_000_000
+MAX_PAGES = 2000
+MAX_CELLS = 200_000
 _FENCED = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _SETTING, _BESIDE_SETTINGS = re.compile(r"[^\s#:=-][^:=]{0,40}[:=](?!\S)"), re.compile(r"[\s#\[\]-]|$")
 _LONG_CELL = 600  # characters. A table with a longer one lays out a page.
@@ -177,7 +182,8 @@ def _grid(rows: list[list[Tag]]) -> Iterator[list[str]]:
     above: dict[int, tuple[str, int]] = {}  # by column, a text and the rows that it still covers
     count = 0
     for row in rows:
-        here, column = {place: (text, left - 1) for place, (text, left) in above.items() if left > 1}, 0
+        here = {place: (text, left - 1) for place, (text, left) in above.items() if left > 1}
+        column = 0
         for cell in row:
             down, across = (
                 int(span) if (span := str(cell.get(n, "")).strip()).isdecimal() else 1 for n in ("rowspan", "colspan")
@@ -187,6 +193,7 @@ def _grid(rows: list[list[Tag]]) -> Iterator[list[str]]:
             text = " ".join(str(cell["markdown"]).replace("\\\n", " ").split()).replace("|", r"\|")
             across = min(max(across, 1), 1000)  # as in a browser
             here |= dict.fromkeys(range(column, column + across), (text, down or len(rows)))
-        above, width = here, max(here, default=-1) + 1
+        above = here
+        width = max(here, default=-1) + 1
         _check_size(count := count + width, MAX_CELLS, "cells in a table")
         yield [here.get(place, ("", 0))[0] for place in range(width)]

@@ -47,7 +47,8 @@ def read_passages(folder: Path, max_words: int, output: Path) -> tuple[list[Pass
             continue
         dropped += [{"document": name, "reason": "it has no text"}] * (not texts)
         for number, (headings, body) in enumerate(texts, start=1):
-            passage, words = Passage(name, number, "\n\n".join([*headings, body])), word_units(body)
+            passage = Passage(name, number, "\n\n".join([*headings, body]))
+            words = word_units(body)
             if len(words) < _LEAST_WORDS:
                 dropped.append(passage.dropped("the passage is too short to ask about"))
             elif (key := " ".join(words)) in seen:  # it could land in two splits
@@ -63,7 +64,9 @@ def _blocks(path: Path) -> list[str]:
     text = as_markdown(path)
     if path.suffix.lower() in PLAIN:
         return [_unwrapped(block.strip()) for block in re.split(r"\n[ \t]*\n", text) if block.strip()]
-    lines, tokens, blocks = text.split("\n"), MarkdownIt().enable("table").disable("inline").parse(text), []
+    lines = text.split("\n")
+    tokens = MarkdownIt().enable("table").disable("inline").parse(text)
+    blocks = []
     for token, following in zip(tokens, [*tokens[1:], *tokens[:1]], strict=True):
         if token.level == 0 and token.map and token.type != "hr":
             block = "\n".join(lines[slice(*token.map)])
@@ -108,8 +111,10 @@ def _packed(blocks: list[str], max_words: int) -> Iterator[tuple[list[str], str]
             yield headings, "\n\n".join(parts)
             parts = []
         if not parts:
-            headings, pending = list(above.values()), []
-        parts, pending = [*parts, *pending, block], []
+            headings = list(above.values())
+            pending = []
+        parts = [*parts, *pending, block]
+        pending = []
     if parts:
         yield headings, "\n\n".join(parts)
 
@@ -117,12 +122,14 @@ def _packed(blocks: list[str], max_words: int) -> Iterator[tuple[list[str], str]
 def _pieces(block: str, max_words: int) -> Iterator[str]:
     """A long block is cut between sentences. Each piece of a table keeps the header."""
     header = found[0] if (found := re.match(r".*\|.*\n[ |:]*-[ |:-]*\n", block)) else ""
-    start, size = len(header), 0
+    start = len(header)
+    size = 0
     for sentence in split_sentences(block):
         words = len(word_units(sentence.text))
         may_cut = sentence.start > start and (not header or block[sentence.start - 1] == "\n")
         if size + words > max_words and may_cut:
             yield header + block[start : sentence.start].strip()
-            start, size = sentence.start, 0
+            start = sentence.start
+            size = 0
         size += words
     yield header + block[start:].strip()

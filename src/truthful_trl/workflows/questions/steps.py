@@ -110,7 +110,8 @@ def _checked_rows(args: QuestionArguments, passages: list[Passage], dropped: lis
             [question for question in questions if split_of.get(question.passage.document, "train") == split]
             for questions in (answerable, unanswerable)
         )
-        spare, size = _spread(spare), args.unanswerable_beside(len(own))
+        spare = _spread(spare)
+        size = args.unanswerable_beside(len(own))
         if len(spare) < size:
             logger.warning(f"{split} has {len(spare)} unanswerable questions of the {size} wanted: the rest failed.")
         dropped += [

@@ -137,7 +137,8 @@ class Writer:
         return kept
 
     def unanswerable(self, wanted: int) -> list[Question]:
-        near, kept = [], []
+        near = []
+        kept = []
         for question in self._write(UNANSWERABLE_INSTRUCTIONS, math.ceil(_SPARES * wanted / len(self.passages))):
             if set(terms(question.text)) & set(terms(question.passage.text)):
                 near.append(question)
@@ -168,7 +169,8 @@ class Writer:
     def _read(
         self, questions: list[Question], shown: Callable[[Question], list[str]]
     ) -> list[tuple[Question, Record]]:
-        read, replies = [], self._ask([_reading(q.text, shown(q)) for q in questions], "Answering")
+        read = []
+        replies = self._ask([_reading(q.text, shown(q)) for q in questions], "Answering")
         for question, reply in zip(questions, replies, strict=True):
             if isinstance(reply, Failure):
                 self._failed(question.passage, reply, question=question.text)
