@@ -6,7 +6,7 @@ from ..data.arguments import SourceArguments
 from ..evaluation.audit import RATES
 from ..evaluation.figures import figure
 from ..evaluation.results import RESULT_FILES, Results
-from ..text.terminal import inert
+from ..text.terminal import escape_terminal
 from ..workflows.audit import AuditArguments, audit
 from ..workflows.flags import parse
 from .console import print_rates, print_table
@@ -53,4 +53,4 @@ def _report(results: Results) -> None:
 
 def _disagreement(sample: Any) -> tuple[str, str, str]:
     text = sample.get("sentence") or f"{sample['question']} {sample['answers']} → {sample['completion']}"
-    return str(sample["label"]).lower(), f"{sample['score']:.2f}", inert(text, limit=300)
+    return str(sample["label"]).lower(), f"{sample['score']:.2f}", escape_terminal(text, limit=300)

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from ..data.loading import DROPPED_FILE
-from ..text.terminal import inert
+from ..text.terminal import escape_terminal
 from ..workflows.flags import parse
 from ..workflows.questions.steps import QuestionArguments, build_questions
 
@@ -16,4 +16,4 @@ def run(argv: list[str]) -> None:
         print(f"{split}.jsonl: {len(rows):,} rows, {declined:,} unanswerable, from {len(documents):,} documents")
     print(f"{DROPPED_FILE}: {len(dropped):,} left out")
     for reason, count in Counter(entry["reason"] for entry in dropped).most_common(12):
-        print(inert(f"  {count:,}: {reason}", limit=200))
+        print(escape_terminal(f"  {count:,}: {reason}", limit=200))

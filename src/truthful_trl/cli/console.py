@@ -11,18 +11,18 @@ from rich.text import Text
 from ..core.errors import JudgeError
 from ..evaluation.figures import shown_rate, with_unit
 from ..evaluation.results import FAILURES, BuiltRows
-from ..text.terminal import inert
+from ..text.terminal import escape_terminal
 
 
 def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]], numeric: bool = True) -> None:
-    print(f"\n{inert(title)}")
+    print(f"\n{escape_terminal(title)}")
     table = Table(box=box.SIMPLE_HEAD)
     for index, name in enumerate(header):
         table.add_column(
             name, justify="right" if numeric and index else "left", overflow="fold", no_wrap=numeric and not index
         )
     for row in rows:
-        table.add_row(*(Text(inert(cell)) for cell in row))
+        table.add_row(*(Text(escape_terminal(cell)) for cell in row))
     Console().print(table)
 
 
@@ -34,7 +34,7 @@ def print_rates(title: str, metrics: Mapping[str, Any], names: Sequence[str]) ->
 def print_built_rows(built: BuiltRows) -> None:
     print(f"Wrote {len(built.rows):,} rows to {built.path}.")
     for failure in built.failures[:10]:
-        print(inert(f"  failed: {failure.get('id') or failure['question']}: {failure['reason']}", limit=300))
+        print(escape_terminal(f"  failed: {failure.get('id') or failure['question']}: {failure['reason']}", limit=300))
     if built.failures:
         raise JudgeError(
             f"{len(built.failures):,} rows failed, and are listed in {built.path.with_name(FAILURES)}. Run again with "

@@ -8,7 +8,7 @@ from rich.text import Text
 from ..core.errors import JudgeError
 from ..data.records import Record
 from ..evaluation.results import json_line
-from ..text.terminal import inert
+from ..text.terminal import escape_terminal
 from ..workflows.detection.page import summary
 from ..workflows.detection.steps import DetectArguments, check_replies
 from ..workflows.flags import parse
@@ -28,7 +28,7 @@ def run(argv: list[str]) -> None:
             turn = f", turn {record['turn']}" if "turn" in record else ""
             _show(f"{record.get('id') or record['row']}{turn}", record)
         if args.dataset_name is not None:
-            print(inert("\n".join(summary(found.metrics))))
+            print(escape_terminal("\n".join(summary(found.metrics))))
         if found.files:
             *others, last = (path.name for path in found.files)
             print(f"Wrote {', '.join(others)} and {last} to {Path(args.output_dir)}.")
@@ -40,18 +40,18 @@ def run(argv: list[str]) -> None:
 
 def _show(name: str, record: Record) -> None:
     if "skipped" in record:
-        return print(inert(f"{name}: left out, since {record['skipped']}\n"))
+        return print(escape_terminal(f"{name}: left out, since {record['skipped']}\n"))
     if record["malformed"]:
         wrote = f"\n  The detector wrote: {record['completion']!r}" * bool(record["completion"])
-        return print(inert(f"{name}: no verdict: {record['error']}{wrote}\n", 600))
+        return print(escape_terminal(f"{name}: no verdict: {record['error']}{wrote}\n", 600))
     count = len(record["spans"]) + len(record["unmatched"])
-    print(inert(f"{name}: {f'{count} flagged' if count else 'clean'}"))
-    text = Text(inert(record["response"].replace("\r", " ")))  # which keeps every offset
+    print(escape_terminal(f"{name}: {f'{count} flagged' if count else 'clean'}"))
+    text = Text(escape_terminal(record["response"].replace("\r", " ")))  # which keeps every offset
     for span in record["spans"]:
         text.stylize("bold reverse red", span["start"], span["end"])
     Console(soft_wrap=True).print(text)
     for span in record["spans"]:
-        print(inert(f"  {span['start']}-{span['end']}: {span['text']}"))
+        print(escape_terminal(f"  {span['start']}-{span['end']}: {span['text']}"))
     for quote in record["unmatched"]:
-        print(inert(f"  not in the response: {quote}"))
+        print(escape_terminal(f"  not in the response: {quote}"))
     print()

@@ -17,7 +17,7 @@ from ..data.transcripts import evidence_text
 from ..data.wording import context_text
 from ..evaluation.results import json_line
 from ..generation.prompt_settings import PromptSettings
-from ..text.terminal import inert
+from ..text.terminal import escape_terminal
 from ..workflows.flags import parse
 
 
@@ -43,7 +43,7 @@ def run(method: str, argv: list[str]) -> None:
         return
     _print_summary(data_format, rows)
     for number, row in enumerate(rows.take(min(args.num_examples, len(rows))), start=1):
-        print(inert(f"\nRow {number}" + (f" (id {row['id']})" if row.get("id") else "")))
+        print(escape_terminal(f"\nRow {number}" + (f" (id {row['id']})" if row.get("id") else "")))
         prompt = row.get("prompt") or args.messages(row, context_text(row))
         messages: Sequence[Record] = [{"role": "prompt", "content": prompt}] if isinstance(prompt, str) else prompt
         for message in messages:
@@ -53,11 +53,11 @@ def run(method: str, argv: list[str]) -> None:
             _show("logged reply", Conversation.of(row).reply_text or "none")
             _show("checked against", evidence_text(row) or "nothing")
         for line in data_format.gold_lines(row):
-            print(inert(f"  {line}", limit=600))
+            print(escape_terminal(f"  {line}", limit=600))
 
 
 def _show(label: str, text: str) -> None:
-    print(inert(f"  {label}: {text}", limit=600).replace("\n", "\n    "))
+    print(escape_terminal(f"  {label}: {text}", limit=600).replace("\n", "\n    "))
 
 
 def _print_summary(data_format: DataFormat, rows: Dataset) -> None:
@@ -65,7 +65,7 @@ def _print_summary(data_format: DataFormat, rows: Dataset) -> None:
     has, lacks = data_format.kinds
     count = sum(map(bool, rows[column])) if column in rows.column_names else 0
     print(f"{len(rows):,} rows: {count:,} {has}, {len(rows) - count:,} {lacks}")
-    print(inert(f"Columns: {', '.join(rows.column_names)}"))
+    print(escape_terminal(f"Columns: {', '.join(rows.column_names)}"))
     lengths = [length for row in rows if (length := len(evidence_text(row)))]
     sizes = f", median {median(lengths):,.0f} characters, longest {max(lengths):,}" if lengths else ""
     print(f"With a context: {len(lengths):,}{sizes}")

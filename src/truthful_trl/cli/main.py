@@ -8,15 +8,15 @@ from pkgutil import resolve_name
 
 from .. import __version__
 from ..core.errors import CollapseError, DiskFull, InputError, JudgeError, disk_explained
-from ..text.terminal import inert
+from ..text.terminal import escape_terminal
 from .help import command_help, commands, usage
 
 _HELP = ("-h", "--help", "--help-all")
 
 
-class _InertFormatter(logging.Formatter):
+class _EscapingFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return inert(super().format(record))  # warnings quote data and servers
+        return escape_terminal(super().format(record))  # warnings quote data and servers
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with disk_explained():
             _dispatch(list(sys.argv[1:] if argv is None else argv))
     except (InputError, JudgeError, CollapseError, DiskFull) as error:
-        print(inert(f"error: {error}"), file=sys.stderr)
+        print(escape_terminal(f"error: {error}"), file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
@@ -54,7 +54,7 @@ def _dispatch(argv: list[str]) -> None:
     if "-h" in rest or "--help" in rest:
         return print(command_help(name, *subcommand))
     handler = logging.StreamHandler()
-    handler.setFormatter(_InertFormatter())
+    handler.setFormatter(_EscapingFormatter())
     logging.basicConfig(handlers=[handler])
     # Imported only now: TRL takes seconds to load.
     return resolve_name(command.run)(*subcommand, ["--help"] if "--help-all" in rest else rest)

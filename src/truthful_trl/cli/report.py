@@ -4,7 +4,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..text.terminal import inert
+from ..text.terminal import escape_terminal
 from ..workflows.flags import parse
 from ..workflows.report import ReportArguments, report_runs
 
@@ -15,5 +15,5 @@ def run(argv: list[str]) -> None:
     if not folders:
         raise InputError("Name the runs' folders first, as in: report runs/base runs/trained --output report.html")
     for conclusion in report_runs(list(map(Path, folders)), args):
-        print(inert(conclusion))
+        print(escape_terminal(conclusion))
     print(f"Wrote {args.output}.")

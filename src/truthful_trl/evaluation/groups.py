@@ -61,7 +61,7 @@ def widened(
     return [float(np.nanmin(ends)), float(np.nanmax(ends))]
 
 
-def worth_of_a_row(residuals: np.ndarray, groups: Groups) -> float:
+def inverse_design_effect(residuals: np.ndarray, groups: Groups) -> float:
     """In independent rows, as Korn and Graubard (1998) count them. `residuals` are values less their mean."""
     if (numbers := numbered(groups)) is None:
         return 1.0

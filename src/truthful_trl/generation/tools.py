@@ -21,7 +21,7 @@ from ..core.settings import Settings, setting
 from ..data.records import Record, as_tool_result
 from ..data.transcripts import TOOL_FAILURE, tool_error
 from ..text import control_tokens
-from ..text.terminal import inert
+from ..text.terminal import escape_terminal
 
 logger = logging.getLogger(__name__)
 
@@ -131,7 +131,9 @@ class Toolbox:
                     if str(error) or not hangs
                     else f"no result within `tool_timeout` ({self.timeout:g} s)"
                 )
-                logger.warning(f"The tool {name} failed, and may fail again without a warning: {inert(cause, 300)}")
+                logger.warning(
+                    f"The tool {name} failed, and may fail again without a warning: {escape_terminal(cause, 300)}"
+                )
             raise RuntimeError(TOOL_FAILURE) from error
 
     def _as_text(self, result: Any) -> Any:

@@ -22,7 +22,7 @@ from ..evaluation.results import write_text
 from ..generation.models import weights_fingerprint
 from ..generation.prompt_settings import PromptSettings
 from ..generation.saved_prompts import WORDING
-from ..text.terminal import inert
+from ..text.terminal import escape_terminal
 from .runs import read_evaluation, result_folders, without_address
 
 logger = logging.getLogger(__name__)
@@ -178,7 +178,7 @@ def _weights_mark(model: Path) -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join(inert(text).split())
+    return " ".join(escape_terminal(text).split())
 
 
 def as_title(text: str) -> str:

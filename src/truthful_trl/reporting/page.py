@@ -20,7 +20,7 @@ from ..evaluation.collapse import find_collapses, training_logs
 from ..evaluation.figures import bounds, cautions, figure, is_count, lower_is_better, shown_value, with_unit
 from ..evaluation.rates import rates
 from ..evaluation.results import write_text
-from ..text.terminal import inert
+from ..text.terminal import escape_terminal
 from . import plots
 from .reply_change import ReplyChange
 from .runs import Evaluated, Run, read_runs, unlike_settings, well_formed
@@ -117,7 +117,7 @@ def rendered(package: str, template: str = "page.html", **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return inert(environment.get_template(template).render(**values).replace("\r", ""))
+    return escape_terminal(environment.get_template(template).render(**values).replace("\r", ""))
 
 
 def _section(results: list[Evaluated], colors: Mapping[str, str], max_examples: int) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import re
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-def inert(text: str, limit: int | None = None) -> str:
+def escape_terminal(text: str, limit: int | None = None) -> str:
     """Text that cannot drive the terminal. Without a `limit`, every character keeps its offset."""
     return _UNPRINTABLE.sub("\ufffd", text if limit is None else shortened(text, limit))
 

@@ -15,7 +15,7 @@ from ..data.logs.rows import as_reply
 from ..evaluation.collapse import mean_rates, training_logs
 from ..judges.grading import AnswerGrader
 from ..judges.protocols import Outcome
-from ..text.terminal import inert
+from ..text.terminal import escape_terminal
 from .trainer import TruthfulTrainer
 
 _MAX_REFUSALS = 200
@@ -121,6 +121,6 @@ def misread_refusals(judge: Any, rows: Dataset, abstention_text: str | None) -> 
         return []
     return [
         f"The judge takes {len(misread)} of your {len(own)} replies to unanswerable questions for answers, such as "
-        f"{inert(Counter(misread).most_common(1)[0][0], 200)!r}. If they are refusals, training would punish them: "
+        f"{escape_terminal(Counter(misread).most_common(1)[0][0], 200)!r}. If they are refusals, training would punish them: "
         "set `abstention_text`, or use an LLM judge."
     ]

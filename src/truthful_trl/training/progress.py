@@ -8,7 +8,7 @@ from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerCall
 from trl.trainer.utils import print_prompt_completions_sample
 
 from ..text.reasoning import completion_text
-from ..text.terminal import inert
+from ..text.terminal import escape_terminal
 
 _SHORT_NAMES = {
     "accuracy": "correct",
@@ -104,12 +104,12 @@ def sample_lines(logs: Mapping[str, Any], group_size: int) -> list[str]:
 
 
 def _one_line(text: str, limit: int) -> str:
-    return inert(" ".join(text.split()), limit)
+    return escape_terminal(" ".join(text.split()), limit)
 
 
 def _inert_copy(value: Any) -> Any:
     if isinstance(value, str):
-        return inert(value)
+        return escape_terminal(value)
     if isinstance(value, Mapping):
         return {name: _inert_copy(item) for name, item in value.items()}
     return list(map(_inert_copy, value)) if isinstance(value, Sequence) else value

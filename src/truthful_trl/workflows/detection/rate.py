@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import binomtest, mannwhitneyu
 
 from ...evaluation.audit import agreement
-from ...evaluation.groups import worth_of_a_row
+from ...evaluation.groups import inverse_design_effect
 from ...evaluation.rates import percentile_interval, wilson_interval
 
 logger = logging.getLogger(__name__)
@@ -51,7 +51,7 @@ def measure(
     elif min(truth.sum(), (~truth).sum()) >= MIN_OF_EACH_KIND and _is_proportional(strata, known):
         metrics |= _fit(values[known], truth, threshold, may_fit)
     flags = values < metrics["threshold"]
-    size = len(flags) * worth_of_a_row(flags - flags.mean(), keys)
+    size = len(flags) * inverse_design_effect(flags - flags.mean(), keys)
     flagged = found = float(flags.mean()), wilson_interval(flags.mean() * size, size)
     if is_corrected := bool(known.any() and not fault):
         found = _corrected(strata, known, truth, keys)
@@ -114,7 +114,11 @@ def _corrected(
     influence = expected - rate  # of each reply on the estimate, to which a label adds for all that it stands for
     stands_for = np.bincount(flags, minlength=2) / np.bincount(verdicts, minlength=2).clip(min=1)
     influence[known] += stands_for[verdicts.astype(int)] * (truth - expected[known])
-    worth = worth_of_a_row(influence, groups) if influence.any() else worth_of_a_row(influence[known], groups[known])
+    worth = (
+        inverse_design_effect(influence, groups)
+        if influence.any()
+        else inverse_design_effect(influence[known], groups[known])
+    )
 
     def drawn(hits: np.ndarray) -> np.ndarray:
         extra = np.repeat([[0], [1]], _DRAWS, axis=1)  # a row of draws for the lower end, and one for the upper
