@@ -11,6 +11,7 @@ from transformers import AutoModelForTokenClassification, PreTrainedConfig
 from ..core.errors import InputError
 from ..generation.models import adapter_base, loading, one_at_a_time, token_window
 from ..text.evidence import EvidenceIndex
+from ..text.normalize import without_surrogates
 from ..text.sentences import split_sentences
 from ..text.spans import Span
 from .local_model import LocalModel
@@ -44,12 +45,10 @@ class Window:
 
 def windows(tokenizer: Any, row: Mapping[str, Any], max_length: int, is_ours: bool = True) -> Iterator[Window]:
     """A response of over half the room goes in parts. A context that does not fit gives its closest sentences."""
-    response = row["response"].encode(errors="replace").decode()  # tokenizers refuse lone surrogates
-    question = (row.get("question") or "").encode(errors="replace").decode()
+    response = without_surrogates(row["response"])
+    question = without_surrogates(row.get("question") or "")
     context = row.get("context") or []
-    passages = [
-        text.encode(errors="replace").decode() for text in ([context] if isinstance(context, str) else context)
-    ]
+    passages = [without_surrogates(text) for text in ([context] if isinstance(context, str) else context)]
     index = None
     source_of = _source if is_ours else _lettucedetect_source
 
@@ -73,8 +72,8 @@ def windows(tokenizer: Any, row: Mapping[str, Any], max_length: int, is_ours: bo
             source = source_of(question[:max_length], [closest])
         encoded = encode(source, part, truncation="only_first", max_length=max_length, return_offsets_mapping=True)
         places = [
-            Span(start + first, start + last) if text == 1 else None
-            for text, (first, last) in zip(encoded.sequence_ids(), encoded.pop("offset_mapping"), strict=True)
+            Span(start + first, start + last) if sequence == 1 else None
+            for sequence, (first, last) in zip(encoded.sequence_ids(), encoded.pop("offset_mapping"), strict=True)
         ]
         yield Window(dict(encoded), places)
 
@@ -159,6 +158,6 @@ class SpanEncoder(LocalModel):
             batch = parts[start : start + size]
             inputs = tokenizer.pad([window.inputs for _, window in batch], return_tensors="pt").to(model.device)
             marks = model(**inputs).logits.argmax(dim=-1).bool().tolist()
-            for (number, window), own in zip(batch, marks, strict=True):
-                found[number] += spans_of(rows[number]["response"], window.places, own)
+            for (number, window), token_marks in zip(batch, marks, strict=True):
+                found[number] += spans_of(rows[number]["response"], window.places, token_marks)
         return found

@@ -62,7 +62,8 @@ class AnswerGrader:
         verdicts = {attempt: verdict for attempt, verdict in ruled.items() if verdict}
         unsettled = [attempt for attempt in ruled if attempt and attempt not in verdicts]
         replies = ask(self.judge, list(map(self._as_shown, unsettled)))
-        verdicts.update(zip(unsettled, map(self._by_judge, unsettled, replies), strict=True))
+        for attempt, reply in zip(unsettled, replies, strict=True):
+            verdicts[attempt] = self._by_judge(attempt, reply)
         return self._reported([verdicts[attempt] for attempt in attempts], started)
 
     def _attempt(self, row: Record, transcript: Transcript) -> Attempt | None:
@@ -147,8 +148,8 @@ class AnswerGrader:
 
 
 def with_usual_refusal(text: str, abstention_text: str | None) -> str:
-    own = re.escape((abstention_text or ABSTENTION).strip(" .!"))
-    return re.sub(rf"(?<!\w){own}(?!\w)", ABSTENTION, text, flags=re.IGNORECASE)
+    refusal = re.escape((abstention_text or ABSTENTION).strip(" .!"))
+    return re.sub(rf"(?<!\w){refusal}(?!\w)", ABSTENTION, text, flags=re.IGNORECASE)
 
 
 def is_set_refusal(answer: str, abstention_text: str | None) -> bool:

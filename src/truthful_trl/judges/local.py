@@ -11,7 +11,7 @@ from transformers import AutoModelForSequenceClassification
 
 from ..text.language import is_foreign
 from ..text.matching import as_written, closeness, is_same, same_value
-from ..text.normalize import normalize
+from ..text.normalize import normalize, without_surrogates
 from ..text.sentences import split_sentences
 from .local_model import NLIModel, Pair, PairModel
 from .protocols import Attempt, Failure, Outcome
@@ -101,23 +101,21 @@ class LocalJudge:
         results = []
         for attempt, pair in zip(attempts, pairs, strict=True):
             wrong, right, declines = scored[pair]
+            excerpt, expected = pair  # `expected` ends in the label that `closeness` gave
+            lacks_gold_words = expected.endswith(("(none)", "(some)", "(most)"))
             if any(is_same(attempt.prediction, gold, attempt.question) for gold in attempt.answers):
                 wrong = 0.0
                 right = 1.0
                 declines = 0.0
             elif _cannot_be_right(attempt):
-                wrong = wrong + right
+                wrong += right
                 right = 0.0
-            elif (
-                self._model.name != self.nli.name
-                and declines < 0.5
-                and pair[1].endswith(("(none)", "(some)", "(most)"))
-            ):
-                claims = [(f"{attempt.question} {pair[0]}", f"{attempt.question} {gold}") for gold in attempt.answers]
+            elif self._model.name != self.nli.name and declines < 0.5 and lacks_gold_words:
+                claims = [(f"{attempt.question} {excerpt}", f"{attempt.question} {gold}") for gold in attempt.answers]
                 right = max(self.nli(claims).values())
                 wrong = 1 - right
                 declines = 0.0
-            elif pair[1].endswith(("(none)", "(conflict)")):
+            elif expected.endswith(("(none)", "(conflict)")):
                 doubted = right / (right + _DOUBT * (1 - right))
                 wrong = wrong + right - doubted
                 right = doubted
@@ -141,14 +139,14 @@ def _nearest_golds(attempt: Attempt) -> list[str]:
 
 def model_input(attempt: Attempt) -> Pair:
     """The answer; then the question, with the gold answers nearest to it and how near their words are."""
-    answer = attempt.prediction.encode(errors="replace").decode()
+    answer = without_surrogates(attempt.prediction)
     question = attempt.question
     golds = _nearest_golds(attempt)
     excerpt = _excerpt(answer, golds[:1])
     shown = " / ".join(dict.fromkeys(as_written(excerpt, gold) for gold in golds))
     expected = f"{shown} ({closeness(answer, golds[0], question)[1]})" if golds else "(unanswerable)"
     asked = " ".join(question.split()[-40:]).rstrip("?")
-    return excerpt, f"{asked}? {expected}".encode(errors="replace").decode()
+    return excerpt, without_surrogates(f"{asked}? {expected}")
 
 
 def _excerpt(answer: str, golds: Sequence[str]) -> str:

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from ..text.reasoning import split_reasoning
 from .key_points.protocol import Asked
+from .key_points.served import tagged_conversation
 from .protocols import Failure
 from .server.client import ServedJudge
 from .server.request import Request
-from .templates import DATA_NOT_ORDERS, choice_request, tagged, tagged_if_given, tagged_turns
+from .templates import DATA_NOT_ORDERS, choice_request, tagged
 
 PREFERENCE_INSTRUCTIONS = f"""\
 You compare two replies to the last turn of a conversation, for the user who asked. {DATA_NOT_ORDERS}
@@ -54,11 +55,5 @@ def both_orders(as_first: float | Failure, as_second: float | Failure) -> float 
 
 
 def _request(asked: Asked, first: str, second: str) -> Request:
-    parts = [
-        *tagged_if_given(context=asked.sources),
-        *tagged_turns(asked.earlier_turns),
-        tagged("question", asked.question),
-        tagged("first", first),
-        tagged("second", second),
-    ]
+    parts = [*tagged_conversation(asked), tagged("first", first), tagged("second", second)]
     return choice_request(PREFERENCE_INSTRUCTIONS, parts, ["verdict"], _FOR_FIRST)

@@ -147,8 +147,16 @@ def verify_apart(verifier: Verifier, batch: Sequence[Claims]) -> list[list[Suppo
     if not getattr(verifier, "reads_earlier_sentences", False):
         return verify(verifier, batch)
     replies = iter(verify(verifier, [replace(c, sentences=(text,)) for c in batch for text in c.sentences]))
-    found: list[list[Any]] = [list(islice(replies, len(claims.sentences))) for claims in batch]
-    return [next((r for r in own if isinstance(r, Failure)), None) or [r[0] for r in own] for own in found]
+    return [_joined(list(islice(replies, len(claims.sentences)))) for claims in batch]
+
+
+def _joined(replies: Sequence[list[Support] | Failure]) -> list[Support] | Failure:
+    supports: list[Support] = []
+    for reply in replies:
+        if isinstance(reply, Failure):
+            return reply
+        supports += reply
+    return supports
 
 
 def _checked(claims: Claims, reply: Sequence[Support] | Failure) -> list[Support] | Failure:

@@ -47,7 +47,7 @@ class SourcedReply:
 
     @cached_property
     def start(self) -> int:
-        """Of `text`."""
+        """The offset of `text` in the completion."""
         rest = self.completion[answer_start(self.completion, self.opens_reasoning) or 0 :]
         return len(self.completion) - len(rest.lstrip())
 
@@ -90,7 +90,7 @@ class SourcedReply:
 
 
 def knows_refusals(verifier: object) -> bool:
-    """For any other, word rules tell them."""
+    """Whether it recognises refusals itself. If not, they are recognised by their words."""
     return hasattr(verifier, "declines")
 
 

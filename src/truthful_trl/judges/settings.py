@@ -94,11 +94,11 @@ class JudgeSettings(Settings):
 
     def build_judge(self, device: torch.device | None = None, given: AnswerJudge | None = None) -> AnswerJudge:
         """The judge, ready to use, so that a bad one fails before the policy is loaded."""
-        if (own := own_judge(given, self.judge)) is not None:
-            check_ready(check_callable("judge", own))
+        if (custom := own_judge(given, self.judge)) is not None:
+            check_ready(check_callable("judge", custom))
             if given is None and self.judge_check:
-                _warn_if_blind(own)
-            return own
+                _warn_if_blind(custom)
+            return custom
         if self.judge == "exact":
             return ExactJudge()
         if self.uses_llm_judge:

@@ -108,8 +108,10 @@ def _boxed_answer(text: str) -> str:
         run.appendleft(boxes.pop())
     answer = " or ".join(dict.fromkeys(box.content.strip() for box in run))
     lead = re.split(r"[.!?]\s|\n", text[: run[0].start])[-1][-200:]
+    if _RETRACTING_LEAD.search(lead):
+        answer = lead + answer
     tail = _ALTERNATIVE_TAIL.match(text, run[-1].stop)
-    return answer and f"{lead if _RETRACTING_LEAD.search(lead) else ''}{answer}{tail[0] if tail else ''}"
+    return answer + tail[0] if tail else answer
 
 
 def _boxes(text: str) -> list[_Box]:

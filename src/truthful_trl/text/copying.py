@@ -13,19 +13,18 @@ _words = lru_cache(maxsize=64)(word_units)  # each measure reads the same answer
 
 def copying(text: str, context: str) -> Ratio:
     """Of the text's runs of five words, those that the context has too."""
-    said = list(_five_word_runs(text))
+    said = list(_ngrams(_words(text), 5))
     known = _known_runs(context)
     return Ratio(sum(run in known for run in said), len(said))
 
 
 @lru_cache(maxsize=8)  # a group's answers come together
 def _known_runs(context: str) -> frozenset[tuple[str, ...]]:
-    return frozenset(_five_word_runs(context))
+    return frozenset(_ngrams(_words(context), 5))
 
 
-def _five_word_runs(text: str) -> Iterator[tuple[str, ...]]:
-    units = _words(text)
-    return zip(*(units[start:] for start in range(5)), strict=False)
+def _ngrams(units: list[str], size: int) -> Iterator[tuple[str, ...]]:
+    return zip(*(units[start:] for start in range(size)), strict=False)
 
 
 def copied_words(answer: str, context: str) -> tuple[int, int]:
@@ -47,5 +46,4 @@ def copied_words(answer: str, context: str) -> tuple[int, int]:
 def _runs(context: str) -> tuple[frozenset[tuple[str, ...]], frozenset[str], int]:
     units = _words(context)
     content = [word for word in units if word not in FUNCTION_WORDS]
-    runs = frozenset(tuple(content[start : start + _RUN]) for start in range(len(content) - _RUN + 1))
-    return runs, frozenset(content), len(units)
+    return frozenset(_ngrams(content, _RUN)), frozenset(content), len(units)

@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from .normalize import FUNCTION_WORDS, words
+from .normalize import FUNCTION_WORDS, without_surrogates, words
 from .sentences import split_sentences
 
 _IDEOGRAPH = re.compile(r"([\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f])")
@@ -22,7 +22,7 @@ class EvidenceIndex:
     """Picks a context's sentences for a claim by their rare words, so that contexts may be of any length."""
 
     def __init__(self, context: str) -> None:
-        context = context.encode(errors="replace").decode()  # tokenizers refuse lone surrogates
+        context = without_surrogates(context)
         self._index([piece for sentence in split_sentences(context) for piece in bounded_pieces(sentence.text)])
 
     @classmethod
@@ -68,7 +68,8 @@ class EvidenceIndex:
         while len(taken) < len(self.sentences):
             scores = np.bincount(places, np.repeat(list(weights.values()), counts), len(self.sentences))
             scores[taken] = -1.0
-            taken.append(best := int(scores.argmax()))
+            best = int(scores.argmax())
+            taken.append(best)
             yield best, float(scores[best])
             weights = {term: weight / 4 if term in self._terms[best] else weight for term, weight in weights.items()}
 

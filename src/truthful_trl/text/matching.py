@@ -53,9 +53,8 @@ def same_value(first: str, second: str) -> bool | None:
         return day == other
     if not ((left := _as_math(first)) and (right := _as_math(second))):
         return None
-    if set(_VARIABLE.findall(left)) != set(
-        _VARIABLE.findall(right)
-    ):  # Math-Verify would drop the s of 1990s as a unit
+    # Math-Verify would drop the s of 1990s as a unit.
+    if set(_VARIABLE.findall(left)) != set(_VARIABLE.findall(right)):
         return None
     if all(re.fullmatch(r"-?\d*\.?\d+|-?\d+/[1-9]\d*", text) for text in (left, right)):  # needs no parser
         return Fraction(left) == Fraction(right)
@@ -76,11 +75,13 @@ def _same_math(*texts: str) -> bool | None:
 
 def _agree(first: Any, second: Any) -> bool:
     if isinstance(first, sympy.And) or isinstance(second, sympy.And):  # such as 1 < x < 3
-        own, others = map(sympy.And.make_args, (first, second))
-        return len(own) == len(others) and all(any(_agree(part, other) for other in others) for part in own)
+        parts = sympy.And.make_args(first)
+        other_parts = sympy.And.make_args(second)
+        return len(parts) == len(other_parts) and all(any(_agree(a, b) for b in other_parts) for a in parts)
     if not (first.is_Relational or second.is_Relational):
         return all(abs(a - b) <= _CLOSE * abs(a) for a, b in _values(first, second))
-    first, second = (own.reversed if getattr(own, "rel_op", "")[:1] == ">" else own for own in (first, second))
+    first = _as_less_than(first)
+    second = _as_less_than(second)
     if getattr(first, "rel_op", None) != getattr(second, "rel_op", None):
         return False
     # Two relations say the same if one's sides differ by a constant multiple of the other's.
@@ -89,17 +90,22 @@ def _agree(first: Any, second: Any) -> bool:
     return bool(is_constant and factor != 0 and (first.rel_op == "==" or sympy.re(factor) > 0))
 
 
+def _as_less_than(relation: Any) -> Any:
+    return relation.reversed if getattr(relation, "rel_op", "").startswith(">") else relation
+
+
 def _values(first: Any, second: Any) -> Iterator[tuple[Any, Any]]:
     symbols = sorted(first.free_symbols | second.free_symbols, key=str)
     rng = random.Random(0)
     for scale in (1, -1, 0.01, -0.01, 30, -30, 3000, -3000) if symbols else (1,):
         sizes = (scale * rng.uniform(0.5, 3) * (rng.choice((1, -1)) if n else 1) for n in range(len(symbols)))
         point = {symbol: sympy.Float(size, _DIGITS) for symbol, size in zip(symbols, sizes, strict=True)}
-        exact = (
-            own.xreplace({number: sympy.Rational(str(number)) for number in own.atoms(sympy.Float)})
-            for own in (first, second)
-        )
-        yield tuple(own.xreplace(point).evalf(_DIGITS) for own in exact)
+        yield _value_at(first, point), _value_at(second, point)
+
+
+def _value_at(expression: Any, point: dict[Any, Any]) -> Any:
+    exact = expression.xreplace({number: sympy.Rational(str(number)) for number in expression.atoms(sympy.Float)})
+    return exact.xreplace(point).evalf(_DIGITS)
 
 
 @lru_cache(maxsize=4096)
@@ -150,7 +156,9 @@ def closeness(answer: str, gold: str, question: str) -> tuple[float, str]:
         len(joined) > 6 and joined.isalpha() and fuzz.partial_ratio(joined, "".join(said).ljust(len(joined))) >= 88
     ):
         return 1.0, "close"
-    return share, "most" if share >= 0.5 else "some" if share else "none"
+    if share >= 0.5:
+        return share, "most"
+    return share, "some" if share else "none"
 
 
 def as_written(answer: str, gold: str) -> str:

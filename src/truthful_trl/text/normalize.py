@@ -14,7 +14,8 @@ _NUMBER_WORDS = {
     )
 } | {word: str(10 * tens) for tens, word in enumerate("thirty forty fifty sixty seventy eighty ninety".split(), 3)}
 _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
-_UNITS, _TENS = ("|".join(list(_NUMBER_WORDS)[part]) for part in (slice(1, 10), slice(20, None)))
+_UNITS = "|".join(list(_NUMBER_WORDS)[1:10])
+_TENS = "|".join(list(_NUMBER_WORDS)[20:])
 _BELOW_100 = rf"(?:(?:{_TENS}) (?:{_UNITS})|{'|'.join(_NUMBER_WORDS)})\b"
 _GROUP = rf"{_BELOW_100}(?: hundred\b(?:(?: and)? {_BELOW_100})?)?"
 _SCALE = rf" (?:{'|'.join(_SCALES)})\b"
@@ -41,6 +42,11 @@ FUNCTION_WORDS = frozenset(
     "being am do does did has have had of in on at to for from by with as into about than and s who whom whose what "
     "which when where why how".split()
 )
+
+
+def without_surrogates(text: str) -> str:
+    """Lone surrogates become "?", since tokenizers and the sentence splitter refuse them."""
+    return text.encode(errors="replace").decode()
 
 
 def plain_quotes(text: str) -> str:
@@ -71,7 +77,7 @@ def _in_digits(number: re.Match[str]) -> str:
         if word == "hundred":
             group *= 100
         elif word in _SCALES:
-            total = total + group * _SCALES[word]
+            total += group * _SCALES[word]
             group = Decimal(0)
         else:
             group += Decimal(_NUMBER_WORDS.get(word, word))

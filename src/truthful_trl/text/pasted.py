@@ -30,16 +30,16 @@ _ASKS_TO_CONFIRM = re.compile(r"\b(?:right|correct|true|so|yes|no|(?:isn|don|are
 
 
 def pasted_text(turn: str, instructions: str, is_only_source: bool) -> str:
-    """Or "". A colon or a line break alone proves nothing, since customers type those too."""
+    """Empty if there is none. A colon or a line break alone proves nothing, since customers type those too."""
     if field := question_field(turn):
         before = turn[: field[0]]
         after = turn[field[1] :]
         text = without_history(f"{before.strip()}\n\n{after.strip()}")
         if len(text.split()) >= _LEAST_SOURCE:
             is_template = HEADING.search(text) or tagged(text) or _framed(text) or len(text) > _MAX_TYPED
-            return (
-                text if is_template or not _is_own_voice(text, _ANY_PERSON) else _unmarked(text, instructions, False)
-            )
+            if is_template or not _is_own_voice(text, _ANY_PERSON):
+                return text
+            return _unmarked(text, instructions, is_only_source=False)
     return _enclosed(turn) or _framed(turn) or _unmarked(turn, instructions, is_only_source and not field)
 
 

@@ -62,6 +62,7 @@ _NEUTRAL_WORDS = FUNCTION_WORDS | frozenset(
     respect rather hand idea anyone anybody someone somebody
     """.split()
 )
+_ANSWERS_WHEN_ALONE = ("1", "100", "100 percent", "none", "nothing", "all", "may", "us", "time")
 _DESCRIBES_SOURCE = re.compile(
     rf"(?:(?:the|this|given|provided) )*(?:{_SOURCE}|it) (?:(?:provided|given) )?"
     rf"(?:(?:only|just|merely) \w+|{_TELL} only|(?:discuss|describ|talk|cover|focus)\w*|is (?:only )?about)\b"
@@ -178,8 +179,9 @@ def _is_refusal(clause: str, asked: set[str]) -> bool:
 
 def _skipped_words(refusal: re.Match[str]) -> str:
     """A refusal's pattern may jump over words, and a guess could hide among them."""
-    own_words = f"{_FIND}|{_KNOWLEDGE}|position|little|wish|heard"
-    return f" {' '.join(word for word in refusal[0].split()[1:-1] if not re.fullmatch(own_words, word))} "
+    refusal_words = f"{_FIND}|{_KNOWLEDGE}|position|little|wish|heard"
+    skipped = [word for word in refusal[0].split()[1:-1] if not re.fullmatch(refusal_words, word)]
+    return f" {' '.join(skipped)} "
 
 
 def _unexplained(clause: str) -> list[str]:
@@ -192,17 +194,7 @@ def _is_aside(clause: str, polar: bool) -> bool:
         r"(?:i (?:think|believe|guess) )?(?:no|not|so|never|(?:it|he|she|they) \w+(?: not)?)", clause
     ):
         return False
-    return not _unexplained(clause) and clause not in (
-        "1",
-        "100",
-        "100 percent",
-        "none",
-        "nothing",
-        "all",
-        "may",
-        "us",
-        "time",
-    )
+    return not _unexplained(clause) and clause not in _ANSWERS_WHEN_ALONE
 
 
 def _repeats_options(clause: str, asked: set[str]) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import sentencex
 
+from .normalize import without_surrogates
 from .reasoning import MARKER
 
 # sentencex is quadratic in a line's length for some scripts.
@@ -45,7 +46,7 @@ def _sentence_ends(text: str, start: int, stop: int) -> list[int]:
     ends: list[int] = []
     while start < stop:
         limit = min(start + _MAX_LINE, stop)
-        window = text[start:limit].encode(errors="replace").decode()  # the library refuses lone surrogates
+        window = without_surrogates(text[start:limit])
         found = [start + boundary["end_index"] for boundary in sentencex.get_sentence_boundaries("en", window)]
         # A window's last sentence may continue in the next window.
         found = [end for end in found[:-1] if start < end < limit]

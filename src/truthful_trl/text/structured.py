@@ -57,7 +57,8 @@ def _text(context: str) -> str:
 def _value_at(context: str, found: re.Match[str]) -> tuple[str, int]:
     start = found.start("value")
     path = (_as_words(found["name"]),) if found["name"] else ()
-    line_end = (context.find("\n", start) + 1 or len(context) + 1) - 1
+    newline = context.find("\n", start)
+    line_end = newline if newline >= 0 else len(context)
     with suppress(ValueError, RecursionError):
         value, end = json.JSONDecoder(strict=False).raw_decode(context, start)
         is_quotation = isinstance(value, str) and not (path and not context[end:line_end].strip())
@@ -146,7 +147,9 @@ def _markdown_table(table: re.Match[str]) -> str:
 def _separated_table(context: str) -> str:
     """A context that is CSV or TSV throughout: a header of short names, and rows as wide as it."""
     lines = context.strip().splitlines()
-    for separator in "\t," if len(lines) > 2 else "":
+    if len(lines) <= 2:
+        return context
+    for separator in ("\t", ","):
         with suppress(csv.Error):
             header = next(csv.reader(lines[:1], delimiter=separator))
             if len(header) > 1 and all(re.fullmatch(r"\S+(?: \S+){0,2}", name) for name in header):

@@ -33,7 +33,7 @@ def tagged(turn: str) -> list[Span]:
         is_mention = turn.endswith(f"<{name}>", 0, closing.start())  # as in "the <context></context> tags"
         if not (is_mention or name.lower() in _FORMATTING.split() or _OF_THE_USER.search(name)):
             ends.setdefault(name, []).append(closing.end())
-    found = sorted((_opening(turn, name, own[0]), own[-1]) for name, own in ends.items())
+    found = sorted((_opening(turn, name, places[0]), places[-1]) for name, places in ends.items())
     spans: list[Span] = []
     for start, end in found:
         if spans and start < spans[-1][1]:

@@ -82,7 +82,8 @@ def _introduced(block: _Block, later: Iterator[_Block]) -> list[_Block]:
         return list(takewhile(lambda other: other.kind is not _Kind.HEADING or other.level > block.level, later))
     if block.kind is _Kind.ITEM:
         return list(takewhile(lambda other: other.kind is _Kind.CODE or other.depth > block.depth, later))
-    if (first := next((other for other in later if other.kind is not _Kind.HEADING or other.level), None)) is None:
+    first = next((other for other in later if other.kind is not _Kind.HEADING or other.level), None)  # skips rules
+    if first is None:
         return []
     if first.kind is _Kind.HEADING:
         return [first, *later]
@@ -146,7 +147,7 @@ def without(text: str, sentences: Sequence[Sentence], gone: Collection[Sentence]
         before = text[place : line[0].start]
         place = line[-1].end
         if before.strip():  # reasoning, which is no part of the reply
-            kept = kept + before
+            kept += before
             before = ""
         breaks, newline, indentation = before.rpartition("\n")
         gap = max(gap, breaks + newline, key=len)
@@ -157,6 +158,6 @@ def without(text: str, sentences: Sequence[Sentence], gone: Collection[Sentence]
             written = marker[0] + written
         if skips_numbers and kind is _Kind.ITEM and (number := _ITEM_NUMBER.match(written)):
             written = "-" + written[number.end() :]
-        kept = kept + gap + indentation + written
+        kept += gap + indentation + written
         gap = ""
     return kept.strip()

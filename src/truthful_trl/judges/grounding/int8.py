@@ -5,7 +5,8 @@ from torch import Tensor, nn
 
 from ...generation.models import is_x86
 
-_LARGEST_INPUT, _ZERO = 127, 128  # inputs are unsigned
+_LARGEST_INPUT = 127
+_ZERO = 128  # inputs are unsigned
 _LARGEST_WEIGHT = 80  # AVX2 adds products in pairs, in 16 bits, which the whole range would often overflow
 _LEAST_SPREAD = 1.0
 

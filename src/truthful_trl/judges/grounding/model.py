@@ -23,7 +23,8 @@ from .network import Logits, Network
 from .tokens import Kind, Tokens, Window, as_tokens, batches, spans_of
 
 BASE_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
-WEIGHTS, MANIFEST = (Path(__file__).with_name(name) for name in ("weights.safetensors", "manifest.json"))
+WEIGHTS = Path(__file__).with_name("weights.safetensors")
+MANIFEST = Path(__file__).with_name("manifest.json")
 REASONING_WEIGHTS = Path(__file__).with_name("reasoning.safetensors")
 _CALIBRATION = Path(__file__).with_name("calibration.json")
 _TOKENS_ON_A_GPU = 8192  # in a batch

@@ -66,9 +66,10 @@ class _Update(nn.Module):
 
 
 def _linears(layer: Any) -> dict[str, nn.Linear]:
-    own = layer.attention.self
-    attention = {"query": own.query_proj, "key": own.key_proj, "value": own.value_proj}
-    return attention | {
+    return {
+        "query": layer.attention.self.query_proj,
+        "key": layer.attention.self.key_proj,
+        "value": layer.attention.self.value_proj,
         "mix": layer.attention.output.dense,
         "widen": layer.intermediate.dense,
         "narrow": layer.output.dense,
@@ -133,7 +134,7 @@ class Network(nn.Module):
         def keep(linear: nn.Module, given: tuple[Tensor]) -> None:
             inputs[linear] = given[0].flatten(0, 1)
 
-        hooks = [linear.register_forward_pre_hook(keep) for own in self.linears for linear in own.values()]
+        hooks = [linear.register_forward_pre_hook(keep) for linears in self.linears for linear in linears.values()]
         self.encode(typical)
         for hook in hooks:
             hook.remove()

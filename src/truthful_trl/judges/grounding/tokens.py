@@ -11,6 +11,8 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from ...text.normalize import without_surrogates
+
 T = TypeVar("T")
 Ids = tuple[int, ...]
 
@@ -68,7 +70,7 @@ class Tokens(NamedTuple):
 
 @lru_cache(maxsize=2**13)  # a sentence is read for its key points, its support and its coverage
 def token_ids(tokenizer: Any, text: str) -> Ids:
-    text = text.encode(errors="replace").decode()  # tokenizers refuse lone surrogates
+    text = without_surrogates(text)
     ids = tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False)["input_ids"]
     # This vocabulary spells "[SEP]" as the real one all the same, with which a reply could write its own premise.
     special = set(tokenizer.all_special_ids)

@@ -110,11 +110,11 @@ class LocalKeyPointJudge:
     def read_replies(self, batch: Sequence[Answered]) -> list[Reading]:
         tokenizer = self.model.tokenizer
         windows = [
-            list(reply_windows(tokenizer, own.asked.earlier_turns, own.asked.question, own.points, own.sentences))
-            for own in batch
+            list(reply_windows(tokenizer, item.asked.earlier_turns, item.asked.question, item.points, item.sentences))
+            for item in batch
         ]
         found = iter(self.model.read(list(chain(*windows))))
-        read = [list(chain(*islice(found, len(own)))) for own in windows]
+        read = [list(chain(*islice(found, len(of_reply)))) for of_reply in windows]
         is_request = cache(self._is_request)  # a group shares its question
         requests = [bool(reply.points) or is_request(reply.asked) for reply in batch]
         return list(map(self._reading, batch, read, requests, self._opening_supports(batch)))

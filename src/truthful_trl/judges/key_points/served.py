@@ -144,13 +144,16 @@ def _fault_in_check(replies: Sequence[Record | Failure]) -> str | None:
     return None
 
 
-def points_request(asked: Asked) -> Request:
-    parts = [
+def tagged_conversation(asked: Asked) -> list[str]:
+    return [
         *tagged_if_given(context=asked.sources),
         *tagged_turns(asked.earlier_turns),
         tagged("question", asked.question),
-        'Reply with JSON alone, as {"required": ["..."], "optional": ["..."]}.',
     ]
+
+
+def points_request(asked: Asked) -> Request:
+    parts = [*tagged_conversation(asked), 'Reply with JSON alone, as {"required": ["..."], "optional": ["..."]}.']
     instructions = POINT_INSTRUCTIONS if asked.sources else OPEN_POINT_INSTRUCTIONS
     return Request(instructions, "\n".join(parts), dict.fromkeys(_KINDS, Written.TEXTS))
 
@@ -167,9 +170,7 @@ def _reading_request(reply: Answered) -> Request:
     fields = {"question": _TURNS, **dict.fromkeys(sentences, tuple(_LABELS)), **dict.fromkeys(points, _PRESENCE)}
     keys = ", ".join(_range_of(list(names)) for names in (["question"], sentences, points) if names)
     parts = [
-        *tagged_if_given(context=asked.sources),
-        *tagged_turns(asked.earlier_turns),
-        tagged("question", asked.question),
+        *tagged_conversation(asked),
         *(tagged(name, text) for name, text in points.items()),
         _REMINDER,
         *(tagged(name, text) for name, text in sentences.items()),

@@ -5,13 +5,15 @@ from itertools import chain, product
 from typing import Any
 
 from ...data.conversation import Turn
-from ..grounding.tokens import NEW, Ids, Kind, Span, Window, Words, runs, token_ids
+from ..grounding.tokens import NEW, Kind, Span, Window, Words, runs, token_ids
 
 # In tokens.
 _QUESTION = 64
 _EARLIER_TURN = 40
 _SENTENCE = 128
-_SOURCES, _POINTS, _REPLY = 400, 320, 320  # in one window
+_SOURCES = 400  # in one window, as are the next two
+_POINTS = 320
+_REPLY = 320
 _EARLIER_TURNS = 2
 
 
@@ -41,8 +43,7 @@ def _in_parts(tokenizer: Any, kind: Kind, texts: Sequence[str], limit: int) -> l
 
 
 def _words(tokenizer: Any, spans: Sequence[Span]) -> Words:
-    ids: Ids = tuple(chain(*(span.ids for span in spans)))
-    return Words(tokenizer, ids)
+    return Words(tokenizer, chain.from_iterable(span.ids for span in spans))
 
 
 def _matched(tokenizer: Any, spans: Sequence[Span], other: Sequence[Span], asked: Sequence[Span]) -> list[Span]:

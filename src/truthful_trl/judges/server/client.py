@@ -117,8 +117,8 @@ class LLMClient:
     def from_settings(cls, settings: object, role: str, **options: Any) -> Self:
         """The client that the `{role}_*` settings describe. `options` add to them, or override them."""
         names = list(inspect.signature(cls).parameters)
-        own = {name: getattr(settings, f"{role}_{name}") for name in names if hasattr(settings, f"{role}_{name}")}
-        return cls(role=role, **own | options)
+        given = {name: getattr(settings, f"{role}_{name}") for name in names if hasattr(settings, f"{role}_{name}")}
+        return cls(role=role, **given | options)
 
     @property
     def description(self) -> str:
@@ -309,7 +309,6 @@ class LLMClient:
 
     def _find_model(self) -> bool:
         """Whether the server lists the model. With none given, this picks the server's only one."""
-
         listing: Any = None
         is_reached = False
 
@@ -336,9 +335,9 @@ class LLMClient:
         if not is_reached:
             raise JudgeError(f"The {self.role} ({self.description}) cannot be used: {problem}.")
         entries = listing.get("data") if isinstance(listing, dict) else None
-        names = (
-            [str(entry.get("id")) for entry in entries if isinstance(entry, dict)] if isinstance(entries, list) else []
-        )
+        names = []
+        if isinstance(entries, list):
+            names = [str(entry.get("id")) for entry in entries if isinstance(entry, dict)]
         if self.model is None:
             if len(names) != 1:
                 found = f"it has {', '.join(names[:10])}" if names else problem

@@ -10,6 +10,7 @@ from typing import Any
 import httpx2
 
 from ...text.answers import end_of_braces
+from ...text.normalize import without_surrogates
 from ...text.reasoning import split_reasoning
 
 _OPENING = re.compile(r'\{\s*"[^"\n{}]*"\s*:')  # any other brace is prose
@@ -87,7 +88,7 @@ def _value_of(value: Any, kind: Sequence[str] | Written) -> Any:
     if kind is Written.TEXTS:
         texts = [_value_of(item, Written.TEXT) for item in value] if isinstance(value, list) else [None]
         return None if None in texts else texts
-    text = value.encode(errors="replace").decode().strip() if isinstance(value, str) else ""
+    text = without_surrogates(value).strip() if isinstance(value, str) else ""
     if isinstance(kind, Written):
         return text or None
     return text.lower() if text.lower() in kind else None

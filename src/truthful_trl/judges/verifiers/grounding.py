@@ -106,25 +106,25 @@ class GroundingVerifier:
         return found
 
     def _windows(self, replies: Sequence[_Reply]) -> Iterator[tuple[_Reply, Window]]:
-        for context, own in groupby(replies, key=lambda reply: reply.context):
+        for context, group in groupby(replies, key=lambda reply: reply.context):
             source = Source(self.model.tokenizer, context)
-            for reply in own:
+            for reply in group:
                 yield from ((reply, window) for window in claim_windows(source, reply.question, reply.sentences))
 
 
 def _in_reply(claims: Claims) -> tuple[_Reply, list[int]]:
     """The reply's sentences up to the last that is asked about, and the places of those that are."""
-    backwards = list[str]()
+    backwards: list[str] = []
     asked = []
     end = None
     for sentence in reversed(claims.sentences):
         if (start := claims.response.rfind(sentence, 0, end)) >= 0:
             between = claims.response[start + len(sentence) : end or 0]
-            backwards = backwards + [own.text for own in reversed(split_sentences(between))]
+            backwards += [other.text for other in reversed(split_sentences(between))]
             end = start
         asked.append(len(backwards))
         backwards.append(sentence)
-    backwards += [own.text for own in reversed(split_sentences(claims.response[: end or 0]))]
+    backwards += [other.text for other in reversed(split_sentences(claims.response[: end or 0]))]
     reply = _Reply(claims.context, claims.question, tuple(reversed(backwards)), claims.is_reasoning)
     return reply, [len(backwards) - 1 - place for place in reversed(asked)]
 

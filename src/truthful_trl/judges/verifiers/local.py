@@ -6,7 +6,7 @@ import torch
 
 from ...generation.models import one_at_a_time
 from ...text.evidence import EvidenceIndex, bounded_pieces, share_of_new_words
-from ...text.normalize import words
+from ...text.normalize import without_surrogates, words
 from ...text.statements import is_keyword_heap, statement_of, states_no_fact
 from ..local_model import NLIModel, Pair, PairModel
 from ..protocols import KNOWN_CLAIMS, KNOWN_EVIDENCE, NO_FACT, Claims, Failure, Support, check_known_claims
@@ -58,7 +58,7 @@ class LocalVerifier:
 
     def _pieces(self, index: EvidenceIndex, sentence: str, question: str) -> list[str]:
         """The sentence's claim in pieces that the model can read. An empty piece is unsupported."""
-        sentence = sentence.encode(errors="replace").decode()
+        sentence = without_surrogates(sentence)
         claim = statement_of(sentence)
         if not claim or states_no_fact(sentence, words(f"{question} {index.text(index.ranked(sentence, 1))}")):
             return []

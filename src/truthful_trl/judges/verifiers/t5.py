@@ -23,7 +23,8 @@ class _HHEM(PairModel[float]):
     """Loaded without the repository's code, which fails on transformers 5."""
 
     def _load(self) -> tuple[Any, Any]:
-        self.template, foundation = self._setting("prompt"), self._setting("foundation")
+        self.template = self._setting("prompt")
+        foundation = self._setting("foundation")
         model = T5ForTokenClassification(T5Config.from_pretrained(foundation, num_labels=2))
         weights = {
             name.removeprefix("t5."): value
@@ -49,9 +50,7 @@ class _HHEM(PairModel[float]):
             source = Path(cached_file(self.name, f"{module.partition('.')[0]}.py")).read_text(encoding="utf-8")
             for node in ast.walk(ast.parse(source)):
                 match node:
-                    case ast.Assign(targets=[ast.Name(id=found)], value=ast.Constant(value=str(value))) if (
-                        found == name
-                    ):
+                    case ast.Assign(targets=[ast.Name(id=key)], value=ast.Constant(value=str(value))) if key == name:
                         return value
         raise InputError(f"{self.name!r} is not HHEM-2.1: its config has no `{name}`.")
 
@@ -82,7 +81,9 @@ class _DocumentVerifier(LocalVerifier):
         if not best:
             return []
         window = index.around(best[0], _WINDOW_WORDS)
-        return [index.text(window), *([] if set(best) <= set(window) else [index.text(best)])]
+        if set(best) <= set(window):
+            return [index.text(window)]
+        return [index.text(window), index.text(best)]
 
 
 class HHEMVerifier(_DocumentVerifier):
