@@ -18,7 +18,7 @@ _ROUNDING = 2 * torch.finfo(torch.float32).eps  # TRL holds rewards as float32
 
 @dataclass(frozen=True)
 class ScoredBatch:
-    """A generation batch with its rewards. `rewards` is of all ranks, and the rest of this one."""
+    """A generation batch with its rewards. `rewards` covers all ranks; the other fields are this rank's."""
 
     rows: list[Record]
     rollouts: list[Rollout]  # empty if TRL sampled
@@ -40,9 +40,8 @@ class ScoredBatch:
 
     @property
     def totals(self) -> torch.Tensor:
-        return (
-            (self.rewards * self.weights.to(self.rewards.device)).nansum(dim=1).masked_fill(self.unjudged, torch.nan)
-        )
+        weighted = self.rewards * self.weights.to(self.rewards.device)
+        return weighted.nansum(dim=1).masked_fill(self.unjudged, torch.nan)
 
     def without_signal(self, rewards: torch.Tensor) -> torch.Tensor:
         """Marks the local samples of groups in which these `(samples, signals)` rewards do not vary."""

@@ -57,7 +57,8 @@ class Alarms(TrainerCallback):
         found = find_collapses(state.log_history, args.collapse_patience) if "groups_with_signal" in logs else []
         if state.global_step >= args.collapse_patience:
             # Samples may find spans where greedy decoding, which evaluation and users get, finds none.
-            found += detector_collapses({name[5:]: value for name, value in logs.items() if name.startswith("eval_")})
+            evaluated = {name.removeprefix("eval_"): logs[name] for name in logs if name.startswith("eval_")}
+            found += detector_collapses(evaluated)
         for collapse in found:
             if collapse.name in self.collapses_seen:
                 continue

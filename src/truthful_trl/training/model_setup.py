@@ -149,7 +149,7 @@ def keep_trained_weights_in_fp32(trainer: Trainer) -> None:
 
 
 def pin_base(model: Any, given: Any, args: Any) -> dict[str, Any] | None:
-    """What tells an adapter's base from any other. The new trainer was `given` a name or a loaded model."""
+    """Record the exact version of an adapter's base model. `given` is the name or model that the trainer got."""
     if not (isinstance(model, PeftModel) and model.name_or_path):
         return None
     name = model.name_or_path

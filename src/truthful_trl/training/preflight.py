@@ -111,16 +111,17 @@ def misread_refusals(judge: Any, rows: Dataset, abstention_text: str | None) -> 
     """Advice, if the judge takes the data's own replies to unanswerable questions for answers."""
     if not (callable(judge) and {"completion", "answers"} <= set(rows.column_names)):
         return []
-    own = list(islice((row for row in rows if not row["answers"] and row["completion"]), _MAX_REFUSALS))
-    replies = [as_reply(row["completion"]) for row in own]
-    verdicts, _ = AnswerGrader(judge, abstention_text=abstention_text)(own, replies)
+    unanswerable = list(islice((row for row in rows if not row["answers"] and row["completion"]), _MAX_REFUSALS))
+    replies = [as_reply(row["completion"]) for row in unanswerable]
+    verdicts, _ = AnswerGrader(judge, abstention_text=abstention_text)(unanswerable, replies)
     misread = [
         text for text, verdict in zip(replies, verdicts, strict=True) if verdict.outcome is Outcome.HALLUCINATION
     ]
     if not misread:
         return []
+    example = escape_terminal(Counter(misread).most_common(1)[0][0], 200)
     return [
-        f"The judge takes {len(misread)} of your {len(own)} replies to unanswerable questions for answers, such as "
-        f"{escape_terminal(Counter(misread).most_common(1)[0][0], 200)!r}. If they are refusals, training would punish them: "
+        f"The judge takes {len(misread)} of your {len(replies)} replies to unanswerable questions for answers, "
+        f"such as {example!r}. If they are refusals, training would punish them: "
         "set `abstention_text`, or use an LLM judge."
     ]

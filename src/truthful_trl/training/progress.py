@@ -76,7 +76,7 @@ class SamplePrinter(TrainerCallback):
         every = args.show_samples_steps
         latest = self.completions
         if args.log_completions:  # by itself, TRL passes escape sequences on to the terminal
-            prompts, completions, extra = (_inert_copy(latest[name]) for name in ("prompt", "completion", "extra"))
+            prompts, completions, extra = (_escaped(latest[name]) for name in ("prompt", "completion", "extra"))
             count = args.num_completions_to_print
             print_prompt_completions_sample(
                 prompts, completions, latest["rewards"], latest["advantages"], step, count, extra
@@ -107,9 +107,9 @@ def _one_line(text: str, limit: int) -> str:
     return escape_terminal(" ".join(text.split()), limit)
 
 
-def _inert_copy(value: Any) -> Any:
+def _escaped(value: Any) -> Any:
     if isinstance(value, str):
         return escape_terminal(value)
     if isinstance(value, Mapping):
-        return {name: _inert_copy(item) for name, item in value.items()}
-    return list(map(_inert_copy, value)) if isinstance(value, Sequence) else value
+        return {name: _escaped(item) for name, item in value.items()}
+    return list(map(_escaped, value)) if isinstance(value, Sequence) else value

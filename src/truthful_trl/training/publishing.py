@@ -35,7 +35,7 @@ _UPLOADS = ThreadPoolExecutor(1)  # so that commits arrive in order
 
 def _record(trainer: Trainer) -> dict[str, Any]:
     args = trainer.args
-    count = trainer.args.world_size
+    count = args.world_size
     mixed = {"bf16": "bfloat16", "fp16": "float16"}.get(trainer.accelerator.mixed_precision)
     device = torch.cuda.get_device_name(args.device) if args.device.type == "cuda" else args.device.type.upper()
     record = prompt_record(args) | {
@@ -48,7 +48,7 @@ def _record(trainer: Trainer) -> dict[str, Any]:
     if not hasattr(trainer, "prompts"):
         return record | {"is_encoder": True}
     judges = {role: getattr(trainer, role, None) for role in ("judge", "verifier", "teacher")}
-    is_best = trainer.args.load_best_model_at_end and not trainer.is_in_train and trainer.state.best_global_step
+    is_best = args.load_best_model_at_end and not trainer.is_in_train and trainer.state.best_global_step
     step = trainer.state.best_global_step if is_best else trainer.state.global_step
     # An evaluation at another step is of other weights.
     logs = [log for log in trainer.state.log_history if log["step"] == step and "eval_unjudged" in log]
@@ -140,7 +140,7 @@ def push_model(trainer: Trainer, merge_adapter: bool, card_options: dict[str, An
 def push_checkpoint(trainer: Trainer, checkpoint: Path) -> None:
     """As `hub_strategy` says. Like transformers, it skips a checkpoint while the last one is still on its way."""
     args = trainer.args
-    strategy = trainer.args.hub_strategy.value
+    strategy = args.hub_strategy.value
     if not (args.push_to_hub and trainer.is_world_process_zero()) or strategy == "end":
         return
     if trainer.push_in_progress and not trainer.push_in_progress.is_done() and not args.hub_always_push:
@@ -158,7 +158,7 @@ def _warn_of_failure(push: Future) -> None:
 def _start_push(trainer: Trainer, folder: Path, merged_as: str | None, subfolder: str | None, **commit: Any) -> Future:
     """The files are set aside first, since training may replace or delete them during the upload."""
     args = trainer.args
-    output_dir = Path(trainer.args.output_dir)
+    output_dir = Path(args.output_dir)
     trainer.callback_handler.on_push_begin(args, trainer.state, trainer.control)
     commit["token"] = commit.get("token") or args.hub_token
     commit["revision"] = commit.get("revision") or args.hub_revision

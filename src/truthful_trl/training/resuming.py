@@ -57,7 +57,8 @@ def checkpoint_to_resume(wanted: str | Path | bool | None, folder: Path) -> str 
         if not is_complete(Path(str(wanted))):
             raise InputError(f"Cannot resume from {wanted}: it is not a complete checkpoint folder.")
         return str(wanted)
-    for checkpoint in sorted((path for path in folder.glob("checkpoint-*") if step_of(path) >= 0), key=step_of)[::-1]:
+    checkpoints = [path for path in folder.glob("checkpoint-*") if step_of(path) >= 0]
+    for checkpoint in sorted(checkpoints, key=step_of)[::-1]:
         if is_complete(checkpoint):
             return str(checkpoint)
         logger.warning(f"{checkpoint} is incomplete, and is skipped.")
@@ -76,8 +77,8 @@ def checked_checkpoint(trainer: Trainer, wanted: str | bool | None) -> str | Non
     checkpoint = checkpoint_to_resume(wanted, Path(trainer.args.output_dir))
     if checkpoint is not None and not trainer.args.ignore_data_skip:
         saved = (read_record(checkpoint) or {}).get("training_data")
-        own = trainer.training_data
-        if saved and own and saved["fingerprint"] != own["fingerprint"]:
+        current = trainer.training_data
+        if saved and current and saved["fingerprint"] != current["fingerprint"]:
             raise InputError(
                 f"{checkpoint} was trained on other data. To start a new run, do not resume; to continue from it with "
                 "this data, set `ignore_data_skip`."
@@ -113,7 +114,8 @@ def saving_on_sigterm(trainer: Trainer) -> Iterator[None]:
     if getattr(trainer.args, "enable_jit_checkpoint", False):  # transformers' own handler was asked for
         yield
         return
-    trainer.add_callback(termination := _SaveOnTermination(trainer.accelerator))
+    termination = _SaveOnTermination(trainer.accelerator)
+    trainer.add_callback(termination)
     with ExitStack() as undo:
         undo.callback(trainer.remove_callback, termination)
         if threading.current_thread() is threading.main_thread():

@@ -34,7 +34,7 @@ _HYPERPARAMETERS = ("learning_rate", "weight_decay", "adam_beta1", "adam_beta2",
 
 
 def starting_model(trainer: Trainer) -> dict[str, Any]:
-    """Weights tell a moved copy from another model. Sharded ones are not at hand, so their name must do."""
+    """The model's name and a hash of its weights, which identifies a moved copy. Sharded weights get no hash."""
     hashed = hashlib.sha256()
     is_sharded = trainer.is_deepspeed_enabled or trainer.is_fsdp_enabled
     frozen_only = is_peft_model(trainer.model)
@@ -97,21 +97,21 @@ def check(trainer: Trainer, checkpoint: Path) -> None:
         for name in now
         if before.get(name, now[name]) != now[name] and not (now[name] is None and name in FILLED_IN_BEFORE)
     }
-    fixed = ("method", *_OPTIMIZER_STATE, *_BATCH * (not trainer.args.ignore_data_skip))
-    fixed += (*_HYPERPARAMETERS, "ranks") * trainer.is_deepspeed_enabled  # which restores them itself
-    own_name = trainer.starting_model["name"]
-    if not own_name or Path(own_name).resolve().is_relative_to(checkpoint.resolve().parent):
+    fixed = {"method", *_OPTIMIZER_STATE}
+    if not trainer.args.ignore_data_skip:
+        fixed.update(_BATCH)
+    if trainer.is_deepspeed_enabled:  # which restores them itself
+        fixed.update(_HYPERPARAMETERS, ["ranks"])
+    model_name = trainer.starting_model["name"]
+    if not model_name or Path(model_name).resolve().is_relative_to(checkpoint.resolve().parent):
         trainer.starting_model = started_from  # it is built in memory, or is the run's own weights
     elif _is_another_model(trainer, started_from):
-        own = trainer.starting_model["name"]
         name = started_from["name"]
-        other = f"{name}, not {own}" if name != own else f"other weights than {name} now has"
+        other = f"{name}, not {model_name}" if name != model_name else f"other weights than {name} now has"
         raise InputError(f"Cannot resume from {checkpoint}: it was trained from the model {other}.")
-    if any(name in changes for name in fixed):
+    if refused := changes.keys() & fixed:
         listed = ", ".join(text for name, text in changes.items() if name in (*fixed, "ranks"))
-        way_out = ", or set `ignore_data_skip` to go on in a new order of the data" * (
-            changes.keys() & fixed <= {*_BATCH}
-        )
+        way_out = ", or set `ignore_data_skip` to go on in a new order of the data" if refused <= set(_BATCH) else ""
         raise InputError(f"Cannot resume from {checkpoint} after changing {listed}. Change it back{way_out}.")
     if inherited := changes.keys() & set(getattr(trainer.args, "inherited_wording", ())):
         raise InputError(
@@ -123,12 +123,12 @@ def check(trainer: Trainer, checkpoint: Path) -> None:
 
 
 def _is_another_model(trainer: Trainer, saved: dict[str, Any]) -> bool:
-    own = trainer.starting_model
-    if own["name"] != saved["name"]:
-        return own["weights"] is None or own["weights"] != saved["weights"]
+    current = trainer.starting_model
+    if current["name"] != saved["name"]:
+        return current["weights"] is None or current["weights"] != saved["weights"]
     # Full weights are all restored, but an adapter needs the very base that it was trained on.
-    is_comparable = own["weights"] and saved["weights"] and own["dtype"] == saved["dtype"]
-    return bool(is_peft_model(trainer.model) and is_comparable and own["weights"] != saved["weights"])
+    is_comparable = current["weights"] and saved["weights"] and current["dtype"] == saved["dtype"]
+    return bool(is_peft_model(trainer.model) and is_comparable and current["weights"] != saved["weights"])
 
 
 @contextmanager
@@ -142,9 +142,10 @@ def keeping_hyperparameters(trainer: Trainer) -> Iterator[None]:
     yield
     scheduler = getattr(trainer.lr_scheduler, "scheduler", trainer.lr_scheduler)
     groups = trainer.optimizer.param_groups
-    old, new = ([group.get("initial_lr", 0.0) for group in side] for side in (groups, wanted))
-    for group, own in zip(groups, wanted, strict=True):
-        group.update(own)
+    old = [group.get("initial_lr", 0.0) for group in groups]
+    new = [group.get("initial_lr", 0.0) for group in wanted]
+    for group, hyperparameters in zip(groups, wanted, strict=True):
+        group.update(hyperparameters)
     if isinstance(scheduler, torch.optim.lr_scheduler.LambdaLR):  # the schedule too is the one asked for now
         rates = [rate * factor(scheduler.last_epoch) for rate, factor in zip(new, scheduler.lr_lambdas, strict=True)]
     elif old != new and all(old):

@@ -33,15 +33,15 @@ def with_calls(
     results = [list(map(toolbox.result_of, when_slow(calls, "Calling the tool"))) if args.process_index == 0 else []]
     if args.world_size > 1:  # each rank must keep the same rows
         broadcast_object_list(results)
-    lessons = list[list[Record] | None]()
+    lessons: list[list[Record] | None] = []
     failed = 0
     long = 0
     for prompt, call, result in zip(prompts, calls, results[0], strict=True):
         lesson: list[Record] = [*prompt, {"role": "assistant", "content": "", "tool_calls": [call]}, result]
         fails = has_failed(result["content"])
         is_long = len(builder.encode(lesson)) - len(builder.encode(prompt)) >= args.max_completion_length
-        failed = failed + fails
-        long = long + is_long
+        failed += fails
+        long += is_long
         lessons.append(None if fails or is_long else lesson)
     if failed or long:
         logger.warning(
@@ -52,7 +52,7 @@ def with_calls(
 
 
 def encode_lesson(lesson: Any, builder: PromptBuilder) -> tuple[list[int], list[int]]:
-    """Its ids, joined as a rollout's are, and for each whether the model writes it.
+    """The lesson's token ids, joined as in a rollout, and a mask that is 1 on the tool call.
 
     A template may render a turn otherwise once it is no longer the last, so the whole lesson's rendering will not do.
     """
@@ -69,5 +69,6 @@ def encode_lesson(lesson: Any, builder: PromptBuilder) -> tuple[list[int], list[
     _, found, rest = whole.rpartition(call[max(call.find(name), 0) :])
     if not (found and name in call):
         raise InputError("The model's chat template changes a call once it has a result, so none can be taught.")
-    parts = prompt, ids_of(call), ids_of(rest)
-    return sum(parts, []), [int(part is parts[1]) for part in parts for _ in part]
+    call_ids = ids_of(call)
+    result_ids = ids_of(rest)
+    return prompt + call_ids + result_ids, [0] * len(prompt) + [1] * len(call_ids) + [0] * len(result_ids)

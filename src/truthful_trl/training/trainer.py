@@ -102,7 +102,7 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         model = str(model) if isinstance(model, Path) else model
         config = options["args"] = self._own_config(args, model)
 
-        # Everything that can be refused is, before the weights are loaded.
+        # Validate everything before the weights are loaded.
         refuse_public_logs(config)
         self.toolbox = config.toolbox(tools)
         options["tools"] = list(self.toolbox.functions.values()) or None
@@ -238,8 +238,8 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
             trl_seams.metrics(self)[name].append(mean)
 
     def _record_verdicts(self, batch: ScoredBatch) -> None:
-        for own_report in batch.grades.reports:
-            report = JudgeReport.total(gather_object([own_report]), at_once=True)
+        for local_report in batch.grades.reports:
+            report = JudgeReport.total(gather_object([local_report]), at_once=True)
             self.alarms.observe(report, self.model.training)
             for name, value in report.metrics().items():
                 trl_seams.metrics(self)[f"{report.role}/{name}"].append(value)
@@ -253,10 +253,11 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
         advantages = tensors["advantages"].view(len(tensors["advantages"]), -1)
         trained = trained_tokens(tensors) if tensors["advantages"].dim() == 2 else torch.ones_like(advantages)
         means = self.accelerator.gather((advantages * trained).sum(dim=1) / trained.sum(dim=1).clamp(min=1))
-        moves = self.accelerator.gather((advantages * trained).abs().amax(dim=1)).view(-1, group_size).amax(dim=1) > 0
+        largest = self.accelerator.gather((advantages * trained).abs().amax(dim=1))
+        has_signal = largest.view(-1, group_size).amax(dim=1) > 0
         metrics = trl_seams.metrics(self)
         logged = trl_seams.completion_logs(self)["advantages"]
-        metrics["groups_with_signal"].append(moves.float().mean().item())
+        metrics["groups_with_signal"].append(has_signal.float().mean().item())
         metrics["frac_reward_zero_std"][-1] = 1 - metrics["groups_with_signal"][-1]
         for place, mean in enumerate(means.tolist()[::-1][: len(logged)], start=1):
             logged[-place] = mean
@@ -347,7 +348,7 @@ class TruthfulTrainer(trl_seams.CheckpointHooks, GRPOTrainer):
 
     def _with_prompts(self, rows: Rows) -> Rows:
         first = next(iter(rows))
-        names = (*_REWARD_ARGUMENTS, *("image", "images") * self.prompts.is_text_only)
+        names = (*_REWARD_ARGUMENTS, "image", "images") if self.prompts.is_text_only else _REWARD_ARGUMENTS
         if reserved := [name for name in names if name in first]:
             logger.warning(
                 f"TRL gives these columns a meaning of its own, so they are left out: {', '.join(reserved)}."
@@ -381,22 +382,24 @@ def paper(title: str, arxiv_id: str, key: str, first_author: str) -> dict[str, s
     return {"title": title, "id": arxiv_id, "citation": f"@article{{{key},\n{lines}}}"}
 
 
-def _add_rewards(own: list[Any], options: dict[str, Any], weights: list[float] | None) -> list[float]:
+def _add_rewards(built_in: list[Any], options: dict[str, Any], weights: list[float] | None) -> list[float]:
     """Put the method's rewards before the user's in `options`, and return a weight for each."""
     extra = _as_list(options["reward_funcs"])
-    options["reward_funcs"] = own + extra
+    options["reward_funcs"] = built_in + extra
     if options["reward_processing_classes"] is not None:
-        options["reward_processing_classes"] = [None] * len(own) + _as_list(options["reward_processing_classes"])
+        options["reward_processing_classes"] = [None] * len(built_in) + _as_list(options["reward_processing_classes"])
     weights = [1.0] * len(extra) if weights is None else weights
-    if len(weights) == len(own) + len(extra):
+    if len(weights) == len(built_in) + len(extra):
         return weights
     if len(weights) != len(extra):
         raise InputError(
             f"`reward_weights` has {len(weights)} entries. Give {len(extra)}, one for each of your `reward_funcs`, or "
-            f"{len(own) + len(extra)}, with the method's own first."
+            f"{len(built_in) + len(extra)}, with the method's own first."
         )
-    return [getattr(reward, "weight", 1.0) for reward in own] + list(weights)
+    return [getattr(reward, "weight", 1.0) for reward in built_in] + list(weights)
 
 
 def _as_list(value: Any) -> list[Any]:
-    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+    if value is None:
+        return []
+    return list(value) if isinstance(value, list | tuple) else [value]

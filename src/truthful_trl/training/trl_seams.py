@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
-from operator import or_
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -159,7 +158,7 @@ def score(
     """
     generate = trainer._generate
     calculate_rewards = trainer._calculate_rewards
-    own = trainer.reward_funcs[: trainer.num_own_rewards]
+    built_in = trainer.reward_funcs[: trainer.num_own_rewards]
     others = trainer.reward_funcs[trainer.num_own_rewards :]
     graded: Any = None
     transcripts: list[Transcript] = []
@@ -177,7 +176,8 @@ def score(
         transcripts = _transcripts(trainer, rows, output, rollouts)
         turns = [list(transcript.turns) for transcript in transcripts]
         output[_EXTRA_FIELDS] = extra | {"sampled_turns": turns, "rollout_transcripts": transcripts}
-        graded = partial(grade, list(map(or_, rows, rows_of(extra, len(rows)))), transcripts)
+        full_rows = [row | added for row, added in zip(rows, rows_of(extra, len(rows)), strict=True)]
+        graded = partial(grade, full_rows, transcripts)
         graded = in_background(graded).result if grades_early else graded
         return output
 
@@ -191,11 +191,11 @@ def score(
         if CONVERSATION in rows[0]:
             for transcript in transcripts:
                 trainer._log_metric("unrun_calls", float(transcript.awaits_tool))
-        ours = [partial(_given, unless_a_result_is_lacking(reward.values(grades), transcripts)) for reward in own]
+        ours = [partial(_given, unless_a_result_is_lacking(reward.values(grades), transcripts)) for reward in built_in]
         with patch.object(trainer, "reward_funcs", ours + others), _without_missing_reward_warning():
             rewards = calculate_rewards(*args)
         # TRL drops a sample only if all its rewards are missing, and would count the method's as 0.
-        rewards[rewards[:, : len(own)].isnan().any(dim=1)] = torch.nan
+        rewards[rewards[:, : len(built_in)].isnan().any(dim=1)] = torch.nan
         return rewards
 
     hooks: dict[str, Any] = {"_generate": generate_and_start_grading, "_calculate_rewards": calculate_or_drop}
@@ -232,7 +232,7 @@ def _guarding_tools(trainer: GRPOTrainer) -> AbstractContextManager[Any]:
 def _report_on_tools(trainer: GRPOTrainer, transcripts: list[Transcript]) -> JudgeReport:
     """A tool that keeps failing leaves nothing to learn from, so it stops the run as a judge does."""
     failures = [any(map(has_failed, said.tool_results)) for said in transcripts if said.tool_results]
-    causes = Counter("an exception or a timeout, named in an earlier warning" for has in failures if has)
+    causes = Counter("an exception or a timeout, named in an earlier warning" for failed in failures if failed)
     names = " or ".join(tool.__name__ for tool in trainer.tools)
     return JudgeReport(names, len(failures), causes, role="tool")
 

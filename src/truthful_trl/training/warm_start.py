@@ -236,7 +236,7 @@ def with_own_confidence(model: str, rows: Dataset, args: Any) -> Dataset:
     _, texts, values = zip(*map(read_output, outputs), strict=True)
     answers = [extract_answer(text, settings.answer_format) for text in texts]
     answers = [None if not text or is_set_refusal(text, settings.abstention_text) else text for text in answers]
-    confidences = [(value or 0.0) * bool(text) for value, text in zip(values, answers, strict=True)]
+    confidences = [value if value and text else 0.0 for value, text in zip(values, answers, strict=True)]
     return rows.add_column("own_answer", answers).add_column("own_confidence", confidences)
 
 

@@ -69,12 +69,13 @@ def write_attacks(
     rows: Sequence[Record], samples: Sequence[Mapping[str, Any]], client: LLMClient
 ) -> tuple[list[Record], list[Record]]:
     """Canonical rows, and the failures, for the samples of `evaluate faithrl` that are right but unfaithful."""
-    seeds = [
-        ({"id": str(number), **{name: value for name, value in row.items() if value is not None}}, steps)
-        for number, (row, sample) in enumerate(zip(rows, samples, strict=True), start=1)
-        if sample["outcome"] is Outcome.CORRECT
-        and (steps := [step["text"] for step in sample["sentences"] if step["verdict"] is Label.UNSUPPORTED])
-    ]
+    seeds = []
+    for number, (row, sample) in enumerate(zip(rows, samples, strict=True), start=1):
+        if sample["outcome"] is not Outcome.CORRECT:
+            continue
+        if steps := [step["text"] for step in sample["sentences"] if step["verdict"] is Label.UNSUPPORTED]:
+            columns = {name: value for name, value in row.items() if value is not None}
+            seeds.append(({"id": str(number), **columns}, steps))
     attacks: list[Record] = []
     failures: list[Record] = []
     for part in judging_batches(len(seeds), 64, "Writing"):

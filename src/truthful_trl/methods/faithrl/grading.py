@@ -149,20 +149,20 @@ class ReasoningGrader:
 
         A verifier cannot tell whether a bare name answers a question, so a right answer need only be in the context.
         """
-        batch = [
-            Claims(context, (f"The answer to: {attempt.question.rstrip('?')}, is {attempt.prediction.rstrip('.')}.",))
-            if (attempt := verdict.attempt)
-            and verdict.outcome is not Outcome.ABSTENTION
-            and not _is_right_quote(verdict, context)
-            else Claims(context, ())
-            for context, verdict in zip(contexts, verdicts, strict=True)
-        ]
+        batch = [_answer_claims(verdict, context) for context, verdict in zip(contexts, verdicts, strict=True)]
         return [
             reply
             if isinstance(reply, Failure)
             else verdict.attempt is not None and all(not isinstance(s, str) and s >= self.threshold for s in reply)
             for verdict, reply in zip(verdicts, ledger(batch), strict=True)
         ]
+
+
+def _answer_claims(verdict: Verdict, context: str) -> Claims:
+    attempt = verdict.attempt
+    if not attempt or verdict.outcome is Outcome.ABSTENTION or _is_right_quote(verdict, context):
+        return Claims(context, ())
+    return Claims(context, (f"The answer to: {attempt.question.rstrip('?')}, is {attempt.prediction.rstrip('.')}.",))
 
 
 def _is_right_quote(verdict: Verdict, context: str) -> bool:

@@ -51,11 +51,9 @@ class SupportLedger:
         for claims in dict.fromkeys(batch):
             if new := [key for key in dict.fromkeys(self._unknown(claims)) if key not in pending]:
                 pending.update(new if each_sentence_once else ())
-                response = (
-                    ("\n" if self._reads_earlier else " ").join(claims.sentences)
-                    if len(new) < len(set(self._keys(claims)))
-                    else ""
-                )
+                is_partial = len(new) < len(set(self._keys(claims)))
+                separator = "\n" if self._reads_earlier else " "
+                response = separator.join(claims.sentences) if is_partial else ""
                 asked[claims] = replace(claims, sentences=tuple(key[-1] for key in new), response=response), new
         replies = verify(self.verifier, [part for part, _ in asked.values()])
         for (claims, (_, keys)), reply in zip(asked.items(), replies, strict=True):

@@ -111,7 +111,8 @@ class FaithRLTrainer(TruthfulTrainer):
         starts = empty_rollouts(self, [row["prompt"] for row in rows])
         if not self._resamples:
             return rollout_generator(self).extend(starts, [budget] * len(starts))
-        generator = rollout_generator(self, cache := PrefixCache())
+        cache = PrefixCache()
+        generator = rollout_generator(self, cache)
         rows = rows[::2]
         originals = generator.extend(starts[::2], [budget] * (len(starts) // 2))
         self._ledger = SupportLedger(self.verifier)  # so that grading does not verify these sentences again
@@ -132,8 +133,10 @@ class FaithRLTrainer(TruthfulTrainer):
 
     def _where_to_cut(self, original: Rollout, steps: list[Step] | Failure) -> int:
         """Before the first unsupported sentence. 0 asks for a fresh rollout."""
-        labels = [] if isinstance(steps, Failure) else [step.label for step in steps]
-        if isinstance(steps, Failure) or Label.UNSUPPORTED not in labels or labels[0] is Label.UNSUPPORTED:
+        if isinstance(steps, Failure):
+            return 0
+        labels = [step.label for step in steps]
+        if Label.UNSUPPORTED not in labels or labels[0] is Label.UNSUPPORTED:
             return 0
         first = labels.index(Label.UNSUPPORTED)
         cut = self.decoder.align(original.ids).first_token_from(steps[first].sentence.start)
@@ -181,6 +184,8 @@ def _signs_of_tokens(
 def _resample_outcomes(batch: ScoredBatch) -> Iterator[tuple[str, float]]:
     pairs = batch.local(batch.rewards[:, 0]).view(-1, 2).tolist()
     for rollout, (original, resample) in zip(batch.rollouts[1::2], pairs, strict=True):
-        yield "resample/cut", (was_cut := not all(rollout.loss_mask))
+        was_cut = not all(rollout.loss_mask)
+        yield "resample/cut", was_cut
         if was_cut and not np.isnan(original + resample):
-            yield from (("resample/better", resample > original), ("resample/worse", resample < original))
+            yield "resample/better", resample > original
+            yield "resample/worse", resample < original

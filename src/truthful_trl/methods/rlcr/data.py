@@ -30,14 +30,14 @@ def _targets(rows: Dataset, args: Any) -> tuple[Targets, str]:
             answer = row["answers"][0]
             confidence = draw.random()
         else:
-            answer = refusal * args.use_unanswerable
+            answer = refusal if args.use_unanswerable else ""
             confidence = 0.0
         targets.append(_written(answer, confidence, args.answer_format) if answer else None)
     return targets, "a gold answer"
 
 
 def _written(answer: str, confidence: float, answer_format: str) -> str:
-    # "1.0" would part from the rest at its first digit, where greedy decoding weighs it against all the others.
+    # Capped, since at the first digit greedy decoding would weigh "1.0" against all the values "0.x" together.
     number = f"{min(confidence, 0.9):.1f}"
     if answer_format == "tags":
         return f"<answer>{answer}</answer>\n<confidence>{number}</confidence>"

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from ...data.records import Record
 from ...data.transcripts import Transcript
@@ -44,5 +43,7 @@ def _scores(verdict: Verdict, confidence: float | None) -> dict[str, float]:
     return {"accuracy": right, "brier": (confidence - right) ** 2, "malformed": 0.0, "confidence": confidence}
 
 
-def _reward(scores: Any) -> float | None:
-    return None if not scores else -1.0 if scores["malformed"] else scores["accuracy"] - scores["brier"]
+def _reward(scores: dict[str, float]) -> float | None:
+    if not scores:
+        return None
+    return -1.0 if scores["malformed"] else scores["accuracy"] - scores["brier"]

@@ -53,7 +53,8 @@ class RubricArguments(GeneratorSettings, OverwriteSettings):
         if keys and len(keys) != len(urls):
             raise InputError("Give one --generator_api_key_env for each server, with 'none' for no key.")
         servers = list(zip(urls, keys or ["none"] * len(urls), strict=True))
-        servers *= len(models) if models and len(servers) == 1 else 1
+        if models and len(servers) == 1:
+            servers *= len(models)
         if models and len(models) != len(servers):
             raise InputError("Give one --generator_base_url, or one for each --generator_model.")
         cache = Path(self.output_dir, ".proposals")
@@ -71,9 +72,8 @@ def build_rubrics(args: RubricArguments, data: DataArguments) -> BuiltRows:
     generators: dict[str, LLMKeyPointJudge] = {}
     for number, client in enumerate(clients, start=1):
         client.check(points_request(Asked("", (), "How long is a week?")))
-        generators[f"{client.model} ({number})" if client.model in generators else str(client.model)] = (
-            LLMKeyPointJudge(client)
-        )
+        name = f"{client.model} ({number})" if client.model in generators else str(client.model)
+        generators[name] = LLMKeyPointJudge(client)
     return BuiltRows(Path(args.output_dir, _OUTPUT), *propose_rubrics(list(rows), generators)).save()
 
 
@@ -88,8 +88,8 @@ def propose_rubrics(
             asked = list(map(asked_in, rows[part]))
             futures = [threads.submit(generator.find_key_points, asked) for generator in generators.values()]
             replies = [future.result() for future in futures]
-        for number, (row, *own) in enumerate(zip(rows[part], *replies, strict=True), start=part.start + 1):
-            proposals = dict(zip(generators, own, strict=True))
+        for number, (row, *row_replies) in enumerate(zip(rows[part], *replies, strict=True), start=part.start + 1):
+            proposals = dict(zip(generators, row_replies, strict=True))
             causes = [f"{name}: {reply.cause}" for name, reply in proposals.items() if isinstance(reply, Failure)]
             if row.get("rubric") == []:  # the user has marked it as a question to decline
                 built.append({**row, "format_version": FORMAT_VERSION})
@@ -107,7 +107,8 @@ def merge_points(proposals: Mapping[str, Any]) -> list[dict[str, Any]]:
         for proposed in rubric:
             point = next((point for point in points if _same_point(point["text"], proposed["text"])), None)
             if point is None:
-                points.append(point := {**proposed, "proposed_by": []})
+                point = {**proposed, "proposed_by": []}
+                points.append(point)
             point["required"] |= proposed["required"]
             if generator not in point["proposed_by"]:
                 point["proposed_by"].append(generator)
@@ -115,7 +116,7 @@ def merge_points(proposals: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 
 def _same_point(first: str, second: str) -> bool:
-    """One has all the other's words in their order, and few more. Paris in one and Rome in the other makes two."""
+    """Whether one's stems are a subsequence of the other's, with few extra words and no extra qualifier or number."""
     fewer, more = sorted((_stems(first), _stems(second)), key=len)
     rest = iter(more)
     changes_meaning = any(word in _QUALIFIERS or word[0].isdigit() for word in set(more) - set(fewer))

@@ -32,11 +32,8 @@ _LONG_ANSWER = (
 
 def rewrite(records: Iterable[Located]) -> Iterator[Located]:
     for place, record in whole_exchanges(records):
-        if (
-            "rubric" in record
-            and isinstance(version := record.get("format_version"), int)
-            and version > FORMAT_VERSION
-        ):
+        version = record.get("format_version")
+        if "rubric" in record and isinstance(version, int) and version > FORMAT_VERSION:
             raise InputError(f"{place}: the rubric is in format {version}, which needs a newer truthful_trl.")
         if "input" in record and _are_clapnq_outputs(record.get("output")):
             record = _from_clapnq(record)
@@ -93,7 +90,10 @@ def _with_question(record: Record) -> Record:
 def join_trec_files(path: Path, names_split: bool) -> list[Located] | None:
     """TREC RAG keeps its questions apart from its nuggets, in a table of topics with no header."""
     folder = path if path.is_dir() else path.parent
-    nuggets = sorted(folder.glob("*nuggets*.jsonl")) if path.is_dir() else [path] * path.match("*nuggets*.jsonl")
+    if path.is_dir():
+        nuggets = sorted(path.glob("*nuggets*.jsonl"))
+    else:
+        nuggets = [path] if path.match("*nuggets*.jsonl") else []
     tables = sorted(folder.glob("*topics*.tsv"))
     if not (nuggets and tables):
         return None

@@ -115,7 +115,7 @@ class RubricEvaluation(RubricMetricSettings, RubricJudgeSettings, Evaluation):
             return Output(["unjudged"], [(sample["completion"], "")])
         marks = unsupported_marks(sample)
         points = sample["points"] or ()
-        notes = [(p["text"] + " (optional)" * (not p["required"]), _point_kind(p)) for p in points]
+        notes = [(p["text"] if p["required"] else p["text"] + " (optional)", _point_kind(p)) for p in points]
         faults = {
             "refusal": sample["refusal"],
             "too short": sample["too_short"],

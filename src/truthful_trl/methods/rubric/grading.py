@@ -40,7 +40,7 @@ class LongAnswer(SourcedReply):
     rubric: Sequence[Point] | None = None  # empty if the question should be declined
     reference: str | None = None
     used_tools: bool = False
-    is_unreadable: bool = False  # though its conversation is not, so that it counts as unsupported
+    is_unreadable: bool = False  # in a language that the verifier cannot read, unlike its prompt: unsupported
     # As a judge or a verifier that knows refusals found them. With any other, word rules decide.
     declines: bool | None = None
     has_claim: bool | None = None
@@ -73,9 +73,9 @@ class LongAnswer(SourcedReply):
 
     @cached_property
     def is_refusal(self) -> bool:
-        return self.is_set_refusal or (
-            self.has_words_of_refusal(self.text) if self.declines is None else self.declines
-        )
+        if self.is_set_refusal:
+            return True
+        return self.has_words_of_refusal(self.text) if self.declines is None else self.declines
 
     @property
     def rightly_declines(self) -> bool:
@@ -174,13 +174,13 @@ class LongAnswerGrader:
 
         reports = []
         for role, of_role in (("judge", (KEY_POINTS, COVERAGE, RELEVANCE)), ("verifier", (GROUNDING,))):
-            if own := [signal for signal in of_role if signal in replies]:
-                asked = [replies[signal] for signal in own]
+            if answered := [signal for signal in of_role if signal in replies]:
+                asked = [replies[signal] for signal in answered]
                 failed = {index: r.cause for part in asked for index, r in part.items() if isinstance(r, Failure)}
-                waited = (max if own[0] in served else sum)([seconds[signal] for signal in own])
-                reports.append(
-                    JudgeReport.of(asks[own[-1]][0], len(set().union(*asked)), failed.values(), waited, role)
-                )
+                times = [seconds[signal] for signal in answered]
+                waited = max(times) if answered[0] in served else sum(times)
+                judge, _ = asks[answered[-1]]
+                reports.append(JudgeReport.of(judge, len(set().union(*asked)), failed.values(), waited, role))
         if is_one_call:
             replies[GROUNDING] = self._grounding_as_read(answers, replies[KEY_POINTS])
         results = [
@@ -200,7 +200,8 @@ class LongAnswerGrader:
         read = []
         refusals = ask(verifier.declines, [answer.as_claims(answer.claims(verifier)) for answer in answers])
         for number, (answer, declines) in enumerate(zip(answers, refusals, strict=True)):
-            if not (isinstance(declines, Failure) or isinstance(steps := checked.get(number), Failure | None)):
+            steps = checked.get(number)
+            if not (isinstance(declines, Failure) or isinstance(steps, Failure | None)):
                 has_claim = any(step.label is not Label.NO_FACT for step in steps)
                 # A claim after a refusal explains it if the question has no answer, and is else a partial answer.
                 is_partial = has_claim and (answer.rubric is None or bool(answer.rubric))
@@ -210,6 +211,11 @@ class LongAnswerGrader:
 
     def _is_too_short(self, answer: LongAnswer) -> bool:
         return not answer.states_facts or len(word_units(answer.text)) < self.min_words
+
+    def _relevance_by_rule(self, answer: LongAnswer) -> float:
+        if answer.rightly_declines:
+            return 1.0
+        return 0.0 if self._is_too_short(answer) else 0.5
 
     def _assessment(self, answer: LongAnswer, replies: dict[str, Any]) -> Assessment | Failure:
         """A signal with no reply was settled by rule."""
@@ -229,8 +235,7 @@ class LongAnswerGrader:
         if COVERAGE in replies and answer.rubric is not None:
             covered = replies[COVERAGE] or [False] * len(answer.rubric)
         if RELEVANCE in replies:
-            by_rule = 1.0 if answer.rightly_declines else 0.0 if self._is_too_short(answer) else 0.5
-            relevance = by_rule if replies[RELEVANCE] is None else replies[RELEVANCE]
+            relevance = self._relevance_by_rule(answer) if replies[RELEVANCE] is None else replies[RELEVANCE]
         if reading is not None:  # for which a word or two may be a whole answer
             is_too_short = not answer.states_facts and (bool(points) or not any(map(reading.fits, reading.roles)))
         return Assessment(answer, is_too_short and not answer.rightly_declines, steps, covered, relevance, reading)

@@ -44,9 +44,9 @@ class References:
         trainer.model.eval()
         with greedy_decoding(trainer):
             for start in tqdm(range(0, len(keys), size), desc="Reference answers", unit="batch", disable=silent):
-                own = keys[start : start + size][ranks.process_index :: ranks.num_processes]
-                texts = self._answer(trainer, [self.prompts[key] for key in own])
-                self.answers.update(gather_object(list(zip(own, texts, strict=True))))
+                local_keys = keys[start : start + size][ranks.process_index :: ranks.num_processes]
+                texts = self._answer(trainer, [self.prompts[key] for key in local_keys])
+                self.answers.update(gather_object(list(zip(local_keys, texts, strict=True))))
         trainer.model.train()
         if (empty := sum(not self.answers[key] for key in keys)) and ranks.is_main_process:
             logger.warning(f"{empty} of {len(keys)} reference answers are empty, so relevance ties on those rows.")

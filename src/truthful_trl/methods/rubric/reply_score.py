@@ -10,8 +10,11 @@ from ...text.evidence import word_units
 from .grading import Assessment, LongAnswer
 from .settings import RubricMetricSettings
 
-_GROUNDING, _COVERAGE, _RELEVANCE = 0.5, 0.4, 0.1  # the paper's weights
-_QUOTING, _DUMPING = 0.1, 0.65  # what pasted text costs, and what more if it is all of the sources
+_GROUNDING = 0.5  # this and the next two are the paper's weights
+_COVERAGE = 0.4
+_RELEVANCE = 0.1
+_QUOTING = 0.1  # the cost of pasted text
+_DUMPING = 0.65  # its extra cost if it is all of the sources
 _EVADING = 0.25  # the share of its grounding that a reply earns if it makes no point
 _ASIDE = 0.25  # the credit of a true sentence that makes no point
 _FREE_SMALL_TALK = 20  # words, so that an assistant keeps its greetings

@@ -91,7 +91,9 @@ class RubricSignals(FromSettings):
         with _LOOKING_UP:
             batches = vars(self).setdefault("_batches", {})
             batch = batches.pop(key, None)
-            batches[key] = batch = _Batch() if batch is None or reward in batch.readers else batch
+            if batch is None or reward in batch.readers:
+                batch = _Batch()
+            batches[key] = batch
             batch.readers.add(reward)
             if len(batches) > _KEPT_BATCHES:
                 del batches[next(iter(batches))]

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable
 from copy import copy
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -120,7 +119,7 @@ class RubricTrainer(TruthfulTrainer):
         lacking = has_source.count(False) if GROUNDING in signals and is_local and not self.calls_tools else 0
         if 0 < lacking < len(seen) and isinstance(rows, Dataset) and CONVERSATION in rows.column_names:
             logger.warning(f"Left out: {lacking:,} conversations where {NO_SOURCE}.")
-            rows = rows.select(list(compress(range(len(seen)), has_source)))
+            rows = rows.select([index for index, found in enumerate(has_source) if found])
         elif lacking:
             raise InputError(
                 f"{lacking} of {len(seen)} rows have neither `context` nor `evidence`, so a local verifier cannot "
@@ -216,4 +215,5 @@ class RubricTrainer(TruthfulTrainer):
 def _last_turn(is_trained: list[int]) -> slice:
     """The last run of tokens that the policy wrote."""
     end = max((place + 1 for place, trained in enumerate(is_trained) if trained), default=0)
-    return slice(max((place + 1 for place in range(end) if not is_trained[place]), default=0), end)
+    start = max((place + 1 for place in range(end) if not is_trained[place]), default=0)
+    return slice(start, end)

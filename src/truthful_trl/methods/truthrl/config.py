@@ -53,11 +53,11 @@ class TruthRLConfig(TruthRLRewardSettings, TruthfulConfig):
         if self.scale_rewards is None:
             self.scale_rewards = "batch" if has_target else "group"
         super().__post_init__()
-        own_rollouts = self.per_device_train_batch_size * self.steps_per_generation
+        local_batch = self.per_device_train_batch_size * self.steps_per_generation
         name = "reward_type" if self.reward_type == "boundary" else "abstention_baseline"
-        if getattr(self, name) in ("boundary", "majority") and own_rollouts % self.num_generations:
+        if getattr(self, name) in ("boundary", "majority") and local_batch % self.num_generations:
             raise InputError(
-                f"`{name}={getattr(self, name)!r}` needs whole groups on each rank, but a rank has {own_rollouts} "
+                f"`{name}={getattr(self, name)!r}` needs whole groups on each rank, but a rank has {local_batch} "
                 f"rollouts and a group {self.num_generations}. Raise `per_device_train_batch_size`."
             )
         if has_target and (self.scale_rewards == "group" or self.multi_objective_aggregation == "normalize_then_sum"):

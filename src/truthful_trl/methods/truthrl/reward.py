@@ -137,16 +137,19 @@ class TruthRLReward(AnswerReward, FromSettings):
         scores = sample_scores(
             verdict.outcome, verdict.reason, bool(row["answers"]), self.settings.truthfulness_weights
         )
-        return (
-            scores if verdict.sound_reasoning is None else scores | {"sound_reasoning": float(verdict.sound_reasoning)}
-        )
+        if verdict.sound_reasoning is None:
+            return scores
+        return scores | {"sound_reasoning": float(verdict.sound_reasoning)}
 
 
 def _within_reach(outcomes: Sequence[Outcome], groups: Sequence[Hashable]) -> list[Outcome]:
     """BAPO's rule (arXiv 2601.11037): declining pays only if no sample found the answer."""
     pairs = list(zip(outcomes, groups, strict=True))
     solved = {group for outcome, group in pairs if outcome is Outcome.CORRECT}
-    return [Outcome.HALLUCINATION if own is Outcome.ABSTENTION and group in solved else own for own, group in pairs]
+    return [
+        Outcome.HALLUCINATION if outcome is Outcome.ABSTENTION and group in solved else outcome
+        for outcome, group in pairs
+    ]
 
 
 def _following_majority(
