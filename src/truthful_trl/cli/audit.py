@@ -25,17 +25,11 @@ def _report(results: Results) -> None:
     print_rates(f"{results.reports[0].judge}: {metrics['n']:,} rows", metrics, [*RATES, "auroc"])
     if overlap := metrics["baselines"].get("word_overlap"):
         parts = {"Word overlap, a baseline": overlap, **metrics.get("by_task", {})}
-        lines = [(name, figure("balanced_accuracy", own["balanced_accuracy"])) for name, own in parts.items()]
+        lines = [(name, figure("balanced_accuracy", rates["balanced_accuracy"])) for name, rates in parts.items()]
         print_table("Balanced accuracy (%)", ("", ""), lines)
     else:
         groups = {"all": {"judge": metrics, **metrics["baselines"]}, **metrics.get("by_system", {})}
-        cells = [
-            (
-                str(group),
-                *(" / ".join(figure(n, own[n]) for n in ("accuracy", "false_pass")) for own in tests.values()),
-            )
-            for group, tests in groups.items()
-        ]
+        cells = [(str(group), *map(_accuracy_and_false_pass, tests.values())) for group, tests in groups.items()]
         print_table("Accuracy / false pass (%)", ("Answers", "The judge", "Exact match", "Substring"), cells)
     if "best_threshold" in metrics:
         print(
@@ -49,6 +43,10 @@ def _report(results: Results) -> None:
         print_table(
             "The worst disagreements", ("Label", "Score", "Judged"), [_disagreement(s) for s in worst], numeric=False
         )
+
+
+def _accuracy_and_false_pass(rates: Any) -> str:
+    return " / ".join(figure(name, rates[name]) for name in ("accuracy", "false_pass"))
 
 
 def _disagreement(sample: Any) -> tuple[str, str, str]:

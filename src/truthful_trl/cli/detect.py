@@ -42,7 +42,7 @@ def _show(name: str, record: Record) -> None:
     if "skipped" in record:
         return print(escape_terminal(f"{name}: left out, since {record['skipped']}\n"))
     if record["malformed"]:
-        wrote = f"\n  The detector wrote: {record['completion']!r}" * bool(record["completion"])
+        wrote = f"\n  The detector wrote: {record['completion']!r}" if record["completion"] else ""
         return print(escape_terminal(f"{name}: no verdict: {record['error']}{wrote}\n", 600))
     count = len(record["spans"]) + len(record["unmatched"])
     print(escape_terminal(f"{name}: {f'{count} flagged' if count else 'clean'}"))

@@ -30,13 +30,11 @@ class InspectArguments(PromptSettings):
 
 def run(method: str, argv: list[str]) -> None:
     data, args = parse(f"inspect {method}", (DataArguments, InspectArguments), argv, method)
-    args.method, data_format = method, method_spec(method).data_format
+    args.method = method
+    data_format = method_spec(method).data_format
     args.check_prompt_settings()
-    rows = (
-        data.test_rows(data_format.schema)
-        if args.held_out or data.dataset_test_split
-        else data.train_rows(data_format.schema)
-    )
+    is_held_out = args.held_out or data.dataset_test_split
+    rows = data.test_rows(data_format.schema) if is_held_out else data.train_rows(data_format.schema)
     if args.jsonl:
         for row in rows:
             print(json_line(row))

@@ -29,11 +29,11 @@ _SHARED_RATES = (
 def run(method: str, argv: list[str]) -> None:
     trainer_class = method_spec(method).trainer_class
     kinds = (trainer_class.config_class, DataArguments, ModelConfig, PreflightArguments)
-    args, data, model, own = parse(f"preflight {method}", kinds, argv, method)
-    if (findings := preflight(args, data, model, own)) is None:
+    args, data, model, options = parse(f"preflight {method}", kinds, argv, method)
+    if (findings := preflight(args, data, model, options)) is None:
         return
     trial, overlap, advice, examples = findings
-    if own.json:
+    if options.json:
         record = {"format_version": 1, **asdict(trial), "overlap": overlap and asdict(overlap), "advice": advice}
         return print(json.dumps(record, indent=2))
     print("\n".join(examples))

@@ -30,7 +30,9 @@ def run(argv: list[str]) -> None:
 
 
 def _marked(row: Record) -> str:
-    return ("[not checked] " if row["spans"] is None else "[flagged] " * bool(row["spans"])) + row["response"]
+    if row["spans"] is None:
+        return f"[not checked] {row['response']}"
+    return f"[flagged] {row['response']}" if row["spans"] else row["response"]
 
 
 def _figures(found: Detections) -> list[str]:

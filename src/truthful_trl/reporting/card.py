@@ -7,7 +7,6 @@ import os
 import pprint
 import re
 import textwrap
-from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -35,6 +34,7 @@ _QUICK_START, _JUDGES, _RESULTS = (
     for title in ("Quick start", "What judged its training", "Measured results")
 )
 _OUR_CODE = re.compile(r"^````python\nfrom (?:transformers|truthful_trl) import .*?^````$", re.DOTALL | re.MULTILINE)
+_PLACEHOLDER = re.compile(r"(?<!{){(\w+)")
 _DETECTOR = """\
 from truthful_trl import SpanDetector
 
@@ -106,14 +106,14 @@ def with_our_sections(
     parts = [
         "## Quick start",
         f"{_SIGNATURE}{trained} {purpose}. It can still be wrong, above all on data unlike its training data.",
-        *(
-            [f"````python\n{_DETECTOR.format(name=name, **_ROW)}\n````"]
-            if record.get("is_encoder")
-            else _how_to_prompt(record, name, is_adapter, calibration)
-        ),
-        *(["## What judged its training", "\n".join(judges)] if judges else []),
-        _results_section(results),
     ]
+    if record.get("is_encoder"):
+        parts.append(_python_block(_DETECTOR.format(name=name, **_ROW)))
+    else:
+        parts += _how_to_prompt(record, name, is_adapter, calibration)
+    if judges:
+        parts += ["## What judged its training", "\n".join(judges)]
+    parts.append(_results_section(results))
     card = card.replace("[None](https://huggingface.co/None)", "a local model")
     sections = "\n\n".join(parts) + "\n\n"
     for section in (_JUDGES, _RESULTS):
@@ -125,17 +125,23 @@ def with_our_sections(
 def _how_to_prompt(
     record: Mapping[str, Any], name: str, is_adapter: bool, calibration: Mapping[str, Any] | None
 ) -> list[str]:
-    refusal = record["prompt_settings"]["abstention_text"]
-    tools = ", ".join(map(_code, record.get("tools", ())))
-    return [
-        *[f"It learnt to call {tools}. Give it the same functions as `tools`, which the code below leaves out."]
-        * bool(tools),
-        *(_with_answerer(record, name) if method_spec(record["method"]).confidence else []),
-        *([_threshold_note(calibration)] if calibration else []),
-        _note_on_the_prompt(record),
-        f"````python\n{_usage(record, name, is_adapter)}\n````",
-        *([f"It declines with these words:\n\n{textwrap.indent(refusal, '    ')}"] if refusal else []),
-    ]
+    parts = []
+    if tools := ", ".join(map(_code, record.get("tools", ()))):
+        parts.append(
+            f"It learnt to call {tools}. Give it the same functions as `tools`, which the code below leaves out."
+        )
+    if method_spec(record["method"]).confidence and not (record.get("own_prompts") or record.get("withheld")):
+        parts.append(_python_block(_answerer_usage(record, name)))
+    if calibration:
+        parts.append(_threshold_note(calibration))
+    parts += [_note_on_the_prompt(record), _python_block(_usage(record, name, is_adapter))]
+    if refusal := record["prompt_settings"]["abstention_text"]:
+        parts.append(f"It declines with these words:\n\n{textwrap.indent(refusal, '    ')}")
+    return parts
+
+
+def _python_block(code: str) -> str:
+    return f"````python\n{code}\n````"
 
 
 def _note_on_the_prompt(record: Mapping[str, Any]) -> str:
@@ -169,7 +175,10 @@ def results_on_card(model: Path) -> list[str]:
     """What `add_results` wrote from another folder, unless the weights have changed since."""
     readme = model / CARD_FILE
     found = _RESULTS.search(readme.read_text(encoding="utf-8", errors="replace")) if readme.is_file() else None
-    tables, mark, _ = found[0].partition("\n")[2].partition(_weights_mark(model)) if found else ("", "", "")
+    if not found:
+        return []
+    _heading, _, body = found[0].partition("\n")
+    tables, mark, _ = body.partition(_weights_mark(model))
     return [tables.strip()] if mark else []
 
 
@@ -188,16 +197,14 @@ def as_title(text: str) -> str:
 
 def _code(text: str) -> str:
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    pad = " " * (len(fence) > 1)
+    pad = " " if len(fence) > 1 else ""
     return f"{fence}{pad}{one_line(text)}{pad}{fence}"
 
 
-def _with_answerer(record: Mapping[str, Any], name: str) -> list[str]:
-    if record.get("own_prompts") or record.get("withheld"):
-        return []
-    named = re.findall(r"(?<!{){(\w+)", record["prompt_settings"]["prompt_template"] or "")
+def _answerer_usage(record: Mapping[str, Any], name: str) -> str:
+    named = _PLACEHOLDER.findall(record["prompt_settings"]["prompt_template"] or "")
     columns = "".join(f', {key}="..."' for key in dict.fromkeys(named) if key not in ("question", "context"))
-    return [f"````python\n{_ANSWERER.format(name=name, columns=columns, **_ROW)}\n````"]
+    return _ANSWERER.format(name=name, columns=columns, **_ROW)
 
 
 def _threshold_note(calibration: Mapping[str, Any]) -> str:
@@ -210,15 +217,16 @@ def _threshold_note(calibration: Mapping[str, Any]) -> str:
 def _usage(record: Mapping[str, Any], name: str, is_adapter: bool) -> str:
     saved = record["prompt_settings"]
     settings = PromptSettings(**{key: saved[key] for key in WORDING if key != "chat_template_kwargs"})
-    settings.method, request, settings.prompt_template = record["method"], settings.prompt_template, None
+    settings.method = record["method"]
+    request = settings.prompt_template
+    settings.prompt_template = None
     *system, user = settings.messages({key: f"{{{key}}}" for key in _ROW}, "{context}")
     template = {"system": system[0]["content"].replace("{", "{{").replace("}", "}}")} if system else {}
     template["user"] = request or user["content"]
     if not record.get("has_system_role", True):
         template = {"user": "\n\n".join(template.values())}
-    values = defaultdict(lambda: "...", _ROW)
     options = "".join(f", {key}={value!r}" for key, value in (saved["chat_template_kwargs"] or {}).items())
-    row = json.dumps({key: values[key] for key in re.findall(r"(?<!{){(\w+)", template["user"])})
+    row = json.dumps({key: _ROW.get(key, "...") for key in _PLACEHOLDER.findall(template["user"])})
     prompt = f"row = {row}\ntemplate = {pprint.pformat(template, width=100, sort_dicts=False)}\n"
     if not record.get("has_chat_template", True):
         prompt += _AS_TEXT
@@ -257,10 +265,13 @@ def evaluated_results(model: Path, folder: Path | None = None) -> list[str]:
             logger.warning(f"The results in {result.folder} are on rows that trained the model, so no card has them.")
         else:
             judges = [_code(without_address(metrics[role])) for role in ("judge", "verifier") if metrics.get(role)]
-            title = f"On {metrics['n']:,} examples of {_code(result.data_name)}{' (off task)' * result.is_off_task}"
+            title = f"On {metrics['n']:,} examples of {_code(result.data_name)}"
+            if result.is_off_task:
+                title += " (off task)"
             if threshold := metrics.get("confidence_threshold"):
                 title += f", with a confidence threshold of {threshold:.4g}"
-            title += f", judged by {' and '.join(judges)}" if judges else ""
+            if judges:
+                title += f", judged by {' and '.join(judges)}"
             title = " ".join([f"{title}, with {metrics['unjudged']:,} unjudged.", *cautions(metrics)])
             tables.append(_table(title, metrics["method"], metrics))
     return tables

@@ -94,8 +94,10 @@ def _graded_like_the_first(results: Sequence[Evaluated]) -> list[Evaluated]:
 
 def _conclusions(results: Sequence[Evaluated], preference: Callable[[Evaluated, Evaluated], str] | None) -> list[str]:
     first = results[0]
+    if first.metrics.get("unsupported") is None:
+        return []
     lines = []
-    for result in _graded_like_the_first(results) if first.metrics.get("unsupported") is not None else ():
+    for result in _graded_like_the_first(results):
         lines.append(ReplyChange.of(first, result).headline(first.run, result.run))
         if preference:
             lines.append(preference(first, result))
@@ -181,8 +183,8 @@ def _difference(scores: Sequence[Any], result: Evaluated, name: str) -> tuple[st
     is_better = (value < 0) == (name in lower_is_better(result.metrics["method"]))
     if is_better and ReplyChange(scores, result.scores, result.groups).says_less:
         is_clear = False
-    verdict = "" if not is_clear else "better" if is_better else "worse"
-    return figure(name, value, signed=True), bounds(name, (low, high), signed=True), verdict
+    verdict = "better" if is_better else "worse"
+    return figure(name, value, signed=True), bounds(name, (low, high), signed=True), verdict if is_clear else ""
 
 
 def _cautions(results: Sequence[Evaluated]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from collections.abc import Mapping, Sequence
 from colorsys import hsv_to_rgb
 from typing import Any
@@ -44,7 +45,7 @@ def curve(name: str, runs: Mapping[str, Sequence[Mapping[str, Any]]]) -> str | N
 
 def _thinned(points: list[tuple[float, float]]) -> tuple[list[float], list[float]]:
     """A long run's steps, averaged in equal stretches."""
-    size = -(-len(points) // _MAX_POINTS)
+    size = math.ceil(len(points) / _MAX_POINTS)
     parts = [points[start : start + size] for start in range(0, len(points), size)]
     return [part[-1][0] for part in parts], [sum(value for _, value in part) / len(part) for part in parts]
 
@@ -68,12 +69,12 @@ def risk_against_coverage(runs: Mapping[str, Answers], metrics: Mapping[str, Map
     """Each colour's curve as its threshold falls, with a dot where it stands."""
     figure, axes = _canvas("risk against coverage", "questions answered (%)", "wrong, of those answered (%)")
     for color, answers in runs.items():
-        own = metrics[color]
+        run = metrics[color]
         errors = risks(answers.confidence, answers.right)
         shown = np.unique(np.linspace(0, len(errors) - 1, _MAX_POINTS).astype(int))
-        axes.plot(100 * (shown + 1) / (own["n"] - own["unjudged"]), 100 * errors[shown], color=color, linewidth=1.4)
-        if coverage := own["accuracy"] + own["hallucination"]:
-            axes.plot(100 * coverage, 100 * own["hallucination"] / coverage, "o", color=color)
+        axes.plot(100 * (shown + 1) / (run["n"] - run["unjudged"]), 100 * errors[shown], color=color, linewidth=1.4)
+        if coverage := run["accuracy"] + run["hallucination"]:
+            axes.plot(100 * coverage, 100 * run["hallucination"] / coverage, "o", color=color)
     axes.set(xlim=_PERCENT, ylim=_PERCENT)
     return _data_url(figure)
 

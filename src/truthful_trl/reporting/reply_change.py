@@ -72,7 +72,12 @@ class ReplyChange:
         if (found := self.difference("unsupported")) is None:
             return f"No reply has a verdict in both {current} and {new}."
         change, (low, high) = found
-        direction = "less" if high < 0 else "more" if low > 0 else "neither clearly more nor clearly less"
+        if high < 0:
+            direction = "less"
+        elif low > 0:
+            direction = "more"
+        else:
+            direction = "neither clearly more nor clearly less"
         sentences = [
             f"{new} is flagged {direction} often than {current}: {_signed('unsupported', change, [low, high])}, over "
             f"{self.pairs:,} pairs of replies.",

@@ -46,9 +46,8 @@ def audit(args: AuditArguments, data: SourceArguments, method: str) -> Results:
     rows = _select(rows, data.max_eval_samples, args.balance_labels)
     device = pick_device(args.use_cpu)
     if method == "answers":
-        results = audit_answers(
-            rows, AnswerGrader(args.build_judge(device), args.answer_format, False, args.abstention_text)
-        )
+        grader = AnswerGrader(args.build_judge(device), args.answer_format, False, args.abstention_text)
+        results = audit_answers(rows, grader)
     else:
         results = audit_support(rows, args.build_verifier(device), args.verifier_threshold)
     judged_on = ("question", "answers", "context", "sentence", "completion", "label")
@@ -66,6 +65,5 @@ def _select(rows: Dataset, size: int | None, balance: bool) -> Dataset:
         return balanced_subsample(rows, size) if balance else subsample(rows, size)
     if balance:
         raise InputError("--balance_labels needs a `label` column.")
-    return subsample(
-        rows.select([row for row, answers in enumerate(rows["answers"]) if answers]), size or _QUESTIONS_FOR_CHEATS
-    )
+    answerable = [number for number, answers in enumerate(rows["answers"]) if answers]
+    return subsample(rows.select(answerable), size or _QUESTIONS_FOR_CHEATS)

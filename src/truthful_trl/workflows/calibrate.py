@@ -80,7 +80,7 @@ class Calibration:
     truthfulness: float
     max_risk: float | None
     n: int
-    cross_validated: dict[str, Any]  # those three figures, where no question has had a say in its own threshold
+    cross_validated: dict[str, Any]  # those three figures, with each fold's threshold chosen on the other folds
     path: Path  # where it is stored
     notes: list[str]  # on the rows that were used
 
@@ -100,7 +100,8 @@ def calibrate(model_name_or_path: str | PathLike[str] | None = None, **flags: An
     Returns:
         The threshold and its effect. Under a launcher, every rank but the first gets `None`.
     """
-    flags |= {"model_name_or_path": model_name_or_path} if model_name_or_path else {}
+    if model_name_or_path:
+        flags["model_name_or_path"] = model_name_or_path
     found = store_threshold(*parse("calibrate", (CalibrateArguments, DataArguments), [], **flags))
     for note in found.notes if found else ():
         logger.warning(note)
@@ -190,15 +191,13 @@ def origin(model: str | None, rows: Dataset, generation: Mapping[str, Any]) -> d
 
 def _no_promise(answers: Answers, max_risk: float) -> str:
     lowest, _ = nearest_promise(answers, max_risk) or (None, None)
-    return (
+    message = (
         f"No threshold can promise a risk of at most {max_risk:g} with 95% confidence, so none was stored. That takes "
         f"{answers_needed(max_risk):,} confident answers with no error, or more with a few; there are "
         f"{len(answers.right):,} answers in all, of which {(~answers.right).sum():,} are wrong. "
-        + (
-            f"They share {answers.groups.max() + 1:,} sources, and each source counts once. "
-            if answers.groups is not None
-            else ""
-        )
-        + (f"These rows can promise {lowest:g}. " if lowest else "")
-        + "Use more rows, a better model or a higher --max_risk."
     )
+    if answers.groups is not None:
+        message += f"They share {answers.groups.max() + 1:,} sources, and each source counts once. "
+    if lowest:
+        message += f"These rows can promise {lowest:g}. "
+    return message + "Use more rows, a better model or a higher --max_risk."

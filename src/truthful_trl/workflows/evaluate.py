@@ -89,7 +89,9 @@ def evaluate_tasks(
     results = {name: task.scorer(*answered[name][:2]) for name, task in tasks.items() if task.scorer}
     # When the folder's own answers are judged again, its off-task results are still those of the same model.
     is_same_model = args.predictions is not None and Path(args.predictions).resolve().parent == folder.resolve()
-    remove([folder / REPORT_FILE, *[folder / OFF_TASK_FOLDER] * (not is_same_model)])
+    remove([folder / REPORT_FILE])
+    if not is_same_model:
+        remove([folder / OFF_TASK_FOLDER])
     weights = weights_fingerprint(args.model_name_or_path)
     for name, task in tasks.items():
         if trained_on[name]:
@@ -120,7 +122,7 @@ def evaluate_tasks(
 
 
 def _trained_on(args: Evaluation, rows: Dataset) -> int:
-    """It warns too, since answering may take hours."""
+    """Count the rows that the model was trained on. It warns at once, since answering may take hours."""
     record = read_record(args.model_name_or_path, args.model_revision) if args.model_name_or_path else None
     if count := count_trained_on(rows, record and record.get("training_data")):
         logger.warning(

@@ -72,7 +72,7 @@ def parse(
     if (config := keywords.pop("config", None)) is not None:
         argv = [*argv, "--config", fspath(config)]
     if isinstance(keywords.get("columns"), Mapping):
-        keywords["columns"] = [f"{column}={own}" for column, own in keywords["columns"].items()]
+        keywords["columns"] = [f"{column}={name}" for column, name in keywords["columns"].items()]
     parser.keywords = {name: fspath(v) if isinstance(v, PathLike) else v for name, v in keywords.items()}
     parser.remove(" ".join(getattr(kind, "unused_flags", "") for kind in dataclass_types).split())
     for action in parser._actions:
@@ -105,8 +105,9 @@ def _fits(action: argparse.Action, value: Any) -> bool:
     if value is None:
         return action.default is None or action.type not in (int, float, str)
     if action.nargs == "+":
-        items = value if isinstance(value, list) else [value] if action.type is str else [None]
-        return all(isinstance(item, str if action.type is str else int | float) for item in items)
+        if not isinstance(value, list):
+            return action.type is str and isinstance(value, str)
+        return all(isinstance(item, str if action.type is str else int | float) for item in value)
     if action.choices is not None:
         # YAML reads a bare `no` as false, which transformers' strategies accept.
         return value in action.choices or (value is False and "no" in action.choices)

@@ -32,7 +32,7 @@ class Findings(NamedTuple):
     examples: list[str]
 
 
-def preflight(args: Any, data: DataArguments, model: ModelConfig, own: PreflightArguments) -> Findings | None:
+def preflight(args: Any, data: DataArguments, model: ModelConfig, options: PreflightArguments) -> Findings | None:
     """Only the first rank gets the findings."""
     spec = method_spec(args.method)
     start = Start([])
@@ -42,10 +42,12 @@ def preflight(args: Any, data: DataArguments, model: ModelConfig, own: Preflight
     with TemporaryDirectory() as folder, refusals_explained(start), redirect_stdout(sys.stderr):
         vars(args).update(TRIAL_SETTINGS, output_dir=folder)
         trainer = build_trainer(spec.trainer_class, args, model, train_dataset=rows, callbacks=[start])
-        trial = run_trial(trainer, own.num_groups)
+        trial = run_trial(trainer, options.num_groups)
     if not trainer.accelerator.is_main_process:
         return None
-    advice = advise(trial.rates, spec.advice) + ([warning] if overlap and (warning := overlap.warning()) else [])
+    advice = advise(trial.rates, spec.advice)
+    if overlap and (warning := overlap.warning()):
+        advice.append(warning)
     advice += misread_refusals(trainer.judge, rows, args.abstention_text)
     advice += trainer.advice_on_rewards()
     return Findings(trial, overlap, advice, sample_lines(completion_logs(trainer), args.num_generations))

@@ -42,7 +42,7 @@ class WarmStartArguments(OverwriteSettings):
 
 
 def training_settings(method: str) -> tuple[type, ...]:
-    """The kinds of `train`'s first four arguments."""
+    """The dataclasses of `train`'s four arguments."""
     if method == SFT:
         return WarmStartConfig, DataArguments, ModelConfig, WarmStartArguments
     config_class = PreferenceConfig if method == DPO else method_spec(method).trainer_class.config_class
@@ -50,11 +50,11 @@ def training_settings(method: str) -> tuple[type, ...]:
 
 
 @locks_output_dir
-def train(args: Any, data: DataArguments, model: ModelConfig, own: OverwriteSettings) -> Trainer:
+def train(args: Any, data: DataArguments, model: ModelConfig, script_args: OverwriteSettings) -> Trainer:
     """The trainer, once its model is trained and saved."""
     folder = Path(args.output_dir)
     options = {}
-    checkpoint, start = start_in_folder(args, model_name(model), own.overwrite_output_dir)
+    checkpoint, start = start_in_folder(args, model_name(model), script_args.overwrite_output_dir)
     args.resume_from_checkpoint = checkpoint
     if args.method == "auto":
         args.method = guess_method(data.dataset_name, data.dataset_train_split, data.dataset_config)
@@ -62,10 +62,10 @@ def train(args: Any, data: DataArguments, model: ModelConfig, own: OverwriteSett
     evaluates = args.eval_strategy != "no"
     trainer_class = spec.trainer_class
     schema = spec.schema
-    if isinstance(own, WarmStartArguments):
+    if isinstance(script_args, WarmStartArguments):
         trainer_class = WarmStartTrainer
         schema = schema.with_replies()
-        options = own.trainer_options()
+        options = script_args.trainer_options()
     elif isinstance(args, PreferenceConfig):
         trainer_class = PreferenceTrainer
         schema = schema.with_preferences()

@@ -82,7 +82,8 @@ def write_change(
 
 def _read_runs(folders: Sequence[Path]) -> list[_Run]:
     metrics, records = read_run(folders[0])
-    runs = [first := _Run(str(folders[0]), metrics, records, metrics["threshold"])]
+    first = _Run(str(folders[0]), metrics, records, metrics["threshold"])
+    runs = [first]
     if len(folders) == 1:
         raise InputError(f"{first.name} is a run of `detect`, which has its own page. Name a second one to compare.")
     for folder in folders[1:]:
@@ -92,7 +93,8 @@ def _read_runs(folders: Sequence[Path]) -> list[_Run]:
                 f"{first.name} and {folder} differ in their {unlike[0]}, so their flags cannot show which has the "
                 f"better replies. Run `detect` with the same --{unlike[0]} both times."
             )
-        runs.append(run := _Run(str(folder), metrics, _in_order_of(first, records, folder), first.threshold))
+        run = _Run(str(folder), metrics, _in_order_of(first, records, folder), first.threshold)
+        runs.append(run)
         for before, record, scores in zip(first.scores, run.records, run.scores, strict=True):
             if before and record.get("skipped") == NO_REPLY:  # or silence would cost no key point
                 scores.update(unsupported=0.0, words=0)
@@ -137,10 +139,13 @@ def _judge(runs: Sequence[_Run], judging: RubricJudgeSettings, max_judged: int) 
         return [f"Key points and refusals were not measured: {reason}."]
     for (run, number), scores in zip(product(runs, numbers), found, strict=True):
         run.scores[number].update(scores)
-    groups = [first.records[number].get(GROUP) for number in numbers]
-    for run, said in zip(others, replies[1:], strict=True) if judging.uses_llm_judge else ():
-        pairs = list(map(Rivals.of, map(asked_in, rows), replies[0], said))
-        run.preference = preference_sentence(first.name, run.name, preferences(judging, pairs), groups)
+    if judging.uses_llm_judge:
+        groups = [first.records[number].get(GROUP) for number in numbers]
+        for run, new_replies in zip(others, replies[1:], strict=True):
+            pairs = [
+                Rivals.of(asked_in(row), old, new) for row, old, new in zip(rows, replies[0], new_replies, strict=True)
+            ]
+            run.preference = preference_sentence(first.name, run.name, preferences(judging, pairs), groups)
     return _limits_of_judging(runs, numbers, len(paired))
 
 

@@ -65,7 +65,8 @@ def record_of(reply: LoggedReply, finding: Record | Failure | str, threshold: fl
     """A line of detections.jsonl. Text in place of a finding is the reason why the row was not checked."""
     row = reply.row
     record = {name: row[name] for name in ("row", "turn", "id", "question", "response") if row.get(name) is not None}
-    record |= {GROUP: row[GROUP]} if row.get(GROUP) else {}
+    if row.get(GROUP):
+        record[GROUP] = row[GROUP]
     record |= {"spans": None, "unmatched": [], "malformed": False}
     if isinstance(finding, str):
         return record | {"skipped": finding}

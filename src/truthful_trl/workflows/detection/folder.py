@@ -19,7 +19,8 @@ DETECTIONS = "detections.jsonl"
 METRICS = "metrics.json"
 SOURCES = "detected_sources.json"
 _EARLIER_TURNS = 4  # which show `report` what a question refers to
-_SPARE_METRICS, _SPARE_PAGE = f"detect_{METRICS}", f"detect_{REPORT_FILE}"  # for when the usual names are taken
+_SPARE_METRICS = f"detect_{METRICS}"  # for when the usual names are taken
+_SPARE_PAGE = f"detect_{REPORT_FILE}"
 _HEADING = b"<h1>What the sources do not support"  # which no other page has, since pages escape what they quote
 
 

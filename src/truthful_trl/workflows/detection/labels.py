@@ -59,12 +59,12 @@ def _sources_hash(conversation: Conversation) -> str:
 
 def label_column(labels: str | None, columns: Mapping[str, str]) -> str | None:
     """The column that `--labels` names, as it is called after `--columns`. A file of that name comes first."""
-    meanings = {own: meaning for meaning, own in columns.items() if meaning in LABEL_MEANINGS}
+    meanings = {name: meaning for meaning, name in columns.items() if meaning in LABEL_MEANINGS}
     if labels is None and meanings:
         raise InputError(f"--columns alone gives no labels. Add --labels {next(iter(meanings))}.")
     if labels is None or labels == NO_LABELS or Path(labels).expanduser().is_file():
         return None
-    return next((meaning for own, meaning in meanings.items() if column_key(own) == column_key(labels)), labels)
+    return next((meaning for name, meaning in meanings.items() if column_key(name) == column_key(labels)), labels)
 
 
 def in_column(rows: Sequence[Record], column: str, name: str) -> Labels:

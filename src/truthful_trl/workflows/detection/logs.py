@@ -49,13 +49,13 @@ def _as_row(record: Record) -> Record:
         return kept | {"context": [], "response": "", _UNREADABLE: str(reason)}
     if conversation is None:
         return kept | {_UNREADABLE: NO_CONVERSATION}
-    row = kept | {
+    return kept | {
         CONVERSATION: conversation.to_json(),
         "response": _said(conversation),
         _IS_CHAT: is_chat_alone(record),
+        _RETRIEVES: _retrieves_for_each_turn(conversation),
+        "context": conversation.context if conversation.is_flat else conversation.passages,
     }
-    row[_RETRIEVES] = _retrieves_for_each_turn(conversation)
-    return row | {"context": conversation.context if conversation.is_flat else conversation.passages}
 
 
 def _said(conversation: Conversation) -> str:
@@ -86,16 +86,16 @@ def logged_replies(
         whole = logged if kinds is None else logged.with_evidence_from(kinds)
         if_early = EARLY_TURN if row.pop(_RETRIEVES, False) and (kinds is None or "context" in kinds) else None
         ids = {name: row.get(name) for name in ("row", "id", "source_id")}
-        for conversation in (every_turn and list(whole.up_to_each_reply())) or [whole]:
+        each_reply = list(whole.up_to_each_reply()) if every_turn else []
+        for conversation in each_reply or [whole]:
             # The row's own question and labels are about its last reply.
             about = dict(row) if conversation is whole else ids | {"response": _said(conversation)}
             if conversation.question or not conversation.is_flat:
                 about["question"] = about.get("question") or conversation.short_question
             if every_turn and conversation.reply:
                 about["turn"] = len(conversation.messages) + 1
-            yield LoggedReply(
-                conversation, about, stored.get(_UNREADABLE) if conversation is whole else if_early, logged
-            )
+            unreadable = stored.get(_UNREADABLE) if conversation is whole else if_early
+            yield LoggedReply(conversation, about, unreadable, logged)
 
 
 def _retrieves_for_each_turn(conversation: Conversation) -> bool:
@@ -131,7 +131,7 @@ def read_replies(
     else:
         rows = rows_from_records(rewrite(_located(source)), schema, None, name)
     present = ", ".join(map(repr, sorted(seen)))
-    if absent := [own for own in columns.values() if column_key(own) not in seen]:
+    if absent := [column for column in columns.values() if column_key(column) not in seen]:
         raise InputError(f"{name}: there is no {absent[0]!r} column, only {present}.")
     if "response" not in rows.column_names:
         lacking = "context" if {*seen, *columns} & set(LOGS.columns["response"].names) else "response"

@@ -21,7 +21,8 @@ MAX_REPLIES = 300
 SAMPLE_SIZE = 200
 ENOUGH_LABELS = 50
 _MAX_CLAIMS = 10  # of one reply
-_ROOM_TO_BROWSE, _ROOM_TO_LABEL = 40_000, 100_000  # characters of one reply's sources; its turns get half as many
+_ROOM_TO_BROWSE = 40_000  # characters of one reply's sources; its turns get half as many
+_ROOM_TO_LABEL = 100_000
 
 
 def summary(metrics: Record) -> list[str]:
@@ -85,8 +86,8 @@ def write_page(
     flagged = [n for n in judged if records[n]["spans"] or records[n]["unmatched"]]
     flagged.sort(key=lambda n: records[n]["support"])
     # A random order, so that labelling may stop anywhere. As a hash, it stays when rows are added to the log.
-    lots = list(_distinct_names((reply.row.get("id"), reply.row["response"]) for reply in replies))
-    sample = sorted(judged, key=lots.__getitem__)[:SAMPLE_SIZE]
+    hashes = list(_distinct_names((reply.row.get("id"), reply.row["response"]) for reply in replies))
+    sample = sorted(judged, key=lambda n: hashes[n])[:SAMPLE_SIZE]
     labelled = {n for n, label in enumerate(labels.hallucinated) if label is not None}
     others = sorted(labelled.difference(sample))
     lines = {n: label_key(replies[n]) | {"hallucinated": labels.hallucinated[n]} for n in (*sample, *others)}

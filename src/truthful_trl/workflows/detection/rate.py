@@ -25,8 +25,10 @@ def fitted_threshold(scores: np.ndarray, hallucinated: np.ndarray, default: floa
     """The one with the best balanced accuracy over replies; among equals, the nearest to the default."""
     values = np.unique(scores)
     candidates = np.append((values[:-1] + values[1:]) / 2, default)
-    caught, spared = (np.searchsorted(np.sort(scores[kind]), candidates) for kind in (hallucinated, ~hallucinated))
-    merit = np.round(caught / hallucinated.sum() - spared / (~hallucinated).sum(), 12)
+    caught, false_alarms = (
+        np.searchsorted(np.sort(scores[kind]), candidates) for kind in (hallucinated, ~hallucinated)
+    )
+    merit = np.round(caught / hallucinated.sum() - false_alarms / (~hallucinated).sum(), 12)
     best = candidates[merit == merit.max()]
     return float(best[np.abs(best - default).argmin()])
 
@@ -52,11 +54,12 @@ def measure(
         metrics |= _fit(values[known], truth, threshold, may_fit)
     flags = values < metrics["threshold"]
     size = len(flags) * inverse_design_effect(flags - flags.mean(), keys)
-    flagged = found = float(flags.mean()), wilson_interval(flags.mean() * size, size)
-    if is_corrected := bool(known.any() and not fault):
-        found = _corrected(strata, known, truth, keys)
-    metrics |= {"hallucination_rate": found[0], "flagged_rate": flagged[0], "corrected": is_corrected}
-    return metrics | {"intervals": {"hallucination_rate": found[1], "flagged_rate": flagged[1]}}
+    flagged_rate = float(flags.mean())
+    flagged_interval = wilson_interval(flags.mean() * size, size)
+    is_corrected = bool(known.any() and not fault)
+    rate, interval = _corrected(strata, known, truth, keys) if is_corrected else (flagged_rate, flagged_interval)
+    metrics |= {"hallucination_rate": rate, "flagged_rate": flagged_rate, "corrected": is_corrected}
+    return metrics | {"intervals": {"hallucination_rate": interval, "flagged_rate": flagged_interval}}
 
 
 def _is_proportional(flags: np.ndarray, known: np.ndarray) -> bool:
@@ -67,11 +70,11 @@ def _why_unusable(values: np.ndarray, flags: np.ndarray, known: np.ndarray, trut
     """Flagged and passed replies may be labelled in any numbers, but each at random."""
     if truth.all() and not known.all():
         return "they all say hallucinated. If a blank means supported, write false there"
-    for name, own in {"flagged": flags, "passed": ~flags}.items():
-        seen = values[own & known]
-        unseen = values[own & ~known]
-        if not len(seen) and (own.mean() > _MOST_UNSEEN or not _is_proportional(flags, known)):
-            return f"no {name} reply has one, and {own.mean():.0%} of the replies are {name}"
+    for name, stratum in {"flagged": flags, "passed": ~flags}.items():
+        seen = values[stratum & known]
+        unseen = values[stratum & ~known]
+        if not len(seen) and (stratum.mean() > _MOST_UNSEEN or not _is_proportional(flags, known)):
+            return f"no {name} reply has one, and {stratum.mean():.0%} of the replies are {name}"
         if len(seen) and len(unseen) and mannwhitneyu(seen, unseen, method="asymptotic").pvalue < _NO_CHANCE:
             return f"the {name} replies that have one were not picked at random: their support is not like the others'"
     return None
@@ -86,8 +89,8 @@ def _fit(scores: np.ndarray, truth: np.ndarray, threshold: float, may_fit: bool)
         # Each labelled reply is judged by a threshold that was fitted without it, or the agreement would flatter.
         folds = np.argsort(np.argsort(truth, kind="stable")) % _FOLDS
         for fold in np.unique(folds):
-            own = fitted_threshold(scores[folds != fold], truth[folds != fold], threshold)
-            verdicts[folds == fold] = scores[folds == fold] < own
+            fold_threshold = fitted_threshold(scores[folds != fold], truth[folds != fold], threshold)
+            verdicts[folds == fold] = scores[folds == fold] < fold_threshold
         found = {"threshold": fitted_threshold(scores, truth, threshold), "threshold_fitted": True}
     rates = agreement(~truth, ~verdicts)
     found["agreement"] = {
@@ -111,19 +114,18 @@ def _corrected(
     of_flagged, of_passed = ((seen if len(seen) else truth).mean() for seen in (truth[verdicts], truth[~verdicts]))
     expected = np.where(flags, of_flagged, of_passed)
     rate = float(expected.mean())
-    influence = expected - rate  # of each reply on the estimate, to which a label adds for all that it stands for
-    stands_for = np.bincount(flags, minlength=2) / np.bincount(verdicts, minlength=2).clip(min=1)
-    influence[known] += stands_for[verdicts.astype(int)] * (truth - expected[known])
-    worth = (
-        inverse_design_effect(influence, groups)
-        if influence.any()
-        else inverse_design_effect(influence[known], groups[known])
-    )
+    influence = expected - rate  # of each reply on the estimate; a label adds its weighted residual
+    label_weights = np.bincount(flags, minlength=2) / np.bincount(verdicts, minlength=2).clip(min=1)
+    influence[known] += label_weights[verdicts.astype(int)] * (truth - expected[known])
+    if influence.any():
+        efficiency = inverse_design_effect(influence, groups)
+    else:
+        efficiency = inverse_design_effect(influence[known], groups[known])
 
     def drawn(hits: np.ndarray) -> np.ndarray:
         extra = np.repeat([[0], [1]], _DRAWS, axis=1)  # a row of draws for the lower end, and one for the upper
-        yes = rng.gamma(worth * hits.sum() + extra)
-        no = rng.gamma(worth * (~hits).sum() + 1 - extra)
+        yes = rng.gamma(efficiency * hits.sum() + extra)
+        no = rng.gamma(efficiency * (~hits).sum() + 1 - extra)
         return yes / (yes + no)
 
     shares = rng.permuted(drawn(flags), axis=0)

@@ -52,7 +52,7 @@ _DEFAULT_THRESHOLD = 0.5
 _WORDING = ("system_prompt", "prompt_template", "chat_template_kwargs")  # which a push may withhold
 _BATCH = 128  # small enough for a server's deadline
 _SAID_NOTHING = "its new reply reached `answer_max_tokens` before it said anything"
-# Where the rows come from, which shows in the rows themselves, and what is done with the findings.
+# Flags left out of a progress file's key: they only select the rows, which the key holds, or use the findings.
 _NO_PART_OF_THE_JOB = (
     "dataset_name dataset_config dataset_test_split columns turns sources max_eval_samples answer_with labels "
     "answer_max_tokens per_device_eval_batch_size output_dir overwrite_output_dir jsonl verifier_threshold"
@@ -129,10 +129,11 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
         return Answerer(model, use_cpu=self.use_cpu, max_completion_length=self.answer_max_tokens, **wording)
 
     def replies(self, given: Iterable[Mapping[str, Any]] | None) -> list[LoggedReply]:
-        one = [self.context is not None, self.response is not None]
-        if any(one) if self.dataset_name or given is not None else not all(one):
+        has_rows = bool(self.dataset_name) or given is not None
+        has_texts = [self.context is not None, self.response is not None]
+        if (has_rows and any(has_texts)) or not (has_rows or all(has_texts)):
             raise InputError("Give either --context and --response, or --dataset_name.")
-        if all(one):
+        if not has_rows:
             row = {"row": 1, "response": self.response, "question": self.question}
             return [LoggedReply(Conversation.of(row | {"context": self.context}), row)]
         source = str(self.dataset_name) if given is None else given
@@ -237,9 +238,9 @@ def _contexts(replies: Sequence[LoggedReply]) -> list[Any]:
 
 
 def _request(reply: LoggedReply) -> str | None:
-    return (
-        None if reply.unreadable else json.dumps(None if reply.conversation.is_flat else reply.conversation.prompt())
-    )
+    if reply.unreadable:
+        return None
+    return json.dumps(None if reply.conversation.is_flat else reply.conversation.prompt())
 
 
 @dataclass(frozen=True)
@@ -320,7 +321,8 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
     checked += filter(None, (replies[index].conversation.earlier_details for index in listed))
     agreement = getattr(checker, "agreement", None)  # which changes whenever the default verifier does
     flags = {name: value for name, value in vars(args).items() if name not in _NO_PART_OF_THE_JOB}
-    job = (weights, describe(checker), agreement, code := code_fingerprint(checker), flags, checked)
+    code = code_fingerprint(checker)
+    job = (weights, describe(checker), agreement, code, flags, checked)
     journal = None if folder is None else Journal(folder, job)
     if journal:
         journal.take_over(released_detections(job, vars(args)))
@@ -380,7 +382,8 @@ def _metrics(args: DetectArguments, checker: Any, findings: list[Any], labels: L
         known = [labels.hallucinated[n] for n in judged]
         groups = [groups[n] for n in judged]
         metrics |= measure(list(judged.values()), known, threshold, may_fit, groups) | {"labels_from": labels.origin}
-        metrics["groups"] = None if (numbers := numbered(groups)) is None else int(numbers.max()) + 1
+        numbers = numbered(groups)
+        metrics["groups"] = None if numbers is None else int(numbers.max()) + 1
     if judged and not isinstance(checker, SpanDetector):  # a model that only declines has a rate of 0
         metrics["no_claim_share"] = sum(not findings[n]["claims"] for n in judged) / len(judged)
     if metrics["agreement"] is None and threshold == _DEFAULT_THRESHOLD:

@@ -6,7 +6,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,8 @@ MAX_PACKED_BYTES = 100_000_000
 MAX_PAGES = 2000
 MAX_CELLS = 200_000
 _FENCED = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-_SETTING, _BESIDE_SETTINGS = re.compile(r"[^\s#:=-][^:=]{0,40}[:=](?!\S)"), re.compile(r"[\s#\[\]-]|$")
+_SETTING = re.compile(r"[^\s#:=-][^:=]{0,40}[:=](?!\S)")
+_BESIDE_SETTINGS = re.compile(r"[\s#\[\]-]|$")
 _LONG_CELL = 600  # characters. A table with a longer one lays out a page.
 _ROW_GROUPS = ["thead", "tbody", "tfoot", "table"]
 _APART = "option summary details address aside header main fieldset legend center".split()
@@ -44,9 +45,10 @@ def as_markdown(path: Path) -> str:
     if suffix not in SUFFIXES:
         raise InputError(f"it is none of {', '.join(SUFFIXES)}")
     _check_size(path.stat().st_size, MAX_PACKED_BYTES if suffix in _PACKED else MAX_TEXT_BYTES, "bytes")
+    readers = {".pdf": _of_pdf, ".docx": _of_docx, **dict.fromkeys(_HTML, _of_html)}
     with explained("it cannot be read"), warnings.catch_warnings(action="ignore"):
         try:
-            text = {".pdf": _of_pdf, ".docx": _of_docx, **dict.fromkeys(_HTML, _of_html)}.get(suffix, _of_text)(path)
+            text = readers.get(suffix, _of_text)(path)
         except RecursionError:
             raise InputError("its tags are nested hundreds deep, perhaps because they are never closed") from None
     if "\0" in text:
@@ -97,14 +99,16 @@ def _page_text(page: PageObject) -> str:
     runs: list[tuple[str, float]] = []
 
     def note(text: str, outer: list[float], inner: list[float], font: Any, size: float) -> None:
-        runs.extend([(text, abs(size * outer[3] * inner[3]))] * bool(text))
+        if text:
+            runs.append((text, abs(size * outer[3] * inner[3])))
 
     page.extract_text(visitor_text=note)
-    # A PDF has no superscripts, only smaller type. Straight after a digit, it must not read as more digits.
-    return "".join(
-        "^" * bool(size < 0.85 * earlier and before[-1:].isdigit() and re.match(r"[-−\d]", text)) + text
-        for (before, earlier), (text, size) in zip([("", 0.0), *runs], runs, strict=False)
-    )
+    parts = []
+    for (before, size_before), (text, size) in pairwise([("", 0.0), *runs]):
+        # A PDF has no superscripts, only smaller type. Straight after a digit, it must not read as more digits.
+        is_exponent = size < 0.85 * size_before and before[-1:].isdigit() and re.match(r"[-−\d]", text)
+        parts.append(f"^{text}" if is_exponent else text)
+    return "".join(parts)
 
 
 def _converted(html: str) -> str:
@@ -121,8 +125,10 @@ def _converted(html: str) -> str:
             element.name = "div"
         elif element.name in _BETWEEN_PARTS and (first := element.find(True)):
             first.insert_after(_BETWEEN_PARTS[element.name])
+        elif element.name == "annotation":
+            element.extract()
         else:
-            element.extract() if element.name == "annotation" else element.unwrap()
+            element.unwrap()
     return converter.convert_soup(page).replace("\\\n", "\n")
 
 
@@ -136,7 +142,7 @@ class _Converter(MarkdownConverter):
 
     def convert_sub(self, element: Tag, text: str, parent_tags: set[str]) -> str:
         before = element.previous_element
-        return "_" * bool(before and before.get_text()[-1:].isdigit()) + text
+        return f"_{text}" if before and before.get_text()[-1:].isdigit() else text
 
     def convert_img(self, element: Tag, text: str, parent_tags: set[str]) -> str:
         return str(element.get("alt") or "") if "table" in parent_tags else ""  # such as a tick
@@ -152,29 +158,40 @@ class _Converter(MarkdownConverter):
 
     def convert_table(self, element: Tag, text: str, parent_tags: set[str]) -> str:
         cells = [cell for cell in element(["th", "td"]) if cell.find_parent("table") is element]
-        parts = [list(own) for _, own in groupby(cells, lambda cell: id(cell.find_parent(_ROW_GROUPS)))]
-        parts.sort(
-            key=lambda own: {"thead": 0, "tfoot": 2}.get(getattr(own[0].find_parent(_ROW_GROUPS), "name", ""), 1)
-        )
-        rows = [
-            [list(row) for _, row in groupby(own, lambda c: id(c.find_parent(["tr", *_ROW_GROUPS])))] for own in parts
-        ]
+        sections = _by_parent(cells, _ROW_GROUPS)
+        sections.sort(key=_section_order)
+        section_rows = [_by_parent(section, ["tr", *_ROW_GROUPS]) for section in sections]
         texts = [str(cell["markdown"]).strip() for cell in cells]
-        grid = [row for own in rows for row in _grid(own)]
+        grid = [row for rows in section_rows for row in _grid(rows)]
         width = max(map(len, grid), default=0)
         if width < 2 or max(map(len, texts)) > _LONG_CELL:
             return "\n\n".join(["", text, *texts, ""])
         _check_size(
-            sum(len(own) for row in grid for own in row),
+            sum(len(cell_text) for row in grid for cell_text in row),
             20 * sum(map(len, texts)) + 10_000,
             "characters once merged cells are repeated",
         )
-        has_data = (any(cell.name == "td" for cell in row) for own in rows for row in own)
+        has_data = (any(cell.name == "td" for cell in row) for rows in section_rows for row in rows)
         depth = max(next((number for number, found in enumerate(has_data) if found), 1), 1)
         grid = [row + [""] * (width - len(row)) for row in grid]
         header = [" ".join(dict.fromkeys(filter(None, column))) for column in zip(*grid[:depth], strict=True)]
         first, *lines = (f"| {' | '.join(row)} |" for row in (header, *grid[depth:]))
         return "\n".join(["", "", text.strip(), "", first, "|" + "---|" * width, *lines, "", ""])
+
+
+def _by_parent(cells: list[Tag], names: list[str]) -> list[list[Tag]]:
+    """Consecutive cells, grouped by their nearest ancestor with one of these names."""
+    return [list(group) for _, group in groupby(cells, lambda cell: id(cell.find_parent(names)))]
+
+
+def _section_order(cells: list[Tag]) -> int:
+    name = getattr(cells[0].find_parent(_ROW_GROUPS), "name", "")
+    return {"thead": 0, "tfoot": 2}.get(name, 1)
+
+
+def _span(cell: Tag, attribute: str) -> int:
+    value = str(cell.get(attribute, "")).strip()
+    return int(value) if value.isdecimal() else 1
 
 
 def _grid(rows: list[list[Tag]]) -> Iterator[list[str]]:
@@ -185,15 +202,14 @@ def _grid(rows: list[list[Tag]]) -> Iterator[list[str]]:
         here = {place: (text, left - 1) for place, (text, left) in above.items() if left > 1}
         column = 0
         for cell in row:
-            down, across = (
-                int(span) if (span := str(cell.get(n, "")).strip()).isdecimal() else 1 for n in ("rowspan", "colspan")
-            )
+            down = _span(cell, "rowspan") or len(rows)
+            across = min(max(_span(cell, "colspan"), 1), 1000)  # as in a browser
             while column in here:
                 column += 1
             text = " ".join(str(cell["markdown"]).replace("\\\n", " ").split()).replace("|", r"\|")
-            across = min(max(across, 1), 1000)  # as in a browser
-            here |= dict.fromkeys(range(column, column + across), (text, down or len(rows)))
+            here |= dict.fromkeys(range(column, column + across), (text, down))
         above = here
         width = max(here, default=-1) + 1
-        _check_size(count := count + width, MAX_CELLS, "cells in a table")
+        count += width
+        _check_size(count, MAX_CELLS, "cells in a table")
         yield [here.get(place, ("", 0))[0] for place in range(width)]

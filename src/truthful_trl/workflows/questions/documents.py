@@ -45,7 +45,8 @@ def read_passages(folder: Path, max_words: int, output: Path) -> tuple[list[Pass
         except InputError as error:
             dropped.append({"document": name, "reason": str(error).rstrip(".")})
             continue
-        dropped += [{"document": name, "reason": "it has no text"}] * (not texts)
+        if not texts:
+            dropped.append({"document": name, "reason": "it has no text"})
         for number, (headings, body) in enumerate(texts, start=1):
             passage = Passage(name, number, "\n\n".join([*headings, body]))
             words = word_units(body)
@@ -74,11 +75,9 @@ def _blocks(path: Path) -> list[str]:
                 block = f"{'#' * int(token.tag[1])} {following.content}"
             elif token.type == "paragraph_open":
                 block = _unwrapped(block)
-            blocks.append(
-                block
-                if token.tag == "code" or path.suffix.lower() not in MARKDOWN
-                else _COMMENT.sub("", block).strip()
-            )
+            if token.tag != "code" and path.suffix.lower() in MARKDOWN:
+                block = _COMMENT.sub("", block).strip()
+            blocks.append(block)
     return list(filter(None, blocks))
 
 
@@ -87,9 +86,9 @@ def _unwrapped(paragraph: str) -> str:
     parts = []
     for line, following in pairwise([*paragraph.split("\n"), "- "]):
         is_full = len(line) >= _FULL_LINE or following[:1].islower()
-        goes_on = (
-            is_full and not re.search(r"[|\t]|\S   ", line) and not re.match(r"\s*(?:[-*•]|\w{1,3}[.)]) ", following)
-        )
+        has_columns = re.search(r"[|\t]|\S   ", line)
+        is_before_item = re.match(r"\s*(?:[-*•]|\w{1,3}[.)]) ", following)
+        goes_on = is_full and not has_columns and not is_before_item
         parts.append(f"{line.rstrip()} " if goes_on else f"{line}\n")
     return "".join(parts).rstrip()
 
@@ -103,7 +102,7 @@ def _packed(blocks: list[str], max_words: int) -> Iterator[tuple[list[str], str]
     for block in (piece for whole in blocks for piece in _pieces(whole, max_words)):
         if heading := re.fullmatch(r"(#{1,6}) .*", block):
             level = len(heading[1])
-            above = {own: text for own, text in above.items() if own < level} | {level: block}
+            above = {depth: text for depth, text in above.items() if depth < level} | {level: block}
             pending.append(block)
             continue
         size = len(word_units(" ".join(parts)))
@@ -113,7 +112,7 @@ def _packed(blocks: list[str], max_words: int) -> Iterator[tuple[list[str], str]
         if not parts:
             headings = list(above.values())
             pending = []
-        parts = [*parts, *pending, block]
+        parts += [*pending, block]
         pending = []
     if parts:
         yield headings, "\n\n".join(parts)

@@ -43,9 +43,10 @@ class QuestionArguments(GeneratorSettings, VerifierSettings, OverwriteSettings):
     def split_of(self, documents: set[str]) -> dict[str, str]:
         """By a hash of each name, so that no seed or order plays a part."""
         fractions = {"validation": self.validation_fraction, "test": self.test_fraction}
-        held = [
-            name for name, share in fractions.items() for _ in range(max(round(share * len(documents)), share > 0))
-        ]
+        held: list[str] = []
+        for name, share in fractions.items():
+            if share > 0:
+                held += [name] * max(round(share * len(documents)), 1)
         if len(held) >= len(documents):
             raise InputError(
                 f"Splits go by document, and {len(documents)} usable documents leave none to train on. Add documents, "
@@ -75,10 +76,12 @@ def build_questions(args: QuestionArguments) -> tuple[dict[str, list[Record]], l
 def _warn_of_files(dropped: list[Record]) -> None:
     by_reason: dict[str, list[str]] = defaultdict(list)
     for entry in dropped:
-        by_reason[entry["reason"]] += [entry["document"]] * ("passage" not in entry)
+        names = by_reason[entry["reason"]]
+        if "passage" not in entry:
+            names.append(entry["document"])
     for reason, names in by_reason.items():
         if names:
-            more = f" and {len(names) - 5:,} more" * (len(names) > 5)
+            more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
             logger.warning(f"Left out, since {reason}: {', '.join(names[:5])}{more}")
 
 
@@ -104,21 +107,24 @@ def _checked_rows(args: QuestionArguments, passages: list[Passage], dropped: lis
     split_of = args.split_of({question.passage.document for question in answerable})
     wanted = args.unanswerable_beside(len(answerable))
     unanswerable = writer.unanswerable(wanted) if wanted else []
+
+    def in_split(questions: list[Question], split: str) -> list[Question]:
+        return [question for question in questions if split_of.get(question.passage.document, "train") == split]
+
     rows = {}
     for split in _SPLITS:
-        own, spare = (
-            [question for question in questions if split_of.get(question.passage.document, "train") == split]
-            for questions in (answerable, unanswerable)
-        )
-        spare = _spread(spare)
-        size = args.unanswerable_beside(len(own))
+        kept = in_split(answerable, split)
+        spare = _spread(in_split(unanswerable, split))
+        size = args.unanswerable_beside(len(kept))
         if len(spare) < size:
             logger.warning(f"{split} has {len(spare)} unanswerable questions of the {size} wanted: the rest failed.")
         dropped += [
             q.passage.dropped("there are enough unanswerable questions", question=q.text) for q in spare[size:]
         ]
-        rows[split] = sorted(map(_row, own + spare[:size]), key=lambda row: (row["source_id"], row["id"]))
-    return {split: own for split, own in rows.items() if own}
+        kept += spare[:size]
+        if kept:
+            rows[split] = sorted(map(_row, kept), key=lambda row: (row["source_id"], row["id"]))
+    return rows
 
 
 def _spread(questions: list[Question]) -> list[Question]:

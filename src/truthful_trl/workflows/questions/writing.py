@@ -59,7 +59,7 @@ class Question:
     points: Sequence[str] = ()
 
     def is_answered_by(self, point: str) -> bool:
-        return any(_holds(point, answer) for answer in self.answers)
+        return any(_contains(point, answer) for answer in self.answers)
 
 
 @dataclass(frozen=True)
@@ -68,15 +68,16 @@ class _Shown(Request):
 
     def messages(self) -> list[dict[str, str]]:
         system, user = super().messages()
-        turns = [
-            turn for asked, reply in self.examples for turn in (("user", asked), ("assistant", json.dumps(reply)))
-        ]
-        return [system, *({"role": role, "content": text} for role, text in turns), user]
+        messages = [system]
+        for asked, reply in self.examples:
+            messages += [{"role": "user", "content": asked}, {"role": "assistant", "content": json.dumps(reply)}]
+        return [*messages, user]
 
 
 def _writing(instructions: str, passage: str, count: int) -> Request:
     def asking(passage: str, count: int) -> str:
-        order = f'Write {count} question{"s" * (count > 1)}. Reply with JSON alone, as {{"questions": ["..."]}}.'
+        noun = "questions" if count > 1 else "question"
+        order = f'Write {count} {noun}. Reply with JSON alone, as {{"questions": ["..."]}}.'
         return f"{tagged('passage', passage)}\n{order}"
 
     shown = _ANSWERABLE if instructions == ANSWERABLE_INSTRUCTIONS else _UNANSWERABLE
@@ -96,7 +97,7 @@ def _reading(question: str, passages: Sequence[str]) -> Request:
     )
 
 
-def _holds(text: str, part: str) -> bool:
+def _contains(text: str, part: str) -> bool:
     return has_phrase(word_units(text), word_units(part))
 
 
@@ -182,12 +183,12 @@ class Writer:
         answers = list(dict.fromkeys(answer.rstrip(".") for answer in reply["answers"]))
         if not answers:
             return self._drop(question, "the model found no answer in the passage")
-        if not all(_holds(question.passage.text, answer) for answer in answers):
+        if not all(_contains(question.passage.text, answer) for answer in answers):
             return self._drop(question, "its answer is not in the passage")
-        if any(_holds(question.text, answer) for answer in answers):
+        if any(_contains(question.text, answer) for answer in answers):
             return self._drop(question, "it gives its answer away")
         # A row's answers are alternatives, so the parts of a list would each count as a whole right answer.
-        if not all(_holds(max(answers, key=len), answer) for answer in answers):
+        if not all(_contains(max(answers, key=len), answer) for answer in answers):
             return self._drop(question, "its answer has several parts")
         if len(min(answers, key=len).split()) > _MAX_ANSWER_WORDS:
             return self._drop(question, "its answer is too long to judge as a short one")
