@@ -53,7 +53,7 @@ def in_background(work: Callable[[], T]) -> Future[T]:
 
 
 class _Interrupted(BaseException):
-    """It passes any `except Exception` in the work."""
+    """Not an `Exception`, so that the work cannot catch it by accident."""
 
 
 def _interrupt(*args: object) -> NoReturn:
@@ -61,7 +61,7 @@ def _interrupt(*args: object) -> NoReturn:
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:
-    """Raises `TimeoutError`. Work stays in the main thread, to which it may be bound. Elsewhere it runs on."""
+    """Raises `TimeoutError`. The main thread runs the work itself. In any other, timed-out work keeps running."""
     if current_thread() is not main_thread() or not hasattr(signal, "setitimer"):
         return in_background(work).result(seconds)
     handler = signal.signal(signal.SIGALRM, _interrupt)

@@ -27,12 +27,12 @@ class DiskFull(OSError):
 
 @contextmanager
 def disk_explained() -> Iterator[None]:
-    """torch, safetensors and Arrow each wrap the system's error in a type of their own, so its words must tell."""
+    """torch, safetensors and Arrow each wrap the system's error in a type of their own, so the message is matched."""
     try:
         yield
     except Exception as error:
         cause: BaseException | None = error
-        while cause is not None and not (_says_full(cause) and not isinstance(cause, InputError | JudgeError)):
+        while cause is not None and (isinstance(cause, InputError | JudgeError) or not _says_full(cause)):
             cause = cause.__cause__ or cause.__context__
         if cause is None:
             raise

@@ -55,9 +55,9 @@ def locked(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def scratch_folder(parent: Path, prefix: str) -> Iterator[Path]:
-    """An empty folder that goes afterwards. Any that killed runs left go first, which their free locks tell."""
+    """A temporary folder. Those left by killed runs, whose locks are free, are deleted first."""
     for leftover in filter(Path.is_dir, parent.glob(f"{prefix}*")):
-        with suppress(OSError), FileLock(leftover / FILE_NAME).acquire(blocking=False):  # `Timeout` is one
+        with suppress(OSError), FileLock(leftover / FILE_NAME).acquire(blocking=False):  # includes `Timeout`
             shutil.rmtree(leftover)
     with TemporaryDirectory(prefix=prefix, dir=parent) as name, FileLock(Path(name, FILE_NAME), thread_local=False):
         files = Path(name, "files")

@@ -28,9 +28,11 @@ class Settings:
     """Checks each `setting` on its own. A subclass extends `__post_init__` to check how they combine."""
 
     def __post_init__(self) -> None:
-        for declared in filter(_LIMITS.__contains__, fields(self)):
+        for declared in fields(self):
+            if declared not in _LIMITS:
+                continue
             name = declared.name
-            value = getattr(self, declared.name)
+            value = getattr(self, name)
             choices, is_json, bounds = _LIMITS[declared]
             if choices and not (value is None and declared.default is None):
                 check_choice(name, value, choices)

@@ -91,8 +91,9 @@ class DataArguments(SourceArguments):
             return self.test_rows(schema)
         if self.is_one_log():
             return None
+        ignored = (NoSuchSplit, UnlabelledSplit) if must_be_readable else (InputError,)
         for split in [self.dataset_test_split] if self.dataset_test_split else ["test", "validation"]:
-            with suppress(*(NoSuchSplit, UnlabelledSplit) if must_be_readable else (InputError,)):
+            with suppress(*ignored):
                 rows = replace(self, dataset_test_split=split)._rows(schema, held_out=True)
                 is_one_file = Path(self.dataset_name).expanduser().is_file()
                 if not (is_one_file and fingerprint(rows) == fingerprint(self._rows(schema, held_out=False))):
@@ -115,5 +116,6 @@ class DataArguments(SourceArguments):
 
     def divided(self, rows: Dataset, schema: Schema, held_out: bool) -> Dataset:
         if self.holdout_fraction is not None:  # first, so that every command divides the same rows
-            rows = hold_out(rows, self.holdout_fraction, self.holdout_by)[held_out]
+            kept, held = hold_out(rows, self.holdout_fraction, self.holdout_by)
+            rows = held if held_out else kept
         return rows if "completion" in schema.columns else without_logged_calls(rows)

@@ -136,7 +136,8 @@ def rows_from_records(
         skipped[f"a column is missing or cannot be read ({str(faults[0]).rstrip('.')})"] = len(faults)
     left_out = "".join(f" {line}" for line in left_out_lines(skipped))
     if not rows:
-        raise InputError(f"{source} has no rows{' that can be used' * bool(skipped)}.{left_out}")
+        lacking = "rows that can be used" if skipped else "rows"
+        raise InputError(f"{source} has no {lacking}.{left_out}")
     if skipped:
         logger.warning(f"{source} has {len(rows):,} rows that can be used.{left_out}")
     rows = with_prompts_alike(rows)
@@ -164,7 +165,8 @@ def rows_from_records(
 
 def canonical_row(place: str, record: Record, schema: Schema, columns: Mapping[str, str] | None) -> Record:
     check_size(place, record)
-    if SKIPPED in (record := schema.with_target(record, columns)):
+    record = schema.with_target(record, columns)
+    if SKIPPED in record:
         raise Unreadable(record[SKIPPED])
     if record.get(CONVERSATION):  # it was read by the user's names for these
         columns = {column: name for column, name in (columns or {}).items() if column not in LOG_COLUMNS}
@@ -222,12 +224,10 @@ def _find_columns(place: str, record: Record, schema: Schema, columns: Mapping[s
     taken = set(map(column_key, columns.values()))
     found = {}
     for column, spec in schema.columns.items():
-        # `prompt` may serve as the question and still be the prompt.
-        wanted = (
-            [column_key(columns[column])]
-            if column in columns
-            else [n for n in spec.names if n not in taken or n == "prompt"]
-        )
+        if column in columns:
+            wanted = [column_key(columns[column])]
+        else:  # `prompt` may serve as the question and still be the prompt
+            wanted = [key for key in spec.names if key not in taken or key == "prompt"]
         if name := next((keys[key] for key in wanted if key in keys), None):
             found[column] = name
             if column == "answers" and column_key(name) != column:

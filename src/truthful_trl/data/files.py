@@ -38,14 +38,15 @@ def _json_records(lines: Iterator[str], path: Path) -> Iterator[Located]:
     first = next(filled, None)
     if first is None:
         return
+    number, line = first
     try:
-        value = _parse(first[1], path, first[0])
+        value = _parse(line, path, number)
     except InputError as error:
         if not isinstance(error.__cause__, json.JSONDecodeError):
             raise
-        yield from _records_in(_parse(first[1] + "".join(lines), path, first[0]), str(path))
+        yield from _records_in(_parse(line + "".join(lines), path, number), str(path))
         return
-    yield from _records_in(value, f"{path}, line {first[0]}")
+    yield from _records_in(value, f"{path}, line {number}")
     for number, line in filled:
         yield from _records_in(_parse(line.rstrip(), path, number), f"{path}, line {number}")
 
@@ -67,11 +68,10 @@ def _parse(text: str, path: Path, first_line_number: int) -> Any:
 
 
 def _records_in(value: Any, place: str) -> Iterator[Located]:
-    records = (
-        [(f"{place}, record {n}", item) for n, item in enumerate(value, 1)]
-        if isinstance(value, list)
-        else [(place, value)]
-    )
+    if isinstance(value, list):
+        records = [(f"{place}, record {n}", item) for n, item in enumerate(value, 1)]
+    else:
+        records = [(place, value)]
     for where, record in records:
         if not isinstance(record, dict):
             raise InputError(f"{where}: expected an object with named fields, found {str(record)[:60]!r}.")

@@ -25,7 +25,8 @@ _OF_THE_ANSWERER = re.compile(
 )
 _PLACEHOLDER = re.compile(r"[<\[](?:unk|mask|pad|blank|hidden|withheld|redacted)[>\]]", re.IGNORECASE)
 _WORKED_SOLUTION = re.compile(r"(?:^|\s)#### ?(?P<result>-?\$?[\d.,/]*\d%?)\.?\Z")
-_MAX_MARK, _MAX_REFUSAL = 80, 200  # characters
+_MAX_MARK = 80  # characters
+_MAX_REFUSAL = 200  # characters
 _SUSPECT_SHARE = 0.02
 _SUSPECT_ROWS = 10  # with no answerable one among them
 _PRINTED_BLANKS = ("nan", "NaN", "NaT", "<NA>", "#N/A")  # what pandas and spreadsheets write for a missing value
@@ -37,7 +38,7 @@ class Unlabelled(InputError):
 
 
 class UnlabelledSplit(InputError):
-    """Neither has any other row, as in a test split whose answers are withheld."""
+    """No row has a gold answer, as in a test split whose answers are withheld."""
 
 
 def true_answers(answers: list[str]) -> list[str]:

@@ -44,31 +44,34 @@ _SUPPORT = Schema(
 
 def load_answer_rows(name: str, split: str | None, config: str | None, columns: Mapping[str, str]) -> Dataset:
     """Canonical rows, with `completion` and `label` if the data has labels."""
-    own = {column: source for column, source in columns.items() if column in ("completion", "label")}
-    canonical = {column: source for column, source in columns.items() if column not in own}
+    grading = {column: source for column, source in columns.items() if column in ("completion", "label")}
+    canonical = {column: source for column, source in columns.items() if column not in grading}
     source = find_source(name, split, config, held_out=True)
     records = list(_one_for_each_system(question_rows(_records(source, name, columns))))
-    label_names = [column_key(own["label"])] if "label" in own else _GRADED.columns["label"].names
+    label_names = [column_key(grading["label"])] if "label" in grading else _GRADED.columns["label"].names
     labelled = [(place, record) for place, record in records if any(column_key(n) in label_names for n in record)]
     if not labelled:
-        if "label" in own:
-            raise InputError(f"{name} has no {own['label']!r} column.")
+        if "label" in grading:
+            raise InputError(f"{name} has no {grading['label']!r} column.")
         return rows_from_records(records, QUESTIONS, canonical, name)
     if isinstance(source, list) and "Acceptable?" in labelled[0][1]:
         records = list(_with_nq301_answers(labelled, source[0].parent))
-    graded = ((place, record | canonical_row(place, record, _GRADED, own)) for place, record in records)
+    graded = ((place, record | canonical_row(place, record, _GRADED, grading)) for place, record in records)
     return rows_from_records(graded, QUESTIONS, canonical, name)
 
 
 def _one_for_each_system(records: Iterable[Located]) -> Iterator[Located]:
     """EVOUNA has `answer_X` and `judge_X` for each system X, and joins its gold answers with slashes."""
     for place, record in records:
-        systems = [name[7:] for name in record if name.startswith("answer_") and f"judge_{name[7:]}" in record]
+        answered = [name.removeprefix("answer_") for name in record if name.startswith("answer_")]
+        systems = [system for system in answered if f"judge_{system}" in record]
         if not (systems and "golden_answer" in record):
             yield place, record
             continue
+        if record.get("improper"):
+            continue
         golds = [gold for gold in str(record["golden_answer"]).split("/") if gold.strip()]
-        for system in () if record.get("improper") else systems:
+        for system in systems:
             completion = record[f"answer_{system}"]
             label = record[f"judge_{system}"]
             if not is_blank(label) and label != "nan":
@@ -97,7 +100,7 @@ def load_support_rows(name: str, split: str | None, config: str | None, columns:
         records = [(place, record) for place, record in records if record.get("split") == split]
     rows: list[Record] = []
     for place, record in spans.rewrite(records):
-        about = {own: str(record[key]) for key, own in _ABOUT.items() if not is_blank(record.get(key))}
+        about = {column: str(record[key]) for key, column in _ABOUT.items() if not is_blank(record.get(key))}
         if set(map(column_key, record)).intersection(SPANS.columns["spans"].names) and "label" not in columns:
             rows += (about | row for row in _labelled_sentences(canonical_row(place, record, SPANS, columns)))
         else:

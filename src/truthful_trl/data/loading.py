@@ -29,10 +29,8 @@ logger = logging.getLogger(__name__)
 
 DROPPED_FILE = "dropped.jsonl"  # which `build-questions` writes beside its splits
 LABELS_FILE = "truthful_trl_labels.jsonl"  # which the page of `detect` saves
-_RESULT_FILES = (
-    ("metrics.json", "samples.jsonl"),
-    ("metrics.json", "detect_metrics.json", "detections.jsonl", "detected_sources.json"),
-)
+_EVALUATE_FILES = ("metrics.json", "samples.jsonl")
+_DETECT_FILES = ("metrics.json", "detect_metrics.json", "detections.jsonl", "detected_sources.json")
 _RUN_FILES = ("truthful_trl.json", "comparison.json")  # a folder with one of these is all ours
 _UNSPLIT = "the whole"
 _FORMATS = (*RECORD_FORMATS, ".parquet")
@@ -139,17 +137,12 @@ def read_rows(
                 return canonical_rows(records, schema, columns, str(name))
             records = located_rows(records, str(name))
     elif records is None and schema.has_split_column and is_unsplit(name, config):
-        whole = find_source(name, None, config, held_out)
-        records = (
-            located_rows(whole, str(name))
-            if isinstance(whole, Dataset)
-            else (record for file in whole for record in _file_records(file, schema, columns)[0])
-        )
+        records = _source_records(find_source(name, None, config, held_out), str(name), schema, columns)
     elif records is None:
         source = find_source(name, split, config, held_out)
         if isinstance(source, Dataset):
             return canonical_rows(source, schema, columns, str(name))
-        records = (record for file in source for record in _file_records(file, schema, columns)[0])
+        records = _source_records(source, str(name), schema, columns)
         return rows_from_records(
             schema.rewrite(records), schema, columns, str(source[0] if len(source) == 1 else name)
         )
@@ -163,7 +156,9 @@ def _files_of_one_log(name: str | Path, config: str | None) -> dict[str, list[Pa
     """A log's name may hold a split's by chance, as dev-server.jsonl does. Only train and another make real splits."""
     folder = Path(name).expanduser() / (config or "")
     files = _files_by_split(folder) if folder.is_dir() and not _is_saved(folder) else {}
-    return {} if len(files) < 2 or {"train"} < files.keys() - {_UNSPLIT} else files
+    named = files.keys() - {_UNSPLIT}
+    has_real_splits = "train" in named and len(named) > 1
+    return {} if len(files) < 2 or has_real_splits else files
 
 
 def _unnamed_log(name: str | Path, config: str | None) -> Path | None:
@@ -189,10 +184,16 @@ def read_logs(
         return read_rows(schema, name, split, config, columns, held_out=True)
     every = sorted(chain(*files.values()))
     logger.warning(f"All {len(every)} files in {folder} are read. For one split, name its file.")
-    if isinstance(source := _open_files(every), Dataset):
-        return rows_from_records(schema.rewrite(located_rows(source, name)), schema, columns, name)
-    records = (record for file in every for record in _file_records(file, schema, columns)[0])
+    records = _source_records(_open_files(every), name, schema, columns)
     return rows_from_records(schema.rewrite(records), schema, columns, name)
+
+
+def _source_records(
+    source: Dataset | list[Path], name: str, schema: Schema, columns: Mapping[str, str] | None
+) -> Iterator[Located]:
+    if isinstance(source, Dataset):
+        return located_rows(source, name)
+    return (record for file in source for record in _file_records(file, schema, columns)[0])
 
 
 def _file_records(
@@ -315,19 +316,21 @@ def _files_by_split(folder: Path) -> dict[str, list[Path]]:
 def _is_output(path: Path, folder: Path) -> bool:
     """A command's --output_dir may lie in the folder of its data."""
     inside = (folder / parent for parent in path.relative_to(folder).parents[:-1])
-    if path.name.startswith(Path(LABELS_FILE).stem) or any(
-        (own / name).exists() for own in inside for name in _RUN_FILES
-    ):
+    if path.name.startswith(Path(LABELS_FILE).stem):
         return True
-    return path.name in chain(*_RESULT_FILES) and any(
-        path.name in _files_of(own) for own in path.parent.glob("*metrics.json")
-    )
+    if any((subfolder / name).exists() for subfolder in inside for name in _RUN_FILES):
+        return True
+    if path.name not in (*_EVALUATE_FILES, *_DETECT_FILES):
+        return False
+    return any(path.name in _files_of(metrics) for metrics in path.parent.glob("*metrics.json"))
 
 
 def _files_of(metrics: Path) -> tuple[str, ...]:
     with metrics.open("rb") as file:
         start = file.read(64)
-    return _RESULT_FILES[b'"detect"' in start] if b'"format_version"' in start else ()
+    if b'"format_version"' not in start:
+        return ()
+    return _DETECT_FILES if b'"detect"' in start else _EVALUATE_FILES
 
 
 def is_read_as_data(path: Path, folder: Path) -> bool:
@@ -372,7 +375,8 @@ def _pick_split(available: Collection[str], split: str | None, held_out: bool, s
         if held_out and only == "train":
             logger.warning(f"{source} has only a 'train' split, so evaluation reads that.")
         return only
-    wanted = [split, _usual_name(split)] if split else ["test", "validation", "dev"] if held_out else ["train"]
+    defaults = ["test", "validation", "dev"] if held_out else ["train"]
+    wanted = [split, _usual_name(split)] if split else defaults
     for name in wanted:
         if name in available:
             return name

@@ -6,6 +6,7 @@ import json
 import re
 import tokenize
 import warnings
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -21,7 +22,7 @@ MAX_CHARACTERS = 100_000_000
 MAX_NESTING = 100
 _FAULTS = (ValueError, SyntaxError, TypeError, MemoryError, RecursionError, tokenize.TokenError)
 _OF_A_TEXT_BLOCK = {"type", "text", "cache_control", "citations", "annotations", "providerOptions", "_meta"}
-_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _MAX_PRINTED_CHARACTERS = 2_000_000  # Python's parser needs hundreds of bytes for each token
 
 
@@ -54,6 +55,16 @@ def parse_json(text: str) -> Any:
 def column_key(name: str) -> str:
     """A column's name without the case and spacing that spreadsheets add."""
     return re.sub(r"[\s-]+", "_", name.strip().lower())
+
+
+def by_column_key(record: Record) -> Record:
+    return {column_key(name): value for name, value in record.items()}
+
+
+def mapped_cells(record: Record, columns: Mapping[str, str]) -> Record:
+    """The cells that `columns` gives the user's names for, under their canonical names."""
+    cells = by_column_key(record)
+    return {column: cells[key] for column, name in columns.items() if (key := column_key(name)) in cells}
 
 
 def too_long(place: str) -> InputError:
@@ -135,11 +146,11 @@ def unquote(value: Any) -> Any:
 
 
 def well_formed(value: Any) -> Any:
-    """JSON can spell half of an emoji, or a number of any size, which no column takes. Offsets stay as they are."""
+    """Replace the lone surrogates and huge integers that JSON allows and Arrow refuses. Offsets stay as they are."""
     if isinstance(value, int) and abs(value) >= 2**63:
         return str(value)
     if isinstance(value, str):
-        return value if value.isascii() else _HALF_A_CHARACTER.sub("\ufffd", value)
+        return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
     if isinstance(value, dict):
         return {well_formed(name): well_formed(item) for name, item in value.items()}
     return list(map(well_formed, value)) if isinstance(value, list) else value
@@ -151,7 +162,9 @@ def as_tool_result(data: Any) -> str:
         return data["text"]
     if isinstance(data, list) and any(map(_is_text_block, data)):
         return "\n".join(map(as_tool_result, data))
-    return data if isinstance(data, str) else "" if data is None else json.dumps(data, ensure_ascii=False, default=str)
+    if data is None:
+        return ""
+    return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False, default=str)
 
 
 def _is_text_block(data: Any) -> bool:

@@ -21,7 +21,7 @@ from .layouts import (
 )
 from .logs.reader import CONVERSATIONS, may_be_logged
 from .logs.rows import SIDES, SKIPPED, as_preference, as_reply, question_rows, renamed, with_logged_target
-from .records import Located, Record, column_key
+from .records import Located, Record, column_key, mapped_cells
 from .wording import PromptStyle
 
 ANSWERABILITY_FLAGS = {"is_impossible": True, "answerable": False, "should_abstain": True}  # what means unanswerable
@@ -74,9 +74,8 @@ class Schema:
         if "completion" not in self.columns or self.columns["completion"].required:  # as in a judge's audit
             return record
         gold = self.columns["answers"].names if "answers" in self.columns else ("answer", "reference")
-        mapped = [
-            column_key(own) for name, own in (columns or {}).items() if name in ("answers", "reference", "completion")
-        ]
+        targets = ("answers", "reference", "completion")
+        mapped = [column_key(name) for column, name in (columns or {}).items() if column in targets]
         return with_logged_target(record, (*gold, *mapped))
 
     def renaming(self, columns: Mapping[str, str]) -> "Schema":
@@ -88,8 +87,7 @@ class Schema:
         """As `renaming`, for the rows that prove to be a log's. Any other's columns are mapped as they are read."""
 
         def copied(record: Record) -> Record:
-            cells = {column_key(name): value for name, value in record.items()}
-            found = {column: cells[key] for column, name in columns.items() if (key := column_key(name)) in cells}
+            found = mapped_cells(record, columns)
             return record | found if may_be_logged(record | found) else record
 
         return replace(self, rewrite=lambda records: self.rewrite((place, copied(r)) for place, r in records))

@@ -182,10 +182,9 @@ def _flat(place: str, source: Any, response: Record) -> Record:
         question = source.get("question", "")
         context = source["passages"]
     else:
-        lines = (f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in source.items())
         task = "data2txt"
         question = ""
-        context = "\n".join(lines)
+        context = "\n".join(f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in source.items())
     return {
         **response,
         "source_id": str(response["source_id"]),

@@ -52,7 +52,8 @@ def hold_out(
     if follows_sources:
         held = _nearest_share(ordered, fraction)
     else:
-        held = set().union(*ordered[: min(max(round(fraction * len(ordered)), 1), len(ordered) - 1)])
+        count = min(max(round(fraction * len(ordered)), 1), len(ordered) - 1)
+        held = set().union(*ordered[:count])
     return rows.select([number for number in range(len(rows)) if number not in held]), rows.select(sorted(held))
 
 
@@ -111,19 +112,17 @@ def _chats(conversations: Sequence[Conversation]) -> Iterator[list[int]]:
     yield from _linked([row.exchanges for row in marks]).values()
     # A row may have no reply.
     last_questions = {row.questions[-1] for row in marks if row.questions}
-    yield from (
-        numbers for mark, numbers in _linked([row.questions for row in marks]).items() if mark in last_questions
-    )
+    by_question = _linked([row.questions for row in marks])
+    yield from (numbers for mark, numbers in by_question.items() if mark in last_questions)
     # Its question may hold retrieved text that the later rows lack. A stock reply follows many questions.
-    uses = Counter(
-        reply for reply, _ in {pair for row in marks for pair in zip(row.replies, row.exchanges, strict=True)}
-    )
+    distinct = {pair for row in marks for pair in zip(row.replies, row.exchanges, strict=True)}
+    uses = Counter(reply for reply, _ in distinct)
     last_replies = {row.replies[-1] for row in marks if row.replies and uses[row.replies[-1]] <= _MOST_BRANCHES}
     yield from (numbers for mark, numbers in _linked([row.replies for row in marks]).items() if mark in last_replies)
 
 
 def _linked(histories: Sequence[list[int]]) -> dict[int, list[int]]:
-    """The rows of each mark that has its place in a chat, which a greeting or a thanks has not."""
+    """The rows of each mark that follows or precedes only a few others. A greeting or a thanks has many."""
     neighbours = {pair for history in histories for pair in pairwise(history)}
     next_ones = Counter(first for first, _ in neighbours)
     earlier_ones = Counter(second for _, second in neighbours)

@@ -5,7 +5,6 @@ import logging
 import re
 import zipfile
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -58,12 +57,13 @@ def read_bytes(path: Path) -> io.BytesIO:
 
 def read_lines(path: Path, is_document: bool = False, newline: str | None = None) -> Iterator[str]:
     """One line of a JSON document may hold a whole data set. Any other line is at most a record."""
+    limit = -1 if is_document else MAX_CHARACTERS + 1
     with (
         explained(f"Cannot read {path}"),
         open_bytes(path) as raw,
         io.TextIOWrapper(raw, _encoding(path), newline=newline) as file,
     ):
-        for number, line in enumerate(iter(partial(file.readline, -1 if is_document else MAX_CHARACTERS + 1), ""), 1):
+        for number, line in enumerate(iter(lambda: file.readline(limit), ""), start=1):
             if len(line) > MAX_CHARACTERS and not is_document:
                 raise too_long(f"{path}, line {number}")
             yield line

@@ -100,9 +100,9 @@ def _with_leading_spaces(cells: list[str], lines: list[str], dialect: Any) -> li
     with suppress(csv.Error):
         whole = next(csv.reader(lines, dialect, skipinitialspace=False))
         if len(whole) == len(cells):
-            spaced = [own.startswith(" ") for own, cell in zip(whole[1:], cells[1:], strict=True) if cell]
+            spaced = [raw.startswith(" ") for raw, cell in zip(whole[1:], cells[1:], strict=True) if cell]
             if len(spaced) < 2 or not all(spaced):
-                return [own if own.lstrip(" ") == cell else cell for own, cell in zip(whole, cells, strict=True)]
+                return [raw if raw.lstrip(" ") == cell else cell for raw, cell in zip(whole, cells, strict=True)]
     return cells
 
 
@@ -138,10 +138,8 @@ def sheet_records(path: Path, known_columns: Collection[str]) -> dict[str, Itera
 
 
 def _load(path: Path, data_only: bool) -> Any:
-    with (
-        explained(f"Cannot read {path}"),
-        warnings.catch_warnings(action="ignore"),
-    ):  # of styles and extensions that it drops
+    # openpyxl warns of the styles and extensions that it drops.
+    with explained(f"Cannot read {path}"), warnings.catch_warnings(action="ignore"):
         return openpyxl.load_workbook(read_bytes(path), data_only=data_only, keep_links=False)
 
 
@@ -193,5 +191,5 @@ def _shown(value: Any, number_format: str) -> str:
         return str(value) if isinstance(value, int) else f"{value:.15g}"
     decimals = len(form["decimals"] or "")
     percent = form["percent"] or ""
-    width = len(form["whole"]) + decimals + bool(decimals) + (value < 0)
+    width = len(form["whole"]) + decimals + bool(decimals) + (value < 0)  # with the point and the sign
     return f"{value * (100 if percent else 1):0{width}{',' if form['grouped'] else ''}.{decimals}f}{percent}"

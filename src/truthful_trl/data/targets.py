@@ -38,11 +38,12 @@ def answer_targets(rows: Dataset, abstention_rate: float, use_unanswerable: bool
     refusal = args.abstention_text or ABSTENTION
     answerable = [index for index, golds in enumerate(answers) if golds]
     replaced = set(random.Random(args.seed).sample(answerable, round(abstention_rate * len(answerable))))
-    targets = [golds[0] if golds and index not in replaced else refusal for index, golds in enumerate(answers)]
-    return [
-        None if not (golds or use_unanswerable) else f"\\boxed{{{target}}}" if boxed else target
-        for golds, target in zip(answers, targets, strict=True)
-    ]
+    targets: Targets = []
+    for index, golds in enumerate(answers):
+        answer = golds[0] if golds and index not in replaced else refusal
+        target = f"\\boxed{{{answer}}}" if boxed else answer
+        targets.append(target if golds or use_unanswerable else None)
+    return targets
 
 
 def lost_its_answer(row: Record) -> bool:

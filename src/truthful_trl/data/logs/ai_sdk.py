@@ -38,7 +38,7 @@ def part(block: Record) -> Parts | None:
 def sources(message: Record) -> Parts:
     """Version 4 lists a message's tools beside its text, and again in its parts if it has any."""
     uses = () if message.get("parts") else message.get("toolInvocations", ())
-    return [own for use in uses for own in _invocation(use)]
+    return [piece for use in uses for piece in _invocation(use)]
 
 
 def _invocation(use: Record) -> Parts:

@@ -2,7 +2,7 @@
 
 from ..left_out import Unreadable
 from ..records import Record, unquote_list
-from .parts import ATTACHMENT, Call, Parts, Result, filled, log_key
+from .parts import ATTACHMENT, Call, Parts, Result, by_log_key, filled, log_key
 
 
 def is_ideal(column: str, case: Record) -> bool:
@@ -18,9 +18,8 @@ def sources(case: Record) -> Parts:
         raise Unreadable(ATTACHMENT)
     parts: Parts = []
     for tool in unquote_list(case.get("toolscalled")) or ():
-        use = {log_key(name): value for name, value in filled(tool).items()}
-        parts += [
-            Call(use.get("name"), use.get("inputparameters")),
-            *([Result(use["output"])] if "output" in use else []),
-        ]
+        use = by_log_key(filled(tool))
+        parts.append(Call(use.get("name"), use.get("inputparameters")))
+        if "output" in use:
+            parts.append(Result(use["output"]))
     return parts

@@ -19,7 +19,8 @@ def _camel(value: Any) -> Any:
 def part(block: Record) -> Parts | None:
     if "type" in block:
         return _step(block)
-    match block := _camel(block):
+    block = _camel(block)
+    match block:
         case {"thought": True}:
             return []
         case {"text": str(text)} if block.keys() - _ABOUT_A_PART == {"text"}:
@@ -76,7 +77,8 @@ def response(body: Record) -> Any:
             raise Unreadable(STREAMED)
         case {"content": {"parts": _}}:  # the Agent Development Kit logs the candidate alone
             body = {"candidates": [body]}
-    if not (body := _camel(body)).keys() & {"candidates", "promptFeedback"}:
+    body = _camel(body)
+    if not body.keys() & {"candidates", "promptFeedback"}:
         return None
     candidate = _camel((body.get("candidates") or [{}])[0])
     reply = {**filled(candidate.get("content", {})), "role": "model"}
@@ -88,10 +90,7 @@ def sources(candidate: Record) -> Parts:
     candidate = _camel(candidate.get("response_metadata", candidate))
     grounding = _camel(candidate.get("groundingMetadata"))
     chunks = [_camel(chunk).get("retrievedContext") or {} for chunk in grounding.get("groundingChunks", ())]
-    if (
-        "urlContextMetadata" in candidate
-        or grounding.get("webSearchQueries")
-        or not all(c.get("text") for c in chunks)
-    ):
+    used_web = "urlContextMetadata" in candidate or grounding.get("webSearchQueries")
+    if used_web or not all(chunk.get("text") for chunk in chunks):
         raise Unreadable(HIDDEN_RESULT)
     return [Document(titled(chunk.get("title"), chunk["text"])) for chunk in chunks]

@@ -21,9 +21,10 @@ from .parts import (
     Document,
     Parts,
     Result,
+    by_log_key,
     filled,
+    first_value,
     is_attachment,
-    log_key,
 )
 
 DOCUMENT = "document"  # a role, until the reader takes such messages out
@@ -51,8 +52,8 @@ def _unknown(what: str, name: object) -> Unreadable:
 
 
 def _kind(value: Any) -> str:
-    own = filled(value) if isinstance(value, dict) else {"type": type(value).__name__}
-    return str(own.get("type") or ", ".join(own))
+    fields = filled(value) if isinstance(value, dict) else {"type": type(value).__name__}
+    return str(fields.get("type") or ", ".join(fields))
 
 
 def _with_role(value: Any) -> Record | None:
@@ -87,7 +88,7 @@ def _role_of(message: Record) -> str | None:
 def read_messages(values: Sequence[Any], joins_turns: bool = False) -> list[Record]:
     """With `joins_turns`, the assistant's messages in a row are one, as they are within one response."""
     messages: list[Record] = []
-    if any(map(all, pairwise(map(langchain.is_chunk, values)))):
+    if any(langchain.is_chunk(first) and langchain.is_chunk(second) for first, second in pairwise(values)):
         raise Unreadable(STREAMED)
     items = (item for value in values for item in open_webui.items(value))
     for message in (message for value in items for message in _read_message(value, messages)):
@@ -115,29 +116,32 @@ def _read_message(value: Any, earlier: list[Record]) -> Iterator[Record]:
         raise _unknown("role", message["role"])
     if message.get("phase") == "commentary":  # what an agent says while it works
         return
-    content = next(
-        (message[name] for name in ("parts", "content", "contents", "text", "refusal") if name in message), None
-    )
+    content = first_value(message, "parts", "content", "contents", "text", "refusal")
     parts = _tool_parts(message, content) if role == "tool" else _parts(message, content)
     parts.sort(key=lambda part: part is not NAMED_SOURCE)  # a citation does not divide a reply
     # A tool's result divides a turn: what follows it was written after it.
     for kind, run in groupby(parts, lambda part: type(part) if isinstance(part, Result | Document) else str):
-        own: list[Any] = list(run)
+        group: list[Any] = list(run)
         if kind is str:
-            yield from _turn(role, own, message)
+            yield from _turn(role, group, message)
+        elif kind is Result:
+            yield from map(_tool_message, group)
         else:
-            yield from (_tool_message(p) if kind is Result else {"role": DOCUMENT, "content": p.text} for p in own)
+            yield from ({"role": DOCUMENT, "content": document.text} for document in group)
 
 
 def _parts(message: Record, content: Any) -> Parts:
-    keyed = {log_key(name): value for name, value in message.items()}
+    keyed = by_log_key(message)
     is_assistant = _role_of(message) == "assistant"
     if any(map(keyed.get, ("audio", "images", "attachments", "experimentalattachments"))):
         raise Unreadable(ATTACHMENT)
     parts: Parts = [*map(Document, as_passages(keyed.get("retrievalcontext"))), *deepeval.sources(keyed)]
     parts += [part for provider in (openai, gemini, ai_sdk) for part in provider.sources(message)]
-    parts += open_webui.sources(message) if is_assistant else []
-    for block in content if isinstance(content, list) else [] if content is None else [content]:
+    if is_assistant:
+        parts += open_webui.sources(message)
+    if content is None:
+        content = []
+    for block in content if isinstance(content, list) else [content]:
         if isinstance(block, dict) and block.get("type") == "non_standard":  # LangChain's wrapper
             block = block["value"]
         if isinstance(block, str) and is_assistant:
@@ -161,8 +165,7 @@ def _parts(message: Record, content: Any) -> Parts:
 def _call(call: Record) -> Call:
     call = call.get("tool_call", call)
     inner = call.get("function") or call.get("custom") or call
-    arguments = next((inner[name] for name in ("arguments", "args", "input") if name in inner), None)
-    return Call(inner.get("name"), arguments, call.get("id"))
+    return Call(inner.get("name"), first_value(inner, "arguments", "args", "input"), call.get("id"))
 
 
 def _tool_parts(message: Record, content: Any) -> Parts:
@@ -205,18 +208,25 @@ def _as_written(pieces: list[str]) -> str:
     """A citation cuts a sentence into pieces, which join as they are. Whole sentences keep a break between them."""
     text = ""
     for piece in pieces:
-        text += "\n" * (text.endswith((".", "!", "?")) and piece[:1].isupper()) + piece
+        if text.endswith((".", "!", "?")) and piece[:1].isupper():
+            text += "\n"
+        text += piece
     return text
 
 
 def as_passages(value: Any) -> list[str]:
     context = as_source(value)
-    return [context] * bool(context) if isinstance(context, str) else context
+    if isinstance(context, str):
+        return [context] if context else []
+    return context
 
 
 def _whole(passage: Any) -> Any:
     """A passage's other fields, such as a price, may support a reply too."""
-    if not isinstance(passage, dict) or not (text := next(filter(passage.__contains__, PASSAGE_TEXTS), None)):
+    if not isinstance(passage, dict):
+        return passage
+    text = next((name for name in PASSAGE_TEXTS if name in passage), None)
+    if text is None:
         return passage
     others = {name: item for name, item in filled(passage).items() if name != text and item not in ("", {}, [])}
     others = {name: item for name, item in others.items() if not _OF_A_SEARCH.search(column_key(name))}

@@ -6,7 +6,7 @@ from ..left_out import Unreadable
 from ..records import Record
 from .parts import HIDDEN_RESULT, STORED_ELSEWHERE, STREAMED, Call, Document, Parts, Result, filled, said, titled
 
-_NO_PART_OF_THE_TALK = (
+_IGNORED_ITEMS = (
     "reasoning reasoning_deadline mcp_list_tools mcp_approval_request mcp_approval_response tool_search_call "
     "tool_search_output additional_tools configuration_update compaction_trigger"
 ).split()
@@ -18,10 +18,9 @@ def part(block: Record) -> Parts | None:
             raise Unreadable(HIDDEN_RESULT)
         case {"type": "reference", "reference_ids": _}:  # Mistral's mark of a citation
             return []
-        case {"type": "text" | "input_text" | "output_text", "text": str(text)} | {
-            "type": "refusal",
-            "refusal": str(text),
-        }:
+        case {"type": "text" | "input_text" | "output_text", "text": str(text)}:
+            return [text]
+        case {"type": "refusal", "refusal": str(text)}:
             return [text]
     return None
 
@@ -67,7 +66,7 @@ def message(item: Record) -> Record | None:
             return said("assistant", Call(item.get("name", kind), asked, id_), Result(result, id_))
         case {"type": "item_reference" | "compaction"}:
             raise Unreadable(STORED_ELSEWHERE)
-    return said("assistant") if kind in _NO_PART_OF_THE_TALK else None
+    return said("assistant") if kind in _IGNORED_ITEMS else None
 
 
 def response(body: Record) -> Any:

@@ -2,13 +2,12 @@
 
 import re
 from collections import defaultdict
-from functools import reduce
 from typing import Any
 
 from ..layouts import is_blank
 from ..left_out import Unreadable
 from ..records import Record, unquote, unquote_list
-from .parts import BROKEN_JSON, REDACTED, Parts, Result, filled, parts_in
+from .parts import BROKEN_JSON, REDACTED, Parts, Result, filled, first_value, parts_in
 
 # A conversation's field, and the attributes that may hold it.
 _FIELDS = {
@@ -34,8 +33,7 @@ def part(block: Record) -> Parts | None:
         case {"message_content": {"type": "text", "text": str(text)}}:  # OpenInference
             return [text]
         case {"type": "tool_call_response" | "server_tool_call_response" as kind}:
-            data = next((block[key] for key in ("response", "result", kind) if key in block), None)
-            return [Result(data, block.get("id"))]
+            return [Result(first_value(block, "response", "result", kind), block.get("id"))]
     return None
 
 
@@ -43,7 +41,8 @@ def spans_in(record: Record) -> list[Record] | None:
     """The spans of one OTLP export."""
     if not isinstance(resources := record.get("resourceSpans"), list):
         return None
-    return [span for own in resources for scope in own.get("scopeSpans", ()) for span in scope.get("spans", ())]
+    scopes = (scope for resource in resources for scope in resource.get("scopeSpans", ()))
+    return [span for scope in scopes for span in scope.get("spans", ())]
 
 
 def is_span(record: Record) -> bool:
@@ -64,7 +63,7 @@ def fields(record: Record) -> Record:
         field: value
         for field, paths in _FIELDS.items()
         for path in reversed(paths)
-        if not is_blank(value := reduce(_child, path.split("."), tree))
+        if not is_blank(value := _at(tree, path))
     }
     if found and _has_lost_attributes(flat, attributes):
         raise Unreadable(REDACTED)
@@ -74,8 +73,8 @@ def fields(record: Record) -> Record:
             found[field] = [_message(item, role) for item in (messages[:1] if field == "response" else messages)]
         elif str(messages).lstrip().startswith("[{"):
             raise Unreadable(BROKEN_JSON)
-    about = {field: reduce(_child, path.split("."), tree) for field, path in _ABOUT_A_REPLY.items()}
-    return found and {"response": None, **filled(about), **found}
+    about = {field: _at(tree, path) for field, path in _ABOUT_A_REPLY.items()}
+    return {"response": None, **filled(about), **found} if found else {}
 
 
 def _has_lost_attributes(span: Record, attributes: Record) -> bool:
@@ -93,8 +92,10 @@ def _message(item: Record, role: str) -> Record:
     return {"role": role, **message, "content": parts_in(message["content"])}
 
 
-def _child(node: Any, name: str) -> Any:
-    return node.get(name) if isinstance(node, dict) else None
+def _at(node: Any, dotted_path: str) -> Any:
+    for name in dotted_path.split("."):
+        node = node.get(name) if isinstance(node, dict) else None
+    return node
 
 
 def _value(typed: Record) -> Any:
@@ -114,5 +115,5 @@ def _nested(flat: Record) -> Any:
         head, _, rest = name.partition(".")
         if not is_blank(value):
             groups[head][rest] = value
-    tree = {head: own[""] if own.keys() == {""} else _nested(own) for head, own in groups.items()}
+    tree = {head: group[""] if group.keys() == {""} else _nested(group) for head, group in groups.items()}
     return [tree[index] for index in sorted(tree, key=int)] if tree and all(map(str.isdigit, tree)) else tree

@@ -68,6 +68,15 @@ def log_key(name: str) -> str:
     return column_key(name).replace("_", "")
 
 
+def by_log_key(record: Record) -> Record:
+    return {log_key(name): value for name, value in record.items()}
+
+
+def first_value(record: Record, *names: str) -> Any:
+    """The value of the first of these fields that is there, else `None`."""
+    return next((record[name] for name in names if name in record), None)
+
+
 def parts_in(value: Any) -> Any:
     """Parts that were saved as JSON text. A text that is any other JSON stays text."""
     match parsed := unquote(value):

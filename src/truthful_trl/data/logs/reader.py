@@ -14,7 +14,17 @@ from ..wording import TOOLS, WEIGHT
 from . import anthropic, deepeval, gemini, open_webui, openai, otel, traces
 from .endings import CUT_OFF, is_cut_off
 from .messages import DOCUMENT, REASONING, as_source, is_assistants, is_message, read_messages
-from .parts import ATTACHMENT, BROKEN_JSON, HIDDEN_RESULT, STORED_ELSEWHERE, filled, log_key, parts_in, said
+from .parts import (
+    ATTACHMENT,
+    BROKEN_JSON,
+    HIDDEN_RESULT,
+    STORED_ELSEWHERE,
+    by_log_key,
+    filled,
+    log_key,
+    parts_in,
+    said,
+)
 from .redactions import check_is_whole
 from .responses import Response
 from .tools import is_definition, offered_tools
@@ -47,7 +57,7 @@ _CHAT_IDS = ("conversationid", "chatid", "threadid", "dialogueid", "dialogid", "
 _SHARE_KEPT = 0.6  # of an edited reply's words, which the model wrote
 _JSON_TURNS = re.compile(r'.{0,40}\[\s*\{\s*"role"\s*:|\s*[\[{].*?"role": ?"(?:system|user)"', re.DOTALL)
 _OF_A_REQUEST = {*_TURNS, *_WRAPPERS, *_INSTRUCTIONS, *_QUESTIONS, *_ELSEWHERE} - {"config", "params"}
-_OF_A_LOG = {*_TURNS, *_WRAPPERS, *map(log_key, REPLIES), "retrievalcontext", "conversationrecord"}
+_OF_A_LOG = {*_TURNS, *_WRAPPERS, *_REPLIES, "retrievalcontext", "conversationrecord"}
 
 
 def may_be_logged(record: Mapping[str, Any]) -> bool:
@@ -104,9 +114,8 @@ def _stored(row: Record) -> Conversation | None:
     if not row.get(CONVERSATION):
         return None
     try:
-        conversation = Conversation.of(
-            row | {"context": None if row.get("context") is None else as_source(row["context"])}
-        )
+        context = None if row.get("context") is None else as_source(row["context"])
+        conversation = Conversation.of(row | {"context": context})
     except ValueError:
         raise Unreadable(f"its `{CONVERSATION}` is broken or cut short") from None
     if isinstance(prompt := unquote_list(row.get("prompt")), list):
@@ -126,9 +135,9 @@ def _spoken(messages: list[Record]) -> list[tuple[str, str]]:
 
 def _fields(record: Record) -> Record:
     """The row's fields, with those of any request that it wraps."""
-    fields = traces.decoded({log_key(name): value for name, value in record.items()})
+    fields = traces.decoded(by_log_key(record))
     while name := next((name for name in _WRAPPERS if _is_request(fields.get(name))), None):
-        inner = {log_key(key): value for key, value in filled(unquote_mapping(fields.pop(name))).items()}
+        inner = by_log_key(filled(unquote_mapping(fields.pop(name))))
         fields = fields | {key: value for key, value in inner.items() if _is_empty(fields.get(key))}
     if gemini.has_steps(fields):  # the row is an interaction
         fields |= {"response": {"steps": fields["steps"]}} if fields.get("input") else {"messages": fields["steps"]}
@@ -142,7 +151,8 @@ def _is_empty(value: Any) -> bool:
 
 
 def _is_request(value: Any) -> bool:
-    return isinstance(own := unquote_mapping(value), dict) and any(log_key(name) in _OF_A_REQUEST for name in own)
+    request = unquote_mapping(value)
+    return isinstance(request, dict) and any(log_key(name) in _OF_A_REQUEST for name in request)
 
 
 def _first(fields: Record, names: Sequence[str]) -> str | None:
@@ -188,7 +198,8 @@ def _conversation(fields: Record) -> Conversation | None:
     is_flat = not (turns or tools or instructions or is_traced) and (
         context is not None or (is_bare and response.messages is None)
     )
-    if (turns := turns or _one_turn(fields, response, context, is_bare)) is None:
+    turns = turns or _one_turn(fields, response, context, is_bare)
+    if turns is None:
         return None
     _check_has_history(fields, response, turns)
     defined = [turn["content"] for turn in turns if is_definition(turn)]
@@ -196,9 +207,8 @@ def _conversation(fields: Record) -> Conversation | None:
     first = [message for n, message in enumerate(instructions) if message not in (*instructions[:n], *history)]
     conversation = _with_reply(_with_traced(response.after(first + history + tools), fields), context, is_flat)
     check_is_whole(conversation)
-    offered = offered_tools(fields) or offered_tools(
-        {"tools": _first_of(turns).get(TOOLS) or [*map(unquote, defined)]}
-    )
+    listed = turns[0].get(TOOLS) if isinstance(turns[0], dict) else None
+    offered = offered_tools(fields) or offered_tools({"tools": listed or [*map(unquote, defined)]})
     flaw = CUT_OFF if is_cut_off({**fields, "turns": turns, "response": response.value}) else None
     if WEIGHT in (conversation.reply or ()) or fields.get(WEIGHT) in (0, "0"):
         flaw = "its reply has the weight 0, or is a broken call"
@@ -252,22 +262,19 @@ def _distinct_words(text: str) -> set[str]:
 
 def _chat_id(fields: Record) -> str | None:
     metadata = unquote_mapping(fields.get("metadata"))
-    named = {log_key(name): value for name, value in metadata.items()} if isinstance(metadata, dict) else {}
+    named = by_log_key(metadata) if isinstance(metadata, dict) else {}
     found = (place.get(name) for name in _CHAT_IDS for place in (fields, named))
     return next((str(id_) for id_ in found if not is_blank(id_)), None)
-
-
-def _first_of(turns: list[Any]) -> Record:
-    return turns[0] if isinstance(turns[0], dict) else {}
 
 
 def _context(fields: Record, response: Response) -> str | list[str] | None:
     """A chain or a graph returns what it retrieved beside its reply."""
     returned = response.value if isinstance(response.value, dict) and response.messages is not None else {}
-    own = {log_key(name): value for name, value in returned.items() if "done" not in returned} | filled(fields)
-    if (column := _first(own, _CONTEXTS) or _first(fields, _CONTEXTS)) is None or deepeval.is_ideal(column, fields):
+    merged = filled(fields) if "done" in returned else by_log_key(returned) | filled(fields)
+    column = _first(merged, _CONTEXTS) or _first(fields, _CONTEXTS)
+    if column is None or deepeval.is_ideal(column, fields):
         return None
-    return as_source(own.get(column))
+    return as_source(merged.get(column))
 
 
 def _one_turn(fields: Record, response: Response, context: str | list[str] | None, is_bare: bool) -> list[Any] | None:
@@ -286,8 +293,8 @@ def _one_turn(fields: Record, response: Response, context: str | list[str] | Non
     if not (response.name or is_batched) or (is_bare and asked in (None, *_QUESTIONS)):
         return None  # a question and a reply alone lack their column of sources, which the user must name
     history = fields.get("chathistory")
-    is_read = isinstance(history, list) and all(map(is_message, history))
-    return [*(history or () if is_read else ()), said("user", as_optional_text(fields.get(str(asked))))]
+    earlier = history if isinstance(history, list) and all(map(is_message, history)) else []
+    return [*earlier, said("user", as_optional_text(fields.get(str(asked))))]
 
 
 def _instruction(value: Any) -> Record:

@@ -16,7 +16,7 @@ _RESPONSES = (bedrock.response, gemini.response, openai.response, langchain.resp
 _AROUND_A_RESULT = {"output", "outputs", "result", "response", "answer", "text", "content", "completion", "body"}
 _ABOUT_A_RESULT = {"model", "id", "usage", "stop_reason", "finish_reason", "created"}
 _EVENT = re.compile(r"\s*(?:event: \S+\s+)?data: ?\{")
-_AN_APIS = re.compile(r'\s*[\[{].*?(?:"role": ?"(?:assistant|model)"|"object": ?"(?:chat\.|response))', re.DOTALL)
+_API_JSON = re.compile(r'\s*[\[{].*?(?:"role": ?"(?:assistant|model)"|"object": ?"(?:chat\.|response))', re.DOTALL)
 
 
 class Response(NamedTuple):
@@ -27,19 +27,20 @@ class Response(NamedTuple):
     @classmethod
     def of(cls, name: str | None, fields: Record) -> Self:
         if name is None:  # a response may have been merged into its request, or be a batch's `result`
-            own = {key: fields[key] for key in ("choices", "candidates", "role", "content") if key in fields}
-            body = fields["result"] if isinstance(fields.get("result"), dict) else own
+            merged = {key: fields[key] for key in ("choices", "candidates", "role", "content") if key in fields}
+            body = fields["result"] if isinstance(fields.get("result"), dict) else merged
             messages = response_messages(body)
             return cls("response", body, messages) if any(map(is_message, messages or ())) else cls(None, None, None)
-        if isinstance(body := unquote(fields[name]), str) and _EVENT.match(body):
+        body = unquote(fields[name])
+        if isinstance(body, str) and _EVENT.match(body):
             raise Unreadable(STREAMED)
-        if isinstance(body, str) and _AN_APIS.match(body):
+        if isinstance(body, str) and _API_JSON.match(body):
             raise Unreadable(BROKEN_JSON)
         if isinstance(body, str) and open_webui.BLOCK.search(body):
             return cls(name, body, [said("assistant", body)])
         messages = response_messages(body)
-        is_the_apis = any(map(is_known_message, messages)) if messages else messages == [] and isinstance(body, dict)
-        if isinstance(fields[name], str) and not is_the_apis:  # JSON that the assistant wrote is its reply
+        is_from_api = any(map(is_known_message, messages)) if messages else messages == [] and isinstance(body, dict)
+        if isinstance(fields[name], str) and not is_from_api:  # JSON that the assistant wrote is its reply
             return cls(name, fields[name], None)
         return cls(name, body, messages)
 
@@ -65,7 +66,8 @@ class Response(NamedTuple):
         repeated = overlap(history, added)
         if not repeated and history and history[-1]["role"] == "user" and history[-1] in added:  # a checkpointer's
             return [message for message in history if message not in added] + added
-        if not (added := added[repeated:]):
+        added = added[repeated:]
+        if not added:
             return _with_whole_reply(history)
         if self.messages and len(added) == 1 and ends_in_reply(history) and ends_in_reply(added):  # a prefill
             return [*history[:-1], {**added[0], "content": history[-1]["content"] + added[0]["content"]}]
@@ -99,13 +101,14 @@ def response_messages(value: Any) -> list[Any] | None:
         return None if None in inner else [message for messages in inner for message in messages or ()]
     if not isinstance(value, dict):
         return None
-    own = filled(value)
-    names = own.keys() - _ABOUT_A_RESULT
-    if (body := converted(_RESPONSES, own)) is None and len(names) == 1 and names <= _AROUND_A_RESULT:
-        body = own[names.pop()]  # tracing tools wrap what a function returned
+    fields = filled(value)
+    names = fields.keys() - _ABOUT_A_RESULT
+    body = converted(_RESPONSES, fields)
+    if body is None and len(names) == 1 and names <= _AROUND_A_RESULT:
+        body = fields[names.pop()]  # tracing tools wrap what a function returned
     if isinstance(body, str):
         return [said("assistant", body)]
     if body is None:
-        return [] if own.get("error") or "tool_calls" in own else None
+        return [] if fields.get("error") or "tool_calls" in fields else None
     found = response_messages(body)
     return body if found is None and isinstance(body, list) else found  # reading them then names what is unknown

@@ -12,7 +12,7 @@ from ...text.reasoning import completion_text
 from ..conversation import CONVERSATION, NO_CONVERSATION, ONLY_A_CALL, Conversation, unseen, with_passages
 from ..layouts import COLUMN_NAMES, as_optional_text, flatten, is_blank
 from ..left_out import Unreadable, usable
-from ..records import Located, Record, column_key, unquote, unquote_list
+from ..records import Located, Record, by_column_key, column_key, mapped_cells, unquote, unquote_list
 from ..wording import WEIGHT
 from .batches import whole_exchanges
 from .endings import is_cut_off
@@ -37,9 +37,9 @@ def as_row(record: Record, gold_names: Collection[str], is_open_book: bool) -> R
         is_open_book: Whether the reward rests on the context. If not, a labelled row's `prompt` may withhold that.
     """
     record = unflattened(record)
-    if not may_be_logged(record) or (record.get(CONVERSATION) and "context_cut" in record):  # which is fitted
+    if not may_be_logged(record) or (record.get(CONVERSATION) and "context_cut" in record):  # already cut to fit
         return record
-    cells = {column_key(name): value for name, value in record.items()}
+    cells = by_column_key(record)
     is_labelled = any(not is_blank(cells.get(name)) for name in gold_names)
     given = (cells.get(name) for name in COLUMN_NAMES["question"])
     question = next((text for text in given if not is_blank(text) and not _holds_messages(text)), None)
@@ -165,7 +165,7 @@ def without_logged_calls(rows: Any) -> Any:
 
 def with_logged_target(record: Record, gold_names: Collection[str]) -> Record:
     """For the warm start. A row with no `completion` or gold column takes its reference, or else its logged reply."""
-    cells = {column_key(name): value for name, value in record.items()}
+    cells = by_column_key(record)
     if not is_blank(cells.get("completion")) or not cells.keys().isdisjoint(gold_names):
         return record
     is_logged = bool(record.get(CONVERSATION))
@@ -184,7 +184,7 @@ def as_reply(value: Any) -> str:
 
 def as_preference(record: Record) -> Record:
     """Each side becomes one message of the assistant's. The turns that both sides start with are the prompt's."""
-    cells = {column_key(name): value for name, value in record.items()}
+    cells = by_column_key(record)
     if cells.keys().isdisjoint(SIDES):
         return record
     chosen, rejected = (_as_turns(cells.get(side), "assistant") for side in SIDES)
@@ -231,8 +231,6 @@ def _as_turns(value: Any, role: str) -> list[Any]:
 
 
 def renamed(records: Iterable[Located], columns: Mapping[str, str]) -> Iterator[Located]:
-    """A conversation is taken apart by its columns' names, so the user's own are replaced first."""
+    """A conversation is taken apart by its columns' names, so the user's names are replaced first."""
     for place, record in records:
-        keys = {column_key(name): name for name in record}
-        found = {column: record[keys[key]] for column, name in columns.items() if (key := column_key(name)) in keys}
-        yield place, found | _without(record, *columns, *map(column_key, columns.values()))
+        yield place, mapped_cells(record, columns) | _without(record, *columns, *map(column_key, columns.values()))

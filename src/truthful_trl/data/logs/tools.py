@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..records import Record, unquote
-from .parts import filled, log_key
+from .parts import by_log_key, filled
 
 _COLUMNS = ("tools", "functions", "toolconfig", "tooldefinitions")
 _SCHEMAS = ("parameters", "inputschema", "parametersjsonschema")
@@ -32,14 +32,15 @@ def _has_schema(value: Any) -> bool:
 
 def _definitions(value: Any) -> Iterator[Record]:
     """Each provider wraps a definition in its own way. A provider's built-in tool has no schema or description."""
-    own = {log_key(name): item for name, item in filled(value).items()} if isinstance(value, dict) else {}
-    if isinstance(own.get("name"), str) and not own.keys().isdisjoint((*_SCHEMAS, "description")):
-        schema = next((unquote(own[name]) for name in _SCHEMAS if name in own), {"type": "object", "properties": {}})
+    fields = by_log_key(filled(value)) if isinstance(value, dict) else {}
+    if isinstance(fields.get("name"), str) and not fields.keys().isdisjoint((*_SCHEMAS, "description")):
+        schemas = (unquote(fields[name]) for name in _SCHEMAS if name in fields)
+        schema = next(schemas, {"type": "object", "properties": {}})
         schema = schema["json"] if isinstance(schema, dict) and schema.keys() == {"json"} else schema  # Bedrock
-        function = {"name": own["name"], "description": own.get("description", ""), "parameters": schema}
+        function = {"name": fields["name"], "description": fields.get("description", ""), "parameters": schema}
         yield {"type": "function", "function": value if _is_openais(value) else function}
     else:
-        for item in value if isinstance(value, list) else own.values():
+        for item in value if isinstance(value, list) else fields.values():
             yield from _definitions(item)
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..left_out import Unreadable
 from ..records import Record, as_tool_result, parse_json, unquote
 from .messages import as_passages, is_message
-from .parts import BROKEN_JSON, UNKNOWN_RESPONSE, filled, log_key
+from .parts import BROKEN_JSON, UNKNOWN_RESPONSE, filled, first_value, log_key
 
 _REQUESTS = ("input", "inputs", "request", "requestbody", "proxyserverrequest")
 _RESPONSES = ("output", "outputs", "response", "responsebody")
@@ -75,7 +75,7 @@ def _listed_steps(fields: Record) -> list[Any]:
 
 
 def _first(fields: Record, *names: str) -> Any:
-    return next((_loaded(fields[name]) for name in names if name in fields), None)
+    return _loaded(first_value(fields, *names))
 
 
 def is_other_step(fields: Record) -> bool:
