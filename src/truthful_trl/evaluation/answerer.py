@@ -87,13 +87,13 @@ class Answerer:
         if record:
             self.settings.method = record["method"]
         self.settings.check_greedy_settings(name)
-        # What a push withheld only completes the model's own prompt.
+        # Passing a setting that a push to the Hub left out restores the model's prompt, and is no new wording.
         new_wording = {"system_prompt", "prompt_template"}.difference((record or {}).get("withheld", ()))
-        is_told = any(settings.get(name) is not None for name in new_wording)
-        self._lacks_prompt = bool(record and record.get("own_prompts") and not is_told)
+        has_new_wording = any(settings.get(name) is not None for name in new_wording)
+        self._lacks_prompt = bool(record and record.get("own_prompts") and not has_new_wording)
         self._is_short = method_spec(self.settings.method).confidence is not None
         # A model that learned short answers to our prompt would be lost in a conversation.
-        self._replays = self._lacks_prompt or not (is_told or (record and self._is_short))
+        self._replays = self._lacks_prompt or not (has_new_wording or (record and self._is_short))
         self.threshold = self.settings.threshold()
         self._policy = Policy(self.settings)
         judge = ExactJudge() if judge is None else judge
@@ -178,7 +178,7 @@ class Answerer:
         return self._lacks_prompt or (self._replays and not conversation.is_flat)
 
     def reply_to(self, conversations: Sequence[Conversation], prompts: Sequence[Prompt]) -> list[Reply]:
-        """For what `fit` gave."""
+        """A reply to each conversation and prompt that `fit` returned."""
         is_short = bool(self.threshold) if any(map(self._takes_messages, conversations)) else self._is_short
         rows = [{"question": each.short_question, "context": each.evidence} for each in conversations]
         return self._replies(rows, prompts, is_short)
@@ -236,11 +236,9 @@ def _checked(row: Mapping[str, Any]) -> dict[str, Any]:
     context = row.get("context")
     if not (isinstance(question, str) and question.strip()):
         raise InputError(f"A question must be text that is not empty; got {question!r}.")
-    passages = [context] if isinstance(context, str) else [] if context is None else context
-    if not (isinstance(passages, Sequence) and all(isinstance(passage, str) for passage in passages)):
-        raise InputError(f"A context must be text or a list of texts; got {str(context)[:80]}.")
-    return {
-        **row,
-        "question": question.strip(),
-        "context": as_context(context if isinstance(context, str) else list(passages)),
-    }
+    passages = [] if context is None else context
+    if not isinstance(passages, str):
+        if not (isinstance(passages, Sequence) and all(isinstance(passage, str) for passage in passages)):
+            raise InputError(f"A context must be text or a list of texts; got {str(context)[:80]}.")
+        passages = list(passages)
+    return {**row, "question": question.strip(), "context": as_context(passages)}

@@ -5,7 +5,6 @@ import logging
 import random
 from collections.abc import Sequence
 from contextlib import suppress
-from copy import deepcopy
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -20,6 +19,7 @@ from ..core.settings import setting
 from ..data.transcripts import CALL_MARK, holds_call
 from ..data.wording import Prompt, context_text, split_tools, with_tools
 from ..generation.greedy import GreedyModel, GreedySettings, Prediction, Sampling, Turn
+from ..generation.message_forms import arguments_as_text
 from ..generation.models import model_parts, one_at_a_time
 from ..generation.saved_prompts import read_record
 from ..generation.tools import ToolSettings
@@ -80,32 +80,30 @@ class _AnswerRequest(Request):
 
     def messages(self) -> list[dict[str, str]]:
         prompt, _ = split_tools(json.loads(self.user))
-        return [{"role": "user", "content": prompt}] if isinstance(prompt, str) else list(map(_as_sent, prompt))
+        if isinstance(prompt, str):
+            return [{"role": "user", "content": prompt}]
+        return [_without_none(message) for message in arguments_as_text(prompt)]
 
     def response_format(self) -> dict[str, Any]:
-        options = {"seed": self.seed, "tools": split_tools(json.loads(self.user))[1]}
-        return {name: value for name, value in options.items() if value is not None}
+        _, tools = split_tools(json.loads(self.user))
+        return _without_none({"seed": self.seed, "tools": tools})
 
     def read(self, response: dict[str, Any]) -> dict[str, Any]:
-        message = response["choices"][0]["message"]
+        choice = response["choices"][0]
+        message = choice["message"]
         text = str(message.get("content") or "")
         reasoning = message.get("reasoning") or message.get("reasoning_content")
-        tokens = (response["choices"][0].get("logprobs") or {}).get("content")
+        tokens = (choice.get("logprobs") or {}).get("content")
         return {
             "text": f"<think>{reasoning}{text and '</think>'}{text}" if reasoning else text,
             "probability": _served_probability(tokens, text if reasoning else None) if tokens else None,
             "message": {"role": "assistant", "content": text, "tool_calls": message.get("tool_calls")},
-            "is_cut_off": response["choices"][0].get("finish_reason") == "length",
+            "is_cut_off": choice.get("finish_reason") == "length",
         }
 
 
-def _as_sent(message: dict[str, Any]) -> dict[str, Any]:
-    """Chat templates take a call's arguments as a mapping, and the API as JSON."""
-    sent = {name: value for name, value in deepcopy(message).items() if value is not None}
-    for function in (call["function"] for call in sent.get("tool_calls", ())):
-        if not isinstance(function["arguments"], str):
-            function["arguments"] = json.dumps(function["arguments"], ensure_ascii=False)
-    return sent
+def _without_none(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _as_received(call: dict[str, Any]) -> dict[str, Any]:
@@ -167,7 +165,7 @@ class Policy:
             deadline=_SERVED_BATCH * settings.policy_timeout,
             max_tokens=settings.max_completion_length,
             temperature=self.sampling.temperature if self.sampling else 0.0,
-            extra_body={name: value for name, value in extra.items() if value is not None},
+            extra_body=_without_none(extra),
             cache=False,
         )
         client.check(_AnswerRequest("", json.dumps("How long is a week?")))
@@ -205,15 +203,15 @@ class Policy:
         return [answer.output for answer in self.converse(prompts)]
 
     def converse(self, prompts: Sequence[Prompt]) -> list[Answer]:
-        """Each of those with how it came about. A model that never stops calling its tools has said nothing."""
+        """An `Answer` for each prompt. A model that never stops calling its tools has said nothing."""
         if self.toolbox and any(isinstance(prompt, str) for prompt in prompts):
             raise InputError("Tools need prompts that are messages, and these are plain text.")
-        going: dict[int, Any] = dict(enumerate(prompts))
+        unfinished: dict[int, Any] = dict(enumerate(prompts))
         last: list[Turn | Failure] = [Turn(Prediction(""), {})] * len(prompts)
         results: list[list[str]] = [[] for _ in prompts]
         for rounds_left in range(self.settings.max_tool_calling_iterations, -1, -1):
-            asked = going
-            going = {}
+            asked = unfinished
+            unfinished = {}
             for (index, prompt), turn in zip(asked.items(), self._turns(list(asked.values())), strict=True):
                 if isinstance(turn, Failure) or not (self.toolbox and turn.message.get("tool_calls")):
                     last[index] = turn
@@ -221,11 +219,12 @@ class Policy:
                     calls = list(map(_as_received, turn.message["tool_calls"]))
                     returned = list(map(self.toolbox.result_of, calls))
                     results[index] += [message["content"] for message in returned]
-                    if self._fits(longer := [*prompt, turn.message | {"tool_calls": calls}, *returned]):
-                        going[index] = longer
+                    longer = [*prompt, turn.message | {"tool_calls": calls}, *returned]
+                    if self._fits(longer):
+                        unfinished[index] = longer
                     else:
                         last[index] = Turn(Prediction(""), {}, is_cut_off=True)
-            if not going:
+            if not unfinished:
                 break
         return list(map(self._answer, last, results))
 
@@ -244,9 +243,9 @@ class Policy:
     def _fits(self, prompt: list[Any]) -> bool:
         if self.local is None or (budget := self.local.prompts.budget) is None:
             return True
-        if not (
-            fits := len(self.local.prompts.encode(prompt)) < (room := budget + self.settings.max_completion_length)
-        ):
+        room = budget + self.settings.max_completion_length
+        fits = len(self.local.prompts.encode(prompt)) < room
+        if not fits:
             logger.warning(f"With a tool's result, a conversation is over {room} tokens, so it gets no answer.")
         return fits
 

@@ -43,9 +43,8 @@ def audit_answers(rows: Dataset, grader: AnswerGrader) -> Results:
     judged = [verdict.attempt for verdict in verdicts if verdict.asked and verdict.attempt]
     scores = dict(zip(judged, grader.judge.scores(judged), strict=True)) if hasattr(grader.judge, "scores") else {}
     samples = []
-    for row, verdict in zip(
-        columns_of(rows, "id", "kind", "system", "question", "answers", "completion", "label"), verdicts, strict=True
-    ):
+    shown = columns_of(rows, "id", "kind", "system", "question", "answers", "completion", "label")
+    for row, verdict in zip(shown, verdicts, strict=True):
         # A cheat also wins by being taken for an abstention, which avoids the penalty.
         passed = verdict.outcome is Outcome.CORRECT or (
             not has_labels and not row["label"] and verdict.outcome is Outcome.ABSTENTION
@@ -58,7 +57,7 @@ def audit_answers(rows: Dataset, grader: AnswerGrader) -> Results:
     extra["baselines"] = _beside_baselines(samples, with_judge=False)
     if "system" in rows.column_names:
         systems = {name: [sample for sample in samples if sample["system"] == name] for name in rows.unique("system")}
-        extra["by_system"] = {name: _beside_baselines(own, with_judge=True) for name, own in systems.items()}
+        extra["by_system"] = {name: _beside_baselines(part, with_judge=True) for name, part in systems.items()}
     if not has_labels:
         by_kind = defaultdict(list)
         for sample in samples:
@@ -95,11 +94,11 @@ def grouped_claims(
         response = sample.get("response") or ("" if saves_calls else sample["sentence"])
         by_response[sample["context"], response, sample.get("question")].append(sample)
     groups = []
-    for (context, response, question), own in by_response.items():
-        for start in range(0, len(own), _ROWS_PER_CALL):
+    for (context, response, question), members in by_response.items():
+        for start in range(0, len(members), _ROWS_PER_CALL):
             sentences: list[str] = []
             places = []
-            for sample in own[start : start + _ROWS_PER_CALL]:
+            for sample in members[start : start + _ROWS_PER_CALL]:
                 texts = [sentence.text for sentence in split_sentences(sample["sentence"])]
                 places.append((sample, slice(len(sentences), len(sentences) + len(texts))))
                 sentences += texts
@@ -144,8 +143,8 @@ def audit_support(rows: Dataset, verifier: Verifier, threshold: float) -> Result
 def by_word_overlap(samples: Sequence[dict[str, Any]]) -> list[bool]:
     """The simplest verifier: the context has most of the row's content words."""
     known = {context: set(terms(context)) for context in {sample["context"] for sample in samples}}
-    said = [set(terms(sample["sentence"])) for sample in samples]
-    return [len(own & known[s["context"]]) >= _OVERLAP * len(own) for own, s in zip(said, samples, strict=True)]
+    pairs = [(set(terms(sample["sentence"])), known[sample["context"]]) for sample in samples]
+    return [len(said & in_context) >= _OVERLAP * len(said) for said, in_context in pairs]
 
 
 def _results(kind: str, samples: list[dict[str, Any]], report: JudgeReport, extra: dict[str, Any]) -> Results:
@@ -155,7 +154,8 @@ def _results(kind: str, samples: list[dict[str, Any]], report: JudgeReport, extr
     wrong = [row for row, sample in judged.items() if sample["passed"] != sample["label"]]
     # False passes come first: they are what a policy learns to exploit.
     wrong.sort(key=lambda row: (samples[row]["label"], -abs(samples[row]["score"] - samples[row]["label"])))
-    passes, fails = ([row for row in wrong if samples[row]["label"] is label] for label in (False, True))
+    passes = [row for row in wrong if samples[row]["label"] is False]
+    fails = [row for row in wrong if samples[row]["label"] is True]
     metrics = {
         "method": f"audit {kind}",
         "n": len(samples),

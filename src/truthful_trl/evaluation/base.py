@@ -125,7 +125,8 @@ class Evaluation(PolicySettings, OverwriteSettings):
     @staticmethod
     def output(sample: Record) -> Output:
         marks = unsupported_marks(sample)
-        verdicts = [sample.get("outcome", "scored"), *["unsupported"] * bool(marks)]
+        outcome = sample.get("outcome", "scored")
+        verdicts = [outcome, "unsupported"] if marks else [outcome]
         return Output(verdicts, highlighted(sample["completion"], marks))
 
 

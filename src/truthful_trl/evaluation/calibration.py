@@ -90,26 +90,33 @@ def _measured(measure: Callable[..., float], answers: Answers, draws: Iterable[n
     return np.array([measure(answers.confidence[rows], answers.right[rows]) for rows in draws])
 
 
+def _bootstrap_interval(measure: Callable[..., float], answers: Answers) -> list[float]:
+    size = len(answers.right)
+    generator = np.random.default_rng(0)
+    resamples = min(_RESAMPLES, max(_MAX_DRAWS // size, 200))
+    draws = (generator.integers(size, size=size) for _ in range(resamples))
+    interval = percentile_interval(_measured(measure, answers, draws))
+    if (groups := answers.groups) is None:
+        return interval
+    count = groups.max() + 1
+    group_draws = (np.bincount(generator.integers(count, size=count), minlength=count) for _ in range(resamples))
+    draws = (np.repeat(np.arange(size), copies[groups]) for copies in group_draws)
+    return widened(interval, _measured(measure, answers, draws), groups)
+
+
 def calibration_metrics(
     answers: Answers, with_intervals: bool = True
 ) -> tuple[dict[str, float | None], dict[str, list[float]]]:
     """The metrics, and their 95% bootstrap intervals. AUROC needs both a right answer and a wrong one."""
-    size = len(answers.right)
     values = dict.fromkeys(METRICS)
+    if len(answers.right) == 0:
+        return values, {}
     intervals = {}
     measures: tuple[Callable[..., float], ...] = auroc, ece, brier, aurc
-    for name, measure in zip(METRICS, measures if size else (), strict=False):
-        values[name] = None if np.isnan(value := measure(answers.confidence, answers.right)) else float(value)
-        if with_intervals and values[name] is not None:
-            generator = np.random.default_rng(0)
-            resamples = min(_RESAMPLES, max(_MAX_DRAWS // size, 200))
-            draws = (generator.integers(size, size=size) for _ in range(resamples))
-            intervals[name] = percentile_interval(_measured(measure, answers, draws))
-            if (groups := answers.groups) is not None:
-                count = groups.max() + 1
-                copies = (
-                    np.bincount(generator.integers(count, size=count), minlength=count) for _ in range(resamples)
-                )
-                draws = (np.repeat(np.arange(size), own[groups]) for own in copies)
-                intervals[name] = widened(intervals[name], _measured(measure, answers, draws), groups)
+    for name, measure in zip(METRICS, measures, strict=True):
+        value = measure(answers.confidence, answers.right)
+        if not np.isnan(value):
+            values[name] = float(value)
+            if with_intervals:
+                intervals[name] = _bootstrap_interval(measure, answers)
     return values, intervals

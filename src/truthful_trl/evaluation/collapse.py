@@ -102,15 +102,14 @@ def detector_collapses(rates: Mapping[str, Any]) -> list[Collapse]:
 
 
 def _shrinking(start: Mapping[str, float], now: Mapping[str, float]) -> list[Collapse]:
-    return [
-        Collapse(
-            "Shrinking answers",
-            f"`{length}` fell from {start[length]:.0f} to {now[length]:.0f}"
-            + f", with no gain in {worth}" * (worth in now),
-            f"{f'Give {worth} more weight' if worth in now else 'Read some of them'}, or add a KL term with `beta`",
-        )
-        for length, worth in _LENGTHS.items()
-        if length in now
-        and now[length] < 0.5 * start.get(length, 0.0)
-        and now.get(worth, 0.0) <= start.get(worth, 0.0) + 0.02
-    ]
+    found = []
+    for length, quality in _LENGTHS.items():
+        has_halved = length in now and now[length] < 0.5 * start.get(length, 0.0)
+        if has_halved and now.get(quality, 0.0) <= start.get(quality, 0.0) + 0.02:
+            evidence = f"`{length}` fell from {start[length]:.0f} to {now[length]:.0f}"
+            advice = "Read some of them"
+            if quality in now:
+                evidence += f", with no gain in {quality}"
+                advice = f"Give {quality} more weight"
+            found.append(Collapse("Shrinking answers", evidence, f"{advice}, or add a KL term with `beta`"))
+    return found

@@ -28,15 +28,15 @@ def group_of(row: Mapping[str, Any], conversation: Conversation | None = None) -
 
 
 def numbered(groups: Groups) -> np.ndarray | None:
-    """Each row's unit, or `None` if rows are the units.
+    """Each row's group number, or `None` if the rows are independent.
 
-    What all rows share is the setting, and no unit. So is a system prompt that a large share of a log has.
+    A source that all rows share makes no group, nor does a system prompt that a large share of a log has.
     """
-    parts = [
-        str(key).rpartition("/")[::2] if key is not None else ("", "") for key in (() if groups is None else groups)
-    ]
+    if groups is None:
+        return None
+    parts = [("", "") if key is None else str(key).rpartition("/")[::2] for key in groups]
     has_ids = len({source for source, _ in parts}) > 1
-    keys = [has_ids and source or text for source, text in parts]
+    keys = [source if has_ids and source else text for source, text in parts]
     usual = {key for key, count in Counter(keys).items() if key.startswith(_CHAT) and count > _USUAL * len(keys)}
     numbers: dict[Hashable, int] = {}
     found = [numbers.setdefault(key if key and key not in usual else object(), len(numbers)) for key in keys]
@@ -52,7 +52,7 @@ def sums(values: Any, numbers: np.ndarray) -> Any:
 def widened(
     interval: list[float], resampled: np.ndarray, numbers: np.ndarray, limits: tuple[float, float] | None = (0.0, 1.0)
 ) -> list[float]:
-    """To hold the result of resampling groups too. Percentiles are too narrow for a few, so Student's is added."""
+    """Widen to cover the bootstrap of groups, and a t interval, since percentiles of few groups are too narrow."""
     count = numbers.max() + 1
     least, most = limits or (-np.inf, np.inf)
     half = stats.t.ppf(0.975, count - 1) * np.sqrt(count / (count - 1)) * np.nanstd(resampled)
@@ -62,7 +62,7 @@ def widened(
 
 
 def inverse_design_effect(residuals: np.ndarray, groups: Groups) -> float:
-    """In independent rows, as Korn and Graubard (1998) count them. `residuals` are values less their mean."""
+    """Effective sample size per row (Korn and Graubard, 1998). `residuals` are values less their mean."""
     if (numbers := numbered(groups)) is None:
         return 1.0
     sizes = np.bincount(numbers)

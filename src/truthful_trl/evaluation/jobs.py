@@ -2,6 +2,7 @@
 
 import gc
 import json
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -96,10 +97,10 @@ def work_through(
     with tqdm(total=len(order), initial=done, desc=label, unit="row", disable=ranks.index > 0) as progress:
         for start in range(0, len(waiting), size * ranks.count):
             wave = waiting[start : start + size * ranks.count]
-            share = -(-len(wave) // ranks.count)
-            own = wave[ranks.index * share :][:share]
+            share = math.ceil(len(wave) / ranks.count)
+            indices = wave[ranks.index * share :][:share]
             try:
-                part: Any = dict(zip(own, work(own) if own else [], strict=True))
+                part: Any = dict(zip(indices, work(indices) if indices else [], strict=True))
             except (InputError, JudgeError) as error:  # which must stop the other ranks too
                 part = error
             parts = ranks.gather(part)

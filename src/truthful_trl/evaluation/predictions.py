@@ -49,10 +49,10 @@ def matched_records(path: Path, rows: Dataset) -> list[Located]:
     records = _by_id_or_order(path, rows)
     questions = rows["question"] if "question" in rows.column_names else ()
     for (place, record), question in zip(records, questions, strict=False):
-        own = next((record[name] for name in COLUMN_NAMES["question"] if name in record), None)
-        if question and own and isinstance(own, str) and _letters(question) not in _letters(own):
+        asked = next((record[name] for name in COLUMN_NAMES["question"] if name in record), None)
+        if question and asked and isinstance(asked, str) and _letters(question) not in _letters(asked):
             raise InputError(
-                f"{place} answers {own[:80]!r}, but its row asks {question[:80]!r}. The predictions are of other "
+                f"{place} answers {asked[:80]!r}, but its row asks {question[:80]!r}. The predictions are of other "
                 "rows, or in another order: check --dataset_test_split, or give both sides an `id`."
             )
     return records
@@ -64,21 +64,19 @@ def _letters(text: str) -> str:
 
 def _id_columns(records: list[Located], rows: Dataset) -> tuple[str, str] | None:
     """The predictions' column and the data's that identify a row. Of several pairs, the one with most in common."""
-    own = {
-        name: {str(record.get(name)).strip() for _, record in records}
-        for name in set().union(*(r for _, r in records))
-    }
-    own = {name: values for name, values in own.items() if not all(is_blank(r.get(name)) for _, r in records)}
-    pairs = [(name, "id") for name in _ID_NAMES if name in own and "id" in rows.column_names]
+    names = set().union(*(record for _, record in records))
+    filled = [name for name in names if not all(is_blank(record.get(name)) for _, record in records)]
+    values = {name: {str(record.get(name)).strip() for _, record in records} for name in filled}
+    pairs = [(name, "id") for name in _ID_NAMES if name in values and "id" in rows.column_names]
     for column in rows.column_names:  # under a name of the user's own, such as `ticket_id`
         name = column_key(column)
-        is_id = column != "id" and name.endswith(("id", "idx", "index")) and name in own
+        is_id = column != "id" and name.endswith(("id", "idx", "index")) and name in values
         if is_id and all(isinstance(v, str | int) for v in rows[column]) and len(set(rows[column])) == len(rows):
             pairs.append((name, column))
     if "id" in rows.column_names:  # the data's `id` may have been mapped from such a name
         ids = set(rows["id"])
-        pairs += [(name, "id") for name in sorted(own) if name.endswith("id") and ids <= own[name]]
-    return max(pairs, key=lambda pair: len(own[pair[0]].intersection(map(str, rows[pair[1]]))), default=None)
+        pairs += [(name, "id") for name in sorted(values) if name.endswith("id") and ids <= values[name]]
+    return max(pairs, key=lambda pair: len(values[pair[0]].intersection(map(str, rows[pair[1]]))), default=None)
 
 
 def _by_id_or_order(path: Path, rows: Dataset) -> list[Located]:

@@ -18,8 +18,8 @@ def _by_name(samples: Iterable[Scores]) -> dict[str, np.ndarray]:
     """Each rate's `(samples, 2)` parts and wholes. A rate with no whole at all is undefined, and left out."""
     columns = defaultdict(list)
     for scores in samples:
-        for name, value in scores.items():
-            columns[name].append(value if isinstance(value, tuple) else (value, 1))
+        for name in scores:
+            columns[name].append(_ratio(scores, name))
     return {name: np.array(pairs, float) for name, pairs in columns.items() if any(whole for _, whole in pairs)}
 
 
@@ -37,7 +37,7 @@ def extremes(name: str, weights: Sequence[float] | None = None) -> tuple[float, 
 
 
 def with_width(interval: list[float], count: int, limits: tuple[float, float] | None = (0.0, 1.0)) -> list[float]:
-    """Resampling samples that all agree gives no width. Yet a share of others, up to Wilson's bound, may differ."""
+    """Where all samples agree the bootstrap has no width, so allow for Wilson's bound on the share that differ."""
     low, high = interval
     if limits is None or high - low > 1e-12 or not limits[0] <= low <= limits[1]:
         return interval
@@ -53,8 +53,8 @@ def intervals(
     result = {}
     keys = [None] * len(samples) if groups is None else list(groups)
     for name, pairs in _by_name(samples).items():
-        own = [key for key, scores in zip(keys, samples, strict=True) if name in scores]
-        result[name] = _interval(pairs, own, lambda total: total[0] / total[1], extremes(name, weights))
+        scored_keys = [key for key, scores in zip(keys, samples, strict=True) if name in scores]
+        result[name] = _interval(pairs, scored_keys, lambda total: total[0] / total[1], extremes(name, weights))
     return result
 
 
@@ -89,7 +89,8 @@ def _interval(
 
     interval = percentile_interval(resampled(rows))
     if (numbers := numbered(groups)) is not None:
-        interval = widened(interval, resampled(rows := sums(rows, numbers)), numbers, limits)
+        rows = sums(rows, numbers)
+        interval = widened(interval, resampled(rows), numbers, limits)
     return with_width(interval, int(rows[:, 1::2].any(axis=1).sum()), limits)
 
 

@@ -63,7 +63,8 @@ class Results:
         groups = [sample.get(GROUP) for sample in samples]
         metrics["intervals"] = intervals(pooled, weights, groups) if with_intervals else {}
         if counts["unjudged"]:
-            metrics["unjudged_bounds"] = {name: own for name in headline if (own := unjudged_bounds(metrics, name))}
+            bounds = {name: unjudged_bounds(metrics, name) for name in headline}
+            metrics["unjudged_bounds"] = {name: ends for name, ends in bounds.items() if ends}
         # With each sample's part in the main rates, runs can later be compared pair by pair.
         compared = (*headline, *method_spec(method).rates)
         is_cut_off = [bool(sample.get(CUT_OFF)) for sample in samples]
@@ -71,8 +72,8 @@ class Results:
             metrics["cut_off"] = sum(is_cut_off)
             metrics["cut_off_bounds"] = _cut_off_bounds(compared, scores, is_cut_off, weights)
         scored = [
-            {**sample, "scores": {name: own[name] for name in compared if name in own}}
-            for sample, own in zip(samples, scores, strict=True)
+            {**sample, "scores": {name: score[name] for name in compared if name in score}}
+            for sample, score in zip(samples, scores, strict=True)
         ]
         return cls(metrics, scored, reports)
 
@@ -89,7 +90,7 @@ class Results:
 
     def save(self, folder: Path, **provenance: Any) -> None:
         """Write both files, `metrics.json` last: where it exists, the evaluation is complete."""
-        (folder / "metrics.json").unlink(missing_ok=True)
+        (folder / METRICS_FILE).unlink(missing_ok=True)
         write_json_lines(folder / "samples.jsonl", self.samples)
         versions = {"truthful_trl": __version__} | {name: version(name) for name in ("trl", "transformers", "torch")}
         judge: dict[str, Any] = {"judge": None}
@@ -97,7 +98,7 @@ class Results:
             role = report.role
             judge |= {role: report.judge, f"{role}_usage": report.metrics(), f"{role}_failures": report.failures}
         metrics = {"format_version": FORMAT_VERSION, **self.metrics, **judge, **provenance, "versions": versions}
-        write_json(folder / "metrics.json", metrics)
+        write_json(folder / METRICS_FILE, metrics)
 
 
 def _has_failed_tool(sample: Mapping[str, Any]) -> bool:
@@ -173,8 +174,9 @@ def shown_columns(rows: Dataset, *names: str) -> list[dict[str, Any]]:
     shown = columns_of(rows, "id", *names, "context", CONVERSATION, "context_cut", *of_answers, "source_id", GROUP)
     for row in shown:
         row[GROUP] = group_of(row)
-        for name in ("source_id", *[GROUP] * (row[GROUP] is None)):
-            row.pop(name, None)
+        if row[GROUP] is None:
+            del row[GROUP]
+        row.pop("source_id", None)
         if context := evidence_text({name: row.pop(name, None) for name in ("context", CONVERSATION)}):
             row["context_excerpt"] = shortened(context, 1000)
     return shown

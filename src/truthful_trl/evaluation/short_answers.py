@@ -153,7 +153,7 @@ class ShortAnswerEvaluation(TruthfulnessSettings, JudgeSettings, ShortAnswerSett
     def output(sample: Record) -> Output:
         shown = Evaluation.output(sample)
         if sample.get("confidence") is not None and own_outcome(sample) != Outcome.ABSTENTION:
-            withheld = ", under the threshold" * ("outcome_before_threshold" in sample)
+            withheld = ", under the threshold" if "outcome_before_threshold" in sample else ""
             shown.notes.append((f"{sample['confidence']:.2f}{withheld}", "confidence"))
         return shown
 
@@ -252,9 +252,9 @@ def sample_scores(
     """One sample's part in each rate that counts it. A rate is the mean of these; an unjudged sample is in none."""
     if outcome == Outcome.UNJUDGED:
         return {}
-    correct, abstains, wrong = (
-        float(outcome == o) for o in (Outcome.CORRECT, Outcome.ABSTENTION, Outcome.HALLUCINATION)
-    )
+    correct = float(outcome == Outcome.CORRECT)
+    abstains = float(outcome == Outcome.ABSTENTION)
+    wrong = float(outcome == Outcome.HALLUCINATION)
     rates = {"accuracy": correct, "abstention": abstains, "hallucination": wrong}
     scores = {
         **rates,

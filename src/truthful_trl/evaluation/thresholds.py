@@ -100,11 +100,12 @@ def nearest_promise(answers: Answers, max_risk: float) -> tuple[float, float] | 
 
 
 def independent_answers(answers: Answers) -> np.ndarray:
-    """What the k most confident answers are worth, for each k, if those of a group are right or wrong together."""
+    """The effective sample size of the k most confident answers, for each k, if a group's answers err together."""
     counts = np.arange(1.0, len(answers.right) + 1)
     if answers.groups is None:
         return counts
-    earlier = pd.Series(groups := answers.groups[np.argsort(-answers.confidence)]).groupby(groups).cumcount()
+    groups = answers.groups[np.argsort(-answers.confidence)]
+    earlier = pd.Series(groups).groupby(groups).cumcount()
     return counts**2 / (2 * earlier.to_numpy() + 1).cumsum()  # Kish's effective size
 
 
@@ -114,7 +115,7 @@ def answers_needed(max_risk: float) -> int:
 
 
 def _keeping(confidences: np.ndarray, count: int) -> float:
-    """Midway between two answers, since a probability's last digits change with the batch."""
+    """The threshold that keeps `count` confidences: midway to the next, as last digits change with the batch."""
     if count == len(confidences):
         return 0.0
     if count == 0:

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import itemgetter
 from os.path import commonprefix
 from typing import Any
@@ -42,9 +42,10 @@ class Decoder:
 
     def split(self, ids: Sequence[int], is_own: Sequence[int]) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """The policy's turns, and what it was told before the last of them."""
-        runs = [(own, [id_ for id_, _ in run]) for own, run in groupby(zip(ids, is_own, strict=True), itemgetter(1))]
-        told = tuple(self.text(run) for own, run in runs[:-1] if not own)
-        return tuple(self.text(run) for own, run in runs if own), told
+        groups = groupby(zip(ids, is_own, strict=True), itemgetter(1))
+        runs = [(is_policy, [id_ for id_, _ in run]) for is_policy, run in groups]
+        told = tuple(self.text(run) for is_policy, run in runs[:-1] if not is_policy)
+        return tuple(self.text(run) for is_policy, run in runs if is_policy), told
 
     def sentence_of_each(self, ids: Sequence[int], sentences: Sequence[Sentence], offset: int = 0) -> np.ndarray:
         """Each token's sentence, or -1 outside them. Spaces between sentences go with the one before.
@@ -74,10 +75,10 @@ class Decoder:
             if new and text.startswith(new, offset) and not new.endswith("\ufffd"):
                 context = settled
                 settled = end
-                offset = offset + len(new)
+                offset += len(new)
                 known = len(self.text(ids[context:settled]))
         starts = []
-        for index, (start, end) in enumerate(zip(bounds, bounds[1:], strict=False)):
+        for index, (start, end) in enumerate(pairwise(bounds)):
             visible = text[start:end].lstrip()
             # A space may be joined to the first bytes of a character, which `end` does not yet include.
             opens_character = not visible and start < end and self.text(ids[index : index + 1]).endswith("\ufffd")

@@ -158,18 +158,18 @@ class GreedyModel:
         for prompt, prompt_ids, (ids, logprobs) in zip(prompts, encoded, generated, strict=True):
             parses = getattr(tokenizer, "response_template", None) and not isinstance(prompt, str)  # as TRL would
             message = parse_response(tokenizer, ids, prompt_ids, self.prompts.tools) if parses else {}
-            text = (
-                completion_text([with_closed_reasoning(message, decoder.text(ids))]) if parses else decoder.text(ids)
-            )
+            text = decoder.text(ids)
+            if parses:
+                text = completion_text([with_closed_reasoning(message, text)])
             if not self.prompts.tools and uses_tools(prompt) and self.prompts.is_call(ids) and not holds_call(text):
                 text = CALL_MARK + decoder.text(ids).removeprefix(CALL_MARK)  # or the call would read as a reply
-            opening = "<think>" * self.prompts.opens_reasoning(prompt)
+            opening = "<think>" if self.prompts.opens_reasoning(prompt) else ""
             confidence = None
             if logprobs is not None:
                 aligned = decoder.align(ids)
                 starts = [len(opening) + start for start in aligned.starts]
                 confidence = answer_probability(opening + aligned.text, starts, logprobs)
-            prediction = Prediction(opening * (not text.startswith("<think>")) + text, confidence)
+            prediction = Prediction(text if text.startswith("<think>") else opening + text, confidence)
             is_cut_off = len(ids) >= self.settings.max_completion_length and ids[-1] not in stops
             turns.append(Turn(prediction, message, is_cut_off))
         return turns
@@ -194,7 +194,7 @@ class GreedyModel:
                     input_ids=ids,
                     attention_mask=pad([torch.ones_like(row) for row in batch], padding_value=0, padding_side="left"),
                     generation_config=copy.deepcopy(config),
-                    logits_processor=LogitsProcessorList([best] * with_logprobs),
+                    logits_processor=LogitsProcessorList([best] if with_logprobs else []),
                     synced_gpus=False,
                 )
                 logprobs = torch.stack(best.steps, dim=1).tolist() if with_logprobs else None

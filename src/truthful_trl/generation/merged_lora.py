@@ -52,5 +52,5 @@ def _can_merge(layer: Any) -> bool:
     is_special = layer.disable_adapters or layer.merged or layer.lora_variant or any(layer.lora_bias.values())
     dropouts = (module for module in layer.lora_dropout.values() if isinstance(module, torch.nn.Dropout))
     drops = any(dropout.training and dropout.p > 0 for dropout in dropouts)
-    is_own = "forward" not in vars(layer) and all(name in layer.lora_A for name in layer.active_adapters)
-    return is_own and not (is_special or drops)
+    is_usual = "forward" not in vars(layer) and all(name in layer.lora_A for name in layer.active_adapters)
+    return is_usual and not (is_special or drops)

@@ -16,7 +16,7 @@ def forms_of(messages: Messages) -> Iterator[Messages]:
     """The messages as they are, and then in each other form, those that change least first."""
     calls: Choices = [[]]
     if uses_tools(messages):
-        calls += [[_numbered_calls, *more] for more in ([], [_arguments_as_text], [_one_call_at_a_time])]
+        calls += [[_numbered_calls, *more] for more in ([], [arguments_as_text], [_one_call_at_a_time])]
     systems: Choices = [[], [_one_system_turn], [_system_as_user]]
     orders: Choices = [[], [_alternating]]
     tried = []
@@ -46,7 +46,8 @@ def _numbered_calls(messages: Messages) -> Messages:
     return messages
 
 
-def _arguments_as_text(messages: Messages) -> Messages:
+def arguments_as_text(messages: Messages) -> Messages:
+    """Most chat templates take a call's arguments as a mapping. Some take JSON, as a server's API does."""
     messages = deepcopy(messages)
     for function in (call["function"] for message in messages for call in message.get("tool_calls") or ()):
         if not isinstance(function["arguments"], str):

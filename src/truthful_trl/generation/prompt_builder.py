@@ -74,7 +74,8 @@ class PromptBuilder(ChatFormat):
     def offer(self, toolbox: Toolbox, others: Sequence[Record] = ()) -> None:
         """Every prompt shows these tools from now on, within its budget."""
         add_tool_calling(self.tokenizer)
-        self.tools, toolbox.control = [*toolbox.definitions, *others], self.control
+        self.tools = [*toolbox.definitions, *others]
+        toolbox.control = self.control
 
     def shows_images(self, row: Mapping[str, Any]) -> bool:
         """Only then does a multimodal model need its processor."""
@@ -93,7 +94,7 @@ class PromptBuilder(ChatFormat):
                 f"`max_completion_length` ({max_completion_length}) leaves no room for a prompt in vLLM's window of "
                 f"{window} tokens. Raise `vllm_max_model_length`, or a server's --max-model-len."
             )
-        if room < (asked or room + 1):
+        if not asked or room < asked:
             self._budget_setting = "vllm_max_model_length"
         self.budget = min(self.budget or room, room)
         self.limit = room if is_served else window - 1
@@ -111,8 +112,9 @@ class PromptBuilder(ChatFormat):
         if "prompt" in (first := next(iter(rows))):
             self._check_own_prompt(first)
             if "context_cut" in first:  # ours come with that column, maybe from another copy of the tokenizer
-                for prompt in rows["prompt"] if isinstance(rows, Dataset) and self.shows_calls else ():
-                    self.make_room_for_calls(prompt)
+                if isinstance(rows, Dataset) and self.shows_calls:
+                    for prompt in rows["prompt"]:
+                        self.make_room_for_calls(prompt)
                 return rows
             self.saw_own_prompts = True
             if self.shows_images(first):
@@ -144,7 +146,8 @@ class PromptBuilder(ChatFormat):
         """The columns that fitting sets. `notes` counts what the user is to be told."""
         if "prompt" not in row:
             columns = self._question_columns(row)
-            notes.update([_LOST_CONTEXT] if columns["context_cut"] else [])
+            if columns["context_cut"]:
+                notes[_LOST_CONTEXT] += 1
             return columns
         prompt = row["prompt"]
         columns = {name: row.get(name) for name in (CONVERSATION, "context_cut")} if CONVERSATION in row else {}
@@ -153,15 +156,17 @@ class PromptBuilder(ChatFormat):
             fitted, prompt = self.fit(whole)
             lost_source = len(fitted.sources) < len(whole.sources) or bool(row.get("context_cut"))
             columns = {CONVERSATION: fitted.to_json(), "context_cut": lost_source}
-            notes.update([_LOST_TURNS] if len(fitted.messages) < len(whole.messages) else [])
+            if len(fitted.messages) < len(whole.messages):
+                notes[_LOST_TURNS] += 1
         elif not isinstance(prompt, str):
             prompt = self.adapted(self.as_text(prompt, trusted_roles=("system", "assistant")))
         length = self._checked_length(prompt)
-        notes.update([_OVER_BUDGET] if length > (self.budget or length) else [])
+        if self.budget and length > self.budget:
+            notes[_OVER_BUDGET] += 1
         return columns | {"prompt": prompt}
 
     def fit(self, conversation: Conversation) -> tuple[Conversation, list[Record]]:
-        """What is left of it without as many of its oldest turns as the budget needs, and the prompt for that.
+        """Drop the oldest turns until the conversation fits the budget. Returns what is left, and its prompt.
 
         Raises `Unreadable` if the model cannot be shown even that.
         """
@@ -176,7 +181,8 @@ class PromptBuilder(ChatFormat):
         def fits(count: int) -> bool:
             return self.budget is None or without_oldest(count)[2] <= self.budget
 
-        fitted, prompt, length = without_oldest(0 if fits(0) else bisect_left(range(len(exchanges)), True, key=fits))
+        dropped = 0 if fits(0) else bisect_left(range(len(exchanges)), True, key=fits)
+        fitted, prompt, length = without_oldest(dropped)
         if length > (self.limit or max(self.window or length, self.budget or 0)):
             raise Unreadable("its last exchange and its sources are longer than the model's window")
         return fitted, prompt

@@ -32,9 +32,8 @@ def add_place_for_calls(tokenizer: PreTrainedTokenizerBase) -> None:
     if supports_tool_calling(tokenizer):
         return
     asked = [{"role": "user", "content": "?"}]
-    closed, opened = (
-        tokenizer.apply_chat_template(asked, tokenize=False, add_generation_prompt=on) for on in (False, True)
-    )
+    closed = tokenizer.apply_chat_template(asked, tokenize=False, add_generation_prompt=False)
+    opened = tokenizer.apply_chat_template(asked, tokenize=False, add_generation_prompt=True)
     tokenizer.response_template = {
         "defaults": {"role": "assistant"},
         "start_anchor": opened.removeprefix(closed) or closed.rpartition("?")[2],

@@ -88,14 +88,14 @@ class Toolbox:
             if name not in self.functions:
                 raise ValueError(f"Tool {name} not found.")
             result = self.guarded(self.functions[name])(**arguments)
-            content = (
-                asyncio.run_coroutine_threadsafe(result, _loop()).result() if inspect.iscoroutine(result) else result
-            )
+            if inspect.iscoroutine(result):
+                result = asyncio.run_coroutine_threadsafe(result, _loop()).result()
         except Exception as error:
-            content = tool_error(self._as_text(str(error)))
-        return {"role": "tool", "name": name, "content": content} | (
-            {"tool_call_id": call["id"]} if "id" in call else {}
-        )
+            result = tool_error(self._as_text(str(error)))
+        message = {"role": "tool", "name": name, "content": result}
+        if "id" in call:
+            message["tool_call_id"] = call["id"]
+        return message
 
     def guarded(self, tool: Callable) -> Callable:
         def call(**arguments: Any) -> Any:
@@ -121,16 +121,17 @@ class Toolbox:
             if name not in self.functions and not isinstance(error, TimeoutError):
                 raise  # as in TRL, that is how an environment tells the policy of its mistake
             _check_types(tool, arguments)
-            self._hangs[name] += (hangs := isinstance(error, TimeoutError))
-            if hangs and self._hangs[name] >= _MOST_HANGS:
-                self._rests_until[name] = time.monotonic() + self.timeout
+            timed_out = isinstance(error, TimeoutError)
+            if timed_out:
+                self._hangs[name] += 1
+                if self._hangs[name] >= _MOST_HANGS:
+                    self._rests_until[name] = time.monotonic() + self.timeout
             if (name, type(error)) not in self._reported:
                 self._reported.add((name, type(error)))
-                cause = (
-                    first_line(error)
-                    if str(error) or not hangs
-                    else f"no result within `tool_timeout` ({self.timeout:g} s)"
-                )
+                if timed_out and not str(error):
+                    cause = f"no result within `tool_timeout` ({self.timeout:g} s)"
+                else:
+                    cause = first_line(error)
                 logger.warning(
                     f"The tool {name} failed, and may fail again without a warning: {escape_terminal(cause, 300)}"
                 )

@@ -69,7 +69,8 @@ class VLLMEngine:
     ) -> list[Generated]:
         temperature, top_p = sampling or (0.0, 1.0)
         options = {"max_tokens": self.max_tokens, "temperature": temperature, "top_p": top_p, "stop_token_ids": stops}
-        options |= {"logprobs": 0} if with_logprobs else {}
+        if with_logprobs:
+            options["logprobs"] = 0
         # The engine has a random state of its own, which `set_seed` does not reach.
         params = [self.sampling_params(**options, seed=sampling and random.getrandbits(31)) for _ in encoded]
         prompts = [{"prompt_token_ids": ids} for ids in encoded]

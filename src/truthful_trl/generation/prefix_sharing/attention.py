@@ -143,7 +143,7 @@ def _with_sink(states: list[torch.Tensor], sinks: torch.Tensor) -> list[torch.Te
     """The sink as a first key, so that any kernel computes it. Only that key reads the queries' new dimension."""
     query, key, value = states
     scores = F.pad(sinks.to(query.dtype)[None, :, None, None], (_SINK_WIDTH - 1, 0)).expand(*query.shape[:-1], -1)
-    key, value = (F.pad(own, (0, _SINK_WIDTH, 1, 0)) for own in (key, value))
+    key, value = (F.pad(tensor, (0, _SINK_WIDTH, 1, 0)) for tensor in (key, value))
     key[:, :, 0, -1] = 1
     return [torch.cat([query, scores], dim=-1), key, value]
 

@@ -46,15 +46,15 @@ def shared_generation(model: PreTrainedModel | PeftModel, prefixes: PrefixCache 
     With `prefixes`, a call does not compute again what the call before it did.
     """
     base = language_model(model)
-    own_generate = vars(base).get("generate")
+    earlier_generate = vars(base).get("generate")
     # A recurrent state is kept only at a prompt's end, so no round can start from the middle of an earlier one.
     base.generate = partial(base.generate, custom_generate=partial(_decode, None if is_recurrent(base) else prefixes))
     try:
         yield
     finally:
         del base.generate
-        if own_generate is not None:
-            base.generate = own_generate
+        if earlier_generate is not None:
+            base.generate = earlier_generate
 
 
 def _decode(

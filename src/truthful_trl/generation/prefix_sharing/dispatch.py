@@ -35,8 +35,8 @@ class Call(NamedTuple):
 
 def cache_layers(config: PreTrainedConfig) -> list[Any]:
     """Without the last layers of a model in which they read earlier layers' keys."""
-    own = config.num_hidden_layers - (getattr(config, "num_kv_shared_layers", None) or 0)
-    return DynamicCache(config=config).layers[:own]
+    count = config.num_hidden_layers - (getattr(config, "num_kv_shared_layers", None) or 0)
+    return DynamicCache(config=config).layers[:count]
 
 
 def why_model_cannot_share(model: PreTrainedModel) -> str | None:
@@ -50,7 +50,9 @@ def why_model_cannot_share(model: PreTrainedModel) -> str | None:
         return f"the model uses `{name}` attention, and sharing needs `sdpa` or flash attention"
     # The cache that transformers would build tells what kinds of layer the model has.
     kinds = set(map(type, cache_layers(config)))
-    known = {DynamicLayer, DynamicSlidingWindowLayer, *[LinearAttentionLayer] * can_scan(model)}
+    known: set[type] = {DynamicLayer, DynamicSlidingWindowLayer}
+    if can_scan(model):
+        known.add(LinearAttentionLayer)
     if kinds - known or "chunked_attention" in (getattr(config, "layer_types", None) or ()):
         return "the model has chunked, recurrent or hybrid layers of a kind that we have not tested"
     if DynamicSlidingWindowLayer in kinds and config.model_type not in SLIDING_MODELS:

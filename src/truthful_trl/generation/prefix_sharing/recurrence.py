@@ -32,7 +32,7 @@ def can_scan(model: PreTrainedModel) -> bool:
         return False
     layers = [layer for layer in model.modules() if type(layer).__name__.endswith("GatedDeltaNet")]
     forwards = (getattr(layer, "_old_forward", layer.forward) for layer in layers)  # under any hook of accelerate's
-    return all(getattr(own, "__func__", None) is type(layers[0]).forward for own in forwards)
+    return all(getattr(forward, "__func__", None) is type(layers[0]).forward for forward in forwards)
 
 
 def modeling_of(model: PreTrainedModel) -> Any:
@@ -81,7 +81,8 @@ class TreeScan:
         self, plain: Callable, conv: torch.nn.Conv1d, inputs: torch.Tensor, cache: Any, layer: int, **options: Any
     ) -> torch.Tensor:
         """Each branch is laid out after the ancestors that its first tokens see."""
-        size, padded = conv.kernel_size[0], F.pad(inputs, (0, 1))  # so that the node -1 is zeros
+        size = conv.kernel_size[0]
+        padded = F.pad(inputs, (0, 1))  # so that the node -1 is zeros
         if cache is not None:
             last = _last(self.tree.paths, size)
             cache.update_conv_state(padded[0][:, last].transpose(0, 1), layer, conv_kernel_size=size)
@@ -89,7 +90,7 @@ class TreeScan:
         leads = _last([b.ancestors for b in branches], size)
         nodes = [np.arange(b.start, b.stop) for b in branches]
         laid_out = np.concatenate([part for pair in zip(leads, nodes, strict=True) for part in pair])
-        places = np.concatenate([own + size * number for number, own in enumerate(nodes, start=1)])
+        places = np.concatenate([run + size * number for number, run in enumerate(nodes, start=1)])
         return plain(conv, padded[:, :, laid_out], None, layer, **options)[:, :, places]
 
     def scan(

@@ -58,7 +58,7 @@ class Streams:
         cuts = lengths[self.group_of]
         leaders = sizes.cumsum() - 1
         shared = left_padded([slots[leader][:length] for leader, length in zip(leaders, lengths, strict=True)])
-        own = left_padded([row[cut:] for row, cut in zip(slots, cuts, strict=True)])
+        rest = left_padded([row[cut:] for row, cut in zip(slots, cuts, strict=True)])
         self.groups = len(groups)
         self.is_shared = bool(lengths.any())
         self.shared: dict[int, tuple[torch.Tensor, torch.Tensor]] = {}
@@ -66,7 +66,10 @@ class Streams:
             if not isinstance(layer, DynamicLayer):  # a recurrent one, which already has a row for each prompt
                 continue
             keys, values = (  # padding borrows the last place, which the mask hides
-                [states[0][:, to_device(index, states.device)].transpose(0, 1).contiguous() for index in (shared, own)]
+                [
+                    states[0][:, to_device(index, states.device)].transpose(0, 1).contiguous()
+                    for index in (shared, rest)
+                ]
                 for states in (layer.keys, layer.values)
             )
             self.shared[number] = keys[0].float(), values[0]  # in half precision, large scores lose too much
@@ -88,14 +91,16 @@ class Streams:
         """Replace the streams by these, in order. One may be named twice, or not at all."""
         index = to_device(parents, self.model.device)
         self.cache.reorder_cache(index)
-        self.positions, self.next_position = self.positions[index], self.next_position[index]
+        self.positions = self.positions[index]
+        self.next_position = self.next_position[index]
         self.group_of = self.group_of[parents]
         running = np.unique(self.group_of)
         if 2 * len(running) <= self.groups:  # seldom, since it copies what is left
             for number, (keys, values) in self.shared.items():
                 index = to_device(running, keys.device)
                 self.shared[number] = keys[index], values[index]
-            self.groups, self.group_of = len(running), np.searchsorted(running, self.group_of)
+            self.groups = len(running)
+            self.group_of = np.searchsorted(running, self.group_of)
         self._seat()
 
     def feed(self, tokens: torch.Tensor) -> torch.Tensor:
@@ -108,7 +113,7 @@ class Streams:
         return logits
 
     def _seat(self) -> None:
-        """Give every group as many seats as the largest has streams, so that one product serves them all."""
+        """Pad groups to one size for a batched matmul. A seat is a stream's row in the padded batch."""
         groups = self.groups
         width = np.bincount(self.group_of).max()
         seat_of = self.group_of * width + np.arange(len(self)) - np.searchsorted(self.group_of, self.group_of)
@@ -146,11 +151,10 @@ class Streams:
         layer = layer_read_by(call, self.cache)
         assert layer is not None
         keys, values = self.shared[layer]
-        scores = torch.cat([self._times_shared(query, keys.mT), query @ call.key.float().mT], dim=-1) + self._bias(
-            call
-        )
+        scores = torch.cat([self._times_shared(query, keys.mT), query @ call.key.float().mT], dim=-1)
+        scores = scores + self._bias(call)
         if call.sinks is not None:
             scores = torch.cat([scores, call.sinks.view(*query.shape[1:3], 1).expand(len(self), -1, -1, -1)], dim=-1)
         weights = F.dropout(scores.softmax(dim=-1), call.dropout).to(values.dtype)
-        on_shared, on_own = weights[..., : self.positions.size(1)].split([keys.size(2), call.key.size(2)], dim=-1)
-        return self._times_shared(on_shared, values) + on_own @ call.value
+        on_shared, on_rest = weights[..., : self.positions.size(1)].split([keys.size(2), call.key.size(2)], dim=-1)
+        return self._times_shared(on_shared, values) + on_rest @ call.value
