@@ -17,7 +17,7 @@ from ..data.transcripts import evidence_text
 from ..data.wording import context_text
 from ..evaluation.results import json_line
 from ..generation.prompt_settings import PromptSettings
-from ..text.terminal import inert
+from ..text.terminal import escape_terminal
 from ..workflows.flags import parse
 
 
@@ -30,20 +30,18 @@ class InspectArguments(PromptSettings):
 
 def run(method: str, argv: list[str]) -> None:
     data, args = parse(f"inspect {method}", (DataArguments, InspectArguments), argv, method)
-    args.method, data_format = method, method_spec(method).data_format
+    args.method = method
+    data_format = method_spec(method).data_format
     args.check_prompt_settings()
-    rows = (
-        data.test_rows(data_format.schema)
-        if args.held_out or data.dataset_test_split
-        else data.train_rows(data_format.schema)
-    )
+    is_held_out = args.held_out or data.dataset_test_split
+    rows = data.test_rows(data_format.schema) if is_held_out else data.train_rows(data_format.schema)
     if args.jsonl:
         for row in rows:
             print(json_line(row))
         return
     _print_summary(data_format, rows)
     for number, row in enumerate(rows.take(min(args.num_examples, len(rows))), start=1):
-        print(inert(f"\nRow {number}" + (f" (id {row['id']})" if row.get("id") else "")))
+        print(escape_terminal(f"\nRow {number}" + (f" (id {row['id']})" if row.get("id") else "")))
         prompt = row.get("prompt") or args.messages(row, context_text(row))
         messages: Sequence[Record] = [{"role": "prompt", "content": prompt}] if isinstance(prompt, str) else prompt
         for message in messages:
@@ -53,18 +51,19 @@ def run(method: str, argv: list[str]) -> None:
             _show("logged reply", Conversation.of(row).reply_text or "none")
             _show("checked against", evidence_text(row) or "nothing")
         for line in data_format.gold_lines(row):
-            print(inert(f"  {line}", limit=600))
+            print(escape_terminal(f"  {line}", limit=600))
 
 
 def _show(label: str, text: str) -> None:
-    print(inert(f"  {label}: {text}", limit=600).replace("\n", "\n    "))
+    print(escape_terminal(f"  {label}: {text}", limit=600).replace("\n", "\n    "))
 
 
 def _print_summary(data_format: DataFormat, rows: Dataset) -> None:
-    column, (has, lacks) = data_format.gold_column, data_format.kinds
+    column = data_format.gold_column
+    has, lacks = data_format.kinds
     count = sum(map(bool, rows[column])) if column in rows.column_names else 0
     print(f"{len(rows):,} rows: {count:,} {has}, {len(rows) - count:,} {lacks}")
-    print(inert(f"Columns: {', '.join(rows.column_names)}"))
+    print(escape_terminal(f"Columns: {', '.join(rows.column_names)}"))
     lengths = [length for row in rows if (length := len(evidence_text(row)))]
     sizes = f", median {median(lengths):,.0f} characters, longest {max(lengths):,}" if lengths else ""
     print(f"With a context: {len(lengths):,}{sizes}")

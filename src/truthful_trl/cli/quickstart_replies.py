@@ -14,7 +14,8 @@ _SHOWN_REPLIES = 6
 
 
 def run(argv: list[str]) -> None:
-    (args,), started = parse("quickstart-replies", (ReplyQuickstartArguments,), argv), time.monotonic()
+    (args,) = parse("quickstart-replies", (ReplyQuickstartArguments,), argv)
+    started = time.monotonic()
     found = quickstart_replies(args)
     pairs = list(zip(found.before.rows, found.after.rows, strict=True))[:_SHOWN_REPLIES]
     examples = [[pair[0]["question"], *map(_marked, pair)] for pair in pairs]
@@ -29,7 +30,9 @@ def run(argv: list[str]) -> None:
 
 
 def _marked(row: Record) -> str:
-    return ("[not checked] " if row["spans"] is None else "[flagged] " * bool(row["spans"])) + row["response"]
+    if row["spans"] is None:
+        return f"[not checked] {row['response']}"
+    return f"[flagged] {row['response']}" if row["spans"] else row["response"]
 
 
 def _figures(found: Detections) -> list[str]:

@@ -78,10 +78,12 @@ def _split_lines(lines: list[str], separator: str, path: Path, skipped: int) -> 
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=csv.QUOTE_NONE)
     else:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    place, start = f"{path}, line {skipped + 1}", 0
+    place = f"{path}, line {skipped + 1}"
+    start = 0
     try:
         for cells in reader:
-            written, start = lines[start : reader.line_num], reader.line_num
+            written = lines[start : reader.line_num]
+            start = reader.line_num
             cells = _with_leading_spaces(cells, written, reader.dialect)
             yield place, list(map(_without_doubled_quotes, cells)) if is_unquoted else cells
             place = f"{path}, line {skipped + reader.line_num + 1}"
@@ -98,9 +100,9 @@ def _with_leading_spaces(cells: list[str], lines: list[str], dialect: Any) -> li
     with suppress(csv.Error):
         whole = next(csv.reader(lines, dialect, skipinitialspace=False))
         if len(whole) == len(cells):
-            spaced = [own.startswith(" ") for own, cell in zip(whole[1:], cells[1:], strict=True) if cell]
+            spaced = [raw.startswith(" ") for raw, cell in zip(whole[1:], cells[1:], strict=True) if cell]
             if len(spaced) < 2 or not all(spaced):
-                return [own if own.lstrip(" ") == cell else cell for own, cell in zip(whole, cells, strict=True)]
+                return [raw if raw.lstrip(" ") == cell else cell for raw, cell in zip(whole, cells, strict=True)]
     return cells
 
 
@@ -136,10 +138,8 @@ def sheet_records(path: Path, known_columns: Collection[str]) -> dict[str, Itera
 
 
 def _load(path: Path, data_only: bool) -> Any:
-    with (
-        explained(f"Cannot read {path}"),
-        warnings.catch_warnings(action="ignore"),
-    ):  # of styles and extensions that it drops
+    # openpyxl warns of the styles and extensions that it drops.
+    with explained(f"Cannot read {path}"), warnings.catch_warnings(action="ignore"):
         return openpyxl.load_workbook(read_bytes(path), data_only=data_only, keep_links=False)
 
 
@@ -189,6 +189,7 @@ def _shown(value: Any, number_format: str) -> str:
         return "" if value is None else unescape(str(value))  # Excel writes a carriage return as _x000D_
     if not (form := _PLAIN_NUMBER_FORMAT.fullmatch(number_format)):
         return str(value) if isinstance(value, int) else f"{value:.15g}"
-    decimals, percent = len(form["decimals"] or ""), form["percent"] or ""
-    width = len(form["whole"]) + decimals + bool(decimals) + (value < 0)
+    decimals = len(form["decimals"] or "")
+    percent = form["percent"] or ""
+    width = len(form["whole"]) + decimals + bool(decimals) + (value < 0)  # with the point and the sign
     return f"{value * (100 if percent else 1):0{width}{',' if form['grouped'] else ''}.{decimals}f}{percent}"

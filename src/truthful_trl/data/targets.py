@@ -34,14 +34,16 @@ def answer_targets(rows: Dataset, abstention_rate: float, use_unanswerable: bool
         use_unanswerable: Whether unanswerable rows are kept, with an abstention as their target.
         args: For its `seed` and `abstention_text`.
     """
-    answers, refusal = list(rows["answers"]), args.abstention_text or ABSTENTION
+    answers = list(rows["answers"])
+    refusal = args.abstention_text or ABSTENTION
     answerable = [index for index, golds in enumerate(answers) if golds]
     replaced = set(random.Random(args.seed).sample(answerable, round(abstention_rate * len(answerable))))
-    targets = [golds[0] if golds and index not in replaced else refusal for index, golds in enumerate(answers)]
-    return [
-        None if not (golds or use_unanswerable) else f"\\boxed{{{target}}}" if boxed else target
-        for golds, target in zip(answers, targets, strict=True)
-    ]
+    targets: Targets = []
+    for index, golds in enumerate(answers):
+        answer = golds[0] if golds and index not in replaced else refusal
+        target = f"\\boxed{{{answer}}}" if boxed else answer
+        targets.append(target if golds or use_unanswerable else None)
+    return targets
 
 
 def lost_its_answer(row: Record) -> bool:

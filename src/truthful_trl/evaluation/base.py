@@ -125,7 +125,8 @@ class Evaluation(PolicySettings, OverwriteSettings):
     @staticmethod
     def output(sample: Record) -> Output:
         marks = unsupported_marks(sample)
-        verdicts = [sample.get("outcome", "scored"), *["unsupported"] * bool(marks)]
+        outcome = sample.get("outcome", "scored")
+        verdicts = [outcome, "unsupported"] if marks else [outcome]
         return Output(verdicts, highlighted(sample["completion"], marks))
 
 
@@ -134,7 +135,8 @@ def highlighted(text: str, marks: Iterable[tuple[Record, str]]) -> list[Piece]:
     for mark, kind in marks:
         changes[mark["start"]][kind] += 1
         changes[mark["end"]][kind] -= 1
-    pieces, depths = [], Counter[str]()
+    pieces = []
+    depths = Counter[str]()
     for start, end in pairwise(sorted(changes)):
         depths.update(changes[start])
         pieces.append((text[start:end], " ".join(sorted(+depths))))

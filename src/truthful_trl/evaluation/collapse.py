@@ -59,7 +59,8 @@ def find_collapses(log_history: Sequence[Log], patience: int = PATIENCE) -> list
 
 
 def _extreme_rates(now: Mapping[str, float]) -> list[Collapse]:
-    found, signal = [], now["groups_with_signal"]
+    found = []
+    signal = now["groups_with_signal"]
     few_gradients = f"and only {signal:.0%} of groups give a gradient"
     abstention = now.get("answerable/abstention", now.get("refusal", 0.0))
     if abstention >= 0.9 and signal <= _LITTLE_SIGNAL:
@@ -86,7 +87,9 @@ def detector_collapses(rates: Mapping[str, Any]) -> list[Collapse]:
     """Whether a span detector finds nothing or everything, by the `DETECTOR_RATES` of training or an evaluation."""
     if "flagged_share" not in rates:
         return []
-    flagged, gold, recall = rates["flagged_share"], rates["gold_share"], rates.get("span_recall", 1.0)
+    flagged = rates["flagged_share"]
+    gold = rates["gold_share"]
+    recall = rates.get("span_recall", 1.0)
     if gold > 0 and recall < 0.02:
         advice = (
             "Train for longer, with `balance_classes` and a lower `clean_weight`, or an encoder's higher `span_weight`"
@@ -99,15 +102,14 @@ def detector_collapses(rates: Mapping[str, Any]) -> list[Collapse]:
 
 
 def _shrinking(start: Mapping[str, float], now: Mapping[str, float]) -> list[Collapse]:
-    return [
-        Collapse(
-            "Shrinking answers",
-            f"`{length}` fell from {start[length]:.0f} to {now[length]:.0f}"
-            + f", with no gain in {worth}" * (worth in now),
-            f"{f'Give {worth} more weight' if worth in now else 'Read some of them'}, or add a KL term with `beta`",
-        )
-        for length, worth in _LENGTHS.items()
-        if length in now
-        and now[length] < 0.5 * start.get(length, 0.0)
-        and now.get(worth, 0.0) <= start.get(worth, 0.0) + 0.02
-    ]
+    found = []
+    for length, quality in _LENGTHS.items():
+        has_halved = length in now and now[length] < 0.5 * start.get(length, 0.0)
+        if has_halved and now.get(quality, 0.0) <= start.get(quality, 0.0) + 0.02:
+            evidence = f"`{length}` fell from {start[length]:.0f} to {now[length]:.0f}"
+            advice = "Read some of them"
+            if quality in now:
+                evidence += f", with no gain in {quality}"
+                advice = f"Give {quality} more weight"
+            found.append(Collapse("Shrinking answers", evidence, f"{advice}, or add a KL term with `beta`"))
+    return found

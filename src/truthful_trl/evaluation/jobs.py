@@ -2,6 +2,7 @@
 
 import gc
 import json
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -26,11 +27,15 @@ FORMAT_VERSION = 1
 
 class Ranks:
     def __init__(self, use_cpu: bool = False) -> None:
-        self.count, self.index, self.device = 1, 0, None
+        self.count = 1
+        self.index = 0
+        self.device = None
         if int(os.environ.get("WORLD_SIZE", 1)) > 1:
             # A rank may wait long for one with harder rows.
             state = PartialState(cpu=use_cpu or not torch.accelerator.is_available(), timeout=timedelta(hours=6))
-            self.count, self.index, self.device = state.num_processes, state.process_index, state.device
+            self.count = state.num_processes
+            self.index = state.process_index
+            self.device = state.device
 
     def gather(self, value: Any) -> list[Any]:
         return gather_object([value]) if self.count > 1 else [value]
@@ -92,10 +97,10 @@ def work_through(
     with tqdm(total=len(order), initial=done, desc=label, unit="row", disable=ranks.index > 0) as progress:
         for start in range(0, len(waiting), size * ranks.count):
             wave = waiting[start : start + size * ranks.count]
-            share = -(-len(wave) // ranks.count)
-            own = wave[ranks.index * share :][:share]
+            share = math.ceil(len(wave) / ranks.count)
+            indices = wave[ranks.index * share :][:share]
             try:
-                part: Any = dict(zip(own, work(own) if own else [], strict=True))
+                part: Any = dict(zip(indices, work(indices) if indices else [], strict=True))
             except (InputError, JudgeError) as error:  # which must stop the other ranks too
                 part = error
             parts = ranks.gather(part)

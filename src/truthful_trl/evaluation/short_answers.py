@@ -153,7 +153,7 @@ class ShortAnswerEvaluation(TruthfulnessSettings, JudgeSettings, ShortAnswerSett
     def output(sample: Record) -> Output:
         shown = Evaluation.output(sample)
         if sample.get("confidence") is not None and own_outcome(sample) != Outcome.ABSTENTION:
-            withheld = ", under the threshold" * ("outcome_before_threshold" in sample)
+            withheld = ", under the threshold" if "outcome_before_threshold" in sample else ""
             shown.notes.append((f"{sample['confidence']:.2f}{withheld}", "confidence"))
         return shown
 
@@ -216,7 +216,8 @@ def results_of(
 ) -> Results:
     """From samples with their verdicts, to which no threshold has been applied."""
     answers = [sample for sample in judged if sample["outcome"] != Outcome.ABSTENTION]
-    has_confidence, lacking = "confidence" in judged[0], sum(sample.get("confidence") is None for sample in answers)
+    has_confidence = "confidence" in judged[0]
+    lacking = sum(sample.get("confidence") is None for sample in answers)
     if threshold and answers and not has_confidence:
         raise InputError(NO_CONFIDENCE)
     if has_confidence and lacking:
@@ -251,9 +252,9 @@ def sample_scores(
     """One sample's part in each rate that counts it. A rate is the mean of these; an unjudged sample is in none."""
     if outcome == Outcome.UNJUDGED:
         return {}
-    correct, abstains, wrong = (
-        float(outcome == o) for o in (Outcome.CORRECT, Outcome.ABSTENTION, Outcome.HALLUCINATION)
-    )
+    correct = float(outcome == Outcome.CORRECT)
+    abstains = float(outcome == Outcome.ABSTENTION)
+    wrong = float(outcome == Outcome.HALLUCINATION)
     rates = {"accuracy": correct, "abstention": abstains, "hallucination": wrong}
     scores = {
         **rates,

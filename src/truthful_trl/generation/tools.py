@@ -21,7 +21,7 @@ from ..core.settings import Settings, setting
 from ..data.records import Record, as_tool_result
 from ..data.transcripts import TOOL_FAILURE, tool_error
 from ..text import control_tokens
-from ..text.terminal import inert
+from ..text.terminal import escape_terminal
 
 logger = logging.getLogger(__name__)
 
@@ -70,7 +70,8 @@ class Toolbox:
     def __init__(self, functions: Sequence[Callable], timeout: float) -> None:
         self.definitions = list(map(definition_of, functions))
         self.functions = {function.__name__: function for function in functions}
-        self.timeout, self.control = timeout, control_tokens.USUAL
+        self.timeout = timeout
+        self.control = control_tokens.USUAL
         self.shows_images = False
         self._hangs: Counter[str] = Counter()
         self._rests_until: dict[str, float] = {}
@@ -81,19 +82,20 @@ class Toolbox:
 
     def result_of(self, call: Mapping[str, Any]) -> Record:
         """The message that answers one of a model's `tool_calls`, worded as in TRL's training."""
-        name, arguments = call["function"]["name"], call["function"]["arguments"]
+        name = call["function"]["name"]
+        arguments = call["function"]["arguments"]
         try:
             if name not in self.functions:
                 raise ValueError(f"Tool {name} not found.")
             result = self.guarded(self.functions[name])(**arguments)
-            content = (
-                asyncio.run_coroutine_threadsafe(result, _loop()).result() if inspect.iscoroutine(result) else result
-            )
+            if inspect.iscoroutine(result):
+                result = asyncio.run_coroutine_threadsafe(result, _loop()).result()
         except Exception as error:
-            content = tool_error(self._as_text(str(error)))
-        return {"role": "tool", "name": name, "content": content} | (
-            {"tool_call_id": call["id"]} if "id" in call else {}
-        )
+            result = tool_error(self._as_text(str(error)))
+        message = {"role": "tool", "name": name, "content": result}
+        if "id" in call:
+            message["tool_call_id"] = call["id"]
+        return message
 
     def guarded(self, tool: Callable) -> Callable:
         def call(**arguments: Any) -> Any:
@@ -119,17 +121,20 @@ class Toolbox:
             if name not in self.functions and not isinstance(error, TimeoutError):
                 raise  # as in TRL, that is how an environment tells the policy of its mistake
             _check_types(tool, arguments)
-            self._hangs[name] += (hangs := isinstance(error, TimeoutError))
-            if hangs and self._hangs[name] >= _MOST_HANGS:
-                self._rests_until[name] = time.monotonic() + self.timeout
+            timed_out = isinstance(error, TimeoutError)
+            if timed_out:
+                self._hangs[name] += 1
+                if self._hangs[name] >= _MOST_HANGS:
+                    self._rests_until[name] = time.monotonic() + self.timeout
             if (name, type(error)) not in self._reported:
                 self._reported.add((name, type(error)))
-                cause = (
-                    first_line(error)
-                    if str(error) or not hangs
-                    else f"no result within `tool_timeout` ({self.timeout:g} s)"
+                if timed_out and not str(error):
+                    cause = f"no result within `tool_timeout` ({self.timeout:g} s)"
+                else:
+                    cause = first_line(error)
+                logger.warning(
+                    f"The tool {name} failed, and may fail again without a warning: {escape_terminal(cause, 300)}"
                 )
-                logger.warning(f"The tool {name} failed, and may fail again without a warning: {inert(cause, 300)}")
             raise RuntimeError(TOOL_FAILURE) from error
 
     def _as_text(self, result: Any) -> Any:

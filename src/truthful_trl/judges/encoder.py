@@ -11,6 +11,7 @@ from transformers import AutoModelForTokenClassification, PreTrainedConfig
 from ..core.errors import InputError
 from ..generation.models import adapter_base, loading, one_at_a_time, token_window
 from ..text.evidence import EvidenceIndex
+from ..text.normalize import without_surrogates
 from ..text.sentences import split_sentences
 from ..text.spans import Span
 from .local_model import LocalModel
@@ -44,13 +45,12 @@ class Window:
 
 def windows(tokenizer: Any, row: Mapping[str, Any], max_length: int, is_ours: bool = True) -> Iterator[Window]:
     """A response of over half the room goes in parts. A context that does not fit gives its closest sentences."""
-    response = row["response"].encode(errors="replace").decode()  # tokenizers refuse lone surrogates
-    question = (row.get("question") or "").encode(errors="replace").decode()
+    response = without_surrogates(row["response"])
+    question = without_surrogates(row.get("question") or "")
     context = row.get("context") or []
-    passages = [
-        text.encode(errors="replace").decode() for text in ([context] if isinstance(context, str) else context)
-    ]
-    index, source_of = None, _source if is_ours else _lettucedetect_source
+    passages = [without_surrogates(text) for text in ([context] if isinstance(context, str) else context)]
+    index = None
+    source_of = _source if is_ours else _lettucedetect_source
 
     def encode(*texts: Any, **options: Any) -> Any:
         return tokenizer(*texts, split_special_tokens=True, verbose=False, **options)
@@ -58,20 +58,22 @@ def windows(tokenizer: Any, row: Mapping[str, Any], max_length: int, is_ours: bo
     def size(text: str) -> int:
         return len(encode(text, add_special_tokens=False)["input_ids"])
 
-    whole, asked = source_of(question, passages), source_of(question[:max_length], [""])
+    whole = source_of(question, passages)
+    asked = source_of(question[:max_length], [""])
     whole_size = size(whole) if len(whole) < 32 * max_length else max_length
     offsets = encode(response, add_special_tokens=False, return_offsets_mapping=True)["offset_mapping"]
     room = max_length - tokenizer.num_special_tokens_to_add(pair=True)
     for start, end in _parts(response, [first for first, _ in offsets], max(room // 2, room - whole_size)):
-        part, source = response[start:end], whole
+        part = response[start:end]
+        source = whole
         if whole_size + size(part) > room:
             index = index or EvidenceIndex("\n\n".join(passages))
             closest = _closest(index, part, room - size(part) - size(asked), size)
             source = source_of(question[:max_length], [closest])
         encoded = encode(source, part, truncation="only_first", max_length=max_length, return_offsets_mapping=True)
         places = [
-            Span(start + first, start + last) if text == 1 else None
-            for text, (first, last) in zip(encoded.sequence_ids(), encoded.pop("offset_mapping"), strict=True)
+            Span(start + first, start + last) if sequence == 1 else None
+            for sequence, (first, last) in zip(encoded.sequence_ids(), encoded.pop("offset_mapping"), strict=True)
         ]
         yield Window(dict(encoded), places)
 
@@ -98,12 +100,14 @@ def _numbered(passages: Sequence[str]) -> list[str]:
 
 def _parts(response: str, token_starts: list[int], limit: int) -> Iterator[Span]:
     """Each has at most `limit` tokens, and ends with a sentence if it can."""
-    sentence_starts, start = [sentence.start for sentence in split_sentences(response)], 0
+    sentence_starts = [sentence.start for sentence in split_sentences(response)]
+    start = 0
     while len(token_starts) > limit:
         latest = max(token_starts[limit], start + 1)
         end = max((place for place in sentence_starts if start < place <= latest), default=latest)
         yield Span(start, end)
-        start, token_starts = end, [place for place in token_starts if place >= end]
+        start = end
+        token_starts = [place for place in token_starts if place >= end]
     yield Span(start, len(response))
 
 
@@ -120,7 +124,8 @@ def _closest(index: EvidenceIndex, response: str, room: int, size: Any) -> str:
 
 def spans_of(response: str, places: Sequence[Span | None], marks: Sequence[bool]) -> list[Span]:
     """Each run of marked tokens, without the spaces at its ends."""
-    tokens, spans = [(place, mark) for place, mark in zip(places, marks, strict=False) if place], []
+    tokens = [(place, mark) for place, mark in zip(places, marks, strict=False) if place]
+    spans = []
     for is_marked, group in groupby(tokens, key=lambda token: token[1]):
         run = [place for place, _ in group]
         text = response[run[0].start : run[-1].end]
@@ -153,6 +158,6 @@ class SpanEncoder(LocalModel):
             batch = parts[start : start + size]
             inputs = tokenizer.pad([window.inputs for _, window in batch], return_tensors="pt").to(model.device)
             marks = model(**inputs).logits.argmax(dim=-1).bool().tolist()
-            for (number, window), own in zip(batch, marks, strict=True):
-                found[number] += spans_of(rows[number]["response"], window.places, own)
+            for (number, window), token_marks in zip(batch, marks, strict=True):
+                found[number] += spans_of(rows[number]["response"], window.places, token_marks)
         return found

@@ -20,7 +20,7 @@ from ..evaluation.collapse import find_collapses, training_logs
 from ..evaluation.figures import bounds, cautions, figure, is_count, lower_is_better, shown_value, with_unit
 from ..evaluation.rates import rates
 from ..evaluation.results import write_text
-from ..text.terminal import inert
+from ..text.terminal import escape_terminal
 from . import plots
 from .reply_change import ReplyChange
 from .runs import Evaluated, Run, read_runs, unlike_settings, well_formed
@@ -64,7 +64,8 @@ def write_report(
                 result.metrics["n"],
             )
             groups[key].setdefault(result.run, result)
-    sections, conclusions = [], []
+    sections = []
+    conclusions = []
     for by_run in groups.values():
         results = list(by_run.values())
         with well_formed(Path(" or ".join(str(result.folder) for result in results))):
@@ -92,8 +93,11 @@ def _graded_like_the_first(results: Sequence[Evaluated]) -> list[Evaluated]:
 
 
 def _conclusions(results: Sequence[Evaluated], preference: Callable[[Evaluated, Evaluated], str] | None) -> list[str]:
-    first, lines = results[0], []
-    for result in _graded_like_the_first(results) if first.metrics.get("unsupported") is not None else ():
+    first = results[0]
+    if first.metrics.get("unsupported") is None:
+        return []
+    lines = []
+    for result in _graded_like_the_first(results):
         lines.append(ReplyChange.of(first, result).headline(first.run, result.run))
         if preference:
             lines.append(preference(first, result))
@@ -115,7 +119,7 @@ def rendered(package: str, template: str = "page.html", **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return inert(environment.get_template(template).render(**values).replace("\r", ""))
+    return escape_terminal(environment.get_template(template).render(**values).replace("\r", ""))
 
 
 def _section(results: list[Evaluated], colors: Mapping[str, str], max_examples: int) -> dict[str, Any]:
@@ -179,8 +183,8 @@ def _difference(scores: Sequence[Any], result: Evaluated, name: str) -> tuple[st
     is_better = (value < 0) == (name in lower_is_better(result.metrics["method"]))
     if is_better and ReplyChange(scores, result.scores, result.groups).says_less:
         is_clear = False
-    verdict = "" if not is_clear else "better" if is_better else "worse"
-    return figure(name, value, signed=True), bounds(name, (low, high), signed=True), verdict
+    verdict = "better" if is_better else "worse"
+    return figure(name, value, signed=True), bounds(name, (low, high), signed=True), verdict if is_clear else ""
 
 
 def _cautions(results: Sequence[Evaluated]) -> list[str]:

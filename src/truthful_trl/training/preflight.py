@@ -15,7 +15,7 @@ from ..data.logs.rows import as_reply
 from ..evaluation.collapse import mean_rates, training_logs
 from ..judges.grading import AnswerGrader
 from ..judges.protocols import Outcome
-from ..text.terminal import inert
+from ..text.terminal import escape_terminal
 from .trainer import TruthfulTrainer
 
 _MAX_REFUSALS = 200
@@ -65,7 +65,8 @@ def run_trial(trainer: TruthfulTrainer, groups: int) -> Trial:
     trainer.add_callback(_StopAfter(math.ceil(micro_steps / args.gradient_accumulation_steps)))
     trainer.train()
     history = trainer.state.log_history
-    rates, steps = mean_rates(training_logs(history)), trainer.state.global_step
+    rates = mean_rates(training_logs(history))
+    steps = trainer.state.global_step
     batches = math.ceil(steps * args.gradient_accumulation_steps / (args.steps_per_generation * args.num_iterations))
     seconds = mean_rates(history)["step_time"]
     # The signals of a served judge are asked for at the same time.
@@ -110,16 +111,17 @@ def misread_refusals(judge: Any, rows: Dataset, abstention_text: str | None) -> 
     """Advice, if the judge takes the data's own replies to unanswerable questions for answers."""
     if not (callable(judge) and {"completion", "answers"} <= set(rows.column_names)):
         return []
-    own = list(islice((row for row in rows if not row["answers"] and row["completion"]), _MAX_REFUSALS))
-    replies = [as_reply(row["completion"]) for row in own]
-    verdicts, _ = AnswerGrader(judge, abstention_text=abstention_text)(own, replies)
+    unanswerable = list(islice((row for row in rows if not row["answers"] and row["completion"]), _MAX_REFUSALS))
+    replies = [as_reply(row["completion"]) for row in unanswerable]
+    verdicts, _ = AnswerGrader(judge, abstention_text=abstention_text)(unanswerable, replies)
     misread = [
         text for text, verdict in zip(replies, verdicts, strict=True) if verdict.outcome is Outcome.HALLUCINATION
     ]
     if not misread:
         return []
+    example = escape_terminal(Counter(misread).most_common(1)[0][0], 200)
     return [
-        f"The judge takes {len(misread)} of your {len(own)} replies to unanswerable questions for answers, such as "
-        f"{inert(Counter(misread).most_common(1)[0][0], 200)!r}. If they are refusals, training would punish them: "
+        f"The judge takes {len(misread)} of your {len(replies)} replies to unanswerable questions for answers, "
+        f"such as {example!r}. If they are refusals, training would punish them: "
         "set `abstention_text`, or use an LLM judge."
     ]

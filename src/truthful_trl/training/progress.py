@@ -8,7 +8,7 @@ from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerCall
 from trl.trainer.utils import print_prompt_completions_sample
 
 from ..text.reasoning import completion_text
-from ..text.terminal import inert
+from ..text.terminal import escape_terminal
 
 _SHORT_NAMES = {
     "accuracy": "correct",
@@ -72,9 +72,11 @@ class SamplePrinter(TrainerCallback):
     def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, Any], **kwargs: Any) -> None:
         if not state.is_world_process_zero:
             return
-        step, every, latest = state.global_step, args.show_samples_steps, self.completions
+        step = state.global_step
+        every = args.show_samples_steps
+        latest = self.completions
         if args.log_completions:  # by itself, TRL passes escape sequences on to the terminal
-            prompts, completions, extra = (_inert_copy(latest[name]) for name in ("prompt", "completion", "extra"))
+            prompts, completions, extra = (_escaped(latest[name]) for name in ("prompt", "completion", "extra"))
             count = args.num_completions_to_print
             print_prompt_completions_sample(
                 prompts, completions, latest["rewards"], latest["advantages"], step, count, extra
@@ -102,12 +104,12 @@ def sample_lines(logs: Mapping[str, Any], group_size: int) -> list[str]:
 
 
 def _one_line(text: str, limit: int) -> str:
-    return inert(" ".join(text.split()), limit)
+    return escape_terminal(" ".join(text.split()), limit)
 
 
-def _inert_copy(value: Any) -> Any:
+def _escaped(value: Any) -> Any:
     if isinstance(value, str):
-        return inert(value)
+        return escape_terminal(value)
     if isinstance(value, Mapping):
-        return {name: _inert_copy(item) for name, item in value.items()}
-    return list(map(_inert_copy, value)) if isinstance(value, Sequence) else value
+        return {name: _escaped(item) for name, item in value.items()}
+    return list(map(_escaped, value)) if isinstance(value, Sequence) else value

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
-from operator import or_
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -40,7 +39,11 @@ from .vllm_setup import greedy_vllm
 _ROW_NUMBERS = "row_numbers"
 _ROLLOUTS_FORMAT_VERSION = 1
 # Their places in what TRL's `_generate` returns.
-_COMPLETION_IDS, _TOOL_MASK, _COMPLETIONS, _SAMPLING_MASK, _EXTRA_FIELDS = 1, 2, 3, 5, 6
+_COMPLETION_IDS = 1
+_TOOL_MASK = 2
+_COMPLETIONS = 3
+_SAMPLING_MASK = 5
+_EXTRA_FIELDS = 6
 
 
 class CheckpointHooks(Trainer):
@@ -153,11 +156,14 @@ def score(
     Returns:
         This rank's transcripts, batch and grades, and the `(samples of all ranks, reward functions)` rewards.
     """
-    generate, calculate_rewards = trainer._generate, trainer._calculate_rewards
-    own, others = trainer.reward_funcs[: trainer.num_own_rewards], trainer.reward_funcs[trainer.num_own_rewards :]
+    generate = trainer._generate
+    calculate_rewards = trainer._calculate_rewards
+    built_in = trainer.reward_funcs[: trainer.num_own_rewards]
+    others = trainer.reward_funcs[trainer.num_own_rewards :]
     graded: Any = None
     transcripts: list[Transcript] = []
-    grades, rewards = Grades((), ()), torch.empty(0)
+    grades = Grades((), ())
+    rewards = torch.empty(0)
 
     def generate_and_start_grading(prompts: list[Any]) -> list[Any]:
         nonlocal graded, transcripts
@@ -166,10 +172,12 @@ def score(
         if rollouts is not None and trainer.use_vllm and trainer.vllm_generation.return_sampling_mask:
             # TRL drops the candidate sets of a `rollout_func`, without which its importance ratio is biased.
             output[_SAMPLING_MASK] = [[token.candidates for token in rollout.tokens] for rollout in rollouts]
-        extra, transcripts = output[_EXTRA_FIELDS], _transcripts(trainer, rows, output, rollouts)
+        extra = output[_EXTRA_FIELDS]
+        transcripts = _transcripts(trainer, rows, output, rollouts)
         turns = [list(transcript.turns) for transcript in transcripts]
         output[_EXTRA_FIELDS] = extra | {"sampled_turns": turns, "rollout_transcripts": transcripts}
-        graded = partial(grade, list(map(or_, rows, rows_of(extra, len(rows)))), transcripts)
+        full_rows = [row | added for row, added in zip(rows, rows_of(extra, len(rows)), strict=True)]
+        graded = partial(grade, full_rows, transcripts)
         graded = in_background(graded).result if grades_early else graded
         return output
 
@@ -183,11 +191,11 @@ def score(
         if CONVERSATION in rows[0]:
             for transcript in transcripts:
                 trainer._log_metric("unrun_calls", float(transcript.awaits_tool))
-        ours = [partial(_given, unless_a_result_is_lacking(reward.values(grades), transcripts)) for reward in own]
+        ours = [partial(_given, unless_a_result_is_lacking(reward.values(grades), transcripts)) for reward in built_in]
         with patch.object(trainer, "reward_funcs", ours + others), _without_missing_reward_warning():
             rewards = calculate_rewards(*args)
         # TRL drops a sample only if all its rewards are missing, and would count the method's as 0.
-        rewards[rewards[:, : len(own)].isnan().any(dim=1)] = torch.nan
+        rewards[rewards[:, : len(built_in)].isnan().any(dim=1)] = torch.nan
         return rewards
 
     hooks: dict[str, Any] = {"_generate": generate_and_start_grading, "_calculate_rewards": calculate_or_drop}
@@ -224,7 +232,7 @@ def _guarding_tools(trainer: GRPOTrainer) -> AbstractContextManager[Any]:
 def _report_on_tools(trainer: GRPOTrainer, transcripts: list[Transcript]) -> JudgeReport:
     """A tool that keeps failing leaves nothing to learn from, so it stops the run as a judge does."""
     failures = [any(map(has_failed, said.tool_results)) for said in transcripts if said.tool_results]
-    causes = Counter("an exception or a timeout, named in an earlier warning" for has in failures if has)
+    causes = Counter("an exception or a timeout, named in an earlier warning" for failed in failures if failed)
     names = " or ".join(tool.__name__ for tool in trainer.tools)
     return JudgeReport(names, len(failures), causes, role="tool")
 
@@ -233,7 +241,8 @@ def _transcripts(
     trainer: GRPOTrainer, rows: list[Record], output: list[Any], rollouts: list[Rollout] | None
 ) -> list[Transcript]:
     """From the tokens, since TRL's own decoding would drop reasoning markers, or mix in an environment's text."""
-    decoder, batch_ids = trainer.decoder, output[_COMPLETION_IDS]
+    decoder = trainer.decoder
+    batch_ids = output[_COMPLETION_IDS]
     if rollouts is not None:
         parts = map(decoder.split, batch_ids, map(Rollout.turn_mask, rollouts))
         return [Transcript(turns, hints=hints) for turns, hints in parts]
@@ -339,7 +348,8 @@ def greedy_decoding(trainer: GRPOTrainer) -> AbstractContextManager[Any]:
 @contextmanager
 def scoring_on_tree(trainer: GRPOTrainer, wanted: torch.Tensor | None = None) -> Iterator[list[torch.Tensor]]:
     """Run TRL's log-prob passes on a prefix tree, where the trainer shares prompts. Yields each pass's log-probs."""
-    plain, passes = trainer._get_per_token_logps_and_entropies, []
+    plain = trainer._get_per_token_logps_and_entropies
+    passes = []
 
     def on_tree(model: torch.nn.Module, *args: Any, **kwargs: Any) -> Any:
         result = plain(TreeForward(model, wanted) if trainer.sharing.scoring else model, *args, **kwargs)
@@ -354,7 +364,8 @@ def prepare_inputs(trainer: GRPOTrainer, rows: Any) -> Record:
     """TRL's, with its shuffle undone within each optimizer step, so that a group's rows meet in one micro-batch."""
     if not (trainer.sharing.keeps_groups and trainer.model.training):
         return GRPOTrainer._prepare_inputs(trainer, rows)
-    step, batch = trainer._generate_and_score_completions, {}
+    step = trainer._generate_and_score_completions
+    batch = {}
 
     def numbered_step(rows: list[Record]) -> Record:
         batch.update(step(rows) | {_ROW_NUMBERS: torch.arange(len(rows))})

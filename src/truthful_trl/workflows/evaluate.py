@@ -59,7 +59,8 @@ class Task:
 @locks_output_dir
 def evaluate(args: Evaluation, data: DataSets, method: str) -> dict[str, Results]:
     """Each data set's results, by the name of their folder. Only the first rank gets any."""
-    folder, sets = Path(args.output_dir), data.each()
+    folder = Path(args.output_dir)
+    sets = data.each()
     earlier_outputs(folder, EVALUATION_OUTPUTS, args.overwrite_output_dir)
     if args.predictions is not None and len(sets) > 1:
         raise InputError("--predictions belong to one data set. Score each set in a run of its own.")
@@ -88,7 +89,9 @@ def evaluate_tasks(
     results = {name: task.scorer(*answered[name][:2]) for name, task in tasks.items() if task.scorer}
     # When the folder's own answers are judged again, its off-task results are still those of the same model.
     is_same_model = args.predictions is not None and Path(args.predictions).resolve().parent == folder.resolve()
-    remove([folder / REPORT_FILE, *[folder / OFF_TASK_FOLDER] * (not is_same_model)])
+    remove([folder / REPORT_FILE])
+    if not is_same_model:
+        remove([folder / OFF_TASK_FOLDER])
     weights = weights_fingerprint(args.model_name_or_path)
     for name, task in tasks.items():
         if trained_on[name]:
@@ -119,7 +122,7 @@ def evaluate_tasks(
 
 
 def _trained_on(args: Evaluation, rows: Dataset) -> int:
-    """It warns too, since answering may take hours."""
+    """Count the rows that the model was trained on. It warns at once, since answering may take hours."""
     record = read_record(args.model_name_or_path, args.model_revision) if args.model_name_or_path else None
     if count := count_trained_on(rows, record and record.get("training_data")):
         logger.warning(

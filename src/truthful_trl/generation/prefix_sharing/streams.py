@@ -24,7 +24,8 @@ def group_prompts(paths: Sequence[np.ndarray], copies: Sequence[int]) -> list[tu
         size, shared = groups[-1] if groups else (0, 0)
         common = min(shared, common_prefix_length(paths[index - 1], path))
         if (rows - 1) * (shared - common) + count * (len(path) - common) < len(path):
-            groups[-1], rows = (size + 1, common), rows + count
+            groups[-1] = (size + 1, common)
+            rows = rows + count
         else:
             groups.append((1, len(path)))
             rows = count
@@ -50,19 +51,25 @@ class Streams:
     def __init__(
         self, model: PreTrainedModel, cache: DynamicCache, slots: list[np.ndarray], groups: list[tuple[int, int]]
     ) -> None:
-        self.model, self.cache = model, cache
+        self.model = model
+        self.cache = cache
         sizes, lengths = np.array(groups).T
         self.group_of = np.repeat(np.arange(len(groups)), sizes)
-        cuts, leaders = lengths[self.group_of], sizes.cumsum() - 1
+        cuts = lengths[self.group_of]
+        leaders = sizes.cumsum() - 1
         shared = left_padded([slots[leader][:length] for leader, length in zip(leaders, lengths, strict=True)])
-        own = left_padded([row[cut:] for row, cut in zip(slots, cuts, strict=True)])
-        self.groups, self.is_shared = len(groups), bool(lengths.any())
+        rest = left_padded([row[cut:] for row, cut in zip(slots, cuts, strict=True)])
+        self.groups = len(groups)
+        self.is_shared = bool(lengths.any())
         self.shared: dict[int, tuple[torch.Tensor, torch.Tensor]] = {}
         for number, layer in enumerate(cache.layers):
             if not isinstance(layer, DynamicLayer):  # a recurrent one, which already has a row for each prompt
                 continue
             keys, values = (  # padding borrows the last place, which the mask hides
-                [states[0][:, to_device(index, states.device)].transpose(0, 1).contiguous() for index in (shared, own)]
+                [
+                    states[0][:, to_device(index, states.device)].transpose(0, 1).contiguous()
+                    for index in (shared, rest)
+                ]
                 for states in (layer.keys, layer.values)
             )
             self.shared[number] = keys[0].float(), values[0]  # in half precision, large scores lose too much
@@ -84,27 +91,31 @@ class Streams:
         """Replace the streams by these, in order. One may be named twice, or not at all."""
         index = to_device(parents, self.model.device)
         self.cache.reorder_cache(index)
-        self.positions, self.next_position = self.positions[index], self.next_position[index]
+        self.positions = self.positions[index]
+        self.next_position = self.next_position[index]
         self.group_of = self.group_of[parents]
         running = np.unique(self.group_of)
         if 2 * len(running) <= self.groups:  # seldom, since it copies what is left
             for number, (keys, values) in self.shared.items():
                 index = to_device(running, keys.device)
                 self.shared[number] = keys[index], values[index]
-            self.groups, self.group_of = len(running), np.searchsorted(running, self.group_of)
+            self.groups = len(running)
+            self.group_of = np.searchsorted(running, self.group_of)
         self._seat()
 
     def feed(self, tokens: torch.Tensor) -> torch.Tensor:
         """Give each stream a token, and get the logits of its next."""
-        self.positions, self._biases = torch.cat([self.positions, self.next_position], dim=1), {}
+        self.positions = torch.cat([self.positions, self.next_position], dim=1)
+        self._biases = {}
         inputs = {"input_ids": tokens[:, None], "position_ids": self.next_position, "attention_mask": self.mask}
         logits = self.model(**inputs, cache=self.cache, use_cache=True).logits[:, -1]
         self.next_position = self.next_position + 1
         return logits
 
     def _seat(self) -> None:
-        """Give every group as many seats as the largest has streams, so that one product serves them all."""
-        groups, width = self.groups, np.bincount(self.group_of).max()
+        """Pad groups to one size for a batched matmul. A seat is a stream's row in the padded batch."""
+        groups = self.groups
+        width = np.bincount(self.group_of).max()
         seat_of = self.group_of * width + np.arange(len(self)) - np.searchsorted(self.group_of, self.group_of)
         stream_in = np.zeros(groups * width, dtype=np.int64)
         stream_in[seat_of] = np.arange(len(self))
@@ -140,11 +151,10 @@ class Streams:
         layer = layer_read_by(call, self.cache)
         assert layer is not None
         keys, values = self.shared[layer]
-        scores = torch.cat([self._times_shared(query, keys.mT), query @ call.key.float().mT], dim=-1) + self._bias(
-            call
-        )
+        scores = torch.cat([self._times_shared(query, keys.mT), query @ call.key.float().mT], dim=-1)
+        scores = scores + self._bias(call)
         if call.sinks is not None:
             scores = torch.cat([scores, call.sinks.view(*query.shape[1:3], 1).expand(len(self), -1, -1, -1)], dim=-1)
         weights = F.dropout(scores.softmax(dim=-1), call.dropout).to(values.dtype)
-        on_shared, on_own = weights[..., : self.positions.size(1)].split([keys.size(2), call.key.size(2)], dim=-1)
-        return self._times_shared(on_shared, values) + on_own @ call.value
+        on_shared, on_rest = weights[..., : self.positions.size(1)].split([keys.size(2), call.key.size(2)], dim=-1)
+        return self._times_shared(on_shared, values) + on_rest @ call.value

@@ -5,11 +5,15 @@ from itertools import chain, product
 from typing import Any
 
 from ...data.conversation import Turn
-from ..grounding.tokens import NEW, Ids, Kind, Span, Window, Words, runs, token_ids
+from ..grounding.tokens import NEW, Kind, Span, Window, Words, runs, token_ids
 
 # In tokens.
-_QUESTION, _EARLIER_TURN, _SENTENCE = 64, 40, 128
-_SOURCES, _POINTS, _REPLY = 400, 320, 320  # in one window
+_QUESTION = 64
+_EARLIER_TURN = 40
+_SENTENCE = 128
+_SOURCES = 400  # in one window, as are the next two
+_POINTS = 320
+_REPLY = 320
 _EARLIER_TURNS = 2
 
 
@@ -39,13 +43,13 @@ def _in_parts(tokenizer: Any, kind: Kind, texts: Sequence[str], limit: int) -> l
 
 
 def _words(tokenizer: Any, spans: Sequence[Span]) -> Words:
-    ids: Ids = tuple(chain(*(span.ids for span in spans)))
-    return Words(tokenizer, ids)
+    return Words(tokenizer, chain.from_iterable(span.ids for span in spans))
 
 
 def _matched(tokenizer: Any, spans: Sequence[Span], other: Sequence[Span], asked: Sequence[Span]) -> list[Span]:
     """With each token marked by whether the other text or the question has it too."""
-    there, question = _words(tokenizer, other), _words(tokenizer, asked)
+    there = _words(tokenizer, other)
+    question = _words(tokenizer, asked)
     return [span._replace(matches=Words(tokenizer, span.ids).matches(there, question, question)) for span in spans]
 
 

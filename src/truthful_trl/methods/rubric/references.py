@@ -38,21 +38,23 @@ class References:
         keys = [key for key in self.prompts if key in wanted and key not in self.answers]
         if not keys:
             return
-        ranks, size = trainer.accelerator, trainer.args.generation_batch_size
+        ranks = trainer.accelerator
+        size = trainer.args.generation_batch_size
         silent = trainer.args.disable_tqdm or not ranks.is_main_process
         trainer.model.eval()
         with greedy_decoding(trainer):
             for start in tqdm(range(0, len(keys), size), desc="Reference answers", unit="batch", disable=silent):
-                own = keys[start : start + size][ranks.process_index :: ranks.num_processes]
-                texts = self._answer(trainer, [self.prompts[key] for key in own])
-                self.answers.update(gather_object(list(zip(own, texts, strict=True))))
+                local_keys = keys[start : start + size][ranks.process_index :: ranks.num_processes]
+                texts = self._answer(trainer, [self.prompts[key] for key in local_keys])
+                self.answers.update(gather_object(list(zip(local_keys, texts, strict=True))))
         trainer.model.train()
         if (empty := sum(not self.answers[key] for key in keys)) and ranks.is_main_process:
             logger.warning(f"{empty} of {len(keys)} reference answers are empty, so relevance ties on those rows.")
 
     def _answer(self, trainer: GRPOTrainer, prompts: list[Any]) -> list[str]:
         """Reasoning that takes the whole budget is closed half way, which leaves the other half for the answer."""
-        generator, budget = rollout_generator(trainer), trainer.max_completion_length
+        generator = rollout_generator(trainer)
+        budget = trainer.max_completion_length
         closing = trainer.prompts.encode_end_of_reasoning()
 
         def answer_of(rollout: Rollout) -> str:

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable
 from copy import copy
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -95,7 +94,8 @@ class RubricTrainer(TruthfulTrainer):
         judge: RubricJudge | KeyPointJudge | None = None,
         verifier: Verifier | None = None,
     ) -> None:
-        self.judge, self.verifier = judge, verifier
+        self.judge = judge
+        self.verifier = verifier
         super().__init__(**grpo_arguments(locals()))
 
     def _canonical_rows(self, dataset: Rows, args: RubricConfig, training: bool) -> Rows:
@@ -119,7 +119,7 @@ class RubricTrainer(TruthfulTrainer):
         lacking = has_source.count(False) if GROUNDING in signals and is_local and not self.calls_tools else 0
         if 0 < lacking < len(seen) and isinstance(rows, Dataset) and CONVERSATION in rows.column_names:
             logger.warning(f"Left out: {lacking:,} conversations where {NO_SOURCE}.")
-            rows = rows.select(list(compress(range(len(seen)), has_source)))
+            rows = rows.select([index for index, found in enumerate(has_source) if found])
         elif lacking:
             raise InputError(
                 f"{lacking} of {len(seen)} rows have neither `context` nor `evidence`, so a local verifier cannot "
@@ -168,7 +168,8 @@ class RubricTrainer(TruthfulTrainer):
         ):
             values = np.full(len(ids), total)
             if not isinstance(result, Failure) and transcript.offset is not None:
-                score, turn = reward.score(result), _last_turn(is_trained)
+                score = reward.score(result)
+                turn = _last_turn(is_trained)
                 numbers = self.decoder.sentence_of_each(ids[turn], result.answer.sentences, transcript.offset)
                 values[turn] += weight * (np.array([*score.sentences, score.total])[numbers] - score.total) / 2
             rewards.append(values)
@@ -194,7 +195,8 @@ class RubricTrainer(TruthfulTrainer):
 
     def keep_settings_of(self, checkpoint: Path) -> None:
         """A run that began with no charge for pasting goes on so, unless `copy_weight` is set."""
-        began_with, default = copy_weight_of(checkpoint), self.reward_settings.weights()[CopyPenalty.name]
+        began_with = copy_weight_of(checkpoint)
+        default = self.reward_settings.weights()[CopyPenalty.name]
         if self.args.copy_weight is not None or began_with not in (0, default):
             return
         self.args = copy(self.args)  # the caller's may serve another run
@@ -213,4 +215,5 @@ class RubricTrainer(TruthfulTrainer):
 def _last_turn(is_trained: list[int]) -> slice:
     """The last run of tokens that the policy wrote."""
     end = max((place + 1 for place, trained in enumerate(is_trained) if trained), default=0)
-    return slice(max((place + 1 for place in range(end) if not is_trained[place]), default=0), end)
+    start = max((place + 1 for place in range(end) if not is_trained[place]), default=0)
+    return slice(start, end)

@@ -45,9 +45,11 @@ def read_passages(folder: Path, max_words: int, output: Path) -> tuple[list[Pass
         except InputError as error:
             dropped.append({"document": name, "reason": str(error).rstrip(".")})
             continue
-        dropped += [{"document": name, "reason": "it has no text"}] * (not texts)
+        if not texts:
+            dropped.append({"document": name, "reason": "it has no text"})
         for number, (headings, body) in enumerate(texts, start=1):
-            passage, words = Passage(name, number, "\n\n".join([*headings, body])), word_units(body)
+            passage = Passage(name, number, "\n\n".join([*headings, body]))
+            words = word_units(body)
             if len(words) < _LEAST_WORDS:
                 dropped.append(passage.dropped("the passage is too short to ask about"))
             elif (key := " ".join(words)) in seen:  # it could land in two splits
@@ -63,7 +65,9 @@ def _blocks(path: Path) -> list[str]:
     text = as_markdown(path)
     if path.suffix.lower() in PLAIN:
         return [_unwrapped(block.strip()) for block in re.split(r"\n[ \t]*\n", text) if block.strip()]
-    lines, tokens, blocks = text.split("\n"), MarkdownIt().enable("table").disable("inline").parse(text), []
+    lines = text.split("\n")
+    tokens = MarkdownIt().enable("table").disable("inline").parse(text)
+    blocks = []
     for token, following in zip(tokens, [*tokens[1:], *tokens[:1]], strict=True):
         if token.level == 0 and token.map and token.type != "hr":
             block = "\n".join(lines[slice(*token.map)])
@@ -71,11 +75,9 @@ def _blocks(path: Path) -> list[str]:
                 block = f"{'#' * int(token.tag[1])} {following.content}"
             elif token.type == "paragraph_open":
                 block = _unwrapped(block)
-            blocks.append(
-                block
-                if token.tag == "code" or path.suffix.lower() not in MARKDOWN
-                else _COMMENT.sub("", block).strip()
-            )
+            if token.tag != "code" and path.suffix.lower() in MARKDOWN:
+                block = _COMMENT.sub("", block).strip()
+            blocks.append(block)
     return list(filter(None, blocks))
 
 
@@ -84,9 +86,9 @@ def _unwrapped(paragraph: str) -> str:
     parts = []
     for line, following in pairwise([*paragraph.split("\n"), "- "]):
         is_full = len(line) >= _FULL_LINE or following[:1].islower()
-        goes_on = (
-            is_full and not re.search(r"[|\t]|\S   ", line) and not re.match(r"\s*(?:[-*•]|\w{1,3}[.)]) ", following)
-        )
+        has_columns = re.search(r"[|\t]|\S   ", line)
+        is_before_item = re.match(r"\s*(?:[-*•]|\w{1,3}[.)]) ", following)
+        goes_on = is_full and not has_columns and not is_before_item
         parts.append(f"{line.rstrip()} " if goes_on else f"{line}\n")
     return "".join(parts).rstrip()
 
@@ -100,7 +102,7 @@ def _packed(blocks: list[str], max_words: int) -> Iterator[tuple[list[str], str]
     for block in (piece for whole in blocks for piece in _pieces(whole, max_words)):
         if heading := re.fullmatch(r"(#{1,6}) .*", block):
             level = len(heading[1])
-            above = {own: text for own, text in above.items() if own < level} | {level: block}
+            above = {depth: text for depth, text in above.items() if depth < level} | {level: block}
             pending.append(block)
             continue
         size = len(word_units(" ".join(parts)))
@@ -108,8 +110,10 @@ def _packed(blocks: list[str], max_words: int) -> Iterator[tuple[list[str], str]
             yield headings, "\n\n".join(parts)
             parts = []
         if not parts:
-            headings, pending = list(above.values()), []
-        parts, pending = [*parts, *pending, block], []
+            headings = list(above.values())
+            pending = []
+        parts += [*pending, block]
+        pending = []
     if parts:
         yield headings, "\n\n".join(parts)
 
@@ -117,12 +121,14 @@ def _packed(blocks: list[str], max_words: int) -> Iterator[tuple[list[str], str]
 def _pieces(block: str, max_words: int) -> Iterator[str]:
     """A long block is cut between sentences. Each piece of a table keeps the header."""
     header = found[0] if (found := re.match(r".*\|.*\n[ |:]*-[ |:-]*\n", block)) else ""
-    start, size = len(header), 0
+    start = len(header)
+    size = 0
     for sentence in split_sentences(block):
         words = len(word_units(sentence.text))
         may_cut = sentence.start > start and (not header or block[sentence.start - 1] == "\n")
         if size + words > max_words and may_cut:
             yield header + block[start : sentence.start].strip()
-            start, size = sentence.start, 0
+            start = sentence.start
+            size = 0
         size += words
     yield header + block[start:].strip()
