@@ -7,6 +7,7 @@ models are tiny and in fp32, and lengths are divided by 128.
 """
 
 import argparse
+import gc
 import sys
 import time
 from collections import Counter
@@ -104,6 +105,7 @@ def compare(recipe: Path) -> dict[str, Any]:
 
 def cost(work: Callable[[], object]) -> dict[str, float | None] | None:
     """`None` if memory runs out."""
+    gc.collect()  # or the peak would count earlier models
     if ON_GPU:
         torch.cuda.empty_cache()
         torch.cuda.reset_peak_memory_stats()

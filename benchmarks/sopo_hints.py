@@ -42,7 +42,7 @@ class Student:
 
     def __init__(self, base_url: str, folder: Path) -> None:
         self.client = OpenAI(base_url=base_url, api_key="none", timeout=7200, max_retries=0)
-        self.folder, self.settings = folder, SOPOConfig(use_cpu=True)
+        self.folder, self.settings = folder, SOPOConfig(answer_format="reasoned", use_cpu=True)
         self.tokenizer = AutoTokenizer.from_pretrained(POLICY)
         self.prompts = PromptBuilder(self.settings, self.tokenizer, AutoConfig.from_pretrained(POLICY), _BUDGET)
 

@@ -10,9 +10,10 @@ from pathlib import Path
 
 import pytest
 from fault_server import says
-from support import ROOT, read_jsonl, write_jsonl
+from support import ROOT, make_trainer, read_jsonl, write_jsonl
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+from truthful_trl.generation.models import load_model
 from truthful_trl.judges import Claims, load_verifier
 from truthful_trl.judges.local_model import REVISIONS
 
@@ -71,3 +72,17 @@ def test_a_copy_of_the_verifiers_base_model_gets_our_update(default_verifier, tm
         kind.from_pretrained(name, revision=REVISIONS[name]).save_pretrained(tmp_path)
     batch = [Claims(SOURCE, REPLIES)]
     assert load_verifier(str(tmp_path))(batch)[0] == pytest.approx(default_verifier(batch)[0], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("is_offline", "chosen", "expected"), [(True, None, False), (True, "YES", True), (False, None, True)]
+)
+def test_offline_no_kernel_is_asked_of_the_hub(tiny_model, tmp_path, monkeypatch, is_offline, chosen, expected):
+    """On a GPU, that would stop every model from loading."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", is_offline)
+    monkeypatch.delenv("USE_HUB_KERNELS", raising=False)
+    if chosen:
+        monkeypatch.setenv("USE_HUB_KERNELS", chosen)
+    assert make_trainer(tiny_model, tmp_path).model.use_kernels is expected
+    assert load_model(tiny_model).use_kernels is expected
+    assert os.environ.get("USE_HUB_KERNELS") == chosen

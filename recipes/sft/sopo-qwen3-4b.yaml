@@ -8,6 +8,7 @@
 model_name_or_path: Qwen/Qwen3-4B
 output_dir: runs/sopo-cold-start-qwen3-4b
 method: sopo
+answer_format: reasoned
 max_train_samples: 5000
 
 # Without a teacher the targets are the gold spans alone, which teach the model not to reason.

@@ -6,12 +6,14 @@ use_peft: true
 lora_target_modules: [q_proj, k_proj, v_proj, o_proj, gate_proj, up_proj, down_proj]
 lora_dropout: 0.0
 
+# A model this small does not learn to quote, or to find new words by itself.
+answer_format: checklist
 balance_classes: true
-max_prompt_length: 1024
-learning_rate: 1.0e-3
+max_prompt_length: 1536
+learning_rate: 5.0e-4
 warmup_steps: 5
-num_train_epochs: 2
+num_train_epochs: 1
 per_device_train_batch_size: 1
-gradient_accumulation_steps: 4
+gradient_accumulation_steps: 2
 activation_checkpointing: false
 save_strategy: "no"

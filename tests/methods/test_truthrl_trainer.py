@@ -29,7 +29,7 @@ def abstention_after_training(tmp_path, **settings):
         train_dataset=rows,
         processing_class=PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="<pad>", eos_token="<end>"),
     ).train()
-    return model(torch.tensor([[5]])).logits[0, -1, 2:5].softmax(dim=-1)[2].item()
+    return model(torch.tensor([[5]], device=model.device)).logits[0, -1, 2:5].softmax(dim=-1)[2].item()
 
 
 def test_the_confidence_target_moves_the_policy_under_the_default_scaling(tmp_path):

@@ -2,10 +2,11 @@
 
 import hashlib
 import json
+import os
 import shutil
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import wraps
 from itertools import islice
 from pathlib import Path
@@ -15,6 +16,7 @@ from unittest.mock import patch
 
 import torch
 from accelerate.utils import patch_environment
+from huggingface_hub import is_offline_mode
 from peft import PeftConfig, PeftModel
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
@@ -58,12 +60,24 @@ def is_x86() -> bool:
     return torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
 
 
-def loading(name: str) -> AbstractContextManager[None]:
+def hub_kernels_if_online() -> AbstractContextManager[None]:
+    """On a GPU, transformers fetches kernels as it loads a model. Offline, it fails unless they are in the cache."""
+    if is_offline_mode() and "USE_HUB_KERNELS" not in os.environ:
+        return patch_environment(USE_HUB_KERNELS="NO")
+    return nullcontext()
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
     """Turn the many ways in which a model is missing or broken into one message."""
     if not Path(name).exists() and (name.startswith((".", "/", "~")) or name.count("/") > 1):
         raise InputError(f"Cannot load the model {name!r}: there is no such folder.")
     where = "" if Path(name).exists() else ", which is no folder here, from the Hub"
-    return explained(f"Cannot load the model {name!r}{where}", OSError, ValueError, ImportError, SafetensorError)
+    with (
+        explained(f"Cannot load the model {name!r}{where}", OSError, ValueError, ImportError, SafetensorError),
+        hub_kernels_if_online(),
+    ):
+        yield
 
 
 @contextmanager

@@ -24,7 +24,7 @@ class PromptSettings(Settings):
         "auto",
         "'boxed' asks for the answer in \\boxed{} and requires it. 'plain' takes the text after any "
         "reasoning. 'auto' asks as 'plain' does, and takes a boxed answer if there is one. "
-        "A detector quotes spans, or with 'checklist' gives a verdict on each sentence.",
+        "A detector takes 'auto', 'reasoned' (check each claim first) or 'checklist' (judge each sentence).",
     )
     abstention_text: str | None = setting(
         None, f"The wording of a refusal, for the prompt, the warm start and the judge. The default is {ABSTENTION!r}."

@@ -36,6 +36,11 @@ _FIND_SPANS = (
     "that are false. You may reason first. End with JSON that quotes each part exactly, in order: "
     f'{{"{QUOTES_KEY}": ["..."]}}. If there are none, the list is empty.'
 )
+# A model that has had no warm start follows the end of a long prompt better than its system message.
+_REMINDER = (
+    "\n\nWhich claims of this response are not supported by the context? Check them one by one. Then end with JSON "
+    f'that copies their words from the response, or has an empty list: {{"{QUOTES_KEY}": ["..."]}}'
+)
 _CHECK_SENTENCES = (
     "Find the sentences of the response that the context contradicts or does not support. The checklist has a line "
     'for each, with the words that the context lacks. Copy each line, and add ": supported" or ": unsupported".'
@@ -52,6 +57,10 @@ def evidence_text(row: Mapping[str, Any], context: str) -> str:
     return f"{context}\n{row.get('question') or ''}"
 
 
+def _reminder(row: Mapping[str, Any], context: str) -> str:
+    return _REMINDER
+
+
 def _checklist_to_fill(row: Mapping[str, Any], context: str) -> str:
     lines = checklist(row["response"], evidence_text(row, context))
     return "\n".join(["\n\nChecklist:", *lines])
@@ -59,10 +68,10 @@ def _checklist_to_fill(row: Mapping[str, Any], context: str) -> str:
 
 class DetectorSettings(GreedySettings):
     style = PromptStyle(
-        instructions={"auto": _FIND_SPANS, "checklist": _CHECK_SENTENCES},
+        instructions={"auto": _FIND_SPANS, "reasoned": _FIND_SPANS, "checklist": _CHECK_SENTENCES},
         request=_response_to_check,
         subject="response",
-        appendices={"checklist": _checklist_to_fill},
+        appendices={"reasoned": _reminder, "checklist": _checklist_to_fill},
     )
 
     def is_own_method(self, method: str) -> bool:
@@ -187,5 +196,8 @@ def _supports(claims: Claims, detection: Detection) -> list[Support] | Failure:
         is_marked = sentence in nearest or any(
             span.start < start + len(sentence) and start < span.end for span in detection.spans
         )
-        supports.append(0.0 if is_marked else NO_FACT if states_no_fact(sentence) else 1.0)
+        if is_marked:
+            supports.append(0.0)
+        else:
+            supports.append(NO_FACT if states_no_fact(sentence) else 1.0)
     return supports

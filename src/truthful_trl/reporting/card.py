@@ -107,7 +107,8 @@ def with_our_sections(
         "## Quick start",
         f"{_SIGNATURE}{trained} {purpose}. It can still be wrong, above all on data unlike its training data.",
     ]
-    if record.get("is_encoder"):
+    appendices = method_spec(record["method"]).data_format.prompt.appendices  # which no template can show
+    if record.get("is_encoder") or record["prompt_settings"]["answer_format"] in appendices:
         parts.append(_python_block(_DETECTOR.format(name=name, **_ROW)))
     else:
         parts += _how_to_prompt(record, name, is_adapter, calibration)

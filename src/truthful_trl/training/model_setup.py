@@ -18,7 +18,14 @@ from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerB
 
 from ..core.errors import InputError
 from ..data.records import Record
-from ..generation.models import adapter_base, folder_version, load_model, load_tokenizer_and_config, model_file
+from ..generation.models import (
+    adapter_base,
+    folder_version,
+    hub_kernels_if_online,
+    load_model,
+    load_tokenizer_and_config,
+    model_file,
+)
 from ..generation.prompt_builder import PromptBuilder
 from ..generation.saved_prompts import FILE_NAME, WORDING, method_record, read_record, saved_prompt_settings
 from ..generation.tools import definition_of
@@ -115,7 +122,10 @@ def handing_over(model: ModelOrName, args: Any, options: dict[str, Any], prompts
     policy = _resume_adapter(model, args, options)
     # TRL would warn that they are ignored, though a loaded adapter has had them.
     loading = args.model_init_kwargs if policy is model else None
-    with patch.multiple(args, model_init_kwargs=loading, ddp_find_unused_parameters=finds_unused):
+    with (
+        patch.multiple(args, model_init_kwargs=loading, ddp_find_unused_parameters=finds_unused),
+        hub_kernels_if_online(),
+    ):
         yield policy
 
 

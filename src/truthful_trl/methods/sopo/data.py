@@ -66,8 +66,8 @@ def teacher_traces(rows: Dataset, client: LLMClient, max_failure_share: float) -
     requests = [_request(prompt) for prompt in rows["prompt"]]
     replies = []
     for part in judging_batches(len(rows), 128, "Teacher's traces"):
-        with PartialState().split_between_processes(requests[part]) as own:
-            replies += gather_object(client(own))
+        with PartialState().split_between_processes(requests[part]) as of_this_rank:
+            replies += gather_object(client(of_this_rank))
     if causes := Counter(reply.cause for reply in replies if isinstance(reply, Failure)):
         message = (
             f"The teacher ({client.description}) failed on {causes.total()} of {len(rows)} rows. "

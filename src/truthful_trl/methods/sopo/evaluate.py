@@ -123,7 +123,7 @@ def evaluate_sopo(rows: Dataset, detections: Sequence[Detection]) -> Results:
     results = Results.of("sopo", HEADLINE, named, samples)
     results.metrics.update(span_rates(scores))
     by_task = {
-        task: span_rates([score for score, own in zip(scores, tasks, strict=True) if own == task])
+        task: span_rates([score for score, its_task in zip(scores, tasks, strict=True) if its_task == task])
         for task in dict.fromkeys(filter(None, tasks))
     }
     for name in _POOLED if by_task else ():

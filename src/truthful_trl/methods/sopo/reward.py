@@ -65,7 +65,8 @@ class SOPOReward(Reward, FromSettings):
             detections = [self.read(turn, text) for turn in attempts or [""]]
             f1s = [detection.f1(gold) for detection in detections]
             is_malformed = any(detection.spans is None for detection in detections)
-            rewards.append(0.0 if is_malformed else fmean(f1s) if self.settings.reward_mode == "mean" else f1s[-1])
+            earned = fmean(f1s) if self.settings.reward_mode == "mean" else f1s[-1]
+            rewards.append(0.0 if is_malformed else earned)
             scores.append({**sample_scores(detections[0], gold), **extent_scores(detections[0], gold, text)})
             flags = {"malformed": float(is_malformed), "predicted_clean": float(detections[0].is_clean)}
             logged.append({"first_turn_f1": f1s[0], "final_f1": f1s[-1], "turns": len(f1s), **flags})

@@ -14,6 +14,7 @@ SPEC = MethodSpec(
     counts=("turns",),
     advice=(
         ("predicted_clean", ">", 0.9, "{:.0%} of first turns find nothing: warm start with `--balance_classes`."),
+        ("malformed", ">", 0.25, "{:.0%} of answers do not parse: warm start, or try `--answer_format reasoned`."),
     ),
     train_flags={
         "algorithm": "'sopo', or the baseline 'grpo' or 'capo' (default: sopo)",

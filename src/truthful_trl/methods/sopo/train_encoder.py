@@ -121,8 +121,8 @@ def _token_rates(prediction: EvalPrediction) -> dict[str, float]:
 
 
 @locks_output_dir
-def train_encoder(args: EncoderConfig, data: DataArguments, own: OverwriteSettings) -> EncoderTrainer:
-    checkpoint, start = start_in_folder(args, args.model_name_or_path, own.overwrite_output_dir)
+def train_encoder(args: EncoderConfig, data: DataArguments, options: OverwriteSettings) -> EncoderTrainer:
+    checkpoint, start = start_in_folder(args, args.model_name_or_path, options.overwrite_output_dir)
     evaluates = args.eval_strategy != "no"
     train_rows, eval_rows = data.train_and_test_rows(SPANS) if evaluates else (data.train_rows(SPANS), None)
     with refusals_explained(start):

@@ -49,7 +49,8 @@ class Progress:
                     f"and now it is {flags.get(changed[0])!r}. Choose another --output_dir, or pass "
                     "--overwrite_output_dir to start again."
                 )
-            self.changed_stages += [stage] * bool(changed)
+            if changed:
+                self.changed_stages.append(stage)
         self.record["work"] = {name: entry for name, entry in work.items() if name not in self.changed_stages}
 
     def save(self, **more: Any) -> None:
@@ -60,7 +61,8 @@ class Progress:
         entry = self.record["work"].get(name, {"attempts": 0, "seconds": 0.0})
         if "result" not in entry:
             print(f"\n== {name}", flush=True)
-            self.record["work"][name], started = entry, time.monotonic()
+            self.record["work"][name] = entry
+            started = time.monotonic()
             entry["attempts"] += 1
             self.save()
             try:

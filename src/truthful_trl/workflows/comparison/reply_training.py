@@ -51,7 +51,8 @@ class ReplyTraining:
     fit: Callable[[Dataset], Dataset]  # every arm has the same tokenizer
 
     def __post_init__(self) -> None:
-        self.args, self.start = self.workspace.args, str(self.workspace.work / WARM_START)
+        self.args = self.workspace.args
+        self.start = str(self.workspace.work / WARM_START)
         rl_flags = self.workspace.stages[RL][1]
         self.group_size = rl_flags["num_generations"]
         fewest = math.ceil(max(batch_size(rl_flags) / self.group_size, 2) / (1 - _WARM_START_SHARE))

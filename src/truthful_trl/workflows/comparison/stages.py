@@ -123,8 +123,8 @@ def _wording(args: CompareArguments, method: str) -> Flags:
 def evaluation_flags(args: CompareArguments, is_trained: bool) -> Flags:
     """A trained model brings its own prompt."""
     wording = {"max_completion_length": args.max_completion_length} if is_trained else _wording(args, DEFAULT_METHOD)
-    own = {"per_device_eval_batch_size": 32, "use_cpu": args.use_cpu, **args.stage_flags.get(EVALUATE, {})}
-    return wording | _given(args, "dtype") | _changed(args, JudgeSettings) | own
+    decoding = {"per_device_eval_batch_size": 32, "use_cpu": args.use_cpu, **args.stage_flags.get(EVALUATE, {})}
+    return wording | _given(args, "dtype") | _changed(args, JudgeSettings) | decoding
 
 
 def training_stages(args: CompareArguments, questions: int) -> Stages:
@@ -150,20 +150,20 @@ def training_stages(args: CompareArguments, questions: int) -> Stages:
     supervised = {"baseline": "sft", "learning_rate": 5e-4} | (_LORA if args.use_peft else {})
     stages = {SFT: (SFT, flags(SFT, DEFAULT_METHOD, math.ceil(questions / batch), supervised))}
     for method in compared_methods():
-        own = method_specs()[method].comparison
+        by_stage = method_specs()[method].comparison
         warm = warm_start_of(method)
-        defaults = {"method": method, "learning_rate": 5e-4, "save_strategy": "no", **own["warm_start"]}
+        defaults = {"method": method, "learning_rate": 5e-4, "save_strategy": "no", **by_stage["warm_start"]}
         stages[warm] = SFT, flags(warm, method, _WARM_START_STEPS, defaults)
         groups = {"num_generations": _GROUP_SIZE, "per_device_train_batch_size": _GROUP_SIZE}
-        defaults = {**groups, "gradient_accumulation_steps": batch, "learning_rate": 1e-4, **own["train"]}
+        defaults = {**groups, "gradient_accumulation_steps": batch, "learning_rate": 1e-4, **by_stage["train"]}
         stages[method] = method, flags(method, method, questions // batch, _changed(args, JudgeSettings) | defaults)
     return stages
 
 
 def reply_flags(args: CompareArguments) -> Flags:
     """Those of `evaluate rubric` with which every arm samples, and verifies what it sampled."""
-    own = {name: value for name, value in args.stage_flags.get(EVALUATE, {}).items() if name not in _JUDGING}
-    return _wording(args, "rubric") | _changed(args, RubricJudgeSettings) | {"use_cpu": args.use_cpu} | own
+    decoding = {name: value for name, value in args.stage_flags.get(EVALUATE, {}).items() if name not in _JUDGING}
+    return _wording(args, "rubric") | _changed(args, RubricJudgeSettings) | {"use_cpu": args.use_cpu} | decoding
 
 
 def batch_size(flags: Flags) -> int:

@@ -39,11 +39,11 @@ def summary(arms: Sequence[Evaluated], costs: Mapping[str, Cost], baseline: str)
     chosen = simplest_unbeaten(useful or arms)
     rival = next(arm for arm in arms if arm.run == baseline)
     value, interval = shown_rate(chosen.metrics, _RATE)
+    among = "Of the arms that are clearly better than always abstaining, " if useful else ""
     text = (
-        f"{'Of the arms that are clearly better than always abstaining, ' * bool(useful)}"
-        f"{chosen.run} is the simplest arm that no other beats with a paired 95% interval above 0. Its truthfulness "
-        f"is {value} ({interval}) on {chosen.metrics['n']:,} test questions. The intervals are over questions: "
-        "they do not cover another seed."
+        f"{among}{chosen.run} is the simplest arm that no other beats with a paired 95% interval above 0. Its "
+        f"truthfulness is {value} ({interval}) on {chosen.metrics['n']:,} test questions. The intervals are over "
+        "questions: they do not cover another seed."
     )
     is_useful = bool(useful)
     if chosen.metrics["n"] < FEWEST_ROWS:

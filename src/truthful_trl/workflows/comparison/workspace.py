@@ -85,9 +85,9 @@ class Workspace:
 
     def train(self, stage: str, model: str, data: Path | None = None, **length: Any) -> None:
         """`length` has flags that were not known at the start, which the stage's own override."""
-        method, own = self.stages[stage]
+        method, stage_flags = self.stages[stage]
         places = {"model_name_or_path": model, "dataset_name": data or self.data, "output_dir": self.work / stage}
-        flags = {name: str(place) for name, place in places.items()} | length | own
+        flags = {name: str(place) for name, place in places.items()} | length | stage_flags
         self.progress.once(stage, lambda: self._train(stage, method, flags))
 
     def _train(self, stage: str, method: str, flags: Flags) -> None:
