@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# All that we ask of one GPU, offline and on random models. It is sized for ten minutes on an H100.
+# All that we ask of one GPU, offline and on random models. It takes about ten minutes on an H200.
 #
 #   benchmarks/gpu.sh [OUTPUT_DIR]
 #

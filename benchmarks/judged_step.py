@@ -13,7 +13,7 @@ import string
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ from datasets import Dataset, disable_progress_bars
 from machine import describe_machine
 from recipe_shapes import DEVICE, DTYPE, ON_GPU, batch, cost, random_model, sample
 from step_time import by_position, timing
+from tables import table
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import AutoConfig, AutoModelForSequenceClassification, PreTrainedTokenizerFast, PrinterCallback
 from trl import GRPOConfig, GRPOTrainer
@@ -163,6 +164,21 @@ def measurements(folder: Path) -> Iterator[Record]:
     for is_stock in (False, True):
         gc.collect()  # the last model's memory
         yield judged_steps(is_stock, text, verifier, folder / "run")
+
+
+def step_table(records: Sequence[Mapping[str, Any]]) -> str:
+    def title(record: Mapping[str, Any]) -> str:
+        if "judge" in record:
+            return f"The local judge: {record['judge']}, for {record['items']} items"
+        work = "step" if "step" in record else "decoding"
+        return f"{work.capitalize()}, {' x '.join(f'{size:,}' for size in record['shape'])}, {record[work]}"
+
+    def cell(record: Mapping[str, Any], name: str) -> str:
+        return f"{record[name]:.1f}" if record.get(name) else ""
+
+    columns = {"seconds": "Seconds", "sampling": "Of those, sampling", "peak_gb": "Peak GB"}
+    rows = [[title(record), *(cell(record, name) for name in columns)] for record in records]
+    return table(["Prompt x rows x completion", *columns.values()], rows)
 
 
 def main() -> None:

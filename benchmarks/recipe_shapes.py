@@ -11,7 +11,7 @@ import gc
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
@@ -148,18 +148,26 @@ def faults(record: dict[str, Any]) -> list[str]:
     return [f"{record['recipe']}: {fault}" for fault, holds in checks.items() if not holds]
 
 
-def row(record: dict[str, Any]) -> list[str]:
-    costs = [record[f"{work}_{name}"] for work in ("train", "sample") for name in ("stock", "ours")]
-    return [
-        record["recipe"],
-        " x ".join(map(str, record["shape"])),
-        " / ".join(f"{error:.0e}" for error in record["gradient_error"].values()),
-        ", ".join(f"{count} {name}" for name, count in record["kernels"].items()),
-        *(
-            "out of memory" if c is None else f"{c['seconds']:.2f} s" + (f", {c['peak_gb']:.1f} GB" if ON_GPU else "")
-            for c in costs
-        ),
+def cost_cell(measured: Mapping[str, Any] | None) -> str:
+    if measured is None:
+        return "out of memory"
+    memory = f", {measured['peak_gb']:.1f} GB" if measured["peak_gb"] else ""
+    return f"{measured['seconds']:.2f} s{memory}"
+
+
+def shape_table(records: Sequence[Mapping[str, Any]]) -> str:
+    header = ["Recipe", "Prompt x rows x completion", "Gradient error: fp32 / bf16 / stock's bf16"]
+    header += [f"{work}, {name}" for work in ("Training", f"{SAMPLED_TOKENS} tokens") for name in ("stock", "ours")]
+    rows = [
+        [
+            f"`{record['recipe']}`",
+            " x ".join(f"{size:,}" for size in record["shape"]),
+            " / ".join(f"{error:.0e}" for error in record["gradient_error"].values()),
+            *(cost_cell(record[f"{work}_{name}"]) for work in ("train", "sample") for name in ("stock", "ours")),
+        ]
+        for record in records
     ]
+    return table(header, rows)
 
 
 def main() -> None:
@@ -167,14 +175,12 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=Path("runs/recipe_shapes.jsonl"), help="The raw results.")
     output, records = parser.parse_args().output, []
     torch.manual_seed(0)
-    header = ["Recipe", "Prompt x rows x completion", "Gradient error: fp32 / bf16 / stock's bf16", "Attention calls"]
-    header += [f"{work}, {name}" for work in ("Training", f"{SAMPLED_TOKENS} tokens") for name in ("stock", "ours")]
-    print(table(header, []))
+    print(shape_table([]))
     for recipe in sorted(Path(__file__).parents[1].glob("recipes/*/*.yaml")):
         if (values := yaml.safe_load(recipe.read_text(encoding="utf-8"))).get("use_vllm"):
             records.append({"format_version": 1, **measure(recipe, values), "machine": describe_machine()})
             write_json_lines(output, records)
-            print(table(header, [row(records[-1])]).splitlines()[-1])
+            print(shape_table(records).splitlines()[-1])
     sys.exit("\n".join(fault for record in records for fault in faults(record)) or None)
 
 

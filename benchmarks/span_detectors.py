@@ -134,7 +134,7 @@ def baselines(trial: Trial) -> Iterator[Record]:
 
 def language_models(data: Path, folder: Path, seed: int) -> list[Record]:
     trial = Trial(data, folder / f"seed-{seed}")
-    return [{**record, "seed": seed} for record in trial.trained(LANGUAGE_MODELS, f"--seed {seed}")]
+    return [{**record, "seed": seed} for record in trial.trained(LANGUAGE_MODELS, f"--dtype bfloat16 --seed {seed}")]
 
 
 def main() -> None:

@@ -9,15 +9,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from judged_step import step_table
 from judging_cost import cost_table
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from own_replies import own_reply_table
 from reasoning_reward import reward_tables
 from reasoning_verdicts import verdict_table
+from recipe_shapes import shape_table
 from replies import reply_tables
 from reply_reward import reward_table
 from search import search_table
+from sopo_hints import hint_table
 from span_detectors import detector_table
 from studies import STUDIES
 from studies.study import Study
@@ -36,6 +39,9 @@ _BLOCK = re.compile(r"(<!-- (\w+)\.jsonl -->\n).*?(<!-- end -->)", re.DOTALL)
 _WINDOW = 4
 _TABLES = {
     "step_time": speed_table,
+    "judged_step": step_table,
+    "recipe_shapes": shape_table,
+    "sopo_hints": hint_table,
     "judging_cost": cost_table,
     "reasoning_verdicts": verdict_table,
     "reasoning_reward": reward_tables,

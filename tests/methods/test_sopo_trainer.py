@@ -9,11 +9,12 @@ from support import record_batches, scored_batch, script, small_settings
 from trl import GRPOConfig, GRPOTrainer
 from vllm_stand_in import assert_sampling_logprobs_are_the_trainers, vllm_server
 
-from truthful_trl import InputError, JudgeError, SOPOConfig, SOPOTrainer
+from truthful_trl import InputError, JudgeError, SOPOConfig, SOPOTrainer, SpanDetector
 from truthful_trl.judges.teacher import Lesson
 from truthful_trl.methods.sopo.hints import leaks, rule_made_hint
 from truthful_trl.rewards import SOPOReward
 from truthful_trl.text.quotes import Detection, read_detection
+from truthful_trl.training.warm_start import WarmStartConfig, WarmStartTrainer
 from truthful_trl.workflows.selfcheck import CHAT_TEMPLATE
 
 RIGHT, WRONG = quoting("Paris"), quoting("pilot")
@@ -237,3 +238,22 @@ def test_the_reward_works_in_a_stock_trainer(tiny_model, tmp_path):
     script(trainer, lambda text, row: json.dumps({"hallucination list": ["in Paris"]}))
     trainer.train()
     assert trainer.state.log_history[0]["reward"] == pytest.approx(10 / 13)
+
+
+def test_a_checklist_is_taught_inherited_and_rewarded(tiny_model, tmp_path):
+    row = {"context": "Ada lives in Leeds.", "response": "Ada lives in Leeds. She flies.", "spans": [[24, 29]]}
+    right = "1. - (0%): supported\n2. flies (100%): unsupported"
+    settings = {name: value for name, value in small_settings(tmp_path / "warm").items() if name != "num_generations"}
+    warm = WarmStartTrainer(
+        tiny_model, WarmStartConfig(method="sopo", answer_format="checklist", **settings), dataset(row)
+    )
+    assert warm.train_dataset[0]["completion"][0]["content"] == right
+    warm.train()
+    warm.save_model()
+    assert SpanDetector(tmp_path / "warm").settings.answer_format == "checklist"
+
+    trainer = make(str(tmp_path / "warm"), tmp_path / "rl", rows=(row, row), algorithm="grpo")
+    calls = script(trainer, lambda text, number: right)
+    scored_batch(trainer)
+    assert "Checklist:\n1. - (0%)\n2. flies (100%)" in calls[0][0]
+    assert logs(trainer)["first_turn_f1"] == pytest.approx(2 * 5 / (5 + len("She flies.")))

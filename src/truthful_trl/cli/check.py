@@ -1,4 +1,4 @@
-"""`check`: try each trainer on this machine, before a long job. It downloads nothing."""
+"""`check`: try each trainer on this machine, before a long job. It downloads no model."""
 
 import os
 import subprocess

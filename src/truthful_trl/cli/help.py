@@ -208,7 +208,7 @@ def commands() -> dict[str, Command]:
             },
         ),
         "check": Command(
-            "Try each trainer on this machine's hardware, with no download",
+            "Try each trainer on this machine's hardware, with no model to download",
             f"{__package__}.check:run",
             own_flags={"vllm_method": "Check only this method, with colocated vLLM"},
         ),
