@@ -250,6 +250,8 @@ def test_a_checklist_is_taught_inherited_and_rewarded(tiny_model, tmp_path):
     assert warm.train_dataset[0]["completion"][0]["content"] == right
     warm.train()
     warm.save_model()
+    warm.create_model_card()
+    assert "print(SpanDetector(" in (tmp_path / "warm/README.md").read_text()
     assert SpanDetector(tmp_path / "warm").settings.answer_format == "checklist"
 
     trainer = make(str(tmp_path / "warm"), tmp_path / "rl", rows=(row, row), algorithm="grpo")

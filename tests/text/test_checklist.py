@@ -23,6 +23,8 @@ def test_a_span_marks_its_whole_sentence_and_is_read_back():
     ((start, end),) = read_detection(written, RESPONSE).spans
     assert RESPONSE[start:end] == "She moved to Paris in 1994."
     assert read_detection(answer("supported", "supported", "supported"), RESPONSE).is_clean
+    fenced = f"```\n{written.title()} \n```".replace("\n", "\r\n")
+    assert read_detection(fenced, RESPONSE).spans == ((start, end),)
 
 
 @pytest.mark.parametrize(
@@ -33,10 +35,11 @@ def test_a_span_marks_its_whole_sentence_and_is_read_back():
         answer("supported", "supported", "unsupp"),
         answer("supported", "supported", "supported") + "\n4. - (0%): supported",
         answer("supported", "supported", "supported").replace("2.", "3."),
+        answer("supported", "supported", "supported") + "\nCorrection:\n2. moved paris 1994 (100%): unsupp",
         "<think>" + answer("supported", "supported", "supported"),
         "1. Leeds: supported\n2. Paris: supported\n3. Honey: supported",
     ],
-    ids=["empty", "short", "cut off", "long", "misnumbered", "in reasoning", "a list of the model's own"],
+    ids=["empty", "short", "cut off", "long", "misnumbered", "corrected", "in reasoning", "a list of the model's own"],
 )
 def test_anything_but_one_verdict_for_each_sentence_is_unreadable(completion):
     assert read_detection(completion, RESPONSE).spans is None

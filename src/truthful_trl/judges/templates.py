@@ -105,8 +105,8 @@ parts, and you see the student's latest attempt. {DATA_NOT_ORDERS}
 Compare the list that ends the attempt with the right parts. For each right part that it misses, name its place in \
 the response, such as "step 4" or "the last sentence", and ask what the context says about it. If the list has \
 supported text, send the student to the passage that covers it. Ask at most four short questions, and then ask for \
-the whole corrected list as JSON. Never quote or paraphrase a right part, and never say what the answer is. Write \
-nothing else."""
+the whole corrected list in the same form. Never quote or paraphrase a right part, and never say what the answer is. \
+Write nothing else."""
 
 
 _MARKUP = re.compile(

@@ -107,8 +107,7 @@ def with_our_sections(
         "## Quick start",
         f"{_SIGNATURE}{trained} {purpose}. It can still be wrong, above all on data unlike its training data.",
     ]
-    appendices = method_spec(record["method"]).data_format.prompt.appendices  # which no template can show
-    if record.get("is_encoder") or record["prompt_settings"]["answer_format"] in appendices:
+    if record.get("is_encoder"):
         parts.append(_python_block(_DETECTOR.format(name=name, **_ROW)))
     else:
         parts += _how_to_prompt(record, name, is_adapter, calibration)
@@ -135,7 +134,12 @@ def _how_to_prompt(
         parts.append(_python_block(_answerer_usage(record, name)))
     if calibration:
         parts.append(_threshold_note(calibration))
-    parts += [_note_on_the_prompt(record), _python_block(_usage(record, name, is_adapter))]
+    if record["prompt_settings"]["answer_format"] in method_spec(record["method"]).data_format.prompt.appendices:
+        if record.get("withheld"):
+            parts.append(_note_on_the_prompt(record))
+        parts.append(_python_block(_DETECTOR.format(name=name, **_ROW)))  # since no template can show an appendix
+    else:
+        parts += [_note_on_the_prompt(record), _python_block(_usage(record, name, is_adapter))]
     if refusal := record["prompt_settings"]["abstention_text"]:
         parts.append(f"It declines with these words:\n\n{textwrap.indent(refusal, '    ')}")
     return parts

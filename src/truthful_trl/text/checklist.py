@@ -11,7 +11,7 @@ from .sentences import split_sentences
 from .spans import Overlap, Span
 
 _MOST_WORDS = 6  # of a sentence, since the detector writes them out
-_VERDICT = re.compile(r"^(?P<number>\d+)\. .*%\): (?P<verdict>supported|unsupported)$", re.MULTILINE)
+_VERDICT = re.compile(r"^(?P<number>\d+)\. .*%\): (?P<negation>un)?supported\.?\s*$", re.MULTILINE | re.IGNORECASE)
 
 
 def checklist(response: str, evidence: str) -> list[str]:
@@ -36,14 +36,15 @@ def write_checklist(response: str, evidence: str, spans: Iterable[Span]) -> str:
 
 
 def read_checklist(answer: str, response: str) -> list[Span] | None:
-    """The unsupported sentences, or `None` unless every sentence has one verdict, in order."""
+    """The unsupported sentences, or `None` unless the answer ends in one verdict for each sentence, in order."""
+    answer = answer.rstrip("` \n")
     lines = list(_VERDICT.finditer(answer))
-    if not lines:
+    if not lines or lines[-1].end() < len(answer):
         return None
     sentences = _sentence_spans(response)
     if [line["number"] for line in lines] != [str(number) for number in range(1, len(sentences) + 1)]:
         return None
-    return [sentence for sentence, line in zip(sentences, lines, strict=True) if line["verdict"] == "unsupported"]
+    return [sentence for sentence, line in zip(sentences, lines, strict=True) if line["negation"]]
 
 
 def _sentence_spans(response: str) -> list[Span]:

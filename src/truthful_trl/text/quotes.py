@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from rapidfuzz import fuzz
 
 from .checklist import read_checklist
-from .normalize import plain_quotes
+from .normalize import plain_quotes, without_surrogates
 from .reasoning import split_reasoning
 from .spans import Overlap, Span, merged
 
@@ -19,6 +19,7 @@ FUZZY_THRESHOLD = 90.0
 _KEYS = (QUOTES_KEY, "hallucination list", "hallucination_list", "hallucinations", "spans")
 # Where an object or a list of texts opens. One that is the value of a key is only a part of something broken.
 _OPENING = re.compile(r'(?P<key>"\s*:\s*\[?\s*)?(?P<value>\{(?=\s*")|\[(?=\s*["\]]))')
+_CODE_FENCE = re.compile(r"`*(?:json)?\s*")
 _MAX_OPENINGS = 100  # each may be parsed to the end
 _WORD_CHARACTER = re.compile(r"[^\W\u0e00-\u0e7f\u3040-\u9fff]")  # of scripts that put spaces between words
 
@@ -70,11 +71,20 @@ def read_quotes(completion: str, opens_reasoning: bool = False) -> list[str] | N
         with suppress(ValueError, RecursionError):
             value, end = decoder.raw_decode(text, opening.start("value"))
             if end == len(text) and not opening["key"]:
-                quotes = value if isinstance(value, list) else next((value[k] for k in _KEYS if k in value), None)
+                quotes = _quotes_in(value, text[: opening.start("value")])
                 break
     if not isinstance(quotes, list) or not all(isinstance(quote, str) and quote.strip() for quote in quotes):
         return None
-    return [quote.encode(errors="replace").decode() for quote in quotes]
+    return [without_surrogates(quote) for quote in quotes]
+
+
+def _quotes_in(value: dict[str, object] | list[object], text_before: str) -> object:
+    if isinstance(value, dict):
+        return next((value[key] for key in _KEYS if key in value), None)
+    if _CODE_FENCE.fullmatch(text_before):
+        return value
+    # After prose, an empty list may be about anything, and after an object, so may any list.
+    return value if value and "{" not in text_before else None
 
 
 def locate_quotes(
