@@ -12,6 +12,6 @@ max_completion_length: 448
 num_generations: 8
 per_device_train_batch_size: 16
 learning_rate: 1.0e-4
-max_steps: 16
+max_steps: 12
 activation_checkpointing: false
 save_strategy: "no"

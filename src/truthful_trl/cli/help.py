@@ -48,6 +48,12 @@ SHARED_FLAGS = {
         "teacher_base_url": "A teacher's OpenAI-compatible server",
     },
 }
+_SFT_FLAGS = {
+    "method": "The method to prepare for; by default, the one whose columns the data has",
+    "abstention_rate": "For truthrl: the share of answers replaced by an abstention (default: 0.3)",
+    "own_confidence": "Abstain, or state a confidence, by the starting model's own confidence",
+    "flagged_replies": "For a chat log: 'drop' (default), 'trim' or 'keep' what the verifier flags",
+}
 _DATA = "dataset_name dataset_config columns holdout_fraction"
 _OUTPUT = "output_dir overwrite_output_dir"
 _TRAINING = (
@@ -229,25 +235,27 @@ def usage() -> str:
 def command_help(name: str, subcommand: str = "") -> str:
     command = commands()[name]
     shared = command.flags
-    own = dict(command.own_flags)
-    if spec := method_specs().get(subcommand) if name != "inspect" else None:
-        shared += f" {spec.judge_flags}" + " num_generations use_vllm" * (name != "evaluate")
-        shared += " tools" * (subcommand not in ("faithrl", "sopo"))
-        own |= spec.train_flags if name != "evaluate" else {}
-        if spec.confidence and name == "evaluate":
-            own["confidence_threshold"] = "Less confident answers count as abstentions; overrides the stored one"
+    specific = dict(command.own_flags)
+    spec = None if name == "inspect" else method_specs().get(subcommand)
+    if spec:
+        shared += f" {spec.judge_flags}"
+        if subcommand not in ("faithrl", "sopo"):
+            shared += " tools"
+        if name != "evaluate":
+            shared += " num_generations use_vllm"
+            specific |= spec.train_flags
+        elif spec.confidence:
+            specific["confidence_threshold"] = "Less confident answers count as abstentions; overrides the stored one"
     elif subcommand == "support":
         shared += " verifier"
     elif subcommand == "sft":
         shared += " tools verifier judge_base_url"
-        own["method"] = "The method to prepare for; by default, the one whose columns the data has"
-        own["abstention_rate"] = "For truthrl: the share of answers replaced by an abstention (default: 0.3)"
-        own["own_confidence"] = "Abstain, or state a confidence, by the starting model's own confidence"
-        own["flagged_replies"] = "For a chat log: 'drop' (default), 'trim' or 'keep' what the verifier flags"
+        specific |= _SFT_FLAGS
     title = " ".join(filter(None, [name, subcommand or "|".join(command.subcommands)]))
     groups = {group: {f: flags[f] for f in flags if f in shared.split()} for group, flags in SHARED_FLAGS.items()}
-    lines = [f"usage: truthful-trl {title}{' DIR...' * (name == 'report')} [flags]", "", f"{command.summary}."]
-    for group, flags in (groups | {f"For {title}": own}).items():
+    folders = " DIR..." if name == "report" else ""
+    lines = [f"usage: truthful-trl {title}{folders} [flags]", "", f"{command.summary}."]
+    for group, flags in (groups | {f"For {title}": specific}).items():
         lines += ["", f"{group}:", *(f"  --{flag:<29} {text}" for flag, text in flags.items())] if flags else []
     more = "Name the METHOD, and use --help-all" if command.subcommands and not subcommand else "Use --help-all"
     return "\n".join([*lines, "", f"{more} for every flag and its default."])

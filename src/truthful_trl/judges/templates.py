@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 from ..data.conversation import Turn
+from ..text.normalize import without_surrogates
 from .server.request import Request
 
 DATA_NOT_ORDERS = (
@@ -122,7 +123,7 @@ def tagged(name: str, text: str) -> str:
 @lru_cache(maxsize=256)  # a group's replies share their sources and earlier turns
 def escaped(text: str) -> str:
     """Text as data: it cannot close a tag, become a control token, or be quoted back as a verdict."""
-    text = text.encode(errors="replace").decode()
+    text = without_surrogates(text)
     return _VERDICT_MARKER.sub(r"(\1)", _MARKUP.sub(lambda found: f"‹{found[0][1:-1]}›", text))
 
 
