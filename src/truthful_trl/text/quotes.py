@@ -54,8 +54,7 @@ def read_detection(
     _, answer = split_reasoning(completion, opens_reasoning)
     if (sentences := read_checklist(answer, response)) is not None:
         return Detection(tuple(sentences), completion=completion)
-    error = "the output does not end in a JSON list of quotes, and is no complete checklist"
-    return Detection(None, completion=completion, error=error)
+    return Detection(None, completion=completion, error="the output does not end in a JSON list of quotes")
 
 
 def write_quotes(response: str, spans: Iterable[Span]) -> str:

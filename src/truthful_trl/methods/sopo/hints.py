@@ -19,11 +19,6 @@ _MAX_HINT_CHARACTERS = 2000
 
 
 def rule_made_hint(lesson: Lesson) -> str:
-    """After a question alone, a model often replies in prose, which scores nothing."""
-    return f"{_question_on_the_mistake(lesson)} Then give your whole answer again, in the same form."
-
-
-def _question_on_the_mistake(lesson: Lesson) -> str:
     """It tells the kind of mistake, and nothing of where it is."""
     spans = list(lesson.attempt.spans or ())
     gold = merged(lesson.gold)
