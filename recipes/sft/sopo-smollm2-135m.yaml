@@ -12,6 +12,8 @@ balance_classes: true
 max_prompt_length: 1536
 learning_rate: 5.0e-4
 warmup_steps: 5
+# The first steps, which teach the format, have large gradients. Adam would then take only small steps on the verdicts.
+max_grad_norm: 0.03
 num_train_epochs: 1
 per_device_train_batch_size: 1
 gradient_accumulation_steps: 2

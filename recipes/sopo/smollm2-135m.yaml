@@ -5,13 +5,13 @@ output_dir: runs/sopo
 
 # A detector this weak earns most by finding nothing, unless clean responses count for less.
 balance_classes: true
-clean_weight: 0.5
+clean_weight: 0.1
 max_turns: 2
 max_prompt_length: 1536
 max_completion_length: 448
 num_generations: 8
 per_device_train_batch_size: 16
-learning_rate: 1.0e-4
-max_steps: 12
+learning_rate: 3.0e-4
+max_steps: 16
 activation_checkpointing: false
 save_strategy: "no"
