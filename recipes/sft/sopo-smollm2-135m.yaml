@@ -12,7 +12,7 @@ balance_classes: true
 max_prompt_length: 1536
 learning_rate: 5.0e-4
 warmup_steps: 5
-# The first steps, which teach the format, have large gradients. Adam would then take only small steps on the verdicts.
+# So that the first steps, which teach the format, do not dwarf the later gradients in Adam's averages.
 max_grad_norm: 0.03
 num_train_epochs: 1
 per_device_train_batch_size: 1

@@ -19,7 +19,7 @@ class SOPOConfig(SOPORewardSettings, TeacherSettings, TruthfulConfig):
     Parameters:
         answer_format (`str`, *optional*, defaults to `"auto"`):
             `"auto"` asks for quotes, and `"reasoned"` has the model check each claim first. `"checklist"` asks for a
-            verdict on each sentence, which a small model can learn.
+            verdict on each sentence, beside its words that the context lacks.
         algorithm (`str`, *optional*, defaults to `"sopo"`):
             Or a baseline of one turn: `"grpo"`, or `"capo"`, which scales clean responses by `capo_factor` (0.5).
         hint_probability, hint_threshold (`float`, *optional*, default to `0.6`):
