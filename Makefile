@@ -6,7 +6,7 @@ VLLM_VENV ?= .venv-vllm
 # By default glibc hands each large tensor back to the system, and virtual machines are slow to map it again.
 KEEP_MEMORY := MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=4000000000
 
-.PHONY: install quickstart test test-slow test-soak test-vllm lint
+.PHONY: docs install quickstart test test-slow test-soak test-vllm lint
 
 install: $(INSTALLED)
 
@@ -38,6 +38,9 @@ $(VLLM_VENV)/installed: setup.cfg tests/real_vllm/build_env.sh
 
 test-vllm: $(VLLM_VENV)/installed
 	OMP_NUM_THREADS=1 $(VLLM_VENV)/bin/pytest tests/real_vllm $(ARGS)
+
+docs: $(INSTALLED)
+	$(BIN)/python docs/generate.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

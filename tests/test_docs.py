@@ -8,12 +8,10 @@ import shutil
 import subprocess
 import sys
 import tomllib
-from dataclasses import fields
 
 import pytest
 import question_writer
 from support import ROOT, demo_dataset, read_jsonl, script, small_settings, update_of, write_jsonl
-from trl import GRPOConfig
 
 import truthful_trl
 from truthful_trl.core.registry import method_spec, method_specs
@@ -262,13 +260,6 @@ def test_the_reference_names_the_whole_interface():
     page = (ROOT / "docs/reference.md").read_text()
     names = [*truthful_trl.__all__, *truthful_trl.judges.__all__, *truthful_trl.rewards.__all__]
     assert [name for name in names if not re.search(rf"[`.]{name}[`(]", page)] == []
-
-
-@pytest.mark.parametrize("method", ["TruthRL", "RLCR", "FaithRL", "Rubric", "SOPO"])
-def test_every_setting_of_ours_is_in_the_manual(method):
-    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
-    ours = {f.name for f in fields(getattr(truthful_trl, f"{method}Config"))} - {f.name for f in fields(GRPOConfig)}
-    assert [name for name in sorted(ours) if not re.search(rf"`(--)?{name}\b", manual)] == []
 
 
 def test_a_broken_method_from_another_package_stops_no_other(extractive, cli, tmp_path):

@@ -1,14 +1,12 @@
 """What an editor and `help()` show of the trainers and configs."""
 
 import inspect
-import re
 from dataclasses import fields
 
 import pytest
-from trl import GRPOTrainer
+from trl import GRPOConfig, GRPOTrainer
 
 from truthful_trl.core.registry import BUILT_IN, method_spec
-from truthful_trl.training.config import TruthfulConfig
 
 
 @pytest.mark.parametrize("method", BUILT_IN)
@@ -22,11 +20,8 @@ def test_a_trainer_spells_out_trls_arguments_and_documents_its_own(method):
 
 
 @pytest.mark.parametrize("method", BUILT_IN)
-def test_a_config_documents_each_field_of_its_own_with_its_default(method):
+def test_a_config_documents_each_field_that_trl_lacks(method):
     config = method_spec(method).trainer_class.config_class
-    own = {field.name for field in fields(config)} - {field.name for field in fields(TruthfulConfig)}
-    assert [name for name in own if not re.search(rf"\b{name}\b", config.__doc__)] == []
-    stated = re.findall(r"(\w+) \(.*defaults to `(.*)`\):", config.__doc__)
-    stated += re.findall(r"`(\w+)` \(([\d.]+)\)", config.__doc__)
-    defaults = config(output_dir="unused")
-    assert stated and all(getattr(defaults, name) == eval(value) for name, value in stated)
+    added = {field.name for field in fields(config)} - {field.name for field in fields(GRPOConfig)}
+    assert [name for name in added if f"\n    {name} (defaults to " not in config.__doc__] == []
+    assert "judge_timeout (defaults to `60.0`):\n        Seconds for one attempt" in config.__doc__

@@ -4,12 +4,12 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
-from pkgutil import resolve_name
 
 from .. import __version__
 from ..core.errors import CollapseError, DiskFull, InputError, JudgeError, disk_explained
 from ..text.terminal import escape_terminal
-from .help import command_help, commands, usage
+from .commands import commands
+from .help import parser_of, short_help, usage
 
 _HELP = ("-h", "--help", "--help-all")
 
@@ -44,17 +44,18 @@ def _dispatch(argv: list[str]) -> None:
         name = f"{name} {rest.pop(0)}"
     if (command := commands().get(name)) is None:
         raise InputError(f"{f'There is no command {name!r}' if argv else 'Name a command'}.\n\n{usage()}")
-    subcommand = [rest.pop(0)] if rest and rest[0] in command.subcommands else []
+    subcommand = rest.pop(0) if rest and rest[0] in command.subcommands else ""
     if command.subcommands and not subcommand:
         if rest and rest[0] in _HELP:
-            return print(command_help(name))
+            return print(short_help(command, ""))
         *others, last = command.subcommands
         given = f"; got {rest[0]!r}" if rest else ""
         raise InputError(f"`{name}` needs a method first: {', '.join(others)} or {last}{given}.")
     if "-h" in rest or "--help" in rest:
-        return print(command_help(name, *subcommand))
+        return print(short_help(command, subcommand))
+    if "--help-all" in rest:
+        return print(parser_of(command, subcommand).format_help())
     handler = logging.StreamHandler()
     handler.setFormatter(_EscapingFormatter())
     logging.basicConfig(handlers=[handler])
-    # Imported only now: TRL takes seconds to load.
-    return resolve_name(command.run)(*subcommand, ["--help"] if "--help-all" in rest else rest)
+    return command.run(subcommand, rest)

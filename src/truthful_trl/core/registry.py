@@ -1,7 +1,7 @@
 """The methods by name. Commands, the report, the model card and the self-check know a method only by its spec."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.metadata import entry_points
@@ -25,15 +25,6 @@ DEFAULT_METHOD = next(iter(BUILT_IN))
 AdviceRule = tuple[str, str, float, str]
 
 
-@dataclass(frozen=True)
-class Command:
-    summary: str
-    run: str  # "module:function", which takes any subcommand and then the list of flags
-    flags: str = ""  # the names of the shared flags that `--help` shows
-    own_flags: Mapping[str, str] = field(default_factory=dict)  # further ones, with a line of help each
-    subcommands: tuple[str, ...] = ()
-
-
 @dataclass(frozen=True, kw_only=True)
 class MethodSpec:
     """Code is named as "module:name" and imported on use, so that `--help` does not wait for torch."""
@@ -53,8 +44,7 @@ class MethodSpec:
     # For `compare`: the flags of its "warm_start" from the SFT model, and those to "train" with after that.
     comparison: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     advice: tuple[AdviceRule, ...] = ()  # for `preflight`
-    train_flags: Mapping[str, str] = field(default_factory=dict)  # for `--help`, with a line each
-    judge_flags: str = ""  # the names of the shared flags that choose its judges, likewise
+    train_flags: Collection[str] = ()  # the names of its settings that `--help` shows
     check_settings: Mapping[str, Any] = field(default_factory=dict)  # with which `check` downloads nothing
     check_columns: Mapping[str, Any] = field(default_factory=dict)  # added to the questions that `check` trains on
 

@@ -1,14 +1,16 @@
 """Dataclass fields that are flags and recipe keys too, each declared with the values that it allows."""
 
+import inspect
 import json
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import MISSING, Field, dataclass, field, fields
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 from .errors import InputError
 
+T = TypeVar("T")
 REQUIRED = MISSING
 # TRL's parser hands a field's metadata to argparse, which refuses unknown keys.
 _LIMITS: dict[Field, tuple[Collection[str] | None, bool, dict[str, float]]] = {}
@@ -23,23 +25,48 @@ def setting(
     return declared
 
 
+def like(kind: type, name: str, default: Any = MISSING) -> Any:
+    """A field with the help and the limits of another class's, and its default unless one is given."""
+    original = next(declared for declared in fields(kind) if declared.name == name)
+    declared = field(default=original.default if default is MISSING else default, metadata=original.metadata)
+    _LIMITS[declared] = _LIMITS[original]
+    return declared
+
+
+def is_setting(declared: Field) -> bool:
+    """Whether we declared it, and not TRL."""
+    return declared in _LIMITS
+
+
+def check_settings(instance: Any) -> None:
+    for declared in filter(is_setting, fields(instance)):
+        name = declared.name
+        value = getattr(instance, name)
+        choices, is_json, bounds = _LIMITS[declared]
+        if choices and not (value is None and declared.default is None):
+            check_choice(name, value, choices)
+        elif is_json:
+            setattr(instance, name, _json_object(name, value))
+        elif bounds or declared.type is float:
+            check_range(name, value, **bounds)
+
+
+def documented(kind: type[T]) -> type[T]:
+    """Ends the class's docstring with its settings, for `help()`."""
+    lines = [inspect.getdoc(kind) or "", "", "Parameters:"]
+    for declared in filter(is_setting, fields(kind)):  # type: ignore[arg-type]
+        default = "required" if declared.default is REQUIRED else f"defaults to `{declared.default!r}`"
+        lines += [f"    {declared.name} ({default}):", f"        {declared.metadata['help']}"]
+    kind.__doc__ = "\n".join(lines)
+    return kind
+
+
 @dataclass
 class Settings:
     """Checks each `setting` on its own. A subclass extends `__post_init__` to check how they combine."""
 
     def __post_init__(self) -> None:
-        for declared in fields(self):
-            if declared not in _LIMITS:
-                continue
-            name = declared.name
-            value = getattr(self, name)
-            choices, is_json, bounds = _LIMITS[declared]
-            if choices and not (value is None and declared.default is None):
-                check_choice(name, value, choices)
-            elif is_json:
-                setattr(self, name, _json_object(name, value))
-            elif bounds or declared.type is float:
-                check_range(name, value, **bounds)
+        check_settings(self)
         if hasattr(super(), "__post_init__"):  # TRL's, in a config
             super().__post_init__()  # type: ignore[misc]
 
@@ -92,11 +119,11 @@ def check_range(
     raise InputError(f"`{name}` must be {wanted or 'a finite number'}; got {value!r}.")
 
 
-def _json_object(name: str, value: Any) -> dict[str, Any] | None:
+def _json_object(name: str, value: Any) -> Mapping[str, Any] | None:
     """A setting that is a mapping in Python and YAML, and JSON on the command line."""
     if isinstance(value, str):
         with suppress(json.JSONDecodeError):
             value = json.loads(value)
-    if not isinstance(value, dict | None):
+    if not isinstance(value, Mapping | None):
         raise InputError(f"`{name}` must be a JSON object.")
     return value

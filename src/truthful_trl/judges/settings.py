@@ -20,6 +20,7 @@ from .local import LocalJudge
 from .protocols import AnswerJudge, Attempt, Failure, Verifier, ask, check_callable, check_ready, describe
 from .server.client import LLMClient
 from .server.outage import WAIT
+from .server.settings import server_setting
 from .verifiers.grounding import BASE_HEAD, GroundingVerifier
 from .verifiers.local import NLIVerifier
 from .verifiers.t5 import HHEMVerifier, MiniCheckVerifier
@@ -41,19 +42,19 @@ class JudgeSettings(Settings):
         "or your own, as package.module:name. The default is 'llm' if `judge_base_url` is set, else 'local'.",
     )
     judge_model: str | None = setting(None, "The model's name on the server, or the local judge's Hub id or folder.")
-    judge_base_url: str | None = setting(None, "An OpenAI-compatible server, such as http://localhost:8001/v1.")
-    judge_api_key_env: str | None = setting(None, "The name of the environment variable that holds the server's key.")
-    judge_concurrency: int = setting(32, "The most requests in flight, for each rank.")
-    judge_timeout: float = setting(60.0, "Seconds for one attempt at one request.")
-    judge_deadline: float = setting(300.0, "Seconds for a whole batch of requests.")
-    judge_retries: int = setting(3, "Further attempts after a fault that may pass.")
-    judge_wait: float = setting(
-        WAIT, "Seconds to wait for a server that is down or loading, before asking again what failed.", at_least=0
+    judge_base_url: str | None = setting(
+        None, "An LLM judge's OpenAI-compatible server, such as http://localhost:8001/v1."
     )
+    judge_api_key_env: str | None = server_setting("api_key_env")
+    judge_concurrency: int = server_setting("concurrency")
+    judge_timeout: float = server_setting("timeout")
+    judge_deadline: float = server_setting("deadline")
+    judge_retries: int = server_setting("retries")
+    judge_wait: float = server_setting("wait", WAIT)
     judge_check: bool = setting(True, "Refuse a served judge that cannot tell an easy right answer from a wrong one.")
-    judge_max_tokens: int = setting(1024, "A reply's budget, any reasoning included.")
-    judge_temperature: float = setting(0.0, "Left out if the server refuses it.")
-    judge_extra_body: dict | str | None = setting(None, "JSON added to each request.", is_json=True)
+    judge_max_tokens: int = server_setting("max_tokens")
+    judge_temperature: float = server_setting("temperature")
+    judge_extra_body: dict | str | None = server_setting("extra_body")
     judge_cache: bool = setting(True, "Keep the server's verdicts, and the local judge's key points, on disk.")
     judge_cache_dir: str | None = setting(
         None, "The default is ~/.cache/truthful_trl/verdicts, following XDG_CACHE_HOME."
@@ -143,13 +144,11 @@ class TeacherSettings(JudgeSettings):
     teacher_base_url: str | None = setting(
         None, "The teacher's OpenAI-compatible server. It uses the judge's concurrency and time limits."
     )
-    teacher_model: str | None = setting(None, "The teacher's name on its server.")
-    teacher_api_key_env: str | None = setting(
-        None, "The name of the environment variable that holds the server's key."
-    )
-    teacher_max_tokens: int = setting(1024, "A reply's budget, any reasoning included.")
-    teacher_temperature: float = setting(0.7, "Left out if the server refuses it.")
-    teacher_extra_body: dict | str | None = setting(None, "JSON added to each request.", is_json=True)
+    teacher_model: str | None = server_setting("model")
+    teacher_api_key_env: str | None = server_setting("api_key_env")
+    teacher_max_tokens: int = server_setting("max_tokens")
+    teacher_temperature: float = server_setting("temperature", 0.7)
+    teacher_extra_body: dict | str | None = server_setting("extra_body")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -166,12 +165,12 @@ class TeacherSettings(JudgeSettings):
 class GeneratorSettings(Settings):
     """For a served model that writes data."""
 
-    generator_max_tokens: int = setting(2048, "A reply's budget, any reasoning included.")
-    generator_temperature: float = setting(0.0, "Left out if a server refuses it.")
-    generator_extra_body: dict | str | None = setting(None, "JSON added to each request.", is_json=True)
-    generator_concurrency: int = setting(32, "The most requests in flight, for a server.")
-    generator_timeout: float = setting(120.0, "Seconds for one attempt at one request.")
-    generator_wait: float = setting(WAIT, "Seconds to wait for a server that is down or loading.", at_least=0)
+    generator_max_tokens: int = server_setting("max_tokens", 2048)
+    generator_temperature: float = server_setting("temperature")
+    generator_extra_body: dict | str | None = server_setting("extra_body")
+    generator_concurrency: int = server_setting("concurrency")
+    generator_timeout: float = server_setting("timeout", 120.0)
+    generator_wait: float = server_setting("wait", WAIT)
 
     def build_generator(self, cache_dir: Path, **options: Any) -> LLMClient:
         # No other rank is waiting, and each request has its own limit.

@@ -64,23 +64,7 @@ class HubSettings:
 
 @dataclass
 class TruthfulConfig(HubSettings, ToolSettings, JudgeSettings, PromptSettings, GRPOConfig):
-    r"""
-    The settings that every method adds to [`~trl.GRPOConfig`]. All are checked before any model is loaded.
-
-    Parameters:
-        answer_format, abstention_text, system_prompt, prompt_template, max_prompt_length (*optional*):
-            How rows become prompts. The default wording is the starting model's. See docs/data.md.
-        judge, judge_model, judge_base_url and the other `judge_*` fields (*optional*):
-            Which judge decides, and how its server is asked. The default is a local model. See docs/judges.md.
-        tools, tool_timeout (*optional*):
-            Functions that the policy may call, as `package.module:name`, and their time limit. See docs/tools.md.
-        share_prompts, skip_zero_advantages (`bool`, *optional*, default to `True`):
-            Compute a group's prompt once, and leave out rows with no gradient. Neither changes the update.
-        on_collapse (`str`, *optional*, defaults to `"warn"`):
-            `"warn"`, `"stop"` or `"ignore"` when `collapse_patience` (10) steps show a collapse.
-        compact_logs (`bool`, *optional*, defaults to `True`):
-            Print only the main rates, and two completions every `show_samples_steps` (10) steps.
-    """
+    """The settings that every method adds to [`~trl.GRPOConfig`]. All are checked before any model is loaded."""
 
     share_prompts: bool = setting(
         True, "Compute each prompt once for its whole group, wherever that gives the same results."

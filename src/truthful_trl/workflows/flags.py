@@ -4,7 +4,7 @@ import argparse
 import difflib
 import json
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import Field, fields
 from os import PathLike, fspath
 from typing import Any, NoReturn
 
@@ -15,6 +15,11 @@ from ..core.errors import InputError, first_line
 from ..core.registry import method_spec, method_specs
 from ..data.spans import Filters
 from ..migrations import recipe_without
+
+
+class HelpWanted(Exception):
+    def __init__(self, parser: "_Parser") -> None:
+        self.parser = parser
 
 
 class _Parser(TrlParser):
@@ -33,6 +38,13 @@ class _Parser(TrlParser):
         for flag, action in list(self._option_string_actions.items()):
             if action.dest in names:
                 del self._option_string_actions[flag]
+
+    def declarations(self) -> dict[str, Field]:
+        shown = {action.dest for action in self._actions if action.help != argparse.SUPPRESS}
+        return {field.name: field for kind in self.dataclass_types for field in fields(kind) if field.name in shown}
+
+    def print_help(self, file: Any = None) -> NoReturn:
+        raise HelpWanted(self)
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message[0].upper()}{message[1:].rstrip('.')}.")

@@ -1,15 +1,14 @@
 """Ask an OpenAI-compatible server for a batch of verdicts, within a deadline."""
 
 import asyncio
-import inspect
 import logging
 import os
 import re
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -18,12 +17,13 @@ import openai
 
 from ...core.calling import in_background
 from ...core.errors import InputError, JudgeError
-from ...core.settings import check_range
+from ...core.settings import check_settings, documented
 from ..protocols import Failure
 from .cache import VerdictCache, default_cache_dir, request_key
 from .connection import StrictHTTPClient, cause_of, check_url, may_pass, refused_field, slot
 from .outage import Outage
 from .request import BadVerdict, Request, read_response
+from .settings import Server
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -42,20 +42,13 @@ class _Unusable(Failure):
     """The server works, and its model gave no verdict."""
 
 
-class LLMClient:
+@documented
+class LLMClient(Server):
     """A connection to one model on one server. It holds the name of the key's environment variable, never the key.
 
+    No address but `base_url` is contacted: no proxy, and no redirect.
+
     Args:
-        base_url: Such as `http://localhost:8001/v1`. No other address is contacted: no proxy, and no redirect.
-        model: The model's name on the server. It may be left out if the server lists one model.
-        api_key_env: The environment variable that holds the key. By default no key is sent.
-        concurrency: The most requests in flight.
-        timeout: Seconds for one attempt, from start to end.
-        deadline: Seconds for a whole batch. What is unanswered by then has failed.
-        retries: Further attempts after a timeout, a lost connection, a garbled response, or status 408, 409, 429, 5xx.
-        wait: Further seconds for a batch while the server is down or loading. What failed is then asked again.
-        max_tokens: The reply's budget, any reasoning included.
-        extra_body: More fields for each request, such as `{"chat_template_kwargs": {"enable_thinking": False}}`.
         cache: Whether verdicts are kept on disk, in `cache_dir`.
         role: What messages call the model, and the prefix of the settings that they name.
         trusts_cached_check: Whether `check` may take a pass from the cache, so that a rerun makes no call at all.
@@ -63,7 +56,6 @@ class LLMClient:
 
     _own_fields: frozenset[str] = frozenset()  # of `extra_body`
     _budget = 1024
-    wait = 0.0
     _has_given_up = False  # on an outage that has not ended, so that later batches do not wait for it again
 
     def __init__(
@@ -71,44 +63,22 @@ class LLMClient:
         base_url: str,
         model: str | None = None,
         *,
-        api_key_env: str | None = None,
-        concurrency: int = 32,
-        timeout: float = 60.0,
-        deadline: float = 300.0,
-        retries: int = 3,
-        wait: float = 0.0,
-        max_tokens: int = 1024,
-        temperature: float = 0.0,
-        extra_body: Mapping[str, Any] | None = None,
         cache: bool = True,
         cache_dir: str | Path | None = None,
         role: str = "judge",
         trusts_cached_check: bool = False,
+        **settings: Any,
     ) -> None:
         check_url(base_url, role)
+        super().__init__(base_url.rstrip("/"), model, **settings)
+        check_settings(self)
+        if self.api_key_env is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", self.api_key_env):
+            raise InputError(f"`{role}_api_key_env` takes the name of an environment variable, not the key itself.")
         self.role = role
         self.trusts_cached_check = trusts_cached_check
-        if api_key_env is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", api_key_env):
-            raise InputError(f"`{role}_api_key_env` takes the name of an environment variable, not the key itself.")
-        limits = role if role in ("generator", "policy") else "judge"  # a teacher takes the judge's limits
-        check_range(f"{limits}_concurrency", concurrency, at_least=1)
-        check_range(f"{limits}_timeout", timeout, above=0)
-        check_range("judge_deadline", deadline, above=0)
-        check_range("judge_retries", retries, at_least=0)
-        check_range(f"{limits}_wait", wait, at_least=0)
-        check_range(f"{role}_max_tokens", max_tokens, at_least=1)
-        check_range(f"{role}_temperature", temperature, at_least=0)
-        self.base_url = base_url.rstrip("/")
-        self.model = model
-        self.api_key_env = api_key_env
-        self.concurrency = concurrency
-        self.timeout = timeout
-        self.deadline = deadline
-        self.retries = retries
-        self.wait = wait
-        self._budget = max_tokens
-        self._own_fields = frozenset(extra_body or ())
-        self.settings = {_BUDGET: max_tokens, "temperature": temperature, **(extra_body or {})}
+        self._budget = self.max_tokens
+        self._own_fields = frozenset(self.extra_body or ())
+        self.settings = {_BUDGET: self.max_tokens, "temperature": self.temperature, **(self.extra_body or {})}
         self.cache = VerdictCache(cache_dir or default_cache_dir()) if cache else None
         self._refused_fields: set[str] = set()
         self._usage: Counter[str] = Counter()
@@ -116,7 +86,7 @@ class LLMClient:
     @classmethod
     def from_settings(cls, settings: object, role: str, **options: Any) -> Self:
         """The client that the `{role}_*` settings describe. `options` add to them, or override them."""
-        names = list(inspect.signature(cls).parameters)
+        names = [declared.name for declared in fields(Server)]
         given = {name: getattr(settings, f"{role}_{name}") for name in names if hasattr(settings, f"{role}_{name}")}
         return cls(role=role, **given | options)
 

@@ -3,42 +3,16 @@
 from dataclasses import dataclass
 
 from ...core.errors import InputError
+from ...core.settings import documented
 from ...judges.settings import VerifierSettings
 from ...training.config import TruthfulConfig
 from .reward import FaithRLRewardSettings
 
 
+@documented
 @dataclass
 class FaithRLConfig(FaithRLRewardSettings, VerifierSettings, TruthfulConfig):
-    r"""
-    Configuration class for the [`FaithRLTrainer`].
-
-    For the fields that all methods share, see [`TruthfulConfig`] and [`~trl.GRPOConfig`].
-
-    Parameters:
-        algorithm (`str`, *optional*, defaults to `"faithrl"`):
-            Or a baseline: `"grpo"` rewards the answer alone, and `"fspo"` flips that advantage on disagreeing steps.
-        sentence_rewards, truncated_resampling, penalize_repetition (`bool`, *optional*):
-            The three parts of the method, for ablations. Each is on for `"faithrl"`, and off for the baselines.
-        answer_gate (`bool`, *optional*, defaults to `True`):
-            A wrong answer gives all its sentences `wrong_reward`.
-        neutral_steps (`bool`, *optional*, defaults to `True`):
-            A sentence that states no fact earns its chain's mean. If false it is unsupported, as in the paper.
-        penalize_shortcuts (`bool`, *optional*, defaults to `True`):
-            A chain that is empty, copied or beside the point earns less than a sound one. The paper's does not.
-        correct_reward, wrong_reward, supported_reward, unsupported_reward (`float`, *optional*):
-            The rewards of the answer's tokens and of each step's: +1 or -1 by default.
-        information_penalty (`str`, *optional*, defaults to `"length"`):
-            `"length"` charges `position_penalty` after `free_sentences`, and `word_penalty` after `free_words`.
-            `"embedding"` charges `similarity_penalty` for a step whose cosine with an earlier one, under
-            `embedding_model`, is above `similarity_threshold`. Or `"none"`.
-        repetition_threshold (`float`, *optional*, defaults to `0.1`):
-            If a greater share of the n-grams of `repetition_ngram` (10) words repeat, every token loses that share.
-        verifier (`str`, *optional*):
-            A model's Hub id or folder, or `"llm"` or `"detector"` for the one at `judge_base_url`.
-        verifier_threshold (`float`, *optional*, defaults to `0.5`):
-            The least probability at which a sentence is supported.
-    """
+    """The settings of [`FaithRLTrainer`]: those of [`~trl.GRPOConfig`], and those in docs/settings.md."""
 
     method = "faithrl"
 

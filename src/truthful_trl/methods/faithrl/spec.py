@@ -28,7 +28,6 @@ SPEC = MethodSpec(
             "{:.0%} of completions have no reasoning: teach it with `train sft --method faithrl`.",
         ),
     ),
-    train_flags={"algorithm": "'faithrl', or the baseline 'grpo' or 'fspo' (default: faithrl)"},
-    judge_flags="judge judge_base_url judge_model verifier",
+    train_flags=("algorithm",),
     check_settings={"judge": "exact"},
 )

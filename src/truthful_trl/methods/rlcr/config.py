@@ -2,24 +2,14 @@
 
 from dataclasses import dataclass
 
-from ...core.settings import setting
+from ...core.settings import documented, setting
 from ...training.config import TruthfulConfig
 
 
+@documented
 @dataclass
 class RLCRConfig(TruthfulConfig):
-    r"""
-    Configuration class for the [`RLCRTrainer`].
-
-    For the fields that all methods share, see [`TruthfulConfig`] and [`~trl.GRPOConfig`].
-
-    Parameters:
-        answer_format (`str`, *optional*, defaults to `"auto"`):
-            `"auto"` asks for a short answer and a line `Confidence: 0.7`. `"tags"` asks for the paper's reasoning,
-            answer, analysis and confidence, each in tags.
-        scale_rewards (`str`, *optional*, defaults to `"none"`):
-            Dividing by a group's deviation makes the stated confidence too high.
-    """
+    """The settings of [`RLCRTrainer`]: those of [`~trl.GRPOConfig`], and those in docs/settings.md."""
 
     method = "rlcr"
 

@@ -14,7 +14,6 @@ SPEC = MethodSpec(
     lower_is_better=("hallucination", "brier"),
     confidence="stated",
     comparison={"warm_start": {"own_confidence": True}, "train": {}},
-    train_flags={"answer_format": "'auto' for a short answer and its confidence, or 'tags' to reason first"},
-    judge_flags="judge judge_base_url judge_model",
+    train_flags=("answer_format", "tools"),
     check_settings={"judge": "exact"},
 )

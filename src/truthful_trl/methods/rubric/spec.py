@@ -50,11 +50,7 @@ SPEC = MethodSpec(
             "{:.0%} of the answers' text is pasted: use the preset 'replies', or raise `copy_weight`.",
         ),
     ),
-    train_flags={
-        "reward_preset": "The signals' weights: by default fact_rubric_rel, or 'replies' for a bare log",
-        "copy_weight": "The most that pasting the context loses: by default 1 if coverage has a weight",
-    },
-    judge_flags="judge_base_url judge_model verifier",
+    train_flags=("reward_preset", "copy_weight", "tools"),
     check_settings={"reward_preset": "fact_rubric", "min_answer_words": 1},
     check_columns={"rubric": ["Ada lives in Leeds."]},
 )

@@ -3,45 +3,16 @@
 from dataclasses import dataclass
 
 from ...core.errors import InputError
-from ...core.settings import setting
+from ...core.settings import documented, setting
 from ...judges.settings import JUDGE_ONLY_FLAGS, TeacherSettings
 from ...training.config import TruthfulConfig
 from .reward import SOPORewardSettings
 
 
+@documented
 @dataclass
 class SOPOConfig(SOPORewardSettings, TeacherSettings, TruthfulConfig):
-    r"""
-    Configuration class for the [`SOPOTrainer`].
-
-    For the fields that all methods share, see [`TruthfulConfig`] and [`~trl.GRPOConfig`].
-
-    Parameters:
-        answer_format (`str`, *optional*, defaults to `"auto"`):
-            `"auto"` asks for quotes, and `"reasoned"` has the model check each claim first. `"checklist"` asks for a
-            verdict on each sentence, beside its words that the context lacks.
-        algorithm (`str`, *optional*, defaults to `"sopo"`):
-            Or a baseline of one turn: `"grpo"`, or `"capo"`, which scales clean responses by `capo_factor` (0.5).
-        hint_probability, hint_threshold (`float`, *optional*, default to `0.6`):
-            The chance that a trajectory may get hints, and the F1 below which a turn gets one.
-        max_turns (`int`, *optional*, defaults to `6`):
-            The most turns that the student takes. `max_completion_length` is the budget of each.
-        teacher_base_url (`str`, *optional*):
-            The server that writes hints, with `teacher_model`, `teacher_api_key_env`, `teacher_max_tokens`,
-            `teacher_temperature` and `teacher_extra_body`. Without it, hints are made by rule.
-        leak_retries (`int`, *optional*, defaults to `1`):
-            Further requests after a hint that quotes a gold span.
-        reward_mode (`str`, *optional*, defaults to `"mean"`):
-            A trajectory earns the `"mean"` of its turns' F1, or that of the `"last"`.
-        reward_center, reward_scale, turn_decay, min_turn_factor (`float`, *optional*):
-            The reward is centred and scaled. A positive one loses `turn_decay` a turn, down to `min_turn_factor`.
-        fuzzy_threshold (`float`, *optional*, defaults to `90`):
-            How alike, from 0 to 100, an inexact quote must be to the text that it is taken for.
-        clean_weight (`float`, *optional*, defaults to `1.0`):
-            Multiplies the advantages of clean responses, with any algorithm. Lower it if the detector finds nothing.
-        balance_classes (`bool`, *optional*, defaults to `False`):
-            Fill each generation batch with clean and hallucinated responses in equal numbers.
-    """
+    """The settings of [`SOPOTrainer`]: those of [`~trl.GRPOConfig`], and those in docs/settings.md."""
 
     method = "sopo"
     main_metric = "span_f1"

@@ -16,11 +16,6 @@ SPEC = MethodSpec(
         ("predicted_clean", ">", 0.9, "{:.0%} of first turns find nothing: warm start with `--balance_classes`."),
         ("malformed", ">", 0.25, "{:.0%} of answers do not parse: warm start, or try `--answer_format reasoned`."),
     ),
-    train_flags={
-        "algorithm": "'sopo', or the baseline 'grpo' or 'capo' (default: sopo)",
-        "teacher_base_url": "The OpenAI-compatible server that writes hints; without it, they are made by rule",
-        "max_turns": "The most turns that the student takes (default: 6)",
-        "balance_classes": "Put as many clean responses in each batch as hallucinated ones",
-    },
+    train_flags=("algorithm", "teacher_base_url", "max_turns", "balance_classes"),
     check_columns={"response": "Ada lives in Leeds.", "spans": []},
 )

@@ -4,37 +4,15 @@ import warnings
 from dataclasses import dataclass
 
 from ...core.errors import InputError
-from ...core.settings import setting
+from ...core.settings import documented, setting
 from ...training.config import TruthfulConfig
 from .reward import TruthRLRewardSettings
 
 
+@documented
 @dataclass
 class TruthRLConfig(TruthRLRewardSettings, TruthfulConfig):
-    r"""
-    Configuration class for the [`TruthRLTrainer`].
-
-    For the fields that all methods share, see [`TruthfulConfig`] and [`~trl.GRPOConfig`].
-
-    Parameters:
-        reward_type (`str`, *optional*, defaults to `"ternary"`):
-            `"ternary"` pays +1, 0 and -1 for a right answer, an abstention and a wrong answer. `"binary"` gives an
-            abstention -1 too. `"knowledge"` pays only for abstaining where the `out_of_knowledge` column is true.
-            `"boundary"` gives an abstention -1 if another sample of its question is right.
-        confidence_target (`float`, *optional*, defaults to `0.5`):
-            Answering pays only above this confidence. Any other value makes `scale_rewards` default to `"batch"`.
-        correct_reward, abstention_reward (`float`, *optional*, default to `1.0` and `0.0`):
-            A wrong answer's reward follows from these and `confidence_target`.
-        abstention_baseline (`str`, *optional*, defaults to `"samples"`):
-            What an abstention must beat: its group's sampled answers, or with `"majority"` the commonest of them.
-        reasoning_reward (`str`, *optional*, defaults to `"none"`):
-            How an LLM judge's verdict on the reasoning counts: `"multiplicative"`, `"conditional"`, or `"additive"`
-            with `reasoning_weight` (0.5).
-        truthfulness_weights (`list[float]`, *optional*, defaults to `[1.0, 0.0, 1.0]`):
-            The weights of accuracy, abstention and hallucination in the metric. No reward uses them.
-        balance_answerability (`bool`, *optional*, defaults to `False`):
-            Fill each generation batch with answerable and unanswerable questions in equal numbers.
-    """
+    """The settings of [`TruthRLTrainer`]: those of [`~trl.GRPOConfig`], and those in docs/settings.md."""
 
     method = "truthrl"
     main_metric = "truthfulness"

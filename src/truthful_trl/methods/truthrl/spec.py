@@ -29,11 +29,6 @@ SPEC = MethodSpec(
             "model, easier questions or a longer warm start.",
         ),
     ),
-    train_flags={
-        "reward_type": "'ternary', 'binary' or 'knowledge' (default: ternary)",
-        "confidence_target": "Answering pays only above this confidence (default: 0.5)",
-        "balance_answerability": "Put as many unanswerable questions in each batch as answerable ones",
-    },
-    judge_flags="judge judge_base_url judge_model",
+    train_flags=("reward_type", "confidence_target", "balance_answerability", "tools"),
     check_settings={"judge": "exact"},
 )
