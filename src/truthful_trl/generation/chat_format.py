@@ -27,7 +27,8 @@ from ..text.reasoning import (
     split_reasoning,
 )
 from .message_forms import Messages, forms_of
-from .tool_template import add_place_for_calls, end_of_turn
+from .stops import end_of_turn
+from .tool_template import add_place_for_calls
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase

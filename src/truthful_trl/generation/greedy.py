@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 
 import torch
 from transformers import GenerationConfig, LogitsProcessor, LogitsProcessorList
-from trl.chat_template_utils import get_chat_template_end_of_turn_token_id, parse_response
+from trl.chat_template_utils import parse_response
 from trl.trainer.utils import pad
 
 from ..core.settings import setting
@@ -25,6 +25,7 @@ from .prefix_sharing.dispatch import why_model_cannot_share
 from .prompt_builder import PromptBuilder
 from .prompt_settings import PromptSettings
 from .saved_prompts import read_record, saved_prompt_settings
+from .stops import stop_tokens, with_stops
 from .vllm_engine import Generated, VLLMEngine
 
 
@@ -206,11 +207,7 @@ class GreedyModel:
     def _stop_tokens(self, conversational: bool) -> list[int]:
         tokenizer = self.prompts.tokenizer
         declared = None if self.settings.use_vllm else self._load().generation_config.eos_token_id  # vLLM adds them
-        # The tokens that end a completion in TRL.
-        stops = [tokenizer.eos_token_id, *(declared if isinstance(declared, list) else [declared])]
-        if conversational:
-            stops.append(get_chat_template_end_of_turn_token_id(tokenizer))
-        return [token for token in dict.fromkeys(stops) if token is not None]
+        return with_stops(stop_tokens(tokenizer) if conversational else tokenizer.eos_token_id, declared)
 
     def _generation_config(self, stops: list[int], sampling: Sampling | None) -> Any:
         tokenizer = self.prompts.tokenizer

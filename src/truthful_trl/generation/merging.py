@@ -52,7 +52,7 @@ def check_same_model(original: str, copy: str, dtype: str) -> None:
         raise InputError(f"The new weights are not kept: their logits differ from {original}'s by {difference:.2%}.")
     if model.can_generate():
         tokenizer, _ = load_tokenizer_and_config(copy)
-        declared = with_stops(model.generation_config.eos_token_id, ())
+        declared = with_stops(model.generation_config.eos_token_id)
         if missed := [token for token in stop_tokens(tokenizer) if token not in declared]:
             raise InputError(
                 f"The new weights are not kept: the tokenizer in {original} ends a reply with "

@@ -1,14 +1,13 @@
 """Have a tokenizer show tools and read calls. A chat template that cannot is given the usual `<tool_call>` form."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 
-from jinja2 import TemplateError
 from transformers import PreTrainedTokenizerBase
-from trl.chat_template_utils import add_response_schema, get_chat_template_end_of_turn_token_id, supports_tool_calling
+from trl.chat_template_utils import add_response_schema, supports_tool_calling
 
 from ..core.errors import InputError, explained
+from .stops import end_of_turn
 
 
 def add_tool_calling(tokenizer: PreTrainedTokenizerBase) -> None:
@@ -18,13 +17,6 @@ def add_tool_calling(tokenizer: PreTrainedTokenizerBase) -> None:
     if not (getattr(tokenizer, "response_template", None) or getattr(tokenizer, "response_schema", None)):
         with explained("TRL cannot read this model's calls, so its tokenizer needs a `response_template`", ValueError):
             add_response_schema(tokenizer)
-
-
-def end_of_turn(tokenizer: PreTrainedTokenizerBase) -> str:
-    with suppress(TemplateError):
-        if (end := get_chat_template_end_of_turn_token_id(tokenizer)) is not None:
-            return tokenizer.decode([end])
-    return tokenizer.eos_token
 
 
 def add_place_for_calls(tokenizer: PreTrainedTokenizerBase) -> None:
