@@ -135,11 +135,11 @@ def test_a_models_confidence_is_its_answers_probability(tiny_model, shares):
         [policy.prompts.build(row)[0] for row in demo_dataset(5)],
         AutoModelForCausalLM.from_pretrained(tiny_model),
     )
-    for prompt, prediction in zip(prompts, policy.predict(prompts), strict=True):
+    for prompt, turn in zip(prompts, policy.turns(prompts, None, with_confidence=True), strict=True):
         ids = torch.tensor([policy.prompts.encode(prompt)])
         whole = model.generate(ids, max_new_tokens=6, do_sample=False)
         chances = model(whole).logits[0, ids.size(1) - 1 : -1].softmax(-1).gather(1, whole[0, ids.size(1) :, None])
-        assert prediction.confidence == pytest.approx(chances.prod().item(), rel=1e-3)
+        assert turn.prediction.confidence == pytest.approx(chances.prod().item(), rel=1e-3)
 
 
 def test_a_stored_threshold_is_applied_by_evaluate_and_by_the_answerer(cli, trained, tmp_path, caplog):

@@ -29,6 +29,7 @@ from ..judges.server.outage import WAIT
 from ..judges.server.request import Request
 from ..migrations import restore
 from ..text.confidence import answer_probability
+from ..text.normalize import without_surrogates
 
 logger = logging.getLogger(__name__)
 
@@ -111,7 +112,7 @@ def _as_received(call: dict[str, Any]) -> dict[str, Any]:
     with suppress(ValueError, TypeError):  # else the tool refuses them, and the model is told so
         arguments = json.loads(arguments)
     whole = json.dumps(call | {"function": call["function"] | {"arguments": arguments}}, ensure_ascii=False)
-    return json.loads(whole.encode(errors="replace"))  # tokenizers refuse lone surrogates
+    return json.loads(without_surrogates(whole))
 
 
 def _served_turn(reply: dict[str, Any]) -> Turn:

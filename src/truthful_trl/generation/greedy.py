@@ -67,6 +67,9 @@ class GreedySettings(PromptSettings):
                 setattr(self, name, value)
         self.check_prompt_settings()
 
+    def dtype_on(self, device: torch.device) -> str:
+        return self.dtype or ("float32" if device.type == "cpu" else "auto")
+
 
 class Sampling(NamedTuple):
     temperature: float
@@ -129,20 +132,14 @@ class GreedyModel:
                     revision=self.settings.model_revision,
                     trust_remote_code=self.settings.trust_remote_code,
                     attn_implementation=self.settings.attn_implementation,
-                    dtype=self.settings.dtype or ("float32" if device.type == "cpu" else "auto"),
+                    dtype=self.settings.dtype_on(device),
                     device_map="auto" if device.type == "cuda" and self.device is None else {"": device},
                 ).eval()
         return self._model
 
     def complete(self, prompts: Sequence[Prompt], sampling: Sampling | None = None) -> list[str]:
         """One completion for each prompt, in order. Where the prompt opens the reasoning, it starts with `<think>`."""
-        return [prediction.completion for prediction in self.predict(prompts, sampling, with_confidence=False)]
-
-    def predict(
-        self, prompts: Sequence[Prompt], sampling: Sampling | None = None, with_confidence: bool = True
-    ) -> list[Prediction]:
-        """As `complete`, with the probability of each greedy answer."""
-        return [turn.prediction for turn in self.turns(prompts, sampling, with_confidence)]
+        return [turn.prediction.completion for turn in self.turns(prompts, sampling, with_confidence=False)]
 
     @one_at_a_time
     @torch.no_grad()

@@ -21,6 +21,7 @@ from ..core.settings import Settings, setting
 from ..data.records import Record, as_tool_result
 from ..data.transcripts import TOOL_FAILURE, tool_error
 from ..text import control_tokens
+from ..text.normalize import without_surrogates
 from ..text.terminal import escape_terminal
 
 logger = logging.getLogger(__name__)
@@ -147,4 +148,4 @@ class Toolbox:
                     )
                 return result
             result = "\n".join(map(as_tool_result, result))
-        return control_tokens.as_text(str(result).encode(errors="replace").decode(), self.control)
+        return control_tokens.as_text(without_surrogates(str(result)), self.control)

@@ -57,7 +57,7 @@ class VLLMEngine:
         state = random.getstate()  # which an engine reseeds as it starts
         self.engine = vllm.LLM(
             **options,
-            dtype=settings.dtype or ("float32" if pick_device().type == "cpu" else "auto"),
+            dtype=settings.dtype_on(pick_device()),
             trust_remote_code=settings.trust_remote_code,
             tensor_parallel_size=settings.vllm_tensor_parallel_size,
             gpu_memory_utilization=settings.vllm_gpu_memory_utilization,
