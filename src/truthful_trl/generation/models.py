@@ -145,6 +145,13 @@ def checked_base(name: str, base: str, revision: str | None = None) -> dict[str,
     return noted
 
 
+def _tokenizer_source(name: str, revision: str | None, adapter: PeftConfig | None) -> tuple[str, str | None]:
+    """The model that holds the tokenizer, and its revision. An adapter saved by PEFT alone has none."""
+    if adapter and not model_file(name, "tokenizer_config.json", revision):
+        return adapter.base_model_name_or_path, adapter.revision
+    return name, revision
+
+
 def load_tokenizer_and_config(
     name: str,
     revision: str | None = None,
@@ -158,11 +165,10 @@ def load_tokenizer_and_config(
         config = AutoConfig.from_pretrained(base, revision=base_revision, trust_remote_code=trust_remote_code)
         if tokenizer is not None:
             return tokenizer, config
-        # An adapter saved by PEFT alone has no tokenizer files.
-        lacks_tokenizer = adapter and Path(name).is_dir() and not Path(name, "tokenizer_config.json").exists()
+        owner, owner_revision = _tokenizer_source(name, revision, adapter)
         tokenizer = AutoTokenizer.from_pretrained(
-            base if lacks_tokenizer else name,
-            revision=base_revision if lacks_tokenizer else revision,
+            owner,
+            revision=owner_revision,
             trust_remote_code=trust_remote_code,
             padding_side="left",
             truncation_side="left",
@@ -218,11 +224,7 @@ def model_parts(name: str, revision: str | None = None) -> dict[str, str | None]
     is_local = base is None or Path(base).is_dir()
     with loading(name):  # from the files, since loading the tokenizer may need the repository's own code
         base_folder = base and str(Path(cached_file(base, "config.json", revision=base_revision)).parent)
-        owner = name
-        owner_revision = revision
-        if base and not model_file(name, "tokenizer_config.json", revision):
-            owner = base
-            owner_revision = base_revision
+        owner, owner_revision = _tokenizer_source(name, revision, adapter)
         if path := model_file(owner, CHAT_TEMPLATE_FILE, owner_revision):
             template = Path(path).read_bytes()
         elif path := model_file(owner, "tokenizer_config.json", owner_revision):
