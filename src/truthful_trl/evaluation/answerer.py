@@ -15,15 +15,14 @@ from ..data.layouts import as_context
 from ..data.left_out import Unreadable
 from ..data.logs.reader import read_conversation
 from ..data.wording import ABSTENTION, Prompt, context_text
-from ..generation.models import one_at_a_time
-from ..generation.prompt_builder import PromptBuilder, PromptTooLong
+from ..generation.prompt_builder import PromptTooLong
 from ..generation.saved_prompts import read_record
 from ..judges import AnswerJudge, ExactJudge, Failure, Outcome
 from ..judges.grading import AnswerGrader, Verdict, with_usual_refusal
 from ..migrations import restore
 from ..text.reasoning import split_reasoning
 from ..text.refusals import is_abstention
-from .answering import Policy
+from .answering import Answer, Policy
 from .short_answers import NO_CONFIDENCE, ShortAnswerSettings, read_output
 
 logger = logging.getLogger(__name__)
@@ -133,7 +132,10 @@ class Answerer:
                 "`chat`, or give its wording as `system_prompt` and `prompt_template`."
             )
         rows = list(map(_checked, rows))
-        return self._replies(rows, self._prompts(rows), self._is_short)
+        built = list(map(self._policy.build, rows))
+        if cuts := sum(len(shown) < len(context_text(row)) for (_, shown), row in zip(built, rows, strict=True)):
+            self._warn_of_cuts(f"{cuts} of {len(rows)} contexts were cut short")
+        return self._replies(rows, [prompt for prompt, _ in built], self._is_short)
 
     def chat(self, messages: Sequence[Any], tools: Sequence[Mapping[str, Any]] | None = None) -> Reply:
         """The assistant's next turn. The model gets these messages and tools' definitions, and no prompt of ours.
@@ -154,21 +156,20 @@ class Answerer:
             shown, prompt = self.fit(read)
         except Unreadable as reason:
             raise InputError(f"The conversation cannot be continued, since {reason}.") from None
-        if self._policy.local and (len(shown.messages) < len(read.messages) or shown.evidence != read.evidence):
-            _warn_of_cuts("The conversation lost its oldest turns or some context", self._policy.local.prompts)
+        if len(shown.messages) < len(read.messages) or shown.evidence != read.evidence:
+            self._warn_of_cuts("The conversation lost its oldest turns or some context")
         return self.reply_to([shown], [prompt])[0]
 
-    @one_at_a_time
+    def _warn_of_cuts(self, what: str) -> None:
+        budget = self._policy.budget
+        logger.warning(f"{what} to fit in {budget} tokens. To show the model more, raise `max_prompt_length`.")
+
     def fit(self, conversation: Conversation) -> tuple[Conversation, Prompt]:
         """As much of it as the model is shown, and the prompt. Raises `Unreadable` if it cannot be shown."""
-        local = self._policy.local
         if self._takes_messages(conversation):
-            return (conversation, conversation.prompt()) if local is None else local.prompts.fit(conversation)
-        row = {"question": conversation.short_question, "context": conversation.evidence}
-        if local is None:
-            return conversation, self.settings.messages(row, conversation.evidence)
+            return self._policy.fit(conversation)
         try:
-            prompt, context = local.prompts.build(row)
+            prompt, context = self._policy.build(_as_row(conversation))
         except PromptTooLong:
             raise Unreadable("its question alone is over `max_prompt_length`") from None
         is_cut = context != conversation.evidence
@@ -180,8 +181,7 @@ class Answerer:
     def reply_to(self, conversations: Sequence[Conversation], prompts: Sequence[Prompt]) -> list[Reply]:
         """A reply to each conversation and prompt that `fit` returned."""
         is_short = bool(self.threshold) if any(map(self._takes_messages, conversations)) else self._is_short
-        rows = [{"question": each.short_question, "context": each.evidence} for each in conversations]
-        return self._replies(rows, prompts, is_short)
+        return self._replies(list(map(_as_row, conversations)), prompts, is_short)
 
     def _replies(self, rows: Sequence[Mapping[str, Any]], prompts: Sequence[Prompt], is_short: bool) -> list[Reply]:
         size = self._policy.batch_size
@@ -191,30 +191,20 @@ class Answerer:
         outputs = [answer.output for answer in answers]
         if any(isinstance(output, Failure) for output in outputs):
             raise self._policy.error(outputs, advice="")
-        read = list(map(read_output, outputs))
-        if is_short:
-            verdicts = self._grader([{**row, "answers": ()} for row in rows], [r[1] for r in read]).verdicts
-            replies = [
-                self._reply(text, confidence, v) for (text, _, confidence), v in zip(read, verdicts, strict=True)
-            ]
-        else:
-            replies = [self._whole_reply(text, row) for (text, _, _), row in zip(read, rows, strict=True)]
-        return [replace(reply, is_cut_off=answer.is_cut_off) for reply, answer in zip(replies, answers, strict=True)]
+        if not is_short:
+            return list(map(self._whole_reply, answers, rows))
+        texts = [text for _, text, _ in map(read_output, outputs)]
+        verdicts = self._grader([{**row, "answers": ()} for row in rows], texts).verdicts
+        return list(map(self._short_reply, answers, verdicts))
 
-    def _whole_reply(self, completion: str, row: Mapping[str, Any]) -> Reply:
+    def _whole_reply(self, answer: Answer, row: Mapping[str, Any]) -> Reply:
+        completion, _, _ = read_output(answer.output)
         text = split_reasoning(completion)[1].strip()
         declines = is_abstention(with_usual_refusal(text, self.settings.abstention_text), row["question"])
-        return Reply(text, bool(text) and declines, None, completion)
+        return Reply(text, bool(text) and declines, None, completion, answer.is_cut_off)
 
-    def _prompts(self, rows: Sequence[Mapping[str, Any]]) -> list[Prompt]:
-        if (local := self._policy.local) is None:
-            return [self.settings.messages(row, context_text(row)) for row in rows]
-        built = list(map(one_at_a_time(local.prompts.build), rows))
-        if cuts := sum(len(shown) < len(context_text(row)) for (_, shown), row in zip(built, rows, strict=True)):
-            _warn_of_cuts(f"{cuts} of {len(rows)} contexts were cut short", local.prompts)
-        return [prompt for prompt, _ in built]
-
-    def _reply(self, completion: str, confidence: float | None, verdict: Verdict) -> Reply:
+    def _short_reply(self, answer: Answer, verdict: Verdict) -> Reply:
+        completion, _, confidence = read_output(answer.output)
         if verdict.outcome is Outcome.UNJUDGED:
             raise JudgeError(f"The judge could not tell whether {completion[:80]!r} is a refusal: {verdict.reason}")
         if self.threshold and confidence is None and self.settings.wants_probability:
@@ -223,12 +213,12 @@ class Answerer:
         if self.threshold and confidence is None and not declines:
             logger.warning("The model stated no confidence, so its answer is withheld. Does the prompt ask for one?")
         if verdict.attempt and (declines or (confidence or 0.0) >= (self.threshold or 0.0)):
-            return Reply(verdict.attempt.prediction, declines, confidence, completion)
-        return Reply(self.settings.abstention_text or ABSTENTION, True, confidence, completion)
+            return Reply(verdict.attempt.prediction, declines, confidence, completion, answer.is_cut_off)
+        return Reply(self.settings.abstention_text or ABSTENTION, True, confidence, completion, answer.is_cut_off)
 
 
-def _warn_of_cuts(what: str, builder: PromptBuilder) -> None:
-    logger.warning(f"{what} to fit in {builder.budget} tokens. To show the model more, raise `max_prompt_length`.")
+def _as_row(conversation: Conversation) -> dict[str, str]:
+    return {"question": conversation.short_question, "context": conversation.evidence}
 
 
 def _checked(row: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,9 +1,9 @@
-"""Where answers come from: a saved model, a served one, or a file of predictions."""
+"""The one way to get answers outside training: from transformers, vLLM or a server, with any tools."""
 
 import json
 import logging
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
@@ -16,6 +16,7 @@ from datasets import Dataset
 from ..core.calling import code_fingerprint
 from ..core.errors import InputError, JudgeError
 from ..core.settings import setting
+from ..data.conversation import Conversation
 from ..data.transcripts import CALL_MARK, holds_call
 from ..data.wording import Prompt, context_text, split_tools, with_tools
 from ..generation.greedy import GreedyModel, GreedySettings, Prediction, Sampling, Turn
@@ -134,6 +135,8 @@ def _served_probability(tokens: list[dict[str, Any]], after_reasoning: str | Non
 
 
 class Policy:
+    """Builds prompts and answers them. A server with no `local` model has no tokenizer, so no prompt is cut."""
+
     __setstate__ = restore
 
     def __init__(
@@ -186,12 +189,30 @@ class Policy:
         name = self.settings.model_name_or_path
         return self.name, model_parts(name) if name and Path(name).is_dir() else None, settings, self.sampling
 
+    @property
+    def budget(self) -> int | None:
+        """The most tokens of a prompt."""
+        return self.local.prompts.budget if self.local else None
+
+    @one_at_a_time
+    def build(self, row: Mapping[str, Any]) -> tuple[Prompt, str]:
+        """The row's prompt, and as much of its context as that shows."""
+        if self.local is not None:
+            return self.local.prompts.build(row)
+        context = context_text(row)
+        return self.settings.messages(row, context), context
+
+    @one_at_a_time
+    def fit(self, conversation: Conversation) -> tuple[Conversation, Prompt]:
+        """As much of it as the model is shown, and its messages. Raises `Unreadable` if it cannot be shown."""
+        return self.local.prompts.fit(conversation) if self.local else (conversation, conversation.prompt())
+
     def add_prompts(self, rows: Dataset) -> Dataset:
         if self.local is not None:
             return self.local.prompts.add_prompts(rows)
         if "prompt" in rows.column_names:
             return rows
-        return rows.add_column("prompt", [self.settings.messages(row, context_text(row)) for row in rows])
+        return rows.add_column("prompt", [self.build(row)[0] for row in rows])
 
     def fills_budget(self, text: str) -> bool:
         """Whether a local model's reply was cut off, as far as its text alone shows."""
@@ -242,9 +263,9 @@ class Policy:
 
     @one_at_a_time
     def _fits(self, prompt: list[Any]) -> bool:
-        if self.local is None or (budget := self.local.prompts.budget) is None:
+        if self.local is None or self.budget is None:
             return True
-        room = budget + self.settings.max_completion_length
+        room = self.budget + self.settings.max_completion_length
         fits = len(self.local.prompts.encode(prompt)) < room
         if not fits:
             logger.warning(f"With a tool's result, a conversation is over {room} tokens, so it gets no answer.")
