@@ -8,7 +8,7 @@ import pytest
 import torch
 from chat_templates import save_model_with
 from huggingface_hub import constants
-from peft import LoraConfig
+from peft import LoraConfig, get_peft_model
 from support import demo_dataset, lora, make_trainer, run, save_tiny_model, write_jsonl
 from tiny_encoder import rows, save_encoder
 from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig, ModernBertForMaskedLM
@@ -143,6 +143,13 @@ def test_an_earlier_releases_adapter_gets_its_revision_from_a_checkpoint(cli, ca
     without(tmp_path / "run/adapter_config.json", "revision")
     without(tmp_path / "run/truthful_trl.json", "stop_tokens", "base_model")
     torch.testing.assert_close(logits(exported(cli, tmp_path / "run")), logits(trainer.model), atol=1e-4, rtol=1e-4)
+
+
+def test_an_adapter_on_the_hub_with_no_tokenizer_takes_its_bases(cached):
+    repo = cached.with_name("models--me--adapter")
+    get_peft_model(AutoModelForCausalLM.from_pretrained("me/base"), lora()).save_pretrained(repo / "snapshots" / NEW)
+    shutil.copytree(cached / "refs", repo / "refs")
+    assert Answerer("me/adapter", max_completion_length=4).answer("Who?").confidence is not None
 
 
 def test_a_loaded_models_revision_is_found_or_asked_for(cached, tmp_path):
