@@ -91,14 +91,16 @@ class _AnswerRequest(Request):
         return _without_none({"seed": self.seed, "tools": tools})
 
     def read(self, response: dict[str, Any]) -> dict[str, Any]:
+        """The fields of a `Turn`."""
         choice = response["choices"][0]
         message = choice["message"]
         text = str(message.get("content") or "")
         reasoning = message.get("reasoning") or message.get("reasoning_content")
         tokens = (choice.get("logprobs") or {}).get("content")
+        completion = f"<think>{reasoning}{text and '</think>'}{text}" if reasoning else text
+        probability = _served_probability(tokens, text if reasoning else None) if tokens else None
         return {
-            "text": f"<think>{reasoning}{text and '</think>'}{text}" if reasoning else text,
-            "probability": _served_probability(tokens, text if reasoning else None) if tokens else None,
+            "prediction": Prediction(completion, probability),
             "message": {"role": "assistant", "content": text, "tool_calls": message.get("tool_calls")},
             "is_cut_off": choice.get("finish_reason") == "length",
         }
@@ -114,10 +116,6 @@ def _as_received(call: dict[str, Any]) -> dict[str, Any]:
         arguments = json.loads(arguments)
     whole = json.dumps(call | {"function": call["function"] | {"arguments": arguments}}, ensure_ascii=False)
     return json.loads(without_surrogates(whole))
-
-
-def _served_turn(reply: dict[str, Any]) -> Turn:
-    return Turn(Prediction(reply["text"], reply["probability"]), reply["message"], reply["is_cut_off"])
 
 
 def _served_probability(tokens: list[dict[str, Any]], after_reasoning: str | None) -> float | None:
@@ -283,7 +281,7 @@ class Policy:
         )
         if len(replies) > 1 and all(isinstance(reply, Failure) for reply in replies):
             raise self.error(replies)
-        return [reply if isinstance(reply, Failure) else _served_turn(reply) for reply in replies]
+        return [reply if isinstance(reply, Failure) else Turn(**reply) for reply in replies]
 
     def error(self, replies: Sequence[Any], advice: str = _RUN_AGAIN) -> JudgeError:
         causes = [reply.cause for reply in replies if isinstance(reply, Failure)]

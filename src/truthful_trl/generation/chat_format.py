@@ -71,9 +71,8 @@ class ChatFormat:
 
         return not shows(_MARK) and shows(_as_parts(_MARK))
 
-    def encode(self, prompt: Prompt, opens_turn: bool = True) -> list[int]:
-        text = self.render(prompt, opens_turn)
-        return self.ids_of(text, adds_start=self._lacks_start(prompt))
+    def encode(self, prompt: Prompt) -> list[int]:
+        return self.ids_of(self.render(prompt), adds_start=self._lacks_start(prompt))
 
     def ids_of(self, text: str, adds_start: bool = False) -> list[int]:
         return self.tokenizer(text, add_special_tokens=adds_start, verbose=False)["input_ids"]
