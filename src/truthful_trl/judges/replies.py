@@ -6,11 +6,9 @@ from functools import cached_property
 from typing import Self
 
 from ..data.conversation import Conversation, Turn
-from ..text.normalize import words
 from ..text.reasoning import answer_start, split_reasoning
 from ..text.refusals import is_abstention
 from ..text.sentences import Sentence, split_sentences
-from ..text.statements import states_no_fact
 from ..text.trimming import with_dependents, without
 from .grading import is_set_refusal, with_usual_refusal
 from .protocols import NO_FACT, Claims, Failure, Label, Step, Support, Verifier, verify
@@ -68,8 +66,7 @@ class SourcedReply:
             return []
         if knows_refusals(verifier) or not self.has_words_of_refusal(self.text):
             return self.sentences
-        rest = (s for s in self.sentences if not self.has_words_of_refusal(s.text, may_explain=False))
-        return [sentence for sentence in rest if not states_no_fact(sentence.text, words(self.question))]
+        return [s for s in self.sentences if not self.has_words_of_refusal(s.text, may_explain=False)]
 
     def as_claims(self, sentences: Sequence[Sentence]) -> Claims:
         texts = tuple(sentence.text for sentence in sentences)

@@ -59,11 +59,11 @@ class LocalVerifier:
     def _pieces(self, index: EvidenceIndex, sentence: str, question: str) -> list[str]:
         """The sentence's claim in pieces that the model can read. An empty piece is unsupported."""
         sentence = without_surrogates(sentence)
-        claim = statement_of(sentence)
-        if not claim or states_no_fact(sentence, words(f"{question} {index.text(index.ranked(sentence, 1))}")):
+        if states_no_fact(sentence, words(f"{question} {index.text(index.ranked(sentence, 1))}")):
             return []
         if is_keyword_heap(sentence, index.text(index.ranked(sentence, 3))):
             return [""]
+        claim = statement_of(sentence)
         pieces = bounded_pieces(claim) if self._is_too_long(claim) else [claim]
         # No words are this long; as a failure, such gibberish would escape its penalty.
         return [""] if any(map(self._is_too_long, pieces)) else pieces
