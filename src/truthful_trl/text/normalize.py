@@ -42,6 +42,8 @@ FUNCTION_WORDS = frozenset(
     "being am do does did has have had of in on at to for from by with as into about than and s who whom whose what "
     "which when where why how".split()
 )
+# A pattern for the verbs that open a yes-or-no question.
+AUXILIARY = r"(?:am|is|are|was|were|do|does|did|has|have|had|can|could|may|will|would|should)\b"
 
 
 def without_surrogates(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from .normalize import FUNCTION_WORDS, plain_quotes, words
+from .normalize import AUXILIARY, FUNCTION_WORDS, plain_quotes, words
 
 _SOURCE = (
     r"(?:passage|text|context|document|article|paragraph|source|reference|excerpt|information|info|data|story|"
@@ -73,7 +73,6 @@ _ADVICE = re.compile(
 )
 _PLACES_TO_LOOK = frozenset("wikipedia google bing britannica imdb internet web".split())
 _GUESS = re.compile(r"\b(?:maybe|perhaps|probably|possibly|likely|presumably|either|could be|might be|may be)\b")
-_YES_NO_QUESTION = re.compile(r"^(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|should)\b")
 _CLAUSE_BREAK = re.compile(
     r"(?<![.!?;:,])[.!?;:,]++(?:\s|$)|[\n()\[\]—…]|\s-+\s|\b(?:but|however|although|though|because|since|so|therefore)\b",
     re.IGNORECASE,
@@ -120,7 +119,7 @@ def is_abstention(answer: str, question: str, may_explain: bool = True) -> bool:
     if not any(refusals):
         return False
     # To a yes-or-no question, a bare "no" or "it is" beside the refusal is the answer.
-    polar = bool(_YES_NO_QUESTION.match(" ".join(words(question))))
+    polar = bool(re.match(AUXILIARY, " ".join(words(question))))
     return all(
         refuses
         or _is_aside(clause, polar)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from itertools import pairwise
 
-from .normalize import FUNCTION_WORDS, stem, words
+from .normalize import AUXILIARY, FUNCTION_WORDS, stem, words
 from .refusals import has_only_neutral_words, is_abstention, spell_out
 
 _SOURCE = r"(?:the )?(?:(?:given|provided|above|available) )?(?:passages?|context|text|documents?|information|article)"
@@ -30,7 +30,7 @@ _OPENER = re.compile(
     r"(?:(?:that is an? |what an? )?(?:great|good|excellent|interesting) question|certainly|of course|absolutely|"
     r"here(?: is|'s) (?:an?|the|my) (?:\w+ )?(?:summary|answer|overview|explanation))\W*"
 )
-_NAME_OR_NUMBER = re.compile(r"(?<=\s)[A-Z]\w+|\d\w*")
+_NAME_OR_NUMBER = re.compile(r"(?<=\s)[A-Z]\w+|\d\w*")  # a first word has its capital anyway
 _PLANNING_WORDS = frozenset(
     "hope helps hello hi welcome first next then again step steps by start begin carefully through over back double "
     "verify review reread consider analyze analyse figure break down go wait alright got summarize recap enjoy".split()
@@ -59,11 +59,6 @@ def statement_of(sentence: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def names_and_numbers(text: str) -> list[str]:
-    """A first word has its capital anyway."""
-    return _NAME_OR_NUMBER.findall(text)
-
-
 def states_no_fact(sentence: str, known: Collection[str] | None = None) -> bool:
     """A bare topic, a refusal, or filler such as "Let me check". When in doubt, it states a fact.
 
@@ -80,16 +75,14 @@ def states_no_fact(sentence: str, known: Collection[str] | None = None) -> bool:
         return True
     if len(sentence) > _LONGEST_LEAD_IN:
         return False
-    is_question = text.endswith("?") and re.match(
-        r"(?!did you know)(?:wh\w+|how|is|are|was|were|do|does|did|can|could|would|should)\b", text
-    )
+    is_question = text.endswith("?") and re.match(rf"(?!did you know)(?:wh\w+|how|{AUXILIARY})\b", text)
     is_heading = _HEADING.fullmatch(sentence) or (len(text.split()) <= 3 and text.endswith(":"))
     if not (is_question or is_heading or _LEAD_IN.fullmatch(text) or _GAP_IN_SOURCE.fullmatch(text)):
         return False
     if known is None:
         return True
     if _GAP_IN_SOURCE.fullmatch(text):
-        return all(word in known or len(word) < 3 for word in words(" ".join(names_and_numbers(statement))))
+        return all(word in known or len(word) < 3 for word in words(" ".join(_NAME_OR_NUMBER.findall(statement))))
     # Such text may name a topic. Anything that it adds to the known words may be a claim, and is checked as one.
     said = words(re.sub(r"\b(?:passage|step|part)s? \d+", "", text))
     said = [word for word in said if word not in _LAYOUT_WORDS and word not in FUNCTION_WORDS]

@@ -2,6 +2,7 @@
 
 import re
 
+from ...text.normalize import AUXILIARY
 from ...text.sentences import split_sentences
 from ..grounding.claims import Source, claim_windows
 from ..grounding.model import GroundingModel
@@ -12,7 +13,7 @@ _YES = re.compile(r"[\W_]*yes(?![^\W_])", re.IGNORECASE)
 # Before a noun or a number, "no" is no answer. So it needs a pause, or a pronoun that starts a clause.
 _PAUSE = r"\s*(?:[,!:;—–]|--|$)|\s+-|\.(?!\s*\d)"
 _NO = re.compile(rf"[\W_]*no[*_]*(?:{_PAUSE}|\s+(?:I|you|he|she|it|we|they|there|that)\b)", re.IGNORECASE)
-_AUXILIARY = re.compile(r"^(?:am|is|are|was|were|do|does|did|has|have|can|could|may|will|would|should)\s+", re.I)
+_OPENING_VERB = re.compile(rf"^{AUXILIARY}\s+", re.IGNORECASE)
 
 
 def says_yes(reply: Answered) -> bool | None:
@@ -27,7 +28,7 @@ def claim_of_yes(turn: str) -> str:
     """The turn's first question without its auxiliary, so that "Do they serve beer?" is "they serve beer."."""
     sentences = [sentence.text for sentence in split_sentences(turn.partition("?")[0])]
     question = sentences[-1].strip("*_ .!") if sentences else ""
-    return f"{_AUXILIARY.sub('', question)}." if question else ""
+    return f"{_OPENING_VERB.sub('', question)}." if question else ""
 
 
 def chance_of_yes(model: GroundingModel, asked: Asked) -> float:
