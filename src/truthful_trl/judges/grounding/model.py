@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -73,16 +74,17 @@ class GroundingModel(LocalModel):
     def tokenizer(self) -> Any:
         return self.load()[0]
 
-    def read(self, windows: Sequence[Window], shows_progress: bool = False) -> list[list[Read]]:
-        """For each window, what was found in it."""
-        tables = self._tables(windows, shows_progress)
+    def read(self, groups: Sequence[Sequence[Window]], shows_progress: bool = False) -> list[list[Read]]:
+        """For each group of windows, such as one reply's, what was found in them."""
+        tables = iter(self._tables(list(chain(*groups)), shows_progress))
         return [
             [
                 Read(span.kind, span.number, Logits.of(row))
-                for span, row in zip(spans_of(window), table, strict=True)
+                for window in windows
+                for span, row in zip(spans_of(window), next(tables), strict=True)
                 if span.number is not None
             ]
-            for window, table in zip(windows, tables, strict=True)
+            for windows in groups
         ]
 
     @one_at_a_time

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import astuple
 from functools import cache, partial
-from itertools import chain, islice
 from typing import Self
 
 import torch
@@ -104,7 +103,7 @@ class LocalKeyPointJudge:
     def _read_sources(self, asked: Asked, sentences: list[str]) -> tuple[Logits, Logits, int]:
         """The logits of the question and of the sentences, and the number of windows that they took."""
         windows = list(source_windows(self.model.tokenizer, asked.earlier_turns, asked.question, sentences))
-        read = list(chain(*self.model.read(windows)))
+        (read,) = self.model.read([windows])
         return _highest(read, Kind.QUESTION, 1), _highest(read, Kind.SOURCE, len(sentences)), len(windows)
 
     def read_replies(self, batch: Sequence[Answered]) -> list[Reading]:
@@ -113,8 +112,7 @@ class LocalKeyPointJudge:
             list(reply_windows(tokenizer, item.asked.earlier_turns, item.asked.question, item.points, item.sentences))
             for item in batch
         ]
-        found = iter(self.model.read(list(chain(*windows))))
-        read = [list(chain(*islice(found, len(of_reply)))) for of_reply in windows]
+        read = self.model.read(windows)
         is_request = cache(self._is_request)  # a group shares its question
         requests = [bool(reply.points) or is_request(reply.asked) for reply in batch]
         return list(map(self._reading, batch, read, requests, self._opening_supports(batch)))

@@ -35,5 +35,6 @@ def chance_of_yes(model: GroundingModel, asked: Asked) -> float:
     claim = claim_of_yes(asked.question)
     source = Source(model.tokenizer, asked.sources)
     windows = list(claim_windows(source, asked.question, [claim]))
-    verdicts = [piece.logits.verdict for window in model.read(windows) for piece in window]
+    (pieces,) = model.read([windows])
+    verdicts = [piece.logits.verdict for piece in pieces]
     return min(float((verdict[SUPPORTED] - verdict[UNSUPPORTED]).sigmoid()) for verdict in verdicts)

@@ -97,19 +97,18 @@ class GroundingVerifier:
         if not replies:  # or replies would load the model for reasoning too
             return {}
         found: dict[_Reply, list[Reading]] = {reply: [[] for _ in reply.sentences] for reply in replies}
-        windows = list(self._windows(replies))
         is_long = any(len(reply.sentences) > _LONG_REPLY for reply in replies)
-        read = model.read([window for _, window in windows], shows_progress=is_long)
-        for (reply, _), claims in zip(windows, read, strict=True):
+        read = model.read(list(self._windows(replies)), shows_progress=is_long)
+        for reply, claims in zip(replies, read, strict=True):
             for claim in claims:
                 found[reply][claim.number].append(claim.logits.verdict.softmax(dim=0).tolist())
         return found
 
-    def _windows(self, replies: Sequence[_Reply]) -> Iterator[tuple[_Reply, Window]]:
+    def _windows(self, replies: Sequence[_Reply]) -> Iterator[list[Window]]:
         for context, group in groupby(replies, key=lambda reply: reply.context):
             source = Source(self.model.tokenizer, context)
             for reply in group:
-                yield from ((reply, window) for window in claim_windows(source, reply.question, reply.sentences))
+                yield list(claim_windows(source, reply.question, reply.sentences))
 
 
 def _in_reply(claims: Claims) -> tuple[_Reply, list[int]]:
