@@ -14,7 +14,7 @@ from ..text.evidence import EvidenceIndex
 from ..text.normalize import without_surrogates
 from ..text.sentences import split_sentences
 from ..text.spans import Span
-from .local_model import LocalModel
+from .local_model import LocalModel, in_batches
 
 LABELS = ("supported", "hallucinated")
 MAX_LENGTH = 4096  # as LettuceDetect was trained
@@ -151,13 +151,14 @@ class SpanEncoder(LocalModel):
         length = min(token_window(tokenizer, model.config), MAX_LENGTH)
         is_ours = tuple(model.config.id2label.values()) == LABELS  # as `train encoder` names them
         parts = [(n, window) for n, row in enumerate(rows) for window in windows(tokenizer, row, length, is_ours)]
-        parts.sort(key=lambda part: len(part[1].places))  # little padding
         size = 1 if model.device.type == "cpu" else self.batch_size  # where a batch of long inputs gains nothing
+        marks = in_batches(self._marks, [window for _, window in parts], lambda window: len(window.places), size)
         found: list[list[Span]] = [[] for _ in rows]
-        for start in range(0, len(parts), size):
-            batch = parts[start : start + size]
-            inputs = tokenizer.pad([window.inputs for _, window in batch], return_tensors="pt").to(model.device)
-            marks = model(**inputs).logits.argmax(dim=-1).bool().tolist()
-            for (number, window), token_marks in zip(batch, marks, strict=True):
-                found[number] += spans_of(rows[number]["response"], window.places, token_marks)
+        for (number, window), token_marks in zip(parts, marks, strict=True):
+            found[number] += spans_of(rows[number]["response"], window.places, token_marks)
         return found
+
+    def _marks(self, batch: list[Window]) -> list[list[bool]]:
+        tokenizer, model = self.load()
+        inputs = tokenizer.pad([window.inputs for window in batch], return_tensors="pt").to(model.device)
+        return model(**inputs).logits.argmax(dim=-1).bool().tolist()

@@ -1,7 +1,7 @@
 """The small local models behind judges and verifiers."""
 
 import hashlib
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -12,6 +12,7 @@ from ..core.errors import InputError
 from ..generation.models import loading, one_at_a_time, pick_device, token_window, unsharded
 
 Pair = tuple[str, str]
+Item = TypeVar("Item")
 Score = TypeVar("Score")
 
 _REMEMBERED_PAIRS = 20_000
@@ -22,6 +23,18 @@ REVISIONS = {
     "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
 }
+
+
+def in_batches(
+    score: Callable[[list[Item]], Iterable[Score]], items: Sequence[Item], length: Callable[[Item], int], size: int
+) -> list[Score]:
+    """Each item's score, in order. Items of similar lengths share a batch, which wastes little on padding."""
+    by_length = sorted(range(len(items)), key=lambda number: length(items[number]))
+    scores: dict[int, Score] = {}
+    for start in range(0, len(items), size):
+        batch = by_length[start : start + size]
+        scores.update(zip(batch, score([items[number] for number in batch]), strict=True))
+    return [scores[number] for number in range(len(items))]
 
 
 @dataclass(eq=False)
@@ -98,13 +111,9 @@ class PairModel(LocalModel, Generic[Score]):
         if len(self._scores) > _REMEMBERED_PAIRS:
             self._scores.clear()
         wanted = dict.fromkeys(pairs)
-        # Similar lengths in a batch waste little on padding.
-        new = sorted(
-            (pair for pair in wanted if pair not in self._scores), key=lambda pair: len(pair[0]) + len(pair[1])
-        )
-        for start in range(0, len(new), self.batch_size):
-            batch = new[start : start + self.batch_size]
-            self._scores.update(zip(batch, self._score(batch), strict=True))
+        new = [pair for pair in wanted if pair not in self._scores]
+        scores = in_batches(self._score, new, lambda pair: len(pair[0]) + len(pair[1]), self.batch_size)
+        self._scores.update(zip(new, scores, strict=True))
         return {pair: self._scores[pair] for pair in wanted}
 
 
