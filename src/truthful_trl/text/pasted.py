@@ -3,6 +3,7 @@
 import re
 
 from .sentences import Sentence, split_sentences
+from .spans import Span
 from .templates import HEADING, question_field, tagged, without_history
 
 MAX_QUESTION = 500  # characters
@@ -32,8 +33,8 @@ _ASKS_TO_CONFIRM = re.compile(r"\b(?:right|correct|true|so|yes|no|(?:isn|don|are
 def pasted_text(turn: str, instructions: str, is_only_source: bool) -> str:
     """Empty if there is none. A colon or a line break alone proves nothing, since customers type those too."""
     if field := question_field(turn):
-        before = turn[: field[0]]
-        after = turn[field[1] :]
+        before = turn[: field.start]
+        after = turn[field.end :]
         text = without_history(f"{before.strip()}\n\n{after.strip()}")
         if len(text.split()) >= _LEAST_SOURCE:
             is_template = HEADING.search(text) or tagged(text) or _framed(text) or len(text) > _MAX_TYPED
@@ -59,7 +60,7 @@ def _enclosed(turn: str) -> str:
         after = turn[fenced.end() :]
         is_quoted_by_user = _ANY_PERSON.search(without_questions(before))
         is_the_request = _is_own_voice(fenced[0], _FIRST_PERSON) and not after.strip() and "?" not in before
-        spans = [] if is_quoted_by_user or is_the_request else [fenced.span()]
+        spans = [] if is_quoted_by_user or is_the_request else [Span(*fenced.span())]
     text = "\n\n".join(turn[start:end] for start, end in spans)
     return text if is_block or len(turn) - len(text) <= max(MAX_QUESTION, len(text)) else ""
 

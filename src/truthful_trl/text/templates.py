@@ -2,7 +2,7 @@
 
 import re
 
-Span = tuple[int, int]
+from .spans import Span, merged
 
 _FORMATTING = "a b i u p em strong span font div small sub sup ul ol li td tr th h1 h2 h3 h4 body html code"
 _OF_THE_USER = re.compile(r"user|customer|human|question|query|history|^(?:input|message|request)$", re.IGNORECASE)
@@ -33,14 +33,8 @@ def tagged(turn: str) -> list[Span]:
         is_mention = turn.endswith(f"<{name}>", 0, closing.start())  # as in "the <context></context> tags"
         if not (is_mention or name.lower() in _FORMATTING.split() or _OF_THE_USER.search(name)):
             ends.setdefault(name, []).append(closing.end())
-    found = sorted((_opening(turn, name, places[0]), places[-1]) for name, places in ends.items())
-    spans: list[Span] = []
-    for start, end in found:
-        if spans and start < spans[-1][1]:
-            spans[-1] = spans[-1][0], max(end, spans[-1][1])
-        elif start >= 0:
-            spans.append((start, end))
-    return spans
+    found = [Span(_opening(turn, name, places[0]), places[-1]) for name, places in ends.items()]
+    return merged(span for span in found if span.start >= 0)
 
 
 def _opening(turn: str, name: str, before: int) -> int:
@@ -53,14 +47,14 @@ def question_field(turn: str) -> Span | None:
     fields = list(_QUESTION_FIELD.finditer(turn))
     for field in sorted(fields, key=lambda field: (not field["speaker"], field.start()), reverse=True):
         if field["tag"] and (closing := turn.find(f"</{field['tag']}>", field.end())) >= 0:
-            return field.start(), turn.index(">", closing) + 1
+            return Span(field.start(), turn.index(">", closing) + 1)
         if any(start < field.start() < end for start, end in enclosed):
             continue
         first_word = len(turn) - len(turn[field.end() :].lstrip("* \n"))
         heading = HEADING.search(turn, first_word + 1)
         end = heading.start() if heading else len(turn)
         if not (_ANSWERED.search(turn, first_word, end) or _ANSWERED.match(turn, end)):
-            return field.start(), end
+            return Span(field.start(), end)
     return None
 
 
