@@ -21,7 +21,7 @@ against a reply. Length earns nothing in itself, and neither does a reply's plac
 
 Say "first" or "second" for the better one, or "tie"."""
 
-_FOR_FIRST = {"first": 1.0, "second": 0.0, "tie": 0.5}
+FOR_FIRST = {"first": 1.0, "second": 0.0, "tie": 0.5}
 
 
 class Rivals(NamedTuple):
@@ -43,9 +43,9 @@ class LLMPreferenceJudge(ServedJudge):
         """From 1 if the new reply is better in both orders, to 0 if the current one is."""
         unlike = [pair for pair in batch if pair.new != pair.current]
         requests = [_request(asked, *order) for asked, old, new in unlike for order in ((new, old), (old, new))]
-        verdicts = self._ask(requests, lambda reply: _FOR_FIRST[reply["verdict"]])
+        verdicts = self._ask(requests, lambda reply: FOR_FIRST[reply["verdict"]])
         found = dict(zip(unlike, map(both_orders, verdicts[::2], verdicts[1::2]), strict=True))
-        return [found.get(pair, _FOR_FIRST["tie"]) for pair in batch]
+        return [found.get(pair, FOR_FIRST["tie"]) for pair in batch]
 
 
 def both_orders(as_first: float | Failure, as_second: float | Failure) -> float | Failure:
@@ -56,4 +56,4 @@ def both_orders(as_first: float | Failure, as_second: float | Failure) -> float 
 
 def _request(asked: Asked, first: str, second: str) -> Request:
     parts = [*tagged_conversation(asked), tagged("first", first), tagged("second", second)]
-    return choice_request(PREFERENCE_INSTRUCTIONS, parts, ["verdict"], _FOR_FIRST)
+    return choice_request(PREFERENCE_INSTRUCTIONS, parts, ["verdict"], FOR_FIRST)

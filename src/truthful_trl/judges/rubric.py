@@ -11,6 +11,7 @@ from ..core.errors import InputError
 from ..text.sentences import split_sentences
 from ..text.statements import is_keyword_heap
 from .local_model import Pair, PairModel
+from .preference import FOR_FIRST
 from .protocols import Claims, Failure, Verifier, describe, verify_apart
 from .server.client import ServedJudge
 from .server.request import Request
@@ -18,7 +19,6 @@ from .templates import COVERAGE_INSTRUCTIONS, RELEVANCE_INSTRUCTIONS, choice_req
 
 DEFAULT_RELEVANCE_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _PRESENCE = {"present": True, "absent": False}
-_PREFERENCES = {"first": 1.0, "second": 0.0, "tie": 0.5}
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class LLMRubricJudge(ServedJudge):
         return self._ask(map(self._coverage, checklists), lambda reply: [_PRESENCE[said] for said in reply.values()])
 
     def judge_relevance(self, comparisons: Sequence[Comparison]) -> list[float | Failure]:
-        return self._ask(map(self._relevance, comparisons), lambda reply: _PREFERENCES[reply["verdict"]])
+        return self._ask(map(self._relevance, comparisons), lambda reply: FOR_FIRST[reply["verdict"]])
 
     def _coverage(self, checklist: Checklist) -> Request:
         names = [f"point_{number}" for number in range(1, len(checklist.points) + 1)]
@@ -68,7 +68,7 @@ class LLMRubricJudge(ServedJudge):
 
     def _relevance(self, comparison: Comparison) -> Request:
         parts = [tagged(name, text) for name, text in vars(comparison).items()]
-        return choice_request(self.relevance_instructions, parts, ["verdict"], _PREFERENCES)
+        return choice_request(self.relevance_instructions, parts, ["verdict"], FOR_FIRST)
 
 
 class _Ranker(PairModel[float]):
