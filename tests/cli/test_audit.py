@@ -136,7 +136,7 @@ def test_ragtruths_layouts_give_a_label_for_each_sentence(tmp_path):
         and rows[1]["context"] == source["passages"]
     )
     assert list(load_support_rows(str(tmp_path / "official"), "test", None, {})) == list(rows)
-    with pytest.raises(InputError, match="no rows in the split 'train'"):
+    with pytest.raises(InputError, match="no split 'train', only test"):
         load_support_rows(str(tmp_path / "official"), "train", None, {})
 
 

@@ -58,6 +58,17 @@ def test_a_column_that_names_no_two_splits_divides_nothing(tmp_path, marks):
         load_rows(path, "test")
 
 
+def test_span_data_is_divided_in_the_same_way_and_by_names_of_its_own(tmp_path):
+    def saved(*marks):
+        records = [row | {"context": "Eve is.", "response": "Eve.", "spans": []} for row in marked(*marks)]
+        return write_jsonl(tmp_path / "rows.jsonl", records)
+
+    assert numbers(load_rows(saved("Train", "Test"), method="sopo", held_out=True)) == [1]
+    assert numbers(load_rows(saved("easy", "hard"), "hard", method="sopo")) == [1]
+    with pytest.raises(InputError, match="no split 'train', only easy, hard"):
+        load_rows(saved("easy", "hard"), method="sopo")
+
+
 def test_rows_that_are_only_held_out_are_not_trained_on(tmp_path):
     with pytest.raises(InputError, match="`split` column of .* has no split 'train', only validation, test"):
         load_rows(write_jsonl(tmp_path / "rows.jsonl", marked("dev", "test")))

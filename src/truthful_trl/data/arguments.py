@@ -9,11 +9,12 @@ from datasets import Dataset
 from ..core.errors import InputError
 from ..core.settings import REQUIRED, Settings, setting
 from .gold import UnlabelledSplit
-from .loading import NoSuchSplit, is_one_log, load
+from .loading import is_one_log, load
 from .logs.rows import without_logged_calls
 from .schemas import Schema
 from .selection import fingerprint, subsample
 from .spans import Filters
+from .split_names import NoSuchSplit
 from .splits import hold_out
 
 

@@ -15,7 +15,7 @@ from .conversation import CONVERSATION
 from .gold import Unlabelled, UnlabelledSplit, warn_of_likely_marks, without_blanks
 from .layouts import COLUMN_NAMES, DROPPED, MORE_ANSWERS, as_answers, as_flag, as_more_answers, is_blank
 from .left_out import Unreadable, left_out_lines
-from .logs.reader import may_be_logged
+from .logs.fields import may_be_logged
 from .logs.rows import SKIPPED, with_prompts_alike
 from .records import Located, Record, check_size, column_key, well_formed
 from .schemas import ANSWERABILITY_FLAGS, HALLUCINATION_FLAGS, QUESTIONS, Schema
@@ -44,7 +44,7 @@ def canonical_rows(
     is_logged = may_be_logged({name: None for name in first[1] if name != "prompt"})
     is_logged |= "prompt" in first[1] and not set(map(column_key, first[1])).isdisjoint(COLUMN_NAMES["context"])
     if (
-        schema.has_split_column
+        schema.holds_spans
         or is_logged
         or list(schema.rewrite([first])) != [first]
         or _is_unlabelled(first, schema, columns)

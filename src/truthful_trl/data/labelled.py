@@ -1,6 +1,7 @@
 """Rows that people have labelled, for measuring a judge: our own layouts, and those of public sets."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,13 +11,14 @@ from datasets import Dataset
 from ..core.errors import InputError
 from ..text.sentences import split_sentences
 from . import spans
-from .canonical import canonical_row, located_rows, rows_from_records
+from .canonical import canonical_row, rows_from_records
 from .files import read_records
 from .layouts import as_evidence, as_flag, as_optional_text, as_required_text, is_blank
-from .loading import find_source, is_unsplit
 from .logs.rows import question_rows
+from .origins import Opened, Origin
 from .records import Located, Record, column_key
 from .schemas import QUESTIONS, SPANS, Column, Schema
+from .split_names import in_marked_split
 
 _LABEL_WORDS = {
     **dict.fromkeys("supported correct fully_attributable generic grounded faithful clean".split(), True),
@@ -46,16 +48,16 @@ def load_answer_rows(name: str, split: str | None, config: str | None, columns: 
     """Canonical rows, with `completion` and `label` if the data has labels."""
     grading = {column: source for column, source in columns.items() if column in ("completion", "label")}
     canonical = {column: source for column, source in columns.items() if column not in grading}
-    source = find_source(name, split, config, held_out=True)
-    records = list(_one_for_each_system(question_rows(_records(source, name, columns))))
+    opened = _open(Origin(QUESTIONS, name, config, columns), split)
+    records = list(_one_for_each_system(question_rows(opened)))
     label_names = [column_key(grading["label"])] if "label" in grading else _GRADED.columns["label"].names
     labelled = [(place, record) for place, record in records if any(column_key(n) in label_names for n in record)]
     if not labelled:
         if "label" in grading:
             raise InputError(f"{name} has no {grading['label']!r} column.")
         return rows_from_records(records, QUESTIONS, canonical, name)
-    if isinstance(source, list) and "Acceptable?" in labelled[0][1]:
-        records = list(_with_nq301_answers(labelled, source[0].parent))
+    if opened.files and "Acceptable?" in labelled[0][1]:
+        records = list(_with_nq301_answers(labelled, opened.files[0].parent))
     graded = ((place, record | canonical_row(place, record, _GRADED, grading)) for place, record in records)
     return rows_from_records(graded, QUESTIONS, canonical, name)
 
@@ -90,16 +92,8 @@ def _with_nq301_answers(labelled: list[Located], folder: Path) -> Iterator[Locat
 
 def load_support_rows(name: str, split: str | None, config: str | None, columns: Mapping[str, str]) -> Dataset:
     """Rows of `context`, `sentence` and `label`, with any `question`, whole `response`, `source_id` and `task`."""
-    records = spans.join_ragtruth_files(Path(name), split is not None)
-    if records is None:
-        is_whole = is_unsplit(name, config)
-        records = list(_records(find_source(name, None if is_whole else split, config, held_out=True), name, columns))
-        if is_whole and not any("split" in record for _, record in records):
-            find_source(name, split, config, held_out=True)  # which refuses a split that the data is not
-    if split is not None and any(record.get("split") for _, record in records):
-        records = [(place, record) for place, record in records if record.get("split") == split]
     rows: list[Record] = []
-    for place, record in spans.rewrite(records):
+    for place, record in spans.rewrite(_open(Origin(SPANS, name, config, columns), split)):
         about = {column: str(record[key]) for key, column in _ABOUT.items() if not is_blank(record.get(key))}
         if set(map(column_key, record)).intersection(SPANS.columns["spans"].names) and "label" not in columns:
             rows += (about | row for row in _labelled_sentences(canonical_row(place, record, SPANS, columns)))
@@ -107,7 +101,7 @@ def load_support_rows(name: str, split: str | None, config: str | None, columns:
             row = canonical_row(place, record, _SUPPORT, columns)
             rows.append(about | {name: row[name] for name in _SUPPORT.columns if name in row})
     if not rows:
-        raise InputError(f"{name} has no rows{f' in the split {split!r}' if split else ''}.")
+        raise InputError(f"{name} has no rows.")
     return Dataset.from_dict({column: [row.get(column) for row in rows] for column in dict.fromkeys(chain(*rows))})
 
 
@@ -123,8 +117,11 @@ def _labelled_sentences(row: Record) -> Iterator[Record]:
         }
 
 
-def _records(source: Dataset | list[Path], name: str, columns: Mapping[str, str]) -> Iterator[Located]:
-    if isinstance(source, Dataset):
-        return located_rows(source, name)
-    known = QUESTIONS.known_names(columns) | _GRADED.known_names() | _SUPPORT.known_names() | SPANS.known_names()
-    return (record for path in source for record in read_records(path, known))
+def _open(origin: Origin, split: str | None) -> Opened:
+    """Nothing is trained on these rows, so a `split` column divides them only if a split is named."""
+    known = QUESTIONS.known_names() | _GRADED.known_names() | _SUPPORT.known_names() | SPANS.known_names()
+    schema = replace(origin.schema, other_names=tuple(known))
+    opened = replace(origin, schema=schema).open(split, held_out=True)
+    if split is None:
+        return opened
+    return replace(opened, records=in_marked_split(list(opened), split, True, origin.name, opened.must_match))

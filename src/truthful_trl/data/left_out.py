@@ -40,9 +40,9 @@ def usable(rows: Iterable[Any], convert: Callable[[Any], T], if_none: str) -> di
 
 
 def rows_where(
-    rows: Dataset | IterableDataset, keeps: Callable[[Any], bool], reason: str, if_none: str
+    rows: Dataset | IterableDataset, keeps: Callable[[Any], bool], reason: str, if_none: str, reads: str | None = None
 ) -> Dataset | IterableDataset:
-    """The others are left out for `reason`. Those of a stream cannot be counted."""
+    """The others are left out for `reason`. Those of a stream cannot be counted. `reads` is the only column needed."""
     if isinstance(rows, IterableDataset):
         rows = rows.filter(keeps)
         if next(iter(rows), None) is None:
@@ -53,4 +53,6 @@ def rows_where(
         if not keeps(row):
             raise Unreadable(reason)
 
-    return rows.select(list(usable(when_slow(rows, "Checking"), check, if_none)))
+    checked = rows.select_columns(reads) if reads else rows
+    kept = usable(when_slow(checked, "Checking"), check, if_none)
+    return rows if len(kept) == len(rows) else rows.select(list(kept))

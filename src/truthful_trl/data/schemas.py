@@ -19,7 +19,7 @@ from .layouts import (
     as_prompt,
     as_required_text,
 )
-from .logs.reader import CONVERSATIONS, may_be_logged
+from .logs.fields import CONVERSATIONS, may_be_logged
 from .logs.rows import SIDES, SKIPPED, as_preference, as_reply, question_rows, renamed, with_logged_target
 from .records import Located, Record, column_key, mapped_cells
 from .wording import PromptStyle
@@ -46,13 +46,16 @@ class Schema:
     finish: Callable[[Record], Record] = field(default=dict)
     # Given a path and whether a split was named: the records of a layout that spans several files, else `None`.
     join_files: Callable[[Path, bool], list[Located] | None] = field(default=lambda path, names_split: None)
-    has_split_column: bool = False
     other_names: tuple[str, ...] = ()  # of columns that `rewrite` reads
     takes_filters: bool = False  # whether `rewrite` takes `spans.Filters`
 
     @property
     def required(self) -> list[str]:
         return [name for name, column in self.columns.items() if column.required]
+
+    @property
+    def holds_spans(self) -> bool:
+        return "spans" in self.columns
 
     def with_replies(self) -> "Schema":
         """For the warm start, where a row with a `completion` needs only its question."""
@@ -143,14 +146,12 @@ SPANS = Schema(
     rewrite=spans.rewrite,
     finish=spans.checked,
     join_files=spans.join_ragtruth_files,
-    has_split_column=True,
     takes_filters=True,
 )
 RESPONSES = replace(
     SPANS,
     columns={name: column for name, column in SPANS.columns.items() if name != "spans"},
     finish=dict,
-    has_split_column=False,
 )
 
 

@@ -17,15 +17,15 @@ def part(block: Record) -> Parts | None:
         case {"providerExecuted": True} if WEB_TOOL.search(str(name or kind)):
             raise Unreadable(HIDDEN_RESULT)
         case {"toolCallId": _, "toolName": _} if kind is None:  # as its telemetry lists calls
-            return [Call(name, block.get("input", block.get("args")), id_)]
+            return [Call.of(block)]
         case {"type": "tool-call"}:
-            return [Call(name, block.get("input", block.get("args")), id_)]
+            return [Call.of(block)]
         case {"type": "tool-result"}:
             return [Result(_output(block["output"]) if "output" in block else block.get("result"), id_, name)]
         case {"type": "tool-invocation", "toolInvocation": dict(use)}:  # version 4
             return _invocation(use)
         case {"type": str(kind), "state": str(state)} if kind.startswith("tool-") or kind == "dynamic-tool":
-            call = Call(name or kind.removeprefix("tool-"), block.get("input"), id_)
+            call = Call.of(block, kind.removeprefix("tool-"))
             result = Result(block.get("output", block.get("errorText")), id_)
             return [call, result] if state.startswith("output-") else [call]
         case {"type": "source" | "source-url" | "source-document"}:
@@ -42,7 +42,7 @@ def sources(message: Record) -> Parts:
 
 
 def _invocation(use: Record) -> Parts:
-    call = Call(use.get("toolName"), use.get("args"), use.get("toolCallId"))
+    call = Call.of(use)
     return [call, Result(use["result"], call.id)] if "result" in use else [call]
 
 

@@ -14,7 +14,7 @@ def part(block: Record) -> Parts | None:
         case {"type": kind} if kind in _NOT_SAID:
             return []
         case {"type": "tool_use" | "server_tool_use" | "mcp_tool_use"}:
-            return [Call(block.get("name"), block.get("input"), block.get("id"))]
+            return [Call.of(block)]
         case {"type": "web_search_tool_result", "content": [_, *_]}:  # its pages are encrypted
             raise Unreadable(HIDDEN_RESULT)
         case {"type": "web_fetch_tool_result", "content": {"content": page}}:

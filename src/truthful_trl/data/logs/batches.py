@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from ...core.errors import InputError
 from ..records import Located, Record
 from . import open_webui, otel, traces
-from .reader import has_request
+from .fields import has_request
 
 _BATCH_IDS = ("custom_id", "recordId", "key")
 

@@ -17,7 +17,7 @@ def part(block: Record) -> Parts | None:
         case {"citationsContent": {"content": list(pieces)}}:
             return [piece["text"] for piece in pieces]
         case {"toolUse": dict(call)}:
-            return [Call(call.get("name"), call.get("input"), call.get("toolUseId"))]
+            return [Call.of(call)]
         case {"toolResult": {"content": list(blocks)} as result}:
             return [Result("\n".join(_returned(filled(inner)) for inner in blocks), result.get("toolUseId"))]
     return None if (attached := _document(block)) is None else [Document(attached)]

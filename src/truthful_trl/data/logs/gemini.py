@@ -26,7 +26,7 @@ def part(block: Record) -> Parts | None:
         case {"text": str(text)} if block.keys() - _ABOUT_A_PART == {"text"}:
             return [text]
         case {"functionCall": dict(call)}:
-            return [Call(call.get("name"), call.get("args"), call.get("id"))]
+            return [Call.of(call)]
         case {"functionResponse": {"parts": [_, *_]}}:
             raise Unreadable(ATTACHMENT)
         case {"functionResponse": dict(result)}:
@@ -44,7 +44,7 @@ def _step(step: Record) -> Parts | None:
         case "thought" | "tool_search_call" | "tool_search_result":
             return []
         case "mcp_server_tool_call" | "code_execution_call" as kind:
-            return [Call(step.get("name", kind), step.get("arguments"), step.get("id"))]
+            return [Call.of(step, kind)]
         case "function_result" | "mcp_server_tool_result" | "code_execution_result" if "call_id" in step:
             return [Result(step.get("result"), step["call_id"], step.get("name"))]
         case "google_search_call" | "google_maps_call" | "url_context_call" | "retrieval_call":

@@ -13,8 +13,8 @@ def part(block: Record) -> Parts | None:
     match block:
         case {"type": "server_tool_call", "name": str(name)} if WEB_TOOL.search(name):
             raise Unreadable(HIDDEN_RESULT)
-        case {"type": "tool_call" | "server_tool_call" | "function_call", "name": name}:
-            return [Call(name, block.get("args", block.get("arguments")), block.get("call_id", block.get("id")))]
+        case {"type": "tool_call" | "server_tool_call" | "function_call", "name": _}:
+            return [Call.of(block)]
         case {"type": "server_tool_result", "output": data}:
             return [Result(data, block.get("tool_call_id"))]
         case {"type": "text-plain", "text": str(text)}:

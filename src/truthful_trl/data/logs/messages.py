@@ -73,12 +73,14 @@ def is_message(value: Any) -> bool:
     return isinstance(value, dict) and _with_role(value) is not None
 
 
-def is_known_message(value: Any) -> bool:
-    return is_message(value) and _role_of(_with_role(value) or {}) is not None
+def holds_messages(value: Any) -> bool:
+    return isinstance(turns := unquote_list(value), list) and any(map(is_message, turns))
 
 
-def is_assistants(value: Any) -> bool:
-    return is_message(value) and _role_of(_with_role(value) or {}) == "assistant"
+def role_of(value: Any) -> str | None:
+    """`None` for what is no message, or has an unknown role."""
+    message = _with_role(value) if isinstance(value, dict) else None
+    return None if message is None else _role_of(message)
 
 
 def _role_of(message: Record) -> str | None:
@@ -165,7 +167,7 @@ def _parts(message: Record, content: Any) -> Parts:
 def _call(call: Record) -> Call:
     call = call.get("tool_call", call)
     inner = call.get("function") or call.get("custom") or call
-    return Call(inner.get("name"), first_value(inner, "arguments", "args", "input"), call.get("id"))
+    return Call.of(inner)._replace(id=call.get("id"))
 
 
 def _tool_parts(message: Record, content: Any) -> Parts:

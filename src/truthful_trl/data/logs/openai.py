@@ -54,7 +54,7 @@ def message(item: Record) -> Record | None:
         case {"type": "message"}:
             return {"role": "assistant", **item}
         case {"type": "function_call" | "custom_tool_call"}:
-            return said("assistant", Call(item.get("name"), item.get("arguments", item.get("input")), id_))
+            return said("assistant", Call.of(item))
         case {"type": "function_call_output" | "custom_tool_call_output"}:
             return said("assistant", Result(item.get("output"), id_))
         case {"type": "file_search_call" | "web_search_call" | "code_interpreter_call" | "mcp_call"}:

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from ..records import Record, column_key, unquote
 
@@ -19,6 +19,15 @@ class Call(NamedTuple):
     name: str | None
     arguments: Any = None
     id: str | None = None
+
+    @classmethod
+    def of(cls, block: Record, default_name: str | None = None) -> Self:
+        """Every provider's call has these three fields, under its own names."""
+        fields = {name: value for name, value in block.items() if value is not None}
+        name = first_value(fields, "toolName", "name")
+        arguments = first_value(fields, "arguments", "args", "input")
+        id_ = first_value(fields, "toolCallId", "toolUseId", "call_id", "id")
+        return cls(default_name if name is None else name, arguments, id_)
 
 
 class Result(NamedTuple):

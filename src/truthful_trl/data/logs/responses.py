@@ -9,7 +9,7 @@ from ..left_out import Unreadable
 from ..records import Record, unquote
 from ..spans import as_response
 from . import anthropic, bedrock, gemini, langchain, open_webui, openai
-from .messages import DOCUMENT, PARTS, converted, is_known_message, is_message, read_messages
+from .messages import DOCUMENT, PARTS, converted, is_message, read_messages, role_of
 from .parts import BROKEN_JSON, STREAMED, UNKNOWN_RESPONSE, filled, said
 
 _RESPONSES = (bedrock.response, gemini.response, openai.response, langchain.response, anthropic.response)
@@ -39,7 +39,7 @@ class Response(NamedTuple):
         if isinstance(body, str) and open_webui.BLOCK.search(body):
             return cls(name, body, [said("assistant", body)])
         messages = response_messages(body)
-        is_from_api = any(map(is_known_message, messages)) if messages else messages == [] and isinstance(body, dict)
+        is_from_api = any(map(role_of, messages)) if messages else messages == [] and isinstance(body, dict)
         if isinstance(fields[name], str) and not is_from_api:  # JSON that the assistant wrote is its reply
             return cls(name, fields[name], None)
         return cls(name, body, messages)

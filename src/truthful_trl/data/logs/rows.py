@@ -4,20 +4,19 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import takewhile
 from typing import Any
 
-from datasets import Dataset
-
 from ...migrations import unflattened
 from ...text import control_tokens
 from ...text.reasoning import completion_text
 from ..conversation import CONVERSATION, NO_CONVERSATION, ONLY_A_CALL, Conversation, unseen, with_passages
 from ..layouts import COLUMN_NAMES, as_optional_text, flatten, is_blank
-from ..left_out import Unreadable, usable
+from ..left_out import Unreadable, rows_where
 from ..records import Located, Record, by_column_key, column_key, mapped_cells, unquote, unquote_list
 from ..wording import WEIGHT
 from .batches import whole_exchanges
 from .endings import is_cut_off
-from .messages import as_passages, is_message, read_messages
-from .reader import CONVERSATIONS, REFERENCES, may_be_logged, other_columns, read_conversation
+from .fields import CONVERSATIONS, REFERENCES, may_be_logged, other_columns
+from .messages import as_passages, holds_messages, is_message, read_messages
+from .reader import read_conversation
 from .responses import overlap
 
 SKIPPED = "_skipped"  # in a record that is left out, the reason
@@ -42,7 +41,7 @@ def as_row(record: Record, gold_names: Collection[str], is_open_book: bool) -> R
     cells = by_column_key(record)
     is_labelled = any(not is_blank(cells.get(name)) for name in gold_names)
     given = (cells.get(name) for name in COLUMN_NAMES["question"])
-    question = next((text for text in given if not is_blank(text) and not _holds_messages(text)), None)
+    question = next((text for text in given if not is_blank(text) and not holds_messages(text)), None)
     prompt = unquote_list(record.get("prompt"))
     may_withhold = is_labelled and not is_open_book and is_blank(record.get("completion"))
     try:
@@ -89,10 +88,6 @@ def conversation_columns(conversation: Conversation) -> Record:
 
 def _without(record: Record, *names: str) -> Record:
     return {name: value for name, value in record.items() if column_key(name) not in names}
-
-
-def _holds_messages(value: Any) -> bool:
-    return isinstance(turns := unquote_list(value), list) and any(map(is_message, turns))
 
 
 def _is_ready_made(prompt: Any, conversation: Conversation) -> bool:
@@ -150,17 +145,13 @@ def _is_only_its_question(row: Record) -> bool:
 
 def without_logged_calls(rows: Any) -> Any:
     """Where the assistant called a tool there is no reply to ask for, so only the warm start has a use for the row."""
-
-    def check(row: Record) -> None:
-        if Conversation.of(row).ends_in_call:
-            raise Unreadable(ONLY_A_CALL)
-
     if CONVERSATION not in next(iter(rows)):
         return rows
-    if not isinstance(rows, Dataset):
-        return rows.filter(lambda row: not Conversation.of(row).ends_in_call)
-    kept = usable(rows.select_columns(CONVERSATION), check, "No row can be used.")
-    return rows if len(kept) == len(rows) else rows.select(list(kept))
+    return rows_where(rows, _asks_for_a_reply, ONLY_A_CALL, "No row can be used.", reads=CONVERSATION)
+
+
+def _asks_for_a_reply(row: Record) -> bool:
+    return not Conversation.of(row).ends_in_call
 
 
 def with_logged_target(record: Record, gold_names: Collection[str]) -> Record:
@@ -177,7 +168,7 @@ def with_logged_target(record: Record, gold_names: Collection[str]) -> Record:
 
 def as_reply(value: Any) -> str:
     """Text, or TRL's list of one assistant message."""
-    if not _holds_messages(value):
+    if not holds_messages(value):
         return as_optional_text(value)
     return "".join(completion_text([last]).strip() for last in read_messages(unquote_list(value))[-1:])
 
@@ -209,7 +200,7 @@ def as_preference(record: Record) -> Record:
 def _history(cells: Record, shared: list[Any]) -> list[Any]:
     """The row's own prompt, and the turns that both sides start with. Either may repeat the other."""
     given = next((cells[name] for name in ("prompt", *CONVERSATIONS, "question") if cells.get(name)), "")
-    if _holds_messages(given):
+    if holds_messages(given):
         before = unquote_list(given)
         return shared if before[: len(shared)] == shared else before + shared[overlap(before, shared) :]
     read = read_messages(shared)
@@ -227,7 +218,7 @@ def _as_turns(value: Any, role: str) -> list[Any]:
         return []
     if is_message(value):
         return [value]
-    return turns if _holds_messages(value) else [{"role": role, "content": value}]
+    return turns if holds_messages(value) else [{"role": role, "content": value}]
 
 
 def renamed(records: Iterable[Located], columns: Mapping[str, str]) -> Iterator[Located]:

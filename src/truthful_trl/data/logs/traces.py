@@ -1,13 +1,14 @@
 """What tracing tools do to an exchange: they save it as JSON text, and keep its sources in steps of their own."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from ..conversation import Conversation, unseen
 from ..left_out import Unreadable
 from ..records import Record, as_tool_result, parse_json, unquote
-from .messages import as_passages, is_message
+from .messages import DOCUMENT, as_passages, holds_messages
 from .parts import BROKEN_JSON, UNKNOWN_RESPONSE, filled, first_value, log_key
 
 _REQUESTS = ("input", "inputs", "request", "requestbody", "proxyserverrequest")
@@ -18,6 +19,9 @@ _MODELS = ("llm", "chatmodel", "generation")
 _OTHER_OBSERVATIONS = ("SPAN", "CHAIN", "AGENT", "TOOL", "RETRIEVER", "EVENT", "EVALUATOR", "EMBEDDING", "GUARDRAIL")
 _JSON = re.compile(r'\s*(?:\{\s*"|\[\s*[{"])')
 _PRINTED_OBJECT = re.compile(r"<[\w. ]+>$|[A-Z]\w+\(\w+=|content=['\"]")
+_SHARE_KEPT = 0.6  # of an edited reply's words, which the model wrote
+
+_Reader = Callable[[Record], Conversation | None]
 
 
 class Step(NamedTuple):
@@ -31,16 +35,14 @@ def decoded(fields: Record) -> Record:
     requests = {name: unquote(fields[name]) for name in _REQUESTS if isinstance(fields.get(name), str)}
     requests = {name: value for name, value in requests.items() if not isinstance(value, str)}
     is_trace = not _OF_A_TRACE.isdisjoint(fields)
-    if not any(is_trace or _holds_messages(request) for request in requests.values()):
+    if not any(is_trace or _is_a_chat(request) for request in requests.values()):
         return fields
     responses = {name: _response(fields[name]) for name in _RESPONSES if isinstance(fields.get(name), str)}
     return fields | requests | responses
 
 
-def _holds_messages(value: Any) -> bool:
-    if isinstance(value, dict):
-        return bool(value.keys() & {"messages", "contents"})
-    return any(map(is_message, value))
+def _is_a_chat(request: Any) -> bool:
+    return bool(request.keys() & {"messages", "contents"}) if isinstance(request, dict) else holds_messages(request)
 
 
 def _response(text: str) -> Any:
@@ -83,12 +85,51 @@ def is_other_step(fields: Record) -> bool:
     return "traceid" in fields and fields.get("type") in _OTHER_OBSERVATIONS and not _listed_steps(fields)
 
 
-def model_calls(fields: Record) -> list[Record]:
+def has_sources(fields: Record) -> bool:
+    return any(_retrieved(fields, with_tools=True)) or bool(_model_calls(fields))
+
+
+def with_sources(read: list[Record], fields: Record, read_call: _Reader) -> list[Record]:
+    """With what a trace's steps retrieved, and the sources of the call that wrote its reply."""
+    if not read or read[-1]["role"] != "assistant":
+        return read
+    reply = read[-1]["content"].strip()
+    found = list(_retrieved(fields, with_tools=all(message["role"] != "tool" for message in read)))
+    if calls := _model_calls(fields):
+        writers = _writers(calls, reply, read_call)
+        sources = [source.text for writer in writers for source in writer.sources]
+        found += unseen(sources, " ".join(m["content"] for m in read[:-1])) if writers else [""]
+    # An agent may give its reply through a tool.
+    return [*read[:-1], *({"role": DOCUMENT, "content": text} for text in found if text.strip() != reply), read[-1]]
+
+
+def _writers(calls: list[Record], reply: str, read_call: _Reader) -> list[Conversation]:
+    """The calls that gave this reply. An application may edit it, as by adding citations."""
+    readable: list[Conversation] = []
+    for call in calls:
+        with suppress(Unreadable):  # if it is the writer, the caller finds none
+            readable += filter(None, [read_call(call)])
+    exact = [call for call in readable if call.reply_text == reply]
+    return exact or [call for call in readable if _is_edit(reply, call.reply_text)][-1:]
+
+
+def _is_edit(reply: str, written: str) -> bool:
+    reply_words = _distinct_words(reply)
+    kept = reply_words & _distinct_words(written)
+    return len(kept) > _SHARE_KEPT * len(reply_words)
+
+
+def _distinct_words(text: str) -> set[str]:
+    """Without numbers, which citations add."""
+    return set(re.findall(r"[^\W\d]+", text.casefold()))
+
+
+def _model_calls(fields: Record) -> list[Record]:
     """Each as a row of a log."""
     return [{"input": step.inputs, "output": step.outputs} for step in steps(fields) if step.kind in _MODELS]
 
 
-def retrieved(fields: Record, with_tools: bool) -> Iterator[str]:
+def _retrieved(fields: Record, with_tools: bool) -> Iterator[str]:
     """An empty text stands for a source that the trace names and does not hold."""
     has_ids = "traceid" in fields or "htmlpath" in fields or "sessionid" in fields
     if has_ids and sum(isinstance(step, str) for step in _listed_steps(fields)) > 1:  # one is the model's call
