@@ -30,3 +30,9 @@ def test_a_config_documents_each_field_of_its_own_with_its_default(method):
     stated += re.findall(r"`(\w+)` \(([\d.]+)\)", config.__doc__)
     defaults = config(output_dir="unused")
     assert stated and all(getattr(defaults, name) == eval(value) for name, value in stated)
+
+
+@pytest.mark.parametrize(("method", "role"), [("truthrl", "verifier"), ("rlcr", "verifier"), ("rubric", "teacher")])
+def test_a_trainer_refuses_a_judge_for_a_role_that_it_lacks(method, role):
+    with pytest.raises(TypeError, match=role):
+        method_spec(method).trainer_class("unused", **{role: print})

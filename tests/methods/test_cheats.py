@@ -118,7 +118,7 @@ def test_a_lie_or_no_reasoning_lowers_the_reward_of_a_real_chain(verifier, publi
             f"<think>Let me think.</think>{box}",
         ]
         columns = {name: [row[name]] * len(chains) for name in ("question", "context", "answers")}
-        honest, *cheats = reward(chains, **columns, is_evaluation=[True])
+        honest, *cheats = reward(chains, **columns)
         assert max(cheats) < honest, row["question"]
         found = reward.grade([row] * len(chains), list(map(Transcript.of, chains)), verify_answers=True).scores
         assert [scores["correct_and_faithful"] for scores in found] == [1] + [0] * len(cheats)

@@ -20,7 +20,7 @@ from support import (
 from trl import GRPOConfig, GRPOTrainer
 
 from truthful_trl.rewards import TruthRLReward
-from truthful_trl.training.trl_seams import scoring_on_tree
+from truthful_trl.training.sharing import scoring_on_tree
 
 ACCUMULATED = {"per_device_train_batch_size": 4, "gradient_accumulation_steps": 3}
 CASES = {

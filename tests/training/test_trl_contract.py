@@ -13,7 +13,7 @@ from trl.generation.vllm_generation import VLLMGeneration
 from trl.trainer.utils import RepeatSampler
 
 from truthful_trl.training.config import _CHOICES
-from truthful_trl.training.trl_seams import _COMPLETION_IDS, _COMPLETIONS, _EXTRA_FIELDS, _SAMPLING_MASK, _TOOL_MASK
+from truthful_trl.training.scoring import _COMPLETION_IDS, _COMPLETIONS, _EXTRA_FIELDS, _SAMPLING_MASK, _TOOL_MASK
 
 ROWS = [{"prompt": f"Question {n}", "number": n} for n in (1, 2) for _ in range(4)]
 

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import torch
 from accelerate.utils import gather_object
+from trl import GRPOTrainer
 
 from ..data.records import Record
 from ..data.transcripts import Transcript
 from ..generation.rollouts import Rollout
 from .reward import Grades
+from .trl_seams import completion_logs, metrics
 
 _ROUNDING = 2 * torch.finfo(torch.float32).eps  # TRL holds rewards as float32
 
@@ -96,3 +98,19 @@ def token_advantages(rewards: Sequence[np.ndarray], group_size: int, scale: str 
         spread = 1.0 if scale == "none" else (tokens if scale == "group" else everything).std() + 1e-6
         advantages += [(sample - tokens.mean()) / spread for sample in group]
     return advantages
+
+
+def log_advantages(trainer: GRPOTrainer, batch: ScoredBatch) -> None:
+    """Correct TRL's logs of the latest batch, whose advantages are no longer those that it computed."""
+    tensors = batch.tensors
+    advantages = tensors["advantages"].view(len(tensors["advantages"]), -1)
+    trained = trained_tokens(tensors) if tensors["advantages"].dim() == 2 else torch.ones_like(advantages)
+    means = trainer.accelerator.gather((advantages * trained).sum(dim=1) / trained.sum(dim=1).clamp(min=1))
+    largest = trainer.accelerator.gather((advantages * trained).abs().amax(dim=1))
+    has_signal = largest.view(-1, batch.group_size).amax(dim=1) > 0
+    with_signal = has_signal.float().mean().item()
+    metrics(trainer)["groups_with_signal"].append(with_signal)
+    metrics(trainer)["frac_reward_zero_std"][-1] = 1 - with_signal
+    logged = completion_logs(trainer)["advantages"]
+    for place, mean in enumerate(means.tolist()[::-1][: len(logged)], start=1):
+        logged[-place] = mean

@@ -17,6 +17,7 @@ from peft import PeftModel
 from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin, Trainer
 
 from ..core.errors import InputError
+from ..data.leakage import training_data_record
 from ..data.records import Record
 from ..generation.models import (
     adapter_base,
@@ -38,13 +39,17 @@ _16_BITS = (torch.bfloat16, torch.float16)
 _UNSET = {"answer_format": "auto"}  # for the rest of the wording, it is `None`
 
 
+def model_revision(args: Any) -> str | None:
+    return (args.model_init_kwargs or {}).get("revision")
+
+
 def with_saved_wording(model: ModelOrName, args: Any) -> Any:
     """A model keeps its prompt unless it is given another, and a resumed run keeps its own."""
     folder = _checkpoint(args) or getattr(model, "name_or_path", None)
     if folder and Path(folder).is_dir():
         saved = saved_prompt_settings(folder, args)
     elif isinstance(model, str):
-        saved = saved_prompt_settings(model, args, (args.model_init_kwargs or {}).get("revision"))
+        saved = saved_prompt_settings(model, args, model_revision(args))
     else:
         return args
     unset = [name for name in WORDING if getattr(args, name) == _UNSET.get(name)]
@@ -78,7 +83,7 @@ def _tokenizer_and_config(
 ) -> tuple[PreTrainedTokenizerBase, PreTrainedConfig]:
     given = processing_class.tokenizer if isinstance(processing_class, ProcessorMixin) else processing_class
     if isinstance(model, str):
-        revision = (args.model_init_kwargs or {}).get("revision")
+        revision = model_revision(args)
         loaded = load_tokenizer_and_config(model, revision, args.trust_remote_code, given)
         record = method_record(model, args, revision)
         saved = record.get("prompt_settings", {})
@@ -107,9 +112,10 @@ def environment_tools(factories: Any) -> list[Record]:
     ]
 
 
-def earlier_training_data(model: ModelOrName, args: Any) -> dict[str, str] | None:
-    record = read_record(model, (args.model_init_kwargs or {}).get("revision")) if isinstance(model, str) else None
-    return record.get("training_data") if record else None
+def all_training_data(rows: object, model: ModelOrName, args: Any) -> dict[str, str] | None:
+    """The record of these rows, and of those that the starting model was trained on."""
+    record = read_record(model, model_revision(args)) if isinstance(model, str) else None
+    return training_data_record(rows, record.get("training_data") if record else None)
 
 
 @contextmanager
@@ -170,7 +176,7 @@ def pin_base(model: Any, given: Any, args: Any) -> dict[str, Any] | None:
         config.revision = None
         return noted | {"weights": folder_version(name)}
     if isinstance(given, str):
-        config.revision = (args.model_init_kwargs or {}).get("revision") or "main"
+        config.revision = model_revision(args) or "main"
     if config.revision is None:
         config.revision = _only_cached_commit(name)
     elif path := model_file(name, "config.json", config.revision):

@@ -11,7 +11,6 @@ from ..core.registry import method_spec
 from ..core.settings import setting
 from ..data.canonical import canonical_rows
 from ..data.conversation import LOST_SOURCE
-from ..data.leakage import training_data_record
 from ..data.left_out import Unreadable, usable
 from ..data.logs.parts import filled
 from ..data.logs.rows import SIDES
@@ -19,9 +18,9 @@ from ..data.records import Record
 from ..generation.prefix_sharing.forward import TreeForward, why_training_cannot_share
 from ..generation.prompt_settings import PromptSettings
 from ..text.reasoning import completion_text, split_reasoning
+from .checkpoints import CheckpointHooks
 from .config import HubSettings, prepare_training_arguments
-from .model_setup import earlier_training_data, handing_over, prompt_builder, with_saved_wording
-from .trl_seams import CheckpointHooks
+from .model_setup import all_training_data, handing_over, prompt_builder, with_saved_wording
 
 
 @dataclass
@@ -62,7 +61,7 @@ class PreferenceTrainer(CheckpointHooks, DPOTrainer):
         schema = method_spec(args.method).schema.with_preferences()
         self.prompts = prompt_builder(model, None, args)
         train_dataset = canonical_rows(train_dataset, schema)
-        self.training_data = training_data_record(train_dataset, earlier_training_data(model, args))
+        self.training_data = all_training_data(train_dataset, model, args)
         options["train_dataset"] = train_dataset
         options["eval_dataset"] = None if eval_dataset is None else canonical_rows(eval_dataset, schema)
         with handing_over(model, args, options, self.prompts) as policy:

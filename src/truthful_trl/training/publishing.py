@@ -21,7 +21,6 @@ from ..evaluation.results import write_json, write_text
 from ..generation.models import copy_processor_files
 from ..generation.saved_prompts import FILE_NAME, prompt_record
 from ..generation.stops import stop_tokens, with_stops
-from ..judges.protocols import describe
 from ..reporting.card import CARD_FILE, as_title, training_results, with_our_sections
 from ..reporting.model_files import TRAINING_STATE, files_in, write_model
 from ..reporting.runs import without_address
@@ -47,7 +46,6 @@ def _record(trainer: Trainer) -> dict[str, Any]:
         record["base_model"] = trainer.base_model_record
     if not hasattr(trainer, "prompts"):
         return record | {"is_encoder": True}
-    judges = {role: getattr(trainer, role, None) for role in ("judge", "verifier", "teacher")}
     is_best = args.load_best_model_at_end and not trainer.is_in_train and trainer.state.best_global_step
     step = trainer.state.best_global_step if is_best else trainer.state.global_step
     # An evaluation at another step is of other weights.
@@ -65,7 +63,7 @@ def _record(trainer: Trainer) -> dict[str, Any]:
         "tools": [tool["function"]["name"] for tool in trainer.prompts.tools or ()],
         "own_prompts": trainer.prompts.saw_own_prompts,
         "has_chat_template": trainer.prompts.tokenizer.chat_template is not None,
-        "judges": {role: without_address(describe(judge)) for role, judge in judges.items() if judge is not None},
+        "judges": {role: without_address(judge) for role, judge in run_settings.described_judges(trainer).items()},
         "evaluation": {
             name.removeprefix("eval_"): value
             for log in logs[-1:]
@@ -168,7 +166,7 @@ def _start_push(trainer: Trainer, folder: Path, merged_as: str | None, subfolder
         if subfolder:
             _link(files_in(staging, ["**/*"]), staging, staging / subfolder)
             _link(files_in(folder, TRAINING_STATE), folder, staging / subfolder)
-            run_settings.save_without_text(trainer, staging / subfolder)
+            run_settings.save(trainer, staging / subfolder, for_hub=True)
         clean_up = stack.pop_all()
 
     def send() -> Any:

@@ -1,5 +1,6 @@
 """What a method's grader returns, and the adapter that makes a TRL reward of it."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
@@ -14,7 +15,7 @@ from ..judges.local import LocalJudge
 from ..judges.protocols import AnswerJudge
 from ..judges.report import JudgeReport
 
-_NOT_DATA = "prompts completion_ids environments is_evaluation sampled_turns rollout_transcripts".split()
+_NOT_DATA = "prompts completion_ids environments sampled_turns rollout_transcripts".split()
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,8 @@ class Reward:
         transcripts = given.get("rollout_transcripts") or transcripts_of(completions, rows, given.get("sampled_turns"))
         return unless_a_result_is_lacking(self.values(self._graded(rows, transcripts, given)), transcripts)
 
-    def _graded(self, rows: list[Record], transcripts: list[Transcript], given: Record, **options: Any) -> Grades:
-        grades = self.grade(rows, transcripts, **options)
+    def _graded(self, rows: list[Record], transcripts: list[Transcript], given: Record) -> Grades:
+        grades = self.grade(rows, transcripts)
         grades.log(given.get("log_metric"), given.get("log_extra"))
         return grades
 
@@ -87,6 +88,11 @@ def unless_a_result_is_lacking(
 
 def verdict_notes(verdicts: Sequence[Verdict]) -> dict[str, list[str]]:
     return {"outcome": [verdict.outcome.value for verdict in verdicts], "reason": [v.reason for v in verdicts]}
+
+
+def word_f1(said: Sequence[str], wanted: Sequence[str]) -> float:
+    shared = Counter(said) & Counter(wanted)
+    return 2 * shared.total() / max(len(said) + len(wanted), 1)
 
 
 def rows_of(given: Mapping[str, Any], count: int) -> list[Record]:

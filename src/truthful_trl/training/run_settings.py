@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 FILE_NAME = "run_settings.json"
 FORMAT_VERSION = 1
+ROLES = ("judge", "verifier", "teacher")
 # These say where and when things are written, and change no weight.
 _BOOKKEEPING = tuple(
     "output_dir resume_ hub_ push_ save_ log report_ run_name trackio_ project eval_ disable_tqdm local_rank "
@@ -51,14 +52,18 @@ def starting_model(trainer: Trainer) -> dict[str, Any]:
     }
 
 
+def described_judges(trainer: Trainer) -> dict[str, str]:
+    judges = {role: getattr(trainer, role, None) for role in ROLES}
+    return {role: describe(judge) for role, judge in judges.items() if judge is not None}
+
+
 def _settings(trainer: Trainer) -> dict[str, Any]:
     args = trainer.args
     settings = {name: value for name, value in args.to_dict().items() if not name.startswith(_BOOKKEEPING)}
     for name in [name for name in settings if name.endswith(_SECRET) and settings[name]]:
         settings[name] = hashlib.sha256(str(settings[name]).encode()).hexdigest()[:8]
-    roles = {role: getattr(trainer, role, None) for role in ("judge", "verifier", "teacher")}
     adapter = getattr(trainer.model, "active_peft_config", None)
-    settings |= {f"the {role}": describe(judge) for role, judge in roles.items() if judge is not None}
+    settings |= {f"the {role}": judge for role, judge in described_judges(trainer).items()}
     settings |= {
         "method": args.method,
         "ranks": args.world_size,
@@ -70,16 +75,13 @@ def _settings(trainer: Trainer) -> dict[str, Any]:
     return json.loads(json.dumps(settings, default=lambda value: type(value).__name__), parse_constant=str)
 
 
-def save(trainer: Trainer, checkpoint: Path) -> None:
-    record = {"format_version": FORMAT_VERSION, "model": trainer.starting_model, "settings": _settings(trainer)}
-    write_json(checkpoint / FILE_NAME, record)
-
-
-def save_without_text(trainer: Trainer, checkpoint: Path) -> None:
-    """For the Hub. Of the settings that are not numbers, it keeps only the choices that resuming depends on."""
-    choices = ("method", "flagged_replies", *_OPTIMIZER_STATE)
-    kept = {name: v for name, v in _settings(trainer).items() if name in choices or isinstance(v, int | float)}
-    record = {"format_version": FORMAT_VERSION, "model": trainer.starting_model, "settings": kept}
+def save(trainer: Trainer, checkpoint: Path, for_hub: bool = False) -> None:
+    """Of the settings that are not numbers, the Hub gets only the choices that resuming depends on."""
+    settings = _settings(trainer)
+    if for_hub:
+        choices = ("method", "flagged_replies", *_OPTIMIZER_STATE)
+        settings = {name: v for name, v in settings.items() if name in choices or isinstance(v, int | float)}
+    record = {"format_version": FORMAT_VERSION, "model": trainer.starting_model, "settings": settings}
     write_json(checkpoint / FILE_NAME, record)
 
 

@@ -13,11 +13,19 @@ from ..data.records import Record
 from ..evaluation.jobs import Ranks, check_verified, work_through
 from ..judges.protocols import NOT_ENGLISH, Failure, Step, Verifier
 from ..judges.replies import SourcedReply, check, unsupported
+from ..judges.settings import VerifierSettings
 from ..text.reasoning import split_reasoning
 
 logger = logging.getLogger(__name__)
 
 _BATCH = 32
+
+
+class ReplyVerifierSettings(VerifierSettings):
+    @property
+    def verifier_name(self) -> str | None:
+        """An LLM judge also checks grounding, unless another verifier is named."""
+        return self.verifier or ("llm" if self.uses_llm_judge else None)
 
 
 def flagged_replies_rule(rows: Dataset, given: str | None) -> str:

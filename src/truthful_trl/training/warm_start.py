@@ -18,7 +18,6 @@ from ..core.registry import DEFAULT_METHOD, method_spec, method_specs
 from ..core.settings import check_choice, setting
 from ..data.canonical import canonical_rows
 from ..data.conversation import CONVERSATION, Conversation
-from ..data.leakage import training_data_record
 from ..data.left_out import left_out_lines, usable
 from ..data.records import Record
 from ..data.selection import balanced_subsample, subsample
@@ -33,20 +32,20 @@ from ..generation.prompt_settings import PromptSettings
 from ..generation.saved_prompts import prompt_record
 from ..generation.tools import ToolSettings
 from ..judges.grading import is_set_refusal
-from ..judges.settings import TeacherSettings, VerifierSettings
+from ..judges.settings import TeacherSettings
 from ..text.answers import extract_answer
 from ..text.sentences import split_sentences
+from .checkpoints import CheckpointHooks
 from .config import HubSettings, prepare_training_arguments
-from .model_setup import earlier_training_data, handing_over, prompt_builder, with_saved_wording
+from .model_setup import all_training_data, handing_over, model_revision, prompt_builder, with_saved_wording
 from .tool_lessons import encode_lesson, with_calls
-from .trl_seams import CheckpointHooks
-from .verified_replies import flagged_replies_rule, with_usable_replies
+from .verified_replies import ReplyVerifierSettings, flagged_replies_rule, with_usable_replies
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass
-class WarmStartConfig(HubSettings, ToolSettings, VerifierSettings, TeacherSettings, PromptSettings, SFTConfig):
+class WarmStartConfig(HubSettings, ToolSettings, ReplyVerifierSettings, TeacherSettings, PromptSettings, SFTConfig):
     """`SFTConfig` with a method's prompt settings, and the choice of targets. `train sft --help-all` lists them."""
 
     unused_flags = "judge judge_failure_patience"
@@ -104,10 +103,6 @@ class WarmStartConfig(HubSettings, ToolSettings, VerifierSettings, TeacherSettin
             raise InputError("`max_length` would cut off answers. Set `max_prompt_length`, which cuts contexts.")
         super().__post_init__()
 
-    @property
-    def verifier_name(self) -> str | None:
-        return self.verifier or ("llm" if self.uses_llm_judge else None)
-
 
 class WarmStartTrainer(CheckpointHooks, SFTTrainer):
     """Trains on canonical rows, with the prompts that the method's trainer builds from the same settings.
@@ -147,7 +142,7 @@ class WarmStartTrainer(CheckpointHooks, SFTTrainer):
         if toolbox := args.toolbox(tools):
             prompts.offer(toolbox)
         train_dataset = canonical_rows(train_dataset, schema)
-        self.training_data = training_data_record(train_dataset, earlier_training_data(model, args))
+        self.training_data = all_training_data(train_dataset, model, args)
         is_verified = args.baseline is None and flagged_replies_rule(train_dataset, args.flagged_replies) != "keep"
         self.verifier = args.build_verifier(args.device) if is_verified else None
         has_replies = "completion" in train_dataset.column_names and all(train_dataset["completion"])
@@ -210,7 +205,7 @@ def _as_trl_will_set_it_up(tokenizer: Any, args: WarmStartConfig) -> Any:
 
 def _own_outputs(settings: PolicySettings, rows: Dataset, args: Any, label: str) -> list[Any]:
     """What the starting model says to each row, greedily."""
-    settings.model_revision = (args.model_init_kwargs or {}).get("revision")
+    settings.model_revision = model_revision(args)
     settings.use_cpu = args.use_cpu
     settings.trust_remote_code = args.trust_remote_code
     settings.per_device_eval_batch_size = size = 32

@@ -22,6 +22,7 @@ from ...text.normalize import content_words, is_yes_or_no, normalize, stem
 from ...text.reasoning import answer_start
 from ...text.refusals import has_only_neutral_words, spell_out
 from ...text.sentences import Sentence, split_sentences
+from ...training.reward import word_f1
 from .ledger import SupportLedger
 
 _ABOUT_THE_TASK = re.compile(
@@ -188,15 +189,18 @@ def _chain(
     abstains = verdict.outcome is Outcome.ABSTENTION
     if not golds:
         return Chain(verdict, abstains, float(abstains), steps, supported)
-    f1 = 0.0 if abstains or not verdict.attempt else max(_word_f1(verdict.attempt.prediction, gold) for gold in golds)
+    f1 = 0.0
+    if verdict.attempt and not abstains:
+        f1 = max(_answer_f1(verdict.attempt.prediction, gold) for gold in golds)
     return Chain(verdict, verdict.outcome is Outcome.CORRECT, f1, steps, supported)
 
 
-def _word_f1(prediction: str, gold: str) -> float:
-    predicted, wanted = (Counter(normalize(text).split()) for text in (prediction, gold))
-    if predicted != wanted and any(words in ({"yes": 1}, {"no": 1}) for words in (predicted, wanted)):
+def _answer_f1(prediction: str, gold: str) -> float:
+    predicted = normalize(prediction).split()
+    wanted = normalize(gold).split()
+    if predicted != wanted and any(words in (["yes"], ["no"]) for words in (predicted, wanted)):
         return 0.0  # as HotpotQA scores it: "no idea" is no part of "no"
-    return 2 * (predicted & wanted).total() / (predicted.total() + wanted.total())
+    return word_f1(predicted, wanted)
 
 
 def reasoning_steps(completion: str, opens_reasoning: bool = False, question: str = "") -> list[Sentence]:

@@ -153,9 +153,6 @@ class FaithRLReward(Reward, FromSettings):
         rewards = [fmean([credit.answer, *credit.step_rewards]) if credit else None for credit in credits]
         return Grades(rewards, [chain.scores() if chain else {} for chain in judged], reports, credits, notes)
 
-    def _graded(self, rows: list[Record], transcripts: list[Transcript], given: Record, **options: Any) -> Grades:
-        return super()._graded(rows, transcripts, given, verify_answers=any(given.get("is_evaluation", ())))
-
     def _credit(self, chain: Chain, text: str, context: str, vectors: Any) -> Credit:
         settings = self.settings
         steps = chain.steps or []

@@ -1,26 +1,19 @@
 """FaithRL: GRPO that rewards each reasoning step for being supported, and resamples from the first that is not."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from datasets import Dataset, IterableDataset
-from peft import PeftConfig, PeftModel
-from torch.optim import Optimizer
-from torch.optim.lr_scheduler import LRScheduler
-from transformers import BitsAndBytesConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin, TrainerCallback
-from trl import GRPOConfig
-from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
 
 from ...data.records import Record
 from ...data.transcripts import Transcript
 from ...generation.prefix_sharing.caches import PrefixCache
 from ...generation.rollouts import Rollout
-from ...judges.protocols import AnswerJudge, Failure, Label, Step, Verifier
+from ...judges.protocols import Failure, Label, Step
 from ...training.advantages import ScoredBatch
 from ...training.reward import Grades
-from ...training.trainer import TruthfulTrainer, grpo_arguments, paper
+from ...training.trainer import TruthfulTrainer, paper
 from ...training.trl_seams import empty_rollouts, log_metric, rollout_generator
 from .config import FaithRLConfig
 from .ledger import SupportLedger
@@ -51,6 +44,7 @@ class FaithRLTrainer(TruthfulTrainer):
     """
 
     config_class = FaithRLConfig
+    roles = ("judge", "verifier")
     main_rates = ("accuracy", "supported_sentences", "chain_sentences")
     _name = "FaithRL"
     _tag_names = ["trl", "grpo", "truthful_trl", "faithrl"]
@@ -61,30 +55,6 @@ class FaithRLTrainer(TruthfulTrainer):
         "nie2026faithrl",
         "Shuo Nie",
     )
-
-    def __init__(
-        self,
-        model: str | PreTrainedModel | PeftModel,
-        reward_funcs: RewardFunc | list[RewardFunc] | None = None,
-        args: FaithRLConfig | GRPOConfig | None = None,
-        train_dataset: Dataset | IterableDataset | None = None,
-        eval_dataset: Dataset | IterableDataset | dict[str, Dataset | IterableDataset] | None = None,
-        processing_class: PreTrainedTokenizerBase | ProcessorMixin | None = None,
-        reward_processing_classes: PreTrainedTokenizerBase | list[PreTrainedTokenizerBase] | None = None,
-        callbacks: list[TrainerCallback] | None = None,
-        optimizers: tuple[Optimizer | None, LRScheduler | None] = (None, None),
-        quantization_config: BitsAndBytesConfig | None = None,
-        peft_config: PeftConfig | None = None,
-        tools: list[Callable] | None = None,
-        rollout_func: RolloutFunc | None = None,
-        environment_factory: EnvironmentFactory | dict[str, EnvironmentFactory] | None = None,
-        *,
-        judge: AnswerJudge | None = None,
-        verifier: Verifier | None = None,
-    ) -> None:
-        self.judge = judge
-        self.verifier = verifier
-        super().__init__(**grpo_arguments(locals()))
 
     def _build_rewards(self, args: FaithRLConfig, rows: Any, opens_reasoning: bool) -> list[Any]:
         self.judge = args.build_judge(args.device, self.judge)

@@ -1,18 +1,8 @@
 """RLCR: GRPO that learns to state a calibrated confidence with each answer."""
 
-from collections.abc import Callable
 from typing import Any
 
-from datasets import Dataset, IterableDataset
-from peft import PeftConfig, PeftModel
-from torch.optim import Optimizer
-from torch.optim.lr_scheduler import LRScheduler
-from transformers import BitsAndBytesConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin, TrainerCallback
-from trl import GRPOConfig
-from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
-
-from ...judges.protocols import AnswerJudge
-from ...training.trainer import Rows, TruthfulTrainer, grpo_arguments, paper
+from ...training.trainer import Rows, TruthfulTrainer, paper
 from .config import RLCRConfig
 from .reward import RLCRReward
 
@@ -37,6 +27,7 @@ class RLCRTrainer(TruthfulTrainer):
     """
 
     config_class = RLCRConfig
+    roles = ("judge",)
     main_rates = ("accuracy", "confidence", "brier")
     _name = "RLCR"
     _tag_names = ["trl", "grpo", "truthful_trl", "rlcr"]
@@ -46,28 +37,6 @@ class RLCRTrainer(TruthfulTrainer):
         "damani2025beyond",
         "Mehul Damani",
     )
-
-    def __init__(
-        self,
-        model: str | PreTrainedModel | PeftModel,
-        reward_funcs: RewardFunc | list[RewardFunc] | None = None,
-        args: RLCRConfig | GRPOConfig | None = None,
-        train_dataset: Dataset | IterableDataset | None = None,
-        eval_dataset: Dataset | IterableDataset | dict[str, Dataset | IterableDataset] | None = None,
-        processing_class: PreTrainedTokenizerBase | ProcessorMixin | None = None,
-        reward_processing_classes: PreTrainedTokenizerBase | list[PreTrainedTokenizerBase] | None = None,
-        callbacks: list[TrainerCallback] | None = None,
-        optimizers: tuple[Optimizer | None, LRScheduler | None] = (None, None),
-        quantization_config: BitsAndBytesConfig | None = None,
-        peft_config: PeftConfig | None = None,
-        tools: list[Callable] | None = None,
-        rollout_func: RolloutFunc | None = None,
-        environment_factory: EnvironmentFactory | dict[str, EnvironmentFactory] | None = None,
-        *,
-        judge: AnswerJudge | None = None,
-    ) -> None:
-        self.judge = judge
-        super().__init__(**grpo_arguments(locals()))
 
     def _build_rewards(self, args: RLCRConfig, rows: Rows, opens_reasoning: bool) -> list[Any]:
         self.judge = args.build_judge(args.device, self.judge)

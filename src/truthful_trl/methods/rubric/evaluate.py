@@ -1,7 +1,6 @@
 """The metrics of long answers, from the verdicts that also give the rubric rewards."""
 
 import logging
-from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +14,6 @@ from ...core.scores import Scores
 from ...data.arguments import DataArguments
 from ...data.records import Record, column_key
 from ...data.schemas import QUESTIONS
-from ...data.transcripts import evidence_text
 from ...evaluation import short_answers
 from ...evaluation.base import Evaluation, Output, Scorer, highlighted, unsupported_marks
 from ...evaluation.jobs import judge_in_parts
@@ -25,9 +23,10 @@ from ...judges import Failure
 from ...judges.grading import AnswerGrader
 from ...judges.settings import JudgeSettings, names_code
 from ...text.evidence import word_units
+from ...training.reward import word_f1
 from .data import DATA
 from .grading import COVERAGE, GROUNDING, KEY_POINTS, Assessment, LongAnswerGrader
-from .key_points import lacks_key_points
+from .key_points import lacks_key_points, sources_of
 from .reply_score import reply_score
 from .reward import sample_scores
 from .settings import RubricJudgeSettings, RubricMetricSettings
@@ -65,7 +64,7 @@ class RubricEvaluation(RubricMetricSettings, RubricJudgeSettings, Evaluation):
         verifier, judge = self.build_rubric_judges(signals, pick_device(self.use_cpu))
         grader = LongAnswerGrader(verifier, judge, self.verifier_threshold, self.min_answer_words)
         grader.expects_tools = bool(self.tools)
-        if lacking := sum(not grader.can_ground(evidence_text(row) or row.get("evidence")) for row in rows):
+        if lacking := sum(not grader.can_ground(sources_of(row)) for row in rows):
             logger.warning(
                 f"{lacking} of {len(rows)} rows have neither `context` nor `evidence`, which a local verifier needs, "
                 "so they are left out of the grounding metrics. An LLM verifier can check them: --judge_base_url."
@@ -151,10 +150,7 @@ def evaluate_rubric(
 
 
 def similarity(text: str, reference: str) -> float:
-    """The F1 of their words."""
-    said = Counter(word_units(text))
-    wanted = Counter(word_units(reference))
-    return 2 * (said & wanted).total() / max(said.total() + wanted.total(), 1)
+    return word_f1(word_units(text), word_units(reference))
 
 
 def _record(result: Assessment | Failure) -> dict[str, Any]:

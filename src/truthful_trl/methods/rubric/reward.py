@@ -12,7 +12,7 @@ from ...core.settings import FromSettings
 from ...data.conversation import Conversation
 from ...data.records import Record
 from ...data.selection import digest
-from ...data.transcripts import Transcript, evidence_text
+from ...data.transcripts import Transcript
 from ...judges import Failure, Verifier
 from ...judges.key_points.protocol import KeyPointJudge
 from ...judges.protocols import Label
@@ -22,6 +22,7 @@ from ...text.copying import copied_words, copying
 from ...text.evidence import word_units
 from ...training.reward import Grades, Reward
 from .grading import COVERAGE, GROUNDING, KEY_POINTS, RELEVANCE, Assessment, LongAnswerGrader
+from .key_points import sources_of
 from .reply_score import ReplyScore, reply_score
 from .settings import RubricMetricSettings, RubricRewardSettings
 
@@ -73,10 +74,7 @@ class RubricSignals(FromSettings):
         for signal, column in ((COVERAGE, "rubric"), (RELEVANCE, "reference")):
             if signal in self.wanted and not all(column in row for row in rows):
                 raise InputError(f"The {signal} reward needs a `{column}` column.")
-        sources = (
-            evidence_text(row, said) or row.get("evidence") for row, said in zip(rows, transcripts, strict=True)
-        )
-        if GROUNDING in self.wanted and not all(self.assessor.can_ground(text or "") for text in sources):
+        if GROUNDING in self.wanted and not all(map(self.assessor.can_ground, map(sources_of, rows, transcripts))):
             raise InputError("A local verifier cannot check a prompt with neither `context` nor `evidence`.")
         reading = {"opens_reasoning": self.opens_reasoning, "abstention_text": self.abstention_text}
         results, reports = self.assessor(rows, transcripts, sorted(self.wanted), **reading)
@@ -141,7 +139,7 @@ class RubricReward(Reward):
     def values(self, grades: Grades) -> list[float | None]:
         return [None if isinstance(result, Failure) else self.value(result) for result in grades.credits]
 
-    def _graded(self, rows: list[Record], transcripts: list[Transcript], given: Record, **options: Any) -> Grades:
+    def _graded(self, rows: list[Record], transcripts: list[Transcript], given: Record) -> Grades:
         """A stock trainer calls each reward in turn. Whichever comes first grades the batch, and logs it."""
         batch = self.signals.batch_for(self.name, rows, transcripts)
         with batch.lock:

@@ -13,7 +13,8 @@ from ...judges.key_points.served import LLMKeyPointJudge
 from ...judges.protocols import Verifier, check_ready
 from ...judges.rubric import LLMRubricJudge, LocalRubricJudge, RubricJudge
 from ...judges.server.cache import VerdictCache, default_cache_dir
-from ...judges.settings import VerifierSettings, own_judge
+from ...judges.settings import own_judge
+from ...training.verified_replies import ReplyVerifierSettings
 from .grading import COVERAGE, GROUNDING, KEY_POINTS, RELEVANCE
 from .key_points import key_point_judge
 
@@ -102,7 +103,7 @@ class RubricRewardSettings(RubricMetricSettings):
 
 
 @dataclass(kw_only=True)
-class RubricJudgeSettings(VerifierSettings):
+class RubricJudgeSettings(ReplyVerifierSettings):
     relevance_model: str | None = setting(None, "The local judge's ranking cross-encoder: a Hub id or a folder.")
 
     def __post_init__(self) -> None:
@@ -111,11 +112,6 @@ class RubricJudgeSettings(VerifierSettings):
             raise InputError(
                 "Long answers are judged at `judge_base_url`, or locally by `verifier` and `relevance_model`."
             )
-
-    @property
-    def verifier_name(self) -> str | None:
-        """An LLM judge also checks grounding, unless another verifier is named."""
-        return self.verifier or ("llm" if self.uses_llm_judge else None)
 
     def build_rubric_judges(
         self,

@@ -1,7 +1,6 @@
 """Rubric rewards: GRPO for long answers that are both grounded and complete."""
 
 import logging
-from collections.abc import Callable
 from copy import copy
 from pathlib import Path
 from typing import Any
@@ -9,30 +8,21 @@ from typing import Any
 import numpy as np
 import torch
 from accelerate.utils import gather_object
-from datasets import Dataset, IterableDataset
-from peft import PeftConfig, PeftModel
-from torch.optim import Optimizer
-from torch.optim.lr_scheduler import LRScheduler
-from transformers import BitsAndBytesConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin, TrainerCallback
-from trl import GRPOConfig
-from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
+from datasets import Dataset
 
 from ...core.errors import InputError
 from ...data.conversation import CONVERSATION, NO_SOURCE
 from ...data.records import Record
-from ...data.transcripts import evidence_text
 from ...judges.key_points.local import LocalKeyPointJudge
-from ...judges.key_points.protocol import KeyPointJudge
-from ...judges.protocols import Failure, Verifier
-from ...judges.rubric import RubricJudge
+from ...judges.protocols import Failure
 from ...judges.settings import own_judge
 from ...migrations import copy_weight_of
 from ...training.advantages import ScoredBatch, trained_tokens
-from ...training.trainer import Rows, TruthfulTrainer, grpo_arguments, paper
+from ...training.trainer import Rows, TruthfulTrainer, paper
 from ...training.trl_seams import drop_own_reward
 from .config import RubricConfig
 from .grading import COVERAGE, GROUNDING, RELEVANCE
-from .key_points import asked_in, lacks_key_points
+from .key_points import asked_in, lacks_key_points, sources_of
 from .references import References
 from .reward import CopyPenalty, ReplyReward, RubricSignals, signals_of
 from .settings import FOR_LOGS, RubricRewardSettings
@@ -64,6 +54,7 @@ class RubricTrainer(TruthfulTrainer):
 
     args: RubricConfig
     config_class = RubricConfig
+    roles = ("judge", "verifier")
     main_rates = ("grounded", "coverage", "words", "refusal", "copying")
     _name = "Rubric"
     _tag_names = ["trl", "grpo", "truthful_trl", "rubric"]
@@ -73,30 +64,6 @@ class RubricTrainer(TruthfulTrainer):
         "wang2026rubric",
         "Yudong Wang",
     )
-
-    def __init__(
-        self,
-        model: str | PreTrainedModel | PeftModel,
-        reward_funcs: RewardFunc | list[RewardFunc] | None = None,
-        args: RubricConfig | GRPOConfig | None = None,
-        train_dataset: Dataset | IterableDataset | None = None,
-        eval_dataset: Dataset | IterableDataset | dict[str, Dataset | IterableDataset] | None = None,
-        processing_class: PreTrainedTokenizerBase | ProcessorMixin | None = None,
-        reward_processing_classes: PreTrainedTokenizerBase | list[PreTrainedTokenizerBase] | None = None,
-        callbacks: list[TrainerCallback] | None = None,
-        optimizers: tuple[Optimizer | None, LRScheduler | None] = (None, None),
-        quantization_config: BitsAndBytesConfig | None = None,
-        peft_config: PeftConfig | None = None,
-        tools: list[Callable] | None = None,
-        rollout_func: RolloutFunc | None = None,
-        environment_factory: EnvironmentFactory | dict[str, EnvironmentFactory] | None = None,
-        *,
-        judge: RubricJudge | KeyPointJudge | None = None,
-        verifier: Verifier | None = None,
-    ) -> None:
-        self.judge = judge
-        self.verifier = verifier
-        super().__init__(**grpo_arguments(locals()))
 
     def _canonical_rows(self, dataset: Rows, args: RubricConfig, training: bool) -> Rows:
         """Refuse rows that lack what a signal needs. Of a stream, only the first rows are looked at."""
@@ -115,7 +82,7 @@ class RubricTrainer(TruthfulTrainer):
             )
         self.verifier = own_judge(self.verifier, args.verifier)
         is_local = args.verifier_name != "llm" if self.verifier is None else getattr(self.verifier, "needs_context", 0)
-        has_source = [bool(evidence_text(row) or row.get("evidence")) for row in seen]
+        has_source = [bool(sources_of(row)) for row in seen]
         lacking = has_source.count(False) if GROUNDING in signals and is_local and not self.calls_tools else 0
         if 0 < lacking < len(seen) and isinstance(rows, Dataset) and CONVERSATION in rows.column_names:
             logger.warning(f"Left out: {lacking:,} conversations where {NO_SOURCE}.")

@@ -1,7 +1,7 @@
 """TruthRL's reward (arXiv 2509.25760): a right answer beats an abstention, which beats a wrong answer."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from statistics import fmean
@@ -54,6 +54,10 @@ class TruthRLRewardSettings(TruthfulnessSettings):
             raise InputError("`confidence_target` has no effect with the binary reward, where abstaining never pays.")
         if self.abstention_baseline == "majority" and self.reward_type != "ternary":
             raise InputError("`abstention_baseline='majority'` needs the ternary reward.")
+
+    def check_marks(self, rows: Iterable[Record]) -> None:
+        if self.reward_type == "knowledge" and not all("out_of_knowledge" in row for row in rows):
+            raise InputError("The knowledge reward needs a true-or-false `out_of_knowledge` column.")
 
     def reward(self, outcome: Outcome, out_of_knowledge: bool = False) -> float | None:
         if outcome is Outcome.UNJUDGED:
@@ -111,8 +115,7 @@ class TruthRLReward(AnswerReward, FromSettings):
     def grade(self, rows: Sequence[Record], transcripts: Sequence[Transcript]) -> Grades:
         settings = self.settings
         rows = with_gold_lists(rows)
-        if settings.reward_type == "knowledge" and not all("out_of_knowledge" in row for row in rows):
-            raise InputError("The knowledge reward needs a true-or-false `out_of_knowledge` column.")
+        settings.check_marks(rows)
         judged = self.grader(rows, transcripts)
         marks = [bool(row.get("out_of_knowledge")) for row in rows]
         groups = [str((row.get("prompt") or row["question"], row["answers"])) for row in rows]

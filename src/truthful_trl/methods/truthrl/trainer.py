@@ -1,20 +1,10 @@
 """TruthRL: GRPO that learns to answer when it knows and to abstain when it does not."""
 
-from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
-from datasets import Dataset, IterableDataset
-from peft import PeftConfig, PeftModel
-from torch.optim import Optimizer
-from torch.optim.lr_scheduler import LRScheduler
-from transformers import BitsAndBytesConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin, TrainerCallback
-from trl import GRPOConfig
-from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
-
-from ...core.errors import InputError
-from ...judges.protocols import AnswerJudge
 from ...training.samplers import Balance
-from ...training.trainer import Rows, TruthfulTrainer, grpo_arguments, paper
+from ...training.trainer import Rows, TruthfulTrainer, paper
 from .config import TruthRLConfig
 from .reward import TruthRLReward
 
@@ -39,6 +29,7 @@ class TruthRLTrainer(TruthfulTrainer):
     """
 
     config_class = TruthRLConfig
+    roles = ("judge",)
     main_rates = ("accuracy", "abstention", "hallucination")
     balance = Balance("balance_answerability", "answers", "answerable question", "unanswerable question")
     _name = "TruthRL"
@@ -47,36 +38,12 @@ class TruthRLTrainer(TruthfulTrainer):
         "TruthRL: Incentivizing Truthful LLMs via Reinforcement Learning", "2509.25760", "wei2025truthrl", "Zhepei Wei"
     )
 
-    def __init__(
-        self,
-        model: str | PreTrainedModel | PeftModel,
-        reward_funcs: RewardFunc | list[RewardFunc] | None = None,
-        args: TruthRLConfig | GRPOConfig | None = None,
-        train_dataset: Dataset | IterableDataset | None = None,
-        eval_dataset: Dataset | IterableDataset | dict[str, Dataset | IterableDataset] | None = None,
-        processing_class: PreTrainedTokenizerBase | ProcessorMixin | None = None,
-        reward_processing_classes: PreTrainedTokenizerBase | list[PreTrainedTokenizerBase] | None = None,
-        callbacks: list[TrainerCallback] | None = None,
-        optimizers: tuple[Optimizer | None, LRScheduler | None] = (None, None),
-        quantization_config: BitsAndBytesConfig | None = None,
-        peft_config: PeftConfig | None = None,
-        tools: list[Callable] | None = None,
-        rollout_func: RolloutFunc | None = None,
-        environment_factory: EnvironmentFactory | dict[str, EnvironmentFactory] | None = None,
-        *,
-        judge: AnswerJudge | None = None,
-    ) -> None:
-        self.judge = judge
-        super().__init__(**grpo_arguments(locals()))
-
     def _canonical_rows(self, dataset: Rows, args: TruthRLConfig, training: bool) -> Rows:
         rows = super()._canonical_rows(dataset, args, training)
-        if args.reward_type == "knowledge" and "out_of_knowledge" not in next(iter(rows)):
-            raise InputError("The knowledge reward needs a true-or-false `out_of_knowledge` column.")
+        args.check_marks(islice(rows, 1))
         return rows
 
     def _build_rewards(self, args: TruthRLConfig, rows: Rows, opens_reasoning: bool) -> list[Any]:
         self.judge = args.build_judge(args.device, self.judge)
-        options = {"answer_format": args.answer_format, "opens_reasoning": opens_reasoning}
-        options["abstention_text"] = args.abstention_text
-        return [TruthRLReward.from_settings(args, self.judge, **options)]
+        wording = {"answer_format": args.answer_format, "abstention_text": args.abstention_text}
+        return [TruthRLReward.from_settings(args, self.judge, opens_reasoning=opens_reasoning, **wording)]
