@@ -1,4 +1,5 @@
 import statistics
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -18,6 +19,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from trl import GRPOConfig, GRPOTrainer
 
 from truthful_trl import InputError, TruthRLConfig, TruthRLTrainer
+from truthful_trl.training.model_setup import handing_over
 
 # Full-length completions are distinct, and none is empty, so the judge sees each of them.
 FULL_LENGTH = {"generation_kwargs": {"min_new_tokens": 8}}
@@ -168,3 +170,14 @@ def test_training_continues_in_a_saved_adapter(tiny_model, tmp_path):
     assert isinstance(second.model, PeftModel) and torch.equal(weights(second), weights(first))
     assert update_of(second).any()
     assert second.state.log_history[0]["kl"] == pytest.approx(0, abs=1e-9)  # the reference is the adapter as loaded
+
+
+@pytest.mark.filterwarnings("ignore:`gradient_checkpointing_kwargs` is deprecated")
+@pytest.mark.parametrize("name", ["activation_checkpointing_kwargs", "gradient_checkpointing_kwargs"])
+@pytest.mark.parametrize(("is_reentrant", "finds_unused"), [(False, True), (True, None)])
+def test_ddp_looks_for_an_unused_encoder_unless_checkpointing_is_reentrant(
+    tiny_model, tmp_path, name, is_reentrant, finds_unused
+):
+    config = TruthRLConfig(**small_settings(tmp_path), **{name: {"use_reentrant": is_reentrant}})
+    with handing_over(tiny_model, config, {}, SimpleNamespace(is_text_only=False)):
+        assert config.ddp_find_unused_parameters is finds_unused

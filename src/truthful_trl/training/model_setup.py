@@ -121,7 +121,7 @@ def all_training_data(rows: object, model: ModelOrName, args: Any) -> dict[str, 
 @contextmanager
 def handing_over(model: ModelOrName, args: Any, options: dict[str, Any], prompts: PromptBuilder) -> Iterator[Any]:
     """The policy for the constructor of one of TRL's trainers, which runs in this block. Edits `options` to suit."""
-    is_reentrant = (args.gradient_checkpointing_kwargs or {}).get("use_reentrant")
+    is_reentrant = (args.activation_checkpointing_kwargs or {}).get("use_reentrant")
     finds_unused = args.ddp_find_unused_parameters
     if not (prompts.is_text_only or is_reentrant) and finds_unused is None:
         finds_unused = True  # text never reaches the encoders of images and audio
