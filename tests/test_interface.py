@@ -25,3 +25,9 @@ def test_a_config_documents_each_field_that_trl_lacks(method):
     added = {field.name for field in fields(config)} - {field.name for field in fields(GRPOConfig)}
     assert [name for name in added if f"\n    {name} (defaults to " not in config.__doc__] == []
     assert "judge_timeout (defaults to `60.0`):\n        Seconds for one attempt" in config.__doc__
+
+
+@pytest.mark.parametrize(("method", "role"), [("truthrl", "verifier"), ("rlcr", "verifier"), ("rubric", "teacher")])
+def test_a_trainer_refuses_a_judge_for_a_role_that_it_lacks(method, role):
+    with pytest.raises(TypeError, match=role):
+        method_spec(method).trainer_class("unused", **{role: print})
