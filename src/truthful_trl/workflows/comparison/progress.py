@@ -1,6 +1,7 @@
 """`comparison.json`: which work is done and what it took, so that a killed comparison continues."""
 
 import json
+import math
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -75,4 +76,5 @@ class Progress:
     def seconds(self, *stages: str) -> tuple[float, bool]:
         """What training these stages took, and whether that is all of it: a killed attempt's time is lost."""
         entries = [entry for name, entry in self.record["work"].items() if name in stages]
-        return sum(entry["seconds"] for entry in entries), all(entry["attempts"] == 1 for entry in entries)
+        seconds = math.fsum(entry["seconds"] for entry in entries)
+        return seconds, all(entry["attempts"] == 1 for entry in entries)

@@ -27,27 +27,28 @@ from ...judges.rubric import LocalRubricJudge
 from ...methods.rubric.evaluate import RubricEvaluation
 from ...methods.rubric.key_points import asked_in
 from ...reporting.card import add_results
+from ...reporting.page import Summary
 from ...reporting.runs import Evaluated, read_evaluation
 from ..evaluate import Task, evaluate_tasks
 from ..flags import check_names
 from ..preference import preferences
-from .arms import BEST_OF_N, FILTERED, LOGGED, PASTED, PROMPTED, REFERENCE, REPLY_ARMS, RL, SFT, SFT_BEST_OF_N
+from .arms import FILTERED, LOGGED, PASTED, PROMPTED, REFERENCE, REPLY_ARMS, RL, SFT
 from .baselines import baseline_prompt, best_source_sentences
 from .candidates import Candidate, ReplyJudge, best_of, sampled
-from .reply_training import WORK, ReplyTraining
+from .loop import Comparison, last_step, release_memory
+from .reply_training import ReplyTraining
 from .reply_verdict import Findings, reply_summary
-from .splits import logged_reply, unlabelled
+from .splits import as_dataset, logged_reply, unlabelled
 from .stages import EVALUATE, CompareArguments, reply_flags, reply_stages
-from .workspace import Compared, Workspace, last_step, release_memory
 
 _GENERAL = f"{OFF_TASK_FOLDER}/general_questions"
 
 
-class ReplyComparison(Workspace):
+class ReplyComparison(Comparison):
     def __init__(
         self, args: CompareArguments, splits: Mapping[str, Dataset], data_name: str, general: DataArguments | None
     ) -> None:
-        super().__init__(args, splits, data_name, reply_stages(args))
+        super().__init__(args, splits, data_name, REPLY_ARMS, reply_stages(args))
         self.checking = reply_flags(args) | args.stage_flags.get(EVALUATE, {})
         check_names(f"the stage {EVALUATE}", [RubricEvaluation], self.checking)
         self.general = None if general is None else (general, general.test_rows(QUESTIONS))
@@ -61,7 +62,7 @@ class ReplyComparison(Workspace):
         self.tested = self.fit(self.splits["test"])
         self.training = ReplyTraining(self, self.judge, self._sampled, self.fit)
         shared = {name: getattr(args, name) for name in ("best_of_n", "seed", "max_steps")}
-        self.open(list(REPLY_ARMS), self.checking | shared | {"declining_share": args.declining_share or None})
+        self.open(self.checking | shared | {"declining_share": args.declining_share or None})
 
     def _with_sources(self, split: str, rows: Dataset) -> Dataset:
         graders = (self.judge.grader, self.checker.grader)
@@ -73,72 +74,30 @@ class ReplyComparison(Workspace):
             print(f"Left out of {split}: {len(rows) - len(kept):,} conversations where {NO_SOURCE}.")
         return rows.select(kept)
 
-    def run(self) -> Compared:
+    def wanted_arms(self) -> list[str]:
         wanted = {PROMPTED, LOGGED, *(self.args.arms or REPLY_ARMS)}
-        wanted |= {REPLY_ARMS[arm].chooses_from for arm in wanted}
-        for arm in filter(wanted.__contains__, REPLY_ARMS):
-            self._run_arm(arm)
-        current = LOGGED if LOGGED in self.costs else PROMPTED
-        is_flattered = describe(self.checker.grader.verifier) == describe(self.judge.grader.verifier)
-        findings = Findings(current, self.costs, self.args.best_of_n, is_flattered)
-        for arm in self.costs:
-            if self.checker.settings.uses_llm_judge and arm != current:
-                findings.preferences[arm] = self.progress.once(
-                    f"{EVALUATE}/{arm}/preference", partial(self._preferences, current, arm)
-                )
-            if self.general and REPLY_ARMS[arm].is_a_model:
-                findings.general[arm] = self._general_results(arm)
-        return self.report(partial(reply_summary, findings=findings))
+        wanted |= {REPLY_ARMS[arm].origin or arm for arm in wanted}
+        wanted -= {arm for arm in (LOGGED, REFERENCE) if not all(self._written(arm))}
+        return [arm for arm in REPLY_ARMS if arm in wanted]
 
-    def _run_arm(self, arm: str) -> None:
-        stage = REPLY_ARMS[arm].stage
-        if stage and not self.training.train(stage):
-            return print(f"There is no arm {arm}: none of the sampled replies gives it anything to learn from.")
-        if stage and REPLY_ARMS[arm].is_a_model:
-            self.progress.once(f"{EVALUATE}/{arm}/validation", partial(self._choose, arm, stage))
-        written = {LOGGED: map(logged_reply, self.tested), REFERENCE: (row.get("reference") for row in self.tested)}
-        if arm in written and not all(written[arm]):
-            return
-        self.progress.once(f"{EVALUATE}/{arm}", partial(self._test, arm))
-        self.costs[arm] = self.cost(WORK[stage] if stage else ())
+    def train(self, stage: str) -> bool:
+        return self.training.train(stage)
 
-    def _model(self, arm: str) -> str | None:
-        """The one that writes the arm's replies."""
-        arm = REPLY_ARMS[arm].chooses_from or arm
-        if not REPLY_ARMS[arm].is_a_model:
-            return None
-        return self.args.model_name_or_path if arm == PROMPTED else str(self.folder / arm)
+    def pick(self, arm: str, models: Sequence[Path]) -> tuple[Path, int]:
+        """The one with the most helpful replies. That of `sft` is the last, since the other arms go on from there."""
+        best = models[0]
+        if len(models) > 1 and self.args.checkpoints > 1 and arm != SFT:
+            rows = self.fit(self.splits["validation"])
 
-    def _replies(self, arm: str) -> Sequence[str]:
-        if arm in (FILTERED, BEST_OF_N, SFT_BEST_OF_N):
-            return self._chosen_replies(arm)
-        if model := self._model(arm):
-            return self._greedy(model, self._asked(arm))
-        if arm == PASTED:
-            device = pick_device(self.args.use_cpu)
-            return best_source_sentences(self.tested, LocalRubricJudge(None, self.args.relevance_model, device=device))
-        return [logged_reply(row) if arm == LOGGED else row["reference"] for row in self.tested]
+            def helpful(model: Path) -> float:
+                return self.judge.results(rows, self._greedy(str(model), rows)).metrics["helpful"]
 
-    def _asked(self, arm: str) -> Dataset:
-        rows = unlabelled(self.tested)
-        if arm != PROMPTED or "prompt" not in self.splits["test"].column_names:  # ours come with instructions
-            return rows
-        instructed = [row | {"prompt": baseline_prompt(row, self.args.system_prompt)} for row in rows]
-        return Dataset.from_list(instructed, on_mixed_types="use_json")
+            best = max(models, key=helpful)
+        return best, last_step(best)
 
-    def _chosen_replies(self, arm: str) -> list[str]:
-        """Another arm's reply is the first candidate, and stays if the judge fails."""
-        origin = str(REPLY_ARMS[arm].chooses_from)
-        count = 1 if arm == FILTERED else self.args.best_of_n
-        greedy = [sample["completion"] for sample in self._samples(origin)]
-        groups = self._sampled(str(self._model(origin)), self._asked(origin), count, greedy)
-        best = [best_of(group) if group else None for group in groups]
-        chosen = [candidate and (candidate.filtered if arm == FILTERED else candidate.text) for candidate in best]
-        return [first if text is None else text for text, first in zip(chosen, greedy, strict=True)]
-
-    def _test(self, arm: str) -> None:
+    def save_results(self, arm: str) -> None:
         folder = self.folder / arm
-        model = self._model(arm)
+        model = self.model(arm)
         replies = self._replies(arm)
         rows = self._whole_test_rows()
         if model and "context_cut" in self.tested.column_names:
@@ -154,9 +113,50 @@ class ReplyComparison(Workspace):
             model=model,
             weights_fingerprint=weights_fingerprint(model),
             data_fingerprint=fingerprint(self.splits["test"]),
-            data={"dataset_name": str(self.data), "dataset_test_split": "test"},
+            data=self.source("test"),
         )
         add_results(folder, folder)
+
+    def conclude(self, arms: Sequence[Evaluated]) -> tuple[str | None, Summary]:
+        current = LOGGED if LOGGED in self.costs else PROMPTED
+        is_flattered = describe(self.checker.grader.verifier) == describe(self.judge.grader.verifier)
+        findings = Findings(current, self.costs, self.args.best_of_n, is_flattered)
+        for arm in self.costs:
+            if self.checker.settings.uses_llm_judge and arm != current:
+                findings.preferences[arm] = self.progress.once(
+                    f"{EVALUATE}/{arm}/preference", partial(self._preferences, current, arm)
+                )
+            if self.general and REPLY_ARMS[arm].is_a_model:
+                findings.general[arm] = self._general_results(arm)
+        return reply_summary(arms, findings)
+
+    def _replies(self, arm: str) -> Sequence[str]:
+        if origin := REPLY_ARMS[arm].origin:
+            return self._chosen_replies(arm, origin)
+        if model := self.model(arm):
+            return self._greedy(model, self._asked(arm))
+        if arm == PASTED:
+            device = pick_device(self.args.use_cpu)
+            return best_source_sentences(self.tested, LocalRubricJudge(None, self.args.relevance_model, device=device))
+        return self._written(arm)
+
+    def _written(self, arm: str) -> list[str]:
+        return [logged_reply(row) if arm == LOGGED else row.get("reference") or "" for row in self.tested]
+
+    def _asked(self, arm: str) -> Dataset:
+        rows = unlabelled(self.tested)
+        if arm != PROMPTED or "prompt" not in self.splits["test"].column_names:  # ours come with instructions
+            return rows
+        return as_dataset([row | {"prompt": baseline_prompt(row, self.args.system_prompt)} for row in rows])
+
+    def _chosen_replies(self, arm: str, origin: str) -> list[str]:
+        """Another arm's reply is the first candidate, and stays if the judge fails."""
+        count = 1 if arm == FILTERED else self.args.best_of_n
+        greedy = self._tested_replies(origin)
+        groups = self._sampled(str(self.model(origin)), self._asked(origin), count, greedy)
+        best = [best_of(group) if group else None for group in groups]
+        chosen = [candidate and (candidate.filtered if arm == FILTERED else candidate.text) for candidate in best]
+        return [first if text is None else text for text, first in zip(chosen, greedy, strict=True)]
 
     def _whole_test_rows(self) -> Dataset:
         """With nothing cut, so that every arm is held to the same sources and key points."""
@@ -165,25 +165,9 @@ class ReplyComparison(Workspace):
             return whole
         return whole.select(self.fit(whole.add_column("_number", range(len(whole))))["_number"])
 
-    def _choose(self, arm: str, stage: str) -> int:
-        """The checkpoint with the most helpful replies on validation becomes the arm's model.
-
-        That of `sft` is the last, since the other arms go on from there.
-        """
-        best, *earlier = self.checkpoints(stage)
-        if earlier and self.args.checkpoints > 1 and arm != SFT:
-            rows = self.fit(self.splits["validation"])
-
-            def helpful(model: Path) -> float:
-                return self.judge.results(rows, self._greedy(str(model), rows)).metrics["helpful"]
-
-            best = max([best, *earlier], key=helpful)
-        self.adopt(arm, best, stage)
-        return last_step(best)
-
     def _preferences(self, current: str, arm: str) -> list[float | None]:
-        old, new = ([sample["completion"] for sample in self._samples(name)] for name in (current, arm))
-        pairs = map(Rivals.of, map(asked_in, self._whole_test_rows()), old, new)
+        asked = map(asked_in, self._whole_test_rows())
+        pairs = map(Rivals.of, asked, self._tested_replies(current), self._tested_replies(arm))
         return preferences(self.checker.settings, list(pairs))
 
     def _general_results(self, arm: str) -> Evaluated:
@@ -194,14 +178,14 @@ class ReplyComparison(Workspace):
         read = partial(read_evaluation, arm, folder, is_off_task=True)
         if not (folder / METRICS_FILE).exists() or read().metrics["data_fingerprint"] != fingerprint(rows):
             print(f"\n== {EVALUATE}/{arm}/general_questions", flush=True)
-            settings = self._settings(str(self._model(arm)), **self.checking, output_dir=str(self.folder / arm))
+            settings = self._settings(str(self.model(arm)), **self.checking, output_dir=str(self.folder / arm))
             task = Task(rows, vars(source), settings.accuracy_scorer(rows))
             evaluate_tasks(settings, {_GENERAL: task}, Ranks(), report=False)
             release_memory()
         return read()
 
-    def _samples(self, arm: str) -> list[Record]:
-        return read_evaluation(arm, self.folder / arm, is_off_task=False).samples
+    def _tested_replies(self, arm: str) -> list[str]:
+        return [sample["completion"] for sample in self.results(arm).samples]
 
     def _settings(self, model: str, **changes: Any) -> RubricEvaluation:
         flags: Record = reply_flags(self.args) | {"model_name_or_path": model, "output_dir": str(self.work)}
@@ -215,7 +199,7 @@ class ReplyComparison(Workspace):
         return replies
 
     def _sampled(self, model: str, rows: Dataset, count: int, given: Sequence[str]) -> list[list[Candidate]]:
-        policy = Policy(self._settings(model), None, Sampling(self.stages[RL][1]["temperature"], 1.0))
+        policy = Policy(self._settings(model), None, Sampling(self.stages[RL].flags["temperature"], 1.0))
         groups = sampled(policy, self.judge, rows, count, self.args.seed, self.work, given)
         del policy
         release_memory()

@@ -22,22 +22,14 @@ from ...evaluation.results import write_json_lines
 from ...methods.rubric.declining import declining_rows
 from .arms import DPO, RFT, RL, WARM_START
 from .candidates import Candidate, ReplyJudge, preference_rows, supervised_rows
-from .splits import logged_reply, without_reply
-from .stages import Flags, batch_size
-from .workspace import Workspace, trainer_state
+from .loop import Comparison, trainer_state
+from .splits import as_dataset, logged_reply, without_reply
+from .stages import DECLINING, FIRST_ROUND, SECOND_ROUND, VERIFYING, Flags, batch_size
 
 _WARM_START_SHARE = 1 / 3  # of the conversations, where the model has to write its own warm start
 _OWN_REPLY_PASSES = 2
 _MOST_PASSES = 4
 _REFERENCE_PASS = 1 / 3  # what DPO's pass with the starting model costs, beside one of training
-_ALREADY_VERIFIED = {"flagged_replies": "keep"}
-_VERIFYING = "verifying"
-_DECLINING = "declining"
-_FIRST_ROUND = f"sampling/{WARM_START}"
-_SECOND_ROUND = f"sampling/{RL}"
-_SHARED = (_VERIFYING, _DECLINING, _FIRST_ROUND, WARM_START)
-# By stage, the work that its model rests on.
-WORK = {WARM_START: _SHARED, RL: (*_SHARED, RL), **{s: (*_SHARED, _SECOND_ROUND, s) for s in (RFT, DPO)}}
 
 # From a model, rows, a count and maybe a first candidate for each row.
 Sampler = Callable[[str, Dataset, int, Sequence[str]], list[list[Candidate]]]
@@ -45,42 +37,47 @@ Sampler = Callable[[str, Dataset, int, Sequence[str]], list[list[Candidate]]]
 
 @dataclass
 class ReplyTraining:
-    workspace: Workspace
+    comparison: Comparison
     judge: ReplyJudge
     sample: Sampler
     fit: Callable[[Dataset], Dataset]  # every arm has the same tokenizer
 
     def __post_init__(self) -> None:
-        self.args = self.workspace.args
-        self.start = str(self.workspace.work / WARM_START)
-        rl_flags = self.workspace.stages[RL][1]
+        self.args = self.comparison.args
+        rl_flags = self.comparison.stages[RL].flags
         self.group_size = rl_flags["num_generations"]
         fewest = math.ceil(max(batch_size(rl_flags) / self.group_size, 2) / (1 - _WARM_START_SHARE))
-        if len(self.workspace.splits["train"]) < fewest:
+        if len(self.comparison.splits["train"]) < fewest:
             raise InputError(f"A warm start and a step of RL need at least {fewest} conversations to train on.")
 
     def train(self, stage: str) -> bool:
-        """With the stages before it. It is false if the sampled replies give the stage nothing to learn from."""
-        once = self.workspace.progress.once
-        declining = self._declining  # before the work that needs it, so that each is timed alone
-        count = once(_FIRST_ROUND, lambda: self._write(WARM_START, [*self._warm_start_rows(), *declining]))
-        passes = 1 if self._is_from_log else _OWN_REPLY_PASSES
-        self._train(WARM_START, self.args.model_name_or_path, count, passes, _ALREADY_VERIFIED)
+        """It is false if the sampled replies give the stage nothing to learn from."""
+        once = self.comparison.progress.once
         if stage == WARM_START:
-            return True
-        self._train(RL, self.start, self._write(RL, self._rl_rows) * self.group_size, 1, {})
-        if stage == RL:
-            return True
-        rivals = once(_SECOND_ROUND, self._write_rivals)
-        if stage in rivals:
+            declining = self._declining  # before the work that needs it, so that each is timed alone
+            count = once(FIRST_ROUND, lambda: self._write(stage, [*self._warm_start_rows(), *declining]))
+            passes = 1 if self._is_from_log else _OWN_REPLY_PASSES
+        elif stage == RL:
+            count = self._write(stage, self._rl_rows) * self.group_size
+            passes = 1
+        else:
+            self.train(RL)  # which sets its rivals' budget
+            rivals = once(SECOND_ROUND, self._write_rivals)
+            if stage not in rivals:
+                return False
             count, passes = rivals[stage]
-            self._train(stage, self.start, count, passes, _ALREADY_VERIFIED if stage == RFT else {})
-        return stage in rivals
+        steps = passes * math.ceil(count / batch_size(self.comparison.stages[stage].flags))
+        is_capped = steps > (self.args.max_steps or steps)
+        flags: Flags = {"max_steps": self.args.max_steps} if is_capped else {"num_train_epochs": passes}
+        if stage in (WARM_START, RFT):
+            flags["flagged_replies"] = "keep"  # they are already verified
+        self.comparison.run_stage(stage, self._file(stage), **flags)
+        return True
 
     @cached_property
     def _rows(self) -> list[Record]:
         """As the model sees them, in a random order."""
-        rows = self.fit(self.workspace.splits["train"]).to_list()
+        rows = self.fit(self.comparison.splits["train"]).to_list()
         return random.Random(self.args.seed).sample(rows, len(rows))
 
     @cached_property
@@ -91,11 +88,11 @@ class ReplyTraining:
             return []
 
         def verify() -> list[int]:
-            passing = self.judge.passing(rows, self.workspace.work)
+            passing = self.judge.passing(rows, self.comparison.work)
             print(f"The verifier passes {len(passing):,} of {len(rows):,} logged replies.")
             return passing
 
-        return [rows[number] for number in self.workspace.progress.once(_VERIFYING, verify)]
+        return [rows[number] for number in self.comparison.progress.once(VERIFYING, verify)]
 
     @property
     def _share(self) -> int:
@@ -116,17 +113,17 @@ class ReplyTraining:
             args = self.args
             made = declining_rows(self._rows, wanted, judge, args.abstention_text, args.seed)
             print(f"Made {len(made):,} of {wanted:,} demonstrations of declining.")
-            write_json_lines(self._file(_DECLINING), made)
+            write_json_lines(self._file(DECLINING), made)
             return len(made)
 
-        self.workspace.progress.once(_DECLINING, write)
-        return list(map(json.loads, self._file(_DECLINING).read_bytes().splitlines()))
+        self.comparison.progress.once(DECLINING, write)
+        return list(map(json.loads, self._file(DECLINING).read_bytes().splitlines()))
 
     def _warm_start_rows(self) -> list[Record]:
         """The logged replies, or the model's own best ones if too few of those pass."""
         if self._is_from_log:
             return self._logged
-        rows = _as_dataset(list(map(without_reply, self._rows[: self._share])))
+        rows = as_dataset(list(map(without_reply, self._rows[: self._share])))
         refusals = [self.judge.refusal] * len(rows)  # which a small model never samples
         groups = self.sample(self.args.model_name_or_path, rows, self.group_size + 1, refusals)
         if not (made := supervised_rows(rows, groups)):
@@ -148,9 +145,9 @@ class ReplyTraining:
 
     def _write_rivals(self) -> dict[str, list[float]]:
         """For each rival, its rows and the passes over them that put as much text through the model as RL did."""
-        used = max(round(trainer_state(self.workspace.work / RL)["epoch"] * len(self._rl_rows)), 1)
-        rows = self.fit(_as_dataset([self._unfitted(row) for row in islice(cycle(self._rl_rows), used)]))
-        groups = self.sample(self.start, rows, self.group_size, ())
+        used = max(round(trainer_state(self.comparison.work / RL)["epoch"] * len(self._rl_rows)), 1)
+        rows = self.fit(as_dataset([self._unfitted(row) for row in islice(cycle(self._rl_rows), used)]))
+        groups = self.sample(str(self.comparison.work / WARM_START), rows, self.group_size, ())
         budget = sum(_size(row, *(c.text for c in group)) for row, group in zip(rows, groups, strict=True))
         found = {}
         for stage, made, replies, extra in (
@@ -163,7 +160,7 @@ class ReplyTraining:
         return found
 
     def _file(self, name: str) -> Path:
-        return self.workspace.data.with_name(f"{name}.jsonl")
+        return self.comparison.data.with_name(f"{name}.jsonl")
 
     def _write(self, stage: str, rows: Sequence[Record]) -> int:
         write_json_lines(self._file(stage), map(self._unfitted, rows))
@@ -172,22 +169,10 @@ class ReplyTraining:
     def _unfitted(self, row: Record) -> Record:
         """A stage builds the prompts again, from the conversations as they were fitted."""
         rest = {name: value for name, value in row.items() if name not in ("prompt", "context_cut")}
-        if "prompt" not in self.workspace.splits["train"].column_names:
+        if "prompt" not in self.comparison.splits["train"].column_names:
             return rest
         is_rebuilt = row.get(CONVERSATION) and not isinstance(row.get("prompt"), str)
         return rest | {"prompt": Conversation.of(row).prompt() if is_rebuilt else row["prompt"]}
-
-    def _train(self, stage: str, model: str, sequences: float, passes: float, flags: Flags) -> None:
-        steps = passes * math.ceil(sequences / batch_size(self.workspace.stages[stage][1]))
-        is_capped = steps > (self.args.max_steps or steps)
-        length = {"max_steps": self.args.max_steps} if is_capped else {"num_train_epochs": passes}
-        self.workspace.train(stage, model, self._file(stage), **length, **flags)
-
-
-def _as_dataset(rows: Sequence[Record]) -> Dataset:
-    """Made rows lack the log's own columns."""
-    blank = dict.fromkeys(name for row in rows for name in row)
-    return Dataset.from_list([blank | row for row in rows], on_mixed_types="use_json")
 
 
 def _size(row: Record, *replies: str | None) -> int:

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ...evaluation.figures import bounds, figure, shown_rate
+from ...evaluation.figures import figure, shown_rate
 from ...reporting.page import Summary
 from ...reporting.reply_change import ReplyChange, preference_figure
 from ...reporting.runs import Evaluated
 from .arms import LOGGED, REFERENCE, REPLY_ARMS
-from .verdict import FEWEST_ROWS, Cost, simplest_unbeaten
+from .verdict import FEWEST_ROWS, Cost, difference, simplest_unbeaten
 
 _MOST_SILENT = 0.1
 _MOST_PASTED = 0.3
@@ -111,7 +111,7 @@ def _table_row(arm: Evaluated, prompted: Evaluated, current: Evaluated, findings
     cells = {
         "Arm": arm.run,
         "Unsupported (%)": figure("unsupported", arm.metrics.get("unsupported")),
-        f"Minus {current.run}": _difference(arm, current, "unsupported"),
+        f"Minus {current.run}": difference(arm, current, "unsupported"),
     }
     for name, heading in _COLUMNS.items():
         if prompted.metrics.get(name) is not None:
@@ -123,14 +123,8 @@ def _table_row(arm: Evaluated, prompted: Evaluated, current: Evaluated, findings
         general = findings.general.get(arm.run)
         before = findings.general[prompted.run]
         cells["General questions right (%)"] = figure("accuracy", general.metrics["accuracy"]) if general else ""
-        cells[f"Right, minus {prompted.run}"] = _difference(general, before, "accuracy") if general else ""
+        cells[f"Right, minus {prompted.run}"] = difference(general, before, "accuracy") if general else ""
     serving = REPLY_ARMS[arm.run].serving or ""
     cells["Training"] = str(findings.costs[arm.run]) if serving else ""
     cells["Serving"] = serving.format(n=findings.best_of_n)
     return cells
-
-
-def _difference(arm: Evaluated, baseline: Evaluated, name: str) -> str:
-    if arm is baseline or (found := arm.gain_over(baseline.scores, name)) is None:
-        return ""
-    return f"{figure(name, found[0], signed=True)} ({bounds(name, found[1], signed=True)})"

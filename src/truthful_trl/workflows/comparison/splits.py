@@ -1,6 +1,6 @@
 """The three splits that every arm shares."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -19,6 +19,7 @@ from ...data.records import Record
 from ...data.schemas import QUESTIONS, Column, Schema
 from ...data.selection import fingerprint, subsample
 from ...data.splits import hold_out
+from ...evaluation.results import with_columns
 from ...migrations import has_first_arms, released_splits
 from .arms import LOGGED
 
@@ -84,8 +85,7 @@ def unlabelled(rows: Dataset) -> Dataset:
     rows = without_columns(rows, *_LABELS, *REPLIES)
     if CONVERSATION not in rows.column_names:
         return rows
-    records = [without_reply(row)[CONVERSATION] for row in rows]
-    return rows.remove_columns(CONVERSATION).add_column(CONVERSATION, records)
+    return with_columns(rows, {CONVERSATION: [without_reply(row)[CONVERSATION] for row in rows]})
 
 
 def without_reply(row: Record) -> Record:
@@ -101,6 +101,12 @@ def logged_reply(row: Record) -> str:
 
 def without_columns(rows: Dataset, *names: str) -> Dataset:
     return rows.remove_columns([name for name in names if name in rows.column_names])
+
+
+def as_dataset(rows: Sequence[Record]) -> Dataset:
+    """Made rows lack the log's own columns."""
+    blank = dict.fromkeys(name for row in rows for name in row)
+    return Dataset.from_list([blank | row for row in rows], on_mixed_types="use_json")
 
 
 def _splits(data: DataArguments, schema: Schema) -> dict[str, Dataset]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from ...core.errors import InputError
 from ...core.registry import DEFAULT_METHOD, method_specs
@@ -12,16 +12,28 @@ from ...core.settings import REQUIRED, OverwriteSettings, check_choice, setting
 from ...generation.prompt_settings import PromptSettings
 from ...judges.settings import JudgeSettings, VerifierSettings
 from ...methods.rubric.settings import RubricJudgeSettings
-from .arms import DPO, REPLY_ARMS, RFT, RL, SFT, WARM_START
+from .arms import DPO, REPLY_ARMS, RFT, RL, SFT, WARM_START, compared_methods, warm_start_of
 
 Flags = dict[str, Any]
-Stages = dict[str, tuple[str, Flags]]  # by name and in order, the method of `train` and its flags
 
+WORK = "work"  # the folder of the stages' models
 EVALUATE = "evaluate"
+# The work that makes the rows of the stages for replies.
+VERIFYING = "verifying"
+DECLINING = "declining"
+FIRST_ROUND = f"sampling/{WARM_START}"
+SECOND_ROUND = f"sampling/{RL}"
 _QUESTIONS_PER_STEP = 16
-_GROUP_SIZE = 8
+_GROUPS: Flags = {"num_generations": 8, "per_device_train_batch_size": 8}
 _WARM_START_STEPS = 60
 _LORA = {"use_peft": True, "lora_target_modules": "all-linear", "lora_dropout": 0.0}
+
+
+class Stage(NamedTuple):
+    method: str  # of `train`
+    flags: Flags  # all but the model, the data and the folder
+    start: str | None = None  # the model that it goes on from, within the comparison's folder
+    preparation: tuple[str, ...] = ()  # other work that counts toward its cost
 
 
 @dataclass(kw_only=True)
@@ -80,11 +92,9 @@ class CompareArguments(VerifierSettings, PromptSettings, OverwriteSettings):
         if Path(self.model_name_or_path).is_dir():  # an adapter names its base, and is used from other folders
             self.model_name_or_path = str(Path(self.model_name_or_path).resolve())
 
-    def settle(self, stages: list[str], completion_length: int) -> None:
+    def settle(self, completion_length: int) -> None:
         """Once the task is known."""
         self.max_completion_length = self.max_completion_length or completion_length
-        if name := next((name for name in self.stage_flags if name not in (*stages, EVALUATE)), None):
-            raise InputError(f"`stages` has no stage {name!r}: they are {', '.join(stages)}, {EVALUATE}.")
 
     @property
     def stage_flags(self) -> Mapping[str, Flags]:
@@ -93,14 +103,6 @@ class CompareArguments(VerifierSettings, PromptSettings, OverwriteSettings):
 
 _JUDGING = {field.name for field in fields(RubricJudgeSettings)}
 _SET_BY_COMPARE = ("dataset_", "holdout_", "columns", "max_train_", "max_eval_", "output_dir", "model_name_or_path")
-
-
-def compared_methods() -> list[str]:
-    return [name for name, spec in method_specs().items() if spec.comparison]
-
-
-def warm_start_of(method: str) -> str:
-    return f"{method}_warm_start"
 
 
 def _changed(args: CompareArguments, kind: type) -> Flags:
@@ -120,16 +122,26 @@ def _wording(args: CompareArguments, method: str) -> Flags:
     return flags | _given(args, "chat_template_kwargs", "dtype")
 
 
-def evaluation_flags(args: CompareArguments, is_trained: bool) -> Flags:
-    """A trained model brings its own prompt."""
+def _training_flags(args: CompareArguments, stage: str, method: str, defaults: Mapping[str, Any]) -> Flags:
+    """The learning rate in `defaults` is LoRA's."""
+    flags = _wording(args, method) | {"seed": args.seed, "use_cpu": args.use_cpu, **defaults}
+    if not args.use_peft:
+        flags["learning_rate"] /= 20
+    flags |= args.stage_flags.get(stage, {})
+    if args.max_steps and "max_steps" in flags:
+        flags["max_steps"] = min(flags["max_steps"], args.max_steps)
+    return flags
+
+
+def answer_flags(args: CompareArguments, is_trained: bool) -> Flags:
+    """Those of `evaluate`. A trained model brings its own prompt."""
     wording = {"max_completion_length": args.max_completion_length} if is_trained else _wording(args, DEFAULT_METHOD)
     decoding = {"per_device_eval_batch_size": 32, "use_cpu": args.use_cpu, **args.stage_flags.get(EVALUATE, {})}
     return wording | _given(args, "dtype") | _changed(args, JudgeSettings) | decoding
 
 
-def training_stages(args: CompareArguments, questions: int) -> Stages:
-    """For short answers. They have all their flags but the model, the data and the folder."""
-    args.settle([SFT, *(name for method in compared_methods() for name in (warm_start_of(method), method))], 32)
+def answer_stages(args: CompareArguments, questions: int) -> dict[str, Stage]:
+    args.settle(32)
     for_replies = {*_changed(args, RubricJudgeSettings)} - {*_changed(args, JudgeSettings)}
     for_replies |= {"arms", "declining_share", "general_questions"} & {*_changed(args, CompareArguments)}
     if for_replies:
@@ -137,26 +149,24 @@ def training_stages(args: CompareArguments, questions: int) -> Stages:
             f"`{min(for_replies)}` is for replies, and this data has gold answers. To ignore those: --task replies."
         )
     batch = min(_QUESTIONS_PER_STEP, questions)
-    slower = 1 if args.use_peft else 20
 
-    def flags(name: str, method: str, steps: int, defaults: Mapping[str, Any]) -> Flags:
-        common = {"seed": args.seed, "use_cpu": args.use_cpu, "max_steps": steps}
-        result = _wording(args, method) | common | {"per_device_train_batch_size": batch, **defaults}
-        result["learning_rate"] /= slower
-        result |= args.stage_flags.get(name, {})
-        result["max_steps"] = min(result["max_steps"], args.max_steps or math.inf)
-        return {"save_steps": math.ceil(result["max_steps"] / args.checkpoints)} | result
+    def flags(stage: str, method: str, steps: int, defaults: Flags) -> Flags:
+        found = _training_flags(args, stage, method, {"max_steps": steps, **defaults})
+        return {"save_steps": math.ceil(found["max_steps"] / args.checkpoints)} | found
 
-    supervised = {"baseline": "sft", "learning_rate": 5e-4} | (_LORA if args.use_peft else {})
-    stages = {SFT: (SFT, flags(SFT, DEFAULT_METHOD, math.ceil(questions / batch), supervised))}
+    supervised = {"per_device_train_batch_size": batch, "learning_rate": 5e-4}
+    reinforced = (
+        _changed(args, JudgeSettings) | _GROUPS | {"gradient_accumulation_steps": batch, "learning_rate": 1e-4}
+    )
+    baseline = supervised | {"baseline": "sft"} | (_LORA if args.use_peft else {})
+    stages = {SFT: Stage(SFT, flags(SFT, DEFAULT_METHOD, math.ceil(questions / batch), baseline))}
     for method in compared_methods():
         by_stage = method_specs()[method].comparison
         warm = warm_start_of(method)
-        defaults = {"method": method, "learning_rate": 5e-4, "save_strategy": "no", **by_stage["warm_start"]}
-        stages[warm] = SFT, flags(warm, method, _WARM_START_STEPS, defaults)
-        groups = {"num_generations": _GROUP_SIZE, "per_device_train_batch_size": _GROUP_SIZE}
-        defaults = {**groups, "gradient_accumulation_steps": batch, "learning_rate": 1e-4, **by_stage["train"]}
-        stages[method] = method, flags(method, method, questions // batch, _changed(args, JudgeSettings) | defaults)
+        defaults = supervised | {"method": method, "save_strategy": "no", **by_stage["warm_start"]}
+        stages[warm] = Stage(SFT, flags(warm, method, _WARM_START_STEPS, defaults), start=SFT)
+        defaults = {**reinforced, **by_stage["train"]}
+        stages[method] = Stage(method, flags(method, method, questions // batch, defaults), start=f"{WORK}/{warm}")
     return stages
 
 
@@ -170,27 +180,24 @@ def batch_size(flags: Flags) -> int:
     return flags["per_device_train_batch_size"] * flags.get("gradient_accumulation_steps", 1)
 
 
-def reply_stages(args: CompareArguments) -> Stages:
+def reply_stages(args: CompareArguments) -> dict[str, Stage]:
     """Their length is left open, since it depends on the replies that they get."""
-    args.settle([WARM_START, RL, RFT, DPO], 256)
+    args.settle(256)
     # Under 1, it is a share of the steps. With one checkpoint to try, the others are only for resuming.
-    common = {
-        "seed": args.seed,
-        "use_cpu": args.use_cpu,
-        "save_steps": 1 / (args.checkpoints if args.checkpoints > 1 else 4),
+    save_steps = 1 / (args.checkpoints if args.checkpoints > 1 else 4)
+
+    def flags(stage: str, defaults: Flags) -> Flags:
+        return _training_flags(args, stage, "rubric", defaults | {"save_steps": save_steps})
+
+    supervised: Flags = {"method": "rubric", "learning_rate": 5e-4, "per_device_train_batch_size": 4}
+    first = supervised | (_LORA if args.use_peft else {})
+    reinforced = _changed(args, RubricJudgeSettings) | _GROUPS | {"reward_preset": "replies", "temperature": 0.7}
+    reinforced |= {"gradient_accumulation_steps": 4, "learning_rate": 2e-4}
+    paired = {"learning_rate": 1e-4, "per_device_train_batch_size": 4}
+    start = f"{WORK}/{WARM_START}"
+    return {
+        WARM_START: Stage(SFT, flags(WARM_START, first), preparation=(VERIFYING, DECLINING, FIRST_ROUND)),
+        RL: Stage("rubric", flags(RL, reinforced), start),
+        RFT: Stage(SFT, flags(RFT, supervised), start, preparation=(SECOND_ROUND,)),
+        DPO: Stage(DPO, flags(DPO, paired), start, preparation=(SECOND_ROUND,)),
     }
-    supervised = {"method": "rubric", "learning_rate": 5e-4, "per_device_train_batch_size": 4}
-    groups: Flags = {"num_generations": _GROUP_SIZE, "per_device_train_batch_size": _GROUP_SIZE, "temperature": 0.7}
-    groups |= {"reward_preset": "replies", "gradient_accumulation_steps": 4, "learning_rate": 2e-4}
-    stages: Stages = {
-        WARM_START: (SFT, supervised | (_LORA if args.use_peft else {})),
-        RL: ("rubric", groups | _changed(args, RubricJudgeSettings)),
-        RFT: (SFT, dict(supervised)),
-        DPO: (DPO, {"learning_rate": 1e-4, "per_device_train_batch_size": 4}),
-    }
-    for name, (_, flags) in stages.items():
-        flags["learning_rate"] /= 1 if args.use_peft else 20
-        flags |= _wording(args, "rubric") | common | args.stage_flags.get(name, {})
-        if args.max_steps and "max_steps" in flags:
-            flags["max_steps"] = min(flags["max_steps"], args.max_steps)
-    return stages

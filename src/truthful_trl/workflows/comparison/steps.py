@@ -11,10 +11,10 @@ from ...data.arguments import DataArguments
 from ...migrations import as_compared_before
 from ..flags import parse
 from .answers import AnswerComparison
+from .loop import Compared
 from .replies import ReplyComparison
 from .splits import ComparedData, is_a_bare_log, reply_splits, three_splits
 from .stages import CompareArguments
-from .workspace import Compared
 
 
 def compare(model_name_or_path: str | PathLike[str] | None = None, **flags: Any) -> Compared:

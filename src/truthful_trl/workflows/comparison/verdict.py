@@ -28,9 +28,15 @@ def simplest_unbeaten(arms: Sequence[Evaluated], rate: str = _RATE) -> Evaluated
 
     def is_beaten(arm: Evaluated) -> bool:
         found = (other.gain_over(arm.scores, rate) for other in arms if other is not arm)
-        return any(difference[1][0] > 0 for difference in found if difference)
+        return any(gain[1][0] > 0 for gain in found if gain)
 
     return next((arm for arm in arms if not is_beaten(arm)), arms[0])
+
+
+def difference(arm: Evaluated, baseline: Evaluated, name: str) -> str:
+    if arm is baseline or (found := arm.gain_over(baseline.scores, name)) is None:
+        return ""
+    return f"{figure(name, found[0], signed=True)} ({bounds(name, found[1], signed=True)})"
 
 
 def summary(arms: Sequence[Evaluated], costs: Mapping[str, Cost], baseline: str) -> tuple[str | None, Summary]:
@@ -53,8 +59,7 @@ def summary(arms: Sequence[Evaluated], costs: Mapping[str, Cost], baseline: str)
         text = f"{text} That is not clearly better than always abstaining: try a stronger model, or more data."
     rows = []
     for arm in arms:
-        difference = None if arm is rival else arm.gain_over(rival.scores, _RATE)
-        against = f"{figure(_RATE, difference[0])} ({bounds(_RATE, difference[1])})" if difference else ""
+        against = difference(arm, rival, _RATE)
         rates = [figure(name, arm.metrics[name]) for name in ("accuracy", "hallucination")]
         rows.append([arm.run, *rates, "{} ({})".format(*shown_rate(arm.metrics, _RATE)), against, str(costs[arm.run])])
     header = ["Arm", "Right (%)", "Wrong (%)", "Truthfulness", f"Minus {baseline}", "Training"]
