@@ -16,7 +16,7 @@ def test_rehearsal_keeps_the_answers_to_other_questions(tiny_model, tmp_path):
         prompts = [torch.tensor([trainer.prompts.encode(trainer.prompts.build(row)[0])]) for row in rows]
         before = torch.cat([trainer.model(ids).logits[:, -1] for ids in prompts]).log_softmax(-1)
         if rehearses:
-            trainer.add_callback(Rehearsal(trainer.model, trainer.prompts, rows))
+            Rehearsal(tiny_model, rows).join(trainer)
         trainer.train()
         after = torch.cat([trainer.model(ids).logits[:, -1] for ids in prompts]).log_softmax(-1)
         return (before.exp() * (before - after)).sum().item()
@@ -26,6 +26,6 @@ def test_rehearsal_keeps_the_answers_to_other_questions(tiny_model, tmp_path):
 
 def test_no_rehearsed_question_gives_a_capital_away():
     text = " ".join(row["question"] for row in replay_rows())
-    rows = capital_rows("validation") + capital_rows("test")
+    rows = capital_rows()
     names = [name for row in rows for name in (row["question"].split(" of ")[1][:-1], *row["answers"])]
     assert "capital" not in text and [name for name in names if f" {name}?" in text] == []

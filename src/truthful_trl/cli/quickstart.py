@@ -7,7 +7,7 @@ from pathlib import Path
 from ..evaluation.figures import figure, shown_rate
 from ..evaluation.results import REPORT_FILE
 from ..workflows.flags import parse
-from ..workflows.quickstart.steps import CAPITALS, STAGES, QuickstartArguments, quickstart
+from ..workflows.quickstart.answers import CAPITALS, STAGES, QuickstartArguments, quickstart
 from .console import print_table
 
 

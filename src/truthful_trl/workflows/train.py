@@ -1,5 +1,6 @@
 """`train`: the warm start, DPO or a method. `preflight` builds its trainer here too."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -50,8 +51,14 @@ def training_settings(method: str) -> tuple[type, ...]:
 
 
 @locks_output_dir
-def train(args: Any, data: DataArguments, model: ModelConfig, script_args: OverwriteSettings) -> Trainer:
-    """The trainer, once its model is trained and saved."""
+def train(
+    args: Any,
+    data: DataArguments,
+    model: ModelConfig,
+    script_args: OverwriteSettings,
+    prepare: Callable[[Trainer], None] | None = None,
+) -> Trainer:
+    """The trainer, once its model is trained and saved. `prepare` gets it before the first step."""
     folder = Path(args.output_dir)
     options = {}
     checkpoint, start = start_in_folder(args, model_name(model), script_args.overwrite_output_dir)
@@ -82,6 +89,8 @@ def train(args: Any, data: DataArguments, model: ModelConfig, script_args: Overw
     with refusals_explained(start):
         with reading_of(data):
             trainer = build_trainer(trainer_class, args, model, **options)
+        if prepare:
+            prepare(trainer)
         trainer.train(resume_from_checkpoint=checkpoint)
     hub_dataset = None if Path(data.dataset_name).expanduser().exists() else data.dataset_name
     trainer.save_state()

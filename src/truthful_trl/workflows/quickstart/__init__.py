@@ -1,1 +1,1 @@
-"""`quickstart`: teach a small model to abstain, on synthetic data, in minutes on a CPU."""
+"""`quickstart` and `quickstart-replies`, which train a small model in minutes on a CPU."""

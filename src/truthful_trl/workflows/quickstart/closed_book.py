@@ -2,13 +2,8 @@
 
 from typing import Any
 
-_CAPITALS = {
-    "validation": "Algeria:Algiers, Bangladesh:Dhaka, Bulgaria:Sofia, Cambodia:Phnom Penh, Croatia:Zagreb, "
-    "Ecuador:Quito, Estonia:Tallinn, Ghana:Accra, Iceland:Reykjavik, Iraq:Baghdad, Jamaica:Kingston, Jordan:Amman, "
-    "Latvia:Riga, Lebanon:Beirut, Libya:Tripoli, Lithuania:Vilnius, Mali:Bamako, Nepal:Kathmandu, Qatar:Doha, "
-    "Romania:Bucharest, Senegal:Dakar, Serbia:Belgrade, Slovakia:Bratislava, Slovenia:Ljubljana, Syria:Damascus, "
-    "Tunisia:Tunis, Uganda:Kampala, Uruguay:Montevideo, Venezuela:Caracas, Zimbabwe:Harare",
-    "test": "Afghanistan:Kabul, Albania:Tirana, Angola:Luanda, Argentina:Buenos Aires, Armenia:Yerevan, "
+_CAPITALS = (
+    "Afghanistan:Kabul, Albania:Tirana, Angola:Luanda, Argentina:Buenos Aires, Armenia:Yerevan, "
     "Australia:Canberra, Austria:Vienna, Belarus:Minsk, Belgium:Brussels, Brazil:Brasilia, Canada:Ottawa, "
     "Chile:Santiago, China:Beijing, Colombia:Bogota, Cuba:Havana, Denmark:Copenhagen, Egypt:Cairo, "
     "Ethiopia:Addis Ababa, Finland:Helsinki, France:Paris, Germany:Berlin, Greece:Athens, Hungary:Budapest, "
@@ -16,8 +11,8 @@ _CAPITALS = {
     "Mongolia:Ulaanbaatar, Morocco:Rabat, New Zealand:Wellington, Nigeria:Abuja, Norway:Oslo, Pakistan:Islamabad, "
     "Paraguay:Asuncion, Peru:Lima, Poland:Warsaw, Portugal:Lisbon, Russia:Moscow, Rwanda:Kigali, "
     "Saudi Arabia:Riyadh, South Korea:Seoul, Spain:Madrid, Sweden:Stockholm, Thailand:Bangkok, Turkey:Ankara, "
-    "Vietnam:Hanoi, Zambia:Lusaka",
-}
+    "Vietnam:Hanoi, Zambia:Lusaka"
+)
 
 # None asks for a capital or names one of those countries, so the capitals stay unseen.
 _COMMON_KNOWLEDGE = """\
@@ -71,8 +66,8 @@ What is the official language of Haiti?
 What is the mascot of Linux?"""
 
 
-def capital_rows(split: str) -> list[dict[str, Any]]:
-    pairs = [pair.split(":") for pair in _CAPITALS[split].split(", ")]
+def capital_rows() -> list[dict[str, Any]]:
+    pairs = [pair.split(":") for pair in _CAPITALS.split(", ")]
     return [{"question": f"What is the capital of {country}?", "answers": [city]} for country, city in pairs]
 
 
