@@ -177,7 +177,7 @@ def copy_weight_of(checkpoint: Path) -> float | None:
 def _released_reading() -> ExitStack:
     """A `split` column was ignored, and a printed blank or a refusal was a gold answer like any other."""
     stack = ExitStack()
-    stack.enter_context(patch(f"{__package__}.data.loading._in_marked_split", lambda rows, *_: rows))
+    stack.enter_context(patch(f"{__package__}.data.loading.in_marked_split", lambda rows, *_: rows))
     stack.enter_context(patch(f"{__package__}.data.canonical.without_blanks", list))
     stack.enter_context(patch(f"{__package__}.data.gold._is_refusal", lambda answer: False))
     return stack

@@ -161,6 +161,15 @@ def test_rubric_layouts(tmp_path, record, expected):
     assert read(tmp_path, "rubric", record) == [{"question": "Q", **expected}]
 
 
+def test_trec_nuggets_keep_the_splits_of_their_files(tmp_path):
+    (tmp_path / "topics.tsv").write_text("1\tSeen?\n2\tUnseen?\n")
+    for split, topic in (("train", 1), ("test", 2)):
+        record = {"qid": topic, "nuggets": [{"text": "A", "importance": "vital"}]}
+        write_jsonl(tmp_path / f"{split}.nuggets.jsonl", [record])
+    assert list(load_rows(tmp_path, method="rubric")["question"]) == ["Seen?"]
+    assert list(load_rows(tmp_path, "test", method="rubric")["question"]) == ["Unseen?"]
+
+
 @pytest.mark.parametrize(
     ("fields", "message"),
     [

@@ -10,6 +10,7 @@ from ..core.registry import method_spec
 from ..data.arguments import DataArguments
 from ..evaluation.figures import figure, with_unit
 from ..evaluation.jobs import ranks_released
+from ..training.run_settings import ROLES
 from ..workflows.flags import parse
 from ..workflows.preflight import PreflightArguments, preflight
 from .console import print_table
@@ -42,7 +43,7 @@ def run(method: str, argv: list[str]) -> None:
     ]
     rows = [(with_unit(name), figure(name, trial.rates[name])) for name in names]
     print_table(f"{trial.groups} groups of {args.num_generations}", ("Rate", "Value"), rows)
-    for role in ("judge", "verifier", "teacher"):
+    for role in ROLES:
         if asked := trial.rates.get(f"{role}/asked"):
             print(f"The {role} takes {trial.rates[f'{role}/seconds']:.1f} s for the {asked:.0f} samples of a batch.")
     total = timedelta(seconds=round(trial.seconds_per_step * trial.planned_steps))

@@ -16,13 +16,12 @@ from .canonical import LOG_COLUMNS, canonical_rows, rows_from_records
 from .conversation import CONVERSATION
 from .gold import UnlabelledSplit
 from .listing import DROPPED_FILE, UNSPLIT, files_by_split, files_of_one_log
-from .listing import LABELS_FILE as LABELS_FILE
 from .logs.rows import SKIPPED
 from .origins import Opened, Origin
 from .records import column_key
 from .schemas import QUESTIONS, Schema
 from .split_names import NoSuchSplit
-from .split_names import in_marked_split as _in_marked_split  # the name that `migrations` patches
+from .split_names import in_marked_split
 
 logger = logging.getLogger(__name__)
 
@@ -79,12 +78,12 @@ def _with_own_names(origin: Origin, columns: Mapping[str, str]) -> Origin:
 def _read_split(origin: Origin, split: str | None, held_out: bool, is_log: bool) -> Dataset:
     opened = origin.open_log(split) if is_log else origin.open(split, held_out)
     if not origin.schema.holds_spans:
-        return _in_marked_split(_rows(origin, opened), split, held_out, origin.name, opened.must_match)
+        return in_marked_split(_rows(origin, opened), split, held_out, origin.name, opened.must_match)
     # Another split's labels may be withheld, so its records are not converted.
     records = list(origin.schema.rewrite(opened))
     marks = (record.get("split") for _, record in records)
     names_own_splits = origin.is_unsplit() and all(isinstance(mark, str) and mark for mark in marks)
-    records = _in_marked_split(records, split, held_out, origin.name, opened.must_match or names_own_splits)
+    records = in_marked_split(records, split, held_out, origin.name, opened.must_match or names_own_splits)
     return rows_from_records(records, origin.schema, origin.columns, opened.place)
 
 

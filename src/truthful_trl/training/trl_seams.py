@@ -10,7 +10,6 @@ from trl import GRPOTrainer
 from ..core.errors import InputError
 from ..generation.prefix_sharing.caches import PrefixCache
 from ..generation.rollouts import Rollout, RolloutGenerator, Token
-from .checkpoints import CheckpointHooks as CheckpointHooks
 from .vllm_setup import greedy_vllm
 
 

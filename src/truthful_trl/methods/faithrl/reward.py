@@ -16,7 +16,7 @@ from ...data.transcripts import Transcript, evidence_text
 from ...generation.models import one_at_a_time
 from ...judges import AnswerJudge, Failure, GroundingVerifier, LocalJudge, Verifier, load_verifier
 from ...judges.grading import AnswerGrader
-from ...judges.local_model import LocalModel
+from ...judges.local_model import LocalModel, in_batches
 from ...judges.protocols import Label, Outcome, Step
 from ...training.reward import Grades, Reward, with_gold_lists
 from .grading import Chain, ReasoningGrader
@@ -217,16 +217,15 @@ class Embedder(LocalModel):
     @torch.no_grad()
     def __call__(self, texts: Sequence[str]) -> dict[str, torch.Tensor]:
         """Each distinct text's unit vector."""
+        distinct = list(dict.fromkeys(texts))
+        return dict(zip(distinct, in_batches(self._vectors, distinct, len, self.batch_size), strict=True))
+
+    def _vectors(self, batch: list[str]) -> torch.Tensor:
         tokenizer, model = self.load()
-        ordered = sorted(dict.fromkeys(texts), key=len)
-        vectors: dict[str, torch.Tensor] = {}
-        for start in range(0, len(ordered), self.batch_size):
-            batch = ordered[start : start + self.batch_size]
-            inputs = tokenizer(batch, padding=True, truncation=True, max_length=self.window, return_tensors="pt")
-            states = model(**inputs.to(model.device)).last_hidden_state
-            pooled = (states * inputs["attention_mask"][..., None]).sum(dim=1)
-            vectors.update(zip(batch, torch.nn.functional.normalize(pooled, dim=1).cpu(), strict=True))
-        return vectors
+        inputs = tokenizer(batch, padding=True, truncation=True, max_length=self.window, return_tensors="pt")
+        states = model(**inputs.to(model.device)).last_hidden_state
+        pooled = (states * inputs["attention_mask"][..., None]).sum(dim=1)
+        return torch.nn.functional.normalize(pooled, dim=1).cpu()
 
 
 def repeated_share(text: str, size: int) -> float:

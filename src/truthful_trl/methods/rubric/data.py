@@ -15,6 +15,7 @@ from ...data.layouts import COLUMN_NAMES, as_evidence, as_flag, as_optional_text
 from ...data.logs.batches import whole_exchanges
 from ...data.logs.rows import as_row
 from ...data.records import Located, Record, column_key, unquote_list
+from ...data.split_names import split_of
 from ...data.schemas import CONTEXT_COLUMN, ID_COLUMN, PROMPT_COLUMN, QUESTION_COLUMN, Column, DataFormat, Schema
 from ...data.streams import read_lines
 from ...data.targets import Targets, WarmStart
@@ -100,10 +101,13 @@ def join_trec_files(path: Path, names_split: bool) -> list[Located] | None:
     lines = (line.rstrip("\n") for table in tables for line in read_lines(table))
     topics = dict(line.split("\t", 1) for line in lines if "\t" in line)
     joined = []
-    for place, record in (located for file in nuggets for located in read_records(file, ())):
-        if (question := record.get("query") or topics.get(str(record.get("qid")))) is None:
-            raise InputError(f"{place}: the topic {record.get('qid')!r} is not in {tables[0].name}.")
-        joined.append((place, {**record, "query": question}))
+    has_splits = len({split_of(file.name) for file in nuggets}) > 1
+    for file in nuggets:
+        mark = {"split": split_of(file.name) or "train"} if has_splits else {}
+        for place, record in read_records(file, ()):
+            if (question := record.get("query") or topics.get(str(record.get("qid")))) is None:
+                raise InputError(f"{place}: the topic {record.get('qid')!r} is not in {tables[0].name}.")
+            joined.append((place, {**record, "query": question, **mark}))
     return joined
 
 

@@ -30,7 +30,7 @@ from ...generation.models import loading, quiet_loading, token_window
 from ...judges.encoder import LABELS, MAX_LENGTH, windows
 from ...training.config import HubSettings, prepare_training_arguments
 from ...training.output_folder import refusals_explained, start_in_folder
-from ...training.trl_seams import CheckpointHooks
+from ...training.checkpoints import CheckpointHooks
 
 _IGNORED = -100
 _CHECKED_WINDOWS = 32

@@ -57,6 +57,7 @@ class SOPOTrainer(TruthfulTrainer):
     """
 
     config_class = SOPOConfig
+    roles = ("teacher",)
     main_rates = ("first_turn_f1", "final_f1", "span_f1", "predicted_clean")
     balance = Balance("balance_classes", "spans", "response with spans", "clean response")
     _name = "SOPO"
@@ -68,32 +69,6 @@ class SOPOTrainer(TruthfulTrainer):
         "Jiawei Dong",
     )
 
-    def __init__(
-        self,
-        model: str | PreTrainedModel | PeftModel,
-        reward_funcs: RewardFunc | list[RewardFunc] | None = None,
-        args: SOPOConfig | GRPOConfig | None = None,
-        train_dataset: Dataset | IterableDataset | None = None,
-        eval_dataset: Dataset | IterableDataset | dict[str, Dataset | IterableDataset] | None = None,
-        processing_class: PreTrainedTokenizerBase | ProcessorMixin | None = None,
-        reward_processing_classes: PreTrainedTokenizerBase | list[PreTrainedTokenizerBase] | None = None,
-        callbacks: list[TrainerCallback] | None = None,
-        optimizers: tuple[Optimizer | None, LRScheduler | None] = (None, None),
-        quantization_config: BitsAndBytesConfig | None = None,
-        peft_config: PeftConfig | None = None,
-        tools: list[Callable] | None = None,
-        rollout_func: RolloutFunc | None = None,
-        environment_factory: EnvironmentFactory | dict[str, EnvironmentFactory] | None = None,
-        *,
-        teacher: Teacher | None = None,
-    ) -> None:
-        self.teacher = teacher
-        super().__init__(**grpo_arguments(locals()))
-        if self.args.gives_hints and self.teacher is None and self.accelerator.is_main_process:
-            logger.warning(
-                "There is no `teacher_base_url`, so hints are made by rule: they name only the kind of mistake."
-            )
-
     def _build_rewards(self, args: SOPOConfig, rows: Rows, opens_reasoning: bool) -> list[Any]:
         if not args.gives_hints:
             self.teacher = None
@@ -103,6 +78,10 @@ class SOPOTrainer(TruthfulTrainer):
             client = args.build_teacher_client()
             client.cache = None  # hints are sampled, and the same attempt should not always get the same one
             self.teacher = check_ready(LLMTeacher(client))
+        elif args.process_index == 0:
+            logger.warning(
+                "There is no `teacher_base_url`, so hints are made by rule: they name only the kind of mistake."
+            )
         self._tutor = Tutor(self.teacher, args.leak_retries)
         self._reward = SOPOReward.from_settings(args, opens_reasoning=opens_reasoning)
         return [self._reward]
