@@ -3,12 +3,12 @@
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from datasets import Dataset
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from ..data.records import Record
 from ..data.selection import columns_of
@@ -19,19 +19,17 @@ from ..judges.server.client import is_served
 from ..text.evidence import terms
 from ..text.normalize import normalize
 from ..text.sentences import split_sentences
-from .calibration import auroc_of_counts
+from .bootstrap import bootstrap_interval, with_width
+from .calibration import Answers, auroc, balanced_accuracies, interval_of
 from .cheats import HONEST, cheating_rows
-from .groups import Groups, group_of, numbered, widened
+from .groups import Groups, group_of, numbered
 from .jobs import judge_in_parts, judging_batches
-from .rates import percentile_interval, resampled_counts, with_width
 from .results import Results
 
 _ROWS_PER_CALL = 20
 _OVERLAP = 0.75
 _WORST = 10
 RATES = ("accuracy", "balanced_accuracy", "precision", "recall", "false_pass")
-# A rank statistic over many distinct scores costs more to resample than four counts.
-_AUROC_RESAMPLES = 1000
 
 
 def audit_answers(rows: Dataset, grader: AnswerGrader) -> Results:
@@ -177,55 +175,35 @@ def agreement(
     """
     truth = np.asarray(labels, dtype=bool)
     verdict = np.asarray(passed, dtype=bool)
-    cells = np.bincount(2 * truth + verdict, minlength=4)
-    values = _confusion_rates(cells)
-    resampled = _confusion_rates(resampled_counts(cells))
-    extra: dict[str, Any] = {}
     numbers = numbered(groups)
-    by_group = {} if numbers is None else _confusion_rates(_counts_by_group(2 * truth + verdict, 4, numbers))
+    cells = np.column_stack([truth & verdict, truth & ~verdict, ~truth & verdict, ~truth & ~verdict]).astype(float)
+    values = {name: float(_rate(name, cells.sum(axis=0))) for name in RATES}
+    values = {name: value for name, value in values.items() if not np.isnan(value)}
+    intervals = {name: bootstrap_interval(cells, partial(_rate, name), numbers) for name in values}
     if scores is not None and len(set(scores)) > 2 and 0 < truth.sum() < len(truth):
-        thresholds, ranks = np.unique(scores, return_inverse=True)
-        counts = np.bincount(2 * ranks + truth, minlength=2 * len(thresholds))  # wrong and right, at each score
-        values["auroc"] = auroc_of_counts(counts)
-        resampled["auroc"] = auroc_of_counts(resampled_counts(counts, _AUROC_RESAMPLES))
-        if numbers is not None:
-            by_group["auroc"] = auroc_of_counts(_counts_by_group(2 * ranks + truth, len(counts), numbers))
-        passing = counts.reshape(-1, 2)[::-1].cumsum(axis=0)[::-1]
-        balanced = (passing[:, 1] / passing[0, 1] + 1 - passing[:, 0] / passing[0, 0]) / 2
-        extra = {
-            "best_threshold": float(thresholds[balanced.argmax()]),
-            "best_balanced_accuracy": float(balanced.max()),
-        }
+        scored = Answers(np.array(scores), truth, numbers)
+        thresholds = np.unique(scores)
+        balanced = balanced_accuracies(scored.confidence, truth, thresholds)
+        values["auroc"] = float(auroc(scored.confidence, truth))
+        values["best_threshold"] = float(thresholds[balanced.argmax()])
+        values["best_balanced_accuracy"] = float(balanced.max())
+        intervals["auroc"] = interval_of(auroc, scored)
     sizes = {"accuracy": len(truth), "precision": verdict.sum(), "recall": truth.sum(), "false_pass": (~truth).sum()}
     sizes |= dict.fromkeys(("balanced_accuracy", "auroc"), min(sizes["recall"], sizes["false_pass"]))
-    defined = [name for name, value in values.items() if not np.isnan(value)]
-    intervals = {name: percentile_interval(resampled[name]) for name in defined}
-    if numbers is not None:
-        intervals = {name: widened(interval, by_group[name], numbers) for name, interval in intervals.items()}
-        sizes = {name: min(size, numbers.max() + 1) for name, size in sizes.items()}
-    return {
-        **dict.fromkeys(RATES),
-        **{name: float(values[name]) for name in defined},
-        **extra,
-        "intervals": {name: with_width(intervals[name], sizes[name]) for name in defined},
-    }
-
-
-def _counts_by_group(kinds: np.ndarray, width: int, numbers: np.ndarray) -> np.ndarray:
-    """The rows of each kind, in each resample of whole groups."""
-    of_each_group = sparse.csr_array((np.ones(len(kinds)), (numbers, kinds)), shape=(numbers.max() + 1, width))
-    return resampled_counts(np.ones(numbers.max() + 1, int), _AUROC_RESAMPLES) @ of_each_group
+    units = len(truth) if numbers is None else numbers.max() + 1
+    intervals = {name: with_width(interval, min(sizes[name], units)) for name, interval in intervals.items()}
+    return {**dict.fromkeys(RATES), **values, "intervals": intervals}
 
 
 @np.errstate(invalid="ignore")
-def _confusion_rates(cells: np.ndarray) -> dict[str, np.ndarray]:
-    true_fail, false_pass, false_fail, true_pass = np.moveaxis(cells, -1, 0)
+def _rate(name: str, cells: np.ndarray) -> np.ndarray:
+    true_pass, false_fail, false_pass, true_fail = cells
     recall = true_pass / (true_pass + false_fail)
     passed_wrong = false_pass / (false_pass + true_fail)
     return {
-        "accuracy": (true_pass + true_fail) / cells.sum(axis=-1),
+        "accuracy": (true_pass + true_fail) / cells.sum(axis=0),
         "balanced_accuracy": (recall + 1 - passed_wrong) / 2,
         "precision": true_pass / (true_pass + false_pass),
         "recall": recall,
         "false_pass": passed_wrong,
-    }
+    }[name]

@@ -1,17 +1,16 @@
 """How well confidences tell right answers from wrong ones. Each function takes an array of each."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from .groups import GROUP, numbered, widened
-from .rates import percentile_interval
+from .bootstrap import bootstrap_interval
+from .groups import GROUP, numbered
 
 METRICS = ("auroc", "ece", "brier", "aurc")
 BINS = 10
-_RESAMPLES = 1000
-_MAX_DRAWS = 5_000_000  # which bounds the time for a large data set
 
 
 class Answers(NamedTuple):
@@ -37,19 +36,20 @@ def own_outcome(sample: Mapping[str, Any]) -> str:
     return sample.get("outcome_before_threshold") or sample["outcome"]
 
 
-def auroc(confidence: np.ndarray, right: np.ndarray) -> float:
-    """From counts, since scikit-learn's checks of its input would take most of a bootstrap's time."""
-    distinct, ranks = np.unique(confidence, return_inverse=True)
-    return float(auroc_of_counts(np.bincount(2 * ranks + right, minlength=2 * len(distinct))))
-
-
 @np.errstate(invalid="ignore")
-def auroc_of_counts(counts: np.ndarray) -> np.ndarray:
-    """The last axis has the wrong answers and then the right ones at each score, from the lowest score up."""
-    wrong = counts[..., 0::2]
-    right = counts[..., 1::2]
-    beaten = wrong.cumsum(axis=-1) - wrong / 2  # a tie counts half
-    return (right * beaten).sum(axis=-1) / (right.sum(axis=-1) * wrong.sum(axis=-1))
+def auroc(confidence: np.ndarray, right: np.ndarray) -> float:
+    _, answers, errors = levels(confidence, right)
+    hits = answers - errors
+    return np.trapezoid(np.append(0, hits), np.append(0, errors)) / (hits[-1] * errors[-1])
+
+
+def balanced_accuracies(confidence: np.ndarray, right: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    """For each threshold, if the answers at or above it are taken to be right."""
+
+    def passing(confidences: np.ndarray) -> np.ndarray:
+        return (len(confidences) - np.searchsorted(np.sort(confidences), thresholds)) / len(confidences)
+
+    return (passing(confidence[right]) + 1 - passing(confidence[~right])) / 2
 
 
 def brier(confidence: np.ndarray, right: np.ndarray) -> float:
@@ -86,22 +86,13 @@ def aurc(confidence: np.ndarray, right: np.ndarray) -> float:
     return risks(confidence, right).mean()
 
 
-def _measured(measure: Callable[..., float], answers: Answers, draws: Iterable[np.ndarray]) -> np.ndarray:
-    return np.array([measure(answers.confidence[rows], answers.right[rows]) for rows in draws])
+def interval_of(measure: Callable[..., float], answers: Answers) -> list[float]:
+    def measured(resamples: np.ndarray) -> np.ndarray:
+        copies = resamples.T.astype(int)
+        return np.array([measure(answers.confidence.repeat(each), answers.right.repeat(each)) for each in copies])
 
-
-def _bootstrap_interval(measure: Callable[..., float], answers: Answers) -> list[float]:
-    size = len(answers.right)
-    generator = np.random.default_rng(0)
-    resamples = min(_RESAMPLES, max(_MAX_DRAWS // size, 200))
-    draws = (generator.integers(size, size=size) for _ in range(resamples))
-    interval = percentile_interval(_measured(measure, answers, draws))
-    if (groups := answers.groups) is None:
-        return interval
-    count = groups.max() + 1
-    group_draws = (np.bincount(generator.integers(count, size=count), minlength=count) for _ in range(resamples))
-    draws = (np.repeat(np.arange(size), copies[groups]) for copies in group_draws)
-    return widened(interval, _measured(measure, answers, draws), groups)
+    # Each answer has a column of its own, so a resample's sums count its copies.
+    return bootstrap_interval(sparse.eye_array(len(answers.right), format="csr"), measured, answers.groups)
 
 
 def calibration_metrics(
@@ -118,5 +109,5 @@ def calibration_metrics(
         if not np.isnan(value):
             values[name] = float(value)
             if with_intervals:
-                intervals[name] = _bootstrap_interval(measure, answers)
+                intervals[name] = interval_of(measure, answers)
     return values, intervals

@@ -49,18 +49,6 @@ def sums(values: Any, numbers: np.ndarray) -> Any:
     return sparse.csr_array((np.ones(len(numbers)), (numbers, rows))) @ values
 
 
-def widened(
-    interval: list[float], resampled: np.ndarray, numbers: np.ndarray, limits: tuple[float, float] | None = (0.0, 1.0)
-) -> list[float]:
-    """Widen to cover the bootstrap of groups, and a t interval, since percentiles of few groups are too narrow."""
-    count = numbers.max() + 1
-    least, most = limits or (-np.inf, np.inf)
-    half = stats.t.ppf(0.975, count - 1) * np.sqrt(count / (count - 1)) * np.nanstd(resampled)
-    students = (np.nanmean(resampled) + np.array([-half, half])).clip(least, most)
-    ends = [*interval, *np.nanquantile(resampled, [0.025, 0.975]), *students]
-    return [float(np.nanmin(ends)), float(np.nanmax(ends))]
-
-
 def inverse_design_effect(residuals: np.ndarray, groups: Groups) -> float:
     """Effective sample size per row (Korn and Graubard, 1998). `residuals` are values less their mean."""
     if (numbers := numbered(groups)) is None:

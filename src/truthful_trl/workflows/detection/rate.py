@@ -8,8 +8,9 @@ import numpy as np
 from scipy.stats import binomtest, mannwhitneyu
 
 from ...evaluation.audit import agreement
+from ...evaluation.bootstrap import percentile_interval, wilson_interval
+from ...evaluation.calibration import balanced_accuracies
 from ...evaluation.groups import inverse_design_effect
-from ...evaluation.rates import percentile_interval, wilson_interval
 
 logger = logging.getLogger(__name__)
 
@@ -25,10 +26,7 @@ def fitted_threshold(scores: np.ndarray, hallucinated: np.ndarray, default: floa
     """The one with the best balanced accuracy over replies; among equals, the nearest to the default."""
     values = np.unique(scores)
     candidates = np.append((values[:-1] + values[1:]) / 2, default)
-    caught, false_alarms = (
-        np.searchsorted(np.sort(scores[kind]), candidates) for kind in (hallucinated, ~hallucinated)
-    )
-    merit = np.round(caught / hallucinated.sum() - false_alarms / (~hallucinated).sum(), 12)
+    merit = balanced_accuracies(scores, ~hallucinated, candidates).round(12)
     best = candidates[merit == merit.max()]
     return float(best[np.abs(best - default).argmin()])
 
@@ -107,7 +105,8 @@ def _corrected(
 ) -> tuple[float, list[float]]:
     """The stratified estimate: flagged and passed replies each hallucinate as often as their labelled ones do.
 
-    The interval combines the exact (Clopper-Pearson) intervals of the three shares, by drawing from each.
+    The interval combines the exact (Clopper-Pearson) intervals of the three shares, by drawing from each. A
+    bootstrap would not do: where hallucinations are rare, the labels often hold none to resample.
     """
     rng = np.random.default_rng(0)
     verdicts = flags[known]
