@@ -1,9 +1,10 @@
-"""The files that hold results: an evaluation's `samples.jsonl` and `metrics.json`, and rows that were built."""
+"""The files that hold results: `metrics.json` with the samples beside it, and rows that were built."""
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple, Self
 from datasets import Dataset
 
 from .. import __version__
-from ..core.errors import JudgeError
+from ..core.errors import JudgeError, explained, read_versioned
 from ..core.registry import method_spec
 from ..core.scores import Ratio, Scores
 from ..data.conversation import CONVERSATION
@@ -27,7 +28,8 @@ from .rates import extremes, intervals, rates
 
 FORMAT_VERSION = 1
 METRICS_FILE = "metrics.json"
-RESULT_FILES = (METRICS_FILE, "samples.jsonl")
+SAMPLES_FILE = "samples.jsonl"
+RESULT_FILES = (METRICS_FILE, SAMPLES_FILE)
 REPORT_FILE = "report.html"
 OFF_TASK_FOLDER = "off_task"  # holds a folder of results for each further data set
 EVALUATION_OUTPUTS = (*RESULT_FILES, REPORT_FILE, OFF_TASK_FOLDER)
@@ -38,6 +40,8 @@ _SAVED = "The results are saved, without those samples."
 
 @dataclass(frozen=True)
 class Results:
+    """Of `evaluate`, `audit` or `detect`."""
+
     metrics: dict[str, Any]
     samples: Sequence[Mapping[str, Any]]
     reports: Sequence[JudgeReport] = ()
@@ -89,16 +93,37 @@ class Results:
                 raise JudgeError(f"{report.describe_failures()} {consequence}")
 
     def save(self, folder: Path, **provenance: Any) -> None:
-        """Write both files, `metrics.json` last: where it exists, the evaluation is complete."""
-        (folder / METRICS_FILE).unlink(missing_ok=True)
-        write_json_lines(folder / "samples.jsonl", self.samples)
+        """Write an evaluation or an audit, with what made it."""
         versions = {"truthful_trl": __version__} | {name: version(name) for name in ("trl", "transformers", "torch")}
         judge: dict[str, Any] = {"judge": None}
         for report in self.reports:
             role = report.role
             judge |= {role: report.judge, f"{role}_usage": report.metrics(), f"{role}_failures": report.failures}
-        metrics = {"format_version": FORMAT_VERSION, **self.metrics, **judge, **provenance, "versions": versions}
-        write_json(folder / METRICS_FILE, metrics)
+        metrics = {**self.metrics, **judge, **provenance, "versions": versions}
+        replace(self, metrics=metrics).write(folder / METRICS_FILE, folder / SAMPLES_FILE)
+
+    def write(self, metrics_file: Path, samples_file: Path) -> None:
+        """The metrics come last: where they exist, the results are complete. A full disk lets neither file in."""
+        metrics_file.unlink(missing_ok=True)
+        with _drafted(metrics_file, _json_text({"format_version": FORMAT_VERSION, **self.metrics})):
+            write_json_lines(samples_file, self.samples)
+
+
+def well_formed(path: Path) -> AbstractContextManager[None]:
+    return explained(f"Cannot read the results in {path}")
+
+
+def read_metrics(path: Path) -> Record:
+    with well_formed(path):
+        return read_versioned(path, FORMAT_VERSION)
+
+
+def read_samples(path: Path, metrics: Record) -> list[Record]:
+    with well_formed(path):
+        samples = [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
+        if len(samples) != metrics["n"]:
+            raise ValueError(f"it has {len(samples)} samples, where {METRICS_FILE} counts {metrics['n']}")
+    return samples
 
 
 def _has_failed_tool(sample: Mapping[str, Any]) -> bool:
@@ -182,8 +207,12 @@ def shown_columns(rows: Dataset, *names: str) -> list[dict[str, Any]]:
     return shown
 
 
+def _json_text(value: Mapping[str, Any]) -> str:
+    return json.dumps(value, indent=2, allow_nan=False) + "\n"
+
+
 def write_json(path: Path, value: Mapping[str, Any]) -> None:
-    write_text(path, json.dumps(value, indent=2, allow_nan=False) + "\n")
+    write_text(path, _json_text(value))
 
 
 def write_json_lines(path: Path, records: Iterable[Mapping[str, Any]]) -> None:
@@ -191,10 +220,18 @@ def write_json_lines(path: Path, records: Iterable[Mapping[str, Any]]) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
+    with _drafted(path, text):
+        pass
+
+
+@contextmanager
+def _drafted(path: Path, text: str) -> Iterator[None]:
+    """The text is on the disk before the block, and takes the file's place after it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.partial")
     try:
         draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+        yield
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -17,7 +17,7 @@ from ..core.errors import InputError
 from ..core.registry import method_spec
 from ..evaluation.calibration import METRICS
 from ..evaluation.figures import cautions, shown_rate, with_unit
-from ..evaluation.results import write_text
+from ..evaluation.results import METRICS_FILE, write_text
 from ..generation.models import weights_fingerprint
 from ..generation.prompt_settings import PromptSettings
 from ..generation.saved_prompts import WORDING
@@ -261,7 +261,7 @@ def evaluated_results(model: Path, folder: Path | None = None) -> list[str]:
         try:
             result = read_evaluation(model.name, place, place != folder)
         except InputError:  # such as those of `detect`
-            logger.warning(f"{place / 'metrics.json'} is no readable result of `evaluate`, so no card has it.")
+            logger.warning(f"{place / METRICS_FILE} is no readable result of `evaluate`, so no card has it.")
             continue
         metrics = result.metrics
         if metrics.get("weights_fingerprint") != weights:

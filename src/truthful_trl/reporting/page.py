@@ -19,11 +19,11 @@ from ..evaluation.calibration import METRICS, Answers
 from ..evaluation.collapse import find_collapses, training_logs
 from ..evaluation.figures import bounds, cautions, figure, is_count, lower_is_better, shown_value, with_unit
 from ..evaluation.rates import rates
-from ..evaluation.results import write_text
+from ..evaluation.results import well_formed, write_text
 from ..text.terminal import escape_terminal
 from . import plots
 from .reply_change import ReplyChange
-from .runs import Evaluated, Run, read_runs, unlike_settings, well_formed
+from .runs import Evaluated, Run, read_runs, unlike_settings
 
 logger = logging.getLogger(__name__)
 

@@ -4,17 +4,16 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import InputError, explained, read_versioned
+from ..core.errors import InputError
 from ..core.registry import method_specs
 from ..core.scores import Ratio, Scores
 from ..evaluation.groups import GROUP
 from ..evaluation.rates import paired_difference
-from ..evaluation.results import FORMAT_VERSION, OFF_TASK_FOLDER
+from ..evaluation.results import METRICS_FILE, OFF_TASK_FOLDER, SAMPLES_FILE, read_metrics, read_samples, well_formed
 from ..generation.saved_prompts import FILE_NAME
 
 _STATE = "trainer_state.json"
@@ -48,10 +47,6 @@ class Run:
     log_history: list[dict[str, Any]]
 
 
-def well_formed(path: Path) -> AbstractContextManager[None]:
-    return explained(f"Cannot read the results in {path}")
-
-
 def unlike_settings(metrics: Sequence[Mapping[str, Any]], names: Sequence[str]) -> list[str]:
     """The settings in which these results differ. A judge is the same at another address."""
     return [name for name in names if len({without_address(str(m.get(name))) for m in metrics}) > 1]
@@ -66,22 +61,24 @@ def read_runs(folders: Sequence[Path]) -> list[Run]:
     """A folder that is no run stands for the runs in it, oldest first."""
     found: list[Path] = []
     for folder in folders:
-        inside = [folder] if _is_run(folder) else sorted(filter(_is_run, folder.iterdir()), key=_finished_at)
+        inside = [folder] if _run_file(folder) else _runs_in(folder)
         if not inside:
-            raise InputError(f"{folder} holds no run: there is no metrics.json or {_STATE}.")
+            raise InputError(f"{folder} holds no run: there is no {METRICS_FILE} or {_STATE}.")
         found += [Path(os.path.abspath(path)) for path in inside]
     found = list(dict.fromkeys(found))
     common = Path(os.path.commonpath([path.parent for path in found]))
     return [_read_run(path, str(path.relative_to(common))) for path in found]
 
 
-def _is_run(folder: Path) -> bool:
-    return any((folder / name).is_file() for name in ("metrics.json", FILE_NAME)) or _state_file(folder) is not None
+def _run_file(folder: Path) -> Path | None:
+    """What shows that the folder is a run, and when it finished."""
+    files = (_state_file(folder), folder / METRICS_FILE, folder / FILE_NAME)
+    return next((path for path in files if path and path.is_file()), None)
 
 
-def _finished_at(folder: Path) -> float:
-    files = (_state_file(folder), folder / "metrics.json", folder / FILE_NAME)
-    return next(path for path in files if path and path.is_file()).stat().st_mtime
+def _runs_in(folder: Path) -> list[Path]:
+    finished = {inner: file.stat().st_mtime for inner in folder.iterdir() if (file := _run_file(inner))}
+    return sorted(finished, key=finished.__getitem__)
 
 
 def _state_file(folder: Path) -> Path | None:
@@ -92,7 +89,7 @@ def _state_file(folder: Path) -> Path | None:
 
 def result_folders(folder: Path) -> list[Path]:
     places = [folder, *sorted((folder / OFF_TASK_FOLDER).glob("*"))]
-    return [place for place in places if (place / "metrics.json").is_file()]
+    return [place for place in places if (place / METRICS_FILE).is_file()]
 
 
 def read_evaluations(folder: Path, run: str) -> list[Evaluated]:
@@ -108,16 +105,13 @@ def _read_run(folder: Path, name: str) -> Run:
 
 
 def read_evaluation(run: str, folder: Path, is_off_task: bool) -> Evaluated:
-    with well_formed(folder / "metrics.json"):
-        metrics = read_versioned(folder / "metrics.json", FORMAT_VERSION)
+    metrics = read_metrics(folder / METRICS_FILE)
+    with well_formed(folder / METRICS_FILE):
         if metrics.get("method") not in method_specs():
             raise ValueError("`evaluate` did not write them, or their method is not installed")
         data_name = Path(metrics["data"]["dataset_name"]).name
-    with well_formed(folder / "samples.jsonl"):
-        lines = (folder / "samples.jsonl").read_bytes().splitlines()
-        samples = [json.loads(line) for line in lines if line.strip()]
-        if len(samples) != metrics["n"]:
-            raise ValueError(f"it has {len(samples)} samples, where metrics.json counts {metrics['n']}")
+    samples = read_samples(folder / SAMPLES_FILE, metrics)
+    with well_formed(folder / SAMPLES_FILE):
         scores: list[Scores] = [
             {name: Ratio(*value) if isinstance(value, list) else float(value) for name, value in s["scores"].items()}
             for s in samples

@@ -16,13 +16,13 @@ from ...evaluation.base import highlighted
 from ...evaluation.figures import figure
 from ...evaluation.groups import GROUP
 from ...evaluation.rates import rates
-from ...evaluation.results import write_text
+from ...evaluation.results import well_formed, write_text
 from ...judges.preference import Rivals
 from ...methods.rubric.key_points import asked_in
 from ...methods.rubric.settings import RubricJudgeSettings
 from ...reporting.page import rendered
 from ...reporting.reply_change import ReplyChange, preference_sentence
-from ...reporting.runs import unlike_settings, well_formed
+from ...reporting.runs import unlike_settings
 from ...text.evidence import word_units
 from ...text.reasoning import split_reasoning
 from ..preference import preferences

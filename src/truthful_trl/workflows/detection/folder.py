@@ -7,16 +7,24 @@ from pathlib import Path
 
 from ...core.errors import InputError, read_versioned
 from ...data.records import Record
-from ...evaluation.results import REPORT_FILE, json_line, write_json, write_json_lines, write_text
-from ...reporting.runs import well_formed
+from ...evaluation.results import (
+    FORMAT_VERSION,
+    METRICS_FILE,
+    REPORT_FILE,
+    Results,
+    json_line,
+    read_metrics,
+    read_samples,
+    well_formed,
+    write_text,
+)
 from .excerpt import Entry, sources_of
 from .labels import Labels
 from .logs import LoggedReply
 from .page import write_page
 
-FORMAT_VERSION = 1
 DETECTIONS = "detections.jsonl"
-METRICS = "metrics.json"
+METRICS = METRICS_FILE
 SOURCES = "detected_sources.json"
 _EARLIER_TURNS = 4  # which show `report` what a question refers to
 _SPARE_METRICS = f"detect_{METRICS}"  # for when the usual names are taken
@@ -27,13 +35,12 @@ _HEADING = b"<h1>What the sources do not support"  # which no other page has, si
 def write_run(
     folder: Path, metrics: Record, replies: Sequence[LoggedReply], records: Sequence[Record], labels: Labels
 ) -> list[Path]:
-    """The detections come last and mark the run as finished, so that one that fails here can be run again."""
+    """The detections mark the run as finished, so one that fails here leaves none, and can be run again."""
     metrics_path, page_path = (folder / name for name in _free_names(folder))
     (folder / DETECTIONS).unlink(missing_ok=True)
     write_page(page_path, metrics, replies, records, labels)
-    write_json(metrics_path, metrics)
     _write_sources(folder / SOURCES, replies)
-    write_json_lines(folder / DETECTIONS, records)
+    Results(metrics, records).write(metrics_path, folder / DETECTIONS)
     return [folder / DETECTIONS, metrics_path, page_path, folder / SOURCES]
 
 
@@ -80,10 +87,10 @@ def read_run(folder: Path) -> tuple[Record, list[Record]]:
         raise InputError(
             f"{folder} holds no finished run of `detect`, which can be compared only with other runs of `detect`."
         )
-    with well_formed(folder):
-        metrics = read_versioned(folder / (METRICS if _has_our_metrics(folder) else _SPARE_METRICS), FORMAT_VERSION)
-        records = list(map(json.loads, (folder / DETECTIONS).read_bytes().splitlines()))
-        if (folder / SOURCES).exists():
+    metrics = read_metrics(folder / (METRICS if _has_our_metrics(folder) else _SPARE_METRICS))
+    records = read_samples(folder / DETECTIONS, metrics)
+    if (folder / SOURCES).exists():
+        with well_formed(folder):
             stored = read_versioned(folder / SOURCES, FORMAT_VERSION)
             entries = [Entry(**source) for source in stored["sources"]]
             for record, reply in zip(records, stored["replies"], strict=True):

@@ -28,7 +28,7 @@ from ...evaluation.answerer import Answerer
 from ...evaluation.answering import Answer
 from ...evaluation.groups import GROUP, group_of, numbered
 from ...evaluation.jobs import Journal, Ranks, work_through
-from ...evaluation.results import CUT_OFF, REPORT_FILE
+from ...evaluation.results import CUT_OFF, FORMAT_VERSION, REPORT_FILE
 from ...generation.greedy import GreedySettings
 from ...generation.models import pick_device, weights_fingerprint
 from ...generation.saved_prompts import read_record
@@ -41,7 +41,7 @@ from ...methods.sopo.reward import QuoteSettings
 from ...migrations import journalled_answer, released_detections
 from ..flags import parse
 from .findings import find, record_of, reply_support, why_unchecked
-from .folder import DETECTIONS, FORMAT_VERSION, METRICS, write_run
+from .folder import DETECTIONS, METRICS, write_run
 from .labels import NO_LABELS, Labels, in_column, in_file, label_column
 from .logs import EARLY_TURN, LoggedReply, logged_replies, read_replies
 from .rate import measure
