@@ -169,7 +169,8 @@ def test_report_compares_two_detect_runs_reply_by_reply(cli, tmp_path):
     assert status == 0 and "less often than" in output and "-48.8 points" in output and "over 41 pairs" in output
     # The empty reply counts too. So 20 of 41 pairs differ, and the binomial's 2.5% and 97.5% points are 14 and 26.
     assert "-63.4 to -34.1" in output and "rose from 0.0% to 12.5%" in output
-    assert "<mark>Ada is a &lt;b&gt;spy" in (page := (tmp_path / "page.html").read_text()) and "<b>spy" not in page
+    page = (tmp_path / "page.html").read_text()
+    assert '<mark class="flagged">Ada is a &lt;b&gt;spy' in page and "<b>spy" not in page
     assert "different rows" in cli("report", tmp_path / "before", tmp_path / "fewer", "--output", tmp_path / "x")[2]
     assert "only with other" in cli("report", tmp_path / "before", tmp_path, "--output", tmp_path / "x")[2]
     truthful_trl.detect(logs_of(replies["before"]), Lookup(), sources="system user", output_dir=tmp_path / "wider")

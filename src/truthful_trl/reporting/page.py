@@ -1,17 +1,12 @@
 """Runs to the page's sections, and those to HTML."""
 
-import base64
-import hashlib
 import logging
 import random
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
-
-import jinja2
 
 from ..core.registry import method_spec, of_all_methods
 from ..evaluation.base import Evaluation
@@ -19,9 +14,9 @@ from ..evaluation.calibration import METRICS, Answers
 from ..evaluation.collapse import find_collapses, training_logs
 from ..evaluation.figures import bounds, cautions, figure, is_count, lower_is_better, shown_value, with_unit
 from ..evaluation.rates import rates
-from ..evaluation.results import well_formed, write_text
-from ..text.terminal import escape_terminal
+from ..evaluation.results import well_formed
 from . import plots
+from .rendering import write_html
 from .reply_change import ReplyChange
 from .runs import Evaluated, Run, read_runs, unlike_settings
 
@@ -73,17 +68,18 @@ def write_report(
         if summary is None:
             conclusions += _conclusions(results, preference)
 
-    page = rendered(
+    write_html(
+        output,
         __package__,
+        "page",
+        title=", ".join(colors),
         summary=summary,
         conclusions=conclusions,
         colors=colors,
         sections=sections,
         unevaluated=[run.name for run in runs if not run.evaluations],
         training=_training(runs, colors),
-        **script_of(__package__),
     )
-    write_text(output, page)
     return conclusions
 
 
@@ -102,24 +98,6 @@ def _conclusions(results: Sequence[Evaluated], preference: Callable[[Evaluated, 
         if preference:
             lines.append(preference(first, result))
     return lines
-
-
-def script_of(package: str) -> dict[str, str]:
-    """A page's script, and the hash by which the page allows no other."""
-    script = files(package).joinpath("page.js").read_text(encoding="utf-8")
-    return {"script": script, "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}
-
-
-def rendered(package: str, template: str = "page.html", **values: Any) -> str:
-    """One of the package's pages, in which every value stays text."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(package, "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return escape_terminal(environment.get_template(template).render(**values).replace("\r", ""))
 
 
 def _section(results: list[Evaluated], colors: Mapping[str, str], max_examples: int) -> dict[str, Any]:

@@ -16,11 +16,11 @@ from ...evaluation.base import highlighted
 from ...evaluation.figures import figure
 from ...evaluation.groups import GROUP
 from ...evaluation.rates import rates
-from ...evaluation.results import well_formed, write_text
+from ...evaluation.results import well_formed
 from ...judges.preference import Rivals
 from ...methods.rubric.key_points import asked_in
 from ...methods.rubric.settings import RubricJudgeSettings
-from ...reporting.page import rendered
+from ...reporting.rendering import write_html
 from ...reporting.reply_change import ReplyChange, preference_sentence
 from ...reporting.runs import unlike_settings
 from ...text.evidence import word_units
@@ -65,18 +65,18 @@ def write_change(
         examples = [_example(runs, number, changes[number]) for number in _chosen(changes, max_examples)]
     how_judged = _judge(runs, judging, max_judged)
     conclusions = [_conclusions(first, run) + how_judged for run in others]
-    page = rendered(
+    write_html(
+        output,
         __package__,
-        "change.html",
-        log=" and ".join(run.name for run in runs),
+        "change",
+        title=" and ".join(run.name for run in runs),
         conclusions=conclusions,
-        table=list(map(_table_row, runs)),
+        figures=list(map(_table_row, runs)),
         examples=examples,
         total=len(changes),
         counts=Counter(changes),
         shown=Counter(example["change"] for example in examples),
     )
-    write_text(output, page)
     return list(chain(*conclusions))
 
 

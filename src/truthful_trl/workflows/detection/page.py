@@ -10,8 +10,7 @@ from ...data.loading import LABELS_FILE
 from ...data.records import Record
 from ...data.selection import digest
 from ...evaluation.base import highlighted
-from ...evaluation.results import write_text
-from ...reporting.page import rendered, script_of
+from ...reporting.rendering import write_html
 from ...text.readable import readable
 from .excerpt import excerpt, sources_of, turns_of
 from .labels import Labels, label_key
@@ -93,9 +92,11 @@ def write_page(
     lines = {n: label_key(replies[n]) | {"hallucinated": labels.hallucinated[n]} for n in (*sample, *others)}
     stored_as = _distinct_names(tuple(map(lines[n].get, ("id", "reply_hash", "sources_hash"))) for n in sample)
     log, labels_file = _names(metrics)
-    page = rendered(
+    write_html(
+        path,
         __package__,
-        log=log,
+        "page",
+        title=log,
         summary=summary(metrics),
         flagged=[_shown(replies[n], _ROOM_TO_BROWSE) | _verdict(records[n]) for n in flagged[:MAX_REPLIES]],
         total=len(flagged),
@@ -106,9 +107,7 @@ def write_page(
         other_labels=[*(lines[n] for n in others), *labels.of_other_rows],
         enough=min(ENOUGH_LABELS, len(sample)),
         labels_file=labels_file,
-        **script_of(__package__),
     )
-    write_text(path, page)
 
 
 def _distinct_names(values: Iterable[Hashable]) -> Iterator[str]:
