@@ -14,6 +14,7 @@ from ..core.registry import method_spec
 from ..core.scores import Scores
 from ..core.settings import REQUIRED, OverwriteSettings, setting
 from ..data.arguments import DataArguments
+from ..data.leakage import count_trained_on
 from ..data.records import Record
 from ..data.transcripts import TOOL_RESULTS
 from ..generation.models import weights_fingerprint
@@ -58,10 +59,9 @@ class Evaluation(PolicySettings, OverwriteSettings):
         if self.names_a_model == (self.predictions is not None):
             raise InputError("Give either --model_name_or_path or --predictions; or, for a server, --policy_base_url.")
         self.check_greedy_settings(self.model_name_or_path)
-        record = read_record(self.model_name_or_path, self.model_revision) if self.model_name_or_path else None
-        if record and record.get("tools") and not self.tools:
+        if (tools := model_record(self).get("tools")) and not self.tools:
             raise InputError(
-                f"{self.model_name_or_path} was trained to call {', '.join(record['tools'])}, and its calls would be "
+                f"{self.model_name_or_path} was trained to call {', '.join(tools)}, and its calls would be "
                 "graded as its answers. Give it the same --tools as in training."
             )
 
@@ -128,6 +128,17 @@ class Evaluation(PolicySettings, OverwriteSettings):
         outcome = sample.get("outcome", "scored")
         verdicts = [outcome, "unsupported"] if marks else [outcome]
         return Output(verdicts, highlighted(sample["completion"], marks))
+
+
+def model_record(settings: PolicySettings) -> Record:
+    """What training saved with the model. It is empty for a server, and for a model that we did not train."""
+    if not settings.model_name_or_path:
+        return {}
+    return read_record(settings.model_name_or_path, settings.model_revision) or {}
+
+
+def rows_trained_on(settings: PolicySettings, rows: Dataset) -> int:
+    return count_trained_on(rows, model_record(settings).get("training_data"))
 
 
 def highlighted(text: str, marks: Iterable[tuple[Record, str]]) -> list[Piece]:

@@ -13,7 +13,7 @@ from ..core.errors import InputError
 from ..data.canonical import read_cell
 from ..data.files import read_records
 from ..data.layouts import COLUMN_NAMES, as_id, is_blank
-from ..data.records import Located, Record, column_key
+from ..data.records import Located, Record, by_column_key, column_key
 from ..data.transcripts import TOOL_RESULTS
 from .results import CUT_OFF
 
@@ -81,7 +81,7 @@ def _id_columns(records: list[Located], rows: Dataset) -> tuple[str, str] | None
 
 def _by_id_or_order(path: Path, rows: Dataset) -> list[Located]:
     located = read_records(path, (*_ID_NAMES, *_OWN_COLUMNS))
-    records = [(place, {column_key(name): value for name, value in record.items()}) for place, record in located]
+    records = [(place, by_column_key(record)) for place, record in located]
     if (columns := _id_columns(records, rows)) is None:
         if len(records) != len(rows):
             raise InputError(

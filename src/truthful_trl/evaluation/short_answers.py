@@ -13,7 +13,7 @@ from ..core.errors import InputError
 from ..core.registry import method_spec, method_specs
 from ..core.scores import Scores
 from ..core.settings import Settings, check_range, setting
-from ..data.records import Record, column_key
+from ..data.records import Record
 from ..generation.greedy import Prediction
 from ..generation.models import pick_device
 from ..generation.saved_prompts import read_record
@@ -159,7 +159,7 @@ class ShortAnswerEvaluation(TruthfulnessSettings, JudgeSettings, ShortAnswerSett
 
 
 def _given_confidence(place: str, record: Record) -> float | None:
-    value = next((value for name, value in record.items() if column_key(name) == "confidence"), None)
+    value = record.get("confidence")
     if value is None or value != value or not str(value).strip():
         return None
     try:

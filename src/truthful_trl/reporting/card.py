@@ -76,8 +76,8 @@ def published_card(
     calibration: Mapping[str, Any] | None,
 ) -> ModelCard:
     """From training's `draft`, with any edits outside our sections. Any other README may be somebody's notes."""
-    text = draft.read_text(encoding="utf-8", errors="replace") if draft.is_file() else ""
-    text = _OUR_CODE.sub("", text)  # it holds the prompt, and an edit may have put it under another heading
+    # Our code holds the prompt, and an edit may have put it under another heading.
+    text = _OUR_CODE.sub("", _text_of(draft))
     ours = _QUICK_START.search(text)
     if not (ours and _SIGNATURE in ours[0]):
         text = f"---\ntags: []\n---\n# {as_title(name)}"
@@ -167,9 +167,9 @@ def _results_section(results: list[str]) -> str:
 def add_results(model: Path, evaluation: Path) -> None:
     """Put an evaluation of the model on its card, if that is one of ours. The results in its own folder come first."""
     readme = model / CARD_FILE
-    if not (readme.is_file() and os.access(model, os.W_OK)):
+    if not os.access(model, os.W_OK):
         return
-    card = readme.read_text(encoding="utf-8", errors="replace")
+    card = _text_of(readme)
     folders = dict.fromkeys([model.resolve(), evaluation.resolve()])
     if _RESULTS.search(card) and (tables := [t for folder in folders for t in evaluated_results(model, folder)]):
         section = _results_section([*dict.fromkeys(tables), _weights_mark(model)]) + "\n\n"
@@ -178,13 +178,15 @@ def add_results(model: Path, evaluation: Path) -> None:
 
 def results_on_card(model: Path) -> list[str]:
     """What `add_results` wrote from another folder, unless the weights have changed since."""
-    readme = model / CARD_FILE
-    found = _RESULTS.search(readme.read_text(encoding="utf-8", errors="replace")) if readme.is_file() else None
-    if not found:
+    if not (found := _RESULTS.search(_text_of(model / CARD_FILE))):
         return []
     _heading, _, body = found[0].partition("\n")
     tables, mark, _ = body.partition(_weights_mark(model))
     return [tables.strip()] if mark else []
+
+
+def _text_of(card: Path) -> str:
+    return card.read_text(encoding="utf-8", errors="replace") if card.is_file() else ""
 
 
 def _weights_mark(model: Path) -> str:

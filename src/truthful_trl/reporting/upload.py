@@ -16,6 +16,7 @@ from .model_files import MODEL_FILES, saved_record, write_model
 
 # Beside the model, since the system's temporary folder may be too small for it.
 STAGING_PREFIX = "_upload-"
+PUSH_FAILED = "Cannot push to the Hub"
 
 
 def push_folder(
@@ -26,7 +27,7 @@ def push_folder(
     if base is not None and Path(base).is_dir() and not merge_adapter:
         raise InputError(f"The adapter's base, {base}, is a local folder that no one else has. Pass --merge_adapter.")
     merged_as = merged_dtype(folder, merge_adapter)
-    with explained("Cannot push to the Hub"):
+    with explained(PUSH_FAILED):
         repo_id = _full_id(repo_id)
     with scratch_folder(folder, STAGING_PREFIX) as staging:
         write_model(folder, staging, repo_id, merged_as, include_prompt)
@@ -45,7 +46,7 @@ def merged_dtype(folder: Path, merge_adapter: bool) -> str | None:
 
 def create_repo(name: str, private: bool, token: str | None = None) -> str:
     """Its full id."""
-    with explained("Cannot push to the Hub"):
+    with explained(PUSH_FAILED):
         repo_id = HfApi(token=token).create_repo(name, private=private, exist_ok=True).repo_id
     if private:
         refuse_public(repo_id, "model", token)
@@ -55,7 +56,7 @@ def create_repo(name: str, private: bool, token: str | None = None) -> str:
 def refuse_public(name: str, repo_type: str, token: str | None = None) -> None:
     """The Hub ignores `private` for a repository that exists."""
     api = HfApi(token=token)
-    with explained("Cannot push to the Hub"), suppress(RepositoryNotFoundError):
+    with explained(PUSH_FAILED), suppress(RepositoryNotFoundError):
         repo_id = _full_id(name, token)
         if not api.repo_info(repo_id, repo_type=repo_type).private:
             raise InputError(
@@ -67,7 +68,7 @@ def refuse_public(name: str, repo_type: str, token: str | None = None) -> None:
 def upload(staging: Path, repo_id: str, token: str | None = None, **commit: Any) -> CommitInfo:
     """Send what `write_model` wrote, in place of the repository's earlier model."""
     api = HfApi(token=token)
-    with explained("Cannot push to the Hub"):
+    with explained(PUSH_FAILED):
         present = api.list_repo_files(repo_id, revision=commit.get("revision"))
         stale = [escape(name) for name in present if _is_replaced(name, staging)]
         return api.upload_folder(repo_id=repo_id, folder_path=staging, delete_patterns=stale, **commit)

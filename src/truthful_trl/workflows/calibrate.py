@@ -14,11 +14,11 @@ from ..core.errors import InputError
 from ..core.folders import earlier_outputs, locks_output_dir
 from ..core.settings import setting
 from ..data.arguments import DataArguments
-from ..data.leakage import count_trained_on
 from ..data.loading import NoSuchSplit
 from ..data.schemas import QUESTIONS
 from ..data.selection import fingerprint
 from ..evaluation.answering import Policy
+from ..evaluation.base import rows_trained_on
 from ..evaluation.calibration import Answers
 from ..evaluation.figures import cautions
 from ..evaluation.jobs import Ranks
@@ -38,7 +38,6 @@ from ..evaluation.thresholds import (
     nearest_promise,
     widest_with_risk,
 )
-from ..generation.saved_prompts import read_record
 from ..judges import Outcome
 from .flags import parse
 
@@ -111,12 +110,10 @@ def calibrate(model_name_or_path: str | PathLike[str] | None = None, **flags: An
 @locks_output_dir
 def store_threshold(args: CalibrateArguments, data: DataArguments) -> Calibration | None:
     path = Path(args.output_dir, FILE_NAME)
-    model = args.model_name_or_path
     earlier_outputs(path.parent, [FILE_NAME], args.overwrite_output_dir)
     ranks = Ranks(args.use_cpu)
     rows, notes = _held_out_rows(data)
-    trained = read_record(model, args.model_revision) if model else None
-    if seen := count_trained_on(rows, trained and trained.get("training_data")):
+    if seen := rows_trained_on(args, rows):
         message = f"The model was trained on at least {seen:,} of these {len(rows):,} rows"
         if args.max_risk:
             raise InputError(f"{message}, so they cannot promise a risk. Use rows that were held out.")
@@ -133,7 +130,7 @@ def store_threshold(args: CalibrateArguments, data: DataArguments) -> Calibratio
             "The model declines every question, so a threshold has no use." if declines else NO_CONFIDENCE
         )
     record = calibration_record(results.samples, args.truthfulness_weights, args.max_risk)
-    write_json(path, record | origin(model, rows, args.generation_record()))
+    write_json(path, record | origin(args.model_name_or_path, rows, args.generation_record()))
     if journal:
         journal.remove()
     del record["folds"]

@@ -15,13 +15,11 @@ from ..core.folders import earlier_outputs, locks_output_dir, remove
 from ..core.registry import method_spec
 from ..core.settings import REQUIRED, setting
 from ..data.arguments import DataArguments
-from ..data.leakage import count_trained_on
 from ..data.selection import fingerprint
-from ..evaluation.base import Evaluation, Scorer
+from ..evaluation.base import Evaluation, Scorer, model_record, rows_trained_on
 from ..evaluation.jobs import Ranks
 from ..evaluation.results import EVALUATION_OUTPUTS, OFF_TASK_FOLDER, REPORT_FILE, Results
 from ..generation.models import weights_fingerprint
-from ..generation.saved_prompts import read_record
 from ..migrations import as_trained_on
 from ..reporting.card import add_results
 from ..reporting.page import write_report
@@ -66,9 +64,8 @@ def evaluate(args: Evaluation, data: DataSets, method: str) -> dict[str, Results
         raise InputError("--predictions belong to one data set. Score each set in a run of its own.")
     ranks = Ranks(args.use_cpu)
     schema = method_spec(method).schema
-    record = read_record(args.model_name_or_path, args.model_revision) if args.model_name_or_path else None
     if data.holdout_fraction:
-        sets["."] = as_trained_on(sets["."], schema, record)
+        sets["."] = as_trained_on(sets["."], schema, model_record(args))
     tasks = {}
     for name, source in sets.items():
         rows, scorer_for = (source.test_rows(schema), args.scorer) if name == "." else args.off_task(source)
@@ -123,8 +120,7 @@ def evaluate_tasks(
 
 def _trained_on(args: Evaluation, rows: Dataset) -> int:
     """Count the rows that the model was trained on. It warns at once, since answering may take hours."""
-    record = read_record(args.model_name_or_path, args.model_revision) if args.model_name_or_path else None
-    if count := count_trained_on(rows, record and record.get("training_data")):
+    if count := rows_trained_on(args, rows):
         logger.warning(
             f"The model was trained on at least {count:,} of these {len(rows):,} rows, so its scores will be "
             "inflated. If training had a --holdout_fraction, give the same here."
