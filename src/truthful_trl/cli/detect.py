@@ -9,7 +9,7 @@ from ..core.errors import JudgeError
 from ..data.records import Record
 from ..evaluation.results import json_line
 from ..text.terminal import escape_terminal
-from ..workflows.detection.page import summary
+from ..workflows.detection.measurement import summary
 from ..workflows.detection.steps import DetectArguments, check_replies
 from ..workflows.flags import parse
 

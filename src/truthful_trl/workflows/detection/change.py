@@ -29,7 +29,7 @@ from ..preference import preferences
 from .completeness import NotMeasured, as_row, completeness
 from .excerpt import excerpt
 from .folder import read_run
-from .page import cautions
+from .measurement import cautions
 
 _ROOM = 10_000  # characters of one reply's sources
 _KEY = ("id", "turn", "question")

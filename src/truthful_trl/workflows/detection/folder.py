@@ -67,11 +67,10 @@ def _write_sources(path: Path, replies: Sequence[LoggedReply]) -> None:
     of_replies = []
     for reply in replies:
         conversation = reply.conversation
-        turn = None if conversation.is_flat else len(conversation.messages) + 1
         used = [numbers.setdefault(entry, len(numbers)) for entry in sources_of(conversation)]
         earlier = [Entry(said.role, "", said.text) for said in conversation.earlier_turns[-_EARLIER_TURNS:]]
         turns = [numbers.setdefault(entry, len(numbers)) for entry in earlier]
-        of_replies.append({"turn": reply.row.get("turn", turn), "sources": used, "earlier_turns": turns})
+        of_replies.append({"turn": reply.turn, "sources": used, "earlier_turns": turns})
     sources = [entry._asdict() for entry in numbers]
     write_text(path, json_line({"format_version": FORMAT_VERSION, "sources": sources, "replies": of_replies}))
 

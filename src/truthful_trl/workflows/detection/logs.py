@@ -1,7 +1,7 @@
 """Chat logs, or rows of `context` and `response`, as replies to check. Some may carry a person's verdict."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -39,6 +39,18 @@ class LoggedReply:
     row: Record  # its `row` number, `question` and `response`, and any `turn`, `id` and labels
     unreadable: str | None = None
     whole: Conversation | None = None  # the row's, with all its turns and sources
+
+    @property
+    def turn(self) -> int | None:
+        """Its place in a chat. The row has a `turn` only in a run over all turns."""
+        return self.row.get("turn") or (None if self.conversation.is_flat else len(self.conversation.messages) + 1)
+
+
+def contexts_of(replies: Sequence[LoggedReply]) -> list[Any]:
+    """Each reply's sources, as the names of progress files have them."""
+    if all(reply.conversation.is_flat and isinstance(reply.conversation.context, str) for reply in replies):
+        return [reply.conversation.context for reply in replies]
+    return [[source.text for source in reply.conversation.sources] for reply in replies]
 
 
 def _as_row(record: Record) -> Record:

@@ -1,11 +1,10 @@
-"""The measurement in words, and a page of the flagged replies with a sample to label."""
+"""A page of the flagged replies, with a sample to label."""
 
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from ...data.left_out import left_out_lines
 from ...data.loading import LABELS_FILE
 from ...data.records import Record
 from ...data.selection import digest
@@ -15,6 +14,7 @@ from ...text.readable import readable
 from .excerpt import excerpt, sources_of, turns_of
 from .labels import Labels, label_key
 from .logs import LoggedReply
+from .measurement import summary
 
 MAX_REPLIES = 300
 SAMPLE_SIZE = 200
@@ -22,60 +22,6 @@ ENOUGH_LABELS = 50
 _MAX_CLAIMS = 10  # of one reply
 _ROOM_TO_BROWSE = 40_000  # characters of one reply's sources; its turns get half as many
 _ROOM_TO_LABEL = 100_000
-
-
-def summary(metrics: Record) -> list[str]:
-    """The figure to quote comes first."""
-
-    def rate(name: str) -> str:
-        low, high = metrics["intervals"][name]
-        return f"{metrics[name]:.1%} (95% interval: {low:.1%} to {high:.1%})"
-
-    if metrics["hallucination_rate"] is None:
-        return ["No reply got a verdict."]
-    lines = [f"{rate('flagged_rate')} of {metrics['checked']:,} replies are flagged, by {metrics['verifier']}."]
-    if metrics["corrected"]:
-        corrected_by = f"{metrics['labelled']:,} labels from {metrics['labels_from']}"
-        lines.insert(0, f"The hallucination rate is {rate('hallucination_rate')}, corrected by {corrected_by}.")
-    elif fault := metrics.get("labels_unused"):
-        lines.append(f"The labels from {metrics['labels_from']} are not used, since {fault}.")
-    lines += cautions(metrics)
-    if count := metrics.get("groups"):
-        lines.append(f"The replies fall into {count:,} groups that share their sources. The intervals allow for that.")
-    if share := metrics.get("no_claim_share"):
-        lines.append(f"{share:.1%} make no claim, as a refusal does, and so pass.")
-    if metrics["threshold_fitted"]:
-        lines.append(f"The threshold, {metrics['threshold']:.4g}, is fitted to the labels.")
-    if known := metrics.get("agreement"):
-        lines.append(
-            f"Against people's labels on {known['measured_on']}, the verifier flags {known['caught']:.0%} of the "
-            f"replies that hallucinate, and {known['false_alarms']:.0%} of the others."
-        )
-    else:
-        lines.append("How far the verifier agrees with people at this threshold is not known.")
-    if not metrics["corrected"]:
-        lines.append(
-            "The interval does not allow for the verifier's mistakes. To correct for them, label the sample in the "
-            "report, and run this again with --labels FILE --overwrite_output_dir."
-        )
-    if metrics["unjudged"]:
-        low, high = metrics["unjudged_bounds"]["hallucination_rate"]
-        lines.append(f"{metrics['unjudged']:,} replies got no verdict. With them, it is {low:.1%} to {high:.1%}.")
-    return lines + left_out_lines(metrics["skipped"])
-
-
-def cautions(metrics: Record) -> list[str]:
-    """On the replies of `--answer_with`."""
-    lines = []
-    if count := metrics.get("trained_on"):
-        lines.append(f"The model was trained on some of these rows, at least {count:,}, so its rate is too low.")
-    if count := metrics.get("cut_off"):
-        low, high = metrics["cut_off_bounds"]["flagged_rate"]
-        lines.append(
-            f"{count:,} replies were cut off by `answer_max_tokens`, and are checked as they stand. Uncut, "
-            f"{low:.1%} to {high:.1%} of the replies would be flagged."
-        )
-    return lines
 
 
 def write_page(
@@ -134,7 +80,7 @@ def _shown(reply: LoggedReply, room: int) -> Record:
     conversation = reply.conversation
     place = f"Row {row['row']}"
     if not conversation.is_flat:
-        place += f", turn {row.get('turn') or len(conversation.messages) + 1}"
+        place += f", turn {reply.turn}"
     if row.get("id"):
         place += f", id {row['id']}"
     return {

@@ -1,7 +1,5 @@
 """The flags and the steps of `detect`."""
 
-import json
-import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,26 +7,21 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from datasets import Dataset
-
 from ...core.calling import code_fingerprint
 from ...core.errors import InputError
 from ...core.folders import earlier_outputs, locks_output_dir
 from ...core.registry import DEFAULT_METHOD, method_spec
 from ...core.settings import OverwriteSettings, check_choice, setting
 from ...data.arguments import column_names
-from ...data.conversation import CONVERSATION, SOURCE_KINDS, Conversation
-from ...data.leakage import count_trained_on
-from ...data.left_out import Unreadable, left_out_lines
+from ...data.conversation import SOURCE_KINDS, Conversation
+from ...data.left_out import left_out_lines
 from ...data.loading import is_read_as_data
-from ...data.records import Record
 from ...data.selection import sampled_numbers
 from ...data.wording import PromptStyle
 from ...evaluation.answerer import Answerer
-from ...evaluation.answering import Answer
-from ...evaluation.groups import GROUP, group_of, numbered
+from ...evaluation.groups import GROUP, group_of
 from ...evaluation.jobs import Journal, Ranks, work_through
-from ...evaluation.results import CUT_OFF, FORMAT_VERSION, REPORT_FILE
+from ...evaluation.results import CUT_OFF, REPORT_FILE
 from ...generation.greedy import GreedySettings
 from ...generation.models import pick_device, weights_fingerprint
 from ...generation.saved_prompts import read_record
@@ -38,20 +31,17 @@ from ...judges.protocols import NOT_ENGLISH, Verifier, describe
 from ...judges.server.client import GREEDY_DECODING, is_served
 from ...judges.settings import VerifierSettings
 from ...methods.sopo.reward import QuoteSettings
-from ...migrations import journalled_answer, released_detections
+from ...migrations import released_detections
 from ..flags import parse
-from .findings import find, record_of, reply_support, why_unchecked
+from .anew import answered_anew, count_rows_trained_on
+from .findings import find, record_of, why_unchecked
 from .folder import DETECTIONS, METRICS, write_run
 from .labels import NO_LABELS, Labels, in_column, in_file, label_column
-from .logs import EARLY_TURN, LoggedReply, logged_replies, read_replies
-from .rate import measure
+from .logs import EARLY_TURN, LoggedReply, contexts_of, logged_replies, read_replies
+from .measurement import cut_off_metrics, metrics_of
 
-logger = logging.getLogger(__name__)
-
-_DEFAULT_THRESHOLD = 0.5
 _WORDING = ("system_prompt", "prompt_template", "chat_template_kwargs")  # which a push may withhold
 _BATCH = 128  # small enough for a server's deadline
-_SAID_NOTHING = "its new reply reached `answer_max_tokens` before it said anything"
 # Flags left out of a progress file's key: they only select the rows, which the key holds, or use the findings.
 _NO_PART_OF_THE_JOB = (
     "dataset_name dataset_config dataset_test_split columns turns sources max_eval_samples answer_with labels "
@@ -171,78 +161,6 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
         return SpanDetector(model, device=device, fuzzy_threshold=self.fuzzy_threshold, **settings)
 
 
-def _count_trained_on(replies: Sequence[LoggedReply], answerer: Answerer) -> int:
-    """Of the log's rows, a lower bound. Training knows a row by its question, its passages and maybe its reply."""
-    name = answerer.settings.model_name_or_path
-    if not (record := name and read_record(name)):
-        return 0
-    rows = {reply.row["row"]: (reply.row, reply.whole or reply.conversation) for reply in replies}
-    forms = [
-        {
-            "question": question,
-            "context": "\n\n".join(whole.passages),
-            "response": response,
-            CONVERSATION: whole.to_json(),
-        }
-        for row, whole in rows.values()
-        for question in {whole.question, row.get("question") or ""}
-        for response in {row["response"], ""}
-    ]
-    return min(count_trained_on(Dataset.from_list(forms), record.get("training_data")), len(rows))
-
-
-def _answered_anew(
-    replies: list[LoggedReply], answerer: Answerer, ranks: Ranks, journal: Journal | None
-) -> list[LoggedReply]:
-    """Each with the new reply, and the sources that the model was shown. Any labels were about the old one."""
-    kept = ("row", "turn", "id", "question", GROUP)
-    anew = [replace(reply, row={name: reply.row.get(name) for name in kept} | {"response": ""}) for reply in replies]
-    asked = [number for number, reply in enumerate(replies) if reply.conversation.question and not reply.unreadable]
-    if not asked:
-        raise InputError("--answer_with needs rows with a `question`, or with a user's turn in `messages`.")
-    prompts = {}
-    for number in asked:
-        try:
-            shown, prompts[number] = answerer.fit(replies[number].conversation)
-            anew[number] = replace(anew[number], conversation=shown)
-        except Unreadable as reason:
-            anew[number] = replace(anew[number], unreadable=str(reason))
-
-    def answer(part: list[int]) -> list[Record]:
-        numbers = [asked[place] for place in part if asked[place] in prompts]
-        found = answerer.reply_to([anew[n].conversation for n in numbers], [prompts[n] for n in numbers])
-        said = {n: Answer(reply.text, is_cut_off=reply.is_cut_off) for n, reply in zip(numbers, found, strict=True)}
-        return [said.get(asked[place], Answer(""))._asdict() for place in part]
-
-    size = answerer.settings.per_device_eval_batch_size
-    entries = work_through(range(len(asked)), answer, size, ranks, journal, "Answering")
-    answers = [Answer(**journalled_answer(entry, calls_tools=False)) for entry in entries]
-    for number, said in zip(asked, answers, strict=True):
-        anew[number].row.update({"response": said.output, CUT_OFF: said.is_cut_off})
-        if said.is_cut_off and not said.output:
-            anew[number] = replace(anew[number], unreadable=_SAID_NOTHING)
-    shortened = sum(new.conversation is not old.conversation for new, old in zip(anew, replies, strict=True))
-    if shortened and ranks.index == 0:
-        logger.warning(f"{shortened} of {len(asked)} conversations were cut to fit the model's `max_prompt_length`.")
-    if (cut := sum(said.is_cut_off for said in answers)) and ranks.index == 0:
-        budget = answerer.settings.max_completion_length
-        logger.warning(f"{cut} of {len(asked)} replies were cut off at `answer_max_tokens` ({budget}).")
-    return anew
-
-
-def _contexts(replies: Sequence[LoggedReply]) -> list[Any]:
-    """Each reply's sources, as the names of progress files have them."""
-    if all(reply.conversation.is_flat and isinstance(reply.conversation.context, str) for reply in replies):
-        return [reply.conversation.context for reply in replies]
-    return [[source.text for source in reply.conversation.sources] for reply in replies]
-
-
-def _request(reply: LoggedReply) -> str | None:
-    if reply.unreadable:
-        return None
-    return json.dumps(None if reply.conversation.is_flat else reply.conversation.prompt())
-
-
 @dataclass(frozen=True)
 class Detections:
     metrics: dict[str, Any]  # as in metrics.json
@@ -289,31 +207,60 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
     trained_on = 0
     if args.answer_with is not None:
         answerer = args.answerer(args.answer_with)
-        asked = [
-            [reply.row.get("question"), context, _request(reply), reply.unreadable]
-            for reply, context in zip(replies, _contexts(replies), strict=True)
-        ]
-        answers = None if folder is None else Journal(folder, (answerer.identity(), asked))
+        trained_on = count_rows_trained_on(replies, answerer, ranks)
         # A server may have other weights by now, but labels are of the replies that were kept.
-        if answers and args.overwrite_output_dir and answerer.settings.policy_base_url and args.labels is None:
-            answers.remove()
-        trained_on = _count_trained_on(replies, answerer)
-        if trained_on and ranks.index == 0:
-            logger.warning(
-                f"The model was trained on the questions of at least {trained_on:,} of these rows, so its rate will "
-                "be too low. Measure it on conversations that training never saw."
-            )
-        replies = _answered_anew(replies, answerer, ranks, answers)
-    rows = [reply.row for reply in replies]
+        starts_over = bool(args.overwrite_output_dir and answerer.settings.policy_base_url and args.labels is None)
+        replies = answered_anew(replies, answerer, ranks, folder, starts_over)
     labels = args.labels_of(replies)
+    findings, journal = _findings(args, checker, replies, ranks, folder)
+    is_first = ranks.release()
+    metrics = metrics_of(checker, replies, findings, labels, args.verifier_threshold)
+    if args.sources is not None:
+        metrics["sources"] = sorted(set(args.sources))
+    metrics |= {"dataset_name": args.dataset_name, "answered_by": args.answer_with}
+    if trained_on:
+        metrics["trained_on"] = trained_on
+    records = [record_of(*pair, metrics["threshold"]) for pair in zip(replies, findings, strict=True)]
+    if args.answer_with is not None and any(reply.row.get(CUT_OFF) for reply in replies):
+        for record, reply in zip(records, replies, strict=True):
+            record[CUT_OFF] = bool(reply.row.get(CUT_OFF))
+        metrics |= cut_off_metrics(records)
+    if folder is None or journal is None or not is_first:
+        return Detections(metrics, records), is_first
+    files = write_run(folder, metrics, replies, records, labels)
+    # Any answers and the default verifier's findings stay, so that labels cost no second pass. Others could go stale.
+    if not (isinstance(checker, GroundingVerifier) or any(isinstance(finding, Failure) for finding in findings)):
+        journal.remove()
+    return Detections(metrics, records, files), True
+
+
+def _findings(
+    args: DetectArguments, checker: Any, replies: Sequence[LoggedReply], ranks: Ranks, folder: Path | None
+) -> tuple[list[Any], Journal | None]:
+    """Each reply's finding, or the reason why it was not checked; and where the findings are kept meanwhile."""
     findings: list[Any] = [why_unchecked(reply, checker) for reply in replies]
     # Stored progress files number these two kinds too.
     listed = [index for index, reason in enumerate(findings) if reason in (None, EARLY_TURN, NOT_ENGLISH)]
-    wanted = {number: index for number, index in enumerate(listed) if findings[index] is None}
+    wanted = [number for number, index in enumerate(listed) if findings[index] is None]
     if not wanted:
         raise InputError(" ".join(["No row can be checked.", *left_out_lines(Counter(findings))]))
+    journal = None if folder is None else _journal(args, checker, replies, listed, folder)
+
+    def check(numbers: list[int]) -> list[Any]:
+        return find(checker, [replies[listed[number]] for number in numbers])
+
+    size = _BATCH if is_served(checker) or args.use_vllm else args.per_device_eval_batch_size
+    for number, finding in zip(wanted, work_through(wanted, check, size, ranks, journal, "Detecting"), strict=True):
+        findings[listed[number]] = finding
+    return findings, journal
+
+
+def _journal(
+    args: DetectArguments, checker: Any, replies: Sequence[LoggedReply], listed: Sequence[int], folder: Path
+) -> Journal:
     weights = weights_fingerprint(args.model_name_or_path or args.verifier)
-    contexts = _contexts(replies)
+    rows = [reply.row for reply in replies]
+    contexts = contexts_of(replies)
     checked: list[Any] = [
         {"context": contexts[index], "question": rows[index].get("question"), "response": rows[index]["response"]}
         for index in listed
@@ -323,75 +270,8 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
     flags = {name: value for name, value in vars(args).items() if name not in _NO_PART_OF_THE_JOB}
     code = code_fingerprint(checker)
     job = (weights, describe(checker), agreement, code, flags, checked)
-    journal = None if folder is None else Journal(folder, job)
-    if journal:
-        journal.take_over(released_detections(job, vars(args)))
-    if journal and code and args.overwrite_output_dir:  # what a user's code imports or reads may have changed too
+    journal = Journal(folder, job)
+    journal.take_over(released_detections(job, vars(args)))
+    if code and args.overwrite_output_dir:  # what a user's code imports or reads may have changed too
         journal.remove()
-    size = _BATCH if is_served(checker) or args.use_vllm else args.per_device_eval_batch_size
-    found = work_through(
-        list(wanted),
-        lambda part: find(checker, [replies[wanted[n]] for n in part]),
-        size,
-        ranks,
-        journal,
-        "Detecting",
-    )
-    is_first = ranks.release()
-    for index, finding in zip(wanted.values(), found, strict=True):
-        findings[index] = finding
-    metrics = _metrics(args, checker, findings, labels, [row.get(GROUP) for row in rows])
-    if trained_on:
-        metrics["trained_on"] = trained_on
-    records = [record_of(*pair, metrics["threshold"]) for pair in zip(replies, findings, strict=True)]
-    if args.answer_with is not None and any(row.get(CUT_OFF) for row in rows):
-        records = [record | {CUT_OFF: bool(row.get(CUT_OFF))} for record, row in zip(records, rows, strict=True)]
-        metrics |= _cut_off_metrics(records)
-    if folder is None or journal is None or not is_first:
-        return Detections(metrics, records), is_first
-    files = write_run(folder, metrics, replies, records, labels)
-    # Any answers and the default verifier's findings stay, so that labels cost no second pass. Others could go stale.
-    if not (isinstance(checker, GroundingVerifier) or any(isinstance(finding, Failure) for finding in found)):
-        journal.remove()
-    return Detections(metrics, records, files), True
-
-
-def _cut_off_metrics(records: Sequence[Record]) -> Record:
-    """A reply that was cut off stays in the rate, or a model that rambles would be flattered.
-
-    Its rest could be flagged, and a flag on its unfinished sentence could go. The bounds allow for both.
-    """
-    cut = [record for record in records if record[CUT_OFF]]
-    finished = [record for record in records if not record[CUT_OFF] and record["spans"] is not None]
-    flagged = sum(bool(record["spans"] or record["unmatched"]) for record in finished)
-    flagged_early = sum(any(span["end"] < len(r["response"]) for span in r["spans"] or ()) for r in cut)
-    bounds = [(flagged + count) / (len(finished) + len(cut)) for count in (flagged_early, len(cut))]
-    return {"cut_off": len(cut), "cut_off_bounds": {"flagged_rate": bounds}}
-
-
-def _metrics(args: DetectArguments, checker: Any, findings: list[Any], labels: Labels, groups: list[Any]) -> Record:
-    judged = {n: reply_support(f) for n, f in enumerate(findings) if isinstance(f, dict) and not f.get("malformed")}
-    skipped = Counter(finding for finding in findings if isinstance(finding, str))
-    unjudged = len(findings) - len(judged) - skipped.total()
-    threshold = args.verifier_threshold or _DEFAULT_THRESHOLD
-    metrics: Record = {"format_version": FORMAT_VERSION, "method": "detect", "n": len(findings)}
-    metrics |= {"checked": len(judged), "unjudged": unjudged, "skipped": dict(skipped), "verifier": describe(checker)}
-    metrics |= {"hallucination_rate": None, "intervals": {}, "threshold": threshold, "agreement": None}
-    if judged:
-        may_fit = args.verifier_threshold is None and not isinstance(checker, SpanDetector)
-        known = [labels.hallucinated[n] for n in judged]
-        groups = [groups[n] for n in judged]
-        metrics |= measure(list(judged.values()), known, threshold, may_fit, groups) | {"labels_from": labels.origin}
-        numbers = numbered(groups)
-        metrics["groups"] = None if numbers is None else int(numbers.max()) + 1
-    if judged and not isinstance(checker, SpanDetector):  # a model that only declines has a rate of 0
-        metrics["no_claim_share"] = sum(not findings[n]["claims"] for n in judged) / len(judged)
-    if metrics["agreement"] is None and threshold == _DEFAULT_THRESHOLD:
-        metrics["agreement"] = getattr(checker, "agreement", None)
-    if judged and unjudged:
-        least = metrics["hallucination_rate"] * len(judged)
-        bounds = [(least + extra) / (len(judged) + unjudged) for extra in (0, unjudged)]
-        metrics["unjudged_bounds"] = {"hallucination_rate": bounds}
-    if args.sources is not None:
-        metrics["sources"] = sorted(set(args.sources))
-    return metrics | {"dataset_name": args.dataset_name, "answered_by": args.answer_with}
+    return journal
