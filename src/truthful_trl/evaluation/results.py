@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -93,20 +93,20 @@ class Results:
                 raise JudgeError(f"{report.describe_failures()} {consequence}")
 
     def save(self, folder: Path, **provenance: Any) -> None:
-        """Write an evaluation or an audit, with what made it."""
+        """Write both files, `metrics.json` last: where it exists, the evaluation is complete."""
+        (folder / METRICS_FILE).unlink(missing_ok=True)
+        write_json_lines(folder / SAMPLES_FILE, self.samples)
         versions = {"truthful_trl": __version__} | {name: version(name) for name in ("trl", "transformers", "torch")}
         judge: dict[str, Any] = {"judge": None}
         for report in self.reports:
             role = report.role
             judge |= {role: report.judge, f"{role}_usage": report.metrics(), f"{role}_failures": report.failures}
         metrics = {**self.metrics, **judge, **provenance, "versions": versions}
-        replace(self, metrics=metrics).write(folder / METRICS_FILE, folder / SAMPLES_FILE)
+        write_metrics(folder / METRICS_FILE, metrics)
 
-    def write(self, metrics_file: Path, samples_file: Path) -> None:
-        """The metrics come last: where they exist, the results are complete. A full disk lets neither file in."""
-        metrics_file.unlink(missing_ok=True)
-        with _drafted(metrics_file, _json_text({"format_version": FORMAT_VERSION, **self.metrics})):
-            write_json_lines(samples_file, self.samples)
+
+def write_metrics(path: Path, metrics: Record) -> None:
+    write_json(path, {"format_version": FORMAT_VERSION, **metrics})
 
 
 def well_formed(path: Path) -> AbstractContextManager[None]:
@@ -207,12 +207,8 @@ def shown_columns(rows: Dataset, *names: str) -> list[dict[str, Any]]:
     return shown
 
 
-def _json_text(value: Mapping[str, Any]) -> str:
-    return json.dumps(value, indent=2, allow_nan=False) + "\n"
-
-
 def write_json(path: Path, value: Mapping[str, Any]) -> None:
-    write_text(path, _json_text(value))
+    write_text(path, json.dumps(value, indent=2, allow_nan=False) + "\n")
 
 
 def write_json_lines(path: Path, records: Iterable[Mapping[str, Any]]) -> None:
@@ -220,18 +216,10 @@ def write_json_lines(path: Path, records: Iterable[Mapping[str, Any]]) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
-    with _drafted(path, text):
-        pass
-
-
-@contextmanager
-def _drafted(path: Path, text: str) -> Iterator[None]:
-    """The text is on the disk before the block, and takes the file's place after it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.partial")
     try:
         draft.write_text(text, encoding="utf-8", errors="backslashreplace")
-        yield
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -16,6 +16,8 @@ from ...evaluation.results import (
     read_metrics,
     read_samples,
     well_formed,
+    write_json_lines,
+    write_metrics,
     write_text,
 )
 from .excerpt import Entry, sources_of
@@ -32,15 +34,14 @@ _SPARE_PAGE = f"detect_{REPORT_FILE}"
 _HEADING = b"<h1>What the sources do not support"  # which no other page has, since pages escape what they quote
 
 
-def write_run(
-    folder: Path, metrics: Record, replies: Sequence[LoggedReply], records: Sequence[Record], labels: Labels
-) -> list[Path]:
-    """The detections mark the run as finished, so one that fails here leaves none, and can be run again."""
+def write_run(folder: Path, results: Results, replies: Sequence[LoggedReply], labels: Labels) -> list[Path]:
+    """The detections come last and mark the run as finished, so that one that fails here can be run again."""
     metrics_path, page_path = (folder / name for name in _free_names(folder))
     (folder / DETECTIONS).unlink(missing_ok=True)
-    write_page(page_path, metrics, replies, records, labels)
+    write_page(page_path, results, replies, labels)
+    write_metrics(metrics_path, results.metrics)  # which keeps the files after it from being read as logs
     _write_sources(folder / SOURCES, replies)
-    Results(metrics, records).write(metrics_path, folder / DETECTIONS)
+    write_json_lines(folder / DETECTIONS, results.samples)
     return [folder / DETECTIONS, metrics_path, page_path, folder / SOURCES]
 
 

@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from ...data.loading import LABELS_FILE
 from ...data.records import Record
 from ...data.selection import digest
 from ...evaluation.base import highlighted
+from ...evaluation.results import Results
 from ...reporting.rendering import write_html
 from ...text.readable import readable
 from .excerpt import excerpt, sources_of, turns_of
@@ -24,9 +26,8 @@ _ROOM_TO_BROWSE = 40_000  # characters of one reply's sources; its turns get hal
 _ROOM_TO_LABEL = 100_000
 
 
-def write_page(
-    path: Path, metrics: Record, replies: Sequence[LoggedReply], records: Sequence[Record], labels: Labels
-) -> None:
+def write_page(path: Path, results: Results, replies: Sequence[LoggedReply], labels: Labels) -> None:
+    records = results.samples
     judged = [n for n, record in enumerate(records) if record["spans"] is not None]
     flagged = [n for n in judged if records[n]["spans"] or records[n]["unmatched"]]
     flagged.sort(key=lambda n: records[n]["support"])
@@ -37,13 +38,13 @@ def write_page(
     others = sorted(labelled.difference(sample))
     lines = {n: label_key(replies[n]) | {"hallucinated": labels.hallucinated[n]} for n in (*sample, *others)}
     stored_as = _distinct_names(tuple(map(lines[n].get, ("id", "reply_hash", "sources_hash"))) for n in sample)
-    log, labels_file = _names(metrics)
+    log, labels_file = _names(results.metrics)
     write_html(
         path,
         __package__,
         "page",
         title=log,
-        summary=summary(metrics),
+        summary=summary(results.metrics),
         flagged=[_shown(replies[n], _ROOM_TO_BROWSE) | _verdict(records[n]) for n in flagged[:MAX_REPLIES]],
         total=len(flagged),
         sample=[
@@ -91,7 +92,7 @@ def _shown(reply: LoggedReply, room: int) -> Record:
     }
 
 
-def _verdict(record: Record) -> Record:
+def _verdict(record: Mapping[str, Any]) -> Record:
     claims = sorted(record["flagged_claims"], key=lambda claim: claim["support"])[:_MAX_CLAIMS]
     return {
         "support": record["support"],

@@ -21,7 +21,7 @@ from ...data.wording import PromptStyle
 from ...evaluation.answerer import Answerer
 from ...evaluation.groups import GROUP, group_of
 from ...evaluation.jobs import Journal, Ranks, work_through
-from ...evaluation.results import CUT_OFF, REPORT_FILE
+from ...evaluation.results import CUT_OFF, REPORT_FILE, Results
 from ...generation.greedy import GreedySettings
 from ...generation.models import pick_device, weights_fingerprint
 from ...generation.saved_prompts import read_record
@@ -162,10 +162,14 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
 
 
 @dataclass(frozen=True)
-class Detections:
-    metrics: dict[str, Any]  # as in metrics.json
-    rows: list[dict[str, Any]]  # as in detections.jsonl
+class Detections(Results):
+    samples: list[dict[str, Any]]
     files: Sequence[Path] = ()  # those that were written
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """As in detections.jsonl."""
+        return self.samples
 
 
 def detect(
@@ -225,13 +229,14 @@ def check_replies(args: DetectArguments, given: Any = None, verifier: Any = None
         for record, reply in zip(records, replies, strict=True):
             record[CUT_OFF] = bool(reply.row.get(CUT_OFF))
         metrics |= cut_off_metrics(records)
+    found = Detections(metrics, records)
     if folder is None or journal is None or not is_first:
-        return Detections(metrics, records), is_first
-    files = write_run(folder, metrics, replies, records, labels)
+        return found, is_first
+    files = write_run(folder, found, replies, labels)
     # Any answers and the default verifier's findings stay, so that labels cost no second pass. Others could go stale.
     if not (isinstance(checker, GroundingVerifier) or any(isinstance(finding, Failure) for finding in findings)):
         journal.remove()
-    return Detections(metrics, records, files), True
+    return replace(found, files=files), True
 
 
 def _findings(
