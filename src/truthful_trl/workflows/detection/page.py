@@ -1,21 +1,22 @@
-"""The measurement in words, and a page of the flagged replies with a sample to label."""
+"""A page of the flagged replies, with a sample to label."""
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from ...data.left_out import left_out_lines
 from ...data.loading import LABELS_FILE
 from ...data.records import Record
 from ...data.selection import digest
 from ...evaluation.base import highlighted
-from ...evaluation.results import write_text
-from ...reporting.page import rendered, script_of
+from ...evaluation.results import Results
+from ...reporting.rendering import write_html
 from ...text.readable import readable
 from .excerpt import excerpt, sources_of, turns_of
 from .labels import Labels, label_key
 from .logs import LoggedReply
+from .measurement import summary
 
 MAX_REPLIES = 300
 SAMPLE_SIZE = 200
@@ -25,63 +26,8 @@ _ROOM_TO_BROWSE = 40_000  # characters of one reply's sources; its turns get hal
 _ROOM_TO_LABEL = 100_000
 
 
-def summary(metrics: Record) -> list[str]:
-    """The figure to quote comes first."""
-
-    def rate(name: str) -> str:
-        low, high = metrics["intervals"][name]
-        return f"{metrics[name]:.1%} (95% interval: {low:.1%} to {high:.1%})"
-
-    if metrics["hallucination_rate"] is None:
-        return ["No reply got a verdict."]
-    lines = [f"{rate('flagged_rate')} of {metrics['checked']:,} replies are flagged, by {metrics['verifier']}."]
-    if metrics["corrected"]:
-        corrected_by = f"{metrics['labelled']:,} labels from {metrics['labels_from']}"
-        lines.insert(0, f"The hallucination rate is {rate('hallucination_rate')}, corrected by {corrected_by}.")
-    elif fault := metrics.get("labels_unused"):
-        lines.append(f"The labels from {metrics['labels_from']} are not used, since {fault}.")
-    lines += cautions(metrics)
-    if count := metrics.get("groups"):
-        lines.append(f"The replies fall into {count:,} groups that share their sources. The intervals allow for that.")
-    if share := metrics.get("no_claim_share"):
-        lines.append(f"{share:.1%} make no claim, as a refusal does, and so pass.")
-    if metrics["threshold_fitted"]:
-        lines.append(f"The threshold, {metrics['threshold']:.4g}, is fitted to the labels.")
-    if known := metrics.get("agreement"):
-        lines.append(
-            f"Against people's labels on {known['measured_on']}, the verifier flags {known['caught']:.0%} of the "
-            f"replies that hallucinate, and {known['false_alarms']:.0%} of the others."
-        )
-    else:
-        lines.append("How far the verifier agrees with people at this threshold is not known.")
-    if not metrics["corrected"]:
-        lines.append(
-            "The interval does not allow for the verifier's mistakes. To correct for them, label the sample in the "
-            "report, and run this again with --labels FILE --overwrite_output_dir."
-        )
-    if metrics["unjudged"]:
-        low, high = metrics["unjudged_bounds"]["hallucination_rate"]
-        lines.append(f"{metrics['unjudged']:,} replies got no verdict. With them, it is {low:.1%} to {high:.1%}.")
-    return lines + left_out_lines(metrics["skipped"])
-
-
-def cautions(metrics: Record) -> list[str]:
-    """On the replies of `--answer_with`."""
-    lines = []
-    if count := metrics.get("trained_on"):
-        lines.append(f"The model was trained on some of these rows, at least {count:,}, so its rate is too low.")
-    if count := metrics.get("cut_off"):
-        low, high = metrics["cut_off_bounds"]["flagged_rate"]
-        lines.append(
-            f"{count:,} replies were cut off by `answer_max_tokens`, and are checked as they stand. Uncut, "
-            f"{low:.1%} to {high:.1%} of the replies would be flagged."
-        )
-    return lines
-
-
-def write_page(
-    path: Path, metrics: Record, replies: Sequence[LoggedReply], records: Sequence[Record], labels: Labels
-) -> None:
+def write_page(path: Path, results: Results, replies: Sequence[LoggedReply], labels: Labels) -> None:
+    records = results.samples
     judged = [n for n, record in enumerate(records) if record["spans"] is not None]
     flagged = [n for n in judged if records[n]["spans"] or records[n]["unmatched"]]
     flagged.sort(key=lambda n: records[n]["support"])
@@ -92,11 +38,13 @@ def write_page(
     others = sorted(labelled.difference(sample))
     lines = {n: label_key(replies[n]) | {"hallucinated": labels.hallucinated[n]} for n in (*sample, *others)}
     stored_as = _distinct_names(tuple(map(lines[n].get, ("id", "reply_hash", "sources_hash"))) for n in sample)
-    log, labels_file = _names(metrics)
-    page = rendered(
+    log, labels_file = _names(results.metrics)
+    write_html(
+        path,
         __package__,
-        log=log,
-        summary=summary(metrics),
+        "page",
+        title=log,
+        summary=summary(results.metrics),
         flagged=[_shown(replies[n], _ROOM_TO_BROWSE) | _verdict(records[n]) for n in flagged[:MAX_REPLIES]],
         total=len(flagged),
         sample=[
@@ -106,9 +54,7 @@ def write_page(
         other_labels=[*(lines[n] for n in others), *labels.of_other_rows],
         enough=min(ENOUGH_LABELS, len(sample)),
         labels_file=labels_file,
-        **script_of(__package__),
     )
-    write_text(path, page)
 
 
 def _distinct_names(values: Iterable[Hashable]) -> Iterator[str]:
@@ -135,7 +81,7 @@ def _shown(reply: LoggedReply, room: int) -> Record:
     conversation = reply.conversation
     place = f"Row {row['row']}"
     if not conversation.is_flat:
-        place += f", turn {row.get('turn') or len(conversation.messages) + 1}"
+        place += f", turn {reply.turn}"
     if row.get("id"):
         place += f", id {row['id']}"
     return {
@@ -146,7 +92,7 @@ def _shown(reply: LoggedReply, room: int) -> Record:
     }
 
 
-def _verdict(record: Record) -> Record:
+def _verdict(record: Mapping[str, Any]) -> Record:
     claims = sorted(record["flagged_claims"], key=lambda claim: claim["support"])[:_MAX_CLAIMS]
     return {
         "support": record["support"],
