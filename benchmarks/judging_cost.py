@@ -1,6 +1,6 @@
 """What the reward for replies costs: seconds of Python, a served judge's tokens, and the local judge's seconds.
 
-python benchmarks/judging_cost.py DATA --earlier OTHER_CHECKOUT --output benchmarks/results/judging_cost.jsonl
+python benchmarks/judging_cost.py DATA --output benchmarks/results/judging_cost.jsonl
 
 DATA holds mtrag_un/ and ragtruth/. Tokens are counted as by a cache of 16-token blocks that never forgets, and also
 by any server at `--judge_base_url`. That must have an empty prefix cache, and report `cached_tokens`. The job
@@ -9,7 +9,6 @@ by any server at `--judge_base_url`. That must have an empty prefix cache, and r
 
 import argparse
 import json
-import os
 import random
 import subprocess
 import sys
@@ -239,12 +238,11 @@ def long_replies(data: Path, count: int) -> list[Group]:
     ]
 
 
-def local_seconds(groups: list[Group], checkout: Path | None) -> Record:
-    environment = os.environ | ({"PYTHONPATH": str(checkout / "src")} if checkout else {})
-    options: dict[str, Any] = {"env": environment, "text": True, "input": json.dumps([WARM_UP, *groups])}
-    seconds = float(subprocess.check_output([sys.executable, "-c", _TIMED], **options))
-    version = f"Version {checkout.name}'s reward" if checkout else "The local judge"
-    return {"job": version, "replies": sum(len(replies) for _, replies in groups), "seconds": seconds}
+def local_seconds(groups: list[Group]) -> Record:
+    """In a process of its own, which remembers no verdict."""
+    given = json.dumps([WARM_UP, *groups])
+    seconds = float(subprocess.check_output([sys.executable, "-c", _TIMED], input=given, text=True))
+    return {"job": "The local judge", "replies": sum(len(replies) for _, replies in groups), "seconds": seconds}
 
 
 def some_replies(data: Path, count: int) -> list[SourcedReply]:
@@ -289,7 +287,6 @@ def main() -> None:
     parser.add_argument("--rollouts", type=int, default=STEP, help="For the served judge.")
     parser.add_argument("--groups", type=int, default=4, help="For the local judge.")
     parser.add_argument("--replies", type=int, default=250, help="For the effect of rounding.")
-    parser.add_argument("--earlier", type=Path, help="A checkout of another version.")
     parser.add_argument("--output", type=Path, required=True)
     args = parser.parse_args()
     disable_progress_bars()
@@ -307,8 +304,7 @@ def main() -> None:
     if "cache" in wanted and args.judge_base_url:
         records.append(changed_by_cache(args.judge_base_url, served_groups(log, args.rollouts)))
     if "local" in wanted:
-        checkouts = [None, args.earlier] if args.earlier else [None]
-        records += [local_seconds(long_replies(args.data, args.groups), checkout) for checkout in checkouts]
+        records.append(local_seconds(long_replies(args.data, args.groups)))
     if "rounding" in wanted:
         records.append(changed_verdicts(some_replies(args.data, args.replies)))
     write_json_lines(args.output, [record | {"machine": describe_machine()} for record in records])

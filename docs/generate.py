@@ -8,7 +8,7 @@ from pathlib import Path
 from truthful_trl.cli.commands import with_subcommands
 from truthful_trl.cli.help import STORED_HELP, main_flags, parser_of
 from truthful_trl.core.registry import method_specs
-from truthful_trl.core.settings import is_setting
+from truthful_trl.core.settings import default_of, is_setting
 
 REFERENCE = Path(__file__).with_name("settings.md")
 SHARED = "Several commands"
@@ -57,12 +57,12 @@ def _commands(titles: list[str]) -> str:
 
 
 def _row(declared: Field, titles: list[str]) -> str:
-    if declared.default is MISSING:
+    if default_of(declared) is MISSING:
         default = "Required"
-    elif declared.default in (None, ""):
+    elif default_of(declared) in (None, ""):
         default = ""
     else:
-        default = f"`{declared.default}`"
+        default = f"`{default_of(declared)}`"
     meaning = declared.metadata["help"].replace("|", r"\|").replace("<", "&lt;")
     return f"| `{declared.name}` | {default} | {meaning} | {_commands(titles)} |"
 
@@ -73,8 +73,8 @@ def reference() -> str:
         for declared in filter(is_setting, parser_of(*command).declarations().values()):
             takers[declared].append(title)
     sections: dict[str, list[str]] = {spec.title: [] for spec in method_specs().values()} | {SHARED: []}
-    for declared in sorted(takers, key=lambda declared: declared.name):
-        sections.setdefault(_section(takers[declared]), []).append(_row(declared, takers[declared]))
+    for declared, titles in takers.items():
+        sections.setdefault(_section(titles), []).append(_row(declared, titles))
     parts = [INTRODUCTION]
     for heading, rows in sections.items():
         parts += [f"## {heading}\n", "| Setting | Default | Meaning | Commands |", "|---|---|---|---|", *rows, ""]

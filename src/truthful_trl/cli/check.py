@@ -1,6 +1,5 @@
 """`check`: try each trainer on this machine, before a long job. It downloads no model."""
 
-import os
 import subprocess
 import sys
 import traceback
@@ -16,6 +15,7 @@ import torch
 import transformers
 
 from ..core.errors import first_line
+from ..core.ranks import has_other_ranks, is_first_rank
 from ..core.registry import method_specs
 from ..core.settings import Settings, setting
 from ..evaluation.jobs import ranks_released
@@ -64,7 +64,7 @@ def _passes(title: str, check: Callable[[], str]) -> bool:
 def _vllm_checks() -> list[bool]:
     if not (find_spec("vllm") and torch.cuda.is_available()):
         _say("  skipped vLLM: it is not installed, or there is no GPU")
-    elif int(os.environ.get("WORLD_SIZE", 1)) > 1:
+    elif has_other_ranks():
         _say("  skipped vLLM: on several ranks, launch `check --vllm_method METHOD` for it")
     else:  # an engine keeps its memory until its process ends
         command = [sys.executable, "-m", "truthful_trl", "check", "--vllm_method"]
@@ -73,5 +73,5 @@ def _vllm_checks() -> list[bool]:
 
 
 def _say(line: str) -> None:
-    if not int(os.environ.get("RANK", 0)):
+    if is_first_rank():
         print(line, flush=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.registry import method_specs
-from ..core.settings import is_setting
+from ..core.settings import default_of, is_setting
 from .commands import Command, commands
 
 STORED_HELP = Path(__file__).with_name("help.json")
@@ -79,8 +79,8 @@ def main_flags(command: Command, subcommand: str) -> list[str]:
 
 def _entry(declared: Field) -> list[str]:
     text = declared.metadata["help"] if is_setting(declared) else _OF_TRL[declared.name]
-    if declared.default is MISSING:
+    if default_of(declared) is MISSING:
         text = f"Required. {text}"
-    elif declared.default:
-        text = f"{text} (default: {declared.default})"
+    elif default_of(declared):
+        text = f"{text} (default: {default_of(declared)})"
     return textwrap.wrap(text, 119, initial_indent=f"  --{declared.name:<29} ", subsequent_indent=" " * 34)

@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 from filelock import FileLock, Timeout
 
 from .errors import InputError
+from .ranks import is_first_rank
 
 FILE_NAME = "_run.lock"
 _HELD: set[Path] = set()
@@ -32,7 +33,7 @@ def locked(folder: Path) -> Iterator[None]:
     """The first rank holds the lock. The system frees it when the process dies, so a killed run leaves none."""
     check_writable(folder)
     folder = folder.resolve()
-    if folder in _HELD or int(os.environ.get("RANK", 0)) > 0:
+    if folder in _HELD or not is_first_rank():
         yield
         return
     created = [path for path in (folder, *folder.parents) if not path.exists()]

@@ -20,7 +20,11 @@ def setting(
     default: Any, help: str, *, choices: Collection[str] | None = None, is_json: bool = False, **bounds: float
 ) -> Any:
     """A field that `Settings` checks. `bounds` are those of `check_range`, and any float must be finite."""
-    declared = field(default=default, metadata={"help": help})
+    metadata = {"help": help}
+    if isinstance(default, list):
+        declared: Any = field(default_factory=default.copy, metadata=metadata)
+    else:
+        declared = field(default=default, metadata=metadata)
     _LIMITS[declared] = choices, is_json, bounds
     return declared
 
@@ -31,6 +35,10 @@ def like(kind: type, name: str, default: Any = MISSING) -> Any:
     declared = field(default=original.default if default is MISSING else default, metadata=original.metadata)
     _LIMITS[declared] = _LIMITS[original]
     return declared
+
+
+def default_of(declared: Field) -> Any:
+    return declared.default if declared.default_factory is MISSING else declared.default_factory()
 
 
 def is_setting(declared: Field) -> bool:
@@ -55,8 +63,9 @@ def documented(kind: type[T]) -> type[T]:
     """Ends the class's docstring with its settings, for `help()`."""
     lines = [inspect.getdoc(kind) or "", "", "Parameters:"]
     for declared in filter(is_setting, fields(kind)):  # type: ignore[arg-type]
-        default = "required" if declared.default is REQUIRED else f"defaults to `{declared.default!r}`"
-        lines += [f"    {declared.name} ({default}):", f"        {declared.metadata['help']}"]
+        default = default_of(declared)
+        stated = "required" if default is REQUIRED else f"defaults to `{default!r}`"
+        lines += [f"    {declared.name} ({stated}):", f"        {declared.metadata['help']}"]
     kind.__doc__ = "\n".join(lines)
     return kind
 

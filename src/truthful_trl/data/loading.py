@@ -20,8 +20,7 @@ from .logs.rows import SKIPPED
 from .origins import Opened, Origin
 from .records import column_key
 from .schemas import QUESTIONS, Schema
-from .split_names import NoSuchSplit
-from .split_names import in_marked_split
+from .split_names import NoSuchSplit, in_marked_split
 
 logger = logging.getLogger(__name__)
 

@@ -28,6 +28,7 @@ from ..judges import Failure, LLMClient
 from ..judges.server.client import GREEDY_DECODING
 from ..judges.server.outage import WAIT
 from ..judges.server.request import Request
+from ..judges.server.settings import server_setting
 from ..migrations import restore
 from ..text.confidence import answer_probability
 from ..text.normalize import without_surrogates
@@ -47,11 +48,11 @@ class PolicySettings(ToolSettings, GreedySettings):
         "An OpenAI-compatible server that answers. With it, --model_name_or_path is optional, and gives "
         "only the tokenizer that cuts contexts and the saved prompt settings.",
     )
-    policy_model: str | None = setting(None, "Its name there, if there are several.")
-    policy_api_key_env: str | None = setting(None, "The variable that holds the key.")
-    policy_concurrency: int = setting(32, "The most requests in flight, for each rank.")
-    policy_timeout: float = setting(600.0, "Seconds for one attempt at one answer.")
-    policy_wait: float = setting(WAIT, "Seconds to wait for a server that is down or loading.", at_least=0)
+    policy_model: str | None = server_setting("model")
+    policy_api_key_env: str | None = server_setting("api_key_env")
+    policy_concurrency: int = server_setting("concurrency")
+    policy_timeout: float = server_setting("timeout", 600.0)
+    policy_wait: float = server_setting("wait", WAIT)
     max_tool_calling_iterations: int = setting(8, "The most rounds of calls before an answer.", at_least=1)
 
     @property

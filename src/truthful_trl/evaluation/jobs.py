@@ -3,7 +3,6 @@
 import gc
 import json
 import math
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -16,6 +15,7 @@ from accelerate.utils import gather_object
 from tqdm.auto import tqdm
 
 from ..core.errors import InputError, JudgeError
+from ..core.ranks import has_other_ranks
 from ..data.records import Record
 from ..data.selection import digest
 from ..data.transcripts import transcripts_of
@@ -30,7 +30,7 @@ class Ranks:
         self.count = 1
         self.index = 0
         self.device = None
-        if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+        if has_other_ranks():
             # A rank may wait long for one with harder rows.
             state = PartialState(cpu=use_cpu or not torch.accelerator.is_available(), timeout=timedelta(hours=6))
             self.count = state.num_processes

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -42,9 +42,8 @@ NO_CONFIDENCE = (
 
 @dataclass(kw_only=True)
 class TruthfulnessSettings(Settings):
-    truthfulness_weights: list[float] = field(
-        default_factory=lambda: [1.0, 0.0, 1.0],
-        metadata={"help": "The metric is w1 * accuracy + w2 * abstention - w3 * hallucination. No reward uses it."},
+    truthfulness_weights: list[float] = setting(
+        [1.0, 0.0, 1.0], "The metric is w1 * accuracy + w2 * abstention - w3 * hallucination. No reward uses it."
     )
 
     def __post_init__(self) -> None:

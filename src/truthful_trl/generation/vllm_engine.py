@@ -1,6 +1,5 @@
 """A saved model in vLLM's offline engine."""
 
-import os
 import random
 import re
 from pathlib import Path
@@ -11,6 +10,7 @@ from huggingface_hub import snapshot_download
 from peft import LoraConfig, PeftConfig
 
 from ..core.errors import InputError
+from ..core.ranks import has_other_ranks
 from .merging import save_merged
 from .models import adapter_config, checked_base, load_tokenizer_and_config, pick_device
 
@@ -29,7 +29,7 @@ class Generated(NamedTuple):
 
 class VLLMEngine:
     def __init__(self, name: str, settings: Any) -> None:
-        if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+        if has_other_ranks():
             raise InputError("`use_vllm` runs in one process. For several GPUs, set `vllm_tensor_parallel_size`.")
         try:
             import vllm

@@ -17,6 +17,7 @@ from ..data.leakage import Leakage
 from ..data.selection import subsample
 from ..generation.saved_prompts import read_record
 from ..migrations import as_trained_on, flagged_replies_of, reading_of
+from ..reporting.upload import PUSH_FAILED
 from ..training.output_folder import refusals_explained, start_in_folder
 from ..training.preferences import PreferenceConfig, PreferenceTrainer
 from ..training.warm_start import WarmStartConfig, WarmStartTrainer
@@ -98,7 +99,7 @@ def train(
     trainer.create_model_card(folder.absolute().name, hub_dataset)
     trainer.accelerator.print(f"Saved the model to {folder}.")
     if args.push_to_hub:
-        with explained("Cannot push to the Hub"):
+        with explained(PUSH_FAILED):
             trainer.push_to_hub(dataset_name=hub_dataset)
     return trainer
 

@@ -15,8 +15,8 @@ from ...data.layouts import COLUMN_NAMES, as_evidence, as_flag, as_optional_text
 from ...data.logs.batches import whole_exchanges
 from ...data.logs.rows import as_row
 from ...data.records import Located, Record, column_key, unquote_list
-from ...data.split_names import split_of
 from ...data.schemas import CONTEXT_COLUMN, ID_COLUMN, PROMPT_COLUMN, QUESTION_COLUMN, Column, DataFormat, Schema
+from ...data.split_names import split_of
 from ...data.streams import read_lines
 from ...data.targets import Targets, WarmStart
 from ...data.wording import PromptStyle

@@ -28,9 +28,10 @@ from ...data.selection import subsample
 from ...evaluation.collapse import detector_collapses
 from ...generation.models import loading, quiet_loading, token_window
 from ...judges.encoder import LABELS, MAX_LENGTH, windows
+from ...reporting.upload import PUSH_FAILED
+from ...training.checkpoints import CheckpointHooks
 from ...training.config import HubSettings, prepare_training_arguments
 from ...training.output_folder import refusals_explained, start_in_folder
-from ...training.checkpoints import CheckpointHooks
 
 _IGNORED = -100
 _CHECKED_WINDOWS = 32
@@ -137,6 +138,6 @@ def train_encoder(args: EncoderConfig, data: DataArguments, options: OverwriteSe
     for collapse in detector_collapses({name.removeprefix("test_"): value for name, value in metrics.items()}):
         trainer.accelerator.print(f"The run ended collapsed, even on its training rows. {collapse}")
     if args.push_to_hub:
-        with explained("Cannot push to the Hub"):
+        with explained(PUSH_FAILED):
             trainer.push_to_hub()
     return trainer

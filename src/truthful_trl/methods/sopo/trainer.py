@@ -1,19 +1,11 @@
 """SOPO: GRPO for a detector of hallucinated spans, with a teacher's hints on the examples that it gets wrong."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import torch
-from datasets import Dataset, IterableDataset
-from peft import PeftConfig, PeftModel
-from torch.optim import Optimizer
-from torch.optim.lr_scheduler import LRScheduler
-from transformers import BitsAndBytesConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin, TrainerCallback
-from trl import GRPOConfig
-from trl.trainer.grpo_trainer import EnvironmentFactory, RewardFunc, RolloutFunc
 
 from ...data.records import Record
 from ...data.spans import gold_spans
@@ -24,11 +16,11 @@ from ...evaluation.rates import rates
 from ...generation.prefix_sharing.caches import PrefixCache
 from ...generation.rollouts import Rollout
 from ...judges.protocols import check_callable, check_ready
-from ...judges.teacher import Lesson, LLMTeacher, Teacher
+from ...judges.teacher import Lesson, LLMTeacher
 from ...training.advantages import ScoredBatch
 from ...training.reward import Grades
 from ...training.samplers import Balance
-from ...training.trainer import Rows, TruthfulTrainer, grpo_arguments, paper
+from ...training.trainer import Rows, TruthfulTrainer, paper
 from ...training.trl_seams import empty_rollouts, log_metric, rollout_generator
 from .config import SOPOConfig
 from .hints import Tutor

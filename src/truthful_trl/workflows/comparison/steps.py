@@ -1,12 +1,12 @@
 """`compare`, as a function and for the command."""
 
-import os
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from ...core.errors import InputError
 from ...core.folders import locks_output_dir
+from ...core.ranks import has_other_ranks
 from ...data.arguments import DataArguments
 from ...migrations import as_compared_before
 from ..flags import parse
@@ -35,7 +35,7 @@ def compare(model_name_or_path: str | PathLike[str] | None = None, **flags: Any)
 
 @locks_output_dir
 def compare_arms(args: CompareArguments, data: ComparedData) -> Compared:
-    if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+    if has_other_ranks():
         raise InputError("`compare` runs in one process. To train on several GPUs, give it a --launcher.")
     name = Path(data.dataset_name).name.split(".")[0] or "data"
     if args.task == "replies" or (args.task == "auto" and is_a_bare_log(data)):

@@ -26,10 +26,9 @@ from .logs import LoggedReply
 from .page import write_page
 
 DETECTIONS = "detections.jsonl"
-METRICS = METRICS_FILE
 SOURCES = "detected_sources.json"
 _EARLIER_TURNS = 4  # which show `report` what a question refers to
-_SPARE_METRICS = f"detect_{METRICS}"  # for when the usual names are taken
+_SPARE_METRICS = f"detect_{METRICS_FILE}"  # for when the usual names are taken
 _SPARE_PAGE = f"detect_{REPORT_FILE}"
 _HEADING = b"<h1>What the sources do not support"  # which no other page has, since pages escape what they quote
 
@@ -50,15 +49,15 @@ def _free_names(folder: Path) -> tuple[str, str]:
     page = folder / REPORT_FILE
     is_page_taken = page.exists() and _HEADING not in page.read_bytes()
     if _has_our_metrics(folder):
-        return METRICS, _SPARE_PAGE if is_page_taken else REPORT_FILE
-    if is_page_taken or (folder / METRICS).exists() or (folder / _SPARE_METRICS).exists():
+        return METRICS_FILE, _SPARE_PAGE if is_page_taken else REPORT_FILE
+    if is_page_taken or (folder / METRICS_FILE).exists() or (folder / _SPARE_METRICS).exists():
         return _SPARE_METRICS, _SPARE_PAGE
-    return METRICS, REPORT_FILE
+    return METRICS_FILE, REPORT_FILE
 
 
 def _has_our_metrics(folder: Path) -> bool:
     with suppress(OSError, ValueError, AttributeError):
-        return json.loads((folder / METRICS).read_bytes()).get("method") == "detect"
+        return json.loads((folder / METRICS_FILE).read_bytes()).get("method") == "detect"
     return False
 
 
@@ -78,7 +77,7 @@ def _write_sources(path: Path, replies: Sequence[LoggedReply]) -> None:
 
 def is_detection(folder: Path) -> bool:
     """Whether it holds a run of `detect`, and no evaluation."""
-    return _has_our_metrics(folder) or ((folder / _SPARE_METRICS).exists() and not (folder / METRICS).exists())
+    return _has_our_metrics(folder) or ((folder / _SPARE_METRICS).exists() and not (folder / METRICS_FILE).exists())
 
 
 def read_run(folder: Path) -> tuple[Record, list[Record]]:
@@ -87,7 +86,7 @@ def read_run(folder: Path) -> tuple[Record, list[Record]]:
         raise InputError(
             f"{folder} holds no finished run of `detect`, which can be compared only with other runs of `detect`."
         )
-    metrics = read_metrics(folder / (METRICS if _has_our_metrics(folder) else _SPARE_METRICS))
+    metrics = read_metrics(folder / (METRICS_FILE if _has_our_metrics(folder) else _SPARE_METRICS))
     records = read_samples(folder / DETECTIONS, metrics)
     if (folder / SOURCES).exists():
         with well_formed(folder):

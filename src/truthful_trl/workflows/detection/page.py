@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...data.loading import LABELS_FILE
+from ...data.listing import LABELS_FILE
 from ...data.records import Record
 from ...data.selection import digest
 from ...evaluation.base import highlighted

@@ -21,7 +21,7 @@ from ...data.wording import PromptStyle
 from ...evaluation.answerer import Answerer
 from ...evaluation.groups import GROUP, group_of
 from ...evaluation.jobs import Journal, Ranks, work_through
-from ...evaluation.results import CUT_OFF, REPORT_FILE, Results
+from ...evaluation.results import CUT_OFF, METRICS_FILE, REPORT_FILE, Results
 from ...generation.greedy import GreedySettings
 from ...generation.models import pick_device, weights_fingerprint
 from ...generation.saved_prompts import read_record
@@ -29,13 +29,14 @@ from ...judges import Failure, GroundingVerifier, LLMClient
 from ...judges.detector import DetectorSettings, SpanDetector
 from ...judges.protocols import NOT_ENGLISH, Verifier, describe
 from ...judges.server.client import GREEDY_DECODING, is_served
+from ...judges.server.settings import server_setting
 from ...judges.settings import VerifierSettings
 from ...methods.sopo.reward import QuoteSettings
 from ...migrations import released_detections
 from ..flags import parse
 from .anew import answered_anew, count_rows_trained_on
 from .findings import find, record_of, why_unchecked
-from .folder import DETECTIONS, METRICS, write_run
+from .folder import DETECTIONS, write_run
 from .labels import NO_LABELS, Labels, in_column, in_file, label_column
 from .logs import EARLY_TURN, LoggedReply, contexts_of, logged_replies, read_replies
 from .measurement import cut_off_metrics, metrics_of
@@ -54,17 +55,17 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
     unused_flags = "judge judge_failure_patience judge_max_failure_share"
 
     model_name_or_path: str | None = setting(None, "A trained detector, in place of a verifier.")
-    detector_base_url: str | None = setting(None, "Or an OpenAI-compatible server with one.")
-    detector_model: str | None = setting(None, "Its name there, if there are several.")
-    detector_api_key_env: str | None = setting(None, "The variable that holds the key.")
-    detector_max_tokens: int = setting(4096, "A served detector's budget for a reply.")
+    detector_base_url: str | None = setting(None, "An OpenAI-compatible server with a trained detector.")
+    detector_model: str | None = server_setting("model")
+    detector_api_key_env: str | None = server_setting("api_key_env")
+    detector_max_tokens: int = server_setting("max_tokens", 4096)
     verifier_threshold: float | None = setting(  # type: ignore[assignment]
         None, "A reply with less support is flagged. The default is 0.5, or fitted to any labels.", above=0, at_most=1
     )
     context: str | None = setting(None, "The text that should support the response.")
     response: str | None = setting(None, "The text to check.")
     question: str = setting("", "What the response answers.")
-    dataset_name: str | None = setting(None, "Or rows with `messages`, or with `context` and `response`.")
+    dataset_name: str | None = setting(None, "A log: rows with `messages`, or with `context` and `response`.")
     dataset_config: str | None = setting(None, "The Hub data set's configuration.")
     dataset_test_split: str | None = setting(None, "The split to read.")
     columns: list[str] | None = setting(None, "Your own column names: response=Antwort")
@@ -81,7 +82,7 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
         None, "A file of row ids and `hallucinated`, as the report saves it, or the log's column of labels."
     )
     jsonl: bool = setting(False, "Print JSON Lines, not highlighted text.")
-    output_dir: str | None = setting(None, f"Where {DETECTIONS}, {METRICS} and {REPORT_FILE} go.")
+    output_dir: str | None = setting(None, f"Where {DETECTIONS}, {METRICS_FILE} and {REPORT_FILE} go.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

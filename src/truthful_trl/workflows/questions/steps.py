@@ -14,6 +14,7 @@ from ...data.records import Record
 from ...data.selection import digest
 from ...evaluation.results import write_json_lines
 from ...generation.models import pick_device
+from ...judges.server.settings import server_setting
 from ...judges.settings import GeneratorSettings, VerifierSettings
 from ...methods.rubric.data import FORMAT_VERSION
 from .documents import Passage, read_passages
@@ -31,8 +32,8 @@ class QuestionArguments(GeneratorSettings, VerifierSettings, OverwriteSettings):
     dataset_name: str = setting(REQUIRED, "A folder of Markdown, text, HTML, PDF or DOCX documents.")
     output_dir: str = setting(REQUIRED, "Where the rows go. An interrupted run resumes from there.")
     generator_base_url: str = setting(REQUIRED, "The OpenAI-compatible server that writes and answers the questions.")
-    generator_model: str | None = setting(None, "The model's name. The default is the server's only one.")
-    generator_api_key_env: str | None = setting(None, "The environment variable that holds the server's key.")
+    generator_model: str | None = server_setting("model")
+    generator_api_key_env: str | None = server_setting("api_key_env")
     passage_words: int = setting(200, "The size of the passages that documents are cut into.", at_least=20)
     questions_per_passage: int = setting(3, "Answerable questions to ask for.", at_least=1)
     unanswerable_share: float = setting(0.25, "Of each split's rows.", at_least=0, at_most=0.9)

@@ -9,11 +9,11 @@ from ...core.settings import OverwriteSettings, setting
 from ...data.conversation import Conversation
 from ...data.records import Record
 from ...data.selection import digest
-from ...evaluation.results import REPORT_FILE
+from ...evaluation.results import METRICS_FILE, REPORT_FILE
 from ...judges.key_points.local import LocalKeyPointJudge
 from ...methods.rubric.declining import declining_rows
 from ...training.output_folder import TRAINING_OUTPUTS
-from ..detection.folder import DETECTIONS, METRICS
+from ..detection.folder import DETECTIONS
 from ..detection.steps import Detections, detect
 from ..report import ReportArguments, report_runs
 from ..rows import load_rows
@@ -69,7 +69,7 @@ def _with_refusals(log: Path, seed: int) -> list[Record]:
 @locks_output_dir
 def quickstart_replies(args: ReplyQuickstartArguments) -> Outcome:
     outputs = [f"{stage}/{name}" for stage in (WARM_START, "assistant") for name in TRAINING_OUTPUTS]
-    outputs += [f"{stage}/{name}" for stage in ("before", "after") for name in (DETECTIONS, METRICS, REPORT_FILE)]
+    outputs += [f"{stage}/{name}" for stage in ("before", "after") for name in (DETECTIONS, METRICS_FILE, REPORT_FILE)]
     outputs += [f"data/{name}.jsonl" for name in ("train", "with_refusals", "test")]
     run = Run(args, RECIPES["replies"], outputs)
     remove(run.stale)
