@@ -2,20 +2,18 @@
 
 import json
 import os
-import pickle
 import shutil
 from pathlib import Path
 
 import pytest
 import torch
 from released import runs, second_runs
-from released.earlier_rewards import use_released_faithrl_reward
-from safetensors.torch import load_file
+from released.checks import assert_ends_in_stored_weights, assert_resumed_to_stored_weights, unpickled
 from stand_ins import FACTS
-from support import read_jsonl, weights
+from support import read_jsonl
 
 from truthful_trl import SpanDetector, judges
-from truthful_trl.rewards import FaithRLReward, RubricSignals
+from truthful_trl.generation.prompt_builder import PromptBuilder
 
 
 @pytest.fixture(autouse=True)
@@ -24,36 +22,33 @@ def stored(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def unpickled(name):
-    return pickle.loads(pickle.dumps(pickle.loads(Path(f"{name}.pickle").read_bytes())))
-
-
 @pytest.mark.parametrize("resumes", [False, True], ids=["from the start", "resumed"])
 @pytest.mark.parametrize("method", second_runs.METHODS)
 @pytest.mark.slow
 def test_ten_steps_end_in_the_releases_weights(method, resumes):
-    trainer, expected = second_runs.trainer_of(method, "again"), torch.load("final_weights.pt")[method]
-    if method == "faithrl":
-        use_released_faithrl_reward(trainer)
-    update = expected - weights(trainer)
-    trainer.train(resume_from_checkpoint=f"{method}/{runs.CHECKPOINT}" if resumes else None)
-    assert os.path.exists(f"again/{runs.CHECKPOINT}") is not resumes
-    assert (weights(trainer) - expected).norm() < 1e-3 * update.norm()  # other processors round differently
+    assert_ends_in_stored_weights(second_runs.trainer_of(method, "again"), method, resumes)
 
 
-def test_a_warm_start_on_chat_logs_resumes_with_the_same_held_out_rows(cli):
+def test_a_warm_start_on_chat_logs_resumes_with_the_same_held_out_rows(cli, monkeypatch):
+    add_prompts, in_columns = PromptBuilder.add_prompts, {row["context"] for row in read_jsonl(Path("chats.jsonl"))}
+
+    def without_added_context(row):
+        """A prompt now gets a `context` column that it lacks, and the release's did not."""
+        return {"prompt": [turn for turn in row["prompt"] if turn["content"] not in in_columns - {None}]}
+
+    monkeypatch.setattr(PromptBuilder, "add_prompts", lambda *args: add_prompts(*args).map(without_added_context))
     flags = ["--output_dir", "again", "--resume_from_checkpoint", f"sft/{runs.CHECKPOINT}"]
     assert cli(*second_runs.CHAT_WARM_START, *flags)[0] == 0
     ours, theirs = (json.loads(Path(folder, "truthful_trl.json").read_text()) for folder in ("again", "sft"))
     assert ours["training_data"]["fingerprint"] == theirs["training_data"]["fingerprint"]
+    assert_resumed_to_stored_weights("again", f"sft/{runs.CHECKPOINT}")
 
 
 def test_an_encoder_resumes(cli):
     assert (
         cli(*second_runs.ENCODER, "--output_dir", "again", "--resume_from_checkpoint", "encoder/checkpoint-30")[0] == 0
     )
-    ours, expected = (load_file(f"{folder}/model.safetensors") for folder in ("again", "encoder"))
-    torch.testing.assert_close(ours, expected, atol=1e-2, rtol=0)
+    assert_resumed_to_stored_weights("again", "encoder/checkpoint-30", "model.safetensors")
     assert SpanDetector("encoder").detect("ada lives in leeds .", "ada lives in paris .").spans == ((13, 18),)
 
 
@@ -66,7 +61,9 @@ def test_stored_arguments_load(folder, name):
 def test_a_calibration_is_applied_and_chosen_again(cli):
     (threshold, replies), (own_threshold, own_replies) = unpickled("replies"), second_runs.calibrated_replies()
     assert own_threshold == threshold
-    assert [(r.text, r.abstained) for r in own_replies] == [(r.text, r.abstained) for r in replies]
+    for own, reply in zip(own_replies, replies, strict=True):
+        assert (own.text, own.abstained, own.completion) == (reply.text, reply.abstained, reply.completion)
+        assert own.confidence == pytest.approx(reply.confidence, rel=1e-3)
     assert cli(*second_runs.CALIBRATE, "--output_dir", "again")[0] == 0
     ours, theirs = (json.loads(Path(folder, "calibration.json").read_text()) for folder in ("again", "sft"))
     assert ours.pop("threshold") == pytest.approx(theirs.pop("threshold"), rel=1e-3)
@@ -75,16 +72,18 @@ def test_a_calibration_is_applied_and_chosen_again(cli):
 
 
 def test_pickled_rewards_give_the_same_values():
-    rewards, expected = unpickled("rewards")
-    default = judges.load_verifier()  # a stored default verifier opens as today's
-    rubric = RubricSignals(default, judges.LocalRubricJudge(default), copy_weight=1.0)
-    expected[2], *expected[4:] = runs.values_of([FaithRLReward(verifier=default), *rubric.rewards()])
+    rewards, stored = unpickled("rewards")
+    # A stored default verifier opens as today's, which also finds "Ada is a pilot" in "She lives in Leeds and flies".
+    assert rewards[5].name == "coverage" and stored[5] == pytest.approx([2 / 3, 0, 0])
+    expected = [*stored[:5], [1, 0, 0], *stored[6:]]
     assert runs.values_of(rewards) == [pytest.approx(row, abs=1e-4) for row in expected]
 
 
 def test_pickled_verifiers_and_detectors_give_the_same_verdicts():
-    (default, *others), (_, *verdicts) = unpickled("verifiers")
-    assert default([second_runs.CLAIMS]) == judges.load_verifier()([second_runs.CLAIMS])  # it is today's default
+    (default, *others), ((released,), *verdicts) = unpickled("verifiers")
+    # The default is trained anew, so its scores have moved a little, and its verdicts have not.
+    assert judges.verify(default, [second_runs.CLAIMS]) == [pytest.approx(released, abs=0.05)]
+    assert default([second_runs.CLAIMS]) == judges.load_verifier()([second_runs.CLAIMS])
     for verifier, (expected,) in zip(others, verdicts, strict=True):
         assert judges.verify(verifier, [second_runs.CLAIMS]) == [pytest.approx(expected, abs=1e-3)]
     detector, expected = unpickled("detector")

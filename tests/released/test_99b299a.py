@@ -2,7 +2,6 @@
 
 import json
 import os
-import pickle
 import shutil
 import sys
 from itertools import groupby
@@ -12,13 +11,12 @@ import pytest
 import torch
 import yaml
 from released import runs, third_runs
-from safetensors.torch import load_file
+from released.checks import assert_resumed_to_stored_weights, unpickled
 from stand_ins import first_choices
 from support import read_jsonl
 
 from truthful_trl import Answerer, judges, load_rows
 from truthful_trl.data.leakage import count_trained_on
-from truthful_trl.rewards import RubricSignals
 from truthful_trl.workflows.detection.logs import EARLY_TURN
 
 
@@ -39,15 +37,6 @@ def data_of(model):
     return read(model, "truthful_trl.json")["training_data"]["fingerprint"]
 
 
-def unpickled(name):
-    return pickle.loads(pickle.dumps(pickle.loads(Path(f"{name}.pickle").read_bytes())))
-
-
-def adapter(*parts):
-    tensors = load_file(Path(*parts, "adapter_model.safetensors"))
-    return torch.cat([tensors[name].flatten() for name in sorted(tensors)])
-
-
 def picked(records, *names):
     """Later releases may add fields."""
     return [{name: record[name] for name in names} for record in records]
@@ -57,17 +46,27 @@ def replies_in(*parts):
     return picked(read_jsonl(Path(*parts, "samples.jsonl")), "id", "question", "completion", "grounded")
 
 
+def is_early(record):
+    """Whether it is a turn before the last, in a chat whose rows have only their last turn's passages."""
+    return record["id"].startswith("chat-") and record.get("turn") not in (None, 3 + 2 * int(record["id"][-1]))
+
+
 def assert_same_detections(folder, released):
+    """The release checked early turns too, which are now left out."""
     ours, theirs = (read_jsonl(Path(own, "detections.jsonl")) for own in (folder, released))
+    assert [record.get("skipped") for record in ours] == [EARLY_TURN if is_early(own) else None for own in theirs]
     names = ("row", "id", "question", "response", "spans", "malformed")
-    # The release checked early turns against the last turn's passages.
-    early = [n for n, record in enumerate(ours) if record.get("skipped") == EARLY_TURN]
-    assert all(ours[n]["id"].startswith("chat-") for n in early)
-    theirs = [record | {"spans": None} if n in early else record for n, record in enumerate(theirs)]
-    assert picked(ours, *names) == picked(theirs, *names)
-    ours, theirs = read(folder, "metrics.json"), read(released, "metrics.json")
-    for name in ("n",) if early else ("n", "checked", "labelled", "threshold", "flagged_rate", "hallucination_rate"):
-        assert ours[name] == pytest.approx(theirs[name], abs=1e-3), name
+    expected = [record | {"spans": None} if is_early(record) else record for record in theirs]
+    assert picked(ours, *names) == picked(expected, *names)
+
+    names = ("n", "checked", "labelled", "threshold", "flagged_rate", "hallucination_rate")
+    metrics, expected = picked([read(folder, "metrics.json"), read(released, "metrics.json")], *names)
+    if any(map(is_early, theirs)):
+        # Of the 33 stored findings that are left, 11 are flags, and 10 are labelled as hallucinated.
+        expected |= {"checked": 33, "flagged_rate": 11 / 33, "hallucination_rate": 11 / 33}
+        if expected["labelled"]:
+            expected |= {"labelled": 33, "hallucination_rate": 10 / 33}
+    assert metrics == pytest.approx(expected, abs=1e-3)
 
 
 def conversations_in(asked):
@@ -90,11 +89,9 @@ def test_a_run_on_a_log_resumes_on_the_same_rows(cli, name):
         # The reward has changed, and with it the samples, but each step has the conversations that it had.
         ours, theirs = map(conversations_in, (third_runs.asked_of_verifier(), read(name, "asked.json")))
         assert len(ours) == 4 and ours == theirs[-4:]
-    # The log of "sft" has tool calls, which are now trained on, and the reward for replies has changed.
-    if name != "sft" and not name.startswith("rubric"):
+    else:
         # `training_data` is taken before flagged replies are left out, so only the weights show that none was.
-        update = adapter(name) - adapter(checkpoint)
-        assert (adapter("again") - adapter(name)).norm() < 1e-2 * update.norm()  # other processors round differently
+        assert_resumed_to_stored_weights("again", checkpoint)
 
 
 @pytest.mark.parametrize("name", third_runs.TRAINING)
@@ -112,7 +109,11 @@ def test_rows_give_the_same_prompts_evidence_and_key_points(data):
     assert len(theirs["prompts"]) == 12
     assert ours["prompts"] == theirs["prompts"]
     assert ours["evidence"] == theirs["evidence"]
-    assert ours["points"] == theirs["points"] or not any(theirs["points"].values())  # a bare log now gets some
+    if data == "built/rubrics.jsonl":
+        assert ours["points"] == theirs["points"]
+    else:  # a bare log had none, and now its first point answers "Where is parcel N?"
+        answers = {f"log-{n}": f"Parcel {n} is in {third_runs.CITIES[n % 5]}." for n in range(12)}
+        assert {id_: points[0]["text"] for id_, points in ours["points"].items()} == answers
 
 
 def test_built_rubrics_load_whole():
@@ -132,15 +133,20 @@ def test_written_rows_train_on_the_logs_evidence(cli, data):
 
 
 def test_pickled_reply_rewards_keep_their_judges_and_settings():
-    """They give what the preset now does."""
-    rewards, released_rows, values = unpickled("reply_rewards")
+    """The preset gives other values now, but the same replies are grounded, and those still come first."""
+    rewards, released_rows, (_, released, copy) = unpickled("reply_rewards")
     names, verifier = [reward.name for reward in rewards], rewards[0].signals.assessor.verifier
     assert names == ["reply", "reply", "copy"] and verifier.__module__ == "own_verifier"
-    (today,) = third_runs.values_on(third_runs.log_rows(), RubricSignals(verifier, reward_preset="replies").rewards())
-    expected = [pytest.approx(row, abs=1e-3) for row in (today, today, values[2])]
-    assert len(set(today)) > 2
-    assert third_runs.values_on(third_runs.log_rows(), rewards) == expected
-    assert third_runs.values_on(released_rows, rewards)[2] == expected[2]
+    grounded = [value > 0 for value in released]
+    for rows in (third_runs.log_rows(), released_rows):
+        *replies, copied = third_runs.values_on(rows, rewards)
+        assert copied == copy
+        for values in replies:
+            best = sorted(values)[-sum(grounded) :]
+            assert [value in best for value in values] == grounded
+        # Where it should decline, a grounded reply earns 0.125 and an invention nothing, as docs/rubric.md says.
+        to_decline = [row | {"rubric": []} for row in rows]
+        assert third_runs.values_on(to_decline, rewards[:2]) == [[0.125 if own else 0 for own in grounded]] * 2
 
 
 def test_the_other_pickled_rewards_give_the_same_values():
@@ -161,8 +167,11 @@ def test_a_model_is_evaluated_on_the_same_rows_and_reported_with_its_old_results
     """Under another split, `--holdout_fraction` would score the model on rows that it was trained on."""
     assert cli(*third_runs.EVALUATIONS[name], "--output_dir", "again")[0] == 0
     assert replies_in("again") == replies_in(name)
-    # `report` compares runs only if they have the same fingerprint.
-    assert read("again/metrics.json")["data_fingerprint"] == read(name, "metrics.json")["data_fingerprint"]
+    # `report` compares runs only if they have the same `data_fingerprint`, which is among these.
+    ours, theirs = read("again/metrics.json"), read(name, "metrics.json")
+    # A log had no key points or judge. That judge now decides what is too short, in place of `min_answer_words`.
+    changed = ("coverage", "judge", "too_short", "intervals", "_usage", "versions")
+    assert {own: ours[own] for own in theirs if not own.endswith(changed) and ours[own] != theirs[own]} == {}
     assert cli("report", name, "again")[0] == 0
     assert replies_in(name)[0]["question"] in Path("report.html").read_text()
 
@@ -170,11 +179,14 @@ def test_a_model_is_evaluated_on_the_same_rows_and_reported_with_its_old_results
 def test_a_models_training_rows_are_still_known():
     record = read("rubric/truthful_trl.json")["training_data"]
     rows = load_rows("logs.jsonl", method="rubric")
-    assert count_trained_on(rows, record) >= len(record["row_hashes"].split()) > 0
+    assert count_trained_on(rows, record) == len(rows) == 12
 
 
 def test_runs_are_reported(cli):
     assert cli("report", *third_runs.TRAINING, "evaluated", "compared/prompted", "compared/rl")[0] == 0
+    page = Path("report.html").read_text()
+    assert [name for name in third_runs.TRAINING if name not in page] == []
+    assert replies_in("evaluated")[0]["completion"] in page
 
 
 def test_an_interrupted_detect_checks_only_the_rest(cli):
@@ -195,17 +207,18 @@ def test_saved_labels_are_applied(cli, monkeypatch, name):
     monkeypatch.setattr(judges.GroundingVerifier, "__call__", lambda *_: pytest.fail("a reply was checked again"))
     flags = ["--labels", f"{name}_labels.jsonl", "--output_dir", name, "--overwrite_output_dir"]
     assert cli(*third_runs.LABELLED[name], *flags)[0] == 0
-    labels, records = read_jsonl(Path(f"{name}_labels.jsonl")), read_jsonl(Path(name, "detections.jsonl"))
-    checked = {(record["row"], record.get("turn")) for record in records if record.get("skipped") != EARLY_TURN}
-    assert read(name, "metrics.json")["labelled"] == sum((own["row"], own.get("turn")) in checked for own in labels)
     assert_same_detections(name, f"{name}_labelled")
 
 
 def test_saved_labels_are_applied_to_the_findings_of_todays_verifier(cli):
     flags = ["--labels", "detected_labels.jsonl", "--overwrite_output_dir", "--output_dir"]
     assert [cli(*third_runs.DETECT, *flags, folder)[0] for folder in ("detected", "anew")] == [0, 0]
-    assert read("detected/metrics.json")["labelled"] == read("detected_labelled/metrics.json")["labelled"]
-    assert read_jsonl(Path("detected/detections.jsonl")) == read_jsonl(Path("anew/detections.jsonl"))
+    ours, theirs = (read(folder, "metrics.json") for folder in ("detected", "detected_labelled"))
+    # Every reply has a label, so the rate is that of the labels, whatever the verifier finds.
+    assert (ours["labelled"], ours["hallucination_rate"]) == pytest.approx((30, theirs["hallucination_rate"]))
+    records = read_jsonl(Path("detected/detections.jsonl"))
+    assert records == read_jsonl(Path("anew/detections.jsonl"))
+    assert [bool(record["spans"]) for record in records if "Paris" in record["response"]] == [True] * 10
 
 
 def test_a_finished_comparison_is_reported_with_no_work_done_again(cli):
