@@ -1,9 +1,11 @@
 """As much of the Hub as a push needs, on loopback."""
 
 import base64
+import io
 import json
 import re
 import threading
+import zipfile
 from collections import defaultdict
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -54,6 +56,14 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *args):
         pass
+
+
+def searchable(content):
+    """An uploaded file's bytes. `torch.save` writes a zip archive, which is unpacked."""
+    if not zipfile.is_zipfile(io.BytesIO(content)):
+        return content
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    return b"".join(map(archive.read, archive.namelist()))
 
 
 @contextmanager

@@ -6,12 +6,11 @@ import pytest
 import torch
 from each_method import NAMES, build
 from model_layouts import FAMILIES, random_family
-from prefix_sharing.test_decoding import RAGGED, generate
+from prefix_sharing.test_decoding import RAGGED, assert_scores_of_transformers_loop
 from prefix_sharing.test_tree import long_groups, tree_logits
 from support import update_of, weights
 
 from truthful_trl.generation.prefix_sharing.caches import PrefixCache
-from truthful_trl.generation.prefix_sharing.decoding import shared_generation
 from truthful_trl.workflows.selfcheck import random_model
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -51,12 +50,7 @@ def test_in_bf16_the_tree_rounds_no_worse_than_separate_rows(model, rounds_weigh
 
 
 def test_sampling_gives_the_scores_of_transformers_own_loop(model):
-    expected, settings = [], {"do_sample": True, "top_k": 3, "min_new_tokens": 10}
-    generate(model, RAGGED, expected, **settings)
-    with shared_generation(model, PrefixCache()):
-        for _ in range(2):  # the second round may start from the first one's keys
-            generate(model, RAGGED, actual := [], **settings)
-            torch.testing.assert_close(actual, expected, atol=1e-3, rtol=0)
+    assert_scores_of_transformers_loop(model, RAGGED, PrefixCache(), atol=1e-3)
 
 
 @pytest.mark.parametrize("method", NAMES)

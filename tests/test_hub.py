@@ -1,16 +1,14 @@
-import io
 import json
 import os
 import re
 import shutil
 import subprocess
 import sys
-import zipfile
 
 import pytest
 import torch
 from fault_server import FaultServer, user_text, verdict
-from hub_stand_in import stand_in_hub
+from hub_stand_in import searchable, stand_in_hub
 from support import ROOT, demo_dataset, run, write_jsonl
 from transformers import AutoModelForCausalLM
 
@@ -74,10 +72,7 @@ def test_a_push_holds_weights_tokenizer_and_card_and_no_key(pushed, repo, weight
     assert not {"samples.jsonl", "report.html"} & files.keys() and ("adapter_config.json" in files) == (
         repo == "adapter"
     )
-    for content in files.values():
-        if zipfile.is_zipfile(io.BytesIO(content)):
-            archive = zipfile.ZipFile(io.BytesIO(content))
-            content = b"".join(map(archive.read, archive.namelist()))
+    for content in map(searchable, files.values()):
         assert not any(secret.encode() in content for secret in SECRETS.values())
     card = files["README.md"].decode()
     assert "wei2025truthrl" in card and "- Judge: `" in card and "127.0.0.1" not in card and "[None]" not in card

@@ -1,13 +1,12 @@
 """Only a model's own files leave the machine, whichever trainer or command sends them."""
 
-import io
 import json
 import shutil
-import zipfile
 from unittest.mock import Mock
 
 import pytest
 from each_method import build
+from hub_stand_in import searchable
 from huggingface_hub import HfApi
 from support import demo_dataset, lora, make_trainer, run, small_settings, weights, write_jsonl
 from tiny_encoder import rows, save_encoder
@@ -37,10 +36,7 @@ def litter(folder, names=BESIDE):
 def assert_nothing_leaked(hub):
     assert hub.uploads and all(hub.private.values())
     for name, content in hub.uploads:
-        if zipfile.is_zipfile(io.BytesIO(content)):
-            archive = zipfile.ZipFile(io.BytesIO(content))
-            content = b"".join(map(archive.read, archive.namelist()))
-        assert MARK.encode() not in content, name
+        assert MARK.encode() not in searchable(content), name
 
 
 def download(hub, repo, folder):

@@ -3,13 +3,12 @@
 import pytest
 import torch
 from model_layouts import FAMILIES, random_family, save_family
-from prefix_sharing.test_decoding import RAGGED, generate
+from prefix_sharing.test_decoding import RAGGED, assert_scores_of_transformers_loop
 from prefix_sharing.test_tree import long_groups, tree_logits
 from support import arbitrary_judge, assert_same_update, demo_dataset, lora, make_trainer, small_settings, update_of
 from trl import GRPOConfig, GRPOTrainer
 
 from truthful_trl.generation.prefix_sharing.caches import PrefixCache
-from truthful_trl.generation.prefix_sharing.decoding import shared_generation
 from truthful_trl.generation.prefix_sharing.dispatch import why_model_cannot_share
 from truthful_trl.rewards import TruthRLReward
 from truthful_trl.training.warm_start import WarmStartConfig, WarmStartTrainer
@@ -44,12 +43,7 @@ def test_the_tree_gives_each_rows_logits_and_gradients(model, sequences):
 
 @pytest.mark.parametrize("prompts", [RAGGED, [[5]], [[5, 6], [7, 8, 9]]], ids=["ragged", "one token", "unshared"])
 def test_sampling_gives_the_scores_of_transformers_own_loop(model, prompts):
-    expected, settings = [], {"do_sample": True, "top_k": 3, "min_new_tokens": 10}
-    generate(model, prompts, expected, **settings)
-    with shared_generation(model, PrefixCache()):
-        for _ in range(2):  # the second round may start from the first one's keys
-            generate(model, prompts, actual := [], **settings)
-            torch.testing.assert_close(actual, expected, atol=1e-3, rtol=0)
+    assert_scores_of_transformers_loop(model, prompts, PrefixCache(), atol=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,15 @@ def generate(model, prompts, scores=None, **settings):
     )
 
 
+def assert_scores_of_transformers_loop(model, prompts=RAGGED, prefixes=None, atol=1e-4):
+    expected, settings = [], {"do_sample": True, "top_k": 3, "min_new_tokens": 10}
+    generate(model, prompts, expected, **settings)
+    with shared_generation(model, prefixes):
+        for _ in range(1 if prefixes is None else 2):  # the second round may start from the first one's keys
+            generate(model, prompts, actual := [], **settings)
+            torch.testing.assert_close(actual, expected, atol=atol, rtol=0)
+
+
 @pytest.mark.parametrize("prompts", [RAGGED, [[5, 6, 7]] * 4, [[5]]], ids=["ragged", "unpadded", "one token"])
 @pytest.mark.parametrize(
     "settings",
@@ -103,12 +112,7 @@ def test_kept_prefixes_leave_every_rounds_scores_unchanged(monkeypatch, seed):
 @pytest.mark.parametrize("spare", [0, 1, 4])
 def test_a_cache_that_runs_out_of_room_keeps_its_past(monkeypatch, spare):
     monkeypatch.setattr("truthful_trl.generation.prefix_sharing.caches.SPARE_TOKENS", spare)
-    model, expected, actual = random_model(), [], []
-    settings = {"do_sample": True, "top_k": 3, "min_new_tokens": 10}
-    generate(model, RAGGED, expected, **settings)
-    with shared_generation(model):
-        generate(model, RAGGED, actual, **settings)
-    torch.testing.assert_close(actual, expected, atol=1e-4, rtol=0)
+    assert_scores_of_transformers_loop(random_model())
 
 
 @pytest.mark.parametrize("prompt", [[5, 6, 7, 8], [5, 6], [5], [5, 6, 9], [5, 6, 9, 10]])
@@ -149,12 +153,7 @@ LATENT = {"kv_lora_rank": 8, "q_lora_rank": 8, "qk_rope_head_dim": 4, "qk_nope_h
     ids=str,
 )
 def test_windows_and_unusual_caches_give_the_same_scores(model_type, overrides):
-    model, expected, actual = random_model(model_type, **overrides), [], []
-    settings = {"do_sample": True, "top_k": 3, "min_new_tokens": 10}
-    generate(model, RAGGED, expected, **settings)
-    with shared_generation(model):
-        generate(model, RAGGED, actual, **settings)
-    torch.testing.assert_close(actual, expected, atol=1e-4, rtol=0)
+    assert_scores_of_transformers_loop(random_model(model_type, **overrides))
 
 
 @pytest.mark.parametrize(
