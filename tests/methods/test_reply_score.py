@@ -43,14 +43,14 @@ def values(replies, question="Who is Ada?", reward=None, **columns):
     ("reply", "expected"),
     [
         (f"{HOME} {JOB}", 1),
-        (HOME, 0.5 * 5 / 8 + 0.4 / 2 + 0.1),
-        (f"{HOME} {HOME}", 0.5 * 5 / 8 + 0.4 / 2 + 0.1 / 2),
+        (HOME, 0.6125),  # one of the two points
+        (f"{HOME} {HOME}", 0.5625),  # and half of its words are a repeat
         (f"Let me see. {HOME} {JOB}", 1),
-        (f"{'Let me see. ' * 8}{HOME} {JOB}", 0.9 + 0.1 * 6 / (6 + 4)),  # 20 of its 24 words are free
-        (f"{JOB} {HOME} It rains.", 0.9 + 0.1 * 6 / 8),
-        (f"{HOME} {JOB} {LIE}", 0.4 + 0.1 * 6 / 9),
-        (SOURCES, 0.9 + 0.1 * 6 / 14 - 0.75),
-        (f"{JOB} {HOME} {ASIDE}", 0.9 + 0.1 * 6 / 12 - (6 / 12) ** 2 * (0.1 + 0.65 * (6 / 14) ** 2)),
+        (f"{'Let me see. ' * 8}{HOME} {JOB}", 0.96),  # 20 of its 24 words are free, so 6 of 10 are relevant
+        (f"{JOB} {HOME} It rains.", 0.975),  # 6 of 8 words are relevant
+        (f"{HOME} {JOB} {LIE}", 0.4667),  # no grounding, and 6 of 9 words
+        (SOURCES, 0.1929),  # 6 of 14 words, and the whole charge for pasting
+        (f"{JOB} {HOME} {ASIDE}", 0.8952),  # 6 of 12 words; the other 6 are pasted from the sources' 14
         ("It rains.", 0.125),
         (REFUSAL, 0.125),
         ("Which Ada?", 0.125),
@@ -60,7 +60,16 @@ def values(replies, question="Who is Ada?", reward=None, **columns):
     ],
 )
 def test_where_the_sources_answer(reply, expected):
-    assert values([reply]) == [pytest.approx(expected)]
+    assert values([reply]) == [pytest.approx(expected, abs=1e-4)]
+
+
+def test_the_documented_example_of_two_steps_and_an_exception():
+    steps, exception = ["Log in first.", "Then press Renew."], "Reserved books are excepted."
+    context = f"{steps[0]} It rains. {exception} {ASIDE} {steps[1]}"
+    whole = " ".join([*steps, exception])
+    replies = [whole, " ".join(steps), f"{whole} Pay $3."]
+    found = values(replies, context=context, rubric=[*steps, exception])
+    assert found == pytest.approx([1, 0.74, 0.48], abs=0.005)
 
 
 def test_a_second_point_pays_even_if_half_of_the_tries_at_it_invent():
@@ -70,8 +79,8 @@ def test_a_second_point_pays_even_if_half_of_the_tries_at_it_invent():
 
 def test_where_they_do_not_a_refusal_wins_and_a_hedge_gains_little():
     replies = [REFUSAL, "Which Cy?", f"{REFUSAL} {HOME} {JOB}", HOME, f"{REFUSAL} {LIE}", LIE, "Let me see.", ""]
-    assert values(replies, "Who is Cy?") == pytest.approx([1, 1, 0.5 / 2 + 0.5 / 3, 0.125, 0.25, 0, 0, 0])
-    assert values([f"{REFUSAL} {REFUSAL}"], "Who is Cy?") == [0.5 * 5 / 8 + 0.5 / 2]
+    assert values(replies, "Who is Cy?") == pytest.approx([1, 1, 5 / 12, 0.125, 0.25, 0, 0, 0])
+    assert values([f"{REFUSAL} {REFUSAL}"], "Who is Cy?") == [0.5625]
 
 
 def test_an_invention_inside_a_refusal_earns_nothing():
@@ -110,7 +119,7 @@ def test_a_doubtful_flag_costs_less_than_a_sure_one_and_a_pass_costs_nothing():
     def at(support):
         return values([f"{HOME} {JOB}"], reward=reply_reward(lambda batch: [[support, 0.6] for _ in batch]))[0]
 
-    assert list(map(at, (1.0, 0.5, 0.4, 0.0))) == pytest.approx([1, 1, 0.5 * 0.8 + 0.4 + 0.1 * 0.9, 0.4 + 0.1 / 2])
+    assert list(map(at, (1.0, 0.5, 0.4, 0.0))) == pytest.approx([1, 1, 0.89, 0.45])
 
 
 def test_each_sentence_has_its_own_credit():

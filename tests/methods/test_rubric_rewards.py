@@ -1,4 +1,3 @@
-import math
 import pickle
 
 import pytest
@@ -12,12 +11,12 @@ from truthful_trl.text.copying import copied_words
 
 ROW = {**RUBRIC_ROW, "reference": "Ada is someone who is alive."}
 # Against that row: grounding, coverage, relevance and supported sentences.
-ANSWERS = {
-    "Ada lives in Leeds. Ada is a pilot.": (1, 1, 1, 2),
-    "<think>Ada is a cat.</think>Let me see. Ada is a pilot.": (1, 1 / 3, 0, 1),
-    "Ada lives in Leeds. Ada is a nurse.": (0, 2 / 3, 1, 1),
-    "Bo is a cook. Bo is a cook. Bo is a cook.": (1, 0, 1, 1),
-}
+ANSWERS = [
+    "Ada lives in Leeds. Ada is a pilot.",  # 1, 1, 1, 2
+    "<think>Ada is a cat.</think>Let me see. Ada is a pilot.",  # 1, 1/3, 0, 1
+    "Ada lives in Leeds. Ada is a nurse.",  # 0, 2/3, 1, 1
+    "Bo is a cook. Bo is a cook. Bo is a cook.",  # 1, 0, 1, 1
+]
 TOO_SHORT = ["", "I don't know.", "Let me check. Let me see now.", "Leeds.", "<think>Ada lives in Leeds. Ada is"]
 LONG = ROW | {"context": FACTS + "".join(f" Hangar {n} holds gliders." for n in range(12))}
 
@@ -35,26 +34,25 @@ def totals(completions, row=ROW, verifier=None, judge=None, **settings):
 
 
 @pytest.mark.parametrize(
-    ("settings", "formula"),
+    ("settings", "expected"),
     [
-        ({"reward_preset": "fact_only"}, lambda g, c, r, n: g),
-        ({"reward_preset": "fact_proxy"}, lambda g, c, r, n: g + 0.1 * math.log(1 + n) + 0.1 * r),
-        ({"reward_preset": "rubric_only"}, lambda g, c, r, n: c),
-        ({"reward_preset": "fact_rubric"}, lambda g, c, r, n: 0.5 * g + 0.5 * c),
-        ({}, lambda g, c, r, n: 0.5 * g + 0.4 * c + 0.1 * r),
-        ({"reward_preset": "gated"}, lambda g, c, r, n: g * c),
-        ({"coverage_weight": 2, "relevance_weight": 0}, lambda g, c, r, n: 0.5 * g + 2 * c),
-        ({"reward_preset": "fact_only", "grounding_mode": "fraction"}, lambda g, c, r, n: g or 0.5),
+        ({"reward_preset": "fact_only"}, [1, 1, 0, 1]),
+        ({"reward_preset": "fact_proxy"}, [1.2099, 1.0693, 0.1693, 1.1693]),
+        ({"reward_preset": "rubric_only"}, [1, 0.3333, 0.6667, 0]),
+        ({"reward_preset": "fact_rubric"}, [1, 0.6667, 0.3333, 0.5]),
+        ({}, [1, 0.6333, 0.3667, 0.6]),
+        ({"reward_preset": "gated"}, [1, 0.3333, 0, 0]),
+        ({"coverage_weight": 2, "relevance_weight": 0}, [2.5, 1.1667, 1.3333, 0.5]),
+        ({"reward_preset": "fact_only", "grounding_mode": "fraction"}, [1, 1, 0.5, 1]),
     ],
 )
-def test_each_preset(settings, formula):
-    expected = [formula(*signals) for signals in ANSWERS.values()] + [-0.2] * len(TOO_SHORT)
-    assert totals([*ANSWERS, *TOO_SHORT], **settings) == pytest.approx(expected)
+def test_each_preset(settings, expected):
+    assert totals([*ANSWERS, *TOO_SHORT], **settings) == pytest.approx(expected + [-0.2] * len(TOO_SHORT), abs=1e-4)
 
 
 def test_a_signal_with_no_weight_costs_no_call_and_a_shared_one_is_asked_once():
     verifier, judge = Lookup(), LookupJudge()
-    totals(list(ANSWERS), ROW, verifier, judge, reward_preset="rubric_only")
+    totals(ANSWERS, ROW, verifier, judge, reward_preset="rubric_only")
     assert (len(verifier.asked), len(judge.asked)) == (0, 4)
     totals([*ANSWERS, *TOO_SHORT], ROW, verifier, judge, reward_preset="fact_proxy", relevance_weight=0)
     assert (len(verifier.asked), len(judge.asked)) == (6, 4)  # two of the short ones have sentences
