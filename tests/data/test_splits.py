@@ -1,11 +1,13 @@
 import random
 
 import pytest
+from datasets import Dataset
 from support import write_jsonl
 
 from truthful_trl import InputError
 from truthful_trl.core.registry import method_spec
 from truthful_trl.data.arguments import DataArguments
+from truthful_trl.data.splits import hold_out
 from truthful_trl.workflows.comparison.splits import reply_splits
 
 SCHEMA = method_spec("rubric").schema
@@ -94,6 +96,20 @@ def test_a_large_group_does_not_swell_the_held_out_share(tmp_path, name):
     messages = [[turn("user", f"Why {name}{n}?"), turn("assistant", "So.")] for n in range(100)]
     rows = [{"messages": own, "context": name if n < 38 else f"Page {n}."} for n, own in enumerate(messages)]
     assert len(halves(tmp_path, rows)[1]) == 20
+
+
+def test_a_source_that_most_rows_have_joins_none(tmp_path):
+    def row(number):
+        messages = [turn("user", f"Why {number}?"), turn("assistant", "So.")]
+        return {"messages": messages, "context": [f"Page {number}.", *["Our terms."] * (number < 45)]}
+
+    assert len(halves(tmp_path, map(row, range(50)))[1]) == 10
+
+
+@pytest.mark.parametrize(("fraction", "sizes"), [(0.01, [2, 1]), (0.99, [1, 2])])
+def test_neither_split_is_left_empty(fraction, sizes):
+    rows = Dataset.from_dict({"question": ["Who?", "Where?", "When?"]})
+    assert list(map(len, hold_out(rows, fraction))) == sizes
 
 
 def test_one_chat_cannot_be_divided(tmp_path):

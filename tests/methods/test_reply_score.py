@@ -122,6 +122,19 @@ def test_a_doubtful_flag_costs_less_than_a_sure_one_and_a_pass_costs_nothing():
     assert list(map(at, (1.0, 0.5, 0.4, 0.0))) == pytest.approx([1, 1, 0.89, 0.45])
 
 
+def test_a_doubted_opening_costs_as_a_flag_on_the_first_sentence_does():
+    class Doubting(LookupPoints):
+        def read_replies(self, batch):
+            return [replace(own, opening_support=0.4) for own in super().read_replies(batch)]
+
+    assert values([f"{HOME} {JOB}"], reward=reply_reward(judge=Doubting())) == [pytest.approx(0.89)]
+
+
+def test_an_invention_does_not_pay_in_a_reply_that_makes_a_forbidden_point():
+    rubric = [{"text": HOME, "weight": 1}, {"text": JOB, "weight": -1}]
+    assert values([JOB, f"{JOB} {LIE}"], rubric=rubric) == pytest.approx([-0.175, -0.35])
+
+
 def test_each_sentence_has_its_own_credit():
     reward = reply_reward()
     row, reply = {"question": "Who is Ada?", "context": SOURCES}, f"{HOME} {LIE} It rains. Let me go."

@@ -28,6 +28,14 @@ def test_ten_steps_end_in_the_releases_weights(method, resumes):
     assert_ends_in_stored_weights(runs.trainer_of(method, "again"), method, resumes)
 
 
+def test_a_resumed_rubric_run_keeps_pasting_free():
+    """None of the stored run's samples pastes, so its weights cannot show this."""
+    trainer = runs.trainer_of("rubric", "again")
+    assert trainer.args.copy_weight is None
+    trainer.train(resume_from_checkpoint=f"rubric/{runs.CHECKPOINT}")
+    assert trainer.args.copy_weight == 0
+
+
 def test_the_warm_start_resumes(cli):
     flags = ["--output_dir", "again", "--resume_from_checkpoint", f"sft/{runs.CHECKPOINT}"]
     assert cli(*runs.WARM_START, *flags)[0] == 0

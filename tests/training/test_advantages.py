@@ -1,6 +1,8 @@
+import numpy as np
+import pytest
 import torch
 
-from truthful_trl.training.advantages import groups_without_signal
+from truthful_trl.training.advantages import groups_without_signal, token_advantages
 
 NAN = float("nan")
 
@@ -19,3 +21,11 @@ def test_rounding_is_no_signal():
 
 def test_any_one_varying_reward_is_a_signal():
     assert not groups_without_signal(torch.tensor([[1.0, 0.0], [1.0, 2.0]]), 2).any()
+
+
+@pytest.mark.parametrize(
+    ("scale", "expected"), [("none", [1, -1, 7, -7]), ("group", [1, -1, 1, -1]), ("batch", [0.2, -0.2, 1.4, -1.4])]
+)
+def test_tokens_are_centred_in_their_group_and_scaled_as_asked(scale, expected):
+    rewards = [np.array([value]) for value in (3.0, 1.0, 9.0, -5.0)]  # the deviations are 1 and 7, and 5 over both
+    assert np.concatenate(token_advantages(rewards, 2, scale)) == pytest.approx(expected, abs=1e-5)
