@@ -101,7 +101,7 @@ def flattened_record(row: Mapping[str, Any]) -> str | None:
     if row.get("logged_sources") is None:
         return None
     fields = {
-        "messages": [{"role": "user", "content": row["question"]}],
+        "messages": row.get("logged_turns") or [{"role": "user", "content": row["question"]}],
         "turn_sources": [(text, "context", 0, "the log") for text in row["logged_sources"]],
         "details": [(row.get("logged_details") or "", "user", 0, "the log")],
     }

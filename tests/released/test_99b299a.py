@@ -138,6 +138,7 @@ def test_pickled_reply_rewards_keep_their_judges_and_settings():
     names, verifier = [reward.name for reward in rewards], rewards[0].signals.assessor.verifier
     assert names == ["reply", "reply", "copy"] and verifier.__module__ == "own_verifier"
     grounded = [value > 0 for value in released]
+    assert third_runs.values_on(released_rows, rewards) == third_runs.values_on(third_runs.log_rows(), rewards)
     for rows in (third_runs.log_rows(), released_rows):
         *replies, copied = third_runs.values_on(rows, rewards)
         assert copied == copy

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from .errors import InputError
 
-T = TypeVar("T")
+T = TypeVar("T", bound=type[Any])
 REQUIRED = MISSING
 # TRL's parser hands a field's metadata to argparse, which refuses unknown keys.
 _LIMITS: dict[Field, tuple[Collection[str] | None, bool, dict[str, float]]] = {}
@@ -32,7 +32,7 @@ def setting(
 def like(kind: type, name: str, default: Any = MISSING) -> Any:
     """A field with the help and the limits of another class's, and its default unless one is given."""
     original = next(declared for declared in fields(kind) if declared.name == name)
-    declared = field(default=original.default if default is MISSING else default, metadata=original.metadata)
+    declared: Any = field(default=original.default if default is MISSING else default, metadata=original.metadata)
     _LIMITS[declared] = _LIMITS[original]
     return declared
 
@@ -59,10 +59,10 @@ def check_settings(instance: Any) -> None:
             check_range(name, value, **bounds)
 
 
-def documented(kind: type[T]) -> type[T]:
+def documented(kind: T) -> T:
     """Ends the class's docstring with its settings, for `help()`."""
     lines = [inspect.getdoc(kind) or "", "", "Parameters:"]
-    for declared in filter(is_setting, fields(kind)):  # type: ignore[arg-type]
+    for declared in filter(is_setting, fields(kind)):
         default = default_of(declared)
         stated = "required" if default is REQUIRED else f"defaults to `{default!r}`"
         lines += [f"    {declared.name} ({stated}):", f"        {declared.metadata['help']}"]

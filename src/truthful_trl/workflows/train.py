@@ -57,6 +57,7 @@ def train(
     data: DataArguments,
     model: ModelConfig,
     script_args: OverwriteSettings,
+    *,
     prepare: Callable[[Trainer], None] | None = None,
 ) -> Trainer:
     """The trainer, once its model is trained and saved. `prepare` gets it before the first step."""
