@@ -8,7 +8,7 @@ from support import run, write_jsonl
 
 import truthful_trl
 from truthful_trl import InputError
-from truthful_trl.data.loading import LABELS_FILE
+from truthful_trl.data.listing import LABELS_FILE
 from truthful_trl.workflows.detection.labels import label_key
 from truthful_trl.workflows.detection.logs import logged_replies, read_replies
 
