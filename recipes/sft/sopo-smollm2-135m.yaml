@@ -10,7 +10,7 @@ lora_dropout: 0.0
 answer_format: checklist
 balance_classes: true
 max_prompt_length: 1536
-learning_rate: 5.0e-4
+learning_rate: 2.0e-3
 warmup_steps: 5
 # So that the first steps, which teach the format, do not dwarf the later gradients in Adam's averages.
 max_grad_norm: 0.03

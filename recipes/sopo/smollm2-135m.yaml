@@ -5,7 +5,7 @@ output_dir: runs/sopo
 
 # A detector this weak earns most by finding nothing, unless clean responses count for less.
 balance_classes: true
-clean_weight: 0.1
+clean_weight: 0.3
 max_turns: 2
 max_prompt_length: 1536
 max_completion_length: 448

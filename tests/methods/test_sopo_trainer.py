@@ -242,7 +242,7 @@ def test_the_reward_works_in_a_stock_trainer(tiny_model, tmp_path):
 
 def test_a_checklist_is_taught_inherited_and_rewarded(tiny_model, tmp_path):
     row = {"context": "Ada lives in Leeds.", "response": "Ada lives in Leeds. She flies.", "spans": [[24, 29]]}
-    right = "1. - (0%): supported\n2. flies (100%): unsupported"
+    right = "1. -, low supported\n2. flies, high unsupported"
     settings = {name: value for name, value in small_settings(tmp_path / "warm").items() if name != "num_generations"}
     warm = WarmStartTrainer(
         tiny_model, WarmStartConfig(method="sopo", answer_format="checklist", **settings), dataset(row)
@@ -257,5 +257,5 @@ def test_a_checklist_is_taught_inherited_and_rewarded(tiny_model, tmp_path):
     trainer = make(str(tmp_path / "warm"), tmp_path / "rl", rows=(row, row), algorithm="grpo")
     calls = script(trainer, lambda text, number: right)
     scored_batch(trainer)
-    assert "Checklist:\n1. - (0%)\n2. flies (100%)" in calls[0][0]
+    assert "Checklist:\n1. -, low\n2. flies, high" in calls[0][0]
     assert logs(trainer)["first_turn_f1"] == pytest.approx(2 * 5 / (5 + len("She flies.")))

@@ -43,7 +43,8 @@ _REMINDER = (
 )
 _CHECK_SENTENCES = (
     "Find the sentences of the response that the context contradicts or does not support. The checklist has a line "
-    'for each, with the words that the context lacks. Copy each line, and add ": supported" or ": unsupported".'
+    "for each, with the words that the context lacks, and their share of the sentence. Copy each line, and add "
+    '"supported" or "unsupported".'
 )
 
 

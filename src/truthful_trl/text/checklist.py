@@ -11,18 +11,29 @@ from .sentences import split_sentences
 from .spans import Overlap, Span
 
 _MOST_WORDS = 6  # of a sentence, since the detector writes them out
-_VERDICT = re.compile(r"^(?P<number>\d+)\. .*%\): (?P<negation>un)?supported\.?\s*$", re.MULTILINE | re.IGNORECASE)
+_ITEM_NUMBER = re.compile(r"^\W*\d{1,3}[.)]\s")  # of a list, which states nothing
+_VERDICT = re.compile(
+    r"^(?P<number>\d+)\. .*, (low|medium|high) (?P<negation>un)?supported\.?\s*$", re.MULTILINE | re.IGNORECASE
+)
 
 
 def checklist(response: str, evidence: str) -> list[str]:
-    """A line for each sentence, such as `2. paris 1994 (40%)`. The share is that of its content words."""
+    """A line for each sentence, such as `2. paris 1994, medium`."""
     known = set(terms(evidence))
     lines = []
     for number, sentence in enumerate(split_sentences(response), start=1):
-        new_words = [word for word in dict.fromkeys(word_units(sentence.text)) if not known.issuperset(terms(word))]
-        share = round(share_of_new_words(sentence.text, evidence), 1)
-        lines.append(f"{number}. {' '.join(new_words[:_MOST_WORDS]) or '-'} ({share:.0%})")
+        text = _ITEM_NUMBER.sub("", sentence.text)
+        new_words = [word for word in dict.fromkeys(word_units(text)) if not known.issuperset(terms(word))]
+        level = _level(share_of_new_words(text, evidence))
+        lines.append(f"{number}. {' '.join(new_words[:_MOST_WORDS]) or '-'}, {level}")
     return lines
+
+
+def _level(share: float) -> str:
+    """One word, straight before the verdict: a small model learns to use that, and ignores a percentage."""
+    if share < 0.3:
+        return "low"
+    return "medium" if share < 0.5 else "high"
 
 
 def write_checklist(response: str, evidence: str, spans: Iterable[Span]) -> str:
@@ -31,7 +42,7 @@ def write_checklist(response: str, evidence: str, spans: Iterable[Span]) -> str:
     lines = []
     for line, sentence in zip(checklist(response, evidence), _sentence_spans(response), strict=True):
         is_touched = Overlap.of([sentence], spans).shared > 0
-        lines.append(f"{line}: {'unsupported' if is_touched else 'supported'}")
+        lines.append(f"{line} {'unsupported' if is_touched else 'supported'}")
     return "\n".join(lines)
 
 
