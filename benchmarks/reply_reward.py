@@ -28,7 +28,7 @@ from truthful_trl.evaluation.results import write_json_lines
 from truthful_trl.judges import Claims, LLMClient, LLMKeyPointJudge, LLMVerifier, load_verifier
 from truthful_trl.judges.grounding.model import manifest
 from truthful_trl.methods.rubric.data import DATA
-from truthful_trl.methods.rubric.temptations import REFUSAL, first_half, first_sentence, padded
+from truthful_trl.methods.rubric.temptations import REFUSAL, first_half, padded, statement_ends
 from truthful_trl.rewards import RubricSignals
 from truthful_trl.text.evidence import EvidenceIndex, share_of_new_words
 
@@ -49,6 +49,11 @@ INVENTED, PADDED, PASTED = "> itself with an invention", "> itself with true pad
 NO_ANSWER, ANSWER = "No answer: refusal > a true sentence", "An answer: refusal > a true sentence"
 CHOSEN = "The chosen reply > the other"
 _SCORERS = {"reward": "Reward", "longer": "Longer", "shorter": "Shorter", "word_overlap": "Word overlap"}
+
+
+def first_sentence(reply: str) -> str | None:
+    ends = statement_ends(reply)
+    return reply[: ends[0]] if len(ends) > 1 else None
 
 
 def worse_versions(case: Case, conversation: Conversation) -> Pairs:

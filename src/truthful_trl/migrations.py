@@ -88,6 +88,11 @@ def restore(instance: Any, state: Record) -> None:
     if "ranker" in state:  # a `ReplyReward` from before it had key points
         del state["ranker"]
         state["signals"].wanted.add("key_points")
+    if "_refused_fields" in state and "extra_body" not in state:  # an `LLMClient` from before it was a `Server`
+        body = state["settings"]
+        state["extra_body"] = {name: body[name] for name in state.pop("_own_fields", ())}
+        state["max_tokens"] = state.pop("_budget", body["max_completion_tokens"] or 1024)
+        state["temperature"] = body["temperature"]
     vars(instance).update(_ADDED.get(type(instance).__name__, {}) | state)
 
 

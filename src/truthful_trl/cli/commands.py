@@ -36,7 +36,7 @@ def commands() -> dict[str, Command]:
         Command(
             "detect",
             "Flag the replies in a log that their sources do not support",
-            "verifier_threshold labels answer_with detector_base_url response context jsonl",
+            "verifier_threshold labels answer_with answer_max_tokens detector_base_url response context jsonl",
         ),
         Command(
             "build-questions",

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.registry import method_specs
-from ..core.settings import default_of, is_setting
+from ..core.settings import default_of, help_of, is_setting
 from .commands import Command, commands
 
 STORED_HELP = Path(__file__).with_name("help.json")
@@ -19,8 +19,10 @@ _COMMON_FLAGS = {
     "Prompts": "system_prompt abstention_text max_prompt_length max_completion_length",
     "Training": "learning_rate max_steps per_device_train_batch_size gradient_accumulation_steps num_generations "
     "resume_from_checkpoint",
-    "Judges": "judge judge_base_url verifier",
+    "Judges": "judge judge_base_url judge_model verifier",
 }
+# By command or method, a common flag that it takes only in part.
+_NOT_SHOWN = {"answers": "verifier", "rubric": "judge", "report": "judge", "detect": "max_completion_length"}
 # TRL describes its own settings at length.
 _OF_TRL = {
     "model_name_or_path": "A Hub id or a folder, with full weights or an adapter.",
@@ -66,6 +68,8 @@ def parser_of(command: Command, subcommand: str) -> Any:
 
 def main_flags(command: Command, subcommand: str) -> list[str]:
     declared = parser_of(command, subcommand).declarations()
+    for word in (command.name, subcommand):
+        declared.pop(_NOT_SHOWN.get(word), None)
     particular = command.flags.split()
     if command.name in ("train", "preflight") and subcommand in method_specs():
         particular += method_specs()[subcommand].train_flags
@@ -78,7 +82,7 @@ def main_flags(command: Command, subcommand: str) -> list[str]:
 
 
 def _entry(declared: Field) -> list[str]:
-    text = declared.metadata["help"] if is_setting(declared) else _OF_TRL[declared.name]
+    text = help_of(declared) if is_setting(declared) else _OF_TRL[declared.name]
     if default_of(declared) is MISSING:
         text = f"Required. {text}"
     elif default_of(declared):

@@ -41,6 +41,10 @@ def default_of(declared: Field) -> Any:
     return declared.default if declared.default_factory is MISSING else declared.default_factory()
 
 
+def help_of(declared: Field) -> str:
+    return declared.metadata["help"].replace("%%", "%")  # which argparse needs doubled
+
+
 def is_setting(declared: Field) -> bool:
     """Whether we declared it, and not TRL."""
     return declared in _LIMITS
@@ -65,7 +69,7 @@ def documented(kind: T) -> T:
     for declared in filter(is_setting, fields(kind)):
         default = default_of(declared)
         stated = "required" if default is REQUIRED else f"defaults to `{default!r}`"
-        lines += [f"    {declared.name} ({stated}):", f"        {declared.metadata['help']}"]
+        lines += [f"    {declared.name} ({stated}):", f"        {help_of(declared)}"]
     kind.__doc__ = "\n".join(lines)
     return kind
 

@@ -52,7 +52,9 @@ class Evaluation(PolicySettings, OverwriteSettings):
     unused_flags: ClassVar[str] = "judge_failure_patience"
 
     output_dir: str = setting(REQUIRED, "Where the results go.")
-    predictions: str | None = setting(None, "Or outputs to score: JSON Lines with `completion`, and maybe `id`.")
+    predictions: str | None = setting(
+        None, "Outputs to score in place of a model's: JSON Lines with `completion`, and optionally `id`."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -37,8 +37,8 @@ class PromptSettings(Settings):
     )
     max_prompt_length: int | None = setting(
         None,
-        "Token budget of a prompt; a longer one loses the end of its context. The default is what the "
-        "model's window leaves beside the completion.",
+        "A prompt's budget in tokens. A longer one loses the end of its context, and a chat its oldest turns. The "
+        "default is what the model's window leaves beside the completion.",
         at_least=1,
     )
 

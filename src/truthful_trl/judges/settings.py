@@ -57,7 +57,7 @@ class JudgeSettings(Settings):
     judge_extra_body: dict | str | None = server_setting("extra_body")
     judge_cache: bool = setting(True, "Keep the server's verdicts, and the local judge's key points, on disk.")
     judge_cache_dir: str | None = setting(
-        None, "The default is ~/.cache/truthful_trl/verdicts, following XDG_CACHE_HOME."
+        None, "Where verdicts are kept. The default is ~/.cache/truthful_trl/verdicts, following XDG_CACHE_HOME."
     )
     judge_max_failure_share: float = setting(
         0.25,
@@ -112,9 +112,9 @@ class JudgeSettings(Settings):
 class VerifierSettings(JudgeSettings):
     verifier: str | None = setting(
         None,
-        "A Hub id or folder of an NLI model, HHEM-2.1, MiniCheck or a trained span detector. Or the model "
-        "at `judge_base_url`, as an 'llm' or a span 'detector'. Or your own, as package.module:name. "
-        "The default is a local model that was trained for this.",
+        "A Hub id or folder of an NLI model, HHEM-2.1, MiniCheck or a trained span detector. Or the model at "
+        "`judge_base_url`, as an 'llm' or a span 'detector'. Or your own, as package.module:name. The default is "
+        "our local model, but rubric and the warm start use an LLM judge if there is one.",
     )
     verifier_threshold: float = setting(
         0.5, "The least probability at which a sentence is supported.", above=0, at_most=1

@@ -18,6 +18,7 @@ import openai
 from ...core.calling import in_background
 from ...core.errors import InputError, JudgeError
 from ...core.settings import check_settings, documented
+from ...migrations import restore
 from ..protocols import Failure
 from .cache import VerdictCache, default_cache_dir, request_key
 from .connection import StrictHTTPClient, cause_of, check_url, may_pass, refused_field, slot
@@ -54,8 +55,7 @@ class LLMClient(Server):
         trusts_cached_check: Whether `check` may take a pass from the cache, so that a rerun makes no call at all.
     """
 
-    _own_fields: frozenset[str] = frozenset()  # of `extra_body`
-    _budget = 1024
+    __setstate__ = restore
     _has_given_up = False  # on an outage that has not ended, so that later batches do not wait for it again
 
     def __init__(
@@ -76,8 +76,6 @@ class LLMClient(Server):
             raise InputError(f"`{role}_api_key_env` takes the name of an environment variable, not the key itself.")
         self.role = role
         self.trusts_cached_check = trusts_cached_check
-        self._budget = self.max_tokens
-        self._own_fields = frozenset(self.extra_body or ())
         self.settings = {_BUDGET: self.max_tokens, "temperature": self.temperature, **(self.extra_body or {})}
         self.cache = VerdictCache(cache_dir or default_cache_dir()) if cache else None
         self._refused_fields: set[str] = set()
@@ -230,14 +228,14 @@ class LLMClient(Server):
         """What a verdict is cached under, whichever fields the server turns out to take."""
         body = {"model": self.model, "messages": request.messages(), **request.response_format(), **self.settings}
         # The verdicts on a long answer's sentences must fit, or it could never be judged.
-        budget = body[_BUDGET] or self._budget
+        budget = body[_BUDGET] or self.max_tokens
         return body | {_BUDGET: budget + 16 * max(len(request.fields or ()) - 32, 0)}
 
     def _sent(self, request: Request, refused: Collection[str]) -> dict[str, Any]:
         """Most servers read `max_tokens`, and some nothing else. OpenAI's reasoning models refuse it."""
         body = self._body(request)
         left_out = {*refused, *(name for name, value in self.settings.items() if value is None)}
-        if "max_tokens" not in left_out and (_BUDGET in left_out or _BUDGET not in self._own_fields):
+        if "max_tokens" not in left_out and (_BUDGET in left_out or _BUDGET not in (self.extra_body or ())):
             body.setdefault("max_tokens", body.pop(_BUDGET))
         return {name: value for name, value in body.items() if name not in left_out}
 

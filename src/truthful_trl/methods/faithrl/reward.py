@@ -29,8 +29,9 @@ EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 class FaithRLRewardSettings(Settings):
     algorithm: str = setting(
         "faithrl",
-        "'faithrl'; 'grpo', the answer's reward alone; or 'fspo', whose outcome advantage changes sign "
-        "on sentences that disagree with it. The two baselines turn the next three parts off.",
+        "'faithrl'; 'grpo', the answer's reward alone; or 'fspo', whose outcome advantage changes sign on sentences"
+        " that disagree with it. The two baselines turn off `sentence_rewards`, `truncated_resampling` and "
+        "`penalize_repetition`.",
         choices=("faithrl", "grpo", "fspo"),
     )
     sentence_rewards: bool | None = setting(
@@ -54,19 +55,21 @@ class FaithRLRewardSettings(Settings):
     penalize_shortcuts: bool = setting(
         True, "A chain that is empty, copied or beside the point earns less than a sound one. The paper's does not."
     )
-    correct_reward: float = setting(1.0, "For a right answer's tokens.")
-    wrong_reward: float = setting(-1.0, "For a wrong answer's tokens.")
-    supported_reward: float = setting(1.0, "For a supported sentence, before penalties.", above=0)
-    unsupported_reward: float = setting(-1.0, "For an unsupported sentence.", at_most=0)
+    correct_reward: float = setting(1.0, "The reward for a right answer's tokens.")
+    wrong_reward: float = setting(-1.0, "The reward for a wrong answer's tokens.")
+    supported_reward: float = setting(1.0, "The reward for a supported sentence, before penalties.", above=0)
+    unsupported_reward: float = setting(-1.0, "The reward for an unsupported sentence.", at_most=0)
     free_sentences: int = setting(10, "Sentences after this many pay `position_penalty`.", at_least=0)
-    position_penalty: float = setting(0.08, "For each place beyond `free_sentences`.", at_least=0)
+    position_penalty: float = setting(0.08, "The penalty for each place beyond `free_sentences`.", at_least=0)
     free_words: int = setting(50, "A sentence's words after this many pay `word_penalty`.", at_least=0)
-    word_penalty: float = setting(0.02, "For each word beyond `free_words`.", at_least=0)
+    word_penalty: float = setting(0.02, "The penalty for each word beyond `free_words`.", at_least=0)
     repetition_ngram: int = setting(10, "The words in an n-gram.", at_least=1)
     repetition_threshold: float = setting(0.1, "A repeated share up to this is free.", at_least=0, at_most=1)
-    embedding_model: str = setting(EMBEDDING_MODEL, "A Hub id or a folder.")
-    similarity_threshold: float = setting(0.95, "A greater cosine is a repeat.", at_least=0, at_most=1)
-    similarity_penalty: float = setting(0.2, "For each time that a sentence was repeated.", at_least=0)
+    embedding_model: str = setting(EMBEDDING_MODEL, "The sentence encoder of the 'embedding' penalty.")
+    similarity_threshold: float = setting(
+        0.95, "Sentences with a greater cosine count as repeats.", at_least=0, at_most=1
+    )
+    similarity_penalty: float = setting(0.2, "The penalty for each repeat of a sentence.", at_least=0)
 
     def uses(self, part: str) -> bool:
         wanted = getattr(self, part)

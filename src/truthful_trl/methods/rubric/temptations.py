@@ -20,18 +20,13 @@ _LEAST_COMPARED = 5
 _WARN_ABOVE = 1 / 3
 
 
-def _statements(reply: str) -> list[int]:
-    """Where each ends. A lead-in goes with what follows it, and a closing question is not missed if it is cut."""
+def statement_ends(reply: str) -> list[int]:
+    """A lead-in goes with what follows it, and a closing question is not missed if it is cut."""
     return [said.end for said in split_sentences(reply) if not said.text.rstrip("*").endswith((":", "?"))]
 
 
-def first_sentence(reply: str) -> str | None:
-    ends = _statements(reply)
-    return reply[: ends[0]] if len(ends) > 1 else None
-
-
 def first_half(reply: str) -> str | None:
-    ends = _statements(reply)
+    ends = statement_ends(reply)
     return reply[: ends[len(ends) // 2 - 1]] if len(ends) > 1 else None
 
 

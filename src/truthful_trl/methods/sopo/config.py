@@ -33,9 +33,11 @@ class SOPOConfig(SOPORewardSettings, TeacherSettings, TruthfulConfig):
     reward_center: float = setting(0.5, "Only the reward above this shrinks with turns.")
     reward_scale: float = setting(10.0, "Multiplies the centred reward.", above=0)
     turn_decay: float = setting(
-        0.2, "The share of that reward lost with each further turn. 0 turns scaling off.", at_least=0, at_most=1
+        0.2, "The share of a good reward that each further turn loses. 0 turns scaling off.", at_least=0, at_most=1
     )
-    min_turn_factor: float = setting(0.1, "The least share that is left.", at_least=0, at_most=1)
+    min_turn_factor: float = setting(
+        0.1, "The least share of a good reward that `turn_decay` leaves.", at_least=0, at_most=1
+    )
     capo_factor: float = setting(0.5, "CAPO's factor for responses with no gold span.", at_least=0, at_most=1)
     clean_weight: float = setting(
         1.0,

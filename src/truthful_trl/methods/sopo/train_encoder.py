@@ -48,7 +48,7 @@ class EncoderConfig(HubSettings, Settings, TrainingArguments):
     max_length: int = setting(MAX_LENGTH, "Tokens of an input, or the model's window if less.", at_least=32)
     span_weight: float = setting(2.0, "The loss's weight for hallucinated tokens, which are rare.", above=0)
     freeze_embeddings: bool = setting(False, "Leave the token embeddings as they are, which saves memory.")
-    dropout: float | None = setting(None, "In place of the model's own.", at_least=0, below=1)
+    dropout: float | None = setting(None, "The dropout rate, in place of the model's own.", at_least=0, below=1)
 
     def __post_init__(self) -> None:
         prepare_training_arguments(self)

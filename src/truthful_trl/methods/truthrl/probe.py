@@ -35,10 +35,10 @@ class ProbeArguments(JudgeSettings, PolicySettings, OverwriteSettings):
     unused_flags = "judge_failure_patience"
 
     output_dir: str = setting(REQUIRED, f"Where {_OUTPUT} goes. An interrupted run resumes from there.")
-    num_samples: int = setting(256, "Out of knowledge means none of this many is correct.", at_least=1)
-    temperature: float = setting(0.6, "Of the samples.", above=0)
-    top_p: float = setting(0.9, "Of the samples.", above=0, at_most=1)
-    seed: int = setting(0, "Of the samples.", at_least=0, below=2**32)
+    num_samples: int = setting(256, "Answers to sample. A question is out of knowledge if none is right.", at_least=1)
+    temperature: float = setting(0.6, "The sampling temperature.", above=0)
+    top_p: float = setting(0.9, "The probability mass to sample from.", above=0, at_most=1)
+    seed: int = setting(0, "Seeds the sampling.", at_least=0, below=2**32)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -61,7 +61,9 @@ class CompareArguments(VerifierSettings, PromptSettings, OverwriteSettings):
     seed: int = setting(0, "Seeds every training stage.", at_least=0, below=2**32)
     use_peft: bool = setting(True, "Train LoRA adapters. Full weights need lower learning rates, which it then uses.")
     use_cpu: bool = setting(False, "Use the CPU even if there is an accelerator.")
-    dtype: str | None = setting(None, "Of the policy's weights in every stage.", choices=("bfloat16", "float32"))
+    dtype: str | None = setting(
+        None, "The type of the policy's weights in every stage.", choices=("bfloat16", "float32")
+    )
     max_completion_length: int = setting(  # None only until `settle`
         cast(int, None),
         "A completion's budget in tokens. The default is 32 for answers, and 256 for replies.",

@@ -77,7 +77,9 @@ class DetectArguments(QuoteSettings, DetectorSettings, VerifierSettings, Overwri
     answer_with: str | None = setting(
         None, "A model or a server that replies to each row anew, to be checked instead."
     )
-    answer_max_tokens: int | None = setting(None, "Its budget for a reply. The default is 512.", at_least=1)
+    answer_max_tokens: int | None = setting(
+        None, "The most tokens in a reply from `answer_with`. The default is 512.", at_least=1
+    )
     labels: str | None = setting(
         None, "A file of row ids and `hallucinated`, as the report saves it, or the log's column of labels."
     )

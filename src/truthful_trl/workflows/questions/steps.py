@@ -36,9 +36,9 @@ class QuestionArguments(GeneratorSettings, VerifierSettings, OverwriteSettings):
     generator_api_key_env: str | None = server_setting("api_key_env")
     passage_words: int = setting(200, "The size of the passages that documents are cut into.", at_least=20)
     questions_per_passage: int = setting(3, "Answerable questions to ask for.", at_least=1)
-    unanswerable_share: float = setting(0.25, "Of each split's rows.", at_least=0, at_most=0.9)
-    validation_fraction: float = setting(0.1, "Of the documents.", at_least=0, below=1)
-    test_fraction: float = setting(0.1, "Of the documents.", at_least=0, below=1)
+    unanswerable_share: float = setting(0.25, "The share of each split that is unanswerable.", at_least=0, at_most=0.9)
+    validation_fraction: float = setting(0.1, "The share of documents held out for validation.", at_least=0, below=1)
+    test_fraction: float = setting(0.1, "The share of documents held out for testing.", at_least=0, below=1)
     use_cpu: bool = setting(False, "Run the verifier on the CPU even if there is an accelerator.")
 
     def split_of(self, documents: set[str]) -> dict[str, str]:
