@@ -43,6 +43,28 @@ def test_a_split_column_divides_the_rows_wherever_they_are(tmp_path, monkeypatch
     assert numbers(DataArguments(str(name)).separate_test_rows(QUESTIONS)) == [1]
 
 
+@pytest.mark.parametrize("file", ["rows.jsonl", "rows.csv", "rows.parquet"])
+@pytest.mark.parametrize("marks", [("train", "test", "dev"), ("test", "train", "dev")])
+def test_the_answers_of_the_rows_marked_as_test_may_be_withheld(tmp_path, file, marks):
+    rows = Dataset.from_list([row | {"answer": None} if row["split"] == "test" else row for row in marked(*marks)])
+    path = tmp_path / file
+    {".jsonl": rows.to_json, ".csv": rows.to_csv, ".parquet": rows.to_parquet}[path.suffix](path)
+    assert numbers(load_rows(path)) == numbers(load_rows(path, "train")) == [marks.index("train")]
+    assert numbers(load_rows(path, held_out=True)) == [2]
+    assert numbers(DataArguments(str(path)).separate_test_rows(QUESTIONS, must_be_readable=True)) == [2]
+    with pytest.raises(InputError, match="If this split's answers are withheld"):
+        load_rows(path, "test")
+
+
+def test_only_the_split_that_is_read_needs_the_named_column_of_answers(tmp_path):
+    records = marked("test", "train", "dev", "dev")
+    records[1]["gold"] = records[2]["gold"] = "Bo"
+    path = write_jsonl(tmp_path / "rows.jsonl", records)
+    assert numbers(load_rows(path, columns={"answers": "gold"})) == [1]
+    with pytest.raises(InputError, match="line 4: there is no 'gold' column"):
+        load_rows(path, "dev", columns={"answers": "gold"})
+
+
 def test_a_logs_test_rows_are_not_trained_on(tmp_path):
     log = [row | {"context": "Eve is.", "response": row.pop("answer")} for row in marked("test", "train", "other")]
     path = write_jsonl(tmp_path / "log.jsonl", log)

@@ -75,13 +75,24 @@ def _with_own_names(origin: Origin, columns: Mapping[str, str]) -> Origin:
 
 
 def _read_split(origin: Origin, split: str | None, held_out: bool, is_log: bool) -> Dataset:
-    opened = origin.open_log(split) if is_log else origin.open(split, held_out)
-    if not origin.schema.holds_spans:
-        return in_marked_split(_rows(origin, opened), split, held_out, origin.name, opened.must_match)
-    # Another split's labels may be withheld, so its records are not converted.
+    open_split = partial(origin.open_log, split) if is_log else partial(origin.open, split, held_out)
+    opened = open_split()
+    if origin.schema.holds_spans:
+        return _divided_first(origin, opened, split, held_out)
+    try:
+        rows = _rows(origin, opened)  # which streams the records, and keeps a `Dataset`'s features
+    except InputError:
+        if not origin.may_mark_splits():
+            raise
+        return _divided_first(origin, open_split(), split, held_out)
+    return in_marked_split(rows, split, held_out, origin.name, opened.must_match)
+
+
+def _divided_first(origin: Origin, opened: Opened, split: str | None, held_out: bool) -> Dataset:
+    """Another split's labels may be withheld, so its records are not converted."""
     records = list(origin.schema.rewrite(opened))
-    marks = (record.get("split") for _, record in records)
-    names_own_splits = origin.is_unsplit() and all(isinstance(mark, str) and mark for mark in marks)
+    is_marked = all(isinstance(record.get("split"), str) and record["split"] for _, record in records)
+    names_own_splits = origin.schema.holds_spans and origin.is_unsplit() and is_marked
     records = in_marked_split(records, split, held_out, origin.name, opened.must_match or names_own_splits)
     return rows_from_records(records, origin.schema, origin.columns, opened.place)
 

@@ -72,7 +72,7 @@ class Origin:
         try:
             return self._open_named(split, held_out)
         except NoSuchSplit:
-            if split is None or not self._may_mark_splits():
+            if split is None or not self.may_mark_splits():
                 raise
         return replace(self._open_named(None, held_out=False), must_match=True)
 
@@ -94,7 +94,7 @@ class Origin:
     def first_record(self, split: str | None) -> Record:
         return next((record for record in self.first_records(split) if SKIPPED not in record), {})
 
-    def _may_mark_splits(self) -> bool:
+    def may_mark_splits(self) -> bool:
         """By the first record, since reading all of them may take minutes. Span data may name its splits freely."""
         if self.schema.holds_spans and self.is_unsplit():
             return True
