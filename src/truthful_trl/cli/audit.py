@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from ..core.folders import RESULT_FILES
 from ..data.arguments import SourceArguments
 from ..evaluation.audit import RATES
 from ..evaluation.figures import figure
-from ..evaluation.results import RESULT_FILES, Results
+from ..evaluation.results import Results
 from ..text.terminal import escape_terminal
 from ..workflows.audit import AuditArguments, audit
 from ..workflows.flags import parse

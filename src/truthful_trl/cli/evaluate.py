@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from ..core.folders import RESULT_FILES
 from ..core.registry import method_spec
 from ..evaluation.figures import TOOL_METRICS, cautions
-from ..evaluation.results import REPORT_FILE, RESULT_FILES
+from ..evaluation.results import REPORT_FILE
 from ..workflows.evaluate import DataSets, evaluate
 from ..workflows.flags import parse
 from .console import print_rates

@@ -16,6 +16,17 @@ from .errors import InputError
 from .ranks import is_first_rank
 
 FILE_NAME = "_run.lock"
+
+# What the commands write, which `data/listing.py` must not take for data.
+METRICS_FILE = "metrics.json"
+SAMPLES_FILE = "samples.jsonl"
+RESULT_FILES = (METRICS_FILE, SAMPLES_FILE)
+DETECTIONS = "detections.jsonl"
+DETECTED_SOURCES = "detected_sources.json"
+SPARE_METRICS = f"detect_{METRICS_FILE}"  # for when the usual name is taken
+RECORD_FILE = "truthful_trl.json"
+COMPARISON_FILE = "comparison.json"
+
 _HELD: set[Path] = set()
 Workflow = TypeVar("Workflow", bound=Callable[..., Any])
 

@@ -4,6 +4,15 @@ import logging
 from pathlib import Path
 
 from ..core.errors import InputError
+from ..core.folders import (
+    COMPARISON_FILE,
+    DETECTED_SOURCES,
+    DETECTIONS,
+    METRICS_FILE,
+    RECORD_FILE,
+    RESULT_FILES,
+    SPARE_METRICS,
+)
 from .files import RECORD_FORMATS
 from .split_names import pick_split, split_of
 from .streams import file_format
@@ -14,9 +23,8 @@ DROPPED_FILE = "dropped.jsonl"  # which `build-questions` writes beside its spli
 LABELS_FILE = "truthful_trl_labels.jsonl"  # which the page of `detect` saves
 UNSPLIT = "the whole"
 FORMATS = (*RECORD_FORMATS, ".parquet")
-_EVALUATE_FILES = ("metrics.json", "samples.jsonl")
-_DETECT_FILES = ("metrics.json", "detect_metrics.json", "detections.jsonl", "detected_sources.json")
-_RUN_FILES = ("truthful_trl.json", "comparison.json")  # a folder with one of these is all ours
+_DETECT_FILES = (METRICS_FILE, SPARE_METRICS, DETECTIONS, DETECTED_SOURCES)
+_RUN_FILES = (RECORD_FILE, COMPARISON_FILE)  # a folder with one of these is all ours
 
 
 def is_saved(folder: Path) -> bool:
@@ -62,9 +70,9 @@ def _is_output(path: Path, folder: Path) -> bool:
         return True
     if any((subfolder / name).exists() for subfolder in inside for name in _RUN_FILES):
         return True
-    if path.name not in (*_EVALUATE_FILES, *_DETECT_FILES):
+    if path.name not in (*RESULT_FILES, *_DETECT_FILES):
         return False
-    return any(path.name in _files_of(metrics) for metrics in path.parent.glob("*metrics.json"))
+    return any(path.name in _files_of(metrics) for metrics in path.parent.glob(f"*{METRICS_FILE}"))
 
 
 def _files_of(metrics: Path) -> tuple[str, ...]:
@@ -72,4 +80,4 @@ def _files_of(metrics: Path) -> tuple[str, ...]:
         start = file.read(64)
     if b'"format_version"' not in start:
         return ()
-    return _DETECT_FILES if b'"detect"' in start else _EVALUATE_FILES
+    return _DETECT_FILES if b'"detect"' in start else RESULT_FILES

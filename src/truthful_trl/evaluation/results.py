@@ -13,6 +13,7 @@ from datasets import Dataset
 
 from .. import __version__
 from ..core.errors import JudgeError, explained, read_versioned
+from ..core.folders import METRICS_FILE, RESULT_FILES, SAMPLES_FILE
 from ..core.registry import method_spec
 from ..core.scores import Ratio, Scores
 from ..data.conversation import CONVERSATION
@@ -27,9 +28,6 @@ from .groups import GROUP, group_of
 from .rates import extremes, intervals, rates
 
 FORMAT_VERSION = 1
-METRICS_FILE = "metrics.json"
-SAMPLES_FILE = "samples.jsonl"
-RESULT_FILES = (METRICS_FILE, SAMPLES_FILE)
 REPORT_FILE = "report.html"
 OFF_TASK_FOLDER = "off_task"  # holds a folder of results for each further data set
 EVALUATION_OUTPUTS = (*RESULT_FILES, REPORT_FILE, OFF_TASK_FOLDER)

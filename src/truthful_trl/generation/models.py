@@ -33,9 +33,9 @@ from transformers.utils import (
 from trl.trainer.utils import create_model_from_path
 
 from ..core.errors import InputError, explained, first_line
+from ..core.folders import RECORD_FILE
 from ..migrations import base_revision_of
 
-RECORD_FILE = "truthful_trl.json"
 PROCESSOR_FILES = (PROCESSOR_NAME, IMAGE_PROCESSOR_NAME, VIDEO_PROCESSOR_NAME)
 
 # A forward pass here patches layers, and a tokenizer's call changes its settings.

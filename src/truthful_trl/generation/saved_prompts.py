@@ -3,7 +3,8 @@
 from typing import Any
 
 from ..core.errors import InputError, explained, read_versioned
-from .models import RECORD_FILE, model_file
+from ..core.folders import RECORD_FILE
+from .models import model_file
 from .prompt_settings import PromptSettings
 
 FILE_NAME = RECORD_FILE

@@ -14,10 +14,11 @@ from typing import Any
 from huggingface_hub import ModelCard
 
 from ..core.errors import InputError
+from ..core.folders import METRICS_FILE
 from ..core.registry import method_spec
 from ..evaluation.calibration import METRICS
 from ..evaluation.figures import cautions, shown_rate, with_unit
-from ..evaluation.results import METRICS_FILE, write_text
+from ..evaluation.results import write_text
 from ..generation.models import weights_fingerprint
 from ..generation.prompt_settings import PromptSettings
 from ..generation.saved_prompts import WORDING

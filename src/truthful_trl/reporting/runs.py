@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
+from ..core.folders import METRICS_FILE, SAMPLES_FILE
 from ..core.registry import method_specs
 from ..core.scores import Ratio, Scores
 from ..evaluation.groups import GROUP
 from ..evaluation.rates import paired_difference
-from ..evaluation.results import METRICS_FILE, OFF_TASK_FOLDER, SAMPLES_FILE, read_metrics, read_samples, well_formed
+from ..evaluation.results import OFF_TASK_FOLDER, read_metrics, read_samples, well_formed
 from ..generation.saved_prompts import FILE_NAME
 
 _STATE = "trainer_state.json"

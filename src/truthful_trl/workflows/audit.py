@@ -6,13 +6,13 @@ from pathlib import Path
 from datasets import Dataset
 
 from ..core.errors import InputError
-from ..core.folders import earlier_outputs, locks_output_dir
+from ..core.folders import RESULT_FILES, earlier_outputs, locks_output_dir
 from ..core.settings import REQUIRED, OverwriteSettings, setting
 from ..data.arguments import SourceArguments, column_names
 from ..data.labelled import load_answer_rows, load_support_rows
 from ..data.selection import balanced_subsample, fingerprint, subsample
 from ..evaluation.audit import audit_answers, audit_support
-from ..evaluation.results import RESULT_FILES, Results
+from ..evaluation.results import Results
 from ..generation.models import pick_device
 from ..judges.grading import AnswerGrader
 from ..judges.settings import VerifierSettings

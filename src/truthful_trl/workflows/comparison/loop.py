@@ -17,11 +17,11 @@ import yaml
 from datasets import Dataset
 
 from ...core.errors import InputError, explained
-from ...core.folders import earlier_outputs, remove
+from ...core.folders import COMPARISON_FILE, RESULT_FILES, earlier_outputs, remove
 from ...data.arguments import DataArguments
 from ...data.selection import fingerprint
 from ...evaluation.figures import cautions
-from ...evaluation.results import REPORT_FILE, RESULT_FILES, write_json_lines, write_text
+from ...evaluation.results import REPORT_FILE, write_json_lines, write_text
 from ...generation.models import weights_fingerprint
 from ...reporting.page import Summary, write_report
 from ...reporting.runs import Evaluated, read_evaluation
@@ -30,7 +30,7 @@ from ...training.resuming import STATE_FILE, is_complete, step_of
 from ..flags import check_names, parse
 from ..train import train, training_settings
 from .arms import Arm
-from .progress import DATA, FILE_NAME, Progress
+from .progress import DATA, Progress
 from .stages import EVALUATE, WORK, CompareArguments, Flags, Stage
 from .verdict import Cost
 
@@ -120,13 +120,13 @@ class Comparison(ABC):
         print("Questions: " + ", ".join(f"{len(rows):,} for {name}" for name, rows in self.splits.items()) + ".")
 
     def _clear_the_way(self) -> None:
-        continues = (self.folder / FILE_NAME).exists() and not self.args.overwrite_output_dir
-        patterns = [] if continues else [FILE_NAME, REPORT_FILE, WORK, *self.arms]
+        continues = (self.folder / COMPARISON_FILE).exists() and not self.args.overwrite_output_dir
+        patterns = [] if continues else [COMPARISON_FILE, REPORT_FILE, WORK, *self.arms]
         stale = earlier_outputs(self.folder, patterns, self.args.overwrite_output_dir)
-        if stale and not (self.folder / FILE_NAME).exists():
+        if stale and not (self.folder / COMPARISON_FILE).exists():
             raise InputError(f"{stale[0]} is not from a comparison. Choose another --output_dir.")
         protect_model(self.args.model_name_or_path, self.folder, stale)
-        remove(sorted(stale, key=lambda path: path.name == FILE_NAME))
+        remove(sorted(stale, key=lambda path: path.name == COMPARISON_FILE))
 
     def run_stage(self, name: str, data: Path, **length: Any) -> None:
         """`length` has flags that were not known at the start, which the stage's own override."""

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import InputError, explained, read_versioned
+from ...core.folders import COMPARISON_FILE
 from ...evaluation.results import write_json
 from ...migrations import RETIRED_SETTINGS
 
-FILE_NAME = "comparison.json"
 FORMAT_VERSION = 1
 DATA = "data"  # the settings that every stage rests on
 _LEAVE_RESULTS_ALONE = {
@@ -30,7 +30,7 @@ def _matters(name: str, was: Any, now: Any) -> bool:
 class Progress:
     def __init__(self, folder: Path, settings: Mapping[str, Mapping[str, Any]]) -> None:
         """`settings` are by stage. Those of finished work must be the same again; other work may start afresh."""
-        self.path = folder / FILE_NAME
+        self.path = folder / COMPARISON_FILE
         settings = json.loads(json.dumps(settings))
         self.record: dict[str, Any] = {"format_version": FORMAT_VERSION, "settings": settings, "work": {}}
         self.changed_stages: list[str] = []

@@ -8,6 +8,7 @@ from typing import Any
 from datasets import Dataset
 
 from ...core.errors import InputError
+from ...core.folders import METRICS_FILE
 from ...data.arguments import DataArguments
 from ...data.conversation import NO_SOURCE
 from ...data.leakage import count_trained_on
@@ -17,7 +18,7 @@ from ...data.selection import fingerprint
 from ...data.transcripts import evidence_text
 from ...evaluation.answering import Policy
 from ...evaluation.jobs import Ranks
-from ...evaluation.results import CUT_OFF, METRICS_FILE, OFF_TASK_FOLDER, with_columns
+from ...evaluation.results import CUT_OFF, OFF_TASK_FOLDER, with_columns
 from ...generation.greedy import Sampling
 from ...generation.models import pick_device, weights_fingerprint
 from ...generation.saved_prompts import read_record

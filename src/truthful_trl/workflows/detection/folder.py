@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...core.errors import InputError, read_versioned
+from ...core.folders import DETECTED_SOURCES, DETECTIONS, METRICS_FILE, SPARE_METRICS
 from ...data.records import Record
 from ...evaluation.results import (
     FORMAT_VERSION,
-    METRICS_FILE,
     REPORT_FILE,
     Results,
     json_line,
@@ -25,11 +25,8 @@ from .labels import Labels
 from .logs import LoggedReply
 from .page import write_page
 
-DETECTIONS = "detections.jsonl"
-SOURCES = "detected_sources.json"
 _EARLIER_TURNS = 4  # which show `report` what a question refers to
-_SPARE_METRICS = f"detect_{METRICS_FILE}"  # for when the usual names are taken
-_SPARE_PAGE = f"detect_{REPORT_FILE}"
+_SPARE_PAGE = f"detect_{REPORT_FILE}"  # for when the usual name is taken
 _HEADING = b"<h1>What the sources do not support"  # which no other page has, since pages escape what they quote
 
 
@@ -39,9 +36,9 @@ def write_run(folder: Path, results: Results, replies: Sequence[LoggedReply], la
     (folder / DETECTIONS).unlink(missing_ok=True)
     write_page(page_path, results, replies, labels)
     write_metrics(metrics_path, results.metrics)  # which keeps the files after it from being read as logs
-    _write_sources(folder / SOURCES, replies)
+    _write_sources(folder / DETECTED_SOURCES, replies)
     write_json_lines(folder / DETECTIONS, results.samples)
-    return [folder / DETECTIONS, metrics_path, page_path, folder / SOURCES]
+    return [folder / DETECTIONS, metrics_path, page_path, folder / DETECTED_SOURCES]
 
 
 def _free_names(folder: Path) -> tuple[str, str]:
@@ -50,8 +47,8 @@ def _free_names(folder: Path) -> tuple[str, str]:
     is_page_taken = page.exists() and _HEADING not in page.read_bytes()
     if _has_our_metrics(folder):
         return METRICS_FILE, _SPARE_PAGE if is_page_taken else REPORT_FILE
-    if is_page_taken or (folder / METRICS_FILE).exists() or (folder / _SPARE_METRICS).exists():
-        return _SPARE_METRICS, _SPARE_PAGE
+    if is_page_taken or (folder / METRICS_FILE).exists() or (folder / SPARE_METRICS).exists():
+        return SPARE_METRICS, _SPARE_PAGE
     return METRICS_FILE, REPORT_FILE
 
 
@@ -77,7 +74,7 @@ def _write_sources(path: Path, replies: Sequence[LoggedReply]) -> None:
 
 def is_detection(folder: Path) -> bool:
     """Whether it holds a run of `detect`, and no evaluation."""
-    return _has_our_metrics(folder) or ((folder / _SPARE_METRICS).exists() and not (folder / METRICS_FILE).exists())
+    return _has_our_metrics(folder) or ((folder / SPARE_METRICS).exists() and not (folder / METRICS_FILE).exists())
 
 
 def read_run(folder: Path) -> tuple[Record, list[Record]]:
@@ -86,11 +83,11 @@ def read_run(folder: Path) -> tuple[Record, list[Record]]:
         raise InputError(
             f"{folder} holds no finished run of `detect`, which can be compared only with other runs of `detect`."
         )
-    metrics = read_metrics(folder / (METRICS_FILE if _has_our_metrics(folder) else _SPARE_METRICS))
+    metrics = read_metrics(folder / (METRICS_FILE if _has_our_metrics(folder) else SPARE_METRICS))
     records = read_samples(folder / DETECTIONS, metrics)
-    if (folder / SOURCES).exists():
+    if (folder / DETECTED_SOURCES).exists():
         with well_formed(folder):
-            stored = read_versioned(folder / SOURCES, FORMAT_VERSION)
+            stored = read_versioned(folder / DETECTED_SOURCES, FORMAT_VERSION)
             entries = [Entry(**source) for source in stored["sources"]]
             for record, reply in zip(records, stored["replies"], strict=True):
                 record["sources"] = tuple(entries[number] for number in reply["sources"])

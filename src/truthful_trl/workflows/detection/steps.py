@@ -9,7 +9,7 @@ from typing import Any
 
 from ...core.calling import code_fingerprint
 from ...core.errors import InputError
-from ...core.folders import earlier_outputs, locks_output_dir
+from ...core.folders import DETECTIONS, METRICS_FILE, earlier_outputs, locks_output_dir
 from ...core.registry import DEFAULT_METHOD, method_spec
 from ...core.settings import OverwriteSettings, check_choice, setting
 from ...data.arguments import column_names
@@ -21,7 +21,7 @@ from ...data.wording import PromptStyle
 from ...evaluation.answerer import Answerer
 from ...evaluation.groups import GROUP, group_of
 from ...evaluation.jobs import Journal, Ranks, work_through
-from ...evaluation.results import CUT_OFF, METRICS_FILE, REPORT_FILE, Results
+from ...evaluation.results import CUT_OFF, REPORT_FILE, Results
 from ...generation.greedy import GreedySettings
 from ...generation.models import pick_device, weights_fingerprint
 from ...generation.saved_prompts import read_record
@@ -36,7 +36,7 @@ from ...migrations import released_detections
 from ..flags import parse
 from .anew import answered_anew, count_rows_trained_on
 from .findings import find, record_of, why_unchecked
-from .folder import DETECTIONS, write_run
+from .folder import write_run
 from .labels import NO_LABELS, Labels, in_column, in_file, label_column
 from .logs import EARLY_TURN, LoggedReply, contexts_of, logged_replies, read_replies
 from .measurement import cut_off_metrics, metrics_of

@@ -4,16 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...core.folders import locks_output_dir, remove
+from ...core.folders import DETECTIONS, METRICS_FILE, locks_output_dir, remove
 from ...core.settings import OverwriteSettings, setting
 from ...data.conversation import Conversation
 from ...data.records import Record
 from ...data.selection import digest
-from ...evaluation.results import METRICS_FILE, REPORT_FILE
+from ...evaluation.results import REPORT_FILE
 from ...judges.key_points.local import LocalKeyPointJudge
 from ...methods.rubric.declining import declining_rows
 from ...training.output_folder import TRAINING_OUTPUTS
-from ..detection.folder import DETECTIONS
 from ..detection.steps import Detections, detect
 from ..report import ReportArguments, report_runs
 from ..rows import load_rows
