@@ -148,11 +148,6 @@ SPANS = Schema(
     join_files=spans.join_ragtruth_files,
     takes_filters=True,
 )
-RESPONSES = replace(
-    SPANS,
-    columns={name: column for name, column in SPANS.columns.items() if name != "spans"},
-    finish=dict,
-)
 
 
 def _answer_lines(row: Record) -> list[str]:

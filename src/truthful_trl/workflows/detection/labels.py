@@ -18,7 +18,7 @@ from ...data.layouts import as_flag, as_optional_text, is_blank
 from ...data.records import Located, Record, column_key, unquote_list
 from ...data.schemas import HALLUCINATION_FLAGS, Column, Schema
 from ...data.selection import digest
-from .logs import LABEL, LABEL_MEANINGS, LOGS, LoggedReply
+from .logs import COLUMNS, LABEL, LABEL_MEANINGS, LoggedReply
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ NO_LABELS = "none"
 _SUPPORT_FLAGS = ("supported", "grounded", "faithful", "label")  # the last as in `audit support`
 _FILE = Schema(
     {
-        "id": LOGS.columns["id"],
+        "id": COLUMNS["id"],
         "hallucinated": Column(HALLUCINATION_FLAGS, lambda value: None if is_blank(value) else as_flag(value)),
         **{name: Column((name,), as_optional_text) for name in ("row", "turn", "reply_hash", "sources_hash")},
     }

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from datasets import Dataset
@@ -20,8 +19,9 @@ from ...data.loading import read_logs
 from ...data.logs.batches import whole_exchanges
 from ...data.logs.messages import as_source
 from ...data.logs.reader import REPLIES, is_chat_alone, read_conversation
+from ...data.logs.rows import renamed
 from ...data.records import Located, Record, column_key
-from ...data.schemas import RESPONSES, Column
+from ...data.schemas import CONTEXT_COLUMN, ID_COLUMN, SPANS, Column, Schema
 from ...migrations import unflattened
 
 LABEL_MEANINGS = ("hallucinated", "supported")  # by which `--columns` says what true means in a column of labels
@@ -30,7 +30,6 @@ EARLY_TURN = "it is an earlier turn, and the log has only the last turn's passag
 _UNREADABLE = "_unreadable"  # the column with the reason why a row was not read
 _IS_CHAT = "_is_chat"  # and the one that says that its turns are all that it has
 _RETRIEVES = "_retrieves"  # and the one that says whether earlier turns had passages of their own
-_COLUMNS = RESPONSES.columns
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ def _said(conversation: Conversation) -> str:
     return "" if conversation.reply is None or conversation.ends_in_call else conversation.reply["content"]
 
 
-def _replies(records: Iterable[Located], label_keys: Collection[str] = ()) -> Iterator[Located]:
+def _replies(records: Iterable[Located], label_keys: Collection[str]) -> Iterator[Located]:
     for number, (place, record) in enumerate(spans.rewrite(whole_exchanges(records)), start=1):
         cells = [cell for name, cell in record.items() if column_key(name) in label_keys]
         label = {LABEL: json.dumps(cells[0], default=str)} if cells else {}
@@ -126,7 +125,7 @@ def read_replies(
     """From a file, a folder or a Hub id; or from rows, which may hold the objects of a provider's SDK."""
     columns = {"response" if column == "completion" else column: name for column, name in columns.items()}
     for column in columns:
-        check_choice("columns", column, (*LOGS.columns, "messages", *LABEL_MEANINGS))
+        check_choice("columns", column, (*COLUMNS, "messages", *LABEL_MEANINGS))
     name = source if isinstance(source, str) else "The data"
     seen = set[str]()
 
@@ -135,18 +134,19 @@ def read_replies(
         return located
 
     def rewrite(records: Iterable[Located]) -> Iterator[Located]:
-        return schema.rewrite(map(noted, records))
+        return _replies(renamed(map(noted, records), columns), set(map(column_key, label_columns)))
 
-    schema = replace(LOGS, rewrite=partial(_replies, label_keys=set(map(column_key, label_columns)))).renaming(columns)
+    other_names = ("input", "retrieval_context", *map(column_key, columns.values()))
+    schema = Schema(COLUMNS, rewrite, join_files=spans.join_ragtruth_files, other_names=other_names)
     if isinstance(source, str):
-        rows = read_logs(replace(schema, rewrite=rewrite), source, split, config)
+        rows = read_logs(schema, source, split, config)
     else:
         rows = rows_from_records(rewrite(_located(source)), schema, None, name)
     present = ", ".join(map(repr, sorted(seen)))
     if absent := [column for column in columns.values() if column_key(column) not in seen]:
         raise InputError(f"{name}: there is no {absent[0]!r} column, only {present}.")
     if "response" not in rows.column_names:
-        lacking = "context" if {*seen, *columns} & set(LOGS.columns["response"].names) else "response"
+        lacking = "context" if {*seen, *columns} & set(COLUMNS["response"].names) else "response"
         fix = f"Rename one, or map it with --columns {lacking}=NAME; or a conversation with --columns messages=NAME."
         raise InputError(f"{name}: there is no {lacking!r} column, only {present}. {fix}")
     if label_columns and LABEL not in rows.column_names:
@@ -169,19 +169,10 @@ def _as_reply(value: Any) -> str:
     return "" if is_blank(value) else spans.as_response(value)
 
 
-LOGS = replace(
-    RESPONSES,
-    columns={
-        "id": replace(
-            _COLUMNS["id"], names=(*_COLUMNS["id"].names, "conversation_id", "custom_id", "span_id", "spanid")
-        ),
-        "question": _COLUMNS["question"],
-        "context": replace(_COLUMNS["context"], convert=as_source, required=False),
-        "response": Column((*REPLIES, "answer"), _as_reply),
-    },
-    rewrite=_replies,
-    other_names=("input", "retrieval_context"),
-)
-
-
-_ABOUT_A_REPLY = {"question", "source_id", *LOGS.columns["id"].names}
+COLUMNS = {
+    "id": replace(ID_COLUMN, names=(*ID_COLUMN.names, "conversation_id", "custom_id", "span_id", "spanid")),
+    "question": SPANS.columns["question"],
+    "context": replace(CONTEXT_COLUMN, convert=as_source),
+    "response": Column((*REPLIES, "answer"), _as_reply),
+}
+_ABOUT_A_REPLY = {"question", "source_id", *COLUMNS["id"].names}
