@@ -11,7 +11,7 @@ max_prompt_length: 1536
 max_completion_length: 448
 num_generations: 8
 per_device_train_batch_size: 16
-learning_rate: 3.0e-4
-max_steps: 16
+learning_rate: 2.0e-4
+max_steps: 32
 activation_checkpointing: false
 save_strategy: "no"
