@@ -11,8 +11,6 @@ from ..core.registry import method_spec
 from ..core.settings import setting
 from ..data.arguments import DataArguments
 from ..data.selection import sampled_numbers
-from ..judges.preference import Rivals
-from ..methods.rubric.key_points import asked_in
 from ..methods.rubric.settings import RubricJudgeSettings
 from ..reporting.page import MAX_EXAMPLES, write_report
 from ..reporting.reply_change import preference_sentence
@@ -55,8 +53,7 @@ def _preference(args: ReportArguments, current: Evaluated, new: Evaluated) -> st
         if list(rows["question"]) != [sample["question"] for sample in current.samples]:
             raise ValueError(f"{current.metrics['data']['dataset_name']} has changed since")
     numbers = sampled_numbers(len(rows), args.max_judged)
-    pairs = [
-        Rivals.of(asked_in(rows[n]), current.samples[n]["completion"], new.samples[n]["completion"]) for n in numbers
-    ]
+    replies = [[run.samples[n]["completion"] for n in numbers] for run in (current, new)]
+    found = preferences(args, rows.select(numbers), *replies)
     groups = new.groups
-    return preference_sentence(current.run, new.run, preferences(args, pairs), [groups[n] for n in numbers])
+    return preference_sentence(current.run, new.run, found, [groups[n] for n in numbers])

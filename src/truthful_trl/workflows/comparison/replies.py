@@ -21,11 +21,9 @@ from ...evaluation.results import CUT_OFF, METRICS_FILE, OFF_TASK_FOLDER, with_c
 from ...generation.greedy import Sampling
 from ...generation.models import pick_device, weights_fingerprint
 from ...generation.saved_prompts import read_record
-from ...judges.preference import Rivals
 from ...judges.protocols import describe
 from ...judges.rubric import LocalRubricJudge
 from ...methods.rubric.evaluate import RubricEvaluation
-from ...methods.rubric.key_points import asked_in
 from ...reporting.card import add_results
 from ...reporting.page import Summary
 from ...reporting.runs import Evaluated, read_evaluation
@@ -166,9 +164,8 @@ class ReplyComparison(Comparison):
         return whole.select(self.fit(whole.add_column("_number", range(len(whole))))["_number"])
 
     def _preferences(self, current: str, arm: str) -> list[float | None]:
-        asked = map(asked_in, self._whole_test_rows())
-        pairs = map(Rivals.of, asked, self._tested_replies(current), self._tested_replies(arm))
-        return preferences(self.checker.settings, list(pairs))
+        rows = self._whole_test_rows()
+        return preferences(self.checker.settings, rows, self._tested_replies(current), self._tested_replies(arm))
 
     def _general_results(self, arm: str) -> Evaluated:
         """The questions are asked unless the arm's folder has its answers to just these."""

@@ -17,8 +17,6 @@ from ...evaluation.figures import figure
 from ...evaluation.groups import GROUP
 from ...evaluation.rates import rates
 from ...evaluation.results import well_formed
-from ...judges.preference import Rivals
-from ...methods.rubric.key_points import asked_in
 from ...methods.rubric.settings import RubricJudgeSettings
 from ...reporting.rendering import write_html
 from ...reporting.reply_change import ReplyChange, preference_sentence
@@ -142,10 +140,8 @@ def _judge(runs: Sequence[_Run], judging: RubricJudgeSettings, max_judged: int) 
     if judging.uses_llm_judge:
         groups = [first.records[number].get(GROUP) for number in numbers]
         for run, new_replies in zip(others, replies[1:], strict=True):
-            pairs = [
-                Rivals.of(asked_in(row), old, new) for row, old, new in zip(rows, replies[0], new_replies, strict=True)
-            ]
-            run.preference = preference_sentence(first.name, run.name, preferences(judging, pairs), groups)
+            preferred = preferences(judging, rows, replies[0], new_replies)
+            run.preference = preference_sentence(first.name, run.name, preferred, groups)
     return _limits_of_judging(runs, numbers, len(paired))
 
 
