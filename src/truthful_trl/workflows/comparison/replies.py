@@ -10,17 +10,16 @@ from datasets import Dataset
 from ...core.errors import InputError
 from ...data.arguments import DataArguments
 from ...data.conversation import NO_SOURCE
-from ...data.leakage import count_trained_on
 from ...data.records import Record
 from ...data.schemas import QUESTIONS
 from ...data.selection import fingerprint
 from ...data.transcripts import evidence_text
 from ...evaluation.answering import Policy
+from ...evaluation.base import rows_trained_on
 from ...evaluation.jobs import Ranks
 from ...evaluation.results import CUT_OFF, METRICS_FILE, OFF_TASK_FOLDER, with_columns
 from ...generation.greedy import Sampling
 from ...generation.models import pick_device, weights_fingerprint
-from ...generation.saved_prompts import read_record
 from ...judges.protocols import describe
 from ...judges.rubric import LocalRubricJudge
 from ...methods.rubric.evaluate import RubricEvaluation
@@ -103,8 +102,7 @@ class ReplyComparison(Comparison):
         if model and any(cut_off := list(map(self.base.fills_budget, replies))):
             rows = with_columns(rows, {CUT_OFF: cut_off})
         results = self.checker.results(rows, replies)
-        record = read_record(model) if model else None
-        if trained_on := count_trained_on(self.splits["test"], record and record.get("training_data")):
+        if model and (trained_on := rows_trained_on(self._settings(model), self.splits["test"])):
             results.metrics["trained_on"] = trained_on
         results.save(
             folder,
