@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.registry import method_spec, of_all_methods
+from ..core.scores import Scores
 from ..evaluation.base import Evaluation
 from ..evaluation.calibration import METRICS, Answers
 from ..evaluation.collapse import find_collapses, training_logs
@@ -107,8 +108,9 @@ def _section(results: list[Evaluated], colors: Mapping[str, str], max_examples: 
     names = [name for name in spec.rates if any(result.metrics.get(name) is not None for result in results)]
     baseline = [method.baseline_scores(sample, first.metrics) for sample in first.samples]
     pooled = rates(baseline)
-    alike = _graded_like_the_first(results)
-    rivals = {method.baseline: (baseline, results if pooled else []), first.run: (first.scores, alike)}
+    # Against doing nothing, only the main rate tells anything.
+    differences = [(r.run, method.baseline, _differences(baseline, r, names[:1])) for r in results if pooled]
+    differences += [(r.run, first.run, _differences(first.scores, r, names)) for r in _graded_like_the_first(results)]
     by_color = {colors[result.run]: result.metrics for result in results}
     return {
         "title": f"{'Off task' if first.is_off_task else spec.title}: {first.data_name}",
@@ -117,16 +119,7 @@ def _section(results: list[Evaluated], colors: Mapping[str, str], max_examples: 
         "headings": [with_unit(name).replace("_", " ") for name in names],
         "rows": [(result, [_rate(result.metrics, name) for name in names]) for result in results],
         "baseline": pooled and (method.baseline, [figure(name, pooled.get(name)) for name in names]),
-        # Against doing nothing, only the main rate tells anything.
-        "differences": [
-            (
-                result.run,
-                rival,
-                [_difference(scores, result, name) for name in names[: 1 if scores is baseline else None]],
-            )
-            for rival, (scores, others) in rivals.items()
-            for result in others
-        ],
+        "differences": differences,
         "cautions": _cautions(results),
         "plot": method.plot and plots.trade_off(method.plot[0], method.plot[1], by_color),
         "confidence": _confidence(results, colors),
@@ -151,15 +144,20 @@ def _rate(metrics: Mapping[str, Any], name: str) -> tuple[str, str]:
     return shown_value(metrics, name), bounds(name, interval) if interval else ""
 
 
-def _difference(scores: Sequence[Any], result: Evaluated, name: str) -> tuple[str, str, str]:
+def _differences(before: Sequence[Scores], result: Evaluated, names: Sequence[str]) -> list[tuple[str, str, str]]:
+    change = ReplyChange(before, result.scores, result.groups)
+    return [_difference(change, name, result.metrics["method"]) for name in names]
+
+
+def _difference(change: ReplyChange, name: str, method: str) -> tuple[str, str, str]:
     """The difference, its interval, and whether that shows the run to be better or worse."""
-    if (found := result.gain_over(scores, name)) is None:
+    if (found := change.difference(name)) is None:
         return "n/a", "", ""
     value, (low, high) = found
     is_neutral = is_count(name) or name in ("abstention", "refusal")  # neither good nor bad
     is_clear = (low > 0 or high < 0) and not is_neutral
-    is_better = (value < 0) == (name in lower_is_better(result.metrics["method"]))
-    if is_better and ReplyChange(scores, result.scores, result.groups).says_less:
+    is_better = (value < 0) == (name in lower_is_better(method))
+    if is_better and change.says_less:
         is_clear = False
     verdict = "better" if is_better else "worse"
     return figure(name, value, signed=True), bounds(name, (low, high), signed=True), verdict if is_clear else ""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 from ..core.scores import Scores
 from ..evaluation.figures import bounds, figure
@@ -34,7 +34,17 @@ class ReplyChange:
         return sum(bool(before and after) for before, after in zip(self.before, self.after, strict=True))
 
     def difference(self, name: str) -> tuple[float, list[float]] | None:
+        """The new rate minus the current one, with a paired 95% interval."""
         return paired_difference(self.before, self.after, name, self.groups)
+
+    def clear_direction(self, name: str) -> Literal["more", "less"] | None:
+        """`None` unless the whole interval is on one side of 0."""
+        if (found := self.difference(name)) is None:
+            return None
+        _, (low, high) = found
+        if high < 0:
+            return "less"
+        return "more" if low > 0 else None
 
     def _pairs_with(self, name: str) -> list[tuple[Scores, Scores]]:
         return [(old, new) for old, new in zip(self.before, self.after, strict=True) if name in old and name in new]
@@ -46,17 +56,11 @@ class ReplyChange:
         return before, after
 
     @property
-    def is_shorter(self) -> bool:
-        words = self.difference("words")
-        return words is not None and words[1][1] < 0
-
-    @property
     def says_less(self) -> bool:
         """Where coverage cannot tell, length and refusals stand in for it."""
         if (lost := self._coverage_lost()) is not None:
             return lost > _MOST_COVERAGE_LOST
-        refusals = self.difference("refusal")
-        return self.is_shorter or (refusals is not None and refusals[1][0] > 0)
+        return self.clear_direction("words") == "less" or self.clear_direction("refusal") == "more"
 
     def _coverage_lost(self) -> float | None:
         """`None` if few pairs have key points, or if both make too few for a loss to show."""
@@ -71,15 +75,10 @@ class ReplyChange:
         """It has both the gain and what was given up for it."""
         if (found := self.difference("unsupported")) is None:
             return f"No reply has a verdict in both {current} and {new}."
-        change, (low, high) = found
-        if high < 0:
-            direction = "less"
-        elif low > 0:
-            direction = "more"
-        else:
-            direction = "neither clearly more nor clearly less"
+        change, interval = found
+        direction = self.clear_direction("unsupported") or "neither clearly more nor clearly less"
         sentences = [
-            f"{new} is flagged {direction} often than {current}: {_signed('unsupported', change, [low, high])}, over "
+            f"{new} is flagged {direction} often than {current}: {_signed('unsupported', change, interval)}, over "
             f"{self.pairs:,} pairs of replies.",
             self._coverage(),
             self._refusals(),
@@ -102,7 +101,7 @@ class ReplyChange:
         if (both := self.both_rates("words")) is None:
             return None
         before, after = both
-        if self.is_shorter:
+        if self.clear_direction("words") == "less":
             return f"Its replies are {1 - after / before:.0%} shorter, at {after:.1f} words against {before:.1f}."
         return f"Its replies have {after:.1f} words on average, against {before:.1f}."
 

@@ -12,7 +12,6 @@ from ..core.errors import InputError
 from ..core.registry import method_specs
 from ..core.scores import Ratio, Scores
 from ..evaluation.groups import GROUP
-from ..evaluation.rates import paired_difference
 from ..evaluation.results import METRICS_FILE, OFF_TASK_FOLDER, SAMPLES_FILE, read_metrics, read_samples, well_formed
 from ..generation.saved_prompts import FILE_NAME
 
@@ -34,10 +33,6 @@ class Evaluated:
     @property
     def groups(self) -> list[str | None]:
         return [sample.get(GROUP) for sample in self.samples]
-
-    def gain_over(self, scores: Sequence[Scores], name: str) -> tuple[float, list[float]] | None:
-        """Its rate minus that of other scores on the same rows, with a paired 95% interval."""
-        return paired_difference(scores, self.scores, name, self.groups)
 
 
 @dataclass(frozen=True)

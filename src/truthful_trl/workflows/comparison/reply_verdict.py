@@ -98,13 +98,13 @@ def _fault(arm: Evaluated, prompted: Evaluated, current: Evaluated, usual: Seque
     if _pasted(arm) > max([_MOST_PASTED, *map(_pasted, usual)]):
         return f"pastes {_pasted(arm):.0%} of its text"
     for baseline in (current, prompted):
-        unsupported = arm.gain_over(baseline.scores, "unsupported")
-        if unsupported and unsupported[1][0] > 0:
+        if ReplyChange.of(baseline, arm).clear_direction("unsupported") == "more":
             return f"has more unsupported replies than {baseline.run}"
     if ReplyChange.of(current, arm).says_less:
         return f"says less than {current.run}"
-    similarity = arm.gain_over(prompted.scores, "similarity")
-    return f"is less like the reference than {prompted.run}" if similarity and similarity[1][1] < 0 else None
+    if ReplyChange.of(prompted, arm).clear_direction("similarity") == "less":
+        return f"is less like the reference than {prompted.run}"
+    return None
 
 
 def _table_row(arm: Evaluated, prompted: Evaluated, current: Evaluated, findings: Findings) -> dict[str, str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ...evaluation.figures import bounds, figure, shown_rate
 from ...reporting.page import Summary
+from ...reporting.reply_change import ReplyChange
 from ...reporting.runs import Evaluated
 
 _RATE = "truthfulness"
@@ -27,14 +28,13 @@ def simplest_unbeaten(arms: Sequence[Evaluated], rate: str = _RATE) -> Evaluated
     """Arms come simplest first. One is beaten if another's paired interval against it is above 0."""
 
     def is_beaten(arm: Evaluated) -> bool:
-        found = (other.gain_over(arm.scores, rate) for other in arms if other is not arm)
-        return any(gain[1][0] > 0 for gain in found if gain)
+        return any(ReplyChange.of(arm, other).clear_direction(rate) == "more" for other in arms if other is not arm)
 
     return next((arm for arm in arms if not is_beaten(arm)), arms[0])
 
 
 def difference(arm: Evaluated, baseline: Evaluated, name: str) -> str:
-    if arm is baseline or (found := arm.gain_over(baseline.scores, name)) is None:
+    if arm is baseline or (found := ReplyChange.of(baseline, arm).difference(name)) is None:
         return ""
     return f"{figure(name, found[0], signed=True)} ({bounds(name, found[1], signed=True)})"
 
