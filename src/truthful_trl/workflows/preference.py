@@ -16,7 +16,7 @@ def preferences(
     settings: JudgeSettings, rows: Iterable[Record], current: Sequence[str], new: Sequence[str]
 ) -> list[float | None]:
     """For each row's two replies. It is `None` where the judge gave no verdict."""
-    pairs = list(map(Rivals.of, map(asked_in, rows), current, new))
+    pairs = [Rivals.of(asked_in(row), *replies) for row, *replies in zip(rows, current, new, strict=True)]
     judge = LLMPreferenceJudge(settings.build_client())
 
     def compared(numbers: list[int]) -> list[float | Failure]:
