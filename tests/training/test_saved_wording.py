@@ -8,7 +8,8 @@ from support import demo_dataset, make_trainer, run, small_settings, write_jsonl
 from transformers import AutoModelForCausalLM
 
 from truthful_trl import InputError, TruthRLConfig, TruthRLTrainer
-from truthful_trl.generation.saved_prompts import FILE_NAME, WORDING, read_record, without_own_words
+from truthful_trl.core.folders import RECORD_FILE
+from truthful_trl.generation.saved_prompts import WORDING, read_record, without_own_words
 
 OWN = {
     "answer_format": "boxed",
@@ -45,15 +46,15 @@ def test_a_given_setting_wins_and_a_withheld_one_is_asked_for(cli, warm, tmp_pat
     flags = {"model_name_or_path": warm, "dataset_name": write_jsonl(tmp_path / "rows.jsonl", demo_dataset(4))}
     assert run(cli, "train sft --max_steps 1", output_dir=tmp_path / "on", system_prompt="", **flags)[0] == 0
     assert wording(tmp_path / "on") == OWN | {"system_prompt": ""}
-    (warm / FILE_NAME).write_text(json.dumps(without_own_words(read_record(str(warm)))))
+    (warm / RECORD_FILE).write_text(json.dumps(without_own_words(read_record(str(warm)))))
     status, _, error = run(cli, "train sft --max_steps 1", output_dir=tmp_path / "other", **flags)
     assert status == 2 and "pushed without the `system_prompt` and `prompt_template`" in error
 
 
 def test_a_run_that_began_without_its_models_prompt_resumes_so(warm, tmp_path):
-    record = shutil.move(warm / FILE_NAME, tmp_path / "record.json")
+    record = shutil.move(warm / RECORD_FILE, tmp_path / "record.json")
     make_trainer(str(warm), tmp_path / "on", save_strategy="steps", save_steps=1).train()
-    shutil.move(record, warm / FILE_NAME)
+    shutil.move(record, warm / RECORD_FILE)
     checkpoint = str(tmp_path / "on/checkpoint-1")
     with pytest.raises(InputError, match="config's `resume_from_checkpoint`"):
         make_trainer(str(warm), tmp_path / "on", max_steps=2).train(checkpoint)

@@ -42,7 +42,7 @@ def load(
     filters = filters or spans.Filters()
     tasks = [filters.tasks] if isinstance(filters.tasks, str) else filters.tasks or ()
     if tasks or filters.good_quality_only or filters.drop_implicit_true:
-        if not schema.takes_filters:
+        if not schema.holds_spans:
             raise InputError("`tasks`, `good_quality_only` and `drop_implicit_true` filter span data alone.")
         schema = replace(schema, rewrite=partial(spans.rewrite, filters=replace(filters, tasks=tasks)))
     origin = _with_own_names(Origin(schema, str(name), config), columns or {})

@@ -47,7 +47,6 @@ class Schema:
     # Given a path and whether a split was named: the records of a layout that spans several files, else `None`.
     join_files: Callable[[Path, bool], list[Located] | None] = field(default=lambda path, names_split: None)
     other_names: tuple[str, ...] = ()  # of columns that `rewrite` reads
-    takes_filters: bool = False  # whether `rewrite` takes `spans.Filters`
 
     @property
     def required(self) -> list[str]:
@@ -146,7 +145,6 @@ SPANS = Schema(
     rewrite=spans.rewrite,
     finish=spans.checked,
     join_files=spans.join_ragtruth_files,
-    takes_filters=True,
 )
 
 

@@ -7,7 +7,6 @@ from ..core.folders import RECORD_FILE
 from .models import model_file
 from .prompt_settings import PromptSettings
 
-FILE_NAME = RECORD_FILE
 FORMAT_VERSION = 1
 WORDING = ("answer_format", "abstention_text", "system_prompt", "prompt_template", "chat_template_kwargs")
 _NAMES = (*WORDING, "max_prompt_length", "max_completion_length")
@@ -21,7 +20,7 @@ def prompt_record(settings: Any) -> dict[str, Any]:
 
 def read_record(model: str, revision: str | None = None) -> dict[str, Any] | None:
     """`None` for a model that we did not train."""
-    path = model_file(model, FILE_NAME, revision)
+    path = model_file(model, RECORD_FILE, revision)
     if path is None:
         return None
     with explained(f"Cannot read the prompt settings in {path}"):

@@ -9,6 +9,7 @@ from typing import Any
 from transformers.dynamic_module_utils import get_relative_import_files
 
 from ..core.errors import InputError
+from ..core.folders import RECORD_FILE
 from ..evaluation import thresholds
 from ..evaluation.results import write_json
 from ..generation.merging import check_same_model, save_merged
@@ -19,7 +20,7 @@ from ..generation.models import (
     load_tokenizer_and_config,
     share_weights,
 )
-from ..generation.saved_prompts import FILE_NAME, read_record, without_own_words
+from ..generation.saved_prompts import read_record, without_own_words
 from ..generation.stops import stop_tokens, with_stops
 from .card import CARD_FILE, published_card
 
@@ -53,7 +54,7 @@ _VOCABULARY = (
     "spm.model",
     "sentencepiece.bpe.model",
 )
-MODEL_FILES = (*_WEIGHTS, *_TOKENIZER, *_VOCABULARY, FILE_NAME, thresholds.FILE_NAME, CARD_FILE)
+MODEL_FILES = (*_WEIGHTS, *_TOKENIZER, *_VOCABULARY, RECORD_FILE, thresholds.FILE_NAME, CARD_FILE)
 # What a checkpoint adds, all of it numbers. Its rollouts, references and training_args.bin hold prompts.
 TRAINING_STATE = (
     "trainer_state.json",
@@ -78,7 +79,7 @@ def files_in(folder: Path, patterns: Iterable[str]) -> list[Path]:
 
 def saved_record(folder: Path) -> dict[str, Any]:
     if not folder.is_dir() or (record := read_record(str(folder))) is None:
-        raise InputError(f"{folder} holds no model that truthful_trl saved: there is no {FILE_NAME}.")
+        raise InputError(f"{folder} holds no model that truthful_trl saved: there is no {RECORD_FILE}.")
     if "stop_tokens" not in record and not record.get("is_encoder"):  # an earlier release's
         tokenizer, config = load_tokenizer_and_config(str(folder))
         record |= {"stop_tokens": stop_tokens(tokenizer), "is_multimodal": config.get_text_config() is not config}
@@ -109,7 +110,7 @@ def write_model(
         _add_stops(output / "generation_config.json", record["stop_tokens"])
     if merged_as:
         check_same_model(str(folder), str(output), merged_as)
-    write_json(output / FILE_NAME, record)
+    write_json(output / RECORD_FILE, record)
     if calibration:
         # Merged weights are the same model under another fingerprint.
         calibration |= thresholds.fingerprints(str(output))

@@ -9,13 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.folders import METRICS_FILE, SAMPLES_FILE
+from ..core.folders import METRICS_FILE, RECORD_FILE, SAMPLES_FILE
 from ..core.registry import method_specs
 from ..core.scores import Ratio, Scores
 from ..evaluation.groups import GROUP
-from ..evaluation.rates import paired_difference
 from ..evaluation.results import OFF_TASK_FOLDER, read_metrics, read_samples, well_formed
-from ..generation.saved_prompts import FILE_NAME
 
 _STATE = "trainer_state.json"
 
@@ -35,10 +33,6 @@ class Evaluated:
     @property
     def groups(self) -> list[str | None]:
         return [sample.get(GROUP) for sample in self.samples]
-
-    def gain_over(self, scores: Sequence[Scores], name: str) -> tuple[float, list[float]] | None:
-        """Its rate minus that of other scores on the same rows, with a paired 95% interval."""
-        return paired_difference(scores, self.scores, name, self.groups)
 
 
 @dataclass(frozen=True)
@@ -73,7 +67,7 @@ def read_runs(folders: Sequence[Path]) -> list[Run]:
 
 def _run_file(folder: Path) -> Path | None:
     """What shows that the folder is a run, and when it finished."""
-    files = (_state_file(folder), folder / METRICS_FILE, folder / FILE_NAME)
+    files = (_state_file(folder), folder / METRICS_FILE, folder / RECORD_FILE)
     return next((path for path in files if path and path.is_file()), None)
 
 

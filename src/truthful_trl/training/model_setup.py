@@ -17,6 +17,7 @@ from peft import PeftModel
 from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase, ProcessorMixin, Trainer
 
 from ..core.errors import InputError
+from ..core.folders import RECORD_FILE
 from ..data.leakage import training_data_record
 from ..data.records import Record
 from ..generation.models import (
@@ -28,7 +29,7 @@ from ..generation.models import (
     model_file,
 )
 from ..generation.prompt_builder import PromptBuilder
-from ..generation.saved_prompts import FILE_NAME, WORDING, method_record, read_record, saved_prompt_settings
+from ..generation.saved_prompts import WORDING, method_record, read_record, saved_prompt_settings
 from ..generation.tools import definition_of
 from ..migrations import was_shown_calls
 
@@ -91,7 +92,7 @@ def _tokenizer_and_config(
         known = [name for name in WORDING if saved and name not in withheld]
         changed = [name for name in known if (saved[name] or None) != (getattr(args, name) or None)]
         if changed and args.process_index == 0:
-            logger.warning(f"{model} was trained with another {' and '.join(changed)}: see its {FILE_NAME}.")
+            logger.warning(f"{model} was trained with another {' and '.join(changed)}: see its {RECORD_FILE}.")
         return loaded
     if given is not None:
         return given, model.config

@@ -9,10 +9,9 @@ from accelerate import PartialState
 from transformers import TrainerCallback
 
 from ..core.errors import CollapseError, InputError, JudgeError, first_line
-from ..core.folders import earlier_outputs, remove
+from ..core.folders import RECORD_FILE, earlier_outputs, remove
 from ..evaluation import thresholds
 from ..evaluation.results import EVALUATION_OUTPUTS
-from ..generation import saved_prompts
 from ..generation.models import adapter_base
 from .resuming import STATE_FILE, checkpoint_to_resume, is_complete, step_of
 
@@ -28,7 +27,7 @@ TRAINING_OUTPUTS = (
     "README.md",
     "trainer_state.json",
     "training_args.bin",
-    saved_prompts.FILE_NAME,
+    RECORD_FILE,
     thresholds.FILE_NAME,
     *EVALUATION_OUTPUTS,
 )

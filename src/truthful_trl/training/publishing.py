@@ -15,11 +15,11 @@ from accelerate.utils import is_peft_model
 from transformers import Trainer
 from transformers.utils import PushInProgress
 
-from ..core.folders import scratch_folder
+from ..core.folders import RECORD_FILE, scratch_folder
 from ..core.registry import method_spec
 from ..evaluation.results import write_json, write_text
 from ..generation.models import copy_processor_files
-from ..generation.saved_prompts import FILE_NAME, prompt_record
+from ..generation.saved_prompts import prompt_record
 from ..generation.stops import stop_tokens, with_stops
 from ..reporting.card import CARD_FILE, as_title, training_results, with_our_sections
 from ..reporting.model_files import TRAINING_STATE, files_in, write_model
@@ -77,7 +77,7 @@ def save_record(trainer: Trainer, folder: str | None = None) -> None:
     if trainer.args.should_save:
         place = Path(folder or trainer.args.output_dir)
         record = _record(trainer)
-        write_json(place / FILE_NAME, record)
+        write_json(place / RECORD_FILE, record)
         if not record.get("is_encoder"):  # TRL's DPO leaves a base model's as they are
             trainer.model.generation_config.eos_token_id = record["stop_tokens"]
         if record.get("is_multimodal") and trainer.model.name_or_path:

@@ -90,7 +90,7 @@ def parse(
     for action in parser._actions:
         if action.required:
             action.help = f"Required. {action.help}"
-    if method in method_specs() and not method_spec(method).schema.takes_filters:
+    if method in method_specs() and not method_spec(method).schema.holds_spans:
         parser.hide([span_filter.name for span_filter in fields(Filters)])
     argv = [part for arg in argv for part in (arg.split("=", 1) if arg.startswith("--config=") else [arg])]
     if argv[-1:] == ["--config"]:

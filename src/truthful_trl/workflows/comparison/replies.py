@@ -11,22 +11,19 @@ from ...core.errors import InputError
 from ...core.folders import METRICS_FILE
 from ...data.arguments import DataArguments
 from ...data.conversation import NO_SOURCE
-from ...data.leakage import count_trained_on
 from ...data.records import Record
 from ...data.schemas import QUESTIONS
 from ...data.selection import fingerprint
 from ...data.transcripts import evidence_text
 from ...evaluation.answering import Policy
+from ...evaluation.base import rows_trained_on
 from ...evaluation.jobs import Ranks
 from ...evaluation.results import CUT_OFF, OFF_TASK_FOLDER, with_columns
 from ...generation.greedy import Sampling
 from ...generation.models import pick_device, weights_fingerprint
-from ...generation.saved_prompts import read_record
-from ...judges.preference import Rivals
 from ...judges.protocols import describe
 from ...judges.rubric import LocalRubricJudge
 from ...methods.rubric.evaluate import RubricEvaluation
-from ...methods.rubric.key_points import asked_in
 from ...reporting.card import add_results
 from ...reporting.page import Summary
 from ...reporting.runs import Evaluated, read_evaluation
@@ -106,8 +103,7 @@ class ReplyComparison(Comparison):
         if model and any(cut_off := list(map(self.base.fills_budget, replies))):
             rows = with_columns(rows, {CUT_OFF: cut_off})
         results = self.checker.results(rows, replies)
-        record = read_record(model) if model else None
-        if trained_on := count_trained_on(self.splits["test"], record and record.get("training_data")):
+        if model and (trained_on := rows_trained_on(self._settings(model), self.splits["test"])):
             results.metrics["trained_on"] = trained_on
         results.save(
             folder,
@@ -167,9 +163,8 @@ class ReplyComparison(Comparison):
         return whole.select(self.fit(whole.add_column("_number", range(len(whole))))["_number"])
 
     def _preferences(self, current: str, arm: str) -> list[float | None]:
-        asked = map(asked_in, self._whole_test_rows())
-        pairs = map(Rivals.of, asked, self._tested_replies(current), self._tested_replies(arm))
-        return preferences(self.checker.settings, list(pairs))
+        rows = self._whole_test_rows()
+        return preferences(self.checker.settings, rows, self._tested_replies(current), self._tested_replies(arm))
 
     def _general_results(self, arm: str) -> Evaluated:
         """The questions are asked unless the arm's folder has its answers to just these."""
