@@ -21,8 +21,14 @@ _COMMON_FLAGS = {
     "resume_from_checkpoint",
     "Judges": "judge judge_base_url judge_model verifier",
 }
-# By command or method, a common flag that it takes only in part.
-_NOT_SHOWN = {"answers": "verifier", "rubric": "judge", "report": "judge", "detect": "max_completion_length"}
+# By command or method, a common flag that is of little or no use there.
+_NOT_SHOWN = {
+    "answers": "verifier",
+    "rubric": "judge",
+    "report": "judge",
+    "detect": "max_completion_length",
+    "preflight": "resume_from_checkpoint",
+}
 # TRL describes its own settings at length.
 _OF_TRL = {
     "model_name_or_path": "A Hub id or a folder, with full weights or an adapter.",
