@@ -89,8 +89,9 @@ def main_flags(command: Command, subcommand: str) -> list[str]:
 
 def _entry(declared: Field) -> list[str]:
     text = help_of(declared) if is_setting(declared) else _OF_TRL[declared.name]
-    if default_of(declared) is MISSING:
+    default = default_of(declared)
+    if default is MISSING:
         text = f"Required. {text}"
-    elif default_of(declared):
-        text = f"{text} (default: {default_of(declared)})"
+    elif default:
+        text = f"{text} (default: {default})"
     return textwrap.wrap(text, 119, initial_indent=f"  --{declared.name:<29} ", subsequent_indent=" " * 34)

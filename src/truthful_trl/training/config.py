@@ -16,6 +16,7 @@ from ..generation.tools import ToolSettings
 from ..judges.server.outage import WAIT
 from ..judges.settings import JudgeSettings
 
+DTYPE_OF_MIXED_PRECISION = {"bf16": "bfloat16", "fp16": "float16"}
 # TRL looks at these only in the middle of the first step.
 _CHOICES = {
     "loss_type": ("grpo", "dapo", "dr_grpo", "bnpo", "cispo", "sapo", "luspo", "vespo"),

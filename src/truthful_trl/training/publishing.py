@@ -26,6 +26,7 @@ from ..reporting.model_files import TRAINING_STATE, files_in, write_model
 from ..reporting.runs import without_address
 from ..reporting.upload import STAGING_PREFIX, create_repo, merged_dtype, refuse_public, upload
 from . import run_settings
+from .config import DTYPE_OF_MIXED_PRECISION
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +36,7 @@ _UPLOADS = ThreadPoolExecutor(1)  # so that commits arrive in order
 def _record(trainer: Trainer) -> dict[str, Any]:
     args = trainer.args
     count = args.world_size
-    mixed = {"bf16": "bfloat16", "fp16": "float16"}.get(trainer.accelerator.mixed_precision)
+    mixed = DTYPE_OF_MIXED_PRECISION.get(trainer.accelerator.mixed_precision)
     device = torch.cuda.get_device_name(args.device) if args.device.type == "cuda" else args.device.type.upper()
     record = prompt_record(args) | {
         "training_data": trainer.training_data,

@@ -12,6 +12,7 @@ from trl import GRPOTrainer
 from trl.generation import vllm_generation
 
 from ..core.errors import InputError
+from .config import DTYPE_OF_MIXED_PRECISION
 
 
 def engine_dtype(model: Any, args: Any) -> AbstractContextManager[Any]:
@@ -19,7 +20,7 @@ def engine_dtype(model: Any, args: Any) -> AbstractContextManager[Any]:
     if not (args.use_vllm and hasattr(vllm_generation, "LLM")):
         return nullcontext()
     loaded = (args.model_init_kwargs or {}).get("dtype") or "float32" if isinstance(model, str) else model.dtype
-    dtype = {"bf16": "bfloat16", "fp16": "float16"}.get(args.mixed_precision, str(loaded).removeprefix("torch."))
+    dtype = DTYPE_OF_MIXED_PRECISION.get(args.mixed_precision, str(loaded).removeprefix("torch."))
     return patch.object(vllm_generation, "LLM", partial(vllm_generation.LLM, dtype=dtype))
 
 
